@@ -1,0 +1,1 @@
+//! Metric hierarchy, efficiencies and findings.

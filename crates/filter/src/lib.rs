@@ -1,0 +1,1 @@
+//! Score-P and TAU selection rules.

@@ -1,0 +1,1 @@
+//! Shows a profile to people.

@@ -1,0 +1,45 @@
+//! Inserts probes into C, C++ and Fortran text: bytes in, bytes and a region table out.
+//! It touches no file and knows no compiler flag. `spec/probes.md` defines the probes.
+
+mod edit;
+mod options;
+
+pub use edit::Edits;
+pub use options::{Disabled, Effort, FortranForm, Functions, Host, Language, Options};
+use rsinst_model::Record;
+
+/// One translation unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// The preprocessor's output, line markers included; or plain Fortran text.
+    pub text: &'a [u8],
+    /// The file's name as the command line gave it, which holds until the first line marker.
+    pub name: &'a [u8],
+}
+
+/// A translation unit with its probes.
+#[derive(Clone, Debug, Default)]
+pub struct Rewritten {
+    /// The text to compile, in the source's own form and with the same line numbers.
+    pub text: Vec<u8>,
+    /// Every region of the user's text. Those without a probe say why in `omitted`.
+    pub regions: Vec<Record>,
+    /// What should have had a probe and has none, a short phrase each. Kinds of function that are
+    /// never probed, and regions that the options leave out, do not count.
+    pub shortfalls: Vec<String>,
+}
+
+/// A text that gets no probes at all, with the reason as a short phrase.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);
+
+/// Inserts the probes that `options` ask for.
+pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rewritten, Refusal> {
+    let _ = (source, host);
+    match options.language {
+        Language::C | Language::Cxx => Err(Refusal("C and C++ are not supported".into())),
+
+        Language::Fortran(_) => Err(Refusal("Fortran is not supported".into())),
+    }
+}

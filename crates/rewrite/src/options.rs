@@ -1,0 +1,102 @@
+//! What the caller asks of the rewriter, and what it provides.
+
+use rsinst_model::Record;
+
+/// The language of a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    Cxx,
+    Fortran(FortranForm),
+}
+
+/// How the compiler reads the lines of a Fortran text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FortranForm {
+    pub fixed: bool,
+    /// The last column that counts; `None` if all do.
+    pub line_length: Option<usize>,
+    /// Whether a `D` in column 1 of fixed form is a blank rather than the start of a comment.
+    pub debug_lines: bool,
+    /// Whether a backslash in a literal escapes the next character.
+    pub backslash: bool,
+}
+
+/// Which functions get a probe.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Functions {
+    /// Those that are worth one.
+    #[default]
+    Auto,
+    All,
+    None,
+}
+
+/// The rungs that the wrapper descends until the rewritten text compiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    #[default]
+    Full,
+    /// Every probe of `Full`, but `default(none)` is dropped from the directives that are probed.
+    /// Only for a source whose original is known to compile.
+    Relaxed,
+    /// Combined directives, and whatever else needs a directive changed, are left alone.
+    Cautious,
+    /// No OpenMP probes.
+    FunctionsOnly,
+}
+
+/// The OpenMP constructs and groups that `-disable` names, in lower case.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Disabled(pub Vec<String>);
+
+/// What to insert.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub language: Language,
+    pub functions: Functions,
+    /// Whether the compiler obeys OpenMP directives and `!$` lines.
+    pub openmp: bool,
+    /// Whether the compiler obeys OpenACC directives.
+    pub openacc: bool,
+    /// The constructs to leave alone; `omp` stands for all.
+    pub disabled: Disabled,
+    pub effort: Effort,
+    /// Whether `pomp` directives become probes.
+    pub annotations: bool,
+}
+
+impl Options {
+    /// The defaults for a language, without OpenMP.
+    pub fn new(language: Language) -> Self {
+        Self {
+            language,
+            functions: Functions::default(),
+            openmp: false,
+            openacc: false,
+            disabled: Disabled::default(),
+            effort: Effort::default(),
+            annotations: false,
+        }
+    }
+}
+
+/// The rewriter's only view of the world outside the text. `()` is a host that knows nothing.
+pub trait Host {
+    /// The name to record for a file that the text names.
+    fn file_name(&self, name: &[u8]) -> String {
+        String::from_utf8_lossy(name).into_owned()
+    }
+
+    /// The path and text of the file that a Fortran `INCLUDE` line names.
+    fn include(&self, _name: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+        None
+    }
+
+    /// Whether the user's filter lets this function have a probe.
+    fn selects(&self, _function: &Record) -> bool {
+        true
+    }
+}
+
+impl Host for () {}

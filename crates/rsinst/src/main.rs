@@ -1,0 +1,3 @@
+//! The `rsinst` command: command line and dispatch only.
+
+fn main() {}

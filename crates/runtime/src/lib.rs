@@ -1,0 +1,1 @@
+//! Carries the C runtime, and builds and caches its variants.

@@ -1,0 +1,1 @@
+//! The compiler wrapper: command line, plan, execution.
