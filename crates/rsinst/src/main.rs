@@ -1,3 +1,83 @@
 //! The `rsinst` command: command line and dispatch only.
 
-fn main() {}
+mod commands;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use commands::Subcommand;
+
+/// Names that are kept for subcommands, so that none of them is ever taken for a compiler.
+const RESERVED_NAMES: &[&str] = &[
+    "check", "demo", "diff", "doctor", "export", "libwrap", "links", "preload", "regions",
+    "report", "run", "score", "top",
+];
+
+const OWN_FLAGS: &[&str] = &["-h", "--help", "-V", "--version", "help"];
+
+/// Shows where a parallel C, C++ or Fortran program spends its time.
+///
+/// Put rsinst before your compiler, run the program as always, and type `rsinst report`.
+#[derive(Parser)]
+#[command(
+    name = "rsinst",
+    version,
+    override_usage = "rsinst [WRAPPER OPTIONS] COMPILER ARGS...\n       rsinst COMMAND [ARGS]...",
+    after_help = rsinst_wrap::OPTIONS_HELP
+)]
+struct CommandLine {
+    #[command(subcommand)]
+    subcommand: Subcommand,
+}
+
+fn main() -> ExitCode {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    if let Some(compiler) = words.first().and_then(|name| linked_compiler(name)) {
+        words[0] = compiler;
+        return rsinst_wrap::run(words);
+    }
+    let first = words.get(1).and_then(|word| word.to_str()).unwrap_or("");
+    if first == "-help" {
+        words[1] = "--help".into();
+    } else if !OWN_FLAGS.contains(&first) && CommandLine::command().find_subcommand(first).is_none()
+    {
+        if RESERVED_NAMES.contains(&first) {
+            return refuse_reserved(first);
+        }
+        return rsinst_wrap::run(words.into_iter().skip(1).collect());
+    }
+    let outcome = CommandLine::parse_from(words).subcommand.run();
+    outcome.unwrap_or_else(|error| fail(&error))
+}
+
+/// The compiler in the name of a link made by `rsinst links`.
+fn linked_compiler(own_name: &OsStr) -> Option<OsString> {
+    let name = Path::new(own_name).file_name()?;
+    let compiler = name.as_bytes().strip_prefix(b"rsinst-")?;
+    // A copy that is named after its version is no link.
+    let is_name = compiler.first()?.is_ascii_alphabetic();
+    is_name.then(|| OsStr::from_bytes(compiler).to_owned())
+}
+
+fn refuse_reserved(name: &str) -> ExitCode {
+    eprintln!(
+        "rsinst: this version has no `{name}` command; `rsinst --help` lists those that it has. \
+         If you mean a compiler of that name, give its path."
+    );
+    ExitCode::from(2)
+}
+
+fn fail(error: &anyhow::Error) -> ExitCode {
+    let cause = error.root_cause().downcast_ref::<io::Error>();
+    // A reader such as `head` has seen enough.
+    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "rsinst: {error:#}");
+    ExitCode::FAILURE
+}

@@ -1,0 +1,19 @@
+//! The subcommands. Each is a module with `Arguments` for clap, whose doc comment is its help, and
+//! `fn run(arguments: Arguments) -> anyhow::Result<ExitCode>`.
+
+mod links;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    Links(links::Arguments),
+}
+
+impl Subcommand {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Links(arguments) => links::run(arguments),
+        }
+    }
+}

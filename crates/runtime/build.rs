@@ -1,0 +1,94 @@
+//! Embeds the files of `runtime-c`, and compiles for the host those that do not need MPI.
+
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+#[path = "src/recipe.rs"]
+mod recipe;
+
+use recipe::Flavour;
+
+fn main() -> io::Result<()> {
+    let variable = |name| env::var_os(name).expect("cargo sets this for build scripts");
+    let root = Path::new(&variable("CARGO_MANIFEST_DIR"))
+        .join("../../runtime-c")
+        .canonicalize()?;
+    let out = PathBuf::from(variable("OUT_DIR"));
+    println!("cargo::rerun-if-changed={}", root.display());
+    println!(
+        "cargo::rustc-env=HOST_TARGET={}",
+        variable("TARGET").display()
+    );
+
+    let mut files = Vec::new();
+    list_files(&root, "", &mut files)?;
+    files.sort();
+    fs::write(out.join("embedded.rs"), embedding(&root, &files)?)?;
+    for flavour in [Flavour::Executable, Flavour::SharedLibrary] {
+        precompile(&root, &files, flavour, &out.join(flavour.name()))?;
+    }
+    Ok(())
+}
+
+/// Collects the paths below `root`, less the tests.
+fn list_files(root: &Path, prefix: &str, files: &mut Vec<String>) -> io::Result<()> {
+    for entry in fs::read_dir(root.join(prefix))? {
+        let entry = entry?;
+        let path = format!("{prefix}{}", entry.file_name().display());
+        if !entry.path().is_dir() {
+            files.push(path);
+        } else if path != "tests" {
+            list_files(root, &format!("{path}/"), files)?;
+        }
+    }
+    Ok(())
+}
+
+/// The Rust text that holds the files and their hash.
+fn embedding(root: &Path, files: &[String]) -> io::Result<String> {
+    let mut hasher = DefaultHasher::new();
+    recipe::FLAGS.hash(&mut hasher);
+    let mut rows = String::new();
+    for file in files {
+        let path = root.join(file);
+        (file, fs::read(&path)?).hash(&mut hasher);
+        let _ = writeln!(rows, "({file:?}, include_bytes!({path:?})),");
+    }
+    Ok(format!(
+        "const FILES: &[(&str, &[u8])] = &[\n{rows}];\nconst HASH: u64 = {};\n",
+        hasher.finish()
+    ))
+}
+
+/// Leaves `start.o` and `librsinst.a` in `out`.
+fn precompile(root: &Path, files: &[String], flavour: Flavour, out: &Path) -> io::Result<()> {
+    fs::create_dir_all(out)?;
+    let mut build = cc::Build::new();
+    build
+        .out_dir(out)
+        .cargo_metadata(false)
+        .inherit_rustflags(false)
+        .warnings(false)
+        .debug(false)
+        .force_frame_pointer(false)
+        .opt_level(2)
+        .includes(recipe::INCLUDE_FOLDERS.iter().map(|name| root.join(name)))
+        .flags(recipe::FLAGS)
+        .flags(flavour.flags());
+    if !root.join(recipe::START_SOURCE).exists() {
+        fs::write(out.join("start.o"), "")?;
+        return fs::write(out.join("librsinst.a"), "!<arch>\n");
+    }
+    let start = build
+        .clone()
+        .file(root.join(recipe::START_SOURCE))
+        .compile_intermediates();
+    fs::rename(&start[0], out.join("start.o"))?;
+    let archived = files.iter().filter(|file| recipe::is_archived(file));
+    build
+        .files(archived.map(|file| root.join(file)))
+        .compile("rsinst");
+    Ok(())
+}

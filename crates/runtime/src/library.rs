@@ -1,0 +1,64 @@
+//! The part of the runtime that every link gets: the core, and the adapters that need no MPI.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::recipe::{self, Flavour};
+use crate::{Cache, Error, Toolchain, sources};
+
+/// The target that the precompiled runtime is for, such as `x86_64-unknown-linux-gnu`.
+pub const HOST_TARGET: &str = env!("HOST_TARGET");
+
+const START: &str = "start.o";
+const ARCHIVE: &str = "librsinst.a";
+
+macro_rules! precompiled {
+    ($flavour:literal) => {
+        [
+            include_bytes!(concat!(env!("OUT_DIR"), "/", $flavour, "/start.o")),
+            include_bytes!(concat!(env!("OUT_DIR"), "/", $flavour, "/librsinst.a")),
+        ]
+    };
+}
+
+/// The files of a built runtime.
+#[derive(Clone, Debug)]
+pub struct Library {
+    /// The object that starts the measurement.
+    pub start: PathBuf,
+    /// Everything else; it follows `start` and the MPI adapter on a link line.
+    pub archive: PathBuf,
+}
+
+impl Library {
+    /// The runtime for `HOST_TARGET`, written to `folder`. It needs no compiler.
+    pub fn precompiled(flavour: Flavour, folder: &Path) -> Result<Self, Error> {
+        let [start, archive]: [&[u8]; 2] = match flavour {
+            Flavour::Executable => precompiled!("executable"),
+            Flavour::SharedLibrary => precompiled!("shared"),
+        };
+        let library = Self::in_folder(folder);
+        fs::write(&library.start, start).map_err(Error::at(&library.start))?;
+        fs::write(&library.archive, archive).map_err(Error::at(&library.archive))?;
+        Ok(library)
+    }
+
+    /// The runtime for the target of `toolchain`, which compiles it on first use.
+    pub fn compiled(toolchain: &Toolchain, flavour: Flavour, cache: &Cache) -> Result<Self, Error> {
+        let key = (toolchain.fingerprint(), flavour);
+        let folder = cache.entry("runtime", &key, |folder| {
+            let Self { start, archive } = Self::in_folder(folder);
+            toolchain.compile(cache, recipe::START_SOURCE.as_ref(), flavour, &[], &start)?;
+            let archived = sources::paths().filter(|path| recipe::is_archived(path));
+            toolchain.compile_archive(cache, archived, flavour, &[], &archive)
+        })?;
+        Ok(Self::in_folder(&folder))
+    }
+
+    fn in_folder(folder: &Path) -> Self {
+        Self {
+            start: folder.join(START),
+            archive: folder.join(ARCHIVE),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! How the runtime's C sources are compiled. The build script shares this file.
+
+/// The flags of every compilation, whatever the target.
+pub const FLAGS: &[&str] = &[
+    "-std=c11",
+    "-O2",
+    "-g0",
+    "-D_GNU_SOURCE",
+    "-U_FORTIFY_SOURCE",
+    "-fvisibility=hidden",
+    "-fno-lto",
+    "-fPIC",
+];
+
+/// The header folders, below `runtime-c`.
+pub const INCLUDE_FOLDERS: &[&str] = &["include", "src"];
+
+/// The source that every link gets. The others are linked only when something refers to them.
+pub const START_SOURCE: &str = "src/core/start.c";
+
+/// Whether a file below `runtime-c` belongs in the archive. What needs `mpi.h` does not.
+pub fn is_archived(path: &str) -> bool {
+    path.starts_with("src/")
+        && path.ends_with(".c")
+        && !path.starts_with("src/mpi/")
+        && path != START_SOURCE
+}
+
+/// What a copy of the runtime is linked into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Flavour {
+    Executable,
+    SharedLibrary,
+}
+
+impl Flavour {
+    /// A word for file names.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Executable => "executable",
+            Self::SharedLibrary => "shared",
+        }
+    }
+
+    /// The flags beyond `FLAGS`. The fast model of thread-local storage can make `dlopen` fail,
+    /// so a shared library must do without it.
+    pub fn flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Executable => &["-ftls-model=initial-exec"],
+            Self::SharedLibrary => &[],
+        }
+    }
+}

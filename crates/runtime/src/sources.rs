@@ -1,0 +1,32 @@
+//! The files of `runtime-c`, as this binary carries them.
+
+use std::fs;
+use std::hash::Hash;
+use std::path::PathBuf;
+
+use crate::{Cache, Error};
+
+include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+
+/// The path of each file below `runtime-c`, such as `src/core/start.c`, in order.
+pub fn paths() -> impl Iterator<Item = &'static str> {
+    FILES.iter().map(|(path, _)| *path)
+}
+
+/// What changes whenever one of the files does.
+pub fn fingerprint() -> impl Hash {
+    (env!("CARGO_PKG_VERSION"), HASH)
+}
+
+/// A folder that holds the files, laid out like `runtime-c`.
+pub fn unpacked(cache: &Cache) -> Result<PathBuf, Error> {
+    cache.entry("sources", &(), |folder| {
+        for (path, bytes) in FILES {
+            let path = folder.join(path);
+            let parent = path.parent().unwrap_or(folder);
+            fs::create_dir_all(parent).map_err(Error::at(parent))?;
+            fs::write(&path, bytes).map_err(Error::at(&path))?;
+        }
+        Ok(())
+    })
+}
