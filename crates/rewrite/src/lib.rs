@@ -2,7 +2,9 @@
 //! It touches no file and knows no compiler flag. `spec/probes.md` defines the probes.
 
 mod edit;
+pub mod openmp;
 mod options;
+pub mod selection;
 
 pub use edit::Edits;
 pub use options::{Disabled, Effort, FortranForm, Functions, Host, Language, Options};

@@ -1,0 +1,13 @@
+//! OpenMP directives, whatever the base language: reading them, splitting the combined ones, and
+//! choosing their probes. Nothing here knows where a directive or its block stands in a text.
+
+mod directive;
+mod disable;
+mod probe;
+mod split;
+mod table;
+
+pub use directive::{Clause, Dialect, Directive};
+pub use disable::UnknownConstruct;
+pub use probe::{Place, Treatment, is_lock_routine};
+pub use table::Construct;

@@ -1,0 +1,116 @@
+//! `-functions=auto`: which functions of a file are worth a probe, whatever the language.
+//!
+//! The runtime sheds regions that prove hot and short, so a needless probe costs little more than
+//! the inlining that it hinders. A missing probe hides a hot spot. In doubt, a function keeps it.
+
+use std::collections::HashMap;
+
+/// A loop whose constant trip count is at most this is as good as straight code.
+pub const SMALL_TRIP_COUNT: u64 = 32;
+/// Code that executes this many statements is long enough to matter without any loop.
+const LONG_WORK: u64 = 150;
+/// A function that calls this many different functions is a driver.
+const DRIVER_CALLEES: usize = 8;
+/// A compiler inlines a function of up to this many statements, loop and all.
+const INLINED_STATEMENTS: u64 = 6;
+
+/// One call in a function's text.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    /// The callee's bare name, spelled like `Facts::name`.
+    pub name: String,
+    /// How many loops enclose the call.
+    pub loop_depth: u32,
+}
+
+/// What a function's text shows.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// The bare name; in lower case in Fortran.
+    pub name: String,
+    /// Whether it is the main program, or marked `noinline` or `noipa`.
+    pub always: bool,
+    /// Whether it holds an OpenMP construct or lock call. MPI shows in `calls`.
+    pub has_openmp: bool,
+    /// Whether all its callers can inline it: `static`, `inline`, or an internal procedure.
+    pub is_local: bool,
+    /// The number of its executable statements.
+    pub statements: u64,
+    /// The same, with each multiplied by the trip counts of the small loops around it.
+    pub work: u64,
+    /// How deeply its loops over data nest; 0 without any. These are all but the small loops, and
+    /// in Fortran array operations too.
+    pub loop_depth: u32,
+    /// Its calls, except those of intrinsics and builtins.
+    pub calls: Vec<Call>,
+}
+
+/// Whether a name is that of an MPI routine.
+fn is_mpi(name: &str) -> bool {
+    let name = name.strip_prefix(['P', 'p']).unwrap_or(name);
+    name.get(..4)
+        .is_some_and(|start| start.eq_ignore_ascii_case("mpi_"))
+}
+
+/// For each name, the functions that call it.
+type Callers<'a> = HashMap<&'a str, Vec<usize>>;
+
+/// Marks every function that leads to a marked one.
+fn spread_to_callers(functions: &[Facts], mut callers: Callers, marked: &mut [bool]) {
+    let mut pending: Vec<usize> = (0..functions.len()).filter(|&f| marked[f]).collect();
+    while let Some(callee) = pending.pop() {
+        for caller in callers.remove(&*functions[callee].name).unwrap_or_default() {
+            if !std::mem::replace(&mut marked[caller], true) {
+                pending.push(caller);
+            }
+        }
+    }
+}
+
+/// For each function of one file, the reason to leave it out, or `None` if it is worth a probe.
+pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
+    let mut callers = Callers::new();
+    let mut deepest_call: HashMap<&str, u32> = HashMap::new();
+    for (index, function) in functions.iter().enumerate() {
+        for call in &function.calls {
+            callers.entry(&call.name).or_default().push(index);
+            let depth = deepest_call.entry(&call.name).or_default();
+            *depth = call.loop_depth.max(*depth);
+        }
+    }
+    let is_inlined_helper = |function: &Facts| {
+        function.is_local
+            && function.loop_depth == 1
+            && function.statements <= INLINED_STATEMENTS
+            && deepest_call
+                .get(&*function.name)
+                .is_some_and(|&depth| depth >= 2)
+    };
+    let mut kept: Vec<bool> = functions
+        .iter()
+        .map(|function| {
+            function.has_openmp
+                || function.calls.iter().any(|call| is_mpi(&call.name))
+                || function.loop_depth > 0 && !is_inlined_helper(function)
+        })
+        .collect();
+    spread_to_callers(functions, callers, &mut kept);
+
+    let verdict = |(function, kept): (&Facts, bool)| {
+        if kept || function.always || function.work >= LONG_WORK || is_driver(function) {
+            None
+        } else if function.loop_depth > 0 {
+            Some("small helper of a hot loop")
+        } else {
+            Some("too small")
+        }
+    };
+    functions.iter().zip(kept).map(verdict).collect()
+}
+
+fn is_driver(function: &Facts) -> bool {
+    let mut names: Vec<_> = function.calls.iter().map(|call| &call.name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names.len() >= DRIVER_CALLEES
+}
