@@ -1,5 +1,23 @@
 //! Regions, call trees, locations and metrics, without any I/O.
+//!
+//! A [`Profile`] is one run. Its [`CallTree`] is shared by all threads, and each thread (a
+//! [`Location`]) holds values only for the call paths that it took. All values are *exclusive*;
+//! inclusive ones and all sums are left to the analysis. Times are in seconds.
+//!
+//! Call paths can be 100,000 deep, so nothing that walks the tree may recurse.
 
+mod call_tree;
+mod id;
+mod metric;
+mod process;
+mod profile;
 mod record;
+mod region;
 
+pub use call_tree::{CallPath, CallTree, Children};
+pub use id::{MetricId, PathId, RegionId};
+pub use metric::{Aggregation, Metric, Statistic, Value};
+pub use process::{Cell, Ending, Location, Position, Process, Traffic};
+pub use profile::{Build, Damage, Profile, Run};
 pub use record::{RECORD_MARKER, Record, RecordError};
+pub use region::{Fidelity, Region};

@@ -1,0 +1,216 @@
+//! The hierarchy of time metrics, under Scalasca's unique names, and each region's place in it.
+
+use rsinst_model::Region;
+
+/// A metric whose value contains its children's.
+pub struct Node {
+    pub name: &'static str,
+    pub parent: Option<&'static str>,
+    pub title: &'static str,
+}
+
+const fn node(name: &'static str, parent: &'static str, title: &'static str) -> Node {
+    Node {
+        name,
+        parent: if parent.is_empty() {
+            None
+        } else {
+            Some(parent)
+        },
+        title,
+    }
+}
+
+/// The time metrics, depth first.
+#[rustfmt::skip]
+pub const TIME: &[Node] = &[
+    node("time", "", "Time"),
+    node("execution", "time", "Execution"),
+    node("comp", "execution", "Computation"),
+    node("mpi", "execution", "MPI"),
+    node("mpi_management", "mpi", "Management"),
+    node("mpi_init_exit", "mpi_management", "Start and end"),
+    node("mpi_mgmt_comm", "mpi_management", "Communicators"),
+    node("mpi_mgmt_file", "mpi_management", "Files"),
+    node("mpi_mgmt_win", "mpi_management", "Windows"),
+    node("mpi_synchronization", "mpi", "Synchronisation"),
+    node("mpi_sync_collective", "mpi_synchronization", "Barriers"),
+    node("mpi_rma_synchronization", "mpi_synchronization", "One-sided"),
+    node("mpi_rma_sync_active", "mpi_rma_synchronization", "Active target"),
+    node("mpi_rma_sync_passive", "mpi_rma_synchronization", "Passive target"),
+    node("mpi_communication", "mpi", "Communication"),
+    node("mpi_point2point", "mpi_communication", "Point-to-point"),
+    node("mpi_collective", "mpi_communication", "Collective"),
+    node("mpi_rma_communication", "mpi_communication", "One-sided"),
+    node("mpi_io", "mpi", "File I/O"),
+    node("mpi_io_individual", "mpi_io", "Individual"),
+    node("mpi_io_collective", "mpi_io", "Collective"),
+    node("omp_time", "execution", "OpenMP"),
+    node("omp_synchronization", "omp_time", "Synchronisation"),
+    node("omp_barrier", "omp_synchronization", "Barriers"),
+    node("omp_ebarrier", "omp_barrier", "Explicit"),
+    node("omp_ibarrier", "omp_barrier", "Implicit"),
+    node("omp_critical", "omp_synchronization", "Critical and atomic"),
+    node("omp_lock_api", "omp_synchronization", "Locks"),
+    node("omp_ordered", "omp_synchronization", "Ordered"),
+    node("omp_taskwait", "omp_synchronization", "Waiting for tasks"),
+    node("omp_flush", "omp_time", "Flush"),
+    node("pthread_time", "execution", "POSIX threads"),
+    node("pthread_management", "pthread_time", "Management"),
+    node("pthread_synchronization", "pthread_time", "Synchronisation"),
+    node("pthread_lock_api", "pthread_synchronization", "Locks"),
+    node("pthread_conditional", "pthread_synchronization", "Condition variables"),
+    node("shmem_time", "execution", "SHMEM"),
+    node("accelerator_time", "execution", "Accelerator calls"),
+    node("overhead", "time", "Writing the trace"),
+    node("omp_idle_threads", "time", "Idle threads"),
+    node("omp_limited_parallelism", "omp_idle_threads", "Left out of a team"),
+];
+
+/// MPI calls that their role does not place, by the start of their names. The first match wins.
+/// As in Scalasca 2.6, completing a request is point-to-point time.
+#[rustfmt::skip]
+const MPI_BY_PREFIX: &[(&str, &[&str])] = &[
+    ("mpi_init_exit", &["Init", "Finalize", "Session_"]),
+    ("mpi_point2point", &["Wait", "Test", "Start", "Cancel", "Request_", "Pready", "Parrived"]),
+    ("mpi_rma_sync_active", &["Win_fence", "Win_post", "Win_start", "Win_complete", "Win_wait", "Win_test"]),
+    ("mpi_rma_sync_passive", &["Win_lock", "Win_unlock", "Win_flush", "Win_sync"]),
+    ("mpi_mgmt_win", &["Win_"]),
+    ("mpi_io_individual", &["File_read", "File_write", "File_iread", "File_iwrite"]),
+    ("mpi_mgmt_file", &["File_"]),
+    ("mpi_mgmt_comm", &["Comm_", "Intercomm_", "Cart", "Graph", "Dist_graph", "Dims_create", "Topo_test"]),
+];
+
+/// The innermost time metric to which a region's exclusive time belongs.
+pub fn category(region: &Region) -> &'static str {
+    match region.kind.as_str() {
+        "mpi" => mpi_category(region),
+        "omp" => omp_category(region),
+        "pthread" => pthread_category(&region.short_name),
+        "shmem" => "shmem_time",
+        "cuda" | "hip" | "opencl" | "openacc" if region.role == "wrapper" => "accelerator_time",
+        _ if region.name == "TRACE BUFFER FLUSH" => "overhead",
+        _ => "comp",
+    }
+}
+
+fn mpi_category(region: &Region) -> &'static str {
+    let name = region.short_name.trim_start_matches("MPI_");
+    let by_name = MPI_BY_PREFIX
+        .iter()
+        .find(|(_, prefixes)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
+    match (by_name.map(|row| row.0), region.role.as_str()) {
+        (Some("mpi_io_individual"), _) if name.contains("_all") || name.contains("_ordered") => {
+            "mpi_io_collective"
+        }
+        (Some(category), _) => category,
+        (_, "barrier") => "mpi_sync_collective",
+        (_, "point2point") => "mpi_point2point",
+        (_, "one2all" | "all2one" | "all2all" | "other collective") => "mpi_collective",
+        (_, "rma" | "atomic") => "mpi_rma_communication",
+        _ => "mpi",
+    }
+}
+
+fn omp_category(region: &Region) -> &'static str {
+    match region.role.as_str() {
+        "barrier" => "omp_ebarrier",
+        "implicit barrier" => "omp_ibarrier",
+        "critical" | "atomic" => "omp_critical",
+        "wrapper" if region.short_name.contains("_lock") => "omp_lock_api",
+        "ordered" => "omp_ordered",
+        "taskwait" | "taskgroup" => "omp_taskwait",
+        "flush" => "omp_flush",
+        _ => "comp",
+    }
+}
+
+fn pthread_category(name: &str) -> &'static str {
+    if name.contains("_cond_") {
+        "pthread_conditional"
+    } else if name.contains("mutex") || name.contains("lock") {
+        "pthread_lock_api"
+    } else {
+        "pthread_management"
+    }
+}
+
+/// The position of a time metric in [`TIME`].
+pub fn position(name: &str) -> Option<usize> {
+    TIME.iter().position(|node| node.name == name)
+}
+
+/// A time metric, then its parent, and so on up to `time`.
+pub fn ancestry(name: &'static str) -> impl Iterator<Item = &'static str> {
+    std::iter::successors(Some(name), |&name| TIME[position(name)?].parent)
+}
+
+/// Whether a category is `metric` or lies below it.
+pub fn is_within(category: &'static str, metric: &str) -> bool {
+    ancestry(category).any(|name| name == metric)
+}
+
+/// The coarse split of measured time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Computation,
+    Mpi,
+    OpenMp,
+    Other,
+}
+
+impl Activity {
+    pub fn of(category: &'static str) -> Self {
+        match category {
+            "comp" => Self::Computation,
+            _ if category.starts_with("mpi") => Self::Mpi,
+            _ if category.starts_with("omp") => Self::OpenMp,
+            _ => Self::Other,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_metric_follows_its_parent_and_is_unique() {
+        for (index, node) in TIME.iter().enumerate() {
+            assert_eq!(position(node.name), Some(index));
+            assert!(node.parent.is_none_or(|p| position(p).unwrap() < index));
+        }
+    }
+
+    #[test]
+    fn regions_find_their_metric() {
+        for (kind, role, name, expected) in [
+            ("mpi", "function", "MPI_Init_thread", "mpi_init_exit"),
+            ("mpi", "function", "MPI_Waitall", "mpi_point2point"),
+            ("mpi", "function", "MPI_Comm_rank", "mpi_mgmt_comm"),
+            ("mpi", "function", "MPI_Type_commit", "mpi"),
+            ("mpi", "all2all", "MPI_Allreduce", "mpi_collective"),
+            ("mpi", "barrier", "MPI_Barrier", "mpi_sync_collective"),
+            ("mpi", "atomic", "MPI_Accumulate", "mpi_rma_communication"),
+            ("mpi", "function", "MPI_Win_lock_all", "mpi_rma_sync_passive"),
+            ("mpi", "file io", "MPI_File_write_at", "mpi_io_individual"),
+            ("mpi", "file io", "MPI_File_iread_all", "mpi_io_collective"),
+            ("mpi", "file io metadata", "MPI_File_open", "mpi_mgmt_file"),
+            ("omp", "atomic", "omp atomic", "omp_critical"),
+            ("omp", "critical sblock", "omp critical body", "comp"),
+            ("omp", "task", "omp task", "comp"),
+            ("omp", "taskgroup", "omp taskgroup", "omp_taskwait"),
+            ("omp", "wrapper", "omp_set_nest_lock", "omp_lock_api"),
+            ("function", "function", "MPI_like", "comp"),
+        ] {
+            let region = Region {
+                kind: kind.into(),
+                role: role.into(),
+                short_name: name.into(),
+                ..Region::default()
+            };
+            assert_eq!(category(&region), expected, "{name}");
+            assert_eq!(ancestry(expected).last(), Some("time"));
+        }
+    }
+}

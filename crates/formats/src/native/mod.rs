@@ -1,0 +1,141 @@
+//! Reads rsinst's own experiments, which `spec/profile-format.md` defines.
+//!
+//! Files are decoded in parallel, each on its own, and then merged into one profile in a fixed order.
+
+mod file;
+mod folder;
+mod header;
+mod image;
+mod liveness;
+mod merge;
+mod records;
+mod timing;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rsinst_model::{Damage, Profile};
+
+use crate::ReadError;
+use folder::ProfileFile;
+pub(crate) use folder::latest_start;
+use merge::Merger;
+
+/// How much is decoded between two merges; it bounds the memory for unmerged processes.
+const BATCH_BYTES: u64 = 16 << 20;
+
+/// Why an image cannot be used.
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error("the file is empty")]
+    Empty,
+    #[error("it does not start as an rsinst profile does")]
+    Foreign,
+    #[error("its format version {0} is newer than this rsinst reads")]
+    Newer(u32),
+    #[error("it is truncated to {found} of {expected} bytes")]
+    Truncated { found: u64, expected: u64 },
+    #[error("{what} at byte {offset}")]
+    Corrupt { what: &'static str, offset: usize },
+    #[error("it cannot be read ({0})")]
+    Io(#[from] std::io::Error),
+}
+
+fn corrupt(what: &'static str, offset: usize) -> Fault {
+    Fault::Corrupt { what, offset }
+}
+
+/// Reads a run of an experiment folder, by default the newest. `path` may also be the folder of one
+/// run, or one process file. `progress` hears how many bytes of how many have been read.
+pub fn read(
+    path: &Path,
+    run: Option<usize>,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Profile, ReadError> {
+    let runs = folder::runs(path)?;
+    let count = runs.len();
+    let number = run.unwrap_or(count);
+    let chosen = number.checked_sub(1).and_then(|index| runs.get(index));
+    let chosen = chosen.ok_or_else(|| ReadError::NoSuchRun {
+        path: path.into(),
+        wanted: number,
+        count,
+    })?;
+    let mut profile = read_run(chosen, progress).map_err(|cause| match count {
+        1 => cause,
+        _ => ReadError::InRun {
+            cause: Box::new(cause),
+            number,
+            count,
+        },
+    })?;
+    profile.run.experiment = path.display().to_string();
+    profile.run.number = number;
+    profile.run.count = count;
+    Ok(profile)
+}
+
+fn read_run(run: &Path, progress: &dyn Fn(u64, u64)) -> Result<Profile, ReadError> {
+    let files = folder::files(run)?;
+    let total = files.iter().map(|file| file.size).sum();
+    let observer = liveness::Observer::here();
+    let mut merger = Merger::default();
+    let mut faults: Vec<(PathBuf, Fault)> = Vec::new();
+    let mut done = 0;
+    for batch in batches(&files) {
+        let decoded: Vec<_> = batch
+            .par_iter()
+            .map_init(Vec::new, |buffer, file| {
+                file::decode(&file.path, &observer, buffer)
+            })
+            .collect();
+        for (file, images) in batch.iter().zip(decoded) {
+            let merged = images.into_iter().map(|image| merger.add(image?));
+            faults.extend(merged.filter_map(|result| Some((file.path.clone(), result.err()?))));
+            done += file.size;
+        }
+        progress(done, total);
+    }
+
+    let mut profile = merger.finish();
+    if profile.processes.is_empty() {
+        return Err(nothing_readable(run, faults));
+    }
+    let damage = faults.into_iter().map(|(path, fault)| Damage {
+        file: path.display().to_string(),
+        cause: fault.to_string(),
+    });
+    profile.run.damaged = damage.collect();
+    Ok(profile)
+}
+
+/// Splits the files into runs of about [`BATCH_BYTES`], with at least one for each processor.
+fn batches(mut files: &[ProfileFile]) -> impl Iterator<Item = &[ProfileFile]> {
+    let least = rayon::current_num_threads().min(8);
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let fitting = files.iter().take_while(|file| {
+            bytes += file.size;
+            bytes <= BATCH_BYTES
+        });
+        let count = fitting.count().max(least).min(files.len());
+        files.split_off(..count).filter(|batch| !batch.is_empty())
+    })
+}
+
+fn nothing_readable(run: &Path, faults: Vec<(PathBuf, Fault)>) -> ReadError {
+    let others = faults.len().saturating_sub(1);
+    match faults.into_iter().next() {
+        None => ReadError::Empty(run.into()),
+        Some((path, Fault::Newer(version))) => ReadError::Newer { path, version },
+        Some((path, Fault::Io(cause))) => ReadError::Io { path, cause },
+        Some((path, Fault::Foreign)) if path == run => ReadError::Foreign(path),
+        Some((path, fault)) => ReadError::Damaged {
+            path,
+            cause: match others {
+                0 => fault.to_string(),
+                _ => format!("{fault}, and no other process of the run can be read either"),
+            },
+        },
+    }
+}

@@ -1,0 +1,138 @@
+//! Walks the blocks of an image and sorts its records by type.
+
+use super::header::{Fields, HEADER_SIZE, UNIT};
+use super::{Fault, corrupt};
+
+const BLOCK: u16 = 1;
+const NOTE: u16 = 2;
+const REGION: u16 = 3;
+const THREAD: u16 = 4;
+const NODE: u16 = 5;
+const VALUE: u16 = 6;
+const PEER: u16 = 7;
+
+/// A record, and the thread whose block holds it.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub offset: usize,
+    pub thread_id: u32,
+    pub fields: Fields<'a>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn flags(&self) -> u16 {
+        self.fields.u16(2)
+    }
+
+    /// The NUL-terminated text at `offset`.
+    pub fn text(&self, offset: usize) -> Result<&'a [u8], Fault> {
+        let rest = self.fields.0.get(offset..).unwrap_or_default();
+        let end = memchr::memchr(0, rest).ok_or(corrupt("a text without end", self.offset))?;
+        Ok(&rest[..end])
+    }
+}
+
+/// The tables that other records refer to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Table {
+    Regions,
+    Threads,
+    Nodes,
+}
+
+/// The records of an image.
+#[derive(Default)]
+pub struct Records<'a> {
+    pub notes: Vec<Entry<'a>>,
+    pub regions: Vec<Entry<'a>>,
+    pub threads: Vec<Entry<'a>>,
+    pub nodes: Vec<Entry<'a>>,
+    pub values: Vec<Entry<'a>>,
+    pub peers: Vec<Entry<'a>>,
+    /// Whether the image was copied while it changed, so that references may lead nowhere.
+    pub live: bool,
+    by_id: Vec<Option<(Table, u32)>>,
+}
+
+/// The record at `offset`, which must end within `bytes`.
+fn record_at(bytes: &[u8], offset: usize) -> Result<Fields<'_>, Fault> {
+    let size = Fields(bytes).u32(offset + 4) as usize;
+    let whole = size >= UNIT && size.is_multiple_of(UNIT);
+    let record = bytes.get(offset..offset + size).filter(|_| whole);
+    record
+        .map(Fields)
+        .ok_or(corrupt("a record of impossible size", offset))
+}
+
+impl<'a> Records<'a> {
+    pub fn scan(image: &'a [u8]) -> Result<Self, Fault> {
+        let mut records = Self {
+            by_id: vec![None; image.len() / UNIT],
+            ..Self::default()
+        };
+        let mut offset = HEADER_SIZE;
+        while offset < image.len() {
+            let kind = Fields(image).u16(offset);
+            if kind == 0 {
+                // Space that a thread has taken but not yet published; later blocks may be.
+                offset += UNIT;
+                continue;
+            }
+            let block = record_at(image, offset)?;
+            let end = offset + block.0.len();
+            if kind == BLOCK {
+                records.scan_block(&image[..end], offset + UNIT, block.u32(8))?;
+            }
+            offset = end;
+        }
+        records.threads.sort_by_key(|thread| thread.fields.u32(8));
+        for (index, thread) in records.threads.iter().enumerate() {
+            records.by_id[thread.offset / UNIT] = Some((Table::Threads, index as u32));
+        }
+        Ok(records)
+    }
+
+    fn scan_block(&mut self, bytes: &'a [u8], start: usize, thread_id: u32) -> Result<(), Fault> {
+        let mut offset = start;
+        while offset < bytes.len() && Fields(bytes).u16(offset) != 0 {
+            let fields = record_at(bytes, offset)?;
+            let entry = Entry {
+                offset,
+                thread_id,
+                fields,
+            };
+            let id = &mut self.by_id[offset / UNIT];
+            match fields.u16(0) {
+                NOTE => self.notes.push(entry),
+                REGION => {
+                    *id = Some((Table::Regions, self.regions.len() as u32));
+                    self.regions.push(entry);
+                }
+                THREAD if fields.0.len() < 2 * UNIT => {
+                    return Err(corrupt("a short thread record", offset));
+                }
+                THREAD => self.threads.push(entry),
+                NODE => {
+                    *id = Some((Table::Nodes, self.nodes.len() as u32));
+                    self.nodes.push(entry);
+                }
+                VALUE => self.values.push(entry),
+                PEER => self.peers.push(entry),
+                _ => {}
+            }
+            offset += fields.0.len();
+        }
+        Ok(())
+    }
+
+    /// The index in `table` of the record `id`, to which `from` refers. `None` if the copy of a
+    /// live image missed it.
+    #[inline]
+    pub fn resolve(&self, from: &Entry, id: u32, table: Table) -> Result<Option<usize>, Fault> {
+        match self.by_id.get(id as usize).copied().flatten() {
+            Some((found, index)) if found == table => Ok(Some(index as usize)),
+            None if self.live => Ok(None),
+            _ => Err(corrupt("a reference to a missing record", from.offset)),
+        }
+    }
+}

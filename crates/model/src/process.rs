@@ -1,0 +1,166 @@
+//! Processes, their threads, and what each thread measured.
+
+use crate::{PathId, Statistic, Value};
+
+/// The visits and time of one call path on one thread.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cell {
+    pub path: PathId,
+    pub visits: u64,
+    /// Exclusive time.
+    pub time: f64,
+    /// The shortest timed visit, callees included; infinite if there was none.
+    pub min: f64,
+    /// The longest timed visit, callees included; 0 if there was none.
+    pub max: f64,
+}
+
+impl Cell {
+    /// A cell whose shortest and longest visits are unknown.
+    pub fn new(path: PathId, visits: u64, time: f64) -> Self {
+        Self {
+            path,
+            visits,
+            time,
+            min: f64::INFINITY,
+            max: 0.0,
+        }
+    }
+
+    /// Adds further visits.
+    #[inline]
+    pub fn absorb(&mut self, other: &Self) {
+        self.visits = self.visits.saturating_add(other.visits);
+        self.time += other.time;
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+    }
+}
+
+/// Where a thread stood when it was last seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Position {
+    /// It had ended, or the input does not say.
+    #[default]
+    Ended,
+    /// In no measured region.
+    Outside,
+    /// An OpenMP worker between parallel regions.
+    Idle,
+    /// In a call path, since `seconds` ago if that visit was being timed.
+    Inside { path: PathId, seconds: Option<f64> },
+}
+
+/// A thread.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Location {
+    /// Its number in its first OpenMP team.
+    pub omp_thread: Option<u32>,
+    /// For an OpenMP worker, the index in `Process::threads` of the thread that it first worked for.
+    pub master: Option<usize>,
+    /// The processors that it may run on, as in `0-3,8`, or empty.
+    pub cpus: String,
+    /// Sorted by path, each path at most once. A worker has none above its parallel regions.
+    pub cells: Vec<Cell>,
+    /// The other metrics, in any order.
+    pub values: Vec<Value>,
+    /// One for each metric whose single values are known.
+    pub statistics: Vec<Statistic>,
+    pub position: Position,
+    /// An estimate of the time that the probes added.
+    pub overhead: f64,
+}
+
+impl Location {
+    /// Restores the order of `cells`, and joins those of the same path.
+    pub fn sort_cells(&mut self) {
+        self.cells.sort_unstable_by_key(|cell| cell.path);
+        self.cells.dedup_by(|later, earlier| {
+            let same = later.path == earlier.path;
+            if same {
+                earlier.absorb(later);
+            }
+            same
+        });
+    }
+
+    /// The cell of a call path, if the thread took it.
+    pub fn cell(&self, path: PathId) -> Option<&Cell> {
+        let found = self.cells.binary_search_by_key(&path, |cell| cell.path);
+        found.ok().map(|index| &self.cells[index])
+    }
+}
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    /// Through `exit` or by returning from `main`.
+    #[default]
+    Normal,
+    /// It has not.
+    Running,
+    /// Normally, but it had started MPI and did not finalise it.
+    WithoutFinalize,
+    /// By a signal, `_exit`, `exec` or the loss of its host.
+    Abnormal,
+}
+
+impl Ending {
+    /// The word for machine-readable reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Normal => "normal",
+            Self::Running => "running",
+            Self::WithoutFinalize => "without_finalize",
+            Self::Abnormal => "abnormal",
+        }
+    }
+}
+
+/// What one process sent to one rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Traffic {
+    /// `None` for processes outside `MPI_COMM_WORLD`.
+    pub to: Option<u32>,
+    pub messages: u64,
+    pub bytes: u64,
+}
+
+/// A process.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Process {
+    /// Its rank in the launch. A child has its parent's.
+    pub rank: Option<u32>,
+    /// Forked or spawned by a measured process, so not a rank of its own.
+    pub is_child: bool,
+    pub pid: u32,
+    pub host: String,
+    /// The executable's path.
+    pub program: String,
+    /// The words of the command line.
+    pub command: Vec<String>,
+    /// The folder in which it started.
+    pub directory: String,
+    /// Nanoseconds since 1970, or 0.
+    pub start_time: i64,
+    /// From its start until its end or, while it runs, until it was read.
+    pub duration: f64,
+    pub ending: Ending,
+    /// Its file could not grow, so some visits are missing.
+    pub out_of_space: bool,
+    /// Visits that could not be recorded.
+    pub dropped_visits: u64,
+    /// An estimate of the visits to regions after they were stopped.
+    pub skipped_visits: u64,
+    /// The initial thread comes first.
+    pub threads: Vec<Location>,
+    /// Sorted by receiver.
+    pub traffic: Vec<Traffic>,
+}
+
+impl Process {
+    /// Its rank, unless it only inherited one.
+    pub fn own_rank(&self) -> Option<u32> {
+        self.rank.filter(|_| !self.is_child)
+    }
+}

@@ -1,0 +1,169 @@
+//! One run of a program: what it was, and all that it measured.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use crate::{CallTree, Ending, Location, Metric, MetricId, PathId, Process, Region, RegionId};
+
+/// A compiler call that went into the program.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Build {
+    /// `compile` or `link`.
+    pub step: String,
+    pub compiler: String,
+    /// Quoted as for a shell.
+    pub flags: String,
+}
+
+/// A file, or a part of one, that could not be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Damage {
+    pub file: String,
+    pub cause: String,
+}
+
+/// What is known of a run as a whole. Texts are empty where the input does not say.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Run {
+    /// The folder or file that was read.
+    pub experiment: String,
+    /// Its number in the experiment, from 1.
+    pub number: usize,
+    /// How many runs the experiment holds.
+    pub count: usize,
+    /// The ranks that were launched, measured or not; 0 if unknown.
+    pub launched_ranks: u32,
+    /// `NAME=VALUE` of OpenMP's and rsinst's variables.
+    pub settings: BTreeSet<String>,
+    pub builds: BTreeSet<Build>,
+    pub clock: String,
+    /// The MPI library's version string.
+    pub mpi_library: String,
+    /// Sentences for the reader of the report.
+    pub warnings: BTreeSet<String>,
+    /// Regions that a filter excluded at run time.
+    pub filtered: BTreeSet<RegionId>,
+    pub damaged: Vec<Damage>,
+}
+
+/// One run.
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    pub run: Run,
+    /// Some may lie on no call path.
+    pub regions: Vec<Region>,
+    pub tree: CallTree,
+    /// Their names are unique. Visits and time are not among them; see [`crate::Cell`].
+    pub metrics: Vec<Metric>,
+    /// By rank; a rank's children follow it.
+    pub processes: Vec<Process>,
+}
+
+impl Profile {
+    #[inline]
+    pub fn region(&self, id: RegionId) -> &Region {
+        &self.regions[id.index()]
+    }
+
+    /// The region in which a call path ends.
+    #[inline]
+    pub fn region_at(&self, path: PathId) -> &Region {
+        self.region(self.tree[path].region)
+    }
+
+    /// The metric with this unique name.
+    pub fn metric_named(&self, name: &str) -> Option<MetricId> {
+        let found = self.metrics.iter().position(|metric| metric.name == name);
+        found.map(MetricId::new)
+    }
+
+    /// The threads of all processes. Tables with an entry for each location are in this order.
+    pub fn locations(&self) -> impl Iterator<Item = &Location> {
+        self.processes.iter().flat_map(|process| &process.threads)
+    }
+
+    /// The ranks that were read.
+    pub fn ranks(&self) -> BTreeSet<u32> {
+        self.processes.iter().filter_map(Process::own_rank).collect()
+    }
+
+    /// The ranks that were launched but not read.
+    pub fn missing_ranks(&self) -> Vec<RangeInclusive<u32>> {
+        let launched = self.run.launched_ranks;
+        let mut gaps = Vec::new();
+        let mut expected = 0;
+        for &rank in self.ranks().range(..launched).chain([&launched]) {
+            if rank > expected {
+                gaps.push(expected..=rank - 1);
+            }
+            expected = rank.saturating_add(1);
+        }
+        gaps
+    }
+
+    /// Whether every process was read and ended normally.
+    pub fn is_complete(&self) -> bool {
+        self.run.damaged.is_empty()
+            && self.processes.iter().all(|p| p.ending == Ending::Normal)
+            && self.missing_ranks().is_empty()
+    }
+
+    /// Whether some process still runs.
+    pub fn is_running(&self) -> bool {
+        self.processes.iter().any(|p| p.ending == Ending::Running)
+    }
+
+    /// When the first process started, in nanoseconds since 1970.
+    pub fn start_time(&self) -> Option<i64> {
+        let starts = self.processes.iter().map(|process| process.start_time);
+        starts.filter(|&start| start > 0).min()
+    }
+
+    /// The longest time from the first start to the last end on any one host. Hosts' clocks may
+    /// disagree, so they are never compared.
+    pub fn wall_time(&self) -> f64 {
+        let mut processes: Vec<_> = self.processes.iter().collect();
+        processes.sort_by_key(|process| (&process.host, process.start_time));
+        let hosts = processes.chunk_by(|a, b| a.host == b.host);
+        let ends = hosts.flat_map(|host| {
+            host.iter().map(|process| {
+                process.start_time.abs_diff(host[0].start_time) as f64 * 1e-9 + process.duration
+            })
+        });
+        ends.fold(0.0, f64::max)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_does_not_stand_in_for_a_missing_rank() {
+        let mut profile = Profile::default();
+        profile.run.launched_ranks = 7;
+        for (rank, is_child) in [(1, false), (2, true), (4, false)] {
+            profile.processes.push(Process {
+                rank: Some(rank),
+                is_child,
+                ..Process::default()
+            });
+        }
+        assert_eq!(profile.missing_ranks(), [0..=0, 2..=3, 5..=6]);
+        assert!(!profile.is_complete());
+    }
+
+    #[test]
+    fn a_wrong_clock_on_one_host_does_not_lengthen_the_run() {
+        let mut profile = Profile::default();
+        for (host, second, duration) in [("a", 10, 1.0), ("a", 11, 2.0), ("b", 900, 2.5)] {
+            profile.processes.push(Process {
+                host: host.into(),
+                start_time: second * 1_000_000_000,
+                duration,
+                ..Process::default()
+            });
+        }
+        assert_eq!(profile.wall_time(), 3.0);
+    }
+}

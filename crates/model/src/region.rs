@@ -1,0 +1,71 @@
+//! A piece of a program that is measured: a function, an OpenMP construct, an MPI call, …
+
+use crate::Record;
+
+/// How far a region's figures can be trusted, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fidelity {
+    /// Every visit was timed.
+    #[default]
+    Timed,
+    /// Visits are exact and the time is an estimate.
+    Sampled,
+    /// Recording ended early: both are lower bounds, and the rest of the time is the caller's.
+    Stopped,
+}
+
+impl Fidelity {
+    /// The word that reports use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Timed => "timed",
+            Self::Sampled => "sampled",
+            Self::Stopped => "stopped",
+        }
+    }
+}
+
+/// A region. Kinds, roles and short names are those of `spec/probes.md`, whatever the input format.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    /// The name as the source spells it.
+    pub name: String,
+    /// The bare name: `relax`, `MPI_Send`, `omp for`.
+    pub short_name: String,
+    /// The linker's name, or empty.
+    pub mangled_name: String,
+    /// `function`, `omp`, `mpi`, `user`, …
+    pub kind: String,
+    /// `function`, `parallel`, `loop`, `point2point`, …
+    pub role: String,
+    /// The source file, or empty.
+    pub file: String,
+    /// The first line, or 0.
+    pub line: u32,
+    /// The last line, or 0.
+    pub end_line: u32,
+    /// The worst fidelity on any thread.
+    pub fidelity: Fidelity,
+}
+
+impl Region {
+    /// Whether this is an OpenMP parallel region.
+    pub fn is_parallel(&self) -> bool {
+        self.kind == "omp" && self.role == "parallel"
+    }
+}
+
+impl From<Record> for Region {
+    fn from(record: Record) -> Self {
+        Self {
+            name: record.name,
+            short_name: record.short_name,
+            kind: record.kind,
+            role: record.role,
+            file: record.file,
+            line: record.line,
+            end_line: record.end_line,
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Sentences about a run that every kind of report uses.
+
+use std::ops::RangeInclusive;
+
+use rsinst_model::{Ending, Process, Profile};
+
+/// A list of more items than this ends in a count of the rest.
+const LONGEST_LIST: usize = 8;
+
+/// Joins sorted numbers into ranges.
+pub fn ranges(numbers: impl IntoIterator<Item = u32>) -> Vec<RangeInclusive<u32>> {
+    let mut ranges: Vec<RangeInclusive<u32>> = Vec::new();
+    for number in numbers {
+        match ranges.last_mut() {
+            Some(last) if number <= last.end().saturating_add(1) => *last = *last.start()..=number,
+            _ => ranges.push(number..=number),
+        }
+    }
+    ranges
+}
+
+/// `rank 3`, or `ranks 0-2, 5`.
+pub fn numbered(noun: &str, ranges: &[RangeInclusive<u32>]) -> String {
+    let size = |range: &RangeInclusive<u32>| u64::from(range.end() - range.start()) + 1;
+    let (shown, rest) = ranges.split_at(ranges.len().min(LONGEST_LIST));
+    let items = shown.iter().map(|range| match size(range) {
+        1 => range.start().to_string(),
+        _ => format!("{}-{}", range.start(), range.end()),
+    });
+    let list = items.collect::<Vec<_>>().join(", ");
+    match (shown.iter().map(size).sum(), rest.iter().map(size).sum()) {
+        (1_u64, _) => format!("{noun} {list}"),
+        (_, 0_u64) => format!("{noun}s {list}"),
+        (_, more) => format!("{noun}s {list} and {more} more"),
+    }
+}
+
+/// `rank 3`, `process 4711`, or `child 4712 of rank 3`.
+pub fn process_name(process: &Process) -> String {
+    match (process.rank, process.is_child) {
+        (Some(rank), false) => format!("rank {rank}"),
+        (Some(rank), true) => format!("child {} of rank {rank}", process.pid),
+        (None, true) => format!("child process {}", process.pid),
+        (None, false) => format!("process {}", process.pid),
+    }
+}
+
+/// Names processes that are in the profile's order: `ranks 0-3 and 2 other processes`.
+pub fn process_list(processes: &[&Process]) -> String {
+    let ranks = ranges(processes.iter().filter_map(|process| process.own_rank()));
+    let others = processes.iter().filter(|p| p.own_rank().is_none());
+    let others = match others.collect::<Vec<_>>()[..] {
+        [] => return numbered("rank", &ranks),
+        [only] => process_name(only),
+        ref many if many.iter().all(|p| p.is_child) => format!("{} child processes", many.len()),
+        ref many => format!("{} processes", many.len()),
+    };
+    match ranks.is_empty() {
+        true => others,
+        false => format!("{} and {others}", numbered("rank", &ranks)),
+    }
+}
+
+/// Why a run is incomplete, a clause for each cause; none if it is complete.
+pub fn incompleteness(profile: &Profile) -> Vec<String> {
+    let mut causes = Vec::new();
+    for (ending, cause) in [
+        (Ending::Running, "still running"),
+        (Ending::Abnormal, "no normal end (a signal, a crash, _exit or exec)"),
+        (Ending::WithoutFinalize, "ended without MPI_Finalize"),
+    ] {
+        let processes = profile.processes.iter().filter(|p| p.ending == ending);
+        let processes: Vec<_> = processes.collect();
+        if !processes.is_empty() {
+            causes.push(format!("{}: {cause}", process_list(&processes)));
+        }
+    }
+    let missing = profile.missing_ranks();
+    if !missing.is_empty() {
+        let (ranks, launched) = (numbered("rank", &missing), profile.run.launched_ranks);
+        causes.push(format!("{ranks} of {launched}: missing (not measured, or lost)"));
+    }
+    let damaged = &profile.run.damaged;
+    for damage in damaged.iter().take(LONGEST_LIST) {
+        causes.push(format!("{} is left out: {}", damage.file, damage.cause));
+    }
+    if let more @ 1.. = damaged.len().saturating_sub(LONGEST_LIST) {
+        causes.push(format!("{more} more files are damaged; --json lists all"));
+    }
+    causes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_of_ranks_stay_short() {
+        let list = |ranks: &[u32]| numbered("rank", &ranges(ranks.iter().copied()));
+        assert_eq!(list(&[3, 3]), "rank 3");
+        assert_eq!(list(&[0, 1, 2, 5]), "ranks 0-2, 5");
+        let even: Vec<_> = (0..100).step_by(2).collect();
+        assert_eq!(list(&even), "ranks 0, 2, 4, 6, 8, 10, 12, 14 and 42 more");
+    }
+}
