@@ -192,7 +192,12 @@ mod tests {
             ("mpi", "all2all", "MPI_Allreduce", "mpi_collective"),
             ("mpi", "barrier", "MPI_Barrier", "mpi_sync_collective"),
             ("mpi", "atomic", "MPI_Accumulate", "mpi_rma_communication"),
-            ("mpi", "function", "MPI_Win_lock_all", "mpi_rma_sync_passive"),
+            (
+                "mpi",
+                "function",
+                "MPI_Win_lock_all",
+                "mpi_rma_sync_passive",
+            ),
             ("mpi", "file io", "MPI_File_write_at", "mpi_io_individual"),
             ("mpi", "file io", "MPI_File_iread_all", "mpi_io_collective"),
             ("mpi", "file io metadata", "MPI_File_open", "mpi_mgmt_file"),

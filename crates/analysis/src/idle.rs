@@ -52,7 +52,9 @@ impl Idle {
             idle.by_location.resize(idle.seats.len(), 0.0);
             for (master, team) in teams(process, enclosing) {
                 for workers in team.values() {
-                    workers.iter().for_each(|w| idle.seats[first + w] = workers[0]);
+                    workers
+                        .iter()
+                        .for_each(|w| idle.seats[first + w] = workers[0]);
                 }
                 if charge {
                     idle.charge(process, first, master, &team, enclosing);
@@ -102,7 +104,9 @@ impl Idle {
 fn teams(process: &Process, enclosing: &[Option<PathId>]) -> BTreeMap<usize, Team> {
     let mut teams = BTreeMap::<usize, Team>::new();
     for (index, thread) in process.threads.iter().enumerate() {
-        let Some(master) = thread.master else { continue };
+        let Some(master) = thread.master else {
+            continue;
+        };
         let mut paths = thread.cells.iter().map(|cell| cell.path);
         let outermost = paths.any(|path| enclosing[path.index()] == Some(path));
         if outermost || thread.cells.is_empty() {
@@ -122,7 +126,10 @@ fn time_in_parallel<'a>(
     let mut times = BTreeMap::new();
     for thread in threads {
         let region_of = |path: PathId| enclosing[path.index()];
-        for cells in thread.cells.chunk_by(|a, b| region_of(a.path) == region_of(b.path)) {
+        for cells in thread
+            .cells
+            .chunk_by(|a, b| region_of(a.path) == region_of(b.path))
+        {
             if let Some(region) = region_of(cells[0].path) {
                 *times.entry(region).or_default() += cells.iter().map(|c| c.time).sum::<f64>();
             }

@@ -54,14 +54,15 @@ pub fn totals(summary: &Summary) -> Vec<MetricTotal> {
 }
 
 fn derived<'a>(unit: &'a str, rows: &'a [Row]) -> impl Iterator<Item = MetricTotal> + 'a {
-    rows.iter().map(|&(name, parent, title, value)| MetricTotal {
-        name: name.into(),
-        title: title.into(),
-        unit: unit.into(),
-        parent: (!parent.is_empty()).then(|| parent.into()),
-        integral: *unit != *"sec",
-        value: Some(value),
-    })
+    rows.iter()
+        .map(|&(name, parent, title, value)| MetricTotal {
+            name: name.into(),
+            title: title.into(),
+            unit: unit.into(),
+            parent: (!parent.is_empty()).then(|| parent.into()),
+            integral: *unit != *"sec",
+            value: Some(value),
+        })
 }
 
 fn stored_totals(profile: &Profile) -> Vec<Option<f64>> {

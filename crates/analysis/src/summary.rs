@@ -113,7 +113,11 @@ impl<'a> Summary<'a> {
 
     /// The regions in or below which something was recorded.
     pub fn used_regions(&self) -> impl Iterator<Item = (RegionId, &Totals)> {
-        let used = self.regions.iter().enumerate().filter(|(_, sums)| sums.used);
+        let used = self
+            .regions
+            .iter()
+            .enumerate()
+            .filter(|(_, sums)| sums.used);
         used.map(|(index, sums)| (RegionId::new(index), sums))
     }
 

@@ -28,7 +28,9 @@ pub enum ReadError {
         wanted: usize,
         count: usize,
     },
-    #[error("{path} has format version {version}, which is newer than this rsinst reads. Update rsinst")]
+    #[error(
+        "{path} has format version {version}, which is newer than this rsinst reads. Update rsinst"
+    )]
     Newer { path: PathBuf, version: u32 },
     #[error("{path} is damaged: {cause}. Copy it again from where it was made, or repeat the run")]
     Damaged { path: PathBuf, cause: String },

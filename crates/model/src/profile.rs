@@ -84,7 +84,10 @@ impl Profile {
 
     /// The ranks that were read.
     pub fn ranks(&self) -> BTreeSet<u32> {
-        self.processes.iter().filter_map(Process::own_rank).collect()
+        self.processes
+            .iter()
+            .filter_map(Process::own_rank)
+            .collect()
     }
 
     /// The ranks that were launched but not read.

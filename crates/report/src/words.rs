@@ -66,7 +66,10 @@ pub fn incompleteness(profile: &Profile) -> Vec<String> {
     let mut causes = Vec::new();
     for (ending, cause) in [
         (Ending::Running, "still running"),
-        (Ending::Abnormal, "no normal end (a signal, a crash, _exit or exec)"),
+        (
+            Ending::Abnormal,
+            "no normal end (a signal, a crash, _exit or exec)",
+        ),
         (Ending::WithoutFinalize, "ended without MPI_Finalize"),
     ] {
         let processes = profile.processes.iter().filter(|p| p.ending == ending);
@@ -78,7 +81,9 @@ pub fn incompleteness(profile: &Profile) -> Vec<String> {
     let missing = profile.missing_ranks();
     if !missing.is_empty() {
         let (ranks, launched) = (numbered("rank", &missing), profile.run.launched_ranks);
-        causes.push(format!("{ranks} of {launched}: missing (not measured, or lost)"));
+        causes.push(format!(
+            "{ranks} of {launched}: missing (not measured, or lost)"
+        ));
     }
     let damaged = &profile.run.damaged;
     for damage in damaged.iter().take(LONGEST_LIST) {

@@ -224,9 +224,10 @@ impl Image {
         observer: &Observer,
         identity: &str,
     ) -> Result<u64, Fault> {
-        let thread_ticks = records.threads.iter().flat_map(|thread| {
-            [16, 24, 64].map(|field| (thread.fields.u64(field), thread.offset))
-        });
+        let thread_ticks = records
+            .threads
+            .iter()
+            .flat_map(|thread| [16, 24, 64].map(|field| (thread.fields.u64(field), thread.offset)));
         let node_ticks = records.nodes.iter().map(|n| (n.fields.u64(48), n.offset));
         let last_seen = (header.last_tick.max(header.start_tick), 64);
         let (mut end, offset) = thread_ticks.chain(node_ticks).fold(last_seen, Ord::max);
@@ -329,7 +330,10 @@ impl Image {
             let fields = entry.fields;
             let path = match fields.u32(8) {
                 0 => None,
-                id => match records.resolve(entry, id, Table::Nodes)?.map(|n| placements[n]) {
+                id => match records
+                    .resolve(entry, id, Table::Nodes)?
+                    .map(|n| placements[n])
+                {
                     Some(Placement::At(path)) => Some(path as usize),
                     _ => continue,
                 },

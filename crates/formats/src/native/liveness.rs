@@ -90,7 +90,10 @@ mod tests {
         let judge = |note: String, age| observer.judge(&note, now() - age);
         let ours = format!("{boot} pid:[{namespace}] {pid} {start}");
         assert_eq!(judge(ours, 1e4), Life::Seen);
-        assert_eq!(judge(format!("{boot} {namespace} {pid} 0x"), 0.0), Life::Gone);
+        assert_eq!(
+            judge(format!("{boot} {namespace} {pid} 0x"), 0.0),
+            Life::Gone
+        );
         assert_eq!(judge(format!("far 1 {pid} {start}"), 5.0), Life::Recent);
         assert_eq!(judge(format!("far 1 {pid} {start}"), 500.0), Life::Gone);
     }
