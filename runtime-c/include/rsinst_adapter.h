@@ -1,4 +1,5 @@
-/* What the core offers to adapters. Nothing here changes errno, ends the program or takes a lock on a repeated event. */
+/* What the core offers to adapters. Nothing here changes errno, ends the program or takes a lock on a repeated event.
+ */
 #ifndef RSINST_ADAPTER_H
 #define RSINST_ADAPTER_H
 

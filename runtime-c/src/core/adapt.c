@@ -1,0 +1,167 @@
+/* Decides how closely each call path is watched, and estimates the time of the visits that were only counted. */
+#include "core/adapt.h"
+
+#include "core/call_tree.h"
+#include "core/image.h"
+
+enum pace { PACE_FIXED, PACE_NEW, PACE_TIMED, PACE_SAMPLED };
+
+enum {
+    /* Mean lengths of a visit, in nanoseconds. Timing adds about 3% at the first, and counting 1% at the second. */
+    SAMPLE_BELOW = 1000,
+    STOP_BELOW = 300,
+    KEEP_ABOVE = 2000,
+    /* A sample longer than this is a change of behaviour or a lost time slice, and says nothing of its neighbours. */
+    LONG_VISIT = 200000,
+
+    FIRST_REVIEW = 4, /* timed visits */
+    WINDOW = 2048,    /* timed visits between reviews; eight times as many for each strike */
+    MOST_STRIKES = 2,
+    SAMPLES_PER_REVIEW = 32,
+    STOP_AFTER = 100000, /* visits */
+
+    /* A gap is at most this share of the visits so far, which bounds the error from the last, unfinished one. */
+    GAP_SHARE = 128,
+    LONGEST_GAP = 127,
+
+    /* Recursion through several functions can make a new call path of every visit. */
+    DEEP = 16,
+    MOST_BRANCHINGS = 50000,
+};
+
+static void start_window(struct rsinst_node *node, enum pace pace)
+{
+    node->pace = (uint8_t)pace;
+    node->window_time = node->time;
+    node->window_visits = (uint32_t)node->visits;
+    node->samples = 0;
+    node->until_review = (uint32_t)WINDOW << 3 * node->strikes;
+}
+
+static uint64_t window_mean(const struct rsinst_node *node)
+{
+    uint32_t visits = (uint32_t)node->visits - node->window_visits;
+    return rsinst_ticks_between(node->window_time, node->time) / (visits ? visits : 1);
+}
+
+/* The gap is random so that no period in the lengths of visits can keep step with it. */
+static void draw_gap(struct thread *thread, struct rsinst_node *node, uint64_t now)
+{
+    thread->random = thread->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    uint64_t longest = node->visits / GAP_SHARE < LONGEST_GAP ? node->visits / GAP_SHARE : LONGEST_GAP;
+    node->gap = node->skip = (uint16_t)((thread->random >> 32) * (longest + 1) >> 32);
+    node->last_sample = now;
+    node->until_review = 1;
+}
+
+static void review_timed(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
+{
+    const struct limits *limits = &rsinst_process->limits;
+    bool is_whole_window = node->pace == PACE_TIMED && ticks <= limits->long_visit;
+    uint64_t mean = window_mean(node);
+    if (node->min > limits->keep_above || (is_whole_window && mean > limits->keep_above))
+        rsinst_region_keep(rsinst_region_of(node));
+    if (is_whole_window && mean < limits->sample_below) {
+        node->head.flags |= NODE_ESTIMATED;
+        start_window(node, PACE_SAMPLED);
+        draw_gap(thread, node, now);
+    } else {
+        start_window(node, PACE_TIMED);
+    }
+}
+
+/* A sample stands for the visits that were skipped just before it. */
+static void review_sample(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
+{
+    const struct process *process = rsinst_process;
+    const struct limits *limits = &process->limits;
+    uint64_t estimate = node->gap * rsinst_ticks_between(limits->clock_share, ticks);
+    node->gap = 0;
+    if (ticks > limits->long_visit) {
+        uint64_t elapsed = rsinst_ticks_between(node->last_sample, now - ticks);
+        node->time += estimate < elapsed ? estimate : elapsed;
+        node->strikes += node->strikes < MOST_STRIKES;
+        start_window(node, PACE_TIMED);
+        return;
+    }
+    node->time += estimate;
+    if (++node->samples == SAMPLES_PER_REVIEW) {
+        struct region *region = rsinst_region_of(node);
+        uint64_t mean = window_mean(node);
+        start_window(node, mean > limits->keep_above ? PACE_TIMED : PACE_SAMPLED);
+        if (node->pace == PACE_TIMED)
+            return;
+        if (process->adaptation == ADAPT_AUTO && mean < limits->stop_below && node->visits >= STOP_AFTER &&
+            __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) == MAY_BE_STOPPED) {
+            rsinst_region_stop(region, true);
+            /* The visit after the rest is timed, and stands for no other. */
+            node->until_review = 1;
+            node->last_sample = now;
+            return;
+        }
+    }
+    draw_gap(thread, node, now);
+}
+
+void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
+{
+    if (node->pace == PACE_SAMPLED)
+        review_sample(thread, node, ticks, now);
+    else if (node->pace != PACE_FIXED)
+        review_timed(thread, node, ticks, now);
+    rsinst_ascend(thread, node);
+}
+
+void rsinst_adapt_new_node(struct rsinst_node *node, struct region *region)
+{
+    enum adaptation adaptation = rsinst_process->adaptation;
+    enum treatment treatment = (enum treatment)__atomic_load_n(&region->treatment, __ATOMIC_RELAXED);
+    if (adaptation == ADAPT_OFF || treatment == ALWAYS_TIMED)
+        return;
+    node->pace = PACE_NEW;
+    node->until_review = FIRST_REVIEW;
+    bool is_branching = node->depth > DEEP && node->link.parent->last_child;
+    if (adaptation == ADAPT_AUTO && is_branching &&
+        __atomic_add_fetch(&region->branchings, 1, __ATOMIC_RELAXED) >= MOST_BRANCHINGS)
+        rsinst_region_stop(region, false);
+}
+
+/* Ticks for each empty visit of a node that is in no image: the least of a few rounds. */
+static double visit_cost(struct rsinst_node *node, bool is_timed)
+{
+    enum { ROUNDS = 4, VISITS = 32 };
+    rsinst_site site = node->link.key;
+    uint64_t least = UINT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        node->skip = is_timed ? 0 : VISITS;
+        uint64_t start = rsinst_now();
+        for (int visit = 0; visit < VISITS; visit++)
+            link_with_rsinst_exit(link_with_rsinst_enter(&site));
+        uint64_t ticks = rsinst_now() - start;
+        least = ticks < least ? ticks : least;
+    }
+    return (double)least / VISITS;
+}
+
+void rsinst_adapt_calibrate(struct process *process)
+{
+    struct thread thread = {.current = &thread.root, .long_visit = UINT64_MAX};
+    struct rsinst_node node = {.link = {"", &thread.root}, .depth = 1};
+    thread.root.last_child = &node;
+    struct thread *real = rsinst_self;
+    rsinst_self = &thread;
+    process->header->counted_cost = visit_cost(&node, false);
+    process->header->timed_cost = visit_cost(&node, true);
+    rsinst_self = real;
+
+    rsinst_stamp(process->header, &process->clock);
+    double per_nanosecond = process->header->ticks_per_second / 1e9;
+    process->limits = (struct limits){
+        .stop_below = (uint64_t)(STOP_BELOW * per_nanosecond),
+        .sample_below = (uint64_t)(SAMPLE_BELOW * per_nanosecond),
+        .keep_above = (uint64_t)(KEEP_ABOVE * per_nanosecond),
+        .long_visit = (uint64_t)(LONG_VISIT * per_nanosecond),
+        /* One of the two reads of the clock falls inside the visit. */
+        .clock_share = (uint64_t)(process->header->timed_cost / 2),
+    };
+}

@@ -1,0 +1,21 @@
+/* Adaptation: a call path whose visits are many and short goes from timed to sampled, and its region may be stopped. */
+#ifndef RSINST_ADAPT_H
+#define RSINST_ADAPT_H
+
+#include "core/regions.h"
+#include "core/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Sets the process's limits, and measures what a visit costs. */
+void rsinst_adapt_calibrate(struct process *process);
+
+/* Prepares a node before it becomes its parent's last child. */
+void rsinst_adapt_new_node(struct rsinst_node *node, struct region *region);
+
+/* Looks at the current node after a timed visit of `ticks` that ended `now`, and leaves it. */
+void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now);
+
+#pragma GCC visibility pop
+
+#endif

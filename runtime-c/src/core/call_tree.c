@@ -1,0 +1,103 @@
+/* The slow paths of the call tree: new nodes, and paths that were not left in order. */
+#include "core/call_tree.h"
+
+#include "core/image.h"
+
+static struct rsinst_node *new_node(struct thread *thread, struct birth birth)
+{
+    struct rsinst_node *parent = thread->current;
+    /* A signal handler may have added it since the caller looked. */
+    struct link *link = rsinst_find(thread, birth.key, parent);
+    if (link)
+        return RECORD_WITH(link, struct rsinst_node);
+
+    uint32_t id, region_id = rsinst_region_id(birth.region);
+    struct rsinst_node *node = region_id ? rsinst_thread_record(thread, sizeof *node, &id) : NULL;
+    if (!node)
+        return NULL;
+    node->parent_id = birth.parent_id;
+    node->region_id = region_id;
+    node->min = UINT64_MAX;
+    node->link = (struct link){birth.key, parent};
+    node->id = id;
+    node->depth = parent->depth + 1;
+    node->role = (uint8_t)birth.role;
+    if (birth.role == NODE_WORKER)
+        node->parallel_region = birth.region;
+    rsinst_adapt_new_node(node, birth.region);
+    rsinst_publish(&node->head, TYPE_NODE);
+    rsinst_index_add(thread, &node->link);
+    if (parent->role != NODE_ARRIVAL)
+        parent->last_child = node;
+    return node;
+}
+
+struct rsinst_node *rsinst_add_child(struct thread *thread, struct birth birth)
+{
+    if (rsinst_is_guarded())
+        return NULL;
+    struct rsinst_node *node = NULL;
+    bool is_full = __atomic_load_n(&rsinst_process->header->flags, __ATOMIC_RELAXED) & IMAGE_FULL;
+    if (!is_full) {
+        struct guard guard = rsinst_guard();
+        node = new_node(thread, birth);
+        rsinst_unguard(guard);
+    }
+    if (!node)
+        rsinst_count_dropped();
+    return node;
+}
+
+struct rsinst_node *rsinst_enter_region(struct region *region)
+{
+    if (!region || !rsinst_gate_is_open(region))
+        return NULL;
+    struct thread *thread = rsinst_thread();
+    if (!thread) {
+        if (!rsinst_is_guarded())
+            rsinst_count_dropped();
+        return NULL;
+    }
+    if (UNLIKELY(thread->current->role == NODE_ARRIVAL))
+        rsinst_settle_if_released(thread);
+    struct rsinst_node *node = rsinst_child(thread, region, (enum node_role)region->role);
+    return node ? rsinst_open_node(thread, node) : NULL;
+}
+
+struct rsinst_node *rsinst_open_counterpart(const struct thread *thread, const struct rsinst_node *node)
+{
+    struct rsinst_node *open = thread->current;
+    while (open->depth > node->depth)
+        open = open->link.parent;
+    return open->depth == node->depth && open->link.key == node->link.key ? open : NULL;
+}
+
+void rsinst_settle(struct thread *thread)
+{
+    struct thread_record *record = thread->record;
+    uint64_t released = __atomic_load_n(&record->released, __ATOMIC_RELAXED);
+    rsinst_close_below(thread, thread->worker_node->link.parent, released != record->settled ? released : rsinst_now());
+    thread->worker_node = NULL;
+    thread->suspension_count = 0;
+    IN_ORDER();
+    record->settled = released;
+}
+
+void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last)
+{
+    const struct rsinst_node **path = rsinst_allocate((last->depth + 1) * sizeof(const struct rsinst_node *));
+    if (!path)
+        return;
+    for (const struct rsinst_node *node = last; node->depth > 0; node = node->link.parent)
+        path[node->depth - 1] = node;
+    uint64_t now = rsinst_now();
+    for (; *path; path++) {
+        const void *key = (*path)->link.key;
+        struct birth birth = {key, rsinst_region_of(*path), (enum node_role)(*path)->role, thread->current->id};
+        struct rsinst_node *node = new_node(thread, birth);
+        if (!node)
+            return;
+        node->entered = now;
+        thread->current = node;
+    }
+}

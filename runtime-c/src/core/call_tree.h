@@ -1,0 +1,152 @@
+/* A thread's call tree, and the hot path that moves through it.
+ *
+ * A call path is open at most once, so its node holds the time of entry and there is no stack. A signal handler may
+ * run probes between any two instructions here: a node changes only while it is `current`, which sends the handler to
+ * the node's children. */
+#ifndef RSINST_CALL_TREE_H
+#define RSINST_CALL_TREE_H
+
+#include "core/adapt.h"
+#include "core/regions.h"
+#include "core/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+#define HOT static inline __attribute__((always_inline))
+
+HOT void rsinst_descend(struct thread *thread, struct rsinst_node *node)
+{
+    thread->current = node;
+    IN_ORDER();
+    node->visits++;
+}
+
+HOT void rsinst_ascend(struct thread *thread, struct rsinst_node *node)
+{
+    IN_ORDER();
+    thread->current = node->link.parent;
+}
+
+/* Ticks from `start` to `end`; 0 if the thread has moved to a processor whose counter lags. */
+HOT uint64_t rsinst_ticks_between(uint64_t start, uint64_t end)
+{
+    return (int64_t)(end - start) < 0 ? 0 : end - start;
+}
+
+/* Books the timed visit of an open node, and returns its length. */
+HOT uint64_t rsinst_book(struct rsinst_node *node, uint64_t now)
+{
+    uint64_t ticks = rsinst_ticks_between(node->entered, now);
+    node->entered = NODE_CLOSED;
+    node->time += ticks;
+    node->timed++;
+    if (UNLIKELY(ticks < node->min))
+        node->min = ticks;
+    if (UNLIKELY(ticks > node->max))
+        node->max = ticks;
+    return ticks;
+}
+
+/* Opens a child of the current node. */
+HOT struct rsinst_node *rsinst_open_node(struct thread *thread, struct rsinst_node *node)
+{
+    rsinst_descend(thread, node);
+    if (node->skip) {
+        node->skip--;
+        node->entered = NODE_UNTIMED;
+    } else {
+        node->entered = rsinst_now();
+    }
+    return node;
+}
+
+/* The same for a node that is always timed, at a tick that the caller has read. The node may be null. */
+HOT void rsinst_open_at(struct thread *thread, struct rsinst_node *node, uint64_t now)
+{
+    if (node) {
+        rsinst_descend(thread, node);
+        node->entered = now;
+    }
+}
+
+/* Closes the current node. */
+HOT void rsinst_close_node(struct thread *thread, struct rsinst_node *node)
+{
+    if (node->entered <= NODE_UNTIMED) {
+        node->entered = NODE_CLOSED;
+    } else {
+        uint64_t now = rsinst_now();
+        uint64_t ticks = rsinst_book(node, now);
+        if (UNLIKELY(--node->until_review == 0 || ticks > thread->long_visit)) {
+            rsinst_review_and_ascend(thread, node, ticks, now);
+            return;
+        }
+    }
+    rsinst_ascend(thread, node);
+}
+
+/* Closes the nodes below `ancestor`, which is open or the root. */
+HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *ancestor, uint64_t now)
+{
+    for (struct rsinst_node *node; (node = thread->current)->depth > ancestor->depth; rsinst_ascend(thread, node)) {
+        if (node->entered > NODE_UNTIMED)
+            rsinst_book(node, now);
+        node->entered = NODE_CLOSED;
+    }
+}
+
+/* How a node comes to be, where the region does not say it all. */
+struct birth {
+    const void *key;
+    struct region *region;
+    enum node_role role;
+    uint32_t parent_id;
+};
+
+/* Adds a child to the current node; counts a dropped visit and returns null if it cannot. */
+struct rsinst_node *rsinst_add_child(struct thread *thread, struct birth birth);
+
+/* The current node's child for this key, or null if it has yet to be added. */
+HOT struct rsinst_node *rsinst_find_child(struct thread *thread, const void *key)
+{
+    struct rsinst_node *parent = thread->current;
+    if (LIKELY(parent->last_child && parent->last_child->link.key == key))
+        return parent->last_child;
+    struct link *link = rsinst_find(thread, key, parent);
+    if (!link)
+        return NULL;
+    struct rsinst_node *node = RECORD_WITH(link, struct rsinst_node);
+    /* An idle worker still stands in its barrier, and must not get past the check for that. */
+    if (parent->role != NODE_ARRIVAL)
+        parent->last_child = node;
+    return node;
+}
+
+/* The current node's child for a region, or null. */
+HOT struct rsinst_node *rsinst_child(struct thread *thread, struct region *region, enum node_role role)
+{
+    struct rsinst_node *node = rsinst_find_child(thread, region);
+    return LIKELY(node) ? node : rsinst_add_child(thread, (struct birth){region, region, role, thread->current->id});
+}
+
+/* Opens a region, wherever the thread stands and whatever the region's state. May return null. */
+struct rsinst_node *rsinst_enter_region(struct region *region);
+
+/* The open node that `node` is, or stands for after a fork; or null. */
+struct rsinst_node *rsinst_open_counterpart(const struct thread *thread, const struct rsinst_node *node);
+
+/* Ends a worker's part in its team, at the time of the join if that is known. */
+void rsinst_settle(struct thread *thread);
+
+HOT void rsinst_settle_if_released(struct thread *thread)
+{
+    if (thread->worker_node && __atomic_load_n(&thread->record->released, __ATOMIC_RELAXED) != thread->record->settled)
+        rsinst_settle(thread);
+}
+
+/* In a forked child: opens, without visits, the path that leads to a node of the parent. */
+void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,94 @@
+/* Notes what a process and its threads are. */
+#include "core/image.h"
+#include "core/lineage.h"
+#include "core/process.h"
+#include "core/text.h"
+
+enum { LONGEST_COMMAND = 16 * 1024, MOST_PROCESSORS = 4096 };
+
+/* The rest of the environment may hold secrets. */
+static const char *const setting_prefixes[] = {"OMP_", "GOMP_", "KMP_", "RSINST_", "SCOREP_"};
+
+static void note(const char *key, const char *value)
+{
+    rsinst_image_note(0, key, value, rsinst_length(value));
+}
+
+static void note_link(const char *key, const char *link, char *buffer)
+{
+    long size = SYSTEM(readlinkat, AT_FDCWD, link, buffer, LONGEST_COMMAND);
+    if (size > 0)
+        rsinst_image_note(0, key, buffer, (size_t)size);
+}
+
+static void note_command(void)
+{
+    /* A signal handler's stack may be too small for this. */
+    char *buffer = rsinst_allocate(LONGEST_COMMAND);
+    if (!buffer)
+        return;
+    note_link("program", "/proc/self/exe", buffer);
+    note_link("directory", "/proc/self/cwd", buffer);
+    size_t size = rsinst_read_file("/proc/self/cmdline", buffer, LONGEST_COMMAND);
+    for (const char *word = buffer; word < buffer + size; word += rsinst_length(word) + 1)
+        note("argument", word);
+    if (size == LONGEST_COMMAND - 1)
+        note("argument", "...");
+}
+
+static void note_identity(void)
+{
+    char buffer[200];
+    struct text text = TEXT_IN(buffer);
+    rsinst_append_host(&text);
+    note("host", buffer);
+
+    struct lineage lineage;
+    rsinst_read_lineage(&lineage, 1);
+    text = TEXT_IN(buffer);
+    rsinst_append_machine(&text);
+    APPEND(&text, " ");
+    rsinst_append_number(&text, lineage.members[0].pid, 10);
+    APPEND(&text, " ");
+    rsinst_append_number(&text, lineage.members[0].start, 10);
+    note("process", buffer);
+}
+
+void rsinst_describe_process(void)
+{
+    note_command();
+    note_identity();
+    note("clock", rsinst_process->clock.is_counter ? "cycle counter" : "clock_gettime");
+    for (char **entry = __environ; entry && *entry; entry++)
+        for (size_t i = 0; i < COUNT_OF(setting_prefixes); i++)
+            if (rsinst_after(*entry, setting_prefixes[i]))
+                note("setting", *entry);
+}
+
+static bool has_bit(const uint64_t *mask, unsigned bit)
+{
+    return bit < MOST_PROCESSORS && mask[bit / 64] >> bit % 64 & 1;
+}
+
+void rsinst_describe_thread(uint32_t thread_id)
+{
+    uint64_t mask[MOST_PROCESSORS / 64] = {0};
+    long bytes = SYSTEM(sched_getaffinity, 0, sizeof mask, mask);
+    char buffer[512];
+    struct text list = TEXT_IN(buffer);
+    for (unsigned cpu = 0; cpu < bytes * 8; cpu++) {
+        if (!has_bit(mask, cpu))
+            continue;
+        unsigned first = cpu;
+        while (has_bit(mask, cpu + 1))
+            cpu++;
+        APPEND(&list, list.length ? "," : "");
+        rsinst_append_number(&list, first, 10);
+        if (cpu > first) {
+            APPEND(&list, "-");
+            rsinst_append_number(&list, cpu, 10);
+        }
+    }
+    if (list.length)
+        rsinst_image_note(thread_id, "cpus", buffer, list.length);
+}

@@ -1,0 +1,45 @@
+/* The entry points for procedures and plain constructs in Fortran (spec/probes.md). */
+#include "core/fortran.h"
+
+#include "core/call_tree.h"
+
+struct region *rsinst_register_fortran(const char *record)
+{
+    return !rsinst_is_guarded() && rsinst_measuring() ? rsinst_region_named(record) : NULL;
+}
+
+FORTRAN_SUBROUTINE(link_with_rsinst_fenter, const uint64_t *key, const char *record)
+{
+    struct region *region = rsinst_fortran_region(key, record);
+    if (!region || !rsinst_gate_is_open(region))
+        return;
+    struct thread *thread = rsinst_self;
+    struct rsinst_node *node = LIKELY(thread) ? thread->current->last_child : NULL;
+    if (LIKELY(node && node->link.key == region))
+        rsinst_open_node(thread, node);
+    else
+        rsinst_enter_region(region);
+}
+
+/* Something inside was left open, or this visit was never opened. */
+static __attribute__((noinline)) void exit_elsewhere(const struct region *region)
+{
+    const struct thread *thread = rsinst_known_thread();
+    struct rsinst_node *node = thread ? thread->current : rsinst_process->forked_in;
+    while (node && node->link.key != region)
+        node = node->link.parent;
+    if (node)
+        link_with_rsinst_exit(node);
+}
+
+FORTRAN_SUBROUTINE(link_with_rsinst_fexit, const uint64_t *key)
+{
+    const struct region *region = rsinst_known_region(key);
+    struct thread *thread = rsinst_self;
+    if (!region)
+        return;
+    if (thread && thread->current->link.key == region)
+        rsinst_close_node(thread, thread->current);
+    else if (!__atomic_load_n(&region->was_stopped, __ATOMIC_RELAXED) && !region->is_excluded)
+        exit_elsewhere(region);
+}

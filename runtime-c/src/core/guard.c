@@ -1,0 +1,53 @@
+/* Keeps signal handlers and other threads out of the slow paths. */
+#include <signal.h>
+
+#include "core/process.h"
+
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+/* The kernel ends a process that faults with the signal blocked, instead of running its handler. */
+static const uint64_t asynchronous_signals = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) |
+                                               SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS));
+
+static __thread unsigned depth;
+
+bool rsinst_is_guarded(void)
+{
+    return depth > 0;
+}
+
+struct guard rsinst_guard(void)
+{
+    struct guard guard = {0};
+    if (depth == 0)
+        SYSTEM(rt_sigprocmask, SIG_BLOCK, &asynchronous_signals, &guard.signals, sizeof guard.signals);
+    depth++;
+    return guard;
+}
+
+struct guard rsinst_guard_and_lock(void)
+{
+    struct guard guard = rsinst_guard();
+    pthread_t self = pthread_self();
+    for (unsigned tries = 0; !guard.has_locked; tries++) {
+        pthread_t owner = 0;
+        guard.has_locked = __atomic_compare_exchange_n(&rsinst_process->lock_owner, &owner, self, false,
+                                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+        if (owner == self)
+            break;
+        /* Yielding alone would starve an owner of lower priority. */
+        if (!guard.has_locked && tries < 100)
+            SYSTEM(sched_yield);
+        else if (!guard.has_locked)
+            SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 50000});
+    }
+    return guard;
+}
+
+void rsinst_unguard(struct guard guard)
+{
+    if (guard.has_locked)
+        __atomic_store_n(&rsinst_process->lock_owner, 0, __ATOMIC_RELEASE);
+    if (--depth == 0)
+        SYSTEM(rt_sigprocmask, SIG_SETMASK, &guard.signals, NULL, sizeof guard.signals);
+}

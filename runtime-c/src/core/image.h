@@ -1,0 +1,52 @@
+/* The mapped file that is this process's profile. */
+#ifndef RSINST_IMAGE_H
+#define RSINST_IMAGE_H
+
+#include "core/process.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Makes and maps the file, with its header. Warns if it fails. */
+bool rsinst_image_create(struct process *process);
+
+/* Points `span` at a new block of at least `size` bytes for a thread's records, or with id 0 for the process's. */
+bool rsinst_image_block(struct span *span, uint32_t thread_id, size_t size);
+
+/* Takes zeroed room for a record from a span that has it. Readers see it once it is published. */
+static inline void *rsinst_take_record(struct span *span, size_t size, uint32_t *id)
+{
+    struct record_head *head = (struct record_head *)span->next;
+    head->size = (uint32_t)size;
+    *id = span->next_id;
+    span->next += size;
+    span->next_id += (uint32_t)(size / RECORD_ALIGNMENT);
+    return head;
+}
+
+static inline bool rsinst_has_room(const struct span *span, size_t size)
+{
+    return size <= (uintptr_t)span->end - (uintptr_t)span->next;
+}
+
+static inline void rsinst_publish(struct record_head *head, enum record_type type)
+{
+    __atomic_store_n(&head->type, (uint16_t)type, __ATOMIC_RELEASE);
+}
+
+/* Room for a record of the process, or null. The caller holds the lock until it has published it. */
+void *rsinst_process_record(size_t size, uint32_t *id);
+
+void rsinst_image_note(uint32_t thread_id, const char *key, const char *value, size_t size);
+
+/* Counts a visit that could not be recorded. */
+void rsinst_count_dropped(void);
+
+/* Records that the process lives now. Uses neither libc nor static data. */
+void rsinst_stamp(struct image_header *header, const struct clock *clock);
+
+/* Whether the process that made this open image has yet to end or call exec. */
+bool rsinst_image_is_held(int file);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,121 @@
+/* The keeper. It is a process because a thread would die with the program, change what fork means, and make libc take
+ * locks. It has no exit signal, so that wait() and SIGCHLD do not show it to the program. */
+#include "core/keeper.h"
+
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "core/image.h"
+#include "core/place.h"
+#include "core/regions.h"
+#include "core/snapshot.h"
+#include "core/text.h"
+
+enum { BEAT_NANOSECONDS = 100000000, BEATS_PER_CHECK = 10, SNAPSHOT_SECONDS = 10, LARGE_MAPPING = 1024 * 1024 };
+
+/* A debugger would take the keeper for a thread, and Valgrind would print a second summary for it. */
+static bool is_watched(void)
+{
+    const char *preloaded = rsinst_variable("LD_PRELOAD");
+    for (const char *c = preloaded; c && *c; c++)
+        if (rsinst_after(c, "vgpreload"))
+            return true;
+    char status[512];
+    rsinst_read_file("/proc/self/status", status, sizeof status);
+    for (const char *c = status; *c; c++)
+        if (rsinst_after(c, "\nTracerPid:\t"))
+            return !rsinst_after(c, "\nTracerPid:\t0");
+    return false;
+}
+
+/* Whoever waits for the program's output to end must not wait for the keeper. */
+static void close_all_files(void)
+{
+    enum { SYS_CLOSE_RANGE = 436, MOST_FILES = 65536 }; /* the same number on every architecture, since Linux 5.9 */
+    if (rsinst_system_call(SYS_CLOSE_RANGE, 0, UINT32_MAX, 0, 0, 0, 0) == 0)
+        return;
+    struct rlimit limit = {0};
+    SYSTEM(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    for (rlim_t file = 0; file < limit.rlim_cur && file < MOST_FILES; file++)
+        SYSTEM(close, file);
+}
+
+/* Each page that the program changes would otherwise be kept twice. `stack` and the thread's own block stay. */
+static bool release_if_unused(const struct mapping *mapping, void *stack)
+{
+    const uintptr_t needed[] = {(uintptr_t)stack, ((uintptr_t *)stack)[0], ((uintptr_t *)stack)[1]};
+    bool is_needed = false;
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        is_needed |= needed[i] >= (uintptr_t)mapping->start && needed[i] < (uintptr_t)mapping->end;
+    if (mapping->is_private_memory && !is_needed && mapping->end - mapping->start >= LARGE_MAPPING)
+        SYSTEM(madvise, mapping->start, mapping->end - mapping->start, MADV_DONTNEED);
+    return true;
+}
+
+static void watch(struct process *process, int image, pthread_t thread_block)
+{
+    const uint64_t wake_signal = UINT64_C(1) << (SIGUSR1 - 1);
+    struct timespec pause = {.tv_nsec = BEAT_NANOSECONDS};
+    for (unsigned beat = 0; rsinst_image_is_held(image); beat++) {
+        rsinst_stamp(process->header, &process->clock);
+        rsinst_regions_retry(process->pool);
+        if (beat == 1)
+            rsinst_each_mapping(release_if_unused, (uintptr_t[]){(uintptr_t)thread_block, (uintptr_t)process});
+        if (*process->place.node_folder && beat % BEATS_PER_CHECK == BEATS_PER_CHECK - 1)
+            rsinst_snapshot_refresh(&process->place, SNAPSHOT_SECONDS);
+        /* The lock may outlast the signal by a moment. */
+        bool is_woken = SYSTEM(rt_sigtimedwait, &wake_signal, NULL, &pause, sizeof wake_signal) > 0;
+        pause.tv_nsec = is_woken                               ? BEAT_NANOSECONDS / 128
+                        : pause.tv_nsec < BEAT_NANOSECONDS / 2 ? pause.tv_nsec * 2
+                                                               : BEAT_NANOSECONDS;
+    }
+}
+
+static _Noreturn void keep(struct process *process, pthread_t thread_block)
+{
+    /* Launchers and shells end a job by its process group. */
+    SYSTEM(setsid);
+    close_all_files();
+    SYSTEM(prctl, PR_SET_NAME, "rsinst-keeper");
+    SYSTEM(prctl, PR_SET_PDEATHSIG, SIGUSR1);
+    int folder = rsinst_open_image_folder(&process->place);
+    int image = rsinst_open(folder, process->place.image_name, O_RDONLY);
+    SYSTEM(close, folder);
+    SYSTEM(chdir, "/");
+
+    watch(process, image, thread_block);
+    /* On a file system without locks the process only seems to have ended. */
+    if (SYSTEM(flock, image, LOCK_UN) == 0 && process->header->state == STATE_OPEN) {
+        rsinst_stamp(process->header, &process->clock);
+        process->header->state = STATE_DIED;
+    }
+    if (*process->place.node_folder) {
+        rsinst_snapshot_finish(&process->place);
+        rsinst_snapshot_refresh(&process->place, 1);
+    }
+    for (;;)
+        SYSTEM(exit_group, 0);
+}
+
+void rsinst_keeper_start(struct process *process)
+{
+    if (is_watched())
+        return;
+    pthread_t thread_block = pthread_self();
+    long keeper = SYSTEM(clone, 0, 0, 0, 0, 0);
+    if (keeper == 0)
+        keep(process, thread_block);
+    process->keeper = keeper > 0 ? (int)keeper : 0;
+}
+
+void rsinst_keeper_stop(struct process *process)
+{
+    /* Only a child that has not been reaped is sure still to have that process id. */
+    if (process->keeper && SYSTEM(wait4, process->keeper, NULL, __WCLONE | WNOHANG, NULL) == 0 &&
+        SYSTEM(kill, process->keeper, SIGKILL) == 0)
+        SYSTEM(wait4, process->keeper, NULL, __WCLONE, NULL);
+    process->keeper = 0;
+}

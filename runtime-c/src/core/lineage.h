@@ -1,0 +1,42 @@
+/* Who this process and its ancestors are, and which launch started it. */
+#ifndef RSINST_LINEAGE_H
+#define RSINST_LINEAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/text.h"
+
+#pragma GCC visibility push(hidden)
+
+/* A process as /proc shows it. The pair is unique on a host between two boots, and outlasts exec. */
+struct identity {
+    uint64_t pid;
+    uint64_t start;
+};
+
+/* This process first, then its parent, and so on. */
+struct lineage {
+    struct identity members[16];
+    unsigned count;
+};
+
+/* Reads at most `most` members; there is always one. */
+void rsinst_read_lineage(struct lineage *lineage, unsigned most);
+
+void rsinst_append_host(struct text *text);
+
+/* "BOOT_ID PID_NAMESPACE": what an identity is unique within. */
+void rsinst_append_machine(struct text *text);
+
+struct launch {
+    int32_t rank; /* -1 without a launcher */
+    int32_t size; /* 0 if unknown */
+    uint64_t key; /* the same in all ranks */
+};
+
+struct launch rsinst_find_launch(const struct lineage *lineage);
+
+#pragma GCC visibility pop
+
+#endif

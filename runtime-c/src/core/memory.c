@@ -1,0 +1,58 @@
+/* Memory that the program's allocator does not see. */
+#include "core/process.h"
+#include "core/text.h"
+
+enum { ALIGNMENT = 64, CHUNK = 256 * 1024 };
+
+struct shared {
+    struct shared *next;
+    uint64_t name_hash;
+    void *memory;
+};
+
+static void *map_memory(size_t size)
+{
+    return rsinst_map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+void *rsinst_allocate(size_t size)
+{
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size > CHUNK / 8)
+        return map_memory(size);
+    rsinst_attach();
+    if (!rsinst_process)
+        return NULL;
+
+    struct guard guard = rsinst_guard_and_lock();
+    struct span *memory = &rsinst_process->memory;
+    if (!memory->next || size > (size_t)(memory->end - memory->next)) {
+        memory->next = map_memory(CHUNK);
+        memory->end = memory->next ? memory->next + CHUNK : NULL;
+    }
+    char *result = memory->next;
+    if (result)
+        memory->next += size;
+    rsinst_unguard(guard);
+    return result;
+}
+
+void *rsinst_shared(const char *name, size_t size)
+{
+    rsinst_attach();
+    if (!rsinst_process)
+        return NULL;
+    uint64_t name_hash = rsinst_hash(rsinst_hash_text(HASH_START, name), &size, sizeof size);
+
+    struct guard guard = rsinst_guard_and_lock();
+    struct shared *shared = rsinst_process->shared;
+    while (shared && shared->name_hash != name_hash)
+        shared = shared->next;
+    if (!shared && (shared = rsinst_allocate(sizeof *shared))) {
+        *shared = (struct shared){rsinst_process->shared, name_hash, rsinst_allocate(size)};
+        IN_ORDER();
+        rsinst_process->shared = shared;
+    }
+    rsinst_unguard(guard);
+    return shared ? shared->memory : NULL;
+}

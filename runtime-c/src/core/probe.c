@@ -1,0 +1,75 @@
+/* The entry points for functions and plain constructs in C and C++ (spec/probes.md). */
+#include "core/call_tree.h"
+
+void *link_with_rsinst_here(void);
+void link_with_rsinst_land(const struct rsinst_node *mark);
+
+static __attribute__((noinline)) struct rsinst_node *enter_elsewhere(rsinst_site *site)
+{
+    return rsinst_enter_region(rsinst_region_at(site));
+}
+
+struct rsinst_node *link_with_rsinst_enter(rsinst_site *site)
+{
+    struct thread *thread = rsinst_self;
+    if (LIKELY(thread)) {
+        struct rsinst_node *node = thread->current->last_child;
+        if (LIKELY(node && node->link.key == __atomic_load_n(site, __ATOMIC_RELAXED)))
+            return rsinst_open_node(thread, node);
+    }
+    return enter_elsewhere(site);
+}
+
+/* Closes what longjmp or an exception skipped, and with `also_itself` the node too. A node that is not open, because a
+ * fiber or a task has been switched away from it, is left alone. */
+static __attribute__((noinline)) void unwind_to(const struct rsinst_node *node, bool also_itself)
+{
+    struct process *process = rsinst_process;
+    struct thread *thread = rsinst_known_thread();
+    if (!thread) {
+        if (process->forked_in && process->forked_in->depth >= node->depth)
+            process->forked_in = also_itself ? node->link.parent : (struct rsinst_node *)node;
+        return;
+    }
+    const struct rsinst_node *open = rsinst_open_counterpart(thread, node);
+    if (open && (also_itself || open != thread->current))
+        rsinst_close_below(thread, also_itself ? open->link.parent : open, rsinst_now());
+}
+
+void link_with_rsinst_exit(struct rsinst_node *node)
+{
+    struct thread *thread = rsinst_self;
+    if (LIKELY(thread && thread->current == node))
+        rsinst_close_node(thread, node);
+    else
+        unwind_to(node, true);
+}
+
+void *link_with_rsinst_here(void)
+{
+    struct thread *thread = rsinst_thread();
+    return thread ? thread->current : NULL;
+}
+
+void link_with_rsinst_land(const struct rsinst_node *mark)
+{
+    if (mark)
+        unwind_to(mark, false);
+}
+
+struct rsinst_node *rsinst_enter_mpi(rsinst_site *site)
+{
+    struct thread *thread = rsinst_thread();
+    if (!thread || thread->current->role == NODE_MPI)
+        return NULL;
+    struct rsinst_node *node = rsinst_find_child(thread, __atomic_load_n(site, __ATOMIC_RELAXED));
+    if (LIKELY(node && thread->current->role != NODE_ARRIVAL))
+        return rsinst_open_node(thread, node);
+    return enter_elsewhere(site);
+}
+
+struct rsinst_node *rsinst_current(void)
+{
+    struct thread *thread = rsinst_known_thread();
+    return thread && thread->current != &thread->root ? thread->current : NULL;
+}

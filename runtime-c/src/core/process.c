@@ -1,0 +1,200 @@
+/* The life of the measurement: its start, further copies of the runtime, fork, and its end. */
+#include "core/process.h"
+
+#include "core/adapt.h"
+#include "core/image.h"
+#include "core/keeper.h"
+#include "core/place.h"
+#include "core/regions.h"
+#include "core/snapshot.h"
+#include "core/text.h"
+#include "core/thread.h"
+
+/* Copies find the state by this name in /proc/self/maps. Symbols would not do: plug-ins are loaded with RTLD_LOCAL,
+ * version scripts hide them, and the copy that made the state may have been unloaded. */
+#define STATE_NAME "rsinst-state-" STATE_VERSION
+
+struct process *rsinst_process;
+
+static bool take_if_state(const struct mapping *mapping, void *found)
+{
+    if (!rsinst_after(mapping->name, "/memfd:" STATE_NAME " "))
+        return true;
+    *(void **)found = mapping->start;
+    return false;
+}
+
+static struct process *map_state(void)
+{
+    struct process *process = NULL;
+    int file = (int)SYSTEM(memfd_create, STATE_NAME, 0);
+    if (file >= 0) {
+        if (rsinst_size_allowed(sizeof *process) && SYSTEM(ftruncate, file, sizeof *process) == 0)
+            process = rsinst_map(sizeof *process, MAP_PRIVATE, file, 0);
+        SYSTEM(close, file);
+    }
+    return process ? process : rsinst_map(sizeof *process, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static void begin_image(struct process *process)
+{
+    process->generation++;
+    process->threads = 0;
+    if (!rsinst_image_create(process)) {
+        __atomic_store_n(&process->phase, PHASE_OFF, __ATOMIC_RELEASE);
+        return;
+    }
+    rsinst_describe_process();
+    for (struct region *build = process->builds; build; build = build->next_build)
+        rsinst_region_id(build);
+    rsinst_adapt_calibrate(process);
+    __atomic_store_n(&process->phase, PHASE_MEASURING, __ATOMIC_RELEASE);
+    if (*process->place.node_folder)
+        rsinst_snapshot_start(&process->place);
+    rsinst_keeper_start(process);
+}
+
+static void start_measuring(struct process *process)
+{
+    const char *enable = rsinst_variable("RSINST_ENABLE");
+    if (enable && rsinst_equal(enable, "0"))
+        return;
+    if (pthread_key_create(&process->thread_key, NULL) != 0 || !rsinst_regions_start(process)) {
+        WARN("out of memory; this run is not measured");
+        return;
+    }
+    process->clock = rsinst_clock_choose();
+    rsinst_clock_is_counter = process->clock.is_counter;
+    rsinst_read_settings(process);
+    if (rsinst_place_choose(process))
+        begin_image(process);
+    rsinst_check_settings();
+}
+
+/* A library is loaded after the last one was unloaded. */
+static void resume_measuring(struct process *process)
+{
+    if (*process->place.node_folder) {
+        process->place.is_child = true;
+        begin_image(process);
+    } else {
+        process->header->state = STATE_OPEN;
+        rsinst_keeper_start(process);
+    }
+}
+
+/* Runs in each copy. Other threads are gone, perhaps from the middle of a slow path. */
+static void after_fork_in_child(void)
+{
+    struct process *process = rsinst_process;
+    rsinst_self = NULL;
+    if (process->phase == PHASE_OFF || process->pid == SYSTEM(getpid))
+        return;
+    struct thread *thread = pthread_getspecific(process->thread_key);
+    if (thread && thread->generation == process->generation)
+        process->forked_in = thread->current;
+    process->pid = (int)SYSTEM(getpid);
+    process->phase = PHASE_FORKED;
+    process->lock_owner = 0;
+    process->memory = (struct span){0};
+    process->header = NULL;
+    process->keeper = 0;
+    process->place.is_child = true;
+    rsinst_regions_unshare(process);
+}
+
+static void connect_copy(void)
+{
+    struct process *found = NULL;
+    rsinst_each_mapping(take_if_state, &found);
+    struct process *process = found ? found : map_state();
+    if (!process)
+        return;
+    rsinst_process = process;
+    rsinst_clock_is_counter = process->clock.is_counter;
+
+    struct guard guard = rsinst_guard_and_lock();
+    if (!found) {
+        process->pid = (int)SYSTEM(getpid);
+        start_measuring(process);
+    } else if (process->copies == 0) {
+        /* With no copy loaded, no handler has seen a fork. */
+        after_fork_in_child();
+        if (process->phase == PHASE_MEASURING)
+            resume_measuring(process);
+    }
+    process->copies++;
+    if (process->phase != PHASE_OFF) {
+        rsinst_regions_add_builds();
+        rsinst_threads_attach();
+        pthread_atfork(NULL, NULL, after_fork_in_child);
+    }
+    rsinst_unguard(guard);
+}
+
+void rsinst_attach(void)
+{
+    /* The loader runs constructors one at a time, and this copy's runs before its module can start a thread. */
+    static bool has_tried;
+    if (LIKELY(has_tried))
+        return;
+    has_tried = true;
+    int saved = errno;
+    struct guard guard = rsinst_guard();
+    connect_copy();
+    rsinst_unguard(guard);
+    errno = saved;
+}
+
+void rsinst_detach(void)
+{
+    struct process *process = rsinst_process;
+    if (!process)
+        return;
+    struct guard guard = rsinst_guard_and_lock();
+    rsinst_threads_detach();
+    /* The pid differs after a fork that ran no handlers. */
+    if (--process->copies == 0 && process->phase == PHASE_MEASURING && process->pid == SYSTEM(getpid)) {
+        rsinst_keeper_stop(process);
+        rsinst_stamp(process->header, &process->clock);
+        process->header->state = STATE_EXITED;
+        long error = *process->place.node_folder ? rsinst_snapshot_finish(&process->place) : 0;
+        if (error)
+            WARN("cannot write to ", process->place.run_folder, ": ", rsinst_error_text(error),
+                 "; the profile stays in ", process->place.node_folder);
+    }
+    rsinst_unguard(guard);
+}
+
+bool rsinst_measuring(void)
+{
+    rsinst_attach();
+    struct process *process = rsinst_process;
+    if (!process)
+        return false;
+    if (UNLIKELY(__atomic_load_n(&process->phase, __ATOMIC_ACQUIRE) == PHASE_FORKED) && !rsinst_is_guarded()) {
+        struct guard guard = rsinst_guard_and_lock();
+        if (process->phase == PHASE_FORKED)
+            begin_image(process);
+        rsinst_unguard(guard);
+    }
+    return __atomic_load_n(&process->phase, __ATOMIC_ACQUIRE) == PHASE_MEASURING;
+}
+
+void rsinst_mpi_started(int rank, int size)
+{
+    if (!rsinst_measuring())
+        return;
+    struct image_header *header = rsinst_process->header;
+    header->rank = rsinst_process->place.rank = rank;
+    header->size = rsinst_process->place.size = size;
+    header->mpi_state = MPI_STARTED;
+    /* Whatever started it, a process that starts MPI is a rank. */
+    header->flags &= ~(uint32_t)IMAGE_OF_CHILD;
+}
+
+void rsinst_mpi_finalized(void)
+{
+    if (rsinst_measuring())
+        rsinst_process->header->mpi_state = MPI_FINALIZED;
+}

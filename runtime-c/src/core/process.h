@@ -1,0 +1,126 @@
+/* The state of the measurement. Each executable and shared library carries a copy of the runtime's code, and all the
+ * copies in a process share this state. So it holds no pointer to code or static data, which dlclose may take away. */
+#ifndef RSINST_PROCESS_H
+#define RSINST_PROCESS_H
+
+#include <limits.h>
+#include <pthread.h>
+
+#include "core/clock.h"
+#include "core/format.h"
+#include "rsinst_adapter.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Copies share their state only if this agrees. Raise it when a shared structure or its meaning changes. */
+#define STATE_VERSION "1"
+
+enum phase {
+    PHASE_OFF,
+    PHASE_MEASURING,
+    PHASE_FORKED, /* a child that gets an image once it has something to record */
+};
+
+enum adaptation { ADAPT_AUTO, ADAPT_COUNT, ADAPT_OFF };
+enum storage { STORAGE_AUTO, STORAGE_DIRECT, STORAGE_NODE };
+
+/* Room for records or other objects, handed out front to back. */
+struct span {
+    char *next;
+    char *end;
+    uint32_t next_id; /* within the image */
+};
+
+/* Where this process's image and its run are kept. */
+struct place {
+    char run_folder[PATH_MAX];
+    char node_folder[256]; /* empty unless the image is mapped on the node */
+    char image_name[160];
+    int32_t rank;
+    int32_t size;
+    bool is_child;
+};
+
+/* Thresholds of adaptation, in ticks. */
+struct limits {
+    uint64_t stop_below;
+    uint64_t sample_below;
+    uint64_t keep_above;
+    uint64_t long_visit;
+    uint64_t clock_share; /* what an empty timed visit measures */
+};
+
+struct process {
+    enum phase phase;
+    enum adaptation adaptation;
+    enum storage storage;
+    struct clock clock;
+    struct limits limits;
+    struct region_table *regions;
+    pthread_key_t thread_key;
+    uint32_t generation; /* of the image; a forked child starts another */
+
+    /* The rest changes under the lock. */
+    _Alignas(64) pthread_t lock_owner;
+    unsigned copies;
+    unsigned threads;
+    bool has_warned;
+    int pid;
+    int keeper;
+    struct span memory;
+    struct shared *shared;
+    struct region_pool *pool;
+    struct region *builds;
+    struct rsinst_node *forked_in;
+
+    struct image_header *header;
+    uint64_t file_size;
+    struct span unused_blocks;
+    struct span records;
+    struct place place;
+};
+
+/* Null until this copy has found or made the state. */
+extern struct process *rsinst_process;
+
+/* Connects this copy, with the `build` records of its module. */
+void rsinst_attach(void);
+
+/* Disconnects it at exit or dlclose. The last copy ends the measurement. */
+void rsinst_detach(void);
+
+/* The `build` records of the module that holds this copy. */
+const char *rsinst_module_builds(size_t *size);
+
+/* A slow path runs between these two, with asynchronous signals blocked, and holds the process's lock if it asks to.
+ * They nest. Probes that run meanwhile, from a fault's handler or a replaced libc function, record nothing new. */
+struct guard {
+    uint64_t signals;
+    bool has_locked;
+};
+
+struct guard rsinst_guard(void);
+struct guard rsinst_guard_and_lock(void);
+void rsinst_unguard(struct guard guard);
+bool rsinst_is_guarded(void);
+
+/* WARN(strings...) prints the process's one warning, and notes every one in the image. */
+void rsinst_warn_all(const char *const *strings);
+#define WARN(...) rsinst_warn_all((const char *const[]){__VA_ARGS__, NULL})
+
+/* What a negated error number means. */
+const char *rsinst_error_text(long error);
+
+/* Reading comes before there is an image; checking warns of values that mean nothing. */
+void rsinst_read_settings(struct process *process);
+void rsinst_check_settings(void);
+
+/* Notes what the process is: its command line, host and settings. */
+void rsinst_describe_process(void);
+
+/* Notes the processors that the calling thread may run on. */
+void rsinst_describe_thread(uint32_t thread_id);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,217 @@
+/* The table of regions, and their gates. */
+#include "core/regions.h"
+
+#include "core/image.h"
+#include "core/text.h"
+
+enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
+
+/* Memory shared with the keeper. Regions beyond it are never tried again once stopped. */
+struct region_pool {
+    size_t count;
+    bool any_resting;
+    struct region regions[POOL_REGIONS];
+};
+
+/* Waiting comes in rare, long bursts that a sample would miss, so only these are adapted. */
+static const struct {
+    const char *prefix;
+    enum treatment treatment;
+    enum node_role role;
+} kinds[] = {
+    {"@rsinst1|function|", MAY_BE_STOPPED, NODE_PLAIN},
+    {"@rsinst1|omp|atomic|", MAY_BE_STOPPED, NODE_PLAIN},
+    {"@rsinst1|omp|flush|", MAY_BE_STOPPED, NODE_PLAIN},
+    {"@rsinst1|omp|taskloop%20sblock|", MAY_BE_SAMPLED, NODE_PLAIN},
+    {"@rsinst1|user|", MAY_BE_SAMPLED, NODE_PLAIN},
+    {"@rsinst1|mpi|", ALWAYS_TIMED, NODE_MPI},
+};
+
+/* What the sites of a process that is not measured point to. */
+static const char closed_gate = GATE_CLOSED;
+
+static struct region_table *new_table(size_t slots)
+{
+    struct region_table *table = rsinst_allocate(sizeof *table + slots * sizeof(struct region *));
+    if (table)
+        table->mask = slots - 1;
+    return table;
+}
+
+static struct region_pool *map_pool(void)
+{
+    return rsinst_map(sizeof(struct region_pool), MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+bool rsinst_regions_start(struct process *process)
+{
+    process->pool = map_pool();
+    process->regions = new_table(FIRST_SLOTS);
+    return process->pool && process->regions;
+}
+
+void rsinst_regions_unshare(struct process *process)
+{
+    struct region_pool *copy = map_pool();
+    if (copy) {
+        copy->count = process->pool->count;
+        for (size_t i = 0; i < copy->count; i++) {
+            struct region *region = &copy->regions[i];
+            *region = process->pool->regions[i];
+            region->gate = region->is_excluded ? GATE_CLOSED : GATE_OPEN;
+            region->was_stopped = region->is_resting = false;
+        }
+    }
+    if (!copy || SYSTEM(mremap, copy, sizeof *copy, sizeof *copy, MREMAP_MAYMOVE | MREMAP_FIXED, process->pool) < 0)
+        process->phase = PHASE_OFF;
+}
+
+static void place(struct region_table *table, struct region *region)
+{
+    size_t slot = region->key >> 16;
+    while (table->slots[slot & table->mask])
+        slot++;
+    table->count++;
+    __atomic_store_n(&table->slots[slot & table->mask], region, __ATOMIC_RELEASE);
+}
+
+static bool make_room(struct process *process)
+{
+    const struct region_table *old = process->regions;
+    if (old->count < old->mask / 2)
+        return true;
+    struct region_table *table = new_table(2 * (old->mask + 1));
+    if (!table)
+        return false;
+    for (size_t slot = 0; slot <= old->mask; slot++)
+        if (old->slots[slot])
+            place(table, old->slots[slot]);
+    __atomic_store_n(&process->regions, table, __ATOMIC_RELEASE);
+    return true;
+}
+
+static struct region *add_region(struct process *process, const char *record, size_t length, uint64_t key)
+{
+    struct region_pool *pool = process->pool;
+    char *text = make_room(process) ? rsinst_allocate(length + 1) : NULL;
+    bool is_pooled = pool->count < POOL_REGIONS;
+    struct region *region = is_pooled ? &pool->regions[pool->count] : rsinst_allocate(sizeof *region);
+    if (!text || !region)
+        return NULL;
+    rsinst_copy(text, record, length);
+    *region = (struct region){.gate = GATE_OPEN, .key = key, .text = text};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (rsinst_after(text, kinds[i].prefix)) {
+            region->treatment = (uint8_t)kinds[i].treatment;
+            region->role = (uint8_t)kinds[i].role;
+        }
+    }
+    if (rsinst_after(text, "@rsinst1|build|")) {
+        region->next_build = process->builds;
+        process->builds = region;
+    }
+    pool->count += is_pooled;
+    place(process->regions, region);
+    return region;
+}
+
+struct region *rsinst_region_named(const char *record)
+{
+    size_t length = 1;
+    while (record[length - 1] && record[length - 1] != ';')
+        length++;
+    uint64_t key = rsinst_hash(HASH_START, record, length) >> 1 | 1;
+    struct region *region = rsinst_region_with_key(rsinst_process, key);
+    if (region)
+        return region;
+    struct guard guard = rsinst_guard_and_lock();
+    region = rsinst_region_with_key(rsinst_process, key);
+    region = region ? region : add_region(rsinst_process, record, length, key);
+    rsinst_unguard(guard);
+    return region;
+}
+
+struct region *rsinst_register_site(rsinst_site *site)
+{
+    const char *target = __atomic_load_n(site, __ATOMIC_ACQUIRE);
+    if (__atomic_load_n(target, __ATOMIC_RELAXED) != GATE_UNREGISTERED)
+        return target == &closed_gate ? NULL : (struct region *)target;
+    if (rsinst_is_guarded())
+        return NULL;
+    struct region *region = NULL;
+    if (rsinst_measuring())
+        region = rsinst_region_named(target);
+    __atomic_store_n(site, region ? &region->gate : &closed_gate, __ATOMIC_RELEASE);
+    return region;
+}
+
+void rsinst_regions_add_builds(void)
+{
+    size_t size;
+    const char *builds = rsinst_module_builds(&size), *record = NULL;
+    for (const char *c = builds; c < builds + size; c++) {
+        if (*c == '@') {
+            record = c;
+        } else if (*c == ';' && record) {
+            struct region *build = rsinst_region_named(record);
+            if (build && rsinst_process->phase == PHASE_MEASURING)
+                rsinst_region_id(build);
+            record = NULL;
+        }
+    }
+}
+
+uint32_t rsinst_region_id(struct region *region)
+{
+    if (__atomic_load_n(&region->generation, __ATOMIC_ACQUIRE) == rsinst_process->generation)
+        return region->id;
+    struct guard guard = rsinst_guard_and_lock();
+    if (region->generation != rsinst_process->generation) {
+        size_t length = rsinst_length(region->text);
+        region->id = 0;
+        region->record = rsinst_process_record(sizeof(struct text_record) + length + 1, &region->id);
+        if (region->record) {
+            rsinst_copy(region->record->text, region->text, length);
+            region->record->head.flags = region->is_excluded   ? REGION_EXCLUDED
+                                         : region->was_stopped ? REGION_WAS_STOPPED
+                                                               : 0;
+            rsinst_publish(&region->record->head, TYPE_REGION);
+        }
+        __atomic_store_n(&region->generation, rsinst_process->generation, __ATOMIC_RELEASE);
+    }
+    rsinst_unguard(guard);
+    return region->id;
+}
+
+void rsinst_region_stop(struct region *region, bool may_return)
+{
+    if (!rsinst_region_id(region))
+        return;
+    __atomic_fetch_or(&region->record->head.flags, REGION_WAS_STOPPED, __ATOMIC_RELAXED);
+    __atomic_store_n(&region->was_stopped, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&region->gate, GATE_CLOSED, __ATOMIC_RELEASE);
+    __atomic_store_n(&region->is_resting, may_return, __ATOMIC_RELEASE);
+    __atomic_store_n(&rsinst_process->pool->any_resting, true, __ATOMIC_RELEASE);
+}
+
+static void wake(struct region *region)
+{
+    if (__atomic_load_n(&region->is_resting, __ATOMIC_RELAXED) &&
+        __atomic_exchange_n(&region->is_resting, false, __ATOMIC_ACQUIRE))
+        __atomic_store_n(&region->gate, GATE_OPEN, __ATOMIC_RELAXED);
+}
+
+void rsinst_region_keep(struct region *region)
+{
+    if (__atomic_load_n(&region->treatment, __ATOMIC_RELAXED) == MAY_BE_STOPPED) {
+        __atomic_store_n(&region->treatment, MAY_BE_SAMPLED, __ATOMIC_RELAXED);
+        wake(region);
+    }
+}
+
+void rsinst_regions_retry(struct region_pool *pool)
+{
+    if (__atomic_exchange_n(&pool->any_resting, false, __ATOMIC_ACQUIRE))
+        for (size_t i = 0; i < pool->count; i++)
+            wake(&pool->regions[i]);
+}

@@ -1,0 +1,50 @@
+/* The variables that choose among a few values, and warnings. */
+#include "core/image.h"
+#include "core/process.h"
+#include "core/text.h"
+
+/* The values are in the order of their enumeration, and the first is the default. */
+struct choice {
+    const char *variable;
+    const char *values[3];
+};
+
+static const struct choice adaptation = {"RSINST_ADAPT", {"auto", "count", "off"}};
+static const struct choice storage = {"RSINST_STORAGE", {"auto", "direct", "node"}};
+
+static bool equal_in_any_case(const char *text, const char *lower_case)
+{
+    for (; *lower_case; text++, lower_case++)
+        if ((*text | 0x20) != *lower_case)
+            return false;
+    return !*text;
+}
+
+/* The index of the variable's value, or -1. */
+static int chosen(const struct choice *choice)
+{
+    const char *value = rsinst_variable(choice->variable);
+    for (int i = 0; i < (int)COUNT_OF(choice->values); i++)
+        if (!value || equal_in_any_case(value, choice->values[i]))
+            return i;
+    return -1;
+}
+
+void rsinst_read_settings(struct process *process)
+{
+    process->adaptation = chosen(&adaptation) < 0 ? ADAPT_AUTO : (enum adaptation)chosen(&adaptation);
+    process->storage = chosen(&storage) < 0 ? STORAGE_AUTO : (enum storage)chosen(&storage);
+}
+
+static void check(const struct choice *choice)
+{
+    if (chosen(choice) < 0)
+        WARN(choice->variable, "=", rsinst_variable(choice->variable), " is not ", choice->values[0], ", ",
+             choice->values[1], " or ", choice->values[2], "; using ", choice->values[0]);
+}
+
+void rsinst_check_settings(void)
+{
+    check(&adaptation);
+    check(&storage);
+}

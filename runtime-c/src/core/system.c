@@ -1,0 +1,121 @@
+/* System calls without libc. */
+#include "core/system.h"
+
+#include <sys/resource.h>
+
+#include "core/text.h"
+
+long rsinst_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined(__aarch64__)
+    register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e, x5 __asm__("x5") = f, x8 __asm__("x8") = number;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8) : "memory");
+    return x0;
+#else
+    int saved = errno;
+    long result = syscall(number, a, b, c, d, e, f);
+    result = result == -1 ? -errno : result;
+    errno = saved;
+    return result;
+#endif
+}
+
+int rsinst_open(int folder, const char *path, int flags)
+{
+    return (int)SYSTEM(openat, folder, path, flags | O_CLOEXEC, 0666);
+}
+
+static void *as_pointer(uint64_t address)
+{
+    return (void *)address; // NOLINT(performance-no-int-to-ptr): the kernel gives addresses as numbers
+}
+
+void *rsinst_map(size_t size, int flags, int file, uint64_t offset)
+{
+    long address = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, flags, file, offset);
+    return address < 0 ? NULL : as_pointer((uint64_t)address);
+}
+
+bool rsinst_exists(int folder, const char *path)
+{
+    return SYSTEM(faccessat, folder, path, F_OK) == 0;
+}
+
+size_t rsinst_read_file(const char *path, char *buffer, size_t capacity)
+{
+    int file = rsinst_open(AT_FDCWD, path, O_RDONLY);
+    long length = 0;
+    if (file >= 0) {
+        length = SYSTEM(read, file, buffer, capacity - 1);
+        length = length < 0 ? 0 : length;
+        SYSTEM(close, file);
+    }
+    buffer[length] = '\0';
+    return (size_t)length;
+}
+
+bool rsinst_size_allowed(uint64_t size)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYSTEM(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    return size <= limit.rlim_cur;
+}
+
+long rsinst_write_at(int file, const void *data, size_t size, uint64_t offset)
+{
+    if (!rsinst_size_allowed(offset + size))
+        return -EFBIG;
+    for (size_t done = 0; done < size;) {
+        long written = SYSTEM(pwrite64, file, (const char *)data + done, size - done, offset + done);
+        if (written <= 0)
+            return written < 0 ? written : -EIO;
+        done += (size_t)written;
+    }
+    return 0;
+}
+
+/* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". */
+static struct mapping parse_mapping(const char *line)
+{
+    const char *end = line;
+    uint64_t start = rsinst_parse_number(&end, 16);
+    end += *end == '-';
+    const char *permissions = rsinst_field(line, 1);
+    return (struct mapping){
+        .start = as_pointer(start),
+        .end = as_pointer(rsinst_parse_number(&end, 16)),
+        .is_private_memory = rsinst_after(permissions, "rw-p") && rsinst_after(rsinst_field(line, 4), "0 "),
+        .name = rsinst_field(line, 5),
+    };
+}
+
+void rsinst_each_mapping(bool (*visit)(const struct mapping *mapping, void *context), void *context)
+{
+    int file = rsinst_open(AT_FDCWD, "/proc/self/maps", O_RDONLY);
+    if (file < 0)
+        return;
+    char chunk[2048] = {0}, line[160] = {0};
+    size_t length = 0;
+    bool wanted = true;
+    for (long size; wanted && (size = SYSTEM(read, file, chunk, sizeof chunk)) > 0;) {
+        for (long i = 0; wanted && i < size; i++) {
+            if (chunk[i] == '\n') {
+                line[length] = '\0';
+                length = 0;
+                struct mapping mapping = parse_mapping(line);
+                wanted = visit(&mapping, context);
+            } else if (length + 1 < sizeof line) {
+                line[length++] = chunk[i];
+            }
+        }
+    }
+    SYSTEM(close, file);
+}

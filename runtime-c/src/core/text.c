@@ -1,0 +1,125 @@
+/* Strings without libc. */
+#include "core/text.h"
+
+#include <unistd.h>
+
+/* Keeps the compiler from turning a loop back into a call of libc. */
+#define OPAQUE(variable) __asm__("" : "+r"(variable))
+
+size_t rsinst_length(const char *text)
+{
+    size_t length = 0;
+    for (; text[length]; length++)
+        OPAQUE(length);
+    return length;
+}
+
+void rsinst_copy(void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        ((char *)to)[i] = ((const char *)from)[i];
+        OPAQUE(to);
+    }
+}
+
+const char *rsinst_after(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
+}
+
+bool rsinst_equal(const char *a, const char *b)
+{
+    const char *rest = rsinst_after(a, b);
+    return rest && !*rest;
+}
+
+const char *rsinst_after_last(const char *text, char separator)
+{
+    for (const char *at = text; *at; at++)
+        if (*at == separator)
+            text = at + 1;
+    return text;
+}
+
+const char *rsinst_field(const char *line, unsigned index)
+{
+    for (; index > 0; index--) {
+        while (*line && *line != ' ')
+            line++;
+        while (*line == ' ')
+            line++;
+    }
+    return line;
+}
+
+uint64_t rsinst_parse_number(const char **text, unsigned base)
+{
+    for (uint64_t number = 0;; ++*text) {
+        char c = **text;
+        bool is_decimal = c >= '0' && c <= '9';
+        unsigned digit = (unsigned)(is_decimal ? c - '0' : c - 'a' + 10);
+        if ((!is_decimal && c < 'a') || digit >= base)
+            return number;
+        number = number * base + digit;
+    }
+}
+
+const char *rsinst_variable(const char *name)
+{
+    for (char **entry = __environ; entry && *entry; entry++) {
+        const char *rest = rsinst_after(*entry, name);
+        if (rest && *rest == '=')
+            return rest[1] ? rest + 1 : NULL;
+    }
+    return NULL;
+}
+
+uint64_t rsinst_hash(uint64_t hash, const void *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+uint64_t rsinst_hash_text(uint64_t hash, const char *text)
+{
+    return rsinst_hash(hash, text, rsinst_length(text) + 1);
+}
+
+struct text rsinst_text(char *buffer, size_t capacity)
+{
+    buffer[0] = '\0';
+    return (struct text){.start = buffer, .capacity = capacity};
+}
+
+void rsinst_append_bytes(struct text *text, const char *bytes, size_t size)
+{
+    size_t room = text->capacity - text->length - 1;
+    if (size > room) {
+        size = room;
+        text->cut = true;
+    }
+    rsinst_copy(text->start + text->length, bytes, size);
+    text->length += size;
+    text->start[text->length] = '\0';
+}
+
+void rsinst_append_number(struct text *text, uint64_t number, unsigned base)
+{
+    char digits[24];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = "0123456789abcdef"[number % base];
+        number /= base;
+    } while (number);
+    rsinst_append_bytes(text, digits + first, sizeof digits - first);
+}
+
+void rsinst_append_all(struct text *text, const char *const *strings)
+{
+    for (; *strings; strings++)
+        rsinst_append_bytes(text, *strings, rsinst_length(*strings));
+}

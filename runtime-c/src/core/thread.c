@@ -1,0 +1,141 @@
+/* The start and end of a measured thread, and the room for its records. */
+#include "core/thread.h"
+
+#include "core/call_tree.h"
+#include "core/image.h"
+
+/* Blocks start small, because a program may have thousands of short-lived threads. */
+enum { FIRST_SLOTS = 16, FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };
+
+__thread struct thread *rsinst_self;
+
+/* Each copy has its own key, because the destructor goes with the copy at dlclose. */
+static pthread_key_t end_key;
+static bool has_end_key;
+
+static void end_thread(void *value)
+{
+    struct thread *thread = value;
+    if (rsinst_process->phase != PHASE_MEASURING || thread->generation != rsinst_process->generation)
+        return;
+    rsinst_settle_if_released(thread);
+    uint64_t now = rsinst_now();
+    rsinst_close_below(thread, &thread->root, now);
+    thread->worker_node = NULL;
+    thread->record->end_tick = now;
+}
+
+void rsinst_threads_attach(void)
+{
+    has_end_key = pthread_key_create(&end_key, end_thread) == 0;
+}
+
+void rsinst_threads_detach(void)
+{
+    if (__atomic_exchange_n(&has_end_key, false, __ATOMIC_RELAXED))
+        pthread_key_delete(end_key);
+}
+
+static struct index *new_index(size_t slots)
+{
+    struct index *index = rsinst_allocate(sizeof *index + slots * sizeof(struct link *));
+    if (index)
+        index->mask = slots - 1;
+    return index;
+}
+
+static void place(struct index *index, struct link *link)
+{
+    size_t slot = rsinst_first_slot(link->key, link->parent);
+    while (index->slots[slot & index->mask])
+        slot++;
+    index->slots[slot & index->mask] = link;
+    index->count++;
+}
+
+void rsinst_index_add(struct thread *thread, struct link *link)
+{
+    place(thread->index, link);
+}
+
+static bool grow_index(struct thread *thread)
+{
+    const struct index *old = thread->index;
+    struct index *index = new_index(2 * (old->mask + 1));
+    if (!index)
+        return false;
+    for (size_t slot = 0; slot <= old->mask; slot++)
+        if (old->slots[slot])
+            place(index, old->slots[slot]);
+    thread->index = index;
+    return true;
+}
+
+void *rsinst_thread_record(struct thread *thread, size_t size, uint32_t *id)
+{
+    if (thread->index->count > thread->index->mask * 2 / 3 && !grow_index(thread))
+        return NULL;
+    if (!rsinst_has_room(&thread->records, size)) {
+        if (!rsinst_image_block(&thread->records, thread->id, thread->block_size))
+            return NULL;
+        if (thread->block_size < LARGEST_BLOCK)
+            thread->block_size *= 2;
+    }
+    return rsinst_take_record(&thread->records, size, id);
+}
+
+static struct thread *new_thread(struct process *process)
+{
+    uint32_t id;
+    struct thread_record *record = rsinst_process_record(sizeof *record, &id);
+    if (!record)
+        return NULL;
+    record->index = process->threads++;
+    record->omp_thread = -1;
+    record->start_tick = rsinst_now();
+    record->kernel_id = (uint32_t)SYSTEM(gettid);
+    rsinst_publish(&record->head, TYPE_THREAD);
+    rsinst_describe_thread(id);
+
+    struct thread *thread = rsinst_allocate(sizeof *thread);
+    if (!thread || !(thread->index = new_index(FIRST_SLOTS)))
+        return NULL;
+    thread->current = &thread->root;
+    thread->long_visit = process->limits.long_visit;
+    thread->record = record;
+    thread->random = record->start_tick | 1;
+    thread->block_size = FIRST_BLOCK;
+    thread->id = id;
+    thread->generation = process->generation;
+    pthread_setspecific(process->thread_key, thread);
+    if (process->forked_in && (int)record->kernel_id == process->pid) {
+        rsinst_reopen_path(thread, process->forked_in);
+        process->forked_in = NULL;
+    }
+    return thread;
+}
+
+struct thread *rsinst_known_thread(void)
+{
+    const struct process *process = rsinst_process;
+    if (rsinst_self || !process || process->phase != PHASE_MEASURING)
+        return rsinst_self;
+    struct thread *thread = pthread_getspecific(process->thread_key);
+    return thread && thread->generation == process->generation ? thread : NULL;
+}
+
+struct thread *rsinst_thread_start(void)
+{
+    if (rsinst_is_guarded() || !rsinst_measuring())
+        return NULL;
+    int saved = errno;
+    struct guard guard = rsinst_guard_and_lock();
+    struct thread *thread = rsinst_known_thread();
+    thread = thread ? thread : new_thread(rsinst_process);
+    if (thread && has_end_key)
+        pthread_setspecific(end_key, thread);
+    rsinst_self = thread;
+    rsinst_unguard(guard);
+    errno = saved;
+    return thread;
+}

@@ -1,0 +1,81 @@
+/* A measured thread, and the index of its records. */
+#ifndef RSINST_THREAD_H
+#define RSINST_THREAD_H
+
+#include "core/process.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Open addressing by key and parent. A larger index replaces it, so a signal handler may read it at any moment. */
+struct index {
+    size_t mask;
+    size_t count;
+    struct link *slots[];
+};
+
+struct thread {
+    struct rsinst_node *current;
+    uint64_t long_visit; /* a visit of more ticks than this is reviewed at once */
+    struct index *index;
+    struct thread_record *record;
+    uint64_t random;
+
+    /* The OpenMP region in which this thread is a worker, until it has seen the join. */
+    struct rsinst_node *worker_node;
+    /* What tasks have suspended. */
+    struct suspension *suspensions;
+    uint32_t suspension_count;
+    uint32_t suspension_capacity;
+
+    struct span records;
+    uint32_t block_size;
+    uint32_t id;
+    uint32_t generation;
+    struct rsinst_node root;
+};
+
+/* This copy's pointer to the calling thread; null until its first event there. */
+extern __thread struct thread *rsinst_self;
+
+struct thread *rsinst_thread_start(void);
+
+/* The calling thread, or null if it cannot be measured now. */
+static inline struct thread *rsinst_thread(void)
+{
+    struct thread *thread = rsinst_self;
+    return LIKELY(thread) ? thread : rsinst_thread_start();
+}
+
+/* The calling thread if any copy has measured it. */
+struct thread *rsinst_known_thread(void);
+
+/* Have this copy told when a thread ends, and no longer. */
+void rsinst_threads_attach(void);
+void rsinst_threads_detach(void);
+
+static inline size_t rsinst_first_slot(const void *key, const struct rsinst_node *parent)
+{
+    return ((uintptr_t)key + ((uintptr_t)parent << 13)) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+static inline struct link *rsinst_find(const struct thread *thread, const void *key, const struct rsinst_node *parent)
+{
+    const struct index *index = thread->index;
+    for (size_t slot = rsinst_first_slot(key, parent);; slot++) {
+        struct link *link = index->slots[slot & index->mask];
+        if (!link || LIKELY(link->key == key && link->parent == parent))
+            return link;
+    }
+}
+
+#define RECORD_WITH(link_pointer, type) ((type *)((char *)(link_pointer)-offsetof(type, link)))
+
+/* Room for a record of this thread and for its entry in the index, or null. The caller is guarded. */
+void *rsinst_thread_record(struct thread *thread, size_t size, uint32_t *id);
+
+/* Enters the latest such record into the index. */
+void rsinst_index_add(struct thread *thread, struct link *link);
+
+#pragma GCC visibility pop
+
+#endif

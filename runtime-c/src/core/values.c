@@ -1,0 +1,92 @@
+/* Metrics of call paths, and messages to peers. */
+#include "core/image.h"
+#include "core/regions.h"
+#include "core/thread.h"
+
+static struct value_record *new_value(struct thread *thread, struct rsinst_node *node, struct region *metric)
+{
+    uint32_t id, metric_id = rsinst_region_id(metric);
+    struct value_record *value = metric_id ? rsinst_thread_record(thread, sizeof *value, &id) : NULL;
+    if (value) {
+        value->node_id = node ? node->id : 0;
+        value->metric_id = metric_id;
+        value->link = (struct link){metric, node};
+        rsinst_publish(&value->head, TYPE_VALUE);
+        rsinst_index_add(thread, &value->link);
+    }
+    return value;
+}
+
+static __attribute__((noinline)) struct value_record *first_value(struct rsinst_node *node, rsinst_site *site)
+{
+    struct thread *thread = rsinst_thread();
+    struct region *metric = rsinst_region_at(site);
+    if (!thread || !metric || rsinst_is_guarded())
+        return NULL;
+    struct guard guard = rsinst_guard();
+    struct link *link = rsinst_find(thread, metric, node);
+    struct value_record *value = link ? RECORD_WITH(link, struct value_record) : new_value(thread, node, metric);
+    rsinst_unguard(guard);
+    return value;
+}
+
+static inline struct value_record *find_value(struct rsinst_node *node, rsinst_site *site)
+{
+    const struct thread *thread = rsinst_self;
+    struct link *link = LIKELY(thread) ? rsinst_find(thread, __atomic_load_n(site, __ATOMIC_RELAXED), node) : NULL;
+    return LIKELY(link) ? RECORD_WITH(link, struct value_record) : first_value(node, site);
+}
+
+#define DEFINE_ADD(type, c_type)                                                                                       \
+    void rsinst_add_##type(struct rsinst_node *node, rsinst_site *metric, c_type amount)                               \
+    {                                                                                                                  \
+        struct value_record *value = find_value(node, metric);                                                         \
+        if (!value)                                                                                                    \
+            return;                                                                                                    \
+        if (value->count == 0 || amount < value->min.as_##type)                                                        \
+            value->min.as_##type = amount;                                                                             \
+        if (value->count == 0 || amount > value->max.as_##type)                                                        \
+            value->max.as_##type = amount;                                                                             \
+        value->sum.as_##type += amount;                                                                                \
+        value->count++;                                                                                                \
+    }
+
+DEFINE_ADD(uint64, uint64_t)
+DEFINE_ADD(int64, int64_t)
+DEFINE_ADD(double, double)
+
+/* Odd, so that it equals no pointer to a region. */
+static const void *peer_key(int rank)
+{
+    return (const void *)((uintptr_t)(uint32_t)rank << 1 | 1); // NOLINT(performance-no-int-to-ptr): never followed
+}
+
+static __attribute__((noinline)) struct peer_record *new_peer(struct thread *thread, int rank)
+{
+    if (rsinst_is_guarded())
+        return NULL;
+    struct guard guard = rsinst_guard();
+    uint32_t id;
+    struct peer_record *peer = rsinst_thread_record(thread, sizeof *peer, &id);
+    if (peer) {
+        peer->rank = rank;
+        peer->link.key = peer_key(rank);
+        rsinst_publish(&peer->head, TYPE_PEER);
+        rsinst_index_add(thread, &peer->link);
+    }
+    rsinst_unguard(guard);
+    return peer;
+}
+
+void rsinst_add_message(int rank, uint64_t bytes)
+{
+    struct thread *thread = rsinst_thread();
+    if (!thread)
+        return;
+    struct link *link = rsinst_find(thread, peer_key(rank), NULL);
+    struct peer_record *peer = LIKELY(link) ? RECORD_WITH(link, struct peer_record) : new_peer(thread, rank);
+    if (peer) {
+        peer->messages++;
+        peer->bytes += bytes;
+    }
+}
