@@ -2,6 +2,7 @@
 
 mod cache;
 mod library;
+pub mod mpi;
 mod recipe;
 pub mod sources;
 mod toolchain;

@@ -1,0 +1,82 @@
+//! Finds the MPI that a link uses: what its driver adds to the line, and its `mpi.h`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::line::Line;
+use super::symbols::OPEN_MPI_MARK;
+use super::{Error, File, Link};
+use crate::{Cache, Toolchain};
+
+/// The arguments that the driver adds to a link. An MPI wrapper answers `-show`; any driver passes
+/// `-###` on to a compiler that prints the linker's command, with the default folders.
+pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, crate::Error> {
+    let variables = ["LIBRARY_PATH", "OMPI_LDFLAGS", "OMPI_LIBS", "OMPI_CPPFLAGS"];
+    let key = (driver.fingerprint(), variables.map(env::var_os));
+    let folder = cache.entry("mpi-driver", &key, |folder| {
+        let mut text = Vec::new();
+        for question in [&["-show"][..], &["-###", "/dev/null"]] {
+            let answer = driver.command().args(question).current_dir(folder).output();
+            if let Some(answer) = answer.ok().filter(|answer| answer.status.success()) {
+                text.extend([answer.stdout, answer.stderr, b"\n".into()].concat());
+            }
+        }
+        fs::write(folder.join("answers"), text).map_err(crate::Error::at(folder))
+    })?;
+    let text = fs::read(folder.join("answers")).map_err(crate::Error::at(&folder))?;
+    let words: Vec<OsString> = String::from_utf8_lossy(&text)
+        .lines()
+        .filter(|line| line.contains("-l") && !line.starts_with("Configured with"))
+        .flat_map(|line| shell_words::split(line).unwrap_or_default())
+        .map(OsString::from)
+        .collect();
+    Ok(Line::parse(&words))
+}
+
+/// The `mpi.h` that belongs to `library`.
+pub fn find_header(link: &Link, lines: [&Line; 2], library: &File) -> Result<PathBuf, Error> {
+    let named = lines.iter().flat_map(|line| line.include_folders.clone());
+    let variables = ["CPATH", "C_INCLUDE_PATH"]
+        .into_iter()
+        .filter_map(env::var_os);
+    let is_open_mpi = library.symbols.defined.contains(OPEN_MPI_MARK);
+    (link.header_folder.map(Path::to_owned).into_iter())
+        .chain(named)
+        .chain(folders_beside(&library.path))
+        .chain(variables.flat_map(|paths| Vec::from_iter(env::split_paths(&paths))))
+        .filter_map(|folder| folder.join("mpi.h").canonicalize().ok())
+        .find(|header| header_is_open_mpi(header) == Some(is_open_mpi))
+        .ok_or_else(|| Error::NoHeader(library.path.clone()))
+}
+
+/// Where installations and distributions keep the headers, seen from the library.
+fn folders_beside(library: &Path) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for file in [Some(library.to_owned()), library.canonicalize().ok()]
+        .iter()
+        .flatten()
+    {
+        let Some(folder) = file.parent() else {
+            continue;
+        };
+        let architecture = Path::new(folder.file_name().unwrap_or_default());
+        folders.push(folder.join("openmpi/include"));
+        for prefix in folder.ancestors().skip(1).take(2) {
+            for include in [
+                prefix.join("include"),
+                prefix.join("include").join(architecture),
+            ] {
+                folders.extend(["", "mpich", "openmpi"].map(|name| include.join(name)));
+            }
+        }
+    }
+    folders
+}
+
+/// Open MPI's handles are pointers, unlike the others', so wrappers built with a header of the
+/// wrong family would crash.
+fn header_is_open_mpi(header: &Path) -> Option<bool> {
+    let text = fs::read(header).ok()?;
+    Some(memchr::memmem::find(&text, OPEN_MPI_MARK.as_bytes()).is_some())
+}

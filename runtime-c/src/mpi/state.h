@@ -1,0 +1,42 @@
+/* What the adapter's files share with each other. */
+#ifndef RSINST_MPI_STATE_H
+#define RSINST_MPI_STATE_H
+
+#include "memory.h"
+#include "wrappers.h"
+
+#pragma GCC visibility push(hidden)
+
+struct rsinst_mpi_process {
+    struct rsinst_mpi_map types, comms, windows, requests;
+    atomic_bool world_is_open, is_described;
+    /* Every session that was ever opened. */
+    struct rsinst_mpi_session *_Atomic sessions;
+};
+
+/* A new handle for the group of all ranks of the launch, or MPI_GROUP_NULL. */
+MPI_Group rsinst_mpi_world_group(void);
+
+/* This process's place in a communicator. */
+struct rsinst_mpi_shape {
+    int rank, size;
+    /* The ranks that it exchanges data with: the remote group of an intercommunicator, otherwise all. */
+    int peers;
+    bool is_inter;
+};
+
+struct rsinst_mpi_shape rsinst_mpi_shape_of(MPI_Comm comm);
+
+/* A peer's rank in MPI_COMM_WORLD, or -1 if it is not there. */
+int rsinst_mpi_comm_peer(MPI_Comm comm, int rank);
+int rsinst_mpi_win_peer(MPI_Win win, int rank);
+
+/* The bytes in the block for one peer. */
+uint64_t rsinst_mpi_block_bytes(rsinst_blocks blocks, int peer);
+
+/* Books what a status says came in. */
+void rsinst_mpi_book_arrival(struct rsinst_node *node, unsigned channel, const MPI_Status *status);
+
+#pragma GCC visibility pop
+
+#endif

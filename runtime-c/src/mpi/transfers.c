@@ -1,0 +1,126 @@
+/* The bytes of point-to-point, one-sided and file operations, and how any transfer is booked. */
+#include "state.h"
+
+#define BYTES(name) RSINST_RECORD("metric", "uint64", name, "bytes")
+
+static struct {
+    rsinst_site out, in;
+} metrics[] = {
+    [RSINST_MPI_MESSAGE] = {BYTES("bytes_sent"), BYTES("bytes_received")},
+    [RSINST_MPI_WINDOW] = {BYTES("bytes_put"), BYTES("bytes_get")},
+    [RSINST_MPI_FILE] = {BYTES("io_bytes_written"), BYTES("io_bytes_read")},
+};
+
+void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer)
+{
+    if (transfer->out)
+        rsinst_add_uint64(node, &metrics[transfer->channel].out, transfer->out);
+    if (transfer->in)
+        rsinst_add_uint64(node, &metrics[transfer->channel].in, transfer->in);
+    if (transfer->has_peer)
+        rsinst_add_message(transfer->peer, transfer->out);
+}
+
+/* Libraries keep a status's length in bytes, so MPI_BYTE fits whichever type was received, even one freed since. */
+static uint64_t bytes_in(const MPI_Status *status)
+{
+    int cancelled = 0, small = 0;
+    PMPI_Test_cancelled(status, &cancelled);
+    if (cancelled)
+        return 0;
+    PMPI_Get_count(status, MPI_BYTE, &small);
+    MPI_Count bytes = small;
+    if (small == MPI_UNDEFINED)
+        PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    return bytes > 0 ? (uint64_t)bytes : 0;
+}
+
+void rsinst_mpi_book_arrival(struct rsinst_node *node, unsigned channel, const MPI_Status *status)
+{
+    uint64_t bytes = bytes_in(status);
+    if (bytes)
+        rsinst_add_uint64(node, &metrics[channel].in, bytes);
+}
+
+void rsinst_mpi_book_blocking(struct rsinst_node *node, const rsinst_transfer *transfer,
+                              const struct rsinst_mpi_binding *binding, const void *status)
+{
+    MPI_Status room;
+    rsinst_mpi_book(node, transfer);
+    if (transfer->needs_status)
+        rsinst_mpi_book_arrival(node, transfer->channel, binding->status_at(status, 0, &room));
+}
+
+rsinst_transfer rsinst_mpi_send(rsinst_blocks data, int destination, MPI_Comm comm)
+{
+    if (destination == MPI_PROC_NULL)
+        return (rsinst_transfer){0};
+    return (rsinst_transfer){
+        .out = rsinst_mpi_block_bytes(data, 0),
+        .peer = rsinst_mpi_comm_peer(comm, destination),
+        .has_peer = true,
+    };
+}
+
+rsinst_transfer rsinst_mpi_send_partitions(int partitions, rsinst_blocks data, int destination, MPI_Comm comm)
+{
+    rsinst_transfer transfer = rsinst_mpi_send(data, destination, comm);
+    transfer.out *= (uint64_t)partitions;
+    return transfer;
+}
+
+rsinst_transfer rsinst_mpi_receive(void)
+{
+    return (rsinst_transfer){.needs_status = true};
+}
+
+rsinst_transfer rsinst_mpi_send_receive(rsinst_blocks data, int destination, MPI_Comm comm)
+{
+    rsinst_transfer transfer = rsinst_mpi_send(data, destination, comm);
+    transfer.needs_status = true;
+    return transfer;
+}
+
+rsinst_transfer rsinst_mpi_put(rsinst_blocks data, int target, MPI_Win win)
+{
+    if (target == MPI_PROC_NULL)
+        return (rsinst_transfer){0};
+    return (rsinst_transfer){
+        .channel = RSINST_MPI_WINDOW,
+        .out = rsinst_mpi_block_bytes(data, 0),
+        .peer = rsinst_mpi_win_peer(win, target),
+        .has_peer = true,
+    };
+}
+
+rsinst_transfer rsinst_mpi_get(rsinst_blocks data, int target)
+{
+    if (target == MPI_PROC_NULL)
+        return (rsinst_transfer){0};
+    return (rsinst_transfer){.channel = RSINST_MPI_WINDOW, .in = rsinst_mpi_block_bytes(data, 0)};
+}
+
+rsinst_transfer rsinst_mpi_fetch(rsinst_blocks origin, rsinst_blocks result, MPI_Op op, int target, MPI_Win win)
+{
+    rsinst_transfer fetched = rsinst_mpi_get(result, target);
+    if (op == MPI_NO_OP)
+        return fetched;
+    rsinst_transfer transfer = rsinst_mpi_put(origin, target, win);
+    transfer.in = fetched.in;
+    return transfer;
+}
+
+rsinst_transfer rsinst_mpi_swap(rsinst_blocks data, int target, MPI_Win win)
+{
+    return rsinst_mpi_fetch(data, data, MPI_REPLACE, target, win);
+}
+
+rsinst_transfer rsinst_mpi_read(void)
+{
+    return (rsinst_transfer){.channel = RSINST_MPI_FILE, .needs_status = true};
+}
+
+rsinst_transfer rsinst_mpi_write(rsinst_blocks data)
+{
+    return (rsinst_transfer){.channel = RSINST_MPI_FILE, .out = rsinst_mpi_block_bytes(data, 0)};
+}

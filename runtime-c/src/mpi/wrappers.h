@@ -1,0 +1,169 @@
+/* What the wrappers call, which are generated from spec/mpi-functions.txt.
+ *
+ * MPI is asked about a call's arguments only after the call has succeeded, and only about those that were significant
+ * in it. So the adapter raises no error that the program would not have had. */
+#ifndef RSINST_MPI_WRAPPERS_H
+#define RSINST_MPI_WRAPPERS_H
+
+#include <mpi.h>
+
+#include "rsinst_adapter.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Forwarding (forward.c) */
+
+typedef void (*rsinst_mpi_function)(void);
+
+/* One wrapped symbol. */
+struct rsinst_mpi_entry {
+    rsinst_site site;
+    /* The name to look up at run time, or null if `linked` is the function to call. */
+    const char *symbol;
+    rsinst_mpi_function wrapper;
+    /* A function of the library. The reference keeps the linker from dropping a library whose symbols we define. */
+    rsinst_mpi_function linked;
+    _Atomic(rsinst_mpi_function) next;
+};
+
+/* Makes `entry->next` callable and opens the region. Returns null if the visit is not recorded. */
+struct rsinst_node *rsinst_mpi_enter(struct rsinst_mpi_entry *entry);
+
+/* What all copies of the adapter in this process share; null if the process is not measured. Valid after the first
+ * rsinst_mpi_enter. Rules and hooks need it. */
+extern struct rsinst_mpi_process *_Atomic rsinst_mpi_process;
+
+/* How a language passes handles, integers and statuses. */
+struct rsinst_mpi_binding {
+    MPI_Datatype (*type_at)(const void *types, int index);
+    MPI_Request (*request_at)(const void *requests, int index);
+    int (*integer_at)(const void *integers, int index);
+    bool (*is_ignored)(const void *statuses);
+    /* Returns a C status, which may be in `room`. */
+    const MPI_Status *(*status_at)(const void *statuses, int index, MPI_Status *room);
+    int first_index;
+    /* Whether the statuses of a call that failed tell which of its requests succeeded. */
+    bool has_error_statuses;
+};
+
+extern const struct rsinst_mpi_binding rsinst_mpi_c, rsinst_mpi_fortran;
+
+/* Room for one status of any binding. */
+union rsinst_mpi_status {
+    MPI_Status c;
+    char fortran[2 * sizeof(MPI_Status)];
+};
+
+bool rsinst_mpi_fortran_in_place(const void *buffer);
+
+/* Counting rules (transfers.c, collectives.c) */
+
+/* The data that a call exchanges with each peer. An array, where given, takes the place of the single value. */
+struct rsinst_mpi_blocks {
+    MPI_Count count;
+    MPI_Datatype type;
+    const void *counts;
+    size_t count_width;
+    const void *types;
+    const struct rsinst_mpi_binding *binding;
+};
+
+enum rsinst_mpi_channel { RSINST_MPI_MESSAGE, RSINST_MPI_WINDOW, RSINST_MPI_FILE };
+
+/* What one operation moves. */
+struct rsinst_mpi_transfer {
+    uint64_t out, in;
+    /* With `has_peer`, the rank in MPI_COMM_WORLD that `out` goes to. */
+    int peer;
+    unsigned char channel;
+    bool has_peer;
+    /* Whether the operation's status tells what came in. */
+    bool needs_status;
+};
+
+typedef const struct rsinst_mpi_blocks *rsinst_blocks;
+typedef struct rsinst_mpi_transfer rsinst_transfer;
+
+rsinst_transfer rsinst_mpi_send(rsinst_blocks data, int destination, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_send_partitions(int partitions, rsinst_blocks data, int destination, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_receive(void);
+rsinst_transfer rsinst_mpi_send_receive(rsinst_blocks data, int destination, MPI_Comm comm);
+
+rsinst_transfer rsinst_mpi_put(rsinst_blocks data, int target, MPI_Win win);
+rsinst_transfer rsinst_mpi_get(rsinst_blocks data, int target);
+rsinst_transfer rsinst_mpi_fetch(rsinst_blocks origin, rsinst_blocks result, MPI_Op op, int target, MPI_Win win);
+rsinst_transfer rsinst_mpi_swap(rsinst_blocks data, int target, MPI_Win win);
+
+rsinst_transfer rsinst_mpi_read(void);
+rsinst_transfer rsinst_mpi_write(rsinst_blocks data);
+
+rsinst_transfer rsinst_mpi_broadcast(rsinst_blocks data, int root, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_scatter(bool in_place, rsinst_blocks send, rsinst_blocks receive, int root, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_gather(bool in_place, rsinst_blocks send, rsinst_blocks receive, int root, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_all_gather(bool in_place, rsinst_blocks send, rsinst_blocks receive, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_all_to_all(bool in_place, rsinst_blocks send, rsinst_blocks receive, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_all_reduce(bool in_place, rsinst_blocks data, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_reduce_scatter(bool in_place, rsinst_blocks data, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_scan(bool in_place, rsinst_blocks data, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_exclusive_scan(rsinst_blocks data, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_neighbours(rsinst_blocks send, rsinst_blocks receive, MPI_Comm comm);
+
+/* Books what is known of a transfer when it starts. */
+void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer);
+
+/* Books a blocking transfer. */
+void rsinst_mpi_book_blocking(struct rsinst_node *node, const rsinst_transfer *transfer,
+                              const struct rsinst_mpi_binding *binding, const void *status);
+
+/* Requests (requests.c) */
+
+/* Books a non-blocking transfer's start, if there is a node, and remembers the rest. */
+void rsinst_mpi_posted(struct rsinst_node *node, const rsinst_transfer *transfer, MPI_Request request);
+
+/* Remembers the transfer of a persistent request. */
+void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request);
+
+void rsinst_mpi_book_starts(struct rsinst_node *node, const struct rsinst_mpi_binding *binding, int count,
+                            const void *requests);
+
+enum { RSINST_MPI_FEW_REQUESTS = 16 };
+
+/* What a call that may complete requests must know afterwards, when their handles are gone. */
+struct rsinst_mpi_watch {
+    const struct rsinst_mpi_binding *binding;
+    int count;
+    /* For each request, 1 + its channel if its status is needed, or 0. Null if no status is needed. */
+    unsigned char *channels;
+    void *statuses;
+    struct rsinst_mpi_scratch *scratch;
+    unsigned char few_channels[RSINST_MPI_FEW_REQUESTS];
+    union rsinst_mpi_status few_statuses[RSINST_MPI_FEW_REQUESTS];
+};
+
+/* Before the call. Returns the statuses to pass on: the program's, or ours if it ignores some that we need. */
+void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
+                       const void *requests, void *statuses);
+
+/* After the call. The last three are its output parameters, or null where it has none. */
+void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result, const void *flag,
+                          const void *outcount, const void *indices);
+
+/* Hooks (process.c, groups.c, requests.c). They run for unrecorded visits too, so once for each layer that a call
+ * passes through, and must bear repeating. */
+
+void rsinst_mpi_world_started(void);
+void rsinst_mpi_world_ended(void);
+#ifdef MPI_SESSION_NULL
+void rsinst_mpi_session_started(MPI_Session session);
+void rsinst_mpi_session_ending(MPI_Session session);
+void rsinst_mpi_session_ended(void);
+#endif
+
+/* Drop what is known about a handle, whose value the library may use for another object. */
+void rsinst_mpi_forget_comm(MPI_Comm comm);
+void rsinst_mpi_forget_win(MPI_Win win);
+void rsinst_mpi_forget_request(MPI_Request request);
+
+#pragma GCC visibility pop
+
+#endif
