@@ -1,6 +1,7 @@
 //! Inserts probes into C, C++ and Fortran text: bytes in, bytes and a region table out.
 //! It touches no file and knows no compiler flag. `spec/probes.md` defines the probes.
 
+mod c;
 mod edit;
 pub mod openmp;
 mod options;
@@ -38,9 +39,8 @@ pub struct Refusal(pub String);
 
 /// Inserts the probes that `options` ask for.
 pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rewritten, Refusal> {
-    let _ = (source, host);
     match options.language {
-        Language::C | Language::Cxx => Err(Refusal("C and C++ are not supported".into())),
+        Language::C | Language::Cxx => c::rewrite(source, options, host),
 
         Language::Fortran(_) => Err(Refusal("Fortran is not supported".into())),
     }

@@ -240,6 +240,19 @@ impl Directive {
         })
     }
 
+    /// The `section` that is implied at the start of `sections`.
+    pub fn section() -> Self {
+        Self {
+            dialect: Dialect::C,
+            is_begin: false,
+            is_end: false,
+            leaves: vec![Construct::Section],
+            names: vec!["section"],
+            argument: None,
+            clauses: Vec::new(),
+        }
+    }
+
     /// The outermost leaf.
     pub fn construct(&self) -> Construct {
         self.leaves[0]

@@ -1,0 +1,126 @@
+//! Probes around single calls: the OpenMP lock routines, and the functions that return twice.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Unit;
+use super::constructs::work_of;
+use super::output::Output;
+use crate::Effort;
+use crate::openmp::{Construct, is_lock_routine};
+
+/// When one of these returns again, the regions that were entered since are gone.
+const RETURNS_TWICE: &[&str] = &[
+    "setjmp",
+    "_setjmp",
+    "sigsetjmp",
+    "__sigsetjmp",
+    "__builtin_setjmp",
+    "vfork",
+];
+
+/// The tokens of the call of the name at `at`.
+fn call(unit: &Unit, at: usize) -> Option<Range<usize>> {
+    Some(unit.code.call_start(at)?..unit.code.skip(at + 1))
+}
+
+pub fn probe_locks(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut Output) {
+    let code = unit.code;
+    for at in (0..code.tokens.len()).filter(|&at| is_lock_routine(code.text(at)) && !is_closed(at))
+    {
+        let Some(call) = call(unit, at) else { continue };
+        let position = code.tokens[at].position;
+        let record = output.place(position, position).lock_call(code.text(at));
+        if unit.options.disabled.covers_locks() {
+            output.omit(record, "disabled");
+        } else if unit.options.effort == Effort::FunctionsOnly {
+            output.omit(record, "did not compile with probes");
+        } else {
+            let opening = output.open_region(record);
+            output.wrap(
+                code.span(&call),
+                format!("(__extension__({opening}"),
+                "; }))",
+            );
+        }
+    }
+}
+
+/// The bytes whose start takes the mark for a landing at the token `at`: the work of the innermost
+/// construct around it, given as `construct`, or else the body of its function.
+fn marked_bytes(unit: &Unit, at: usize, construct: Option<usize>) -> Option<Range<usize>> {
+    let code = unit.code;
+    let body = &unit.functions[unit.owners[at]?].body;
+    let written = construct.map(|index| &unit.directives[index]);
+    let Some(written) = written.filter(|written| written.block.start > body.start) else {
+        return Some(code.span(body));
+    };
+    let work = work_of(unit, written).filter(|work| work.contains(&at))?;
+    let holds_sections = written
+        .directives
+        .last()?
+        .leaves
+        .contains(&Construct::Sections);
+    (!holds_sections).then(|| code.span(&work))
+}
+
+/// Brings the call path back to its function when `setjmp` returns. If `after_catch`, handlers do
+/// the same, for exceptions that pass a function whose probe has no cleanup.
+pub fn probe_landings(
+    unit: &Unit,
+    is_closed: &dyn Fn(usize) -> bool,
+    after_catch: bool,
+    output: &mut Output,
+) {
+    let code = unit.code;
+    let mut marks: HashMap<Range<usize>, String> = HashMap::new();
+    let mut upcoming = unit.directives.iter().enumerate().peekable();
+    let mut open: Vec<usize> = Vec::new();
+    for at in 0..code.tokens.len() {
+        while let Some((index, _)) = upcoming.next_if(|(_, written)| written.block.start <= at) {
+            open.push(index);
+        }
+        while open
+            .pop_if(|index| unit.directives[*index].block.end <= at)
+            .is_some()
+        {}
+        let is_handler = after_catch
+            && code.is_cxx
+            && code.text(at) == "catch"
+            && code.text(code.skip(at + 1)) == "{";
+        let landing = match is_handler {
+            true => Some(code.skip(at + 1)..code.skip(code.skip(at + 1))),
+            false => RETURNS_TWICE
+                .contains(&code.text(at))
+                .then(|| call(unit, at))
+                .flatten(),
+        };
+        let Some(landing) = landing.filter(|_| !is_closed(at)) else {
+            continue;
+        };
+        let Some(bytes) = marked_bytes(unit, at, open.last().copied()) else {
+            continue;
+        };
+        let mark = marks.entry(bytes.clone()).or_insert_with(|| {
+            let mark = output.fresh("mark");
+            output.wrap(
+                bytes,
+                format!("{{ void *volatile {mark} = link_with_rsinst_here(); "),
+                " }",
+            );
+            mark
+        });
+        let land = format!("link_with_rsinst_land({mark});");
+        if is_handler {
+            output.wrap(code.span(&landing), format!("{{ {land} "), " }");
+        } else {
+            let result = output.fresh("result");
+            let before = format!("(__extension__({{ int {result} = ");
+            output.wrap(
+                code.span(&landing),
+                before,
+                format!("; {land} {result}; }}))"),
+            );
+        }
+    }
+}

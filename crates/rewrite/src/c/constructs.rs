@@ -1,0 +1,363 @@
+//! Inserts the probes of OpenMP constructs.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::Unit;
+use super::directives::{Written, accelerated_blocks, section_end};
+use super::output::Output;
+use crate::Effort;
+use crate::openmp::{Construct, Directive, Place, Treatment};
+
+/// For each token, whether nothing may be inserted at it.
+pub fn sealed_tokens(unit: &Unit) -> Vec<bool> {
+    let sealing = unit.directives.iter().filter(|written| {
+        written
+            .directives
+            .iter()
+            .any(|directive| seals(unit, directive))
+    });
+    let mut blocks: Vec<_> = sealing.map(|written| written.block.clone()).collect();
+    if unit.options.openacc {
+        blocks.extend(accelerated_blocks(unit.code));
+    }
+    unit.covered_by(blocks)
+}
+
+fn seals(unit: &Unit, directive: &Directive) -> bool {
+    // A task that stays untied may enter a region on one thread and leave it on another.
+    let is_changed =
+        unit.options.effort < Effort::Cautious && !unit.options.disabled.covers(directive);
+    directive.seals_block() || directive.has_clause("untied") && !is_changed
+}
+
+/// The tokens that each thread or task runs for a construct: its block, or the body of its loops.
+pub fn work_of(unit: &Unit, written: &Written) -> Option<Range<usize>> {
+    let directive = written.directives.last()?;
+    if !directive.has_loop() {
+        return Some(written.block.clone());
+    }
+    let depth = |name| {
+        directive
+            .clause(name)
+            .map_or(Some(1), |clause| match clause.text() {
+                "" => Some(1),
+                count => count.parse().ok(),
+            })
+    };
+    unit.code.loop_body(
+        written.block.start,
+        depth("collapse")?.max(depth("ordered")?),
+    )
+}
+
+/// The text that replaces one pragma or attribute, and the text that follows its block.
+struct Rewriter<'a, 'o> {
+    unit: &'a Unit<'a>,
+    output: &'a mut Output<'o>,
+    written: &'a Written,
+    /// The directives in its block.
+    inner: &'a [Written],
+    place: Place,
+    /// The directives that are still to be written, from the outside in.
+    pending: VecDeque<Directive>,
+    before: String,
+    after: String,
+    is_changed: bool,
+}
+
+impl Rewriter<'_, '_> {
+    fn may_change_directives(&self) -> bool {
+        self.unit.options.effort < Effort::Cautious
+    }
+
+    fn write(&mut self, directive: &Directive) {
+        self.before += &self.output.pragma(directive, self.written.position);
+    }
+
+    fn enclose(&mut self, before: &str, after: &str) {
+        self.before += before;
+        self.after.insert_str(0, after);
+        self.is_changed = true;
+    }
+
+    fn enclose_in_region(&mut self, record: rsinst_model::Record) {
+        let opening = self.output.open_region(record);
+        self.enclose(&opening, " }");
+    }
+
+    fn leave_alone(&mut self, directive: &Directive, reason: &str) {
+        self.output.omit(directive.record(&self.place), reason);
+        self.write(directive);
+    }
+
+    fn fall_short(&mut self, directive: &Directive, reason: &str) {
+        let shortfall = format!(
+            "`omp {}` on line {} {reason}",
+            directive.name(),
+            self.place.line
+        );
+        self.output.result.shortfalls.push(shortfall);
+        self.leave_alone(directive, reason);
+    }
+
+    /// Whether the block cancels a construct of this kind, be it this one or one further in.
+    fn is_cancelled(&self, directive: &Directive) -> bool {
+        let name = if directive.construct() == Construct::For {
+            "for"
+        } else {
+            "sections"
+        };
+        self.inner.iter().any(|written| {
+            (written.is(Construct::Cancel) || written.is(Construct::CancellationPoint))
+                && written.directives[0].has_clause(name)
+        })
+    }
+
+    /// Adds `nowait` where that is allowed, and says whether it did.
+    fn add_nowait(&self, directive: &mut Directive) -> bool {
+        let allowed = self.may_change_directives()
+            && directive.accepts_nowait()
+            && !self.is_cancelled(directive);
+        if allowed {
+            directive.add_clause("nowait", None);
+        }
+        allowed
+    }
+
+    fn next(&mut self, mut directive: Directive) {
+        let treatment = directive.treatment();
+        let effort = self.unit.options.effort;
+        if treatment == Treatment::Untouched {
+            return self.write(&directive);
+        } else if self.unit.options.disabled.covers(&directive) {
+            return self.leave_alone(&directive, "disabled");
+        } else if directive.has_block() && self.written.block.is_empty() {
+            return self.fall_short(&directive, "has no block that could be read");
+        }
+        let needs_change = treatment == Treatment::Split
+            || directive.has_clause("untied")
+            || treatment == Treatment::Parallel && directive.has_clause("default");
+        if effort == Effort::FunctionsOnly || needs_change && !self.may_change_directives() {
+            return self.fall_short(&directive, "did not compile with probes");
+        }
+        if effort == Effort::Relaxed {
+            directive.drop_default_none();
+        }
+        self.probe(directive, treatment);
+    }
+
+    fn probe(&mut self, mut directive: Directive, treatment: Treatment) {
+        let record = directive.record(&self.place);
+        match treatment {
+            Treatment::Untouched => self.write(&directive),
+            Treatment::Split => self.split(&directive),
+            Treatment::Parallel => self.parallel(directive, None),
+            Treatment::Worksharing => self.worksharing(directive),
+            Treatment::Around => {
+                self.enclose_in_region(record);
+                self.write(&directive);
+            }
+            Treatment::Inside => {
+                self.write(&directive);
+                self.enclose_in_region(record);
+            }
+            Treatment::AroundAndInside => {
+                self.enclose_in_region(record);
+                self.write(&directive);
+                self.enclose_in_region(directive.body_record(&self.place));
+            }
+            Treatment::Task => {
+                directive.remove_clause("untied");
+                self.write(&directive);
+                let start = format!("link_with_rsinst_task({})", self.output.hidden_site(record));
+                let guard = self.output.guard("task_end", &start);
+                self.enclose(&format!("{{ {guard} "), " }");
+            }
+            Treatment::Taskloop => {
+                directive.remove_clause("untied");
+                self.enclose_in_region(record);
+                self.write(&directive);
+                self.taskloop_body(&directive);
+            }
+        }
+    }
+
+    fn split(&mut self, directive: &Directive) {
+        let Some((outer, inner)) = directive.split() else {
+            return self.fall_short(directive, "cannot be split");
+        };
+        let shares_work =
+            inner.treatment() == Treatment::Worksharing || inner.construct() == Construct::Loop;
+        if shares_work {
+            self.parallel(outer, Some(inner));
+        } else {
+            self.pending.push_front(inner);
+            self.pending.push_front(outer);
+        }
+    }
+
+    fn parallel(&mut self, mut directive: Directive, work: Option<Directive>) {
+        let team = self.output.fresh("team");
+        let region = self.output.hidden_site(directive.record(&self.place));
+        let barrier = self.output.hidden_site(self.place.implicit_barrier());
+        let work_site = match work
+            .as_ref()
+            .filter(|work| !self.unit.options.disabled.covers(work))
+        {
+            Some(work) => self.output.hidden_site(work.record(&self.place)),
+            None => "rsinst_no_site()".into(),
+        };
+        self.enclose(
+            &format!("{{ void *{team} = link_with_rsinst_fork({region}, {barrier}, {work_site});"),
+            &format!(" link_with_rsinst_join({team}); }}"),
+        );
+        if self.may_change_directives() {
+            directive.add_clause("firstprivate", Some(&team));
+        }
+        self.write(&directive);
+        let guard = self
+            .output
+            .guard("arrive", &format!("rsinst_begin({team})"));
+        self.enclose(&format!("{{ {guard} "), " }");
+        if let Some(mut work) = work {
+            self.add_nowait(&mut work);
+            self.write(&work);
+            self.first_section(&work);
+        }
+    }
+
+    fn worksharing(&mut self, mut directive: Directive) {
+        self.enclose_in_region(directive.record(&self.place));
+        if self.add_nowait(&mut directive) {
+            let opening = self.output.open_region(self.place.implicit_barrier());
+            let last = self.unit.code.tokens[self.written.block.end - 1].position;
+            let barrier = self.output.pragma(&"barrier", last);
+            self.enclose("", &format!(" {opening}{barrier}}}"));
+        }
+        self.write(&directive);
+        if directive.construct() == Construct::Single {
+            self.enclose_in_region(directive.body_record(&self.place));
+        }
+        self.first_section(&directive);
+    }
+
+    /// The first section needs no directive.
+    fn first_section(&mut self, sections: &Directive) {
+        let (code, block) = (self.unit.code, &self.written.block);
+        let section = Directive::section();
+        if sections.construct() != Construct::Sections
+            || self.unit.options.disabled.covers(&section)
+        {
+            return;
+        }
+        let end = section_end(code, block.start + 1, self.inner);
+        if code.text(block.start) == "{" && end > block.start + 1 {
+            let (first, last) = (code.tokens[block.start + 1], code.tokens[end - 1]);
+            let place = self.output.place(first.position, last.position);
+            let opening = self.output.open_region(section.record(&place));
+            self.output
+                .wrap(code.tokens[block.start].end..last.end, opening, " }");
+        }
+    }
+
+    fn taskloop_body(&mut self, directive: &Directive) {
+        let code = self.unit.code;
+        let Some(body) = work_of(self.unit, self.written).filter(|_| !directive.seals_block())
+        else {
+            return;
+        };
+        let does_much = |at| {
+            matches!(code.text(at), "for" | "while") || code.is_name(at) && code.text(at + 1) == "("
+        };
+        if body.clone().any(does_much) {
+            let opening = self.output.open_region(directive.body_record(&self.place));
+            self.output.wrap(
+                code.tokens[body.start - 1].end..code.span(&body).end,
+                opening,
+                " }",
+            );
+        }
+    }
+
+    fn run(mut self) {
+        let mut is_sealed = false;
+        while let Some(directive) = self.pending.pop_front() {
+            if is_sealed {
+                self.write(&directive);
+            } else {
+                let is_split = directive.treatment() == Treatment::Split;
+                let (seals, pending) = (seals(self.unit, &directive), self.pending.len());
+                self.next(directive);
+                // The halves of a split directive answer for themselves.
+                is_sealed = seals && !(is_split && self.pending.len() > pending);
+            }
+        }
+        if !self.is_changed {
+            return;
+        }
+        let Written {
+            bytes,
+            block,
+            last_position,
+            ..
+        } = self.written;
+        let mut end = bytes.end;
+        if block.is_empty() {
+            self.before += &std::mem::take(&mut self.after);
+        } else {
+            end = self.unit.code.span(block).end;
+        }
+        if last_position.line != self.written.position.line {
+            self.before += &self.output.marker(*last_position);
+        }
+        self.output
+            .replace_and_wrap(bytes.start..end, bytes.len(), self.before, self.after);
+    }
+}
+
+/// Inserts the probes of all constructs. `is_closed` tells the tokens whose function takes none.
+pub fn probe(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut Output) {
+    let code = unit.code;
+    let accelerated = unit.covered_by(if unit.options.openacc {
+        accelerated_blocks(code)
+    } else {
+        Vec::new()
+    });
+    let mut sealed_until = 0;
+    for (index, written) in unit.directives.iter().enumerate() {
+        let start = written.block.start;
+        if written.bytes.start < sealed_until
+            || is_closed(start)
+            || accelerated[start] && accelerated[start - 1]
+        {
+            continue;
+        }
+        let mut last = written.last_position;
+        let mut end = written.bytes.end;
+        if !written.block.is_empty() {
+            let token = code.tokens[written.block.end - 1];
+            (last, end) = (token.position, token.end);
+        }
+        if written
+            .directives
+            .iter()
+            .any(|directive| seals(unit, directive))
+        {
+            sealed_until = end;
+        }
+        let later = &unit.directives[index + 1..];
+        Rewriter {
+            unit,
+            written,
+            inner: &later[..later.partition_point(|inner| inner.bytes.start < end)],
+            place: output.place(written.position, last),
+            output,
+            pending: written.directives.iter().cloned().collect(),
+            before: String::new(),
+            after: String::new(),
+            is_changed: false,
+        }
+        .run();
+    }
+}

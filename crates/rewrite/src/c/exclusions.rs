@@ -1,0 +1,254 @@
+//! The functions that can take no probe, whatever the options say.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::declarations::INLINE;
+use super::directives::{accelerated_blocks, in_namespace};
+use super::functions::Function;
+use super::lex::Kind;
+use super::{Unit, heads, names};
+use crate::Effort;
+use crate::openmp::Construct;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exclusion {
+    pub reason: &'static str,
+    /// Whether the constructs and calls inside it can take none either.
+    pub covers_inside: bool,
+}
+
+/// The attributes that forbid a call on entry.
+const BARRING_ATTRIBUTES: &[&str] = &[
+    "naked",
+    "no_instrument_function",
+    "interrupt",
+    "no_caller_saved_registers",
+    "transaction_safe",
+];
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
+/// The name of the function that is declared at a token.
+fn declared_at(unit: &Unit, token: usize) -> Option<String> {
+    heads::declared_function(unit.code, token).map(|name| names::bare_name(unit.code, name))
+}
+
+/// Marks the functions with one of `names`, and all that those mention.
+fn reachable(unit: &Unit, names: Vec<String>) -> Vec<bool> {
+    let mut marked = vec![false; unit.functions.len()];
+    let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, function) in unit.functions.iter().enumerate() {
+        by_name
+            .entry(function.short_name.trim_start_matches('~'))
+            .or_default()
+            .push(index);
+    }
+    let mut pending: Vec<&str> = names.iter().map(String::as_str).collect();
+    while let Some(name) = pending.pop() {
+        for index in by_name.remove(name).unwrap_or_default() {
+            marked[index] = true;
+            let function = &unit.functions[index];
+            let tokens = function.head.clone().chain(function.own.iter().copied());
+            pending.extend(tokens.map(|at| unit.code.text(at)));
+        }
+    }
+    marked
+}
+
+/// The tokens that are compiled for a device too, and the functions that directives send there.
+fn device_text(unit: &Unit) -> (Vec<Range<usize>>, Vec<String>) {
+    let (mut ranges, mut names, mut open) = (Vec::new(), Vec::new(), Vec::new());
+    for written in unit.directives {
+        let directive = &written.directives[0];
+        if written
+            .directives
+            .iter()
+            .any(|directive| directive.offloads())
+        {
+            ranges.push(written.block.clone());
+        } else if !written.is(Construct::DeclareTarget) {
+        } else if directive.is_end {
+            ranges.extend(open.pop().map(|start| start..written.block.start));
+        } else if directive.is_begin || directive.argument.is_none() && directive.clauses.is_empty()
+        {
+            open.push(written.block.start);
+        } else {
+            let lists = directive
+                .clauses
+                .iter()
+                .filter_map(|clause| clause.argument.as_ref());
+            names.extend(
+                lists
+                    .chain(&directive.argument)
+                    .flat_map(|list| words(list))
+                    .map(String::from),
+            );
+        }
+    }
+    // `[[omp::decl(declare target)]]` has no end, and applies to one declaration.
+    names.extend(
+        open.into_iter()
+            .filter_map(|start| declared_at(unit, start)),
+    );
+    if unit.options.openacc {
+        ranges.extend(accelerated_blocks(unit.code));
+        for pragma in &unit.code.pragmas {
+            match in_namespace(pragma, "acc").and_then(|text| text.strip_prefix("routine")) {
+                Some(text) if text.trim_start().starts_with('(') => {
+                    names.extend(words(text).map(String::from))
+                }
+                Some(_) => names.extend(declared_at(unit, unit.code.token_at(pragma.range.end))),
+                None => {}
+            }
+        }
+    }
+    (ranges, names)
+}
+
+fn offloaded(unit: &Unit) -> Vec<bool> {
+    let (ranges, mut names) = device_text(unit);
+    let on_device = unit.covered_by(ranges);
+    let mentioned: HashSet<_> = (0..unit.code.tokens.len())
+        .filter(|&at| on_device[at])
+        .map(|at| unit.code.text(at))
+        .collect();
+    names.extend(mentioned.into_iter().map(String::from));
+    if !names.is_empty() {
+        // An operator is called without being named.
+        let all = unit.functions.iter().map(|function| &function.short_name);
+        names.extend(
+            all.filter(|name| words(name).next() == Some("operator"))
+                .cloned(),
+        );
+    }
+    let mut marked = reachable(unit, names);
+    for (mark, function) in marked.iter_mut().zip(unit.functions) {
+        *mark |= on_device[function.body.start];
+    }
+    marked
+}
+
+/// The resolvers of indirect functions and their helpers, which run before libraries are bound.
+fn resolvers(unit: &Unit) -> Vec<bool> {
+    let attributes = unit
+        .code
+        .attributes
+        .iter()
+        .filter(|attribute| attribute.words().any(|word| word == "ifunc"));
+    let literals = attributes
+        .flat_map(|attribute| &attribute.tokens)
+        .filter(|token| token.kind == Kind::Quoted);
+    reachable(
+        unit,
+        literals
+            .map(|token| unmangled(token.text.trim_matches('"')).into())
+            .collect(),
+    )
+}
+
+/// The name in the symbol of a function outside classes and namespaces: `pick` in `_ZL4pickv`.
+fn unmangled(symbol: &str) -> &str {
+    let name = || {
+        let rest = symbol.strip_prefix("_Z")?.trim_start_matches('L');
+        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(..length.parse().ok()?)
+    };
+    name().unwrap_or(symbol)
+}
+
+/// Whether a C function is `inline` and is not emitted here. If a probe kept the compiler from
+/// inlining it, the link could fail.
+fn is_inline_definition(unit: &Unit, function: &Function) -> bool {
+    let says = |word| unit.declarations.says(&function.short_name, &[word]);
+    let is_emitted = if says("gnu_inline") {
+        !function.is_declared(unit.code, &["extern"])
+    } else {
+        unit.declarations.is_external(&function.short_name)
+    };
+    !unit.code.is_cxx
+        && function.parent.is_none()
+        && function.is_declared(unit.code, INLINE)
+        && !says("static")
+        && !is_emitted
+}
+
+/// Since C++17 every lambda is `constexpr` that can be, and a probe would end that.
+fn lambda_may_be_constant(unit: &Unit, index: usize, asks_for_constants: &[bool]) -> bool {
+    let function = &unit.functions[index];
+    let calls_mpi = function
+        .own
+        .iter()
+        .any(|&at| unit.code.text(at).starts_with("MPI_") && unit.code.text(at + 1) == "(");
+    if unit.has_openmp[index] || calls_mpi {
+        return false;
+    }
+    // A use in a template argument shows only when the compiler rejects it, hence the effort.
+    unit.options.effort != Effort::Full
+        || function
+            .parent
+            .is_none_or(|parent| asks_for_constants[parent])
+}
+
+/// For each function, why it can take no probe.
+pub fn find(unit: &Unit) -> Vec<Option<Exclusion>> {
+    let code = unit.code;
+    let (offloaded, resolvers) = (offloaded(unit), resolvers(unit));
+    let vectorised: HashSet<String> = (unit.directives.iter())
+        .filter(|written| written.is(Construct::DeclareSimd))
+        .filter_map(|written| declared_at(unit, written.block.start))
+        .collect();
+    let mut asks_for_constants: Vec<bool> = Vec::new();
+    let mut found: Vec<Option<Exclusion>> = Vec::new();
+    for (index, function) in unit.functions.iter().enumerate() {
+        let name = &function.short_name;
+        let is_lambda = function.definition.is_lambda;
+        let whole = |reason| {
+            Some(Exclusion {
+                reason,
+                covers_inside: true,
+            })
+        };
+        let entry_only = |reason| {
+            Some(Exclusion {
+                reason,
+                covers_inside: false,
+            })
+        };
+        let inherited = function
+            .parent
+            .and_then(|parent| found[parent])
+            .filter(|outer| outer.covers_inside);
+        let exclusion = if code.is_cxx && function.is_declared(code, &["constexpr", "consteval"]) {
+            whole("constexpr")
+        } else if offloaded[index] {
+            whole("may be offloaded")
+        } else if vectorised.contains(name) || unit.declarations.says(name, &["simd"]) {
+            whole("declare simd")
+        } else if resolvers[index] {
+            whole("runs before libraries are bound")
+        } else if unit.declarations.says(name, BARRING_ATTRIBUTES) {
+            whole("an attribute forbids it")
+        } else if is_inline_definition(unit, function) {
+            whole("inline without an external definition")
+        } else if inherited.is_some() {
+            inherited
+        } else if code.is_cxx && function.holds(code, &["co_await", "co_yield", "co_return"]) {
+            entry_only("coroutine")
+        } else if is_lambda && lambda_may_be_constant(unit, index, &asks_for_constants) {
+            entry_only("lambda that may be constexpr")
+        } else {
+            None
+        };
+        found.push(exclusion);
+        let constant_words = ["constexpr", "consteval", "constinit", "static_assert"];
+        let asks = |&at: &usize| constant_words.contains(&code.text(at)) && code.before(at) != "if";
+        let outer_asks = function
+            .parent
+            .map_or(is_lambda, |parent| asks_for_constants[parent]);
+        asks_for_constants.push(outer_asks || function.own.iter().any(asks));
+    }
+    found
+}

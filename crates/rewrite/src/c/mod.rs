@@ -1,0 +1,208 @@
+//! The rewriter for preprocessed C and C++.
+//!
+//! The text is cut into tokens (`lex`, `code`). The grammar reads a short `view` of them and gives
+//! the definitions (`outline`). Whatever decides if the result compiles, such as where a block ends,
+//! comes from the tokens, so that an error in the syntax tree cannot misplace a probe.
+
+mod calls;
+mod code;
+mod constructs;
+mod declarations;
+mod directives;
+mod exclusions;
+mod facts;
+mod functions;
+mod heads;
+mod keywords;
+mod lex;
+mod names;
+mod outline;
+mod output;
+mod tail_calls;
+mod view;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rsinst_model::Record;
+
+use crate::openmp::is_lock_routine;
+use crate::{Functions, Host, Language, Options, Refusal, Rewritten, Source, selection};
+use code::Code;
+use declarations::Declarations;
+use directives::Written;
+use exclusions::Exclusion;
+use functions::Function;
+use output::Output;
+
+/// All that is known about a translation unit.
+struct Unit<'a> {
+    code: &'a Code<'a>,
+    options: &'a Options,
+    functions: &'a [Function],
+    /// For each token, the innermost function whose body holds it.
+    owners: Vec<Option<usize>>,
+    declarations: Declarations<'a>,
+    directives: &'a [Written],
+    /// For each function, whether it holds a construct or a lock call.
+    has_openmp: Vec<bool>,
+}
+
+impl<'a> Unit<'a> {
+    fn new(
+        code: &'a Code,
+        options: &'a Options,
+        functions: &'a [Function],
+        directives: &'a [Written],
+    ) -> Self {
+        let owners = functions::owners(code, functions);
+        let executed = directives
+            .iter()
+            .filter(|written| !written.directives[0].is_declarative());
+        let locks =
+            (0..code.tokens.len()).filter(|&at| options.openmp && is_lock_routine(code.text(at)));
+        let mut has_openmp = vec![false; functions.len()];
+        for owner in executed
+            .map(|written| written.block.start)
+            .chain(locks)
+            .filter_map(|at| owners[at])
+        {
+            has_openmp[owner] = true;
+        }
+        Self {
+            declarations: Declarations::of(code, &owners),
+            code,
+            options,
+            functions,
+            owners,
+            directives,
+            has_openmp,
+        }
+    }
+
+    /// For each token and for the end of the text, whether one of `ranges` holds it.
+    fn covered_by(&self, mut ranges: Vec<Range<usize>>) -> Vec<bool> {
+        let mut covered = vec![false; self.code.tokens.len() + 1];
+        ranges.sort_by_key(|range| range.start);
+        let mut done = 0;
+        for range in ranges {
+            let start = range.start.max(done);
+            done = range.end.max(start);
+            covered[start..done].fill(true);
+        }
+        covered
+    }
+
+    /// Whether this is a module unit. Its declarations have an order that leaves no room for ours.
+    fn is_module(&self) -> bool {
+        let code = self.code;
+        let start = usize::from(code.text(0) == "export");
+        code.is_cxx
+            && code.text(start) == "module"
+            && (code.text(start + 1) == ";" || code.is_word(start + 1))
+    }
+
+    fn record(&self, function: &Function, output: &mut Output) -> Record {
+        let position = |at: usize| self.code.tokens[at].position;
+        let place = output.place(
+            position(function.definition.name.start),
+            position(function.body.end - 1),
+        );
+        Record {
+            kind: "function".into(),
+            role: "function".into(),
+            short_name: function.short_name.clone(),
+            name: function.name.clone(),
+            file: place.file,
+            line: place.line,
+            end_line: place.end_line,
+            omitted: String::new(),
+        }
+    }
+
+    fn probe_functions(
+        &self,
+        exclusions: &[Option<Exclusion>],
+        host: &dyn Host,
+        output: &mut Output,
+    ) {
+        let count = self.functions.len();
+        let verdicts = match self.options.functions {
+            Functions::Auto => selection::select(&facts::gather(self)),
+            Functions::All => vec![None; count],
+            Functions::None => vec![Some("-functions=none"); count],
+        };
+        let tail_calls = tail_calls::find(self);
+        for (index, function) in self.functions.iter().enumerate() {
+            let record = self.record(function, output);
+            let excluded = exclusions[index].map(|exclusion| exclusion.reason);
+            let filtered = (!host.selects(&record)).then_some("filtered");
+            if let Some(reason) = excluded.or(filtered).or(verdicts[index]) {
+                output.omit(record, reason);
+                continue;
+            }
+            let site = output.site(record);
+            if let Some(recursive) = &tail_calls[index] {
+                tail_calls::probe(self.code, function, recursive, &site, output);
+            } else {
+                // The body keeps its braces, and with them what must come first in a block.
+                let guard = output.guard("leave", &format!("rsinst_enter({site})"));
+                output.wrap(self.code.span(&function.body), format!("{{ {guard} "), " }");
+            }
+        }
+    }
+}
+
+/// The text as a string of the same length; if it is not UTF-8, only its ASCII is kept.
+fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    let ascii = |&byte: &u8| {
+        if byte.is_ascii() {
+            char::from(byte)
+        } else {
+            '_'
+        }
+    };
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(ascii).collect(), Cow::Borrowed)
+}
+
+pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rewritten, Refusal> {
+    let text = as_text(source.text);
+    let code = Code::read(&text, source, options.language == Language::Cxx)?;
+    let functions = functions::find(&code);
+    let directives = if options.openmp {
+        directives::find(&code)
+    } else {
+        Vec::new()
+    };
+    let unit = Unit::new(&code, options, &functions, &directives);
+    let exclusions = if unit.is_module() {
+        vec![
+            Some(Exclusion {
+                reason: "in a module unit",
+                covers_inside: true
+            });
+            functions.len()
+        ]
+    } else {
+        exclusions::find(&unit)
+    };
+
+    let mut output = Output::new(&code, host);
+    unit.probe_functions(&exclusions, host, &mut output);
+    let in_closed_function = |at: usize| {
+        unit.owners[at]
+            .is_none_or(|owner| exclusions[owner].is_some_and(|exclusion| exclusion.covers_inside))
+    };
+    constructs::probe(&unit, &in_closed_function, &mut output);
+    let sealed = constructs::sealed_tokens(&unit);
+    let is_closed = |at: usize| sealed[at] || in_closed_function(at);
+    if options.openmp {
+        calls::probe_locks(&unit, &is_closed, &mut output);
+    }
+    // A mark would not survive a suspension, and is no constant expression.
+    let takes_no_mark = |at: usize| {
+        is_closed(at) || unit.owners[at].is_some_and(|owner| exclusions[owner].is_some())
+    };
+    calls::probe_landings(&unit, &takes_no_mark, output.has_tail_calls, &mut output);
+    output.finish(source.text)
+}

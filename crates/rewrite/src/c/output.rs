@@ -1,0 +1,242 @@
+//! Collects the insertions and their sites, and writes the prelude that they rely on.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::ops::Range;
+
+use rsinst_model::Record;
+
+use super::code::Code;
+use super::lex::Position;
+use crate::openmp::Place;
+use crate::{Edits, Host, Refusal, Rewritten};
+
+/// Declares the entry points and the helpers that probes call. It has no macro, and is valid from
+/// C89 and C++98 on. `ENTRY` and `HELPER` stand for the specifiers of each.
+const PRELUDE: &str = include_str!("prelude.in");
+/// The counter of nested calls that could have been jumps; see `tail_calls`.
+const TAIL_CALL_PRELUDE: &str = include_str!("tail_calls.in");
+
+/// Text before and after a stretch of the source.
+struct Wrap {
+    bytes: Range<usize>,
+    /// How many of those bytes `before` replaces.
+    replaced: usize,
+    before: String,
+    after: String,
+}
+
+pub struct Output<'a> {
+    code: &'a Code<'a>,
+    host: &'a dyn Host,
+    file_names: HashMap<&'a [u8], String>,
+    wraps: Vec<Wrap>,
+    sites: String,
+    names: usize,
+    pub has_tail_calls: bool,
+    pub result: Rewritten,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(code: &'a Code, host: &'a dyn Host) -> Self {
+        Self {
+            code,
+            host,
+            file_names: HashMap::new(),
+            wraps: Vec::new(),
+            sites: String::new(),
+            names: 0,
+            has_tail_calls: false,
+            result: Rewritten::default(),
+        }
+    }
+
+    pub fn place(&mut self, first: Position, last: Position) -> Place {
+        let name = &self.code.files[first.file].name;
+        let file = self
+            .file_names
+            .entry(name)
+            .or_insert_with(|| self.host.file_name(name));
+        Place {
+            file: file.clone(),
+            line: first.line,
+            end_line: last.line.max(first.line),
+        }
+    }
+
+    /// An identifier that nothing else has.
+    pub fn fresh(&mut self, what: &str) -> String {
+        self.names += 1;
+        format!("rsinst_{what}_{}", self.names)
+    }
+
+    /// Lists a region that has no probe.
+    pub fn omit(&mut self, record: Record, reason: &str) {
+        self.result.regions.push(Record {
+            omitted: reason.into(),
+            ..record
+        });
+    }
+
+    /// Lists a region, and returns an expression for the address of its site.
+    ///
+    /// Sites have file scope. A static variable inside a C++ inline function would be a unique
+    /// symbol, which keeps `dlclose` from unloading a library.
+    pub fn site(&mut self, record: Record) -> String {
+        let name = self.fresh("site");
+        let _ = writeln!(
+            self.sites,
+            "static const char *{name} = \"{}\";",
+            record.encode()
+        );
+        self.result.regions.push(record);
+        format!("&{name}")
+    }
+
+    /// As `site`, but names no variable, which a `default` clause around it would apply to.
+    pub fn hidden_site(&mut self, record: Record) -> String {
+        let (address, name) = (self.site(record), self.fresh("at"));
+        let _ = writeln!(
+            self.sites,
+            "HELPER const char **{name}(void) {{ return {address}; }}"
+        );
+        format!("{name}()")
+    }
+
+    /// Declares a variable whose `cleanup` helper runs when its block is left.
+    pub fn guard(&mut self, cleanup: &str, value: &str) -> String {
+        let name = self.fresh("guard");
+        format!(
+            "void *{name} __attribute__((__cleanup__(rsinst_{cleanup}), __unused__)) = {value};"
+        )
+    }
+
+    /// Opens a block that is a region until it is left.
+    pub fn open_region(&mut self, record: Record) -> String {
+        let site = self.hidden_site(record);
+        format!(
+            "{{ {} ",
+            self.guard("leave", &format!("rsinst_enter({site})"))
+        )
+    }
+
+    /// A line marker on a line of its own, after which the text goes on at `position`.
+    pub fn marker(&self, position: Position) -> String {
+        let file = &self.code.files[position.file];
+        let escape = |&byte: &u8| match byte {
+            b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        let name: String = file.name.iter().map(escape).collect();
+        format!(
+            "\n# {} \"{name}\"{}\n",
+            position.line,
+            if file.is_quiet { " 3" } else { "" }
+        )
+    }
+
+    /// An OpenMP directive on a line of its own, which leaves the text at `position`.
+    pub fn pragma(&self, directive: &dyn std::fmt::Display, position: Position) -> String {
+        let marker = self.marker(position);
+        format!("{marker}#pragma omp {directive}{marker}")
+    }
+
+    /// Puts text around some bytes. Of two wraps of the same bytes, the earlier is the outer.
+    pub fn wrap(&mut self, bytes: Range<usize>, before: String, after: impl Into<String>) {
+        self.replace_and_wrap(bytes, 0, before, after.into());
+    }
+
+    /// As `wrap`, but `before` takes the place of the first `replaced` bytes.
+    pub fn replace_and_wrap(
+        &mut self,
+        bytes: Range<usize>,
+        replaced: usize,
+        before: String,
+        after: String,
+    ) {
+        self.wraps.push(Wrap {
+            bytes,
+            replaced,
+            before,
+            after,
+        });
+    }
+
+    /// Whether some function is compiled for another processor than the file. The compiler may
+    /// then be unable to inline a helper, which is an error if it has been told to.
+    fn has_own_targets(&self) -> bool {
+        let is_target = |word: &str| matches!(word, "target" | "target_clones");
+        let mut attributes = self
+            .code
+            .attributes
+            .iter()
+            .filter(|attribute| attribute.words().all(|word| word != "omp"));
+        attributes.any(|attribute| attribute.words().any(is_target))
+            || self
+                .code
+                .pragmas
+                .iter()
+                .any(|pragma| pragma.text.starts_with("GCC") && pragma.text.contains("target"))
+    }
+
+    fn prelude(&self) -> String {
+        let linkage = if self.code.is_cxx {
+            "extern \"C\""
+        } else {
+            "extern"
+        };
+        let entry = format!("{linkage} __attribute__((__nothrow__, __visibility__(\"default\")))");
+        let inlining = if self.has_own_targets() {
+            ""
+        } else {
+            ", __always_inline__, __artificial__"
+        };
+        let helper = format!(
+            "static __inline__ __attribute__((__unused__, __no_instrument_function__{inlining}))"
+        );
+        let tail_calls = if self.has_tail_calls {
+            TAIL_CALL_PRELUDE
+        } else {
+            ""
+        };
+        // As a system header, it draws no warnings.
+        let mut text = String::from("\n# 1 \"<rsinst>\" 3\n");
+        for line in [PRELUDE, tail_calls, &self.sites]
+            .into_iter()
+            .flat_map(str::lines)
+        {
+            let _ = match line.split_once(' ') {
+                Some(("ENTRY", rest)) => writeln!(text, "{entry} {rest}"),
+                Some(("HELPER", rest)) => writeln!(text, "{helper} {rest}"),
+                _ => writeln!(text, "{line}"),
+            };
+        }
+        text + &self.marker(self.code.beginning.1)
+    }
+
+    pub fn finish(mut self, original: &[u8]) -> Result<Rewritten, Refusal> {
+        let mut edits = Edits::default();
+        if !self.wraps.is_empty() {
+            edits.insert(self.code.beginning.0, self.prelude());
+        }
+        self.wraps
+            .sort_by_key(|wrap| (wrap.bytes.start, Reverse(wrap.bytes.end)));
+        for wrap in self.wraps.iter().rev() {
+            edits.insert(wrap.bytes.end, wrap.after.as_str());
+        }
+        for wrap in self.wraps {
+            edits.replace(
+                wrap.bytes.start..wrap.bytes.start + wrap.replaced,
+                wrap.before,
+            );
+        }
+        let text = edits
+            .apply(original)
+            .ok_or_else(|| Refusal("its constructs overlap".into()))?;
+        Ok(Rewritten {
+            text,
+            ..self.result
+        })
+    }
+}
