@@ -1,6 +1,6 @@
-//! The hierarchy of time metrics, under Scalasca's unique names, and each region's place in it.
+//! The hierarchy of derived metrics, under Scalasca's unique names, and each region's place in it.
 
-use rsinst_model::Region;
+use rsinst_model::{MetricId, Profile, Region};
 
 /// A metric whose value contains its children's.
 pub struct Node {
@@ -66,6 +66,73 @@ pub const TIME: &[Node] = &[
     node("omp_idle_threads", "time", "Idle threads"),
     node("omp_limited_parallelism", "omp_idle_threads", "Left out of a team"),
 ];
+
+/// The regions over which a count is taken, by their time metrics.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    All,
+    Only(&'static [&'static str]),
+    Except(&'static [&'static str]),
+}
+
+impl Scope {
+    pub fn holds(self, category: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(categories) => categories.contains(&category),
+            Self::Except(categories) => !categories.contains(&category),
+        }
+    }
+}
+
+/// A derived metric that counts bytes or visits.
+pub(crate) struct Count {
+    pub name: &'static str,
+    pub parent: &'static str,
+    pub title: &'static str,
+    /// The stored metrics that it adds up; with none, it counts visits.
+    pub sums: &'static [&'static str],
+    pub scope: Scope,
+}
+
+impl Count {
+    pub fn stored_ids(&self, profile: &Profile) -> impl Iterator<Item = MetricId> {
+        self.sums
+            .iter()
+            .filter_map(|name| profile.metric_named(name))
+    }
+}
+
+#[rustfmt::skip]
+pub(crate) const COUNTS: &[Count] = {
+    type Names = &'static [&'static str];
+    const fn count(name: &'static str, parent: &'static str, title: &'static str, sums: Names, scope: Scope) -> Count {
+        Count { name, parent, title, sums, scope }
+    }
+    use Scope::{All, Except, Only};
+    const BOTH: Names = &["bytes_sent", "bytes_received"];
+    const P2P: Scope = Only(&["mpi_point2point"]);
+    const COLLECTIVE: Scope = Only(&["mpi_collective", "mpi_sync_collective"]);
+    &[
+        count("visits", "", "Visits", &[], All),
+        count("mpi_file_ops", "", "MPI file operations", &[], Only(&["mpi_io_individual", "mpi_io_collective"])),
+        count("mpi_file_iops", "mpi_file_ops", "Individual", &[], Only(&["mpi_io_individual"])),
+        count("mpi_file_cops", "mpi_file_ops", "Collective", &[], Only(&["mpi_io_collective"])),
+        count("bytes", "", "Bytes transferred", &["bytes_sent", "bytes_received", "bytes_put", "bytes_get"], All),
+        count("bytes_p2p", "bytes", "Point-to-point", BOTH, P2P),
+        count("bytes_sent_p2p", "bytes_p2p", "Sent", &["bytes_sent"], P2P),
+        count("bytes_received_p2p", "bytes_p2p", "Received", &["bytes_received"], P2P),
+        count("bytes_coll", "bytes", "Collective", BOTH, COLLECTIVE),
+        count("bytes_sent_coll", "bytes_coll", "Sent", &["bytes_sent"], COLLECTIVE),
+        count("bytes_received_coll", "bytes_coll", "Received", &["bytes_received"], COLLECTIVE),
+        count("bytes_rma", "bytes", "One-sided", &["bytes_put", "bytes_get"], All),
+        count("bytes_put", "bytes_rma", "Put", &["bytes_put"], All),
+        count("bytes_get", "bytes_rma", "Got", &["bytes_get"], All),
+        count("bytes_other", "bytes", "Other", BOTH, Except(&["mpi_point2point", "mpi_collective", "mpi_sync_collective"])),
+        count("bytes_sent", "", "Bytes sent", &["bytes_sent"], All),
+        count("bytes_received", "", "Bytes received", &["bytes_received"], All),
+    ]
+};
 
 /// MPI calls that their role does not place, by the start of their names. The first match wins.
 /// As in Scalasca 2.6, completing a request is point-to-point time.

@@ -19,10 +19,12 @@ pub struct Idle {
     pub by_path: Vec<f64>,
     /// For each location. A seat's time goes to its first worker.
     pub by_location: Vec<f64>,
-    /// The part spent while the master was in a parallel region.
-    pub limited_parallelism: f64,
+    /// For each location: the part spent while the master was in a parallel region.
+    pub limited_by_location: Vec<f64>,
     /// For each location: the index in its process of the first thread that had its seat.
     pub seats: Vec<usize>,
+    /// For each location: whether it is a worker of an outermost team.
+    pub is_worker: Vec<bool>,
 }
 
 /// For each call path, the outermost parallel region that holds it or that it is.
@@ -50,11 +52,14 @@ impl Idle {
             let first = idle.seats.len();
             idle.seats.extend(0..process.threads.len());
             idle.by_location.resize(idle.seats.len(), 0.0);
+            idle.limited_by_location.resize(idle.seats.len(), 0.0);
+            idle.is_worker.resize(idle.seats.len(), false);
             for (master, team) in teams(process, enclosing) {
                 for workers in team.values() {
-                    workers
-                        .iter()
-                        .for_each(|w| idle.seats[first + w] = workers[0]);
+                    for worker in workers {
+                        idle.seats[first + worker] = workers[0];
+                        idle.is_worker[first + worker] = true;
+                    }
                 }
                 if charge {
                     idle.charge(process, first, master, &team, enclosing);
@@ -65,7 +70,7 @@ impl Idle {
     }
 
     pub fn total(&self) -> f64 {
-        self.by_location.iter().fold(0.0, |sum, time| sum + time)
+        crate::sum(self.by_location.iter().copied())
     }
 
     fn charge(
@@ -93,7 +98,7 @@ impl Idle {
                 if missed > NEGLIGIBLE {
                     charged += missed;
                     self.by_path[region.index()] += missed;
-                    self.limited_parallelism += missed;
+                    self.limited_by_location[first_location + workers[0]] += missed;
                 }
             }
             self.by_location[first_location + workers[0]] = charged;

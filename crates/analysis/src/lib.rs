@@ -2,15 +2,36 @@
 //!
 //! [`Summary::of`] makes the sums that every report starts from.
 
+mod efficiency;
+mod findings;
 pub mod hierarchy;
 mod idle;
+mod measure;
 mod metrics;
+mod places;
+mod spread;
 mod standing;
 mod summary;
 mod totals;
+pub mod units;
 
+pub use efficiency::{Efficiencies, Efficiency};
+pub use findings::{Finding, FindingKind, findings};
 pub use idle::Idle;
+pub use measure::Measure;
 pub use metrics::MetricTotal;
+pub use places::{Places, source_of};
+pub use spread::Spread;
 pub use standing::{Standing, ThreadRef, standings};
 pub use summary::{Shares, Summary};
 pub use totals::Totals;
+
+/// A sum whose empty value is 0. That of `Iterator::sum` is −0, which prints with its sign.
+pub fn sum(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(0.0, |sum, value| sum + value)
+}
+
+/// `part / whole`, or 0 of nothing.
+pub fn ratio(part: f64, whole: f64) -> f64 {
+    if whole == 0.0 { 0.0 } else { part / whole }
+}

@@ -1,10 +1,10 @@
 //! The total of every metric: the time hierarchy, visits, bytes, imbalance and the profile's own.
 
 use foldhash::HashMap;
-use rsinst_model::{MetricId, Profile};
+use rsinst_model::Profile;
 
-use crate::Summary;
-use crate::hierarchy::{self, Activity, TIME};
+use crate::hierarchy::{self, Activity, COUNTS, Count, Scope, TIME};
+use crate::{Summary, sum};
 
 /// A metric's value over the whole run.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,15 +20,14 @@ pub struct MetricTotal {
     pub value: Option<f64>,
 }
 
-/// A derived metric other than time: name, parent, title and value.
+/// A derived metric: name, parent, title and value.
 type Row = (&'static str, &'static str, &'static str, f64);
 
 pub fn totals(summary: &Summary) -> Vec<MetricTotal> {
     let stored = stored_totals(summary.profile);
     let mut all = times(summary);
-    all.extend(derived("occ", &counts(summary)));
-    all.extend(derived("bytes", &bytes(summary, &stored)));
-    all.extend(derived("sec", &imbalance(summary)));
+    all.extend(COUNTS.iter().map(|row| count(summary, &stored, row)));
+    all.extend(imbalance(summary).map(|row| derived("sec", row)));
 
     // What the input stores takes the place of what would be derived.
     let positions = all.iter().enumerate().map(|(at, m)| (m.name.clone(), at));
@@ -53,16 +52,15 @@ pub fn totals(summary: &Summary) -> Vec<MetricTotal> {
     all
 }
 
-fn derived<'a>(unit: &'a str, rows: &'a [Row]) -> impl Iterator<Item = MetricTotal> + 'a {
-    rows.iter()
-        .map(|&(name, parent, title, value)| MetricTotal {
-            name: name.into(),
-            title: title.into(),
-            unit: unit.into(),
-            parent: (!parent.is_empty()).then(|| parent.into()),
-            integral: *unit != *"sec",
-            value: Some(value),
-        })
+fn derived(unit: &str, (name, parent, title, value): Row) -> MetricTotal {
+    MetricTotal {
+        name: name.into(),
+        title: title.into(),
+        unit: unit.into(),
+        parent: (!parent.is_empty()).then(|| parent.into()),
+        integral: unit != "sec",
+        value: Some(value),
+    }
 }
 
 fn stored_totals(profile: &Profile) -> Vec<Option<f64>> {
@@ -80,7 +78,7 @@ fn times(summary: &Summary) -> Vec<MetricTotal> {
     for (category, sums) in summary.categories.iter().zip(&summary.regions) {
         *own.entry(category).or_default() += sums.exclusive;
     }
-    let limited = summary.idle.limited_parallelism;
+    let limited = sum(summary.idle.limited_by_location.iter().copied());
     own.insert("omp_limited_parallelism", limited);
     own.insert("omp_idle_threads", summary.idle.total() - limited);
 
@@ -93,67 +91,35 @@ fn times(summary: &Summary) -> Vec<MetricTotal> {
     }
     let rows = TIME.iter().zip(values);
     let rows = rows.map(|(node, value)| (node.name, node.parent.unwrap_or(""), node.title, value));
-    derived("sec", &rows.collect::<Vec<_>>()).collect()
+    rows.map(|row| derived("sec", row)).collect()
 }
 
-/// The sum of a figure over the regions whose category passes a test.
-fn sum_where(summary: &Summary, test: impl Fn(&str) -> bool, figure: impl Fn(usize) -> f64) -> f64 {
-    let regions = summary.categories.iter().enumerate();
-    let chosen = regions.filter(|(_, category)| test(category));
-    chosen.fold(0.0, |sum, (region, _)| sum + figure(region))
-}
-
-#[rustfmt::skip]
-fn counts(summary: &Summary) -> [Row; 4] {
-    let visits = |region: usize| summary.regions[region].visits as f64;
-    let individual = sum_where(summary, |category| category == "mpi_io_individual", visits);
-    let collective = sum_where(summary, |category| category == "mpi_io_collective", visits);
-    [
-        ("visits", "", "Visits", sum_where(summary, |_| true, visits)),
-        ("mpi_file_ops", "", "MPI file operations", individual + collective),
-        ("mpi_file_iops", "mpi_file_ops", "Individual", individual),
-        ("mpi_file_cops", "mpi_file_ops", "Collective", collective),
-    ]
-}
-
-#[rustfmt::skip]
-fn bytes(summary: &Summary, stored: &[Option<f64>]) -> [Row; 13] {
-    let id = |name| summary.profile.metric_named(name);
-    let total = |name| id(name).and_then(|id| stored[id.index()]).unwrap_or(0.0);
-    let moved = |metric: Option<MetricId>, categories: &[&str]| {
-        let of_region = |region: usize| summary.regions[region].values.get(&metric?).copied();
-        sum_where(summary, |category| categories.contains(&category), |r| of_region(r).unwrap_or(0.0))
+fn count(summary: &Summary, stored: &[Option<f64>], row: &Count) -> MetricTotal {
+    let regions = summary.categories.iter().zip(&summary.regions);
+    let regions = regions.filter(|(category, _)| row.scope.holds(category));
+    let ids: Vec<_> = row.stored_ids(summary.profile).collect();
+    let (unit, parts): (_, Vec<f64>) = match row.scope {
+        _ if row.sums.is_empty() => ("occ", regions.map(|(_, r)| r.visits as f64).collect()),
+        // This includes what belongs to no call path.
+        Scope::All => (
+            "bytes",
+            ids.iter().filter_map(|id| stored[id.index()]).collect(),
+        ),
+        _ => (
+            "bytes",
+            regions.map(|(_, sums)| sums.sum_of(&ids)).collect(),
+        ),
     };
-    let directions = ["bytes_sent", "bytes_received"];
-    let [sent, received] = directions.map(total);
-    let [put, get] = ["bytes_put", "bytes_get"].map(total);
-    let p2p = directions.map(|name| moved(id(name), &["mpi_point2point"]));
-    let coll = directions.map(|name| moved(id(name), &["mpi_collective", "mpi_sync_collective"]));
-    let other = sent + received - p2p[0] - p2p[1] - coll[0] - coll[1];
-    [
-        ("bytes", "", "Bytes transferred", sent + received + put + get),
-        ("bytes_p2p", "bytes", "Point-to-point", p2p[0] + p2p[1]),
-        ("bytes_sent_p2p", "bytes_p2p", "Sent", p2p[0]),
-        ("bytes_received_p2p", "bytes_p2p", "Received", p2p[1]),
-        ("bytes_coll", "bytes", "Collective", coll[0] + coll[1]),
-        ("bytes_sent_coll", "bytes_coll", "Sent", coll[0]),
-        ("bytes_received_coll", "bytes_coll", "Received", coll[1]),
-        ("bytes_rma", "bytes", "One-sided", put + get),
-        ("bytes_put", "bytes_rma", "Put", put),
-        ("bytes_get", "bytes_rma", "Got", get),
-        ("bytes_other", "bytes", "Other", other),
-        ("bytes_sent", "", "Bytes sent", sent),
-        ("bytes_received", "", "Bytes received", received),
-    ]
+    derived(unit, (row.name, row.parent, row.title, sum(parts)))
 }
 
-/// For each call path, the computation time above its mean, which equals that missing below it.
-/// The mean is over all threads inside parallel regions, and over masters outside.
-pub(crate) fn time_above_mean(summary: &Summary) -> Vec<f64> {
+/// For each call path, the mean of its computation time: over all threads inside parallel regions,
+/// and over masters outside. Infinite for what is not computation.
+pub(crate) fn mean_computation(summary: &Summary) -> Vec<f64> {
     let profile = summary.profile;
-    let cells = || profile.locations().flat_map(|location| &location.cells);
     let mut takers = vec![0_usize; profile.tree.len()];
-    cells().for_each(|cell| takers[cell.path.index()] += 1);
+    let cells = profile.locations().flat_map(|location| &location.cells);
+    cells.for_each(|cell| takers[cell.path.index()] += 1);
     let masters = profile.processes.iter().filter(|p| !p.is_child).count();
     let means = takers.iter().enumerate().map(|(path, &takers)| {
         let pool = match summary.enclosing_parallel[path] {
@@ -165,16 +131,14 @@ pub(crate) fn time_above_mean(summary: &Summary) -> Vec<f64> {
             _ => f64::INFINITY,
         }
     });
-    let means: Vec<_> = means.collect();
-    let mut above = vec![0.0; means.len()];
-    for cell in cells() {
-        above[cell.path.index()] += (cell.time - means[cell.path.index()]).max(0.0);
-    }
-    above
+    means.collect()
 }
 
+/// What lies above a mean equals what is missing below it.
 fn imbalance(summary: &Summary) -> [Row; 3] {
-    let above = time_above_mean(summary).iter().fold(0.0, |a, b| a + b);
+    let means = mean_computation(summary);
+    let cells = summary.profile.locations().flat_map(|thread| &thread.cells);
+    let above = sum(cells.map(|cell| (cell.time - means[cell.path.index()]).max(0.0)));
     [
         ("imbalance", "", "Computational imbalance", 2.0 * above),
         ("imbalance_above", "imbalance", "Above the mean", above),

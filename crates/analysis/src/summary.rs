@@ -1,6 +1,8 @@
 //! The sums of a profile that all reports share.
 
-use rsinst_model::{Location, PathId, Profile, RegionId};
+use std::ops::Range;
+
+use rsinst_model::{Location, PathId, Process, Profile, RegionId};
 
 use crate::hierarchy::{self, Activity};
 use crate::{Idle, MetricTotal, Totals, idle, metrics, totals};
@@ -121,10 +123,26 @@ impl<'a> Summary<'a> {
         used.map(|(index, sums)| (RegionId::new(index), sums))
     }
 
+    /// Each process, with the place of its threads in the tables of locations.
+    pub fn processes(&self) -> impl Iterator<Item = (&'a Process, Range<usize>)> + use<'a> {
+        let mut end = 0;
+        self.profile.processes.iter().map(move |process| {
+            end += process.threads.len();
+            (process, end - process.threads.len()..end)
+        })
+    }
+
+    /// The initial thread and the seats of OpenMP workers, among the locations of one process.
+    pub fn team_size(&self, locations: Range<usize>) -> usize {
+        let first_in_seat = |&(thread, location): &(usize, usize)| {
+            self.idle.is_worker[location] && self.idle.seats[location] == thread
+        };
+        1 + locations.enumerate().filter(first_in_seat).count()
+    }
+
     /// An estimate of the thread time that the probes added.
     pub fn overhead(&self) -> f64 {
-        let locations = self.profile.locations();
-        locations.fold(0.0, |sum, location| sum + location.overhead)
+        crate::sum(self.profile.locations().map(|location| location.overhead))
     }
 }
 

@@ -41,6 +41,11 @@ impl Totals {
         self.min.is_finite().then_some((self.min, self.max))
     }
 
+    /// The sum of its values of some metrics.
+    pub fn sum_of(&self, metrics: &[MetricId]) -> f64 {
+        crate::sum(metrics.iter().filter_map(|id| self.values.get(id).copied()))
+    }
+
     #[inline]
     fn add_visits(&mut self, visits: u64, exclusive: f64, min: f64, max: f64) {
         self.visits = self.visits.saturating_add(visits);

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use rsinst_analysis::{Shares, Summary, Totals};
+use rsinst_analysis::{Efficiencies, Efficiency, Shares, Summary, Totals, findings};
 use rsinst_model::{Fidelity, Location, PathId, Position, Process, Profile, RegionId};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
@@ -47,6 +47,21 @@ pub(crate) fn amount(value: f64, integral: bool) -> Value {
     }
 }
 
+pub(crate) fn efficiencies(summary: &Summary) -> Option<Value> {
+    let level = |level: Efficiency| {
+        json!({
+            "parallel": level.parallel,
+            "load_balance": level.load_balance,
+            "communication": level.communication,
+        })
+    };
+    let all = Efficiencies::of(summary)?;
+    let mut figures = level(all.overall);
+    figures["mpi"] = level(all.mpi);
+    figures["openmp"] = level(all.openmp);
+    Some(figures)
+}
+
 impl Serialize for Report<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (profile, summary) = (self.profile, self.summary);
@@ -58,6 +73,8 @@ impl Serialize for Report<'_> {
         map.serialize_entry("locations", &summary.shares.len())?;
         map.serialize_entry("wall_time", &profile.wall_time())?;
         map.serialize_entry("incomplete_because", &words::incompleteness(profile))?;
+        map.serialize_entry("findings", &self.findings())?;
+        map.serialize_entry("efficiencies", &efficiencies(summary))?;
         map.serialize_entry("run", &self.run())?;
         map.serialize_entry("measurement", &self.measurement())?;
         map.serialize_entry("metrics", &self.metrics())?;
@@ -80,6 +97,22 @@ impl<'a> Report<'a> {
             path_numbers: numbers(&summary.paths),
             region_numbers: numbers(&summary.regions),
         }
+    }
+
+    fn findings(&self) -> Value {
+        Value::from_iter(findings(self.summary).iter().map(|finding| {
+            let region = self.profile.region(finding.region);
+            json!({
+                "kind": finding.kind.name(),
+                "text": finding.sentence,
+                "time": finding.seconds,
+                "share": finding.share,
+                "file": region.file,
+                "line": region.line,
+                "region": self.region_numbers[finding.region.index()],
+                "call_path": self.path_numbers[finding.path.index()],
+            })
+        }))
     }
 
     fn run(&self) -> Value {

@@ -1,6 +1,7 @@
 //! Shows a profile to people.
 
 mod json;
-mod words;
+pub mod terminal;
+pub mod words;
 
 pub use json::write_json;

@@ -45,6 +45,11 @@ pub fn process_name(process: &Process) -> String {
     }
 }
 
+/// A thread's number in its OpenMP team or, outside any, its place in the order of starting.
+pub fn thread_number(process: &Process, index: usize) -> u32 {
+    process.threads[index].omp_thread.unwrap_or(index as u32)
+}
+
 /// Names processes that are in the profile's order: `ranks 0-3 and 2 other processes`.
 pub fn process_list(processes: &[&Process]) -> String {
     let ranks = ranges(processes.iter().filter_map(|process| process.own_rank()));

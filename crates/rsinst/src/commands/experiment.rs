@@ -29,3 +29,11 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result
     write(&mut out)?;
     out.flush()
 }
+
+/// Reads `5%` or `5` as 0.05.
+pub fn parse_share(text: &str) -> Result<f64, String> {
+    match text.trim().trim_end_matches('%').trim_end().parse::<f64>() {
+        Ok(percent) if percent.is_finite() && percent >= 0.0 => Ok(percent / 100.0),
+        _ => Err("expected a percentage, such as 5%".into()),
+    }
+}

@@ -3,23 +3,116 @@
 use std::process::ExitCode;
 
 use rsinst_analysis::Summary;
+use rsinst_report::terminal::{self, Screen, Selection, View};
 
-use super::experiment::{Choice, print};
+use super::experiment::{Choice, parse_share, print};
 
-/// Say where a run's time went
+/// Say where a run's time went, and what to fix
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
 
     /// Print all figures as JSON
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["ViewFlags", "Narrowing"])]
     json: bool,
+
+    #[command(flatten)]
+    view: ViewFlags,
+
+    #[command(flatten)]
+    narrowing: Narrowing,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+#[command(next_help_heading = "Views")]
+struct ViewFlags {
+    /// The call tree
+    #[arg(long)]
+    tree: bool,
+
+    /// Every region, by its own time
+    #[arg(long)]
+    flat: bool,
+
+    /// Regions with their callers
+    #[arg(long)]
+    callers: bool,
+
+    /// A row for each rank or process
+    #[arg(long)]
+    ranks: bool,
+
+    /// A row for each thread
+    #[arg(long)]
+    threads: bool,
+
+    /// The hierarchy of metrics, and the efficiencies
+    #[arg(long)]
+    metrics: bool,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "What a view shows (alone, these imply --tree)")]
+struct Narrowing {
+    /// Another metric than time, such as mpi, visits or bytes_sent
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+
+    /// Only this many levels of the tree
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    depth: Option<u32>,
+
+    /// Only rows with at least this share of the whole, such as 1%
+    #[arg(long, value_name = "PERCENT", value_parser = parse_share)]
+    min: Option<f64>,
+
+    /// Only regions whose names contain this; with * or ?, that match it
+    #[arg(long = "match", value_name = "PATTERN")]
+    pattern: Option<String>,
+}
+
+impl Arguments {
+    /// `None` for the overview.
+    fn view(&self) -> Option<View> {
+        let flags = [
+            (self.view.tree, View::Tree),
+            (self.view.flat, View::Flat),
+            (self.view.callers, View::Callers),
+            (self.view.ranks, View::Ranks),
+            (self.view.threads, View::Threads),
+            (self.view.metrics, View::Metrics),
+            (self.narrowing != Narrowing::default(), View::Tree),
+        ];
+        flags
+            .into_iter()
+            .find_map(|(set, view)| set.then_some(view))
+    }
+
+    fn selection(&self) -> Selection {
+        let narrowing = &self.narrowing;
+        Selection {
+            metric: narrowing.metric.as_deref().unwrap_or("time").into(),
+            depth: narrowing.depth.map(|depth| depth as usize),
+            least_share: narrowing.min.unwrap_or(0.0),
+            pattern: narrowing.pattern.clone(),
+        }
+    }
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let profile = arguments.choice.open()?;
     let summary = Summary::of(&profile);
-    print(|out| rsinst_report::write_json(&summary, out))?;
+    if arguments.json {
+        print(|out| rsinst_report::write_json(&summary, out))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let screen = Screen::of_stdout();
+    let text = match arguments.view() {
+        Some(view) => terminal::view(&summary, view, &arguments.selection(), screen)?,
+        None => terminal::overview(&summary, screen),
+    };
+    print(|out| out.write_all(text.as_bytes()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,82 @@
+//! What regions and their figures are called in a table.
+
+use rsinst_analysis::{Places, source_of, units};
+use rsinst_model::{Fidelity, Profile, Region, RegionId};
+
+/// A longer signature is shown without its arguments.
+const LONGEST_SIGNATURE: usize = 36;
+
+/// The name as in the source; long argument lists are left out.
+pub fn name(region: &Region) -> String {
+    if region.kind == "omp" {
+        return region.short_name.clone();
+    }
+    match arguments_start(&region.name) {
+        Some(start) if region.name.len() > LONGEST_SIGNATURE => region.name[..start].into(),
+        _ => region.name.clone(),
+    }
+}
+
+/// Where the last argument list of a signature opens.
+fn arguments_start(signature: &str) -> Option<usize> {
+    let close = signature.rfind(')')?;
+    let qualifiers = &signature[close + 1..];
+    if qualifiers.contains("::") {
+        return None;
+    }
+    let mut depth = 0_usize;
+    let open = signature[..=close].rfind(|c| {
+        depth = depth + usize::from(c == ')') - usize::from(c == '(');
+        depth == 0
+    });
+    open.filter(|&open| open > 0)
+}
+
+/// For a list without a tree around it: an OpenMP construct is named with its function.
+pub fn name_in_list(profile: &Profile, places: &Places, id: RegionId) -> String {
+    let name = name(profile.region(id));
+    match places.owner(id) {
+        Some(function) => format!("{}: {name}", function.short_name),
+        None => name,
+    }
+}
+
+/// File and line; for a library call, the function that spends most in it.
+pub fn source_in_list(profile: &Profile, places: &Places, id: RegionId) -> String {
+    let source = source_of(profile.region(id));
+    match places.hottest_path(id).and_then(|path| places.caller(path)) {
+        Some(caller) if source.is_empty() && profile.region(id).kind != "function" => {
+            format!("most in {}", profile.region(caller).short_name)
+        }
+        _ => source,
+    }
+}
+
+/// The sign before a time: `~` for an estimate, `>` for a lower bound.
+pub fn time_mark(region: &Region) -> &'static str {
+    match region.fidelity {
+        Fidelity::Timed => "",
+        Fidelity::Sampled => "~",
+        Fidelity::Stopped => ">",
+    }
+}
+
+/// A number of visits, with `>` if it is a lower bound.
+pub fn visits(region: &Region, visits: u64) -> String {
+    let stopped = region.fidelity == Fidelity::Stopped;
+    format!("{}{}", if stopped { ">" } else { "" }, units::count(visits))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_argument_list_is_dropped() {
+        let cut = |text: &'static str| arguments_start(text).map(|start| &text[..start]);
+        assert_eq!(cut("a::f(void (*)(int)) const"), Some("a::f"));
+        assert_eq!(cut("A::operator()(int)"), Some("A::operator()"));
+        assert_eq!(cut("(anonymous)::g"), None);
+        assert_eq!(cut("unbalanced))"), None);
+    }
+}

@@ -1,0 +1,113 @@
+//! The call tree as rows of a table.
+
+use std::collections::BinaryHeap;
+
+use rsinst_analysis::{Measure, Summary, ratio, source_of, units};
+use rsinst_model::{Children, PathId};
+
+use super::table::{Column, table};
+use super::{Page, labels};
+
+/// Deeper paths are not indented further, but show their depth.
+const DEEPEST_INDENT: usize = 14;
+
+/// One metric on the call tree.
+pub struct Tree<'a> {
+    summary: &'a Summary<'a>,
+    pub measure: Measure<'a>,
+    pub exclusive: Vec<f64>,
+    pub inclusive: Vec<f64>,
+    /// The value of all roots together.
+    pub whole: f64,
+    /// The heaviest first.
+    pub children: Children,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(summary: &'a Summary<'a>, measure: Measure<'a>) -> Self {
+        let exclusive = measure.by_path();
+        let inclusive = measure.inclusive(&exclusive);
+        let mut children = summary.profile.tree.children();
+        children.sort_descending(&inclusive);
+        let roots = children.of(None).iter().map(|root| inclusive[root.index()]);
+        Self {
+            summary,
+            whole: roots.fold(0.0, |a, b| measure.combine(a, b)),
+            measure,
+            exclusive,
+            inclusive,
+            children,
+        }
+    }
+
+    /// A value in the metric's unit.
+    pub fn amount(&self, value: f64) -> String {
+        let metric = self.measure.metric;
+        units::amount(value, &metric.unit, metric.integral)
+    }
+
+    /// A value's share of the whole; empty for minima and maxima, which have none.
+    pub fn share(&self, value: f64) -> String {
+        match self.measure.aggregation {
+            rsinst_model::Aggregation::Sum => units::percent(ratio(value, self.whole)),
+            _ => String::new(),
+        }
+    }
+
+    /// The heaviest call paths, `most` at most, with at least `least_share` each. They hang together.
+    /// Direct recursion is not followed.
+    pub fn heaviest(&self, most: usize, least_share: f64) -> Vec<bool> {
+        let tree = &self.summary.profile.tree;
+        // Non-negative floats are ordered as their bits are.
+        let entry = |&path: &PathId| (self.inclusive[path.index()].max(0.0).to_bits(), path);
+        let mut candidates: BinaryHeap<_> = self.children.of(None).iter().map(entry).collect();
+        let mut shown = vec![false; tree.len()];
+        for _ in 0..most {
+            let Some((_, path)) = candidates.pop() else {
+                break;
+            };
+            if self.inclusive[path.index()] < least_share * self.whole {
+                break;
+            }
+            shown[path.index()] = true;
+            if tree[path].parent.map(|parent| tree[parent].region) != Some(tree[path].region) {
+                candidates.extend(self.children.of(Some(path)).iter().map(entry));
+            }
+        }
+        shown
+    }
+
+    /// Adds the table of the `shown` paths, whose parents must be shown too.
+    pub fn draw(&self, page: &mut Page, shown: &[bool]) {
+        let paths = self
+            .children
+            .preorder()
+            .filter(|(path, _)| shown[path.index()]);
+        let rows = paths.map(|(path, depth)| {
+            let region = self.summary.profile.region_at(path);
+            let indent = match depth {
+                ..=DEEPEST_INDENT => "  ".repeat(depth),
+                _ => format!("{:>1$} ", format!("[{depth}]"), 2 * DEEPEST_INDENT + 1),
+            };
+            let mark = labels::time_mark(region);
+            let marked = |value: f64| format!("{mark}{}", self.amount(value));
+            vec![
+                indent + &labels::name(region),
+                marked(self.inclusive[path.index()]),
+                self.share(self.inclusive[path.index()]),
+                marked(self.exclusive[path.index()]),
+                labels::visits(region, self.summary.paths[path.index()].visits),
+                source_of(region),
+            ]
+        });
+        let columns = [
+            Column::Name("Call tree"),
+            Column::Number("total"),
+            Column::Number("share"),
+            Column::Number("self"),
+            Column::Number("visits"),
+            Column::Source("source"),
+        ];
+        table(page, &columns, &rows.collect::<Vec<_>>());
+    }
+}
