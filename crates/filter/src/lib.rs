@@ -1,1 +1,131 @@
-//! Score-P and TAU selection rules.
+//! Score-P and TAU selection rules. `docs/filters.md` defines them, `runtime-c/src/filter` is their
+//! twin at run time, and `spec/filter-cases.txt` holds both to the same answers.
+
+mod glob;
+mod mangled;
+mod rule;
+mod scorep;
+mod signature;
+mod subject;
+mod tau;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rule::{Rule, Target};
+use subject::Spellings;
+pub use subject::Subject;
+
+/// The size of the largest filter file, in bytes.
+pub const LARGEST_FILE: usize = 4 << 20;
+
+/// Why a filter file cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read the filter {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("{}:{}: {}", path.display(), error.line, error.cause)]
+    Syntax { path: PathBuf, error: SyntaxError },
+}
+
+/// A fault in a filter's text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct SyntaxError {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl SyntaxError {
+    fn at(line: usize, cause: impl Into<String>) -> Self {
+        let cause = cause.into().replace(char::is_control, "?");
+        Self { line, cause }
+    }
+}
+
+/// A pattern or instruction as the file spells it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub line: usize,
+    pub text: String,
+}
+
+/// The rules of one file. The default excludes nothing.
+#[derive(Debug, Default)]
+pub struct Filter {
+    /// For files and for names, the last rule that matches decides.
+    rules: Vec<Rule>,
+    /// What a function must match a rule for, because TAU's include list is not empty.
+    required: Vec<Target>,
+    ignored: Vec<Entry>,
+}
+
+impl Filter {
+    /// Reads a file in either syntax.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let path = path.to_path_buf();
+        let mut bytes = Vec::new();
+        let limit = LARGEST_FILE as u64 + 1;
+        match File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
+            Ok(_) => Self::parse(&bytes).map_err(|error| Error::Syntax { path, error }),
+            Err(cause) => Err(Error::Read { path, cause }),
+        }
+    }
+
+    /// Reads a text in either syntax.
+    pub fn parse(bytes: &[u8]) -> Result<Self, SyntaxError> {
+        if bytes.len() > LARGEST_FILE {
+            let cause = "a filter may hold 4 MiB at most; shorten it with wildcards";
+            return Err(SyntaxError::at(1, cause));
+        }
+        if bytes.contains(&0) {
+            let cause = "this is not plain text; save the filter as UTF-8";
+            return Err(SyntaxError::at(1, cause));
+        }
+        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+        let text = text.trim_start_matches('\u{feff}');
+        let lines = (1..).zip(text.split(['\n', '\r']));
+        let is_tau = lines.clone().find_map(|(_, line)| {
+            let line = line.trim_ascii().to_ascii_uppercase();
+            let is_tau = line.starts_with("BEGIN_");
+            (is_tau || line.starts_with("SCOREP_")).then_some(is_tau)
+        });
+        match is_tau {
+            Some(true) => tau::parse(lines),
+            _ => scorep::parse(lines),
+        }
+    }
+
+    /// Whether a region is left out. Notes the patterns that match it.
+    pub fn excludes<'a>(&self, region: impl Into<Subject<'a>>) -> bool {
+        let subject = region.into();
+        if !subject.can_be_filtered() {
+            return false;
+        }
+        let spellings = Spellings::of(subject);
+        let [by_file, by_name] = [Target::File, Target::Name].map(|target| {
+            let mut excluded = subject.is_function() && self.required.contains(&target);
+            for rule in self.rules.iter().filter(|rule| rule.target == target) {
+                if rule.try_on(&spellings) {
+                    excluded = rule.excludes;
+                }
+            }
+            excluded
+        });
+        by_file || by_name
+    }
+
+    /// The patterns that have matched none of the regions given to `excludes`, by line.
+    pub fn unmatched(&self) -> Vec<&Entry> {
+        let unmatched = self.rules.iter().filter(|rule| !rule.has_matched());
+        let mut entries: Vec<_> = unmatched.map(|rule| &rule.entry).collect();
+        entries.sort_by_key(|entry| entry.line);
+        entries
+    }
+
+    /// The instructions of TAU's `INSTRUMENT_SECTION`, which have no effect.
+    pub fn ignored(&self) -> &[Entry] {
+        &self.ignored
+    }
+}

@@ -1,0 +1,79 @@
+//! Reads TAU's syntax.
+
+use crate::rule::{Rule, Target};
+use crate::{Entry, Filter, SyntaxError, glob};
+
+/// A section's name, and for a list its target and whether it excludes.
+type Section = (&'static str, Option<(Target, bool)>);
+
+const SECTIONS: [Section; 5] = [
+    ("EXCLUDE_LIST", Some((Target::Name, true))),
+    ("INCLUDE_LIST", Some((Target::Name, false))),
+    ("FILE_EXCLUDE_LIST", Some((Target::File, true))),
+    ("FILE_INCLUDE_LIST", Some((Target::File, false))),
+    ("INSTRUMENT_SECTION", None),
+];
+
+fn section_after(prefix: &str, keyword: &str) -> Option<Section> {
+    let name = keyword.strip_prefix(prefix)?;
+    SECTIONS.into_iter().find(|section| section.0 == name)
+}
+
+pub fn parse<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Filter, SyntaxError> {
+    let mut filter = Filter::default();
+    let mut open: Option<Section> = None;
+    for (line, text) in lines {
+        let text = text.trim_ascii();
+        if text.is_empty() || text.starts_with('#') {
+            continue;
+        }
+        let upper = text.to_ascii_uppercase();
+        let (begun, ended) = (
+            section_after("BEGIN_", &upper),
+            section_after("END_", &upper),
+        );
+        let fail = |cause: &str| Err(SyntaxError::at(line, format!("`{text:.80}` {cause}")));
+        match open {
+            None if begun.is_some() => open = begun,
+            None if ended.is_some() => return fail("closes no section; add its BEGIN line"),
+            None if upper.starts_with("BEGIN_") => {
+                return fail("is no section of TAU's; check its spelling");
+            }
+            None => {}
+            Some(_) if ended == open => open = None,
+            Some((name, _)) if begun.or(ended).is_some() => {
+                return fail(&format!(
+                    "stands in an open section; close that with END_{name}"
+                ));
+            }
+            Some((_, list)) => {
+                let entry = Entry {
+                    line,
+                    text: text.into(),
+                };
+                match (list, unquoted(text)) {
+                    (None, _) => filter.ignored.push(entry),
+                    (_, None) => return fail("lacks its closing quote; add it"),
+                    (Some((target, excludes)), Some(text)) => {
+                        let any_run = if target == Target::File { '*' } else { '#' };
+                        let pattern = glob::from_wildcards(text, any_run);
+                        filter
+                            .rules
+                            .push(Rule::new(target, excludes, pattern, entry));
+                        if !excludes && !filter.required.contains(&target) {
+                            filter.required.push(target);
+                        }
+                    }
+                }
+            }
+        }
+    }
+    // Exclusion wins, so it comes last.
+    filter.rules.sort_by_key(|rule| rule.excludes);
+    Ok(filter)
+}
+
+fn unquoted(text: &str) -> Option<&str> {
+    text.strip_prefix('"')
+        .map_or(Some(text), |rest| rest.strip_suffix('"'))
+}
