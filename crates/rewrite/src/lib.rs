@@ -3,6 +3,7 @@
 
 mod c;
 mod edit;
+mod fortran;
 pub mod openmp;
 mod options;
 pub mod selection;
@@ -42,6 +43,6 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
     match options.language {
         Language::C | Language::Cxx => c::rewrite(source, options, host),
 
-        Language::Fortran(_) => Err(Refusal("Fortran is not supported".into())),
+        Language::Fortran(form) => fortran::rewrite(source, form, options, host),
     }
 }

@@ -1,0 +1,387 @@
+//! The probes of OpenMP constructs.
+
+use std::collections::HashSet;
+
+use rsinst_model::Record;
+
+use super::Rewriter;
+use super::blocks::Block;
+use super::classify::{Action, Kind};
+use super::grammar::names;
+use super::probes::{Routine, key};
+use super::splice::Inserted;
+use crate::Effort;
+use crate::openmp::{Construct, Directive, Place, Treatment};
+
+/// The lines that stand for a directive, and those that stand for its END directive.
+#[derive(Default)]
+struct Bracket {
+    open: Vec<Inserted>,
+    close: Vec<Inserted>,
+}
+
+impl Bracket {
+    fn new(open: Inserted, close: Inserted) -> Self {
+        Self {
+            open: vec![open],
+            close: vec![close],
+        }
+    }
+
+    fn of(begin: &Directive, end: &Directive) -> Self {
+        Self::new(line(begin), line(end))
+    }
+
+    fn holding(mut self, mut inner: Self) -> Self {
+        self.open.append(&mut inner.open);
+        self.close.splice(..0, inner.close);
+        self
+    }
+}
+
+/// One directive on its way to being probed.
+struct Site<'a> {
+    block: &'a Block,
+    place: Place,
+    /// The number of constructs around it that have variables of their own.
+    depth: usize,
+}
+
+fn line(directive: &Directive) -> Inserted {
+    Inserted::Directive(directive.to_string())
+}
+
+fn code(text: &str) -> Inserted {
+    Inserted::Code(text.into())
+}
+
+fn team_variable(depth: usize) -> String {
+    format!("rsinst_team{depth}")
+}
+
+/// Whether the threads or tasks of a construct would share the procedure's variables.
+fn shares_variables(directive: &Directive) -> bool {
+    use Construct::{Parallel, Task, Taskloop, Teams};
+    let shares = |leaf: &Construct| matches!(leaf, Parallel | Task | Taskloop | Teams);
+    directive.leaves.iter().any(shares)
+}
+
+fn end_of(directive: &Directive) -> Directive {
+    let mut end = directive.clone();
+    end.is_end = true;
+    end.clauses.clear();
+    end
+}
+
+impl Rewriter<'_> {
+    /// Inner blocks come first, so that their ends do where several meet.
+    pub fn probe_constructs(&mut self, blocks: &[Block]) {
+        let mut needs_private_team = HashSet::new();
+        for (index, block) in blocks.iter().enumerate().rev() {
+            let hosts = std::iter::successors(block.parent, |&host| blocks[host].parent);
+            let sharing: Vec<usize> = hosts
+                .filter(|&host| shares_variables(&blocks[host].directive))
+                .collect();
+            let site = Site {
+                block,
+                place: self.analysis.place(block.at, block.last),
+                depth: sharing.len(),
+            };
+            let mut directive = block.directive.clone();
+            if needs_private_team.contains(&index) {
+                directive.add_clause("private", Some(&team_variable(site.depth + 1)));
+            }
+            let end = block.end.clone().unwrap_or_else(|| end_of(&directive));
+            let bracket = self.bracket(directive, end, &site);
+            if std::mem::take(&mut self.team_is_shared) {
+                needs_private_team.extend(sharing.first().copied());
+            }
+            self.place_bracket(block, bracket);
+        }
+    }
+
+    fn bracket(&mut self, mut begin: Directive, end: Directive, site: &Site) -> Bracket {
+        let options = self.analysis.options;
+        let treatment = begin.treatment();
+        if treatment == Treatment::Untouched {
+            return Bracket::of(&begin, &end);
+        }
+        let record = begin.record(&site.place);
+        let omission = match site.block.sealed {
+            true => Some("inside a construct that admits no call"),
+            false => options.disabled.covers(&begin).then_some("disabled"),
+        };
+        if let Some(reason) = omission {
+            self.probes.omit(record, reason);
+            return Bracket::of(&begin, &end);
+        }
+        if options.effort >= Effort::Relaxed {
+            begin.drop_default_none();
+        }
+        let plain = Bracket::of(&begin, &end);
+        match treatment {
+            Treatment::Untouched => plain,
+            Treatment::Split => self.combined(&begin, &end, site).unwrap_or_else(|| {
+                self.probes
+                    .fall_short(record, "a combined directive that cannot be split");
+                plain
+            }),
+            Treatment::Parallel => self.parallel(begin, &end, None, site),
+            Treatment::Worksharing => self.worksharing(&begin, end, site),
+            Treatment::Around => self.region(&record).holding(plain),
+            Treatment::Inside => plain.holding(self.region(&record)),
+            Treatment::AroundAndInside => {
+                let body = self.region(&begin.body_record(&site.place));
+                self.region(&record).holding(plain).holding(body)
+            }
+            Treatment::Task => self.task(begin, &end, &record),
+            Treatment::Taskloop => {
+                begin.remove_clause("untied");
+                self.probe_iterations(&begin, site);
+                self.region(&record).holding(Bracket::of(&begin, &end))
+            }
+        }
+    }
+
+    fn region(&mut self, record: &Record) -> Bracket {
+        Bracket::new(self.probes.enter(record), self.probes.exit(record))
+    }
+
+    fn combined(&mut self, begin: &Directive, end: &Directive, site: &Site) -> Option<Bracket> {
+        let options = self.analysis.options;
+        if options.effort >= Effort::Cautious || self.has_private_bounds(begin, site.block) {
+            return None;
+        }
+        let (outer, inner) = begin.split()?;
+        let (outer_end, mut inner_end) = (end_of(&outer), end_of(&inner));
+        inner_end.clauses.clone_from(&end.clauses);
+        if outer.construct() != Construct::Parallel {
+            let inner = self.bracket(inner, inner_end, site);
+            return Some(self.bracket(outer, outer_end, site).holding(inner));
+        }
+        if inner.treatment() != Treatment::Worksharing || options.disabled.covers(&inner) {
+            let inner = self.bracket(inner, inner_end, site);
+            return Some(self.parallel(outer, &outer_end, None, site).holding(inner));
+        }
+        self.remove_barrier(&inner, &mut inner_end, site);
+        let work = inner.record(&site.place);
+        let inner = Bracket::of(&inner, &inner_end).holding(self.sections(&inner, site));
+        Some(
+            self.parallel(outer, &outer_end, Some(&work), site)
+                .holding(inner),
+        )
+    }
+
+    /// gfortran reads the bounds and the chunk size of a combined loop before the threads start.
+    /// After a split it would read the threads' undefined copies.
+    fn has_private_bounds(&self, directive: &Directive, block: &Block) -> bool {
+        let text = |name| {
+            directive
+                .clause(name)
+                .map(|c| c.text().to_ascii_lowercase())
+        };
+        let Some(start) = block
+            .construct
+            .filter(|_| text("default").as_deref() == Some("private"))
+        else {
+            return false;
+        };
+        let listed: String = (directive.clauses.iter())
+            .filter(|clause| matches!(&*clause.name, "shared" | "firstprivate"))
+            .map(|clause| clause.text().to_ascii_lowercase() + ",")
+            .collect();
+        let listed: HashSet<&str> = names(&listed).map(|(_, name)| name).collect();
+        let after = |text: &str, mark| text.split_once(mark).map(|parts| parts.1.to_owned());
+        let bounds = after(&self.analysis.unit.statements[start].text, '=');
+        let chunk = text("schedule").and_then(|schedule| after(&schedule, ','));
+        [bounds, chunk].iter().flatten().any(|text| {
+            names(text).any(|(at, name)| {
+                let is_member = text[..at].ends_with('%');
+                let symbol = self.analysis.symbols.find(self.scope, name);
+                let is_function = symbol.is_none() && text[at + name.len()..].starts_with('(');
+                let is_constant = symbol.is_some_and(|symbol| symbol.value.is_some());
+                !(is_member || is_function || is_constant || listed.contains(name))
+            })
+        })
+    }
+
+    fn parallel(
+        &mut self,
+        mut begin: Directive,
+        end: &Directive,
+        work: Option<&Record>,
+        site: &Site,
+    ) -> Bracket {
+        let team = team_variable(site.depth);
+        let arguments = [
+            team.clone(),
+            self.probes.region(&begin.record(&site.place)),
+            self.probes.region(&site.place.implicit_barrier()),
+            work.map_or("0_8, ' '".into(), |work| self.probes.region(work)),
+        ];
+        begin.add_clause("firstprivate", Some(&team));
+        let probes = &mut self.probes;
+        let fork = probes.call(Routine::Fork, &arguments.join(", "));
+        let region = Bracket::new(fork, probes.call(Routine::Join, &team))
+            .holding(Bracket::of(&begin, end))
+            .holding(Bracket::new(
+                probes.call(Routine::Begin, &team),
+                probes.call(Routine::Arrive, &team),
+            ));
+        if self.saves_all && self.analysis.options.effort == Effort::Full {
+            // A directive would take a BLOCK right after it for all of its block.
+            let open = ["continue", "block", &format!("integer(8) {team}")].map(code);
+            let close = vec![code("end block")];
+            return Bracket {
+                open: open.into(),
+                close,
+            }
+            .holding(region);
+        }
+        probes.declare(&team);
+        self.team_is_shared = true;
+        region
+    }
+
+    /// Adds NOWAIT where that is legal, and says whether it was.
+    fn remove_barrier(&self, begin: &Directive, end: &mut Directive, site: &Site) -> bool {
+        let legal = begin.accepts_nowait() && end.accepts_nowait() && !site.block.cancelled;
+        let removed = legal && self.analysis.options.effort < Effort::Cautious;
+        if removed {
+            end.add_clause("nowait", None);
+        }
+        removed
+    }
+
+    fn worksharing(&mut self, begin: &Directive, mut end: Directive, site: &Site) -> Bracket {
+        let mut region = self.region(&begin.record(&site.place));
+        if self.remove_barrier(begin, &mut end, site) {
+            let timer = self.region(&site.place.implicit_barrier());
+            let barrier = vec![Inserted::Directive("barrier".into())];
+            region
+                .close
+                .splice(..0, [timer.open, barrier, timer.close].concat());
+        }
+        let inside = match begin.construct() {
+            Construct::Single => self.region(&begin.body_record(&site.place)),
+            _ => self.sections(begin, site),
+        };
+        region.holding(Bracket::of(begin, &end)).holding(inside)
+    }
+
+    /// Probes each section. Returns what belongs next to the directives around them all.
+    fn sections(&mut self, directive: &Directive, site: &Site) -> Bracket {
+        let mut result = Bracket::default();
+        let block = site.block;
+        let section = Directive::parse("section", directive.dialect).filter(|section| {
+            directive.construct() == Construct::Sections
+                && !self.analysis.options.disabled.covers(section)
+        });
+        let Some(section) = section else {
+            return result;
+        };
+        let mut marks = [&[block.at], &block.sections[..], &[block.last]].concat();
+        // The first SECTION directive is optional.
+        if (block.at + 1..marks[1]).all(|index| self.analysis.is_comment(index)) {
+            marks.remove(0);
+        }
+        for pair in marks.windows(2) {
+            let region = self.region(&section.record(&self.analysis.place(pair[0], pair[1])));
+            match pair[0] == block.at {
+                true => result.open = region.open,
+                false => self.splicer.after(pair[0], region.open),
+            }
+            match pair[1] == block.last {
+                true => result.close = region.close,
+                false => self.splicer.before(pair[1], region.close),
+            }
+        }
+        result
+    }
+
+    /// A task must end on the thread on which it began, so it is tied.
+    fn task(&mut self, mut begin: Directive, end: &Directive, record: &Record) -> Bracket {
+        begin.remove_clause("untied");
+        let region = self.probes.region(record);
+        Bracket::of(&begin, end).holding(Bracket::new(
+            self.probes.call(Routine::Task, &region),
+            self.probes.call(Routine::TaskEnd, &key(record)),
+        ))
+    }
+
+    /// Gives each iteration of a taskloop a region, if it calls or loops and has only one way out.
+    fn probe_iterations(&mut self, directive: &Directive, site: &Site) {
+        let (unit, outline) = (self.analysis.unit, self.analysis.outline);
+        let collapse = directive
+            .clause("collapse")
+            .map_or("1", |clause| clause.text());
+        let (Some(outer), Ok(depth @ 1..)) = (site.block.construct, collapse.parse::<u16>()) else {
+            return;
+        };
+        let start = outer + usize::from(depth) - 1;
+        let is_loop = |index| matches!(outline.kinds.get(index), Some(Kind::Do { .. }));
+        let Some(&last) = outline
+            .ends
+            .get(&start)
+            .filter(|_| (outer..=start).all(is_loop))
+        else {
+            return;
+        };
+        let is_call = |index: usize| {
+            matches!(
+                outline.kinds[index],
+                Kind::Action {
+                    action: Action::Call,
+                    ..
+                }
+            )
+        };
+        let cycles = |index: usize| match outline.kinds[index] {
+            Kind::Action {
+                action: Action::Other,
+                at,
+            } => unit.statements[index].text[at..].starts_with("cycle"),
+            _ => false,
+        };
+        let mut body = start + 1..last;
+        let is_safe = unit.statements[last].label.is_none()
+            && outer == site.block.at + 1
+            && !directive.seals_block()
+            && !site.block.cancelled
+            && !body.clone().any(cycles);
+        if is_safe && body.any(|index| is_loop(index) || is_call(index)) {
+            let region = self.region(&directive.body_record(&site.place));
+            self.splicer.after(start, region.open);
+            self.splicer.before(last, region.close);
+        }
+    }
+
+    fn place_bracket(&mut self, block: &Block, Bracket { open, mut close }: Bracket) {
+        self.substitute(block.at, &block.directive, open);
+        if let Some(end) = &block.end {
+            return self.substitute(block.last, end, close);
+        }
+        // Where the END directive is optional and would say nothing, it stays away.
+        let plain_end = line(&end_of(&block.directive));
+        let is_optional = block.construct.is_none() || block.directive.has_loop();
+        if close.first() == Some(&plain_end) && (is_optional || close.len() == 1) {
+            close.remove(0);
+        }
+        let ends = &self.analysis.outline.ends;
+        match block.construct {
+            Some(start) if ends[&start] == block.last => self.splicer.after_construct(start, close),
+            _ => self.splicer.after(block.last, close),
+        }
+    }
+
+    /// Puts lines in a directive's place. If they hold it unchanged, its own text stays.
+    fn substitute(&mut self, index: usize, directive: &Directive, mut lines: Vec<Inserted>) {
+        let unchanged = line(directive);
+        let Some(at) = lines.iter().position(|line| *line == unchanged) else {
+            return self.splicer.replace(index, lines);
+        };
+        self.splicer.after(index, lines.split_off(at + 1));
+        lines.pop();
+        self.splicer.before(index, lines);
+    }
+}

@@ -1,0 +1,171 @@
+//! The column rules: what one physical line of free or fixed form holds.
+
+use std::ops::Range;
+
+use crate::FortranForm;
+
+/// Columns 1 to 6 of fixed form hold the label and the continuation mark.
+pub const MARGIN: usize = 6;
+
+/// Whom a directive addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sentinel {
+    OpenMp,
+    OpenAcc,
+    /// `!GCC$`, `!DIR$` and their like.
+    Vendor,
+}
+
+/// A line that holds part of a statement or directive. Ranges are offsets into the line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fields {
+    pub sentinel: Option<Sentinel>,
+    /// The label field of fixed form.
+    pub label: Range<usize>,
+    /// Whether column 6 of fixed form marks a continuation.
+    pub continues: bool,
+    pub body: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Line<'a> {
+    Comment,
+    /// The next line's number, and its file's name with the escapes left in.
+    Marker(u32, Option<&'a [u8]>),
+    Text(Fields),
+}
+
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\x0c' | b'\x1a' | 0)
+}
+
+/// Reads a line without its line feed. `conditional` says whether `!$` lines are code.
+pub fn read(line: &[u8], form: FortranForm, conditional: bool) -> Line<'_> {
+    if let Some(rest) = line.strip_prefix(b"#") {
+        return marker(rest).unwrap_or(Line::Comment);
+    }
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    let fields = if form.fixed {
+        fixed(line, form, conditional)
+    } else {
+        free(line, form, conditional)
+    };
+    fields.map_or(Line::Comment, Line::Text)
+}
+
+/// `# 10 "f"`, `#line 10 "f"`, or Flang's `#line "f" 10`.
+fn marker(text: &[u8]) -> Option<Line<'_>> {
+    let text = text.trim_ascii_start();
+    let text = text.strip_prefix(b"line").unwrap_or(text);
+    let quotes = memchr::memchr(b'"', text).zip(memchr::memrchr(b'"', text));
+    let (name, number) = match quotes.filter(|(open, close)| open < close) {
+        Some((open, close)) if text[..open].trim_ascii().is_empty() => {
+            (Some(&text[open + 1..close]), &text[close + 1..])
+        }
+        Some((open, close)) => (Some(&text[open + 1..close]), &text[..open]),
+        None => (None, text),
+    };
+    let number = str::from_utf8(number.trim_ascii()).ok()?.parse().ok()?;
+    Some(Line::Marker(number, name))
+}
+
+/// The sentinel that follows a comment character, and its length.
+fn sentinel(text: &[u8]) -> Option<(Sentinel, usize)> {
+    let word = text.get(..4)?.to_ascii_lowercase();
+    let sentinel = match word.as_slice() {
+        b"$omp" => Sentinel::OpenMp,
+        b"$acc" => Sentinel::OpenAcc,
+        b"gcc$" | b"dir$" | b"dec$" | b"ibm*" | b"$cuf" | b"pgi$" => Sentinel::Vendor,
+        _ => return None,
+    };
+    Some((sentinel, word.len()))
+}
+
+fn first_mark(text: &[u8]) -> Option<usize> {
+    text.iter().position(|&byte| !is_blank(byte))
+}
+
+fn free(line: &[u8], form: FortranForm, conditional: bool) -> Option<Fields> {
+    let line = &line[..line.len().min(form.line_length.unwrap_or(usize::MAX))];
+    let fields = |sentinel, start| Fields {
+        sentinel,
+        label: 0..0,
+        continues: false,
+        body: start..line.len(),
+    };
+    let separates = |at: usize| line.get(at).is_none_or(|&b| is_blank(b) || b == b'&');
+    let mut start = first_mark(line)?;
+    if line[start] == b'!' {
+        if let Some((sentinel, length)) = sentinel(&line[start + 1..]) {
+            let end = start + 1 + length;
+            let known = separates(end) || sentinel == Sentinel::Vendor;
+            return known.then(|| fields(Some(sentinel), end));
+        }
+        if !(conditional && line.get(start + 1) == Some(&b'$') && separates(start + 2)) {
+            return None;
+        }
+        start += 2;
+        start += first_mark(&line[start..])?;
+    }
+    (line[start] != b'!').then(|| fields(None, start))
+}
+
+fn fixed(line: &[u8], form: FortranForm, conditional: bool) -> Option<Fields> {
+    match line.first()? {
+        b'd' | b'D' if form.debug_lines => fixed_code(line, 1, form),
+        b'd' | b'D' => None,
+        b'c' | b'C' | b'*' | b'!' => {
+            if let Some((sentinel, length)) = sentinel(&line[1..]) {
+                let mut fields = fixed_fields(line, 1 + length, form);
+                fields.sentinel = Some(sentinel);
+                return Some(fields);
+            }
+            if !conditional || line.get(1) != Some(&b'$') {
+                return None;
+            }
+            fixed_code(line, 2, form).filter(|fields| {
+                let allowed = |&b: &u8| is_blank(b) || (b.is_ascii_digit() && !fields.continues);
+                line[fields.label.clone()].iter().all(allowed)
+            })
+        }
+        _ => fixed_code(line, 0, form),
+    }
+}
+
+/// A line of fixed form whose first `skip` columns count as blanks, unless it is empty or a comment.
+fn fixed_code(line: &[u8], skip: usize, form: FortranForm) -> Option<Fields> {
+    let fields = fixed_fields(line, skip, form);
+    let first = |range: &Range<usize>| {
+        let field = &line[range.clone()];
+        first_mark(field).map(|at| field[at])
+    };
+    match first(&fields.label) {
+        Some(b'!') => None,
+        Some(_) => Some(fields),
+        None if fields.continues => Some(fields),
+        None => (first(&fields.body)? != b'!').then_some(fields),
+    }
+}
+
+/// A tab in the margin moves to column 7, or to column 6 if a digit other than 0 follows.
+fn fixed_fields(line: &[u8], skip: usize, form: FortranForm) -> Fields {
+    let margin = &line[..line.len().min(MARGIN)];
+    let (label_end, continues, start) = match memchr::memchr(b'\t', margin) {
+        Some(tab) if matches!(line.get(tab + 1), Some(b'1'..=b'9')) => (tab, true, tab + 2),
+        Some(tab) => (tab, false, tab + 1),
+        None => {
+            let mark = line.get(MARGIN - 1);
+            let continues = mark.is_some_and(|&b| !is_blank(b) && b != b'0');
+            (margin.len().min(MARGIN - 1), continues, margin.len())
+        }
+    };
+    let width = form.line_length.map_or(line.len(), |length| {
+        length.saturating_sub(MARGIN).min(line.len())
+    });
+    Fields {
+        sentinel: None,
+        label: skip.min(label_end)..label_end,
+        continues,
+        body: start..line.len().min(start + width),
+    }
+}

@@ -1,0 +1,64 @@
+//! The probes around calls of OpenMP's lock routines.
+
+use super::Rewriter;
+use super::blocks::Block;
+use super::classify::{Action, Kind, after_group, leading_name};
+use super::grammar::names;
+use crate::openmp::is_lock_routine;
+
+/// The lock routine that an executable statement calls, and whether it does nothing else.
+pub fn lock_call<'a>(text: &'a str, kind: &Kind) -> Option<(&'a str, bool)> {
+    if !matches!(kind, Kind::Action { .. } | Kind::Do { .. }) || !text.contains("omp_") {
+        return None;
+    }
+    let call = match *kind {
+        Kind::Action {
+            action: Action::Call,
+            at,
+        } => text[at..].strip_prefix("call"),
+        Kind::Action {
+            action: Action::Assignment,
+            at,
+        } => text[at..].split_once('=').map(|(_, value)| value),
+        _ => None,
+    };
+    let whole = call.and_then(|call| {
+        let name = leading_name(call);
+        (is_lock_routine(name) && after_group(&call[name.len()..]) == Some("")).then_some(name)
+    });
+    let anywhere = || {
+        names(text)
+            .map(|(_, name)| name)
+            .find(|name| is_lock_routine(name))
+    };
+    whole
+        .map(|name| (name, true))
+        .or_else(|| Some((anywhere()?, false)))
+}
+
+impl Rewriter<'_> {
+    pub fn probe_locks(&mut self, blocks: &[Block]) {
+        let analysis = self.analysis;
+        let seals = |block: &&Block| block.directive.seals_block() && !block.sealed;
+        let sealed: Vec<&Block> = blocks.iter().filter(seals).collect();
+        for &index in &analysis.outline.scopes[self.scope].body {
+            let text = &analysis.unit.statements[index].text;
+            let Some((routine, alone)) = lock_call(text, &analysis.outline.kinds[index]) else {
+                continue;
+            };
+            let record = analysis.place(index, index).lock_call(routine);
+            let next_to_end = sealed.get(sealed.partition_point(|block| block.last < index));
+            if analysis.options.disabled.covers_locks() {
+                self.probes.omit(record, "disabled");
+            } else if next_to_end.is_some_and(|block| block.at < index) {
+                self.probes
+                    .omit(record, "inside a construct that admits no call");
+            } else if !alone {
+                self.probes.omit(record, "called inside an expression");
+            } else {
+                let (enter, exit) = (self.probes.enter(&record), self.probes.exit(&record));
+                self.splicer.around(index, vec![enter], vec![exit]);
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The rewriter for Fortran, in free and fixed form.
+//!
+//! `unit` reads the text into normalised statements and `outline` finds how they nest. `symbols`
+//! and `weight` ask the grammar what declarations and expressions mean. `procedures`, `constructs`
+//! and `locks` choose the probes, and `splice` writes them into the original text.
+
+mod barred;
+mod blocks;
+mod classify;
+mod constructs;
+mod grammar;
+mod lines;
+mod locks;
+mod normalise;
+mod outline;
+mod probes;
+mod procedures;
+mod prologue;
+mod splice;
+mod symbols;
+mod unit;
+mod weight;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use self::blocks::{Block, Unmatched};
+use self::classify::Kind;
+use self::outline::{Outline, ScopeKind};
+use self::probes::Probes;
+use self::prologue::Prologue;
+use self::splice::Splicer;
+use self::symbols::Symbols;
+use self::unit::Unit;
+use crate::openmp::Place;
+use crate::{Effort, FortranForm, Functions, Host, Options, Refusal, Rewritten, Source, selection};
+
+/// What is known of a unit before any probe is chosen.
+struct Analysis<'a> {
+    unit: &'a Unit<'a>,
+    outline: &'a Outline,
+    symbols: Symbols<'a>,
+    options: &'a Options,
+    host: &'a dyn Host,
+    /// The host's answers, which may have cost it a look at the file system.
+    file_names: RefCell<HashMap<Vec<u8>, String>>,
+}
+
+/// Probes one procedure after another.
+struct Rewriter<'a> {
+    analysis: &'a Analysis<'a>,
+    splicer: Splicer<'a>,
+    scope: usize,
+    probes: Probes,
+    /// Whether a SAVE without a list makes all the procedure's variables static.
+    saves_all: bool,
+    /// Whether the construct just probed needs a variable that those around it must make private.
+    team_is_shared: bool,
+}
+
+pub fn rewrite(
+    source: Source,
+    form: FortranForm,
+    options: &Options,
+    host: &dyn Host,
+) -> Result<Rewritten, Refusal> {
+    let unit = Unit::read(source, form, options.openmp, host)?;
+    let outline = Outline::of(&unit)?;
+    let analysis = Analysis {
+        unit: &unit,
+        outline: &outline,
+        symbols: Symbols::new(&unit, &outline),
+        options,
+        host,
+        file_names: RefCell::default(),
+    };
+    let scopes = 0..outline.scopes.len();
+    let blocks: Vec<_> = scopes.clone().map(|scope| analysis.blocks(scope)).collect();
+    let barred = analysis.barred(&blocks);
+    let procedures: Vec<(usize, Prologue)> = scopes
+        .filter(|&scope| outline.scopes[scope].is_executable())
+        .map(|scope| (scope, analysis.prologue(scope)))
+        .collect();
+    let mut rewriter = Rewriter {
+        analysis: &analysis,
+        splicer: Splicer::new(&unit, &outline),
+        scope: 0,
+        probes: Probes::default(),
+        saves_all: false,
+        team_is_shared: false,
+    };
+    let mut result = Rewritten::default();
+    for (&(scope, prologue), omission) in procedures.iter().zip(analysis.omissions(&procedures)) {
+        rewriter.scope = scope;
+        rewriter.probe_procedure(prologue.execution, barred[scope].or(omission));
+        if options.openmp && options.effort < Effort::FunctionsOnly && barred[scope].is_none() {
+            rewriter.probe_openmp(&blocks[scope]);
+        }
+        let mut probes = std::mem::take(&mut rewriter.probes);
+        let may_be_pure = outline.scopes[scope].kind == ScopeKind::SeparateProcedure;
+        let declarations = probes.declarations(may_be_pure);
+        rewriter
+            .splicer
+            .first_before(prologue.declarations, declarations);
+        probes.regions.sort_by_key(|record| record.line);
+        result.regions.append(&mut probes.regions);
+        result.shortfalls.append(&mut probes.shortfalls);
+    }
+    let text = rewriter.splicer.finish();
+    result.text = text.ok_or_else(|| Refusal("its statements overlap".into()))?;
+    Ok(result)
+}
+
+impl Analysis<'_> {
+    /// For each procedure, the reason why the options leave it out.
+    fn omissions(&self, procedures: &[(usize, Prologue)]) -> Vec<Option<&'static str>> {
+        match self.options.functions {
+            Functions::All => vec![None; procedures.len()],
+            Functions::None => vec![Some("functions are not probed"); procedures.len()],
+            Functions::Auto => {
+                let name = |&(scope, _): &(usize, _)| self.outline.scopes[scope].short_name();
+                let names = procedures.iter().map(name).collect();
+                let facts: Vec<_> = (procedures.iter())
+                    .map(|(scope, prologue)| self.facts(*scope, prologue.declarations, &names))
+                    .collect();
+                selection::select(&facts)
+            }
+        }
+    }
+
+    /// The lines from one statement to another.
+    fn place(&self, first: usize, last: usize) -> Place {
+        let (start, end) = (self.unit.place(first), self.unit.place(last));
+        let mut names = self.file_names.borrow_mut();
+        let file = names
+            .entry(start.path())
+            .or_insert_with_key(|path| self.host.file_name(path));
+        Place {
+            file: file.clone(),
+            line: start.line,
+            end_line: if end.is_in_file_of(start) {
+                end.line
+            } else {
+                0
+            },
+        }
+    }
+
+    /// Whether a statement is a directive that the compiler may ignore.
+    fn is_comment(&self, index: usize) -> bool {
+        self.outline.kinds[index] == Kind::Directive && self.obeyed(index).is_none()
+    }
+}
+
+impl Rewriter<'_> {
+    fn probe_openmp(&mut self, blocks: &Result<Vec<Block>, Unmatched>) {
+        let unit = self.analysis.unit;
+        let scope = &self.analysis.outline.scopes[self.scope];
+        match blocks {
+            Ok(blocks) => {
+                let is_save = |&index: &usize| unit.statements[index].text == "save";
+                self.saves_all = scope.kind != ScopeKind::Program && scope.body.iter().any(is_save);
+                self.probe_locks(blocks);
+                self.probe_constructs(blocks);
+            }
+            Err(Unmatched(index)) => self.probes.shortfalls.push(format!(
+                "the OpenMP constructs of {}: no match for the directive at line {}",
+                scope.name,
+                unit.place(*index).line
+            )),
+        }
+    }
+}
