@@ -29,12 +29,17 @@ static const MPI_Status *c_status_at(const void *statuses, int index, MPI_Status
     return (const MPI_Status *)statuses + index;
 }
 
+static int c_first_index(void)
+{
+    return 0;
+}
+
 const struct rsinst_mpi_binding rsinst_mpi_c = {
     .type_at = c_type_at,
     .request_at = c_request_at,
     .integer_at = c_integer_at,
     .is_ignored = c_is_ignored,
     .status_at = c_status_at,
-    .first_index = 0,
+    .first_index = c_first_index,
     .has_error_statuses = true,
 };

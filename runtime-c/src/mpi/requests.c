@@ -16,20 +16,27 @@ void rsinst_mpi_forget_request(MPI_Request request)
         *transfer = (rsinst_transfer){0};
 }
 
-void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request)
+static void keep(const rsinst_transfer *transfer, MPI_Request request, enum rsinst_mpi_activity activity)
 {
     rsinst_transfer *kept =
         rsinst_mpi_find_or_add(&rsinst_mpi_process->requests, RSINST_MPI_KEY(request), sizeof *transfer);
-    if (kept)
+    if (kept) {
         *kept = *transfer;
+        kept->activity = activity;
+    }
+}
+
+void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request)
+{
+    keep(transfer, request, RSINST_MPI_IDLE);
 }
 
 void rsinst_mpi_posted(struct rsinst_node *node, const rsinst_transfer *transfer, MPI_Request request)
 {
     if (node)
         rsinst_mpi_book(node, transfer);
-    if (transfer->needs_status)
-        rsinst_mpi_prepared(transfer, request);
+    if (transfer->arrival != RSINST_MPI_AT_START)
+        keep(transfer, request, RSINST_MPI_ONCE);
     else
         rsinst_mpi_forget_request(request);
 }
@@ -38,26 +45,28 @@ void rsinst_mpi_book_starts(struct rsinst_node *node, const struct rsinst_mpi_bi
                             const void *requests)
 {
     for (int index = 0; index < count; index++) {
-        const rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
-        if (transfer)
+        rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
+        if (transfer && transfer->activity != RSINST_MPI_ONCE) {
+            transfer->activity = RSINST_MPI_STARTED;
             rsinst_mpi_book(node, transfer);
+        }
     }
 }
 
-/* Finds room for the watch's channels and for statuses of our own. */
+/* Finds room for the watch's transfers and for statuses of our own. */
 static bool make_room(struct rsinst_mpi_watch *watch)
 {
     size_t count = (size_t)watch->count;
     if (count <= RSINST_MPI_FEW_REQUESTS) {
         watch->statuses = watch->few_statuses;
-        watch->channels = watch->few_channels;
+        watch->transfers = watch->few_transfers;
         return true;
     }
-    watch->scratch = rsinst_mpi_take_scratch(count * (sizeof(union rsinst_mpi_status) + 1));
+    watch->scratch = rsinst_mpi_take_scratch(count * (sizeof(union rsinst_mpi_status) + sizeof(rsinst_transfer)));
     if (!watch->scratch)
         return false;
-    watch->statuses = watch->scratch->bytes;
-    watch->channels = (unsigned char *)watch->statuses + count * sizeof(union rsinst_mpi_status);
+    watch->transfers = (rsinst_transfer *)watch->scratch->bytes;
+    watch->statuses = watch->transfers + count;
     return true;
 }
 
@@ -66,7 +75,8 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_b
 {
     watch->binding = binding;
     watch->count = count;
-    watch->channels = NULL;
+    watch->requests = requests;
+    watch->transfers = NULL;
     watch->scratch = NULL;
     if (count <= 0 || !requests || !make_room(watch))
         return statuses;
@@ -74,12 +84,11 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_b
     bool needs_any = false;
     for (int index = 0; index < count; index++) {
         const rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
-        bool needs_status = transfer && transfer->needs_status;
-        watch->channels[index] = needs_status ? 1 + transfer->channel : 0;
-        needs_any |= needs_status;
+        watch->transfers[index] = transfer && transfer->activity != RSINST_MPI_IDLE ? *transfer : (rsinst_transfer){0};
+        needs_any |= watch->transfers[index].arrival != RSINST_MPI_AT_START;
     }
     if (!needs_any) {
-        watch->channels = NULL;
+        watch->transfers = NULL;
         return statuses;
     }
     if (!binding->is_ignored(statuses))
@@ -110,19 +119,30 @@ static int filled_statuses(const struct rsinst_mpi_watch *watch, int result, con
     return indices ? 1 : watch->count;
 }
 
+static void finish(struct rsinst_node *node, const struct rsinst_mpi_watch *watch, int index, const MPI_Status *status)
+{
+    rsinst_mpi_book_arrival(node, &watch->transfers[index], status);
+    if (watch->transfers[index].activity == RSINST_MPI_STARTED) {
+        /* A persistent request keeps its handle. */
+        rsinst_transfer *kept = transfer_of(watch->binding->request_at(watch->requests, index));
+        if (kept)
+            kept->activity = RSINST_MPI_IDLE;
+    }
+}
+
 void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result, const void *flag,
                           const void *outcount, const void *indices)
 {
     const struct rsinst_mpi_binding *binding = watch->binding;
-    int filled = watch->channels ? filled_statuses(watch, result, flag, outcount, indices) : 0;
+    int filled = watch->transfers ? filled_statuses(watch, result, flag, outcount, indices) : 0;
     for (int position = 0; position < filled; position++) {
-        int index = indices ? binding->integer_at(indices, position) - binding->first_index : position;
-        if (index < 0 || index >= watch->count || !watch->channels[index])
+        int index = indices ? binding->integer_at(indices, position) - binding->first_index() : position;
+        if (index < 0 || index >= watch->count || watch->transfers[index].arrival == RSINST_MPI_AT_START)
             continue;
         MPI_Status room;
         const MPI_Status *status = binding->status_at(watch->statuses, position, &room);
         if (result == MPI_SUCCESS || status->MPI_ERROR == MPI_SUCCESS)
-            rsinst_mpi_book_arrival(node, watch->channels[index] - 1U, status);
+            finish(node, watch, index, status);
     }
     rsinst_mpi_give_back(watch->scratch);
 }

@@ -34,8 +34,8 @@ int rsinst_mpi_win_peer(MPI_Win win, int rank);
 /* The bytes in the block for one peer. */
 uint64_t rsinst_mpi_block_bytes(rsinst_blocks blocks, int peer);
 
-/* Books what a status says came in. */
-void rsinst_mpi_book_arrival(struct rsinst_node *node, unsigned channel, const MPI_Status *status);
+/* Books what came in when a transfer completed. */
+void rsinst_mpi_book_arrival(struct rsinst_node *node, const rsinst_transfer *transfer, const MPI_Status *status);
 
 #pragma GCC visibility pop
 

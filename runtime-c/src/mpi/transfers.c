@@ -15,7 +15,7 @@ void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer)
 {
     if (transfer->out)
         rsinst_add_uint64(node, &metrics[transfer->channel].out, transfer->out);
-    if (transfer->in)
+    if (transfer->in && transfer->arrival == RSINST_MPI_AT_START)
         rsinst_add_uint64(node, &metrics[transfer->channel].in, transfer->in);
     if (transfer->has_peer)
         rsinst_add_message(transfer->peer, transfer->out);
@@ -24,10 +24,7 @@ void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer)
 /* Libraries keep a status's length in bytes, so MPI_BYTE fits whichever type was received, even one freed since. */
 static uint64_t bytes_in(const MPI_Status *status)
 {
-    int cancelled = 0, small = 0;
-    PMPI_Test_cancelled(status, &cancelled);
-    if (cancelled)
-        return 0;
+    int small = 0;
     PMPI_Get_count(status, MPI_BYTE, &small);
     MPI_Count bytes = small;
     if (small == MPI_UNDEFINED)
@@ -35,11 +32,18 @@ static uint64_t bytes_in(const MPI_Status *status)
     return bytes > 0 ? (uint64_t)bytes : 0;
 }
 
-void rsinst_mpi_book_arrival(struct rsinst_node *node, unsigned channel, const MPI_Status *status)
+void rsinst_mpi_book_arrival(struct rsinst_node *node, const rsinst_transfer *transfer, const MPI_Status *status)
 {
-    uint64_t bytes = bytes_in(status);
+    uint64_t bytes = transfer->in;
+    if (transfer->arrival == RSINST_MPI_IN_STATUS) {
+        int cancelled = 0;
+        /* File operations set nothing but the length. */
+        if (transfer->channel == RSINST_MPI_MESSAGE)
+            PMPI_Test_cancelled(status, &cancelled);
+        bytes = cancelled ? 0 : bytes_in(status);
+    }
     if (bytes)
-        rsinst_add_uint64(node, &metrics[channel].in, bytes);
+        rsinst_add_uint64(node, &metrics[transfer->channel].in, bytes);
 }
 
 void rsinst_mpi_book_blocking(struct rsinst_node *node, const rsinst_transfer *transfer,
@@ -47,8 +51,8 @@ void rsinst_mpi_book_blocking(struct rsinst_node *node, const rsinst_transfer *t
 {
     MPI_Status room;
     rsinst_mpi_book(node, transfer);
-    if (transfer->needs_status)
-        rsinst_mpi_book_arrival(node, transfer->channel, binding->status_at(status, 0, &room));
+    if (transfer->arrival != RSINST_MPI_AT_START)
+        rsinst_mpi_book_arrival(node, transfer, binding->status_at(status, 0, &room));
 }
 
 rsinst_transfer rsinst_mpi_send(rsinst_blocks data, int destination, MPI_Comm comm)
@@ -71,13 +75,25 @@ rsinst_transfer rsinst_mpi_send_partitions(int partitions, rsinst_blocks data, i
 
 rsinst_transfer rsinst_mpi_receive(void)
 {
-    return (rsinst_transfer){.needs_status = true};
+    return (rsinst_transfer){.arrival = RSINST_MPI_IN_STATUS};
 }
 
 rsinst_transfer rsinst_mpi_send_receive(rsinst_blocks data, int destination, MPI_Comm comm)
 {
     rsinst_transfer transfer = rsinst_mpi_send(data, destination, comm);
-    transfer.needs_status = true;
+    transfer.arrival = RSINST_MPI_IN_STATUS;
+    return transfer;
+}
+
+rsinst_transfer rsinst_mpi_post_both(rsinst_blocks send, int destination, rsinst_blocks receive, int source,
+                                     MPI_Comm comm)
+{
+    rsinst_transfer transfer = rsinst_mpi_send_receive(send, destination, comm);
+    /* MPICH leaves the status of MPI_Isendrecv unset, so the buffer's size is all that can be known. */
+#ifdef MPICH
+    transfer.arrival = RSINST_MPI_AT_END;
+#endif
+    transfer.in = source == MPI_PROC_NULL ? 0 : rsinst_mpi_block_bytes(receive, 0);
     return transfer;
 }
 
@@ -117,7 +133,7 @@ rsinst_transfer rsinst_mpi_swap(rsinst_blocks data, int target, MPI_Win win)
 
 rsinst_transfer rsinst_mpi_read(void)
 {
-    return (rsinst_transfer){.channel = RSINST_MPI_FILE, .needs_status = true};
+    return (rsinst_transfer){.channel = RSINST_MPI_FILE, .arrival = RSINST_MPI_IN_STATUS};
 }
 
 rsinst_transfer rsinst_mpi_write(rsinst_blocks data)

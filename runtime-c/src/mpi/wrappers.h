@@ -41,12 +41,13 @@ struct rsinst_mpi_binding {
     bool (*is_ignored)(const void *statuses);
     /* Returns a C status, which may be in `room`. */
     const MPI_Status *(*status_at)(const void *statuses, int index, MPI_Status *room);
-    int first_index;
+    /* What MPI_Waitany and its kin call the first request. */
+    int (*first_index)(void);
     /* Whether the statuses of a call that failed tell which of its requests succeeded. */
     bool has_error_statuses;
 };
 
-extern const struct rsinst_mpi_binding rsinst_mpi_c, rsinst_mpi_fortran;
+extern const struct rsinst_mpi_binding rsinst_mpi_c, rsinst_mpi_fortran, rsinst_mpi_f08;
 
 /* Room for one status of any binding. */
 union rsinst_mpi_status {
@@ -70,15 +71,26 @@ struct rsinst_mpi_blocks {
 
 enum rsinst_mpi_channel { RSINST_MPI_MESSAGE, RSINST_MPI_WINDOW, RSINST_MPI_FILE };
 
+/* When and how the incoming bytes are known. */
+enum rsinst_mpi_arrival {
+    /* `in` is booked at the start. */
+    RSINST_MPI_AT_START,
+    /* `in` is booked on completion. */
+    RSINST_MPI_AT_END,
+    /* The status tells on completion. */
+    RSINST_MPI_IN_STATUS,
+};
+
+/* A persistent request is idle or started. MPICH repeats the last status for an idle partitioned receive. */
+enum rsinst_mpi_activity { RSINST_MPI_ONCE, RSINST_MPI_IDLE, RSINST_MPI_STARTED };
+
 /* What one operation moves. */
 struct rsinst_mpi_transfer {
     uint64_t out, in;
     /* With `has_peer`, the rank in MPI_COMM_WORLD that `out` goes to. */
     int peer;
-    unsigned char channel;
     bool has_peer;
-    /* Whether the operation's status tells what came in. */
-    bool needs_status;
+    unsigned char channel, arrival, activity;
 };
 
 typedef const struct rsinst_mpi_blocks *rsinst_blocks;
@@ -88,6 +100,8 @@ rsinst_transfer rsinst_mpi_send(rsinst_blocks data, int destination, MPI_Comm co
 rsinst_transfer rsinst_mpi_send_partitions(int partitions, rsinst_blocks data, int destination, MPI_Comm comm);
 rsinst_transfer rsinst_mpi_receive(void);
 rsinst_transfer rsinst_mpi_send_receive(rsinst_blocks data, int destination, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_post_both(rsinst_blocks send, int destination, rsinst_blocks receive, int source,
+                                     MPI_Comm comm);
 
 rsinst_transfer rsinst_mpi_put(rsinst_blocks data, int target, MPI_Win win);
 rsinst_transfer rsinst_mpi_get(rsinst_blocks data, int target);
@@ -132,11 +146,12 @@ enum { RSINST_MPI_FEW_REQUESTS = 16 };
 struct rsinst_mpi_watch {
     const struct rsinst_mpi_binding *binding;
     int count;
-    /* For each request, 1 + its channel if its status is needed, or 0. Null if no status is needed. */
-    unsigned char *channels;
+    const void *requests;
+    /* A transfer for each request, or null if nothing is to be booked for any. */
+    rsinst_transfer *transfers;
     void *statuses;
     struct rsinst_mpi_scratch *scratch;
-    unsigned char few_channels[RSINST_MPI_FEW_REQUESTS];
+    rsinst_transfer few_transfers[RSINST_MPI_FEW_REQUESTS];
     union rsinst_mpi_status few_statuses[RSINST_MPI_FEW_REQUESTS];
 };
 

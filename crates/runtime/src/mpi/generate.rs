@@ -47,12 +47,7 @@ pub fn source(binding: Binding, wrappers: &[Wrapper]) -> String {
             Route::Static => wrapper.profiling.clone(),
             Route::Beneath => format!("__real_{}", wrapper.profiling),
         };
-        let is_fortran = binding != Binding::C;
-        text += &Writer {
-            wrapper,
-            is_fortran,
-        }
-        .definition(&linked);
+        text += &Writer { wrapper, binding }.definition(&linked);
     }
     text
 }
@@ -66,7 +61,7 @@ struct Steps {
 
 struct Writer<'a> {
     wrapper: &'a Wrapper,
-    is_fortran: bool,
+    binding: Binding,
 }
 
 impl Writer<'_> {
@@ -86,7 +81,7 @@ impl Writer<'_> {
         };
         let Function { name, role, .. } = function;
         let role = role.replace(' ', "%20");
-        let returned = if self.is_fortran { "void" } else { "int" };
+        let returned = if self.is_fortran() { "void" } else { "int" };
         let parameters = self.parameters();
         let declared = list(
             parameters
@@ -120,16 +115,16 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
         let function = self.wrapper.function;
         let has_command_line = function.parameter(&["argc"]).is_some();
         let is_passed = |p: &&Parameter| {
-            !(self.is_fortran && has_command_line && matches!(p.name, "argc" | "argv"))
+            !(self.is_fortran() && has_command_line && matches!(p.name, "argc" | "argv"))
         };
         let passed = function.parameters.iter().filter(is_passed);
         let mut parameters = Vec::from_iter(passed.clone().map(|p| {
-            let is_pointer = self.is_fortran || p.is_pointer;
+            let is_pointer = self.is_fortran() || p.is_pointer;
             (if is_pointer { "void *" } else { p.base }, p.name.into())
         }));
         if function.is_variadic {
             parameters.extend((0..VARIADIC_EXTRAS).map(|n| ("void *", format!("extra_{n}"))));
-        } else if self.is_fortran {
+        } else if self.is_fortran() {
             parameters.push(("MPI_Fint *", "ierror".into()));
             let strings = passed.filter(|p| p.base == "char");
             parameters.extend(strings.map(|p| ("size_t", format!("length_of_{}", p.name))));
@@ -145,13 +140,13 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
         for action in &function.actions {
             self.add_steps(action, &mut steps);
         }
-        let next = if function.is_variadic && !self.is_fortran {
+        let next = if function.is_variadic && !self.is_fortran() {
             "((int (*)(int, ...))entry.next)".into()
         } else {
             format!("((__typeof__(wrap_{symbol}) *)entry.next)")
         };
         let mut lines = steps.before;
-        if !self.is_fortran {
+        if !self.is_fortran() {
             lines.push(format!("int code = {next}({arguments});"));
         } else if steps.after.is_empty() {
             lines.push(format!("{next}({arguments});"));
@@ -164,7 +159,7 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
         }
         lines.extend(steps.after);
         lines.push("if (node) link_with_rsinst_exit(node);".into());
-        if !self.is_fortran {
+        if !self.is_fortran() {
             lines.push("return code;".into());
         }
         lines.join("\n    ")
@@ -248,11 +243,16 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
         steps.after.push(step);
     }
 
+    fn is_fortran(&self) -> bool {
+        self.binding != Binding::C
+    }
+
+    /// The C variable that describes the binding.
     fn binding(&self) -> &'static str {
-        if self.is_fortran {
-            "rsinst_mpi_fortran"
-        } else {
-            "rsinst_mpi_c"
+        match self.binding {
+            Binding::C => "rsinst_mpi_c",
+            Binding::F08 => "rsinst_mpi_f08",
+            _ => "rsinst_mpi_fortran",
         }
     }
 
@@ -270,7 +270,7 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
             return text.into();
         };
         let stored = format!("*({} *){text}", self.stored_type(parameter));
-        match (self.is_fortran, parameter.base) {
+        match (self.is_fortran(), parameter.base) {
             (false, "void") => format!("{text} == MPI_IN_PLACE"),
             (false, _) if parameter.is_pointer => stored,
             (false, _) => text.into(),
@@ -310,7 +310,7 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
 
     /// The type that a parameter points to.
     fn stored_type(&self, parameter: &Parameter) -> &'static str {
-        if self.is_fortran && parameter.base != "MPI_Count" {
+        if self.is_fortran() && parameter.base != "MPI_Count" {
             "MPI_Fint"
         } else {
             parameter.base

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::inputs::File;
 use super::line::Line;
 use super::symbols::OPEN_MPI_MARK;
-use super::{Error, File, Link};
+use super::{Error, Link};
 use crate::{Cache, Toolchain};
 
 /// The arguments that the driver adds to a link. An MPI wrapper answers `-show`; any driver passes

@@ -36,14 +36,14 @@ pub struct Line {
     pub is_static: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Input {
     /// The index of the argument at which it starts.
     pub position: usize,
     name: Name,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Name {
     File(PathBuf),
     Library { name: OsString, archive_only: bool },
@@ -104,6 +104,14 @@ fn linker_words(arguments: &[OsString]) -> Vec<(usize, &[u8])> {
 }
 
 impl Input {
+    /// One argument that names it again. A library without a soname is recorded as it is spelled.
+    pub fn spelling(&self) -> OsString {
+        match &self.name {
+            Name::File(path) => path.into(),
+            Name::Library { name, .. } => OsString::from_iter(["-l".as_ref(), &**name]),
+        }
+    }
+
     /// The file that the linker reads for it, if there is one.
     pub fn locate(&self, folders: &[&Path], is_static: bool) -> Option<PathBuf> {
         let (name, archive_only) = match &self.name {
