@@ -150,8 +150,6 @@ pub struct Process {
     pub out_of_space: bool,
     /// Visits that could not be recorded.
     pub dropped_visits: u64,
-    /// An estimate of the visits to regions after they were stopped.
-    pub skipped_visits: u64,
     /// The initial thread comes first.
     pub threads: Vec<Location>,
     /// Sorted by receiver.

@@ -159,7 +159,6 @@ impl<'a> Report<'a> {
             "estimated_overhead": self.summary.overhead(),
             "stopped_regions": Value::from_iter(stopped.map(|region| region.name.as_str())),
             "filtered_regions": Value::from_iter(filtered.map(|region| region.name.as_str())),
-            "skipped_visits": sum(|process| process.skipped_visits),
             "dropped_visits": sum(|process| process.dropped_visits),
             "out_of_space": profile.processes.iter().any(|process| process.out_of_space),
             "missing_ranks": Value::from_iter(missing.map(|gap| [*gap.start(), *gap.end()])),

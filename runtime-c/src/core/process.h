@@ -50,7 +50,7 @@ struct limits {
     uint64_t clock_share; /* what an empty timed visit measures */
 };
 
-struct process {
+struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is written has its own cache lines
     enum phase phase;
     enum adaptation adaptation;
     enum storage storage;

@@ -128,15 +128,18 @@ static long write_bundle(int folder, int run_folder, const char *name)
     return error ? error : closed;
 }
 
-static long send_snapshot(const struct place *place, int folder)
+/* Until the final snapshot, a link beside it leads a reader on this node to the images themselves. */
+static long send_snapshot(const struct place *place, int folder, bool is_final)
 {
-    char hidden_name[sizeof place->image_name + 1] = ".";
+    char hidden_name[sizeof place->image_name + 1] = ".", link_name[sizeof hidden_name + 8];
     const char *name = hidden_name + 1;
     SYSTEM(symlinkat, place->image_name, folder, STAMP);
     SYSTEM(utimensat, folder, STAMP, NULL, AT_SYMLINK_NOFOLLOW);
     long error = SYSTEM(readlinkat, folder, STAMP, name, sizeof hidden_name - 2);
     if (error < 0)
         return error;
+    struct text link = TEXT_IN(link_name);
+    APPEND(&link, hidden_name, ".node");
 
     int run_folder = rsinst_open(AT_FDCWD, place->run_folder, O_RDONLY | O_DIRECTORY);
     if (run_folder < 0)
@@ -146,6 +149,10 @@ static long send_snapshot(const struct place *place, int folder)
         SYSTEM(unlinkat, run_folder, hidden_name, 0);
     else
         error = SYSTEM(renameat2, run_folder, hidden_name, run_folder, name, 0);
+    if (is_final && !error)
+        SYSTEM(unlinkat, run_folder, link_name, 0);
+    else
+        SYSTEM(symlinkat, place->node_folder, run_folder, link_name);
     SYSTEM(close, run_folder);
     return error;
 }
@@ -158,7 +165,7 @@ void rsinst_snapshot_refresh(const struct place *place, int seconds)
     struct stat stamp = {0};
     SYSTEM(newfstatat, folder, STAMP, &stamp, AT_SYMLINK_NOFOLLOW);
     if (rsinst_nanoseconds(CLOCK_REALTIME) / 1000000000 - stamp.st_mtime >= seconds)
-        send_snapshot(place, folder);
+        send_snapshot(place, folder, false);
     rsinst_snapshot_leave(folder);
 }
 
@@ -174,7 +181,7 @@ long rsinst_snapshot_finish(const struct place *place)
         return 0;
     long error = 0;
     if (!each_image(folder, is_running, NULL)) {
-        error = send_snapshot(place, folder);
+        error = send_snapshot(place, folder, true);
         /* Where the user has deleted the experiment, there is nothing to keep the images for. */
         if (!error || error == -ENOENT) {
             error = each_image(folder, remove_image, NULL);

@@ -16,7 +16,7 @@ struct roster {
 };
 
 /* One for each call path of a parallel region, on the thread that opens it. */
-struct team {
+struct team { // NOLINT(clang-analyzer-optin.performance.Padding): what is written has its own cache lines
     struct thread *master;
     struct rsinst_node *node;
     uint32_t parent_id;

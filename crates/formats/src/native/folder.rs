@@ -65,10 +65,27 @@ pub fn runs(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
     }
 }
 
+/// The images that a snapshot was taken of, if they lie on this node; otherwise the file itself.
+fn freshest(file: PathBuf) -> Vec<PathBuf> {
+    let name = file.file_name().unwrap_or_default();
+    let node = file.with_file_name(format!(".{}.node", name.display()));
+    let is_source = fs::read_link(node.join(".snapshot")).is_ok_and(|named| named == name);
+    let images = is_source.then(|| profile_paths(&node).ok()).flatten();
+    images
+        .filter(|images| !images.is_empty())
+        .unwrap_or_else(|| vec![file])
+}
+
+/// Whether a file was listed on the node, and has since left with the final snapshot.
+pub fn has_left_node(file: &ProfileFile) -> bool {
+    let folder = file.path.parent().and_then(Path::extension);
+    folder.is_some_and(|suffix| suffix == "node") && file.path.symlink_metadata().is_err()
+}
+
 /// The process files of a run. Pipes and devices are left out, since opening one may never return.
 pub fn files(run: &Path) -> Result<Vec<ProfileFile>, ReadError> {
     let paths = match run.is_dir() {
-        true => profile_paths(run)?,
+        true => profile_paths(run)?.into_iter().flat_map(freshest).collect(),
         false => vec![run.into()],
     };
     let files = paths.into_iter().filter_map(|path| {

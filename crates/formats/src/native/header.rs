@@ -71,7 +71,6 @@ pub struct Header {
     pub pid: u32,
     pub timed_cost: f64,
     pub counted_cost: f64,
-    pub skipped: u64,
 }
 
 impl Header {
@@ -113,7 +112,6 @@ impl Header {
             pid: fields.u32(80),
             timed_cost: fields.f64(88),
             counted_cost: fields.f64(96),
-            skipped: fields.u64(104),
         };
         header.check()?;
         Ok(header)

@@ -104,7 +104,6 @@ impl Image {
                 start_time: header.start_time,
                 out_of_space: header.out_of_space,
                 dropped_visits: header.dropped,
-                skipped_visits: header.skipped,
                 threads: threads.collect(),
                 ..Process::default()
             },

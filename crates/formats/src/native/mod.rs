@@ -97,6 +97,10 @@ fn read_run(run: &Path, progress: &dyn Fn(u64, u64)) -> Result<Profile, ReadErro
         progress(done, total);
     }
 
+    if files.iter().any(folder::has_left_node) {
+        return read_run(run, progress);
+    }
+
     let mut profile = merger.finish();
     if profile.processes.is_empty() {
         return Err(nothing_readable(run, faults));
