@@ -1,6 +1,9 @@
 //! The subcommands. Each is a module with `Arguments` for clap, whose doc comment is its help, and
 //! `fn run(arguments: Arguments) -> anyhow::Result<ExitCode>`.
 
+mod demo;
+mod doctor;
+mod example;
 mod experiment;
 mod links;
 mod report;
@@ -9,6 +12,8 @@ use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
+    Demo(demo::Arguments),
+    Doctor(doctor::Arguments),
     Links(links::Arguments),
     Report(report::Arguments),
 }
@@ -16,6 +21,8 @@ pub enum Subcommand {
 impl Subcommand {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Demo(arguments) => demo::run(arguments),
+            Self::Doctor(arguments) => doctor::run(arguments),
             Self::Links(arguments) => links::run(arguments),
             Self::Report(arguments) => report::run(arguments),
         }

@@ -1,0 +1,169 @@
+//! Builds and runs the built-in examples through this very rsinst, for `demo` and `doctor`.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, bail};
+use rsinst_model::Profile;
+use rsinst_runtime::find_program;
+
+/// The heat solver in one language, and the compilers to look for.
+pub struct Example {
+    pub language: &'static str,
+    file: &'static str,
+    text: &'static str,
+    compilers: &'static [&'static str],
+    mpi_compilers: &'static [&'static str],
+    /// Debian's package with a compiler.
+    pub package: &'static str,
+}
+
+pub const EXAMPLES: [Example; 3] = [
+    Example {
+        language: "C",
+        file: "heat.c",
+        text: include_str!("../../../../examples/heat.c"),
+        compilers: &["gcc", "cc", "clang"],
+        mpi_compilers: &["mpicc"],
+        package: "gcc",
+    },
+    Example {
+        language: "C++",
+        file: "heat.cpp",
+        text: include_str!("../../../../examples/heat.cpp"),
+        compilers: &["g++", "c++", "clang++"],
+        mpi_compilers: &["mpicxx", "mpic++"],
+        package: "g++",
+    },
+    Example {
+        language: "Fortran",
+        file: "heat.F90",
+        text: include_str!("../../../../examples/heat.F90"),
+        compilers: &["gfortran", "flang", "flang-new"],
+        mpi_compilers: &["mpifort", "mpif90"],
+        package: "gfortran",
+    },
+];
+
+/// Two ranks of two threads must start on any machine, however small, and in a container as root.
+const ENVIRONMENT: &[(&str, &str)] = &[
+    ("OMP_NUM_THREADS", "2"),
+    ("OMP_WAIT_POLICY", "passive"),
+    ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+    ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+    ("OMPI_MCA_hwloc_base_binding_policy", "none"),
+    ("OMPI_MCA_mpi_yield_when_idle", "1"),
+    ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+    ("PRTE_MCA_hwloc_default_binding_policy", "none"),
+    ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
+];
+
+/// The user's settings that would send the measurement elsewhere, or thin it out.
+const CLEARED: &[&str] = &[
+    "RSINST_ENABLE",
+    "RSINST_FILTER",
+    "RSINST_MODE",
+    "RSINST_OPTIONS",
+    "RSINST_OUT",
+    "SCOREP_EXPERIMENT_DIRECTORY",
+    "SCOREP_FILTERING_FILE",
+    "SKIN_MODE",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variant {
+    Serial,
+    OpenMp,
+    Hybrid,
+}
+
+/// The commands that build and run an example.
+pub struct Trial {
+    example: &'static Example,
+    pub compiler: &'static str,
+    pub build: Vec<&'static str>,
+    pub launch: Vec<&'static str>,
+}
+
+fn first_installed(names: &[&'static str]) -> Option<&'static str> {
+    let is_installed = |name: &&str| find_program(OsStr::new(name)).is_some();
+    names.iter().copied().find(is_installed)
+}
+
+impl Example {
+    /// `None` if the machine lacks the compiler or the launcher.
+    pub fn trial(&'static self, variant: Variant) -> Option<Trial> {
+        let (compilers, flags): (_, &[_]) = match variant {
+            Variant::Serial => (self.compilers, &["-DWITHOUT_MPI"]),
+            Variant::OpenMp => (self.compilers, &["-fopenmp", "-DWITHOUT_MPI"]),
+            Variant::Hybrid => (self.mpi_compilers, &["-fopenmp"]),
+        };
+        let compiler = first_installed(compilers)?;
+        let launch = match variant {
+            Variant::Hybrid => vec![
+                first_installed(&["mpirun", "mpiexec"])?,
+                "-n",
+                "2",
+                "./heat",
+            ],
+            _ => vec!["./heat"],
+        };
+        Some(Trial {
+            example: self,
+            compiler,
+            build: [&[compiler, "-O2"], flags, &["-o", "heat", self.file]].concat(),
+            launch,
+        })
+    }
+}
+
+impl Trial {
+    pub fn compile(&self, folder: &Path) -> anyhow::Result<()> {
+        let source = folder.join(self.example.file);
+        fs::write(&source, self.example.text)
+            .with_context(|| format!("cannot write {}", source.display()))?;
+        output_of(std::env::current_exe()?, &self.build, folder).map(drop)
+    }
+
+    /// Returns what the program printed.
+    pub fn run(&self, folder: &Path, arguments: &[&str]) -> anyhow::Result<String> {
+        let program = match self.launch[0] {
+            "./heat" => std::path::absolute(folder.join("heat"))?,
+            launcher => launcher.into(),
+        };
+        output_of(program, &[&self.launch[1..], arguments].concat(), folder)
+    }
+}
+
+pub fn experiment_in(folder: &Path) -> anyhow::Result<Profile> {
+    let experiment = folder.join("heat.rsinst");
+    Ok(rsinst_formats::open(Some(&experiment), None, &|_, _| {})?)
+}
+
+fn output_of(program: PathBuf, arguments: &[&str], folder: &Path) -> anyhow::Result<String> {
+    let mut command = Command::new(&program);
+    command
+        .args(arguments)
+        .current_dir(folder)
+        .stdin(Stdio::null());
+    command.envs(ENVIRONMENT.iter().copied());
+    for name in CLEARED {
+        command.env_remove(name);
+    }
+    let output = command
+        .output()
+        .with_context(|| format!("cannot start {}", program.display()))?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        match complaint
+            .lines()
+            .find(|line| line.contains(char::is_alphabetic))
+        {
+            Some(line) => bail!("{}", line.trim()),
+            None => bail!("{} ended with {}", program.display(), output.status),
+        }
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
