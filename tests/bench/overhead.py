@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Measures what rsinst costs, in turn with the plain program and with uftrace.
+
+Every figure is a ratio within one round of interleaved runs: the median over the rounds, and the quartiles.
+"""
+
+import argparse
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import probes
+import programs
+from timing import REPOSITORY, Bench
+
+PARTS = ["calls", "mpi", "openmp", "startup", "memory", "lua"]
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join(PARTS)}; all unless --program is given"
+    )
+    parser.add_argument("--rsinst", type=Path, default=REPOSITORY / "target/release/rsinst")
+    parser.add_argument("--rounds", type=int, default=9, help="rounds of runs")
+    parser.add_argument("--build-rounds", type=int, default=3, help="rounds of builds")
+    parser.add_argument(
+        "--program",
+        nargs=4,
+        action="append",
+        default=[],
+        metavar=("NAME", "FOLDER", "BUILD", "RUN"),
+        help="time an outside program. BUILD and RUN are shell lines for a copy of FOLDER; "
+        "BUILD puts $WRAP before each compiler",
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    if not options.rsinst.is_file():
+        parser.error(f"{options.rsinst} is missing: cargo build --release")
+    if not shutil.which("uftrace") and (not options.program or options.parts):
+        parser.error("uftrace is missing: apt install uftrace")
+    return options
+
+
+def main() -> None:
+    options = arguments()
+    os.environ["PATH"] = f"{options.rsinst.resolve().parent}{os.pathsep}{os.environ['PATH']}"
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options.rounds, options.build_rounds)
+        parts = {
+            "calls": probes.calls,
+            "mpi": probes.mpi,
+            "openmp": probes.openmp,
+            "startup": probes.startup,
+            "memory": probes.memory,
+            "lua": programs.lua,
+        }
+        for part in options.parts or ([] if options.program else PARTS):
+            parts[part](bench)
+        for name, source, build, run in options.program:
+            programs.compare(bench, name, Path(source), build, run)
+
+
+if __name__ == "__main__":
+    main()
