@@ -1,3 +1,9 @@
 //! End-to-end tests: the `rsinst` binary with real compilers and a real MPI.
 
+mod adaptation;
+mod cases;
+mod endings;
+mod examples;
+mod launches;
+mod runtime;
 mod support;

@@ -1,0 +1,65 @@
+//! Hot, short regions go from timed to sampled to stopped, and the figures stay true or marked.
+
+use crate::support::{Report, Scratch};
+
+fn lengths() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/runtime/lengths.c");
+    scratch.run("rsinst gcc -O2 lengths.c -o app");
+    scratch
+}
+
+fn fidelity(report: &Report, name: &str) -> String {
+    let region = report.regions(name).next().unwrap();
+    region["fidelity"].as_str().unwrap().into()
+}
+
+#[test]
+fn each_setting_goes_as_far_as_it_may() {
+    let scratch = lengths();
+    for (setting, expected) in [("off", "timed"), ("count", "sampled"), ("auto", "stopped")] {
+        scratch.run(&format!("RSINST_ADAPT={setting} ./app tiny"));
+        let report = scratch.report();
+        assert_eq!(fidelity(&report, "tiny"), expected);
+        assert_eq!(report.visits("tiny") == 3_000_000, expected != "stopped");
+        assert_eq!(fidelity(&report, "main"), "timed");
+        let parts = report.sum("main", "time_exclusive") + report.sum("tiny", "time_inclusive");
+        assert!((parts / report.sum("main", "time_inclusive") - 1.0).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn sampled_times_are_within_a_tenth_of_the_truth_whatever_the_period() {
+    let scratch = lengths();
+    // A sample cannot see the time that other processes take, so they must not get any.
+    let truth = scratch.run("RSINST_ADAPT=count nice -n -20 ./app periodic");
+    let report = scratch.report();
+    assert_eq!(truth.lines().count(), 4);
+    for line in truth.lines() {
+        let [name, calls, seconds] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("{line}");
+        };
+        assert_eq!(fidelity(&report, name), "sampled");
+        assert_eq!(report.visits(name).to_string(), calls);
+        let ratio = report.sum(name, "time_inclusive") / seconds.parse::<f64>().unwrap();
+        assert!((0.9..1.1).contains(&ratio), "{name}: {ratio}");
+    }
+}
+
+#[test]
+fn a_stopped_region_that_turns_long_is_timed_again() {
+    let scratch = lengths();
+    scratch.run("./app turns-long");
+    let report = scratch.report();
+    assert_eq!(fidelity(&report, "tiny"), "stopped");
+    assert!(report.sum("tiny", "time_inclusive") > report.sum("main", "time_exclusive"));
+}
+
+#[test]
+fn a_region_that_is_long_on_another_path_is_not_stopped() {
+    let scratch = lengths();
+    scratch.run("./app long-elsewhere");
+    let report = scratch.report();
+    assert_eq!(fidelity(&report, "tiny"), "sampled");
+    assert_eq!(report.visits("tiny"), 3_000_010);
+}

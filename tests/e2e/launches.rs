@@ -1,0 +1,159 @@
+//! Which processes form one run: launchers, hosts, children, and storage on the node.
+
+use std::fs;
+
+use crate::support::{Report, Scratch};
+
+fn heat(compiler: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.copy("examples/heat.c");
+    scratch.run(&format!("rsinst {compiler} -O2 heat.c -o app"));
+    scratch
+}
+
+fn assert_run(report: &Report, runs: u64, processes: u64, steps: u64) {
+    assert_eq!(report.0["run"]["count"], runs);
+    assert_eq!(report.0["processes"], processes);
+    assert_eq!(report.visits("relax"), processes * steps);
+    assert_eq!(report.0["complete"], true);
+}
+
+#[test]
+fn a_new_run_never_mixes_with_an_earlier_one() {
+    let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
+    // A batch script's variables are the same for all that it starts.
+    scratch.run("export SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_NTASKS=4; ./app 1; ./app 2; ./app 3");
+    assert_run(&scratch.report(), 3, 1, 3);
+    assert_run(&scratch.report_of("--run 1"), 3, 1, 1);
+}
+
+#[test]
+fn two_launches_at_the_same_moment_stay_two() {
+    for (compiler, launcher) in [("mpicc", "mpirun"), ("mpicc.mpich", "mpirun.mpich")] {
+        let scratch = heat(&format!("{compiler} -fopenmp"));
+        // Two launches of Open MPI 4 race to make the same folder for their sessions.
+        let launch = |n| format!("mkdir {n}; TMPDIR=$PWD/{n} {launcher} -np 2 ./app 5");
+        scratch.run(&format!("({}) & {}; wait", launch(1), launch(2)));
+        for run in 1..=2 {
+            assert_run(&scratch.report_of(&format!("--run {run}")), 2, 2, 5);
+        }
+    }
+}
+
+#[test]
+fn a_launch_that_runs_the_program_twice_makes_two_runs() {
+    let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
+    scratch.run("mpirun -np 2 sh -c './app 1; ./app 2; true'");
+    assert_run(&scratch.report_of("--run 1"), 2, 2, 1);
+    assert_run(&scratch.report_of("--run 2"), 2, 2, 2);
+}
+
+#[test]
+fn ranks_are_grouped_by_each_schedulers_variables() {
+    let launchers = [
+        "SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=3 SLURM_PROCID",
+        "FLUX_JOB_ID=ƒ2a FLUX_JOB_SIZE=3 FLUX_TASK_RANK",
+        "LSB_JOBID=9 JSM_NAMESPACE_SIZE=3 JSM_NAMESPACE_RANK",
+        "PALS_APID=abc PALS_RANKID",
+        "PMI_SIZE=3 PMI_RANK",
+    ];
+    let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
+    for (earlier, variables) in launchers.iter().enumerate() {
+        scratch.run(&format!(
+            "for rank in 0 1 2; do {variables}=$rank ./app 2; done"
+        ));
+        assert_run(&scratch.report(), earlier as u64 + 1, 3, 2);
+    }
+}
+
+#[test]
+fn ranks_on_different_hosts_may_share_a_process_id() {
+    let scratch = heat("mpicc -fopenmp");
+    // Two ranks on each host, all with process id 1, and with different clocks.
+    scratch.write(
+        "rank.sh",
+        "hostname node$((OMPI_COMM_WORLD_RANK / 2))\n\
+         [ $OMPI_COMM_WORLD_RANK = 1 ] && export RSINST_CLOCK=clock_gettime\n\
+         exec ./app 3\n",
+    );
+    for (earlier, storage) in ["direct", "node"].iter().enumerate() {
+        scratch.run(&format!(
+            "RSINST_STORAGE={storage} RSINST_OUT={storage} mpirun -np 4 --mca btl self,tcp \
+             --mca btl_tcp_if_include lo unshare --uts --pid --fork --mount-proc sh rank.sh"
+        ));
+        let report = scratch.report_of(storage);
+        assert_run(&report, 1, 4, 3);
+        assert_eq!(
+            report.0["run"]["hosts"],
+            serde_json::json!(["node0", "node1"])
+        );
+        let files = scratch.run(&format!("ls {storage}/run-*"));
+        assert_eq!(files.lines().count(), [4, 2][earlier]);
+    }
+}
+
+#[test]
+fn a_launch_with_unmeasured_ranks_ends_and_is_incomplete() {
+    let scratch = heat("mpicc -fopenmp");
+    scratch.run("mpicc -fopenmp -O2 heat.c -o plain; mpirun -np 1 ./app 3 : -np 1 ./plain 3");
+    let report = scratch.report();
+    assert_eq!(
+        (report.visits("relax"), &report.0["complete"]),
+        (3, &false.into())
+    );
+}
+
+#[test]
+fn a_program_that_a_measured_one_starts_joins_its_run() {
+    let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
+    scratch.write(
+        "parent.c",
+        "#include <stdlib.h>\nint main(void) { return system(\"./app 2; ./app 2\"); }\n",
+    );
+    scratch.run("rsinst gcc parent.c -o parent");
+    for storage in ["direct", "node"] {
+        for (launcher, ranks) in [("", 1), ("mpirun -np 2", 2)] {
+            let out = format!("{storage}{ranks}");
+            scratch.run(&format!(
+                "RSINST_STORAGE={storage} RSINST_OUT={out} {launcher} ./parent"
+            ));
+            let report = scratch.report_of(&out);
+            assert_eq!(report.0["run"]["count"], 1);
+            assert_eq!(report.0["processes"], 3 * ranks);
+            assert_eq!(report.visits("relax"), 4 * ranks);
+        }
+    }
+}
+
+#[test]
+fn nothing_stays_on_the_node() {
+    let scratch = Scratch::new();
+    scratch.write("list.c", "#include <stdlib.h>\nint main(void) { return system(\"readlink app.rsinst/*/.*.node\"); }\n");
+    let node_folder = scratch.run("rsinst gcc list.c -o app && RSINST_STORAGE=node ./app");
+    assert!(node_folder.contains("/rsinst-"));
+    assert!(!fs::exists(node_folder.trim()).unwrap());
+    assert_eq!(scratch.run("ls -A app.rsinst/*").lines().count(), 1);
+}
+
+#[test]
+fn a_node_that_is_killed_whole_leaves_its_last_snapshot() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/faults/faults.c");
+    scratch.run("rsinst gcc -O2 -fopenmp faults.c -o app");
+    // When the first process of a namespace ends, the kernel kills the others, and the mount goes.
+    scratch.write(
+        "node.sh",
+        "mount -t tmpfs none /dev/shm\n\
+         RSINST_STORAGE=node ./app wait &\n\
+         for second in $(seq 30); do\n\
+           sleep 1; grep -qs wait_a_minute app.rsinst/*/*.profile && exit\n\
+         done\n\
+         exit 1\n",
+    );
+    scratch.run("unshare --map-root-user --pid --fork --mount-proc sh node.sh");
+    let report = scratch.report();
+    assert_eq!(
+        (report.visits("work"), &report.0["complete"]),
+        (100, &false.into())
+    );
+}

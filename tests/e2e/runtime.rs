@@ -1,0 +1,156 @@
+//! The runtime as a guest in the process: what it hides, what it records, and how it grows.
+
+use std::fmt::Write;
+
+use crate::support::{Scratch, repository};
+
+fn built(program: &str, command: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.copy(&format!("tests/programs/runtime/{program}"));
+    scratch.run(&format!("rsinst -strict {command} {program} -o app"));
+    scratch
+}
+
+/// The size of the files of the only run, which is then deleted.
+fn take_size(scratch: &Scratch) -> u64 {
+    let size = scratch.run("cat app.rsinst/*/*.profile | wc -c; rm -r app.rsinst");
+    size.trim().parse().unwrap()
+}
+
+#[test]
+fn the_program_sees_no_sign_of_the_runtime() {
+    let scratch = built("guest.c", "-functions=all gcc -std=c99");
+    scratch.run("gcc -std=c99 guest.c -o plain");
+    assert_eq!(scratch.run("./app"), scratch.run("./plain"));
+    assert_eq!(scratch.report().visits("fresh"), 1);
+}
+
+#[test]
+fn a_run_records_what_it_was_but_no_other_variable() {
+    let scratch = built("sizes.c", "gcc -O2 -pthread");
+    scratch.run("OMP_PLACES=cores RSINST_ADAPT=off PASSWORD=sesame ./app deep 3 'two words'");
+    let report = scratch.report();
+    let run = &report.0["run"];
+    assert_eq!(
+        run["command"],
+        serde_json::json!(["./app", "deep", "3", "two words"])
+    );
+    assert_eq!(run["hosts"][0], scratch.run("uname -n").trim());
+    assert_eq!(run["settings"]["OMP_PLACES"], "cores");
+    assert_eq!(run["settings"]["RSINST_ADAPT"], "off");
+    assert!(run["builds"].to_string().contains("-O2"));
+    let allowed = scratch.run("grep Cpus_allowed_list /proc/self/status | cut -f2");
+    assert_eq!(
+        report.0["process_list"][0]["threads"][0]["cpus"],
+        allowed.trim()
+    );
+    assert!(
+        !scratch
+            .attempt("grep -r sesame app.rsinst")
+            .status
+            .success()
+    );
+}
+
+#[test]
+fn both_clocks_agree_with_the_programs_sleep() {
+    let scratch = built("waits.c", "gcc -O2 -fopenmp");
+    for clock in ["", "RSINST_CLOCK=clock_gettime"] {
+        let start = std::time::Instant::now();
+        scratch.run(&format!("{clock} ./app"));
+        let elapsed = start.elapsed().as_secs_f64();
+        let report = scratch.report();
+        let slept = report.sum("nap", "time_inclusive");
+        assert!((2.09..elapsed).contains(&slept), "{slept}");
+
+        // A worker waits until the join, and not through the serial part that follows.
+        let waited = report.sum("omp implicit barrier", "time_exclusive");
+        let in_teams = elapsed - report.sum("serial", "time_inclusive");
+        assert!((0.1..2.0 * in_teams - 0.3).contains(&waited), "{waited}");
+        assert_eq!(report.path_visits("main > uneven > omp parallel > nap"), 3);
+    }
+}
+
+#[test]
+fn recursive_tasks_make_few_paths_and_are_not_waiting() {
+    let scratch = built("waits.c", "gcc -O2 -fopenmp");
+    scratch.run("./app tasks");
+    let report = scratch.report();
+    assert_eq!(report.path_visits("omp parallel > omp task"), 1022);
+    assert_eq!(report.visits("omp taskwait"), 511);
+    assert!(report.0["call_paths"].as_array().unwrap().len() < 20);
+    assert!(report.sum("nap", "time_inclusive") >= 0.512);
+    let wall_time = report.0["wall_time"].as_f64().unwrap();
+    assert!(report.sum("main", "time_inclusive") <= 2.0 * wall_time);
+}
+
+#[test]
+fn many_threads_and_deep_recursion_take_room_in_proportion() {
+    let scratch = built("sizes.c", "gcc -O2 -pthread");
+    scratch.run("./app threads 10000");
+    assert_eq!(scratch.report().visits("visit"), 10_000);
+    assert!(take_size(&scratch) < 10_000 * 1024);
+    scratch.run("./app deep 100000");
+    assert_eq!(scratch.report().visits("descend"), 100_000);
+    assert!(take_size(&scratch) < 100_000 * 200);
+}
+
+#[test]
+fn recursion_that_makes_ever_new_paths_is_stopped() {
+    let scratch = built("sizes.c", "gcc -O2 -pthread");
+    scratch.run("./app branching 23");
+    assert_eq!(
+        scratch.report().regions("odd").next().unwrap()["fidelity"],
+        "stopped"
+    );
+    assert!(take_size(&scratch) < 32 << 20);
+}
+
+#[test]
+fn a_hundred_thousand_regions_are_measured() {
+    // The records are made at run time, because compiling that many functions takes minutes.
+    let mut source = String::from("#include <stdio.h>\n");
+    let lines = [
+        "void *link_with_rsinst_enter(const char **), link_with_rsinst_exit(void *);",
+        "int main(void) { for (int i = 0; i < 200000; i++) {",
+        "char record[80]; const char *site = record;",
+        "sprintf(record, \"@rsinst1|function|function|f|f%d||0|0|;\", i % 100000);",
+        "link_with_rsinst_exit(link_with_rsinst_enter(&site)); } }",
+    ];
+    lines
+        .iter()
+        .for_each(|line| writeln!(source, "{line}").unwrap());
+    let scratch = Scratch::new();
+    scratch.write("many.c", source);
+    scratch.run("gcc -c many.c && rsinst gcc many.o -o app && ./app");
+    let report = scratch.report();
+    assert_eq!(
+        report.regions("f").filter(|f| f["visits"] == 2).count(),
+        100_000
+    );
+    assert!(take_size(&scratch) < 100_000 * 250);
+}
+
+#[test]
+fn the_runtimes_own_tests_pass_under_the_sanitizers() {
+    let runtime = repository("runtime-c");
+    for sanitizers in ["address,undefined", "thread"] {
+        let scratch = Scratch::new();
+        scratch.run(&format!(
+            "ln -s {} runtime",
+            shell_words::quote(runtime.to_str().unwrap())
+        ));
+        scratch.run(&format!(
+            "gcc -std=c11 -O1 -g -D_GNU_SOURCE -fsanitize={sanitizers} -fno-sanitize-recover=all \
+             -Iruntime/include -Iruntime/src runtime/src/core/*.c runtime/src/omp/*.c \
+             runtime/tests/*.c -pthread -o app"
+        ));
+        for storage in ["direct", "node"] {
+            // The sanitizers of GCC 12 fail under the wider address randomisation of newer kernels.
+            scratch.run(&format!("RSINST_STORAGE={storage} setarch -R ./app"));
+            let report = scratch.report();
+            assert_eq!(report.visits("leaf"), 4 * 300 + 1);
+            assert_eq!(report.0["complete"], true);
+        }
+    }
+}

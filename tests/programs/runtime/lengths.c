@@ -1,0 +1,61 @@
+/* Functions whose calls have known lengths. Prints the calls of each, and the time that they took by its own clock. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define PROBED __attribute__((noipa))
+#define HIDDEN static inline __attribute__((always_inline, no_instrument_function))
+
+static volatile unsigned long sink;
+
+HIDDEN double seconds(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec + t.tv_nsec / 1e9;
+}
+
+/* A chain of multiplications, a little over a nanosecond each. It starts from the last call's result. */
+HIDDEN void spin(long steps)
+{
+    unsigned long x = sink;
+    for (long i = 0; i < steps; i++)
+        x = x * x + 1;
+    sink = x;
+}
+
+PROBED void steady(long i) { spin(500); }
+PROBED void every_other(long i) { spin(i % 2 ? 200 : 900); }
+PROBED void one_in_64(long i) { spin(i % 64 ? 300 : 9000); }
+PROBED void one_in_65(long i) { spin(i % 65 ? 300 : 9000); }
+PROBED void tiny(long steps) { spin(steps); }
+PROBED void sweep(long steps) { tiny(steps); }
+
+HIDDEN void time_calls(const char *name, void (*function)(long), long calls)
+{
+    double start = seconds();
+    for (long i = 0; i < calls; i++)
+        function(i);
+    printf("%s %ld %f\n", name, calls, seconds() - start);
+}
+
+int main(int argc, char **argv)
+{
+    if (strcmp(argv[1], "periodic") == 0) {
+        time_calls("steady", steady, 1000000);
+        time_calls("every_other", every_other, 1000000);
+        time_calls("one_in_64", one_in_64, 4000000);
+        time_calls("one_in_65", one_in_65, 4000000);
+        return 0;
+    }
+    if (strcmp(argv[1], "long-elsewhere") == 0)
+        for (int i = 0; i < 10; i++)
+            sweep(20000);
+    for (long i = 0; i < 3000000; i++)
+        tiny(1);
+    if (strcmp(argv[1], "turns-long") == 0)
+        for (double start = seconds(); seconds() - start < 2;)
+            tiny(20000);
+    return 0;
+}
