@@ -14,6 +14,13 @@ const DRIVER_CALLEES: usize = 8;
 /// A compiler inlines a function of up to this many statements, loop and all.
 const INLINED_STATEMENTS: u64 = 6;
 
+/// Routines that make a caller without loops worth a probe, since they have none of their own.
+const SLOW_CALLS: &str = "sleep usleep nanosleep sleep_for system fread fwrite fsync pread pwrite \
+    pthread_join pthread_barrier_wait qsort sort stable_sort nth_element accumulate inner_product \
+    transform transform_reduce for_each dgemm dgemm_ dgesv dgesv_ dsyev dsyev_ zgemm zgemm_";
+/// The prefixes of whole libraries of such routines.
+const SLOW_LIBRARIES: &str = "cblas_ LAPACKE_ fftw H5D H5F nc_put nc_get cuda cublas shmem_";
+
 /// One call in a function's text.
 #[derive(Clone, Debug, Default)]
 pub struct Call {
@@ -50,6 +57,14 @@ fn is_mpi(name: &str) -> bool {
     let name = name.strip_prefix(['P', 'p']).unwrap_or(name);
     name.get(..4)
         .is_some_and(|start| start.eq_ignore_ascii_case("mpi_"))
+}
+
+/// Whether a name is that of a library routine that waits, or loops over its arguments.
+fn is_slow_library_call(name: &str) -> bool {
+    SLOW_CALLS.split(' ').any(|slow| name == slow)
+        || SLOW_LIBRARIES
+            .split(' ')
+            .any(|prefix| name.starts_with(prefix))
 }
 
 /// For each name, the functions that call it.
@@ -97,7 +112,18 @@ pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
     spread_to_callers(functions, callers, &mut kept);
 
     let verdict = |(function, kept): (&Facts, bool)| {
-        if kept || function.always || function.work >= LONG_WORK || is_driver(function) {
+        let calls_library = || {
+            function
+                .calls
+                .iter()
+                .any(|call| is_slow_library_call(&call.name))
+        };
+        if kept
+            || function.always
+            || calls_library()
+            || function.work >= LONG_WORK
+            || is_driver(function)
+        {
             None
         } else if function.loop_depth > 0 {
             Some("small helper of a hot loop")

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::lex::{self, File, Kind, Position, Pragma, Token};
 use crate::{Refusal, Source};
 
-/// The deepest nest of brackets, or of statements without braces, that is followed.
-pub const NESTING_LIMIT: usize = 1000;
+/// The deepest nest of brackets that is followed.
+const NESTING_LIMIT: usize = 1000;
 
 /// `__attribute__((…))` or `[[…]]`.
 pub struct Attribute<'a> {
@@ -40,6 +40,8 @@ pub struct Code<'a> {
     bytes: &'a [u8],
     /// For a bracket its counterpart, for another token itself.
     partners: Vec<usize>,
+    /// For each token, the one after the statement that would start there.
+    statement_ends: Vec<Option<usize>>,
 }
 
 fn match_brackets(tokens: &[Token]) -> Result<Vec<usize>, Refusal> {
@@ -93,7 +95,7 @@ impl<'a> Code<'a> {
             }
             at = last + 1;
         }
-        Ok(Self {
+        let mut code = Self {
             is_cxx,
             partners: match_brackets(&tokens)?,
             tokens,
@@ -103,7 +105,10 @@ impl<'a> Code<'a> {
             beginning: lexed.beginning.unwrap_or_default(),
             text,
             bytes: source.text,
-        })
+            statement_ends: Vec::new(),
+        };
+        code.find_statement_ends();
+        Ok(code)
     }
 
     /// A token's text, which is empty past the end.
@@ -190,54 +195,88 @@ impl<'a> Code<'a> {
         at
     }
 
-    /// The tokens of the statement that starts at `start`.
-    pub fn statement(&self, start: usize) -> Option<Range<usize>> {
-        // The `if` and `do` statements whose first substatement is being read.
-        let mut open = Vec::new();
-        let mut at = self.innermost_end(start, &mut open)?;
-        while let Some(keyword) = open.pop() {
-            at = match (keyword, self.text(at)) {
-                ("if", "else") => self.innermost_end(at + 1, &mut open)?,
-                ("if", _) => at,
-                (_, "while") if self.text(self.skip(at + 1)) == ";" => self.skip(at + 1) + 1,
-                _ => return None,
-            };
+    /// The token after the expression `requires (…) {…}`, if one starts at `at`. A clause of the
+    /// same shape, with a function's body for braces, follows a declarator and not an operator.
+    pub fn after_requirement(&self, at: usize) -> Option<usize> {
+        if !self.is_cxx || self.text(at) != "requires" {
+            return None;
         }
-        Some(start..at)
+        let follows_reference = || {
+            let start = if self.text(at.wrapping_sub(2)) == "&" {
+                at - 2
+            } else {
+                at - 1
+            };
+            matches!(self.before(start), "const" | "volatile")
+        };
+        let is_operand = match self.before(at) {
+            "&" => self.text(at.wrapping_sub(2)) == "&" && !follows_reference(),
+            before => matches!(
+                before,
+                "requires" | "|" | "=" | "(" | "!" | "," | "<" | "return" | "and" | "or" | "not"
+            ),
+        };
+        let brace = if self.text(at + 1) == "(" {
+            self.skip(at + 1)
+        } else {
+            at + 1
+        };
+        (is_operand && self.text(brace) == "{").then(|| self.skip(brace))
     }
 
-    /// Passes the heads of nested statements, and returns the token after the innermost one.
-    fn innermost_end(&self, mut at: usize, open: &mut Vec<&'a str>) -> Option<usize> {
-        let after = |at, wanted| {
-            self.siblings(at)
-                .find(|&at| self.text(at) == wanted)
-                .map(|at| at + 1)
-        };
-        for _ in 0..NESTING_LIMIT {
-            let word = self.text(at);
-            at = match word {
-                "if" | "for" | "while" | "switch" => {
-                    open.extend((word == "if").then_some(word));
-                    let head = (at + 1..at + 4).find(|&at| matches!(self.text(at), "(" | "{"))?;
-                    // `if consteval` has no condition.
-                    if self.text(head) == "(" {
-                        self.skip(head)
-                    } else {
-                        head
-                    }
-                }
-                "do" => {
-                    open.push(word);
-                    at + 1
-                }
-                "case" => after(at, ":")?,
-                _ if self.is_word(at) && self.text(at + 1) == ":" => at + 2,
-                "{" => return Some(self.skip(at)),
-                "try" if self.text(at + 1) == "{" => return Some(self.after_handlers(at + 1)),
-                _ => return after(at, ";"),
+    /// The tokens of the statement that starts at `start`.
+    pub fn statement(&self, start: usize) -> Option<Range<usize>> {
+        Some(start..self.statement_end(start)?)
+    }
+
+    fn statement_end(&self, start: usize) -> Option<usize> {
+        *self.statement_ends.get(start)?
+    }
+
+    /// Fills `statement_ends` from the back, so that each entry follows from later ones.
+    fn find_statement_ends(&mut self) {
+        let count = self.tokens.len();
+        let mut after_semicolon = vec![None; count + 1];
+        self.statement_ends = vec![None; count];
+        for at in (0..count).rev() {
+            after_semicolon[at] = match self.text(at) {
+                ";" => Some(at + 1),
+                ")" | "]" | "}" => None,
+                _ => after_semicolon[self.skip(at)],
             };
+            self.statement_ends[at] = self.end_from_parts(at, after_semicolon[at]);
         }
-        None
+    }
+
+    /// The token after the statement at `at`, which is `simple_end` unless it has substatements.
+    fn end_from_parts(&self, at: usize, simple_end: Option<usize>) -> Option<usize> {
+        match self.text(at) {
+            keyword @ ("if" | "for" | "while" | "switch") => {
+                let head = (at + 1..at + 4).find(|&at| matches!(self.text(at), "(" | "{"))?;
+                // `if consteval` has no condition.
+                let body = if self.text(head) == "(" {
+                    self.skip(head)
+                } else {
+                    head
+                };
+                let end = self.statement_end(body)?;
+                match (keyword, self.text(end)) {
+                    ("if", "else") => self.statement_end(end + 1),
+                    _ => Some(end),
+                }
+            }
+            "do" => self.statement_end(self.statement_end(at + 1)?),
+            "case" => {
+                let colon = self
+                    .siblings(at + 1)
+                    .find(|&at| matches!(self.text(at), ":" | "case"))?;
+                self.statement_end(colon + 1)
+            }
+            _ if self.is_word(at) && self.text(at + 1) == ":" => self.statement_end(at + 2),
+            "{" => Some(self.skip(at)),
+            "try" if self.text(at + 1) == "{" => Some(self.after_handlers(at + 1)),
+            _ => simple_end,
+        }
     }
 
     /// The body of the innermost of `depth` nested `for` loops.

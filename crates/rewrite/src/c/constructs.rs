@@ -51,6 +51,30 @@ pub fn work_of(unit: &Unit, written: &Written) -> Option<Range<usize>> {
     )
 }
 
+/// The tokens that follow `cancel` and `cancellation point` directives, by the construct named.
+struct Cancellations {
+    loops: Vec<usize>,
+    sections: Vec<usize>,
+}
+
+impl Cancellations {
+    fn find(directives: &[Written]) -> Self {
+        let of = |name| {
+            (directives.iter())
+                .filter(|written| {
+                    written.is(Construct::Cancel) || written.is(Construct::CancellationPoint)
+                })
+                .filter(|written| written.directives[0].has_clause(name))
+                .map(|written| written.block.start)
+                .collect()
+        };
+        Self {
+            loops: of("for"),
+            sections: of("sections"),
+        }
+    }
+}
+
 /// The text that replaces one pragma or attribute, and the text that follows its block.
 struct Rewriter<'a, 'o> {
     unit: &'a Unit<'a>,
@@ -58,6 +82,7 @@ struct Rewriter<'a, 'o> {
     written: &'a Written,
     /// The directives in its block.
     inner: &'a [Written],
+    cancellations: &'a Cancellations,
     place: Place,
     /// The directives that are still to be written, from the outside in.
     pending: VecDeque<Directive>,
@@ -103,15 +128,14 @@ impl Rewriter<'_, '_> {
 
     /// Whether the block cancels a construct of this kind, be it this one or one further in.
     fn is_cancelled(&self, directive: &Directive) -> bool {
-        let name = if directive.construct() == Construct::For {
-            "for"
-        } else {
-            "sections"
+        let positions = match directive.construct() {
+            Construct::For => &self.cancellations.loops,
+            Construct::Sections => &self.cancellations.sections,
+            _ => return false,
         };
-        self.inner.iter().any(|written| {
-            (written.is(Construct::Cancel) || written.is(Construct::CancellationPoint))
-                && written.directives[0].has_clause(name)
-        })
+        let block = &self.written.block;
+        let first = positions.partition_point(|&at| at < block.start);
+        positions.get(first).is_some_and(|at| block.contains(at))
     }
 
     /// Adds `nowait` where that is allowed, and says whether it did.
@@ -316,28 +340,31 @@ impl Rewriter<'_, '_> {
     }
 }
 
-/// Inserts the probes of all constructs. `is_closed` tells the tokens whose function takes none.
-pub fn probe(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut Output) {
+/// Inserts the probes of all constructs. `closed` tells why the function at a token takes none.
+pub fn probe(unit: &Unit, closed: &dyn Fn(usize) -> Option<&'static str>, output: &mut Output) {
     let code = unit.code;
-    let accelerated = unit.covered_by(if unit.options.openacc {
-        accelerated_blocks(code)
-    } else {
-        Vec::new()
-    });
+    let cancellations = Cancellations::find(unit.directives);
     let mut sealed_until = 0;
     for (index, written) in unit.directives.iter().enumerate() {
-        let start = written.block.start;
-        if written.bytes.start < sealed_until
-            || is_closed(start)
-            || accelerated[start] && accelerated[start - 1]
-        {
-            continue;
-        }
         let mut last = written.last_position;
         let mut end = written.bytes.end;
         if !written.block.is_empty() {
             let token = code.tokens[written.block.end - 1];
             (last, end) = (token.position, token.end);
+        }
+        let place = output.place(written.position, last);
+        let is_sealed = written.bytes.start < sealed_until;
+        if let Some(reason) = closed(written.block.start)
+            .or(is_sealed.then_some("inside a construct that allows no probe"))
+        {
+            for directive in written
+                .directives
+                .iter()
+                .filter(|directive| directive.treatment() != Treatment::Untouched)
+            {
+                output.omit(directive.record(&place), reason);
+            }
+            continue;
         }
         if written
             .directives
@@ -351,7 +378,8 @@ pub fn probe(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut Output
             unit,
             written,
             inner: &later[..later.partition_point(|inner| inner.bytes.start < end)],
-            place: output.place(written.position, last),
+            cancellations: &cancellations,
+            place,
             output,
             pending: written.directives.iter().cloned().collect(),
             before: String::new(),

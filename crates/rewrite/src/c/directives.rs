@@ -99,19 +99,13 @@ pub fn find(code: &Code) -> Vec<Written> {
         })
         .collect();
     found.sort_by_key(|written| written.bytes.start);
-    // From the back, so that stacked directives share the work of finding their statement's end.
-    let mut known = 0..0;
-    for written in found
-        .iter_mut()
-        .rev()
-        .filter(|written| written.directives[0].has_block())
-    {
-        if known.start != written.block.start || known.is_empty() {
-            known = code
-                .statement(written.block.start)
-                .unwrap_or(written.block.clone());
+    for written in &mut found {
+        if let Some(block) = code
+            .statement(written.block.start)
+            .filter(|_| written.directives[0].has_block())
+        {
+            written.block = block;
         }
-        written.block = known.clone();
     }
     // Since OpenMP 5.1, a section may hold several statements.
     for index in 0..found.len() {

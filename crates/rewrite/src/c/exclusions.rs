@@ -36,8 +36,8 @@ fn declared_at(unit: &Unit, token: usize) -> Option<String> {
     heads::declared_function(unit.code, token).map(|name| names::bare_name(unit.code, name))
 }
 
-/// Marks the functions with one of `names`, and all that those mention.
-fn reachable(unit: &Unit, names: Vec<String>) -> Vec<bool> {
+/// Marks the functions with one of `names`, and all that those mention at a token that `counts`.
+fn reachable(unit: &Unit, names: Vec<String>, counts: impl Fn(usize) -> bool) -> Vec<bool> {
     let mut marked = vec![false; unit.functions.len()];
     let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, function) in unit.functions.iter().enumerate() {
@@ -52,7 +52,7 @@ fn reachable(unit: &Unit, names: Vec<String>) -> Vec<bool> {
             marked[index] = true;
             let function = &unit.functions[index];
             let tokens = function.head.clone().chain(function.own.iter().copied());
-            pending.extend(tokens.map(|at| unit.code.text(at)));
+            pending.extend(tokens.filter(|&at| counts(at)).map(|at| unit.code.text(at)));
         }
     }
     marked
@@ -124,7 +124,7 @@ fn offloaded(unit: &Unit) -> Vec<bool> {
                 .cloned(),
         );
     }
-    let mut marked = reachable(unit, names);
+    let mut marked = reachable(unit, names, |_| true);
     for (mark, function) in marked.iter_mut().zip(unit.functions) {
         *mark |= on_device[function.body.start];
     }
@@ -141,12 +141,8 @@ fn resolvers(unit: &Unit) -> Vec<bool> {
     let literals = attributes
         .flat_map(|attribute| &attribute.tokens)
         .filter(|token| token.kind == Kind::Quoted);
-    reachable(
-        unit,
-        literals
-            .map(|token| unmangled(token.text.trim_matches('"')).into())
-            .collect(),
-    )
+    let names = literals.map(|token| unmangled(token.text.trim_matches('"')).into());
+    reachable(unit, names.collect(), |at| unit.code.text(at + 1) == "(")
 }
 
 /// The name in the symbol of a function outside classes and namespaces: `pick` in `_ZL4pickv`.

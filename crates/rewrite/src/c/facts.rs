@@ -1,6 +1,7 @@
 //! Measures a function for `-functions=auto`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::Unit;
 use super::code::Code;
@@ -16,46 +17,96 @@ struct Loop {
     data_depth: u32,
 }
 
+/// The names in a file that mean something to the measure.
+struct Known<'a> {
+    constants: HashMap<&'a str, u64>,
+    functions: HashSet<&'a str>,
+    /// The classes whose objects run code of this file when they are made or called.
+    classes: HashSet<&'a str>,
+}
+
+fn literal(code: &Code, at: usize) -> Option<u64> {
+    code.text(at)
+        .trim_end_matches(['u', 'U', 'l', 'L'])
+        .parse()
+        .ok()
+}
+
+/// The names that are only ever given a value as in `const int n = 8;`, with the largest value.
+fn constants<'a>(code: &Code<'a>) -> HashMap<&'a str, u64> {
+    let mut values: HashMap<&str, Option<u64>> = HashMap::new();
+    for at in (0..code.tokens.len()).filter(|&at| code.is_word(at) && code.text(at + 1) == "=") {
+        let is_constant = code
+            .texts(at.saturating_sub(3)..at)
+            .any(|text| matches!(text, "const" | "constexpr"));
+        let value = literal(code, at + 2).filter(|_| is_constant && code.text(at + 3) == ";");
+        let known = values.entry(code.text(at)).or_insert(value);
+        *known = known.zip(value).map(|(known, value)| known.max(value));
+    }
+    values
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect()
+}
+
 /// An upper bound for the trips of `for (i = 0; i < 8; …)`, whose parenthesis is at `open`.
-fn constant_trips(code: &Code, open: usize) -> Option<u64> {
-    let number = |at| {
-        code.text(at)
-            .trim_end_matches(['u', 'U', 'l', 'L'])
-            .parse::<u64>()
-            .ok()
-    };
+fn constant_trips(code: &Code, open: usize, value: impl Fn(usize) -> Option<u64>) -> Option<u64> {
     let mut semicolons = code.siblings(open + 1).filter(|&at| code.text(at) == ";");
     let (first, second) = (semicolons.next()?, semicolons.next()?);
-    let bound = number(second - 1)?;
+    let bound = value(second - 1)?;
+    let is_alone = second == first + 4 || code.before(second - 1) == "::";
     match code.text(first + 2) {
-        "<" | "<=" | "!=" if second == first + 4 && bound > 0 => Some(bound),
-        ">" if code.text(first - 2) == "=" => number(first - 1),
+        "<" | "<=" | "!=" if is_alone && bound > 0 => Some(bound),
+        ">" | ">=" if code.text(first - 2) == "=" => value(first - 1),
         _ => None,
     }
 }
 
-/// How often the loop at `at` runs, if that is known.
-fn trips(code: &Code, at: usize, end: usize) -> Option<u64> {
-    match code.text(at) {
-        "for" => constant_trips(code, at + 1),
+/// How often the loop in these tokens runs, if that is known.
+fn trips(code: &Code, tokens: Range<usize>, function: &Function, known: &Known) -> Option<u64> {
+    let value = |at| {
+        let mut parameters = function.definition.parameter_names.iter();
+        let constant = known.constants.get(code.text(at)).copied();
+        literal(code, at)
+            .or(constant.filter(|_| !parameters.any(|&name| code.text(name) == code.text(at))))
+    };
+    let condition = [4, 3].map(|back| code.text(tokens.end.wrapping_sub(back)));
+    match code.text(tokens.start) {
+        "for" => constant_trips(code, tokens.start + 1, value),
         // The `do { … } while (0)` of macros.
-        "do" => matches!(code.text(end - 3), "0" | "false")
-            .then_some(1)
-            .filter(|_| code.text(end - 4) == "("),
+        "do" => matches!(condition, ["(", "0" | "false"]).then_some(1),
         _ => None,
     }
+}
+
+/// Whether the word at `at` runs a function.
+fn is_call(code: &Code, at: usize, known: &Known) -> bool {
+    let word = code.text(at);
+    match code.text(at + 1) {
+        "(" => code.is_name(at) && !word.starts_with("__"),
+        "<" => known.functions.contains(word) || known.classes.contains(word),
+        "&" | "*" | "::" => false,
+        _ => known.classes.contains(word),
+    }
+}
+
+/// Whether an object of the function's class stands for it, as for a constructor or call operator.
+fn goes_by_class(function: &Function) -> bool {
+    !function.scope.is_empty() && [&*function.scope, "operator()"].contains(&&*function.short_name)
 }
 
 /// The name by which calls refer to a function. Lambdas that are not named need one each.
 fn call_name(function: &Function) -> String {
     if function.definition.is_lambda && function.short_name == "lambda" {
         format!("lambda {}", function.body.start)
+    } else if goes_by_class(function) {
+        function.scope.clone()
     } else {
         function.short_name.clone()
     }
 }
 
-fn measure(unit: &Unit, function: &Function, defined: &HashSet<&str>) -> Facts {
+fn measure(unit: &Unit, function: &Function, known: &Known) -> Facts {
     let code = unit.code;
     let mut facts = Facts::default();
     let straight = Loop {
@@ -65,6 +116,7 @@ fn measure(unit: &Unit, function: &Function, defined: &HashSet<&str>) -> Facts {
     };
     let mut loops: Vec<Loop> = Vec::new();
     let mut labels = HashSet::new();
+
     for &at in &function.own {
         while loops.pop_if(|innermost| innermost.end <= at).is_some() {}
         let around = loops.last().copied().unwrap_or(straight);
@@ -80,7 +132,8 @@ fn measure(unit: &Unit, function: &Function, defined: &HashSet<&str>) -> Facts {
                 let end = code
                     .statement(at)
                     .map_or(function.body.end, |statement| statement.end);
-                let small = trips(code, at, end).filter(|&trips| trips <= SMALL_TRIP_COUNT);
+                let small = trips(code, at..end, function, known)
+                    .filter(|&trips| trips <= SMALL_TRIP_COUNT);
                 let data_depth = around.data_depth + u32::from(small.is_none());
                 facts.loop_depth = facts.loop_depth.max(data_depth);
                 loops.push(Loop {
@@ -95,9 +148,7 @@ fn measure(unit: &Unit, function: &Function, defined: &HashSet<&str>) -> Facts {
             _ if next == ":" => {
                 labels.insert(text);
             }
-            _ if next == "(" && code.is_name(at) && !text.starts_with("__")
-                || next == "<" && defined.contains(text) =>
-            {
+            _ if is_call(code, at, known) => {
                 facts.calls.push(Call {
                     name: text.into(),
                     loop_depth: around.data_depth,
@@ -111,11 +162,15 @@ fn measure(unit: &Unit, function: &Function, defined: &HashSet<&str>) -> Facts {
 
 /// The facts of every function.
 pub fn gather(unit: &Unit) -> Vec<Facts> {
-    let defined = unit
-        .functions
-        .iter()
-        .map(|function| &*function.short_name)
-        .collect();
+    let functions = || unit.functions.iter();
+    let known = Known {
+        constants: constants(unit.code),
+        functions: functions().map(|function| &*function.short_name).collect(),
+        classes: functions()
+            .filter(|function| goes_by_class(function))
+            .map(|function| &*function.scope)
+            .collect(),
+    };
     let mut all: Vec<Facts> = Vec::new();
     for (index, function) in unit.functions.iter().enumerate() {
         let name = call_name(function);
@@ -127,14 +182,16 @@ pub fn gather(unit: &Unit) -> Vec<Facts> {
         }
         all.push(Facts {
             always: function.name == "main"
-                || unit.declarations.says(&name, &["noinline", "noipa"]),
+                || unit
+                    .declarations
+                    .says(&function.short_name, &["noinline", "noipa"]),
             has_openmp: unit.has_openmp[index],
             is_local: function.is_member
                 || function.parent.is_some()
                 || function.is_declared(unit.code, INLINE)
                 || function.is_declared(unit.code, &["static", "template"]),
             name,
-            ..measure(unit, function, &defined)
+            ..measure(unit, function, &known)
         });
     }
     all

@@ -19,6 +19,8 @@ pub struct Function {
     pub own: Vec<usize>,
     /// The function that it is defined in, which precedes it in the list.
     pub parent: Option<usize>,
+    /// The bare name of the class or namespace that it belongs to.
+    pub scope: String,
     /// Whether it is defined in a class or an unnamed namespace.
     pub is_member: bool,
 }
@@ -42,6 +44,7 @@ struct Open {
     end: usize,
     /// What precedes the names inside it.
     prefix: String,
+    bare_name: String,
     function: Option<usize>,
     is_class: bool,
 }
@@ -76,11 +79,10 @@ fn describe(code: &Code, brace: usize, definition: Definition, outer: &Open) -> 
     } else {
         short_name.clone()
     };
+    let scope =
+        names::qualifier(code, definition.name.clone()).unwrap_or_else(|| outer.bare_name.clone());
     // The handlers of a constructor or destructor throw again, so they must stay its own.
-    let scopes = name.split(['(', '<']).next().unwrap_or_default();
-    let is_special = short_name.starts_with('~')
-        || head_start == start
-        || scopes.rsplit("::").nth(1).unwrap_or(scopes) == short_name;
+    let is_special = short_name.trim_start_matches('~') == scope || head_start == start;
     let body = if code.before(brace) == "try" && !is_special {
         brace - 1..code.after_handlers(brace)
     } else {
@@ -94,6 +96,7 @@ fn describe(code: &Code, brace: usize, definition: Definition, outer: &Open) -> 
         body,
         own: Vec::new(),
         parent: outer.function,
+        scope,
         is_member: outer.is_class,
     }
 }
@@ -106,6 +109,7 @@ pub fn find(code: &Code) -> Vec<Function> {
     let file = Open {
         end: usize::MAX,
         prefix: String::new(),
+        bare_name: String::new(),
         function: None,
         is_class: false,
     };
@@ -131,6 +135,7 @@ pub fn find(code: &Code) -> Vec<Function> {
             open.push(Open {
                 end: function.body.end,
                 prefix: prefix(&function.name),
+                bare_name: String::new(),
                 function: Some(functions.len()),
                 is_class: false,
             });
@@ -139,6 +144,7 @@ pub fn find(code: &Code) -> Vec<Function> {
             open.push(Open {
                 end: code.skip(at),
                 is_class: code.before(name.start) != "namespace",
+                bare_name: names::bare_name(code, name.clone()),
                 prefix: prefix(&(outer.prefix.clone() + &names::spell(code, name))),
                 function: outer.function,
             });
@@ -146,6 +152,7 @@ pub fn find(code: &Code) -> Vec<Function> {
             open.push(Open {
                 end: code.skip(at),
                 prefix: outer.prefix.clone(),
+                bare_name: String::new(),
                 function: None,
                 is_class: true,
             });

@@ -10,13 +10,23 @@ use super::outline::{Definition, Outline};
 /// No declaration is followed over more tokens than this, bracketed ones aside.
 pub const LONGEST_HEAD: usize = 400;
 
+fn ends_requirement(code: &Code, close: usize) -> bool {
+    let before = code.partner(close).wrapping_sub(1);
+    let keyword = if code.text(before) == ")" {
+        code.partner(before).wrapping_sub(1)
+    } else {
+        before
+    };
+    code.after_requirement(keyword).is_some()
+}
+
 /// The first token of the declaration that holds the token `at`.
 pub fn declaration_start(code: &Code, mut at: usize) -> usize {
     for _ in 0..LONGEST_HEAD {
         let goes_on = match code.before(at) {
             "" | ";" | "{" | "(" | "[" => false,
             // A member's initialiser or a requirement.
-            "}" => matches!(code.text(at), "," | "{" | "..." | "&" | "|"),
+            "}" => matches!(code.text(at), "," | "{" | "...") || ends_requirement(code, at - 1),
             ":" => !matches!(
                 code.text(at.wrapping_sub(2)),
                 "public" | "protected" | "private"
@@ -58,6 +68,7 @@ pub fn declared_function(code: &Code, start: usize) -> Option<Range<usize>> {
         }
         at = match code.text(at) {
             "" | ";" | "=" | "{" | "}" => return None,
+            "requires" if code.after_requirement(at).is_some() => code.after_requirement(at)?,
             "operator" if code.is_cxx => {
                 let open = (at + 2..at + LONGEST_HEAD).find(|&at| code.text(at) == "(")?;
                 return Some(name_start..open);
@@ -113,18 +124,42 @@ fn defined_function(code: &Code, brace: usize) -> Option<Range<usize>> {
     }
     let start = declaration_start(code, brace);
     let name = declared_function(code, start).filter(|name| name.end < brace)?;
-    let tail = || {
-        code.siblings(name.end)
+    is_function_tail(code, code.skip(name.end), brace).then_some(name)
+}
+
+/// Whether these tokens can stand between a function's parameters and its body.
+fn is_function_tail(code: &Code, start: usize, brace: usize) -> bool {
+    let tail = (start..brace).filter(|&at| code.text(at) != ")");
+    let Some(first) = tail.clone().next() else {
+        return true;
+    };
+    let texts = || {
+        code.siblings(first)
             .take_while(|&at| at < brace)
             .map(|at| code.text(at))
     };
-    let follows_name = code.is_word(brace - 1) || code.before(brace) == ">";
-    let initialises_member = follows_name && tail().any(|text| text == ":");
-    let is_requirement = code.before(code.partner(brace - 1)) == "requires"
-        && code.text(code.skip(brace)) == "{"
-        || code.before(brace) == "requires";
-    let is_variable = tail().any(|text| text == "=");
-    (!initialises_member && !is_requirement && !is_variable).then_some(name)
+    let starts_well = matches!(
+        code.text(first),
+        "(" | "["
+            | ":"
+            | "->"
+            | "&"
+            | "const"
+            | "volatile"
+            | "noexcept"
+            | "throw"
+            | "override"
+            | "final"
+            | "requires"
+            | "try"
+            | "__restrict"
+            | "__restrict__"
+    );
+    let initialises_member =
+        !matches!(code.before(brace), ")" | "}" | "...") && texts().any(|text| text == ":");
+    starts_well
+        && !initialises_member
+        && !texts().any(|text| matches!(text, "=" | "struct" | "class"))
 }
 
 /// Adds the definitions that stand outside all functions and that the grammar has missed.
@@ -148,10 +183,10 @@ pub fn complete(code: &Code, outline: &mut Outline) {
                 },
             );
         }
-        at = if outline.definitions.contains_key(&at) {
-            code.after_handlers(at)
-        } else {
-            at + 1
+        at = match code.text(at) {
+            "{" if outline.definitions.contains_key(&at) => code.after_handlers(at),
+            "(" | "[" => code.skip(at),
+            _ => code.after_requirement(at).unwrap_or(at + 1),
         };
     }
 }

@@ -66,6 +66,7 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("==", "=="),
     ("!=", "!="),
     ("<=", "<="),
+    (">=", ">="),
     ("<<", "<<"),
     ("<%", "{"),
     ("%>", "}"),
@@ -248,7 +249,7 @@ impl<'a> Lexer<'a> {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(rest)),
             [first, ..] if is_word_byte(*first) => word_or_literal(rest),
             [b'<', b':', b':', next, ..] if !matches!(next, b':' | b'>') => (Kind::Punctuation, 1),
-            [b'.' | b':' | b'-' | b'=' | b'!' | b'<' | b'%', ..] => {
+            [b'.' | b':' | b'-' | b'=' | b'!' | b'<' | b'>' | b'%', ..] => {
                 let long = SPELLINGS
                     .iter()
                     .find(|(text, _)| rest.starts_with(text.as_bytes()));

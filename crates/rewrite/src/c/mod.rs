@@ -19,6 +19,8 @@ mod names;
 mod outline;
 mod output;
 mod tail_calls;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use std::borrow::Cow;
@@ -111,8 +113,8 @@ impl<'a> Unit<'a> {
         Record {
             kind: "function".into(),
             role: "function".into(),
-            short_name: function.short_name.clone(),
-            name: function.name.clone(),
+            short_name: names::readable(&function.short_name),
+            name: names::readable(&function.name),
             file: place.file,
             line: place.line,
             end_line: place.end_line,
@@ -189,13 +191,15 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
 
     let mut output = Output::new(&code, host);
     unit.probe_functions(&exclusions, host, &mut output);
-    let in_closed_function = |at: usize| {
-        unit.owners[at]
-            .is_none_or(|owner| exclusions[owner].is_some_and(|exclusion| exclusion.covers_inside))
+    let closed = |at: usize| match unit.owners[at] {
+        Some(owner) => exclusions[owner]
+            .filter(|exclusion| exclusion.covers_inside)
+            .map(|exclusion| exclusion.reason),
+        None => Some("outside any function"),
     };
-    constructs::probe(&unit, &in_closed_function, &mut output);
+    constructs::probe(&unit, &closed, &mut output);
     let sealed = constructs::sealed_tokens(&unit);
-    let is_closed = |at: usize| sealed[at] || in_closed_function(at);
+    let is_closed = |at: usize| sealed[at] || closed(at).is_some();
     if options.openmp {
         calls::probe_locks(&unit, &is_closed, &mut output);
     }

@@ -7,6 +7,23 @@ use super::keywords::is_rare_qualifier;
 use super::lex::Kind;
 use super::outline::Definition;
 
+/// A name with its letters in place of the universal character names that preprocessors write.
+pub fn readable(name: &str) -> String {
+    let mut parts = name.split('\\');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let length = if part.starts_with('U') { 9 } else { 5 };
+        let code = part
+            .get(1..length)
+            .and_then(|digits| u32::from_str_radix(digits, 16).ok());
+        match code.and_then(char::from_u32) {
+            Some(letter) => text += &format!("{letter}{}", &part[length..]),
+            None => text += &format!("\\{part}"),
+        }
+    }
+    text
+}
+
 /// Joins tokens with the fewest blanks that read well.
 pub fn spell(code: &Code, tokens: impl Iterator<Item = usize>) -> String {
     let mut text = String::new();
@@ -14,7 +31,8 @@ pub fn spell(code: &Code, tokens: impl Iterator<Item = usize>) -> String {
     for at in tokens {
         let token = &code.tokens[at];
         let is_word = token.kind != Kind::Punctuation;
-        if wants_blank && is_word || text.ends_with(',') {
+        let is_suffix = token.kind == Kind::Quoted || text.ends_with('"');
+        if wants_blank && is_word && !is_suffix || text.ends_with(',') {
             text.push(' ');
         }
         text.push_str(token.text);
@@ -43,6 +61,13 @@ pub fn bare_name(code: &Code, name: Range<usize>) -> String {
         Some(word) => code.text(word).into(),
         None => String::new(),
     }
+}
+
+/// The bare name of the innermost scope that qualifies a name: `B` in `A::B<T>::f`.
+pub fn qualifier(code: &Code, name: Range<usize>) -> Option<String> {
+    let before_operator = name.clone().take_while(|&at| code.text(at) != "operator");
+    let last = before_operator.filter(|&at| code.text(at) == "::").last()?;
+    Some(bare_name(code, name.start..last))
 }
 
 /// The variable that a lambda initialises, or else `lambda`.

@@ -59,11 +59,7 @@ fn last_call<'a>(code: &Code<'a>, function: &Function, start: usize) -> Option<L
     if !(is_return || starts_statement && is_callee) {
         return None;
     }
-    let end = code
-        .siblings(start)
-        .take(LONGEST_STATEMENT)
-        .find(|&at| code.text(at) == ";")?
-        + 1;
+    let end = code.statement(start)?.end;
     let ends_in_call = code.text(end - 2) == ")";
     let is_plain = || {
         // After a colon, this may be the last operand of `?:`.

@@ -39,6 +39,9 @@ fn count_candidates(code: &Code) -> Vec<u32> {
 fn piece<'a>(code: &Code<'a>, at: usize) -> (&'a str, usize) {
     let (text, next) = (code.text(at), code.text(at + 1));
     let after_group = code.skip(at + 1);
+    if let Some(after) = code.after_requirement(at) {
+        return ("true", after);
+    }
     match (text, next) {
         (_, "(") if is_type_operator(text) => ("T", after_group),
         (_, "(") if is_aside(text) && (code.is_cxx || text != "explicit") => ("", after_group),

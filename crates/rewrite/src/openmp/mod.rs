@@ -3,6 +3,8 @@
 
 mod directive;
 mod disable;
+#[cfg(test)]
+mod fuzz;
 mod probe;
 mod split;
 mod table;

@@ -1,0 +1,445 @@
+//! Text in, text and regions out. Whether the result compiles and counts right is tested end to end.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::code::Code;
+use super::*;
+use crate::Effort;
+
+fn options(language: Language) -> Options {
+    Options {
+        functions: Functions::All,
+        openmp: true,
+        ..Options::new(language)
+    }
+}
+
+fn attempt(text: impl AsRef<[u8]>, options: &Options) -> Result<Rewritten, Refusal> {
+    rewrite(
+        Source {
+            text: text.as_ref(),
+            name: b"t.c",
+        },
+        options,
+        &(),
+    )
+}
+
+/// Each region as `name` or `name: reason`.
+fn regions(text: &str, options: &Options) -> Vec<String> {
+    let describe = |region: Record| match &*region.omitted {
+        "" => region.name,
+        reason => format!("{}: {reason}", region.name),
+    };
+    attempt(text, options)
+        .unwrap()
+        .regions
+        .into_iter()
+        .map(describe)
+        .collect()
+}
+
+fn pragmas(text: &str, options: &Options) -> Vec<String> {
+    let text = String::from_utf8(attempt(text, options).unwrap().text).unwrap();
+    let directives = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("#pragma omp "));
+    directives
+        .map(|line| line.split(" firstprivate(rsinst").next().unwrap().into())
+        .collect()
+}
+
+#[test]
+fn names_read_as_in_the_source() {
+    for (text, name) in [
+        (
+            "namespace heat { void relax(double *__restrict u, int n = f(1, 2)) {} }",
+            "heat::relax(double*, int)",
+        ),
+        (
+            "struct A { auto get(void) const -> int { return 1; } };",
+            "A::get() const",
+        ),
+        ("template <class T> A<T>::~A() {}", "A<T>::~A()"),
+        (
+            "void sort(bool (*less)(int a, int b), int (&v)[3], ...) {}",
+            "sort(bool(*)(int a, int b), int(&)[3], ...)",
+        ),
+        ("A::A(B b) : c(std::move(b), tag{}), d{1} {}", "A::A(B)"),
+        (
+            "template <class T> requires requires(T t) { f(t); } void g(T) {}",
+            "g(T)",
+        ),
+        (
+            "template <class T> void g(T) requires (sizeof(T) > 1) {}",
+            "g(T)",
+        ),
+        ("void gr\\u00f6\\U000000dfe() {}", "größe()"),
+    ] {
+        assert_eq!(regions(text, &options(Language::Cxx)), [name]);
+    }
+}
+
+#[test]
+fn other_braces_are_not_functions() {
+    for (language, text) in [
+        (
+            Language::C,
+            "struct s { int (*f)(void); } v = { 0 }; int *p = (int[]){ 1 };",
+        ),
+        (
+            Language::C,
+            "int f(int); struct __attribute__((aligned(8))) s { int a; };",
+        ),
+        (
+            Language::Cxx,
+            "template <class T> requires ok<T> && requires(T t) { f(t); } struct S : B<f(1)> {};",
+        ),
+        (
+            Language::Cxx,
+            "template <class T> concept C = requires(T t) { { f(t) } -> D; };",
+        ),
+        (
+            Language::Cxx,
+            "A a(f(1), B{2}); int *p = new int[2]{1, 2}; decltype(f()) v{3};",
+        ),
+    ] {
+        let rewritten = attempt(text, &options(language)).unwrap();
+        assert_eq!((rewritten.regions, rewritten.text), (vec![], text.into()));
+    }
+}
+
+#[test]
+fn system_headers_are_left_alone_but_not_their_macros() {
+    let text = "# 1 \"a.c\"\n# 1 \"/sys/s.h\" 1 3\nint theirs(void) { return '{'; }\n# 2 \"a.c\" 2\n\
+                # 7 \"a.c\" 3 4\nint ours(void)\n# 7 \"a.c\"\n{\n}\n";
+    let found = attempt(text, &options(Language::C)).unwrap().regions;
+    let places: Vec<_> = found
+        .iter()
+        .map(|r| (&*r.name, &*r.file, r.line, r.end_line))
+        .collect();
+    assert_eq!(places, [("ours", "a.c", 7, 8)]);
+}
+
+#[test]
+fn line_ends_and_encodings_make_no_difference() {
+    let clean = "int f(void) {\n#pragma omp barrier\n\treturn 'e';\n}\n";
+    let saved = b"\xef\xbb\xbfint f(void) {\r\n#pragma omp barrier\r\n\treturn '\xe9';\r\n}\r\n";
+    let options = options(Language::C);
+    let rewritten = attempt(saved, &options).unwrap();
+    assert_eq!(rewritten.regions, attempt(clean, &options).unwrap().regions);
+    assert!(rewritten.text.starts_with(b"\xef\xbb\xbf") && rewritten.text.contains(&0xe9));
+}
+
+#[test]
+fn each_effort_changes_less() {
+    let text = "void f(void) {\n#pragma omp parallel for default(none)\nfor (;;);\n#pragma omp single\n;\n}";
+    let at = |effort| Options {
+        effort,
+        ..options(Language::C)
+    };
+    assert_eq!(
+        pragmas(text, &at(Effort::Full)),
+        [
+            "parallel default(none)",
+            "for nowait",
+            "single nowait",
+            "barrier"
+        ]
+    );
+    assert_eq!(pragmas(text, &at(Effort::Relaxed))[0], "parallel");
+    assert_eq!(
+        pragmas(text, &at(Effort::Cautious)),
+        ["parallel for default(none)", "single"]
+    );
+    let shortfalls = |effort| attempt(text, &at(effort)).unwrap().shortfalls.len();
+    assert_eq!(
+        [Effort::Relaxed, Effort::Cautious, Effort::FunctionsOnly].map(shortfalls),
+        [0, 1, 2]
+    );
+}
+
+#[test]
+fn disabled_constructs_are_listed_and_untouched() {
+    let text = "void f(void) {\n#pragma omp atomic\nx++; omp_set_lock(&l);\n}";
+    let mut options = Options {
+        functions: Functions::None,
+        ..options(Language::C)
+    };
+    options.disabled.add("sync").unwrap();
+    assert_eq!(
+        regions(text, &options),
+        [
+            "f: -functions=none",
+            "omp atomic: disabled",
+            "omp_set_lock: disabled"
+        ]
+    );
+    assert_eq!(attempt(text, &options).unwrap().text, text.as_bytes());
+}
+
+#[test]
+fn auto_keeps_what_can_take_time() {
+    let text = "
+        int add(int a) { do { a++; } while (0); return a; }
+        void cross(double *v) { for (int i = 0; i < 3; i++) v[i] = 0; }
+        void scale(double *v, int n) { for (int i = 0; i < n; i++) v[i] *= 2; }
+        void step(double *v) { scale(v, 9); }
+        void wait(void) { MPI_Barrier(0); }
+        void meet(void) { wait(); }
+        static int slow(void) __attribute__((noinline));
+        static int slow(void) { return 1; }
+        int main(void) { return 0; }";
+    assert_eq!(
+        regions(text, &Options::new(Language::C)),
+        [
+            "add: too small",
+            "cross: too small",
+            "scale",
+            "step",
+            "wait",
+            "meet",
+            "slow",
+            "main"
+        ]
+    );
+}
+
+#[test]
+fn auto_follows_objects_and_named_constants() {
+    let text = "
+        const int corners = 8;
+        struct Sweep { void operator()(int n) { MPI_Barrier(0); } };
+        void run() { Sweep sweep; sweep(1); }
+        void clear(int *v) { for (int i = 0; i < corners; i++) v[i] = 0; }
+        void fill(int *v, int corners) { for (int i = 0; i < corners; i++) v[i] = 1; }
+        void order(V &v) { std::sort(v.begin(), v.end()); }";
+    assert_eq!(
+        regions(text, &Options::new(Language::Cxx)),
+        [
+            "Sweep::operator()(int)",
+            "run()",
+            "clear(int*): too small",
+            "fill(int*, int)",
+            "order(V&)"
+        ]
+    );
+}
+
+#[test]
+fn constructs_that_can_take_no_probe_are_listed() {
+    let text = "void g(void) {\n#pragma omp barrier\n}\nvoid f(void) {\n#pragma omp target\n#pragma omp parallel\ng();\n}";
+    assert_eq!(
+        regions(text, &options(Language::C)),
+        [
+            "g: may be offloaded",
+            "f",
+            "omp barrier: may be offloaded",
+            "omp target",
+            "omp parallel: inside a construct that allows no probe"
+        ]
+    );
+}
+
+#[test]
+fn nesting_past_the_limit_is_refused() {
+    let text = format!(
+        "void f(void) {}{}",
+        "{".repeat(100_000),
+        "}".repeat(100_000)
+    );
+    let refusal = attempt(text, &options(Language::C)).unwrap_err();
+    assert_eq!(refusal.0, "its brackets nest more than 1000 deep");
+}
+
+/// Each of these would overflow the stack of a recursive scanner, or take minutes in a quadratic one.
+#[test]
+fn long_and_deep_texts_are_read() {
+    for piece in [
+        "if (a) ",
+        "if (a) f(); else ",
+        "for (;;) ",
+        "l: ",
+        "a = ",
+        "\n#pragma omp task\n",
+        "\n#pragma omp single\n;",
+    ] {
+        let text = format!("void f(void) {{ {} g(); }}", piece.repeat(10_000));
+        let options = Options {
+            openmp: true,
+            ..Options::new(Language::Cxx)
+        };
+        assert_eq!(
+            attempt(text, &options).unwrap().regions[0].short_name,
+            "f",
+            "{piece}"
+        );
+    }
+}
+
+/// The tokens of a text with their lines.
+fn located(text: &[u8]) -> Vec<(String, u32)> {
+    let string = as_text(text);
+    let lexed = lex::lex(&string, text, b"t.c");
+    let tokens = lexed
+        .tokens
+        .iter()
+        .filter(|token| lexed.files[token.position.file].name != b"<rsinst>");
+    tokens
+        .map(|token| (token.text.into(), token.position.line))
+        .collect()
+}
+
+/// Takes the prelude and the blocks of guards out of a rewritten text.
+fn without_probes(rewritten: &[u8]) -> Vec<u8> {
+    let text = str::from_utf8(rewritten).unwrap();
+    let code = Code::read(
+        text,
+        Source {
+            text: rewritten,
+            name: b"t.c",
+        },
+        true,
+    )
+    .unwrap();
+    let mut edits = crate::Edits::default();
+    let back = "\n# 1 \"t.c\"\n";
+    edits.replace(0..text.find(back).unwrap() + back.len(), "");
+    for brace in (0..code.tokens.len()).filter(|&at| code.text(at + 3).starts_with("rsinst_guard"))
+    {
+        let guard = code.span(&(brace..code.statement(brace + 1).unwrap().end));
+        let close = code.tokens[code.partner(brace)];
+        edits.replace(guard.start..guard.end + 1, "");
+        edits.replace(close.start - 1..close.end, "");
+    }
+    edits.apply(rewritten).unwrap()
+}
+
+fn statement() -> impl Strategy<Value = String> {
+    let simple = prop::sample::select(vec![
+        ";",
+        "x = g(\"}\", '{');",
+        "y = (T){ 1, 2 }.a; /* } */",
+        "omp_set_lock(&l);",
+        "{\n#pragma omp barrier\n}",
+        "\n#pragma omp atomic\nx++;",
+        "setjmp(b);",
+    ]);
+    let shapes = vec![
+        "{ A\nB }",
+        "if (c) { A } else B",
+        "do A while (c);",
+        "for (;;)\r\nA",
+        "switch (c) { case 1: A default: B }",
+        "\n#pragma omp parallel\nA",
+        "\n#pragma omp parallel for\nfor (;;) A",
+        "\n#pragma omp taskloop\nfor (;;) A",
+        "\n#pragma omp simd\nfor (;;) A",
+        "\n#pragma omp single\nA",
+        "\n#pragma omp task untied\nA",
+        "\n#pragma omp sections\n{ A\n#pragma omp section\nB }",
+    ];
+    simple
+        .prop_map(String::from)
+        .prop_recursive(5, 30, 2, move |inner| {
+            (prop::sample::select(shapes.clone()), inner.clone(), inner).prop_map(
+                |(shape, a, b)| {
+                    let fill = |c| match c {
+                        'A' => a.clone(),
+                        'B' => b.clone(),
+                        _ => c.to_string(),
+                    };
+                    shape.chars().map(fill).collect()
+                },
+            )
+        })
+}
+
+fn program() -> impl Strategy<Value = (usize, String)> {
+    prop::collection::vec(statement(), 1..4).prop_map(|bodies| {
+        let function = |(index, body)| format!("void f{index}(int c) {{{body}}}\n");
+        (
+            bodies.len(),
+            bodies.iter().enumerate().map(function).collect(),
+        )
+    })
+}
+
+const FRAGMENTS: &str = "f g T operator requires template < > ( ) [ ] { } ; , : :: = * & -> . ~ ... \
+    if else for while do try catch return goto case struct namespace inline static const auto \
+    __attribute__ musttail omp directive parallel setjmp omp_set_lock 1 ' \" R\"( é \\ \
+    ()  {} f() f(){} [] [[ ]] return@f(); \n#pragma@omp@parallel@for\n \n#pragma@omp@sections\n \
+    \n#pragma@omp@section\n \n#pragma@omp@taskloop@collapse(2)\n \n#pragma@omp@barrier\n \
+    \n#pragma@omp@declare@target\n \n#pragma@omp@single\n \n#pragma@acc@loop\n \n#@1@\"s\"@1@3\n \n#@1@\"t\"@2\n";
+
+/// Random fragments, with brackets closed so that the scanner gets past its first check.
+fn soup() -> impl Strategy<Value = String> {
+    let fragments: Vec<_> = FRAGMENTS
+        .split(' ')
+        .map(|text| text.replace('@', " "))
+        .collect();
+    prop::collection::vec(prop::sample::select(fragments), 0..40).prop_map(|fragments| {
+        let (mut text, mut closers) = (String::new(), Vec::new());
+        for fragment in &fragments {
+            text += match &**fragment {
+                ")" | "]" | "}" | "]]" => closers.pop().unwrap_or_default(),
+                _ => fragment,
+            };
+            let pairs = [("(", ")"), ("[", "]"), ("{", "}"), ("[[", "]]")];
+            closers.extend(
+                pairs
+                    .iter()
+                    .find(|(open, _)| open == fragment)
+                    .map(|(_, close)| *close),
+            );
+            text.push(' ');
+        }
+        text.extend(closers.into_iter().rev());
+        text
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn removing_the_probes_restores_the_text((count, text) in program()) {
+        let text = text.replace("setjmp", "g");
+        let rewritten = attempt(&text, &Options { openmp: false, ..options(Language::C) }).unwrap();
+        prop_assert_eq!(rewritten.regions.len(), count);
+        prop_assert_eq!(without_probes(&rewritten.text), text.as_bytes());
+    }
+
+    #[test]
+    fn every_token_keeps_its_order_and_line((_, text) in program()) {
+        let rewritten = attempt(&text, &options(Language::Cxx)).unwrap();
+        prop_assert_eq!(rewritten.shortfalls, [""; 0]);
+        let mut after = located(&rewritten.text).into_iter();
+        for token in located(text.as_bytes()) {
+            prop_assert!(after.any(|other| other == token), "{token:?} has moved");
+        }
+        let source = Source { text: &rewritten.text, name: b"t.c" };
+        prop_assert!(Code::read(&as_text(source.text), source, true).is_ok());
+    }
+
+    #[test]
+    fn any_tokens_are_rewritten_or_refused(outer in soup(), inner in soup(), is_cxx: bool) {
+        let language = if is_cxx { Language::Cxx } else { Language::C };
+        for text in [format!("{outer} {inner}"), format!("{outer} int h() {{ {inner} }}")] {
+            for functions in [Functions::Auto, Functions::All] {
+                let Ok(rewritten) = attempt(&text, &Options { functions, openacc: true, ..options(language) }) else { continue };
+                let has_probes = rewritten.text != text.as_bytes();
+                prop_assert!(has_probes || rewritten.regions.iter().all(|region| !region.omitted.is_empty()));
+            }
+        }
+    }
+
+    #[test]
+    fn any_bytes_without_a_brace_come_back_unchanged(mut bytes: Vec<u8>) {
+        bytes.retain(|byte| !b"{%".contains(byte));
+        if let Ok(rewritten) = attempt(&bytes, &options(Language::Cxx)) {
+            prop_assert_eq!(rewritten.text, bytes);
+        }
+    }
+}
