@@ -9,14 +9,14 @@ use super::output::Output;
 use crate::Effort;
 use crate::openmp::{Construct, is_lock_routine};
 
-/// When one of these returns again, the regions that were entered since are gone.
+/// When one of these returns, the regions that were entered since are gone, or are another fiber's.
 const RETURNS_TWICE: &[&str] = &[
     "setjmp",
     "_setjmp",
     "sigsetjmp",
     "__sigsetjmp",
     "__builtin_setjmp",
-    "vfork",
+    "vfork", "getcontext", "swapcontext",
 ];
 
 /// The tokens of the call of the name at `at`.
