@@ -5,5 +5,6 @@ mod cases;
 mod endings;
 mod examples;
 mod launches;
+mod mpi;
 mod runtime;
 mod support;

@@ -1,0 +1,269 @@
+//! Runs the programs of `tests/programs/mpi` and compares the report with their comments:
+//!
+//! - `ranks: N`
+//! - `needs: SYMBOL`: a function of MPI 4, without which the program does not apply to a library
+//! - `counts: PATH VISITS METRIC=BYTES…` for the call paths that end in `PATH`. Visits may be `*`.
+//!   Metrics that are not named are 0, and so are all bytes outside the listed paths.
+//! - `messages: FROM > TO MESSAGES BYTES`; if there is one such line, they list all
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::Value;
+
+use super::{Mpi, defined_symbols};
+use crate::support::{Report, Scratch, repository};
+
+const METRICS: [&str; 6] = [
+    "bytes_sent",
+    "bytes_received",
+    "bytes_put",
+    "bytes_get",
+    "io_bytes_read",
+    "io_bytes_written",
+];
+
+fn comments<'a>(source: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    let texts = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("// ").or(line.strip_prefix("! ")));
+    texts.filter_map(move |text| text.strip_prefix(key)?.strip_prefix(": "))
+}
+
+/// A field, summed over the call paths that end in these names.
+fn total(report: &Report, tail: &[&str], field: &str) -> u64 {
+    let paths = report.0["call_paths"].as_array().unwrap();
+    let at = |index: &Value| index.as_u64().map(|index| index as usize);
+    let ends_in_tail = |path: &&Value| {
+        let upwards = std::iter::successors(Some(*path), |path| Some(&paths[at(&path["parent"])?]));
+        let names = upwards.map(|path| {
+            report.0["regions"][at(&path["region"]).unwrap()]["short_name"]
+                .as_str()
+                .unwrap()
+        });
+        names.take(tail.len()).eq(tail.iter().rev().copied())
+    };
+    paths
+        .iter()
+        .filter(ends_in_tail)
+        .filter_map(|path| path[field].as_u64())
+        .sum()
+}
+
+/// Where the report departs from the `counts` lines.
+fn wrong_counts(report: &Report, source: &str) -> Vec<String> {
+    let mut wrong = Vec::new();
+    let mut compare = |tail: &[&str], field: &str, expected: u64| {
+        let found = total(report, tail, field);
+        if found != expected {
+            wrong.push(format!("{tail:?} has {field} {found}, not {expected}"));
+        }
+    };
+    let mut sums = [0; METRICS.len()];
+    for line in comments(source, "counts") {
+        let words = Vec::from_iter(line.split(' ').filter(|word| *word != ">"));
+        let (tail, figures) = words.split_at(line.matches('>').count() + 1);
+        if figures[0] != "*" {
+            compare(tail, "visits", figures[0].parse().unwrap());
+        }
+        for (metric, sum) in METRICS.iter().zip(&mut sums) {
+            let given = figures
+                .iter()
+                .find_map(|word| word.strip_prefix(metric)?.strip_prefix('='));
+            let bytes = given.map_or(0, |text| text.parse().unwrap());
+            compare(tail, metric, bytes);
+            *sum += bytes;
+        }
+    }
+    for (metric, sum) in METRICS.iter().zip(sums) {
+        compare(&[], metric, sum);
+    }
+    wrong
+}
+
+fn wrong_messages(report: &Report, source: &str) -> Option<String> {
+    let expected = BTreeSet::from_iter(comments(source, "messages").map(String::from));
+    let pairs = report.0["communication"].as_array().unwrap();
+    let describe = |p: &Value| {
+        format!(
+            "{} > {} {} {}",
+            p["from"], p["to"], p["messages"], p["bytes"]
+        )
+    };
+    let found = BTreeSet::from_iter(pairs.iter().map(describe));
+    (!expected.is_empty() && found != expected).then(|| format!("messages {found:?}"))
+}
+
+fn has_function(mpi: &Mpi, scratch: &Scratch, name: &str) -> bool {
+    scratch.write(
+        "probe.c",
+        format!("int {name}(void); int main(void) {{ return {name}(); }}"),
+    );
+    scratch
+        .attempt(&mpi.line("$CC probe.c -o probe"))
+        .status
+        .success()
+}
+
+/// Checks one program on every MPI that it applies to; `also` gets its folder and its output.
+fn check_with(file: &str, compile: &str, also: impl Fn(&Mpi, &Scratch, &str)) {
+    let path = format!("tests/programs/mpi/{file}");
+    let source = fs::read_to_string(repository(&path)).unwrap();
+    let ranks = comments(&source, "ranks").next().unwrap();
+    let (mut wrong, mut runs) = (Vec::new(), 0);
+    for mpi in Mpi::all() {
+        let scratch = Scratch::new();
+        scratch.copy(&path).copy("tests/programs/mpi/check.h");
+        if !comments(&source, "needs").all(|name| has_function(&mpi, &scratch, name)) {
+            continue;
+        }
+        scratch.run(&mpi.line(&format!("rsinst -functions=all {compile} {file} -o app")));
+        let output = scratch.run(&mpi.line(&format!("RSINST_ADAPT=count $RUN -n {ranks} ./app")));
+        let report = scratch.report();
+        assert_eq!(report.0["complete"], true, "{}", mpi.line(file));
+        assert_eq!(report.0["ranks"].to_string(), ranks);
+        assert!(
+            report.0["run"]["mpi_library"]
+                .as_str()
+                .unwrap()
+                .contains("MPI")
+        );
+        let faults = wrong_counts(&report, &source)
+            .into_iter()
+            .chain(wrong_messages(&report, &source));
+        wrong.extend(faults.map(|fault| format!("{}{}: {fault}", mpi.setup, mpi.suffix)));
+        also(&mpi, &scratch, &output);
+        runs += 1;
+    }
+    assert!(
+        runs > 0 && wrong.is_empty(),
+        "{runs} runs\n{}",
+        wrong.join("\n")
+    );
+}
+
+fn check(file: &str, compile: &str) {
+    check_with(file, compile, |_, _, _| {});
+}
+
+#[test]
+fn point_to_point() {
+    check("point_to_point.c", "$CC");
+}
+
+#[test]
+fn collectives() {
+    check("collectives.c", "$CC");
+}
+
+#[test]
+fn windows_and_files() {
+    check("windows_and_files.c", "$CC");
+}
+
+#[test]
+fn threads_that_share_request_handles() {
+    check("threads.c", "$CC -pthread");
+}
+
+#[test]
+fn large_counts() {
+    check("large_counts.c", "$CC");
+}
+
+#[test]
+fn partitioned_and_other_requests_of_mpi_4() {
+    check("newer_requests.c", "$CC");
+}
+
+#[test]
+fn sessions() {
+    check("sessions.c", "$CC");
+}
+
+#[test]
+fn errors_are_those_of_the_plain_program() {
+    check_with("errors.c", "$CC", |mpi, scratch, output| {
+        let plain = scratch.run(&mpi.line("$CC errors.c -o plain; $RUN -n 1 ./plain"));
+        assert_eq!(output, plain);
+    });
+}
+
+#[test]
+fn fortran_with_mpif_h() {
+    check("bindings.F90", "$FC -fallow-argument-mismatch");
+}
+
+#[test]
+fn fortran_with_the_mpi_module() {
+    check("bindings.F90", "$FC -fallow-argument-mismatch -DMODULE");
+}
+
+#[test]
+fn fortran_with_mpi_f08() {
+    check("bindings.F90", "$FC -DF08");
+}
+
+/// Whether `symbol` is a standard MPI function in C or Fortran that `docs/mpi.md` does not exempt.
+fn must_be_wrapped(symbol: &str, exports: &BTreeSet<String>) -> bool {
+    const EXEMPT: [&str; 15] = [
+        "_wtime",
+        "_wtick",
+        "_aint_add",
+        "_aint_diff",
+        "_sizeof",
+        "_f_sync_reg",
+        "_c2f",
+        "_f2c",
+        "_f082",
+        "_f2f08",
+        "_toint",
+        "_fromint",
+        "_null_copy_fn",
+        "_null_delete_fn",
+        "_dup_fn",
+    ];
+    let has_twin = |twin: String| exports.contains(&twin);
+    let is_function = match symbol.split_at_checked(4) {
+        // Open MPI's names for its own Fortran layer end in _f and _f08.
+        Some(("MPI_", rest)) => {
+            rest.contains(char::is_lowercase)
+                && !rest.ends_with("_f")
+                && !rest.ends_with("_f08")
+                && has_twin(format!("P{symbol}"))
+        }
+        Some(("mpi_", rest)) => {
+            rest.ends_with('_')
+                && !rest.ends_with("__")
+                && (has_twin(format!("p{symbol}")) || has_twin(format!("pmpir_{rest}")))
+        }
+        _ => false,
+    };
+    is_function
+        && !EXEMPT
+            .iter()
+            .any(|part| symbol.to_lowercase().contains(part))
+}
+
+#[test]
+fn every_function_that_a_library_exports_is_wrapped() {
+    let program = "subroutine old\n use mpi\n call MPI_Init(i)\nend\nuse mpi_f08\ncall old\ncall MPI_Finalize()\nend\n";
+    let mut missing = Vec::new();
+    for mpi in Mpi::all() {
+        let scratch = Scratch::new();
+        scratch
+            .write("both.f90", program)
+            .run(&mpi.line("rsinst $FC both.f90 -o app"));
+        let exports = mpi.exports(&scratch, "app");
+        let wrapped = defined_symbols(&scratch, "nm -D --defined-only app");
+        let needed = Vec::from_iter(
+            exports
+                .iter()
+                .filter(|name| must_be_wrapped(name, &exports)),
+        );
+        assert!(needed.len() > 1000, "only {} functions", needed.len());
+        let absent = needed.into_iter().filter(|name| !wrapped.contains(*name));
+        missing.extend(absent.map(|name| format!("{}{}: {name}", mpi.setup, mpi.suffix)));
+    }
+    assert!(missing.is_empty(), "not wrapped:\n{}", missing.join("\n"));
+}
