@@ -11,6 +11,14 @@
 
 #pragma GCC visibility push(hidden)
 
+/* A user's first link waits while hundreds of wrappers are compiled, so only a few are optimised. */
+#define RSINST_MPI_FREQUENT __attribute__((flatten))
+#ifdef __clang__
+#define RSINST_MPI_RARE __attribute__((optnone))
+#else
+#define RSINST_MPI_RARE __attribute__((optimize(0)))
+#endif
+
 /* Forwarding (forward.c) */
 
 typedef void (*rsinst_mpi_function)(void);

@@ -13,11 +13,27 @@ const FORTRAN_SUPPORT: &str = "src/mpi/binding_fortran.c";
 
 /// One archive of the adapter.
 pub enum Part {
+    /// A binding's wrappers. C's come with the code that all wrappers call, and can inline it.
     Wrappers(Binding, Vec<Wrapper>),
-    /// What the wrappers call.
-    Support {
-        with_fortran: bool,
-    },
+    /// What the Fortran bindings have in common.
+    FortranSupport,
+}
+
+impl Part {
+    fn source(&self) -> String {
+        let include = |path: &str| format!("#include \"{}\"\n", path.trim_start_matches("src/"));
+        let is_common = |path: &&str| {
+            path.starts_with("src/mpi/") && path.ends_with(".c") && *path != FORTRAN_SUPPORT
+        };
+        match self {
+            Self::Wrappers(Binding::C, wrappers) => {
+                let common: String = sources::paths().filter(is_common).map(include).collect();
+                common + &generate::source(Binding::C, wrappers)
+            }
+            Self::Wrappers(binding, wrappers) => generate::source(*binding, wrappers),
+            Self::FortranSupport => include(FORTRAN_SUPPORT),
+        }
+    }
 }
 
 pub struct Compiler<'a> {
@@ -45,51 +61,21 @@ impl Compiler<'_> {
     }
 
     fn archive(&self, part: &Part, header_text: &[u8]) -> Result<PathBuf, Error> {
-        let texts = part.sources();
-        let flags = self.flags(part);
-        let key = (self.toolchain.fingerprint(), &flags, header_text, &texts);
-        let folder = self.cache.entry("mpi", &key, |folder| {
-            let mut files = Vec::new();
-            for (number, text) in texts.iter().enumerate() {
-                let file = folder.join(format!("mpi{number}.c"));
-                fs::write(&file, text).map_err(Error::at(&file))?;
-                files.push(file);
-            }
-            // The adapter has no thread-local storage, so one flavour serves both.
-            let (flavour, archive) = (Flavour::SharedLibrary, folder.join(ARCHIVE));
-            self.toolchain
-                .compile_archive(self.cache, files, flavour, &flags, &archive)
-        })?;
-        Ok(folder.join(ARCHIVE))
-    }
-
-    fn flags(&self, part: &Part) -> Vec<OsString> {
+        let source = part.source();
         let mut flags = vec!["-I".into(), self.header.with_file_name("").into()];
         for definition in self.definitions {
             flags.extend(["-D".into(), definition.clone()]);
         }
-        // The wrappers only pass arguments on, and a user's first link waits for hundreds of them.
-        if matches!(part, Part::Wrappers(..)) {
-            flags.push("-O0".into());
-        }
-        flags
-    }
-}
-
-impl Part {
-    /// The text of each object. The support files are compiled as one, so that they inline.
-    fn sources(&self) -> Vec<String> {
-        let include = |path: &str| format!("#include \"{}\"\n", path.trim_start_matches("src/"));
-        match self {
-            Self::Wrappers(binding, wrappers) => vec![generate::source(*binding, wrappers)],
-            Self::Support { with_fortran } => {
-                let is_common = |path: &&str| {
-                    path.starts_with("src/mpi/") && path.ends_with(".c") && *path != FORTRAN_SUPPORT
-                };
-                let common = sources::paths().filter(is_common).map(include).collect();
-                let fortran = with_fortran.then(|| include(FORTRAN_SUPPORT));
-                [common].into_iter().chain(fortran).collect()
-            }
-        }
+        let key = (self.toolchain.fingerprint(), &flags, header_text, &source);
+        let folder = self.cache.entry("mpi", &key, |folder| {
+            let files = tempfile::tempdir_in(folder).map_err(Error::at(folder))?;
+            let file = files.path().join("wrappers.c");
+            fs::write(&file, &source).map_err(Error::at(&file))?;
+            // The adapter has no thread-local storage, so one flavour serves both.
+            let (flavour, archive) = (Flavour::SharedLibrary, folder.join(ARCHIVE));
+            self.toolchain
+                .compile_archive(self.cache, [file], flavour, &flags, &archive)
+        })?;
+        Ok(folder.join(ARCHIVE))
     }
 }

@@ -81,6 +81,13 @@ impl Writer<'_> {
         };
         let Function { name, role, .. } = function;
         let role = role.replace(' ', "%20");
+        // Large counts mean long transfers.
+        let is_frequent = function.actions.contains(&Action::Frequent) && !name.ends_with("_c");
+        let speed = if is_frequent {
+            "RSINST_MPI_FREQUENT"
+        } else {
+            "RSINST_MPI_RARE"
+        };
         let returned = if self.is_fortran() { "void" } else { "int" };
         let parameters = self.parameters();
         let declared = list(
@@ -97,7 +104,7 @@ impl Writer<'_> {
         format!(
             r#"
 extern void linked_{linked}(void) __asm__("{linked}");
-static {returned} wrap_{symbol}({declared})
+{speed} static {returned} wrap_{symbol}({declared})
 {{
     static struct rsinst_mpi_entry entry = {{RSINST_RECORD("mpi", "{role}", "{name}", ""), {lookup},
         (rsinst_mpi_function)wrap_{symbol}, linked_{linked}}};
@@ -187,6 +194,7 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
             )
         };
         let step = match action {
+            Action::Frequent => return,
             Action::Moves(rule) if has("request") => {
                 let request = self.argument("request");
                 counted(

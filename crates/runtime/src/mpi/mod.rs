@@ -77,9 +77,9 @@ pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
             parts.push(Part::Wrappers(binding, wrappers));
         }
     }
-    parts.push(Part::Support {
-        with_fortran: parts.len() > 1,
-    });
+    if parts.len() > 1 {
+        parts.insert(parts.len() - 1, Part::FortranSupport);
+    }
     let compiler = Compiler {
         toolchain: link.compiler,
         cache,

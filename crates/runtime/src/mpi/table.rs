@@ -29,6 +29,7 @@ pub struct Parameter {
 /// What a wrapper does besides timing; the table's head explains each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
+    Frequent,
     Moves(Call),
     Prepares(Call),
     Starts,
@@ -117,6 +118,7 @@ fn parse_action(text: &'static str) -> Option<Action> {
         ("prepares", call) => parse_call(call).map(Action::Prepares),
         ("before", call) => parse_call(call).map(Action::Before),
         ("after", call) => parse_call(call).map(Action::After),
+        ("frequent", "") => Some(Action::Frequent),
         ("starts", "") => Some(Action::Starts),
         ("completes", "") => Some(Action::Completes),
         _ => None,
