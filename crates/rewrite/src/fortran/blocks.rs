@@ -23,7 +23,8 @@ pub struct Block {
     pub last: usize,
     /// Its SECTION directives.
     pub sections: Vec<usize>,
-    pub cancelled: bool,
+    /// The directives at which it may be left early.
+    pub cancellations: Vec<usize>,
     /// Whether it stands where nothing may be inserted.
     pub sealed: bool,
 }
@@ -90,7 +91,7 @@ impl Matcher<'_> {
         match (directive.construct(), parent) {
             (Construct::Section, Some(parent)) => self.blocks[parent].sections.push(at),
             (Construct::Cancel | Construct::CancellationPoint, Some(parent)) => {
-                self.blocks[parent].cancelled = true;
+                self.blocks[parent].cancellations.push(at);
             }
             _ if directive.is_declarative() => {}
             _ => {
@@ -108,7 +109,7 @@ impl Matcher<'_> {
                     end: None,
                     last: at,
                     sections: Vec::new(),
-                    cancelled: false,
+                    cancellations: Vec::new(),
                     sealed,
                 });
             }

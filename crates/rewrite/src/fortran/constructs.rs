@@ -13,6 +13,8 @@ use super::splice::Inserted;
 use crate::Effort;
 use crate::openmp::{Construct, Directive, Place, Treatment};
 
+const TASK_IS_OPEN: &str = "rsinst_task";
+
 /// The lines that stand for a directive, and those that stand for its END directive.
 #[derive(Default)]
 struct Bracket {
@@ -134,7 +136,7 @@ impl Rewriter<'_> {
                 let body = self.region(&begin.body_record(&site.place));
                 self.region(&record).holding(plain).holding(body)
             }
-            Treatment::Task => self.task(begin, &end, &record),
+            Treatment::Task => self.task(begin, &end, &record, site.block),
             Treatment::Taskloop => {
                 begin.remove_clause("untied");
                 self.probe_iterations(&begin, site);
@@ -245,7 +247,8 @@ impl Rewriter<'_> {
 
     /// Adds NOWAIT where that is legal, and says whether it was.
     fn remove_barrier(&self, begin: &Directive, end: &mut Directive, site: &Site) -> bool {
-        let legal = begin.accepts_nowait() && end.accepts_nowait() && !site.block.cancelled;
+        let legal =
+            begin.accepts_nowait() && end.accepts_nowait() && site.block.cancellations.is_empty();
         let removed = legal && self.analysis.options.effort < Effort::Cautious;
         if removed {
             end.add_clause("nowait", None);
@@ -300,13 +303,33 @@ impl Rewriter<'_> {
     }
 
     /// A task must end on the thread on which it began, so it is tied.
-    fn task(&mut self, mut begin: Directive, end: &Directive, record: &Record) -> Bracket {
+    fn task(
+        &mut self,
+        mut begin: Directive,
+        end: &Directive,
+        record: &Record,
+        block: &Block,
+    ) -> Bracket {
         begin.remove_clause("untied");
         let region = self.probes.region(record);
-        Bracket::of(&begin, end).holding(Bracket::new(
-            self.probes.call(Routine::Task, &region),
-            self.probes.call(Routine::TaskEnd, &key(record)),
-        ))
+        let mut open = vec![self.probes.call(Routine::Task, &region)];
+        let mut close = vec![self.probes.call(Routine::TaskEnd, &key(record))];
+        if !block.cancellations.is_empty() {
+            // Cancellation skips the rest of the task, so its region ends where that may happen.
+            self.probes.declare(TASK_IS_OPEN);
+            begin.add_clause("private", Some(TASK_IS_OPEN));
+            open.push(code(&format!("{TASK_IS_OPEN} = 1")));
+            let call = self.probes.call_text(Routine::TaskEnd, &key(record));
+            let lines = [
+                format!("if ({TASK_IS_OPEN} > 0) {call}"),
+                format!("{TASK_IS_OPEN} = 0"),
+            ];
+            close = lines.map(Inserted::Code).into();
+            for &cancellation in &block.cancellations {
+                self.splicer.before(cancellation, close.clone());
+            }
+        }
+        Bracket::of(&begin, end).holding(Bracket { open, close })
     }
 
     /// Gives each iteration of a taskloop a region, if it calls or loops and has only one way out.
@@ -347,7 +370,7 @@ impl Rewriter<'_> {
         let is_safe = unit.statements[last].label.is_none()
             && outer == site.block.at + 1
             && !directive.seals_block()
-            && !site.block.cancelled
+            && site.block.cancellations.is_empty()
             && !body.clone().any(cycles);
         if is_safe && body.any(|index| is_loop(index) || is_call(index)) {
             let region = self.region(&directive.body_record(&site.place));

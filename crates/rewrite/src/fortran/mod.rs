@@ -116,7 +116,7 @@ impl Analysis<'_> {
     fn omissions(&self, procedures: &[(usize, Prologue)]) -> Vec<Option<&'static str>> {
         match self.options.functions {
             Functions::All => vec![None; procedures.len()],
-            Functions::None => vec![Some("functions are not probed"); procedures.len()],
+            Functions::None => vec![Some("-functions=none"); procedures.len()],
             Functions::Auto => {
                 let name = |&(scope, _): &(usize, _)| self.outline.scopes[scope].short_name();
                 let names = procedures.iter().map(name).collect();

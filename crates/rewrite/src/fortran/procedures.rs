@@ -58,7 +58,7 @@ impl Rewriter<'_> {
     }
 
     fn select(&mut self, record: Record, omission: Option<&str>) -> Option<Record> {
-        let filtered = || (!self.analysis.host.selects(&record)).then_some("filtered out");
+        let filtered = || (!self.analysis.host.selects(&record)).then_some("filtered");
         match omission.or_else(filtered) {
             Some(reason) => self.probes.omit(record, reason),
             None => return Some(record),
