@@ -16,7 +16,9 @@ const RETURNS_TWICE: &[&str] = &[
     "sigsetjmp",
     "__sigsetjmp",
     "__builtin_setjmp",
-    "vfork", "getcontext", "swapcontext",
+    "vfork",
+    "getcontext",
+    "swapcontext",
 ];
 
 /// The tokens of the call of the name at `at`.

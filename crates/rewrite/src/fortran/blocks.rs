@@ -136,7 +136,10 @@ impl Matcher<'_> {
             _ if directive.has_loop() => whole_construct().filter(|_| is_loop),
             Construct::Metadirective if is_loop || is_block => whole_construct(),
             Construct::Metadirective => Some((None, Some(at))),
-            Construct::Atomic => Some((None, Some(self.last_of_atomic()?))),
+            Construct::Atomic => Some((
+                None,
+                Some(self.last_of_atomic(directive.has_clause("capture"))?),
+            )),
             Construct::Dispatch => Some((None, Some(next?))),
             Construct::Hint if directive.name() == "allocators" => Some((None, Some(next?))),
             _ if is_block && self.strict && !directive.leaves.contains(&Construct::Sections) => {
@@ -146,20 +149,23 @@ impl Matcher<'_> {
         }
     }
 
-    fn last_of_atomic(&self) -> Option<usize> {
-        let text = |index: usize| &self.analysis.unit.statements[index].text;
-        let near = &self.body[..self.body.len().min(LONGEST_ATOMIC + 1)];
-        let is_directive = |&index: &usize| self.analysis.outline.kinds[index] == Kind::Directive;
-        if let Some(end) = near.iter().position(is_directive)
-            && text(near[end]).starts_with("endatomic")
-        {
-            return near[..end].last().copied();
+    /// An atomic construct has one statement or IF construct. To capture it has two, unless an ELSE
+    /// does that.
+    fn last_of_atomic(&self, captures: bool) -> Option<usize> {
+        let near = self.body.iter().take(LONGEST_ATOMIC);
+        let (mut left, mut in_if) = (1 + usize::from(captures), false);
+        for &index in near {
+            match self.analysis.unit.statements[index].text.as_str() {
+                "else" => left = 1,
+                "endif" => in_if = false,
+                text => in_if |= text.ends_with(")then"),
+            }
+            left -= usize::from(!in_if);
+            if left == 0 {
+                return Some(index);
+            }
         }
-        let first = *near.first()?;
-        if text(first).ends_with(")then") {
-            return near.iter().copied().find(|&index| text(index) == "endif");
-        }
-        Some(first)
+        None
     }
 
     fn close(&mut self, end: Directive, index: usize) -> Result<(), Unmatched> {

@@ -6,8 +6,6 @@ use rsinst_model::Record;
 
 use super::Rewriter;
 use super::blocks::Block;
-use super::classify::{Action, Kind};
-use super::grammar::names;
 use super::probes::{Routine, key};
 use super::splice::Inserted;
 use crate::Effort;
@@ -117,7 +115,7 @@ impl Rewriter<'_> {
             self.probes.omit(record, reason);
             return Bracket::of(&begin, &end);
         }
-        if options.effort >= Effort::Relaxed {
+        if options.effort >= Effort::Relaxed && treatment != Treatment::Split {
             begin.drop_default_none();
         }
         let plain = Bracket::of(&begin, &end);
@@ -139,7 +137,7 @@ impl Rewriter<'_> {
             Treatment::Task => self.task(begin, &end, &record, site.block),
             Treatment::Taskloop => {
                 begin.remove_clause("untied");
-                self.probe_iterations(&begin, site);
+                self.probe_iterations(&begin, site.block, &site.place);
                 self.region(&record).holding(Bracket::of(&begin, &end))
             }
         }
@@ -154,13 +152,17 @@ impl Rewriter<'_> {
         if options.effort >= Effort::Cautious || self.has_private_bounds(begin, site.block) {
             return None;
         }
-        let (outer, inner) = begin.split()?;
+        let (mut outer, inner) = begin.split()?;
         let (outer_end, mut inner_end) = (end_of(&outer), end_of(&inner));
         inner_end.clauses.clone_from(&end.clauses);
         if outer.construct() != Construct::Parallel {
             let inner = self.bracket(inner, inner_end, site);
             return Some(self.bracket(outer, outer_end, site).holding(inner));
         }
+        if options.effort >= Effort::Relaxed {
+            outer.drop_default_none();
+        }
+        self.share_loop_variables(&mut outer, site.block);
         if inner.treatment() != Treatment::Worksharing || options.disabled.covers(&inner) {
             let inner = self.bracket(inner, inner_end, site);
             return Some(self.parallel(outer, &outer_end, None, site).holding(inner));
@@ -172,39 +174,6 @@ impl Rewriter<'_> {
             self.parallel(outer, &outer_end, Some(&work), site)
                 .holding(inner),
         )
-    }
-
-    /// gfortran reads the bounds and the chunk size of a combined loop before the threads start.
-    /// After a split it would read the threads' undefined copies.
-    fn has_private_bounds(&self, directive: &Directive, block: &Block) -> bool {
-        let text = |name| {
-            directive
-                .clause(name)
-                .map(|c| c.text().to_ascii_lowercase())
-        };
-        let Some(start) = block
-            .construct
-            .filter(|_| text("default").as_deref() == Some("private"))
-        else {
-            return false;
-        };
-        let listed: String = (directive.clauses.iter())
-            .filter(|clause| matches!(&*clause.name, "shared" | "firstprivate"))
-            .map(|clause| clause.text().to_ascii_lowercase() + ",")
-            .collect();
-        let listed: HashSet<&str> = names(&listed).map(|(_, name)| name).collect();
-        let after = |text: &str, mark| text.split_once(mark).map(|parts| parts.1.to_owned());
-        let bounds = after(&self.analysis.unit.statements[start].text, '=');
-        let chunk = text("schedule").and_then(|schedule| after(&schedule, ','));
-        [bounds, chunk].iter().flatten().any(|text| {
-            names(text).any(|(at, name)| {
-                let is_member = text[..at].ends_with('%');
-                let symbol = self.analysis.symbols.find(self.scope, name);
-                let is_function = symbol.is_none() && text[at + name.len()..].starts_with('(');
-                let is_constant = symbol.is_some_and(|symbol| symbol.value.is_some());
-                !(is_member || is_function || is_constant || listed.contains(name))
-            })
-        })
     }
 
     fn parallel(
@@ -330,53 +299,6 @@ impl Rewriter<'_> {
             }
         }
         Bracket::of(&begin, end).holding(Bracket { open, close })
-    }
-
-    /// Gives each iteration of a taskloop a region, if it calls or loops and has only one way out.
-    fn probe_iterations(&mut self, directive: &Directive, site: &Site) {
-        let (unit, outline) = (self.analysis.unit, self.analysis.outline);
-        let collapse = directive
-            .clause("collapse")
-            .map_or("1", |clause| clause.text());
-        let (Some(outer), Ok(depth @ 1..)) = (site.block.construct, collapse.parse::<u16>()) else {
-            return;
-        };
-        let start = outer + usize::from(depth) - 1;
-        let is_loop = |index| matches!(outline.kinds.get(index), Some(Kind::Do { .. }));
-        let Some(&last) = outline
-            .ends
-            .get(&start)
-            .filter(|_| (outer..=start).all(is_loop))
-        else {
-            return;
-        };
-        let is_call = |index: usize| {
-            matches!(
-                outline.kinds[index],
-                Kind::Action {
-                    action: Action::Call,
-                    ..
-                }
-            )
-        };
-        let cycles = |index: usize| match outline.kinds[index] {
-            Kind::Action {
-                action: Action::Other,
-                at,
-            } => unit.statements[index].text[at..].starts_with("cycle"),
-            _ => false,
-        };
-        let mut body = start + 1..last;
-        let is_safe = unit.statements[last].label.is_none()
-            && outer == site.block.at + 1
-            && !directive.seals_block()
-            && site.block.cancellations.is_empty()
-            && !body.clone().any(cycles);
-        if is_safe && body.any(|index| is_loop(index) || is_call(index)) {
-            let region = self.region(&directive.body_record(&site.place));
-            self.splicer.after(start, region.open);
-            self.splicer.before(last, region.close);
-        }
     }
 
     fn place_bracket(&mut self, block: &Block, Bracket { open, mut close }: Bracket) {

@@ -11,6 +11,7 @@ mod constructs;
 mod grammar;
 mod lines;
 mod locks;
+mod loops;
 mod normalise;
 mod outline;
 mod probes;
@@ -18,6 +19,8 @@ mod procedures;
 mod prologue;
 mod splice;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod weight;
 
@@ -92,7 +95,7 @@ pub fn rewrite(
     let mut result = Rewritten::default();
     for (&(scope, prologue), omission) in procedures.iter().zip(analysis.omissions(&procedures)) {
         rewriter.scope = scope;
-        rewriter.probe_procedure(prologue.execution, barred[scope].or(omission));
+        rewriter.probe_procedure(prologue, barred[scope].or(omission));
         if options.openmp && options.effort < Effort::FunctionsOnly && barred[scope].is_none() {
             rewriter.probe_openmp(&blocks[scope]);
         }

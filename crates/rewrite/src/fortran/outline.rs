@@ -72,6 +72,7 @@ impl Outline {
             ends: HashMap::new(),
             loops_ending: HashMap::new(),
         };
+        outline.find_type_as_print(unit);
         outline.find_scopes(unit)?;
         for scope in 0..outline.scopes.len() {
             outline.match_constructs(unit, scope);
@@ -90,6 +91,24 @@ impl Outline {
         hosts.fold(name.to_owned(), |name, host| {
             format!("{}::{name}", self.scopes[host].name)
         })
+    }
+
+    /// DEC's `TYPE name` prints. It starts a derived type only if a part of one follows.
+    fn find_type_as_print(&mut self, unit: &Unit) {
+        for next in 1..self.kinds.len() {
+            let is_component = match self.kinds[next] {
+                Kind::Action { .. } => unit.statements[next].text == "sequence",
+                Kind::Do { .. } | Kind::EndDo | Kind::End | Kind::Anywhere | Kind::Type => false,
+                _ => true,
+            };
+            let is_type = unit.statements[next - 1].text.starts_with("type");
+            if self.kinds[next - 1] == Kind::Type && is_type && !is_component {
+                self.kinds[next - 1] = Kind::Action {
+                    action: Action::Other,
+                    at: 0,
+                };
+            }
+        }
     }
 
     fn find_scopes(&mut self, unit: &Unit) -> Result<(), Refusal> {

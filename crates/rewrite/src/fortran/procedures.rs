@@ -7,6 +7,7 @@ use rsinst_model::Record;
 use super::Rewriter;
 use super::classify::{Action, Kind, leading_name};
 use super::probes::{Routine, key};
+use super::prologue::Prologue;
 use super::splice::Inserted;
 
 /// In a procedure with ENTRY statements, this holds the key of the entry point that was called.
@@ -14,8 +15,8 @@ const CALLED: &str = "rsinst_entry";
 const LARGEST_LABEL: u32 = 99_999;
 
 impl Rewriter<'_> {
-    /// Probes the procedure, whose execution begins at `start`, unless there is a reason to omit it.
-    pub fn probe_procedure(&mut self, start: usize, omission: Option<&str>) {
+    /// Probes the procedure, unless there is a reason to omit it.
+    pub fn probe_procedure(&mut self, prologue: Prologue, omission: Option<&str>) {
         let analysis = self.analysis;
         let scope = &analysis.outline.scopes[self.scope];
         let is_entry = |index: &usize| analysis.outline.kinds[*index] == Kind::Entry;
@@ -33,11 +34,11 @@ impl Rewriter<'_> {
         match selected.as_slice() {
             [Some(record)] => {
                 let (enter, exit) = (self.probes.enter(record), self.probes.exit(record));
-                self.splicer.before(start, [enter]);
+                self.splicer.before(prologue.execution, [enter]);
                 self.probe_exits(&exit);
             }
             _ if selected.iter().all(Option::is_none) => {}
-            _ => self.probe_entries(start, &entries, selected),
+            _ => self.probe_entries(prologue, &entries, selected),
         }
     }
 
@@ -83,14 +84,22 @@ impl Rewriter<'_> {
     }
 
     /// `records` has the procedure's own first. Control that runs into an ENTRY jumps over its probe.
-    fn probe_entries(&mut self, start: usize, entries: &[usize], records: Vec<Option<Record>>) {
+    fn probe_entries(
+        &mut self,
+        prologue: Prologue,
+        entries: &[usize],
+        records: Vec<Option<Record>>,
+    ) {
+        let start = prologue.execution;
         let statements = &self.analysis.unit.statements;
         let labels = self.free_labels(entries.len());
         let shares_line = |&entry: &usize| {
             statements[entry].joined || statements.get(entry + 1).is_some_and(|next| next.joined)
         };
         let mut early = entries.iter().filter(|&&entry| entry < start);
-        if labels.len() < entries.len() || early.any(shares_line) {
+        if labels.len() < entries.len()
+            || early.any(|entry| prologue.doubtful || shares_line(entry))
+        {
             for record in records.into_iter().flatten() {
                 self.probes
                     .fall_short(record, "no way around an ENTRY statement");

@@ -28,14 +28,18 @@ pub struct Prologue {
     pub declarations: usize,
     /// The entry probe goes before this one.
     pub execution: usize,
+    /// Whether a statement between the two may be executable after all.
+    pub doubtful: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Specification,
     Either,
-    /// A statement function, or an assignment that cannot be told from one.
     Function,
+    /// A statement function, or an assignment to an array of another file. It is passed over, for a
+    /// probe that comes one assignment late still compiles and counts.
+    Doubtful,
     /// A directive that must stay next to the statement after it.
     Hint,
     Execution,
@@ -45,12 +49,13 @@ impl Analysis<'_> {
     pub fn prologue(&self, scope: usize) -> Prologue {
         let procedure = &self.outline.scopes[scope];
         let (mut first_function, mut first_hint) = (None, None);
-        let mut execution = procedure.exit();
+        let (mut execution, mut doubtful) = (procedure.exit(), false);
         for &index in &procedure.body {
             match self.part(scope, index) {
-                Part::Specification => (first_function, first_hint) = (None, None),
+                Part::Specification => (first_function, first_hint, doubtful) = (None, None, false),
                 Part::Either => first_hint = None,
-                Part::Function => {
+                part @ (Part::Function | Part::Doubtful) => {
+                    doubtful |= part == Part::Doubtful;
                     first_function.get_or_insert(first_hint.unwrap_or(index));
                     first_hint = None;
                 }
@@ -64,12 +69,13 @@ impl Analysis<'_> {
         Prologue {
             declarations: first_function.unwrap_or(execution),
             execution,
+            doubtful,
         }
     }
 
     fn part(&self, scope: usize, index: usize) -> Part {
         match self.outline.kinds[index] {
-            Kind::Specification | Kind::Include | Kind::Interface | Kind::EndType => {
+            Kind::Specification | Kind::Include | Kind::Interface | Kind::Type | Kind::EndType => {
                 Part::Specification
             }
             Kind::Anywhere | Kind::Entry => Part::Either,
@@ -77,7 +83,7 @@ impl Analysis<'_> {
             Kind::Action {
                 action: Action::Assignment,
                 at: 0,
-            } if self.may_be_statement_function(scope, index) => Part::Function,
+            } => self.part_of_assignment(scope, index),
             _ => Part::Execution,
         }
     }
@@ -95,7 +101,8 @@ impl Analysis<'_> {
             Some(Sentinel::OpenAcc) => self.options.openacc,
             _ => false,
         };
-        if !allocates && DECLARING_DIRECTIVES.iter().any(starts) {
+        let is_executed = allocates || statement.text.contains("at(execution)");
+        if !is_executed && DECLARING_DIRECTIVES.iter().any(starts) {
             Part::Specification
         } else if obeyed {
             Part::Execution
@@ -104,22 +111,24 @@ impl Analysis<'_> {
         }
     }
 
-    /// In doubt it may: a probe that comes one assignment late still compiles and counts.
-    fn may_be_statement_function(&self, scope: usize, index: usize) -> bool {
+    fn part_of_assignment(&self, scope: usize, index: usize) -> Part {
         let statement = &self.unit.statements[index];
         let Some(name) = statement_function_name(&statement.text) else {
-            return false;
+            return Part::Execution;
         };
         let symbols = &self.symbols;
-        if let Some(symbol) = symbols.local(scope, name) {
-            let is_plain_scalar = symbol.bounds.is_none();
-            return is_plain_scalar
-                && (statement.label.is_none() || !symbols.has_unseen_names(scope));
-        }
+        let is_local = symbols.local(scope, name).is_some();
         let is_array = symbols
             .find(scope, name)
             .is_some_and(|found| found.bounds.is_some());
-        let may_be_branched_to = statement.label.is_some() && symbols.has_unseen_names(scope);
-        !(is_array || symbols.declares_all(scope) || may_be_branched_to)
+        if is_array || (!is_local && symbols.declares_all(scope)) {
+            Part::Execution
+        } else if !symbols.has_unseen_names(scope) || (is_local && symbols.is_complete(scope)) {
+            Part::Function
+        } else if statement.label.is_some() {
+            Part::Execution
+        } else {
+            Part::Doubtful
+        }
     }
 }

@@ -99,7 +99,12 @@ impl<'a> Symbols<'a> {
     pub fn declares_all(&self, scope: usize) -> bool {
         let mut chain = self.outline.chain(scope);
         let implicit_none = chain.find_map(|scope| self.table(scope).implicit_none);
-        implicit_none == Some(true) && !self.table(scope).incomplete
+        implicit_none == Some(true) && self.is_complete(scope)
+    }
+
+    /// Whether all the scope's own declarations could be read.
+    pub fn is_complete(&self, scope: usize) -> bool {
+        !self.table(scope).incomplete
     }
 
     /// The value of an integer literal or named constant.
@@ -139,7 +144,7 @@ impl<'a> Symbols<'a> {
         } else if let Some((keywords, names)) = view(text) {
             let mut cache = self.parsed.borrow_mut();
             let found = cache.entry(text.into()).or_insert_with(|| {
-                entities(&self.grammar.borrow_mut().parse(&keywords, names)?).map(Rc::from)
+                entities(&self.grammar.borrow_mut().parse(&keywords, &names)?).map(Rc::from)
             });
             table.incomplete |= found.is_none();
             for (name, new) in found.as_deref().unwrap_or_default() {
@@ -152,10 +157,17 @@ impl<'a> Symbols<'a> {
 }
 
 /// A declaration as the grammar gets it: its keywords, and the rest. All types become one.
-fn view(text: &str) -> Option<(String, &str)> {
+fn view(text: &str) -> Option<(String, String)> {
     for keyword in ["common", "parameter"] {
         if let Some(rest) = text.strip_prefix(keyword) {
-            return Some((format!("{keyword} "), rest));
+            // The grammar lacks the slashes of blank common.
+            return Some((
+                format!("{keyword} "),
+                rest.replace(",//", ",")
+                    .replace("//", ",")
+                    .trim_start_matches(',')
+                    .into(),
+            ));
         }
     }
     let shaping = || {
@@ -168,7 +180,7 @@ fn view(text: &str) -> Option<(String, &str)> {
         Some(parts) if rest.starts_with([',', ':']) => parts,
         _ => ("", rest.trim_start_matches(',')),
     };
-    Some((format!("integer{attributes}::"), names))
+    Some((format!("integer{attributes}::"), names.into()))
 }
 
 fn entities(parsed: &Parsed) -> Option<Vec<(String, Symbol)>> {

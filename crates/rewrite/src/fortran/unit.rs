@@ -11,7 +11,7 @@ use crate::{FortranForm, Host, Refusal, Source};
 /// The most text that a unit may have, counting a file each time it is included.
 const MOST_BYTES: usize = 64 << 20;
 const DEEPEST_INCLUDE: usize = 32;
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+const BYTE_ORDER_MARKS: &[&[u8]] = &[b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 
 /// A line as the compiler names it.
 #[derive(Clone, Debug)]
@@ -165,7 +165,10 @@ impl<'a> Unit<'a> {
             return Err(Refusal(format!("it is over {} MiB long", MOST_BYTES >> 20)));
         }
         // A byte-order mark is only allowed at the very start, where a line marker will stand.
-        let text = match text.strip_prefix(BYTE_ORDER_MARK) {
+        let text = match BYTE_ORDER_MARKS
+            .iter()
+            .find_map(|mark| text.strip_prefix(*mark))
+        {
             Some(rest) => rest.to_vec().into(),
             None => text,
         };

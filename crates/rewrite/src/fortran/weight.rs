@@ -11,6 +11,10 @@ use super::locks::lock_call;
 use super::outline::ScopeKind;
 use crate::selection::{Call, Facts, SMALL_TRIP_COUNT};
 
+/// A procedure that calls this many others is a step of the algorithm. It takes fewer than in C,
+/// where much that Fortran has operators and intrinsics for is a call.
+const DRIVER_CALLEES: usize = 4;
+
 /// How the statements start that move data or wait, for as long as a loop might.
 const SLOW_STATEMENTS: &[&str] = &[
     "backspace",
@@ -111,6 +115,8 @@ impl Analysis<'_> {
             let ended = outline.loops_ending.get(&index).map_or(0, Vec::len);
             nests.truncate(nests.len().saturating_sub(ended));
         }
+        let callees: HashSet<&str> = facts.calls.iter().map(|call| &*call.name).collect();
+        facts.always |= callees.len() >= DRIVER_CALLEES;
         if facts.loop_depth == 0 && !facts.always && !facts.has_openmp {
             let is_array_operation = |text: &&str| self.is_array_operation(scope, text);
             facts.loop_depth = u32::from(assignments.iter().any(is_array_operation));
