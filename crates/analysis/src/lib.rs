@@ -2,6 +2,7 @@
 //!
 //! [`Summary::of`] makes the sums that every report starts from.
 
+mod compare;
 mod efficiency;
 mod findings;
 pub mod hierarchy;
@@ -9,18 +10,21 @@ mod idle;
 mod measure;
 mod metrics;
 mod places;
+mod scaling;
 mod spread;
 mod standing;
 mod summary;
 mod totals;
 pub mod units;
 
+pub use compare::{Aligner, Change, Comparison, Digest, Estimate, PathChange, Size};
 pub use efficiency::{Efficiencies, Efficiency};
 pub use findings::{Finding, FindingKind, findings};
 pub use idle::Idle;
 pub use measure::Measure;
 pub use metrics::MetricTotal;
 pub use places::{Places, source_of};
+pub use scaling::{ScalingStep, scaling};
 pub use spread::Spread;
 pub use standing::{Standing, ThreadRef, standings};
 pub use summary::{Shares, Summary};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use rsinst_analysis::{Efficiencies, Efficiency, Shares, Summary, Totals, findings};
-use rsinst_model::{Fidelity, Location, PathId, Position, Process, Profile, RegionId};
+use rsinst_model::{Fidelity, Location, PathId, Position, Profile, RegionId};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -47,7 +47,7 @@ pub(crate) fn amount(value: f64, integral: bool) -> Value {
     }
 }
 
-pub(crate) fn efficiencies(summary: &Summary) -> Option<Value> {
+pub(crate) fn efficiencies(all: Efficiencies) -> Value {
     let level = |level: Efficiency| {
         json!({
             "parallel": level.parallel,
@@ -55,11 +55,10 @@ pub(crate) fn efficiencies(summary: &Summary) -> Option<Value> {
             "communication": level.communication,
         })
     };
-    let all = Efficiencies::of(summary)?;
     let mut figures = level(all.overall);
     figures["mpi"] = level(all.mpi);
     figures["openmp"] = level(all.openmp);
-    Some(figures)
+    figures
 }
 
 impl Serialize for Report<'_> {
@@ -74,7 +73,7 @@ impl Serialize for Report<'_> {
         map.serialize_entry("wall_time", &profile.wall_time())?;
         map.serialize_entry("incomplete_because", &words::incompleteness(profile))?;
         map.serialize_entry("findings", &self.findings())?;
-        map.serialize_entry("efficiencies", &efficiencies(summary))?;
+        map.serialize_entry("efficiencies", &Efficiencies::of(summary).map(efficiencies))?;
         map.serialize_entry("run", &self.run())?;
         map.serialize_entry("measurement", &self.measurement())?;
         map.serialize_entry("metrics", &self.metrics())?;
@@ -146,10 +145,7 @@ impl<'a> Report<'a> {
     /// What the measurement cost and what it left out.
     fn measurement(&self) -> Value {
         let (profile, run) = (self.profile, &self.profile.run);
-        let sum = |count: fn(&Process) -> u64| {
-            let counts = profile.processes.iter().map(count);
-            counts.fold(0, u64::saturating_add)
-        };
+        let dropped = profile.processes.iter().map(|p| p.dropped_visits);
         let stopped = profile.regions.iter();
         let stopped = stopped.filter(|region| region.fidelity == Fidelity::Stopped);
         let filtered = run.filtered.iter().map(|&id| profile.region(id));
@@ -159,7 +155,7 @@ impl<'a> Report<'a> {
             "estimated_overhead": self.summary.overhead(),
             "stopped_regions": Value::from_iter(stopped.map(|region| region.name.as_str())),
             "filtered_regions": Value::from_iter(filtered.map(|region| region.name.as_str())),
-            "dropped_visits": sum(|process| process.dropped_visits),
+            "dropped_visits": dropped.fold(0, u64::saturating_add),
             "out_of_space": profile.processes.iter().any(|process| process.out_of_space),
             "missing_ranks": Value::from_iter(missing.map(|gap| [*gap.start(), *gap.end()])),
             "damaged_files":

@@ -2,10 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use rsinst_model::{Ending, Process, Profile};
+use rsinst_analysis::units;
+use rsinst_model::{Ending, PathId, Process, Profile};
 
 /// A list of more items than this ends in a count of the rest.
 const LONGEST_LIST: usize = 8;
+/// Of a longer call path, the middle is left out.
+const OUTER_CALLS: usize = 2;
+const INNER_CALLS: usize = 5;
 
 /// Joins sorted numbers into ranges.
 pub fn ranges(numbers: impl IntoIterator<Item = u32>) -> Vec<RangeInclusive<u32>> {
@@ -63,6 +67,23 @@ pub fn process_list(processes: &[&Process]) -> String {
     match ranks.is_empty() {
         true => others,
         false => format!("{} and {others}", numbered("rank", &ranks)),
+    }
+}
+
+/// `main > solve > MPI_Barrier`, with the middle of a long path left out.
+pub fn call_path(profile: &Profile, path: PathId) -> String {
+    let mut calls: Vec<_> = profile.tree.ancestry(path).collect();
+    calls.reverse();
+    let name = |&call: &PathId| profile.region_at(call).short_name.as_str();
+    let names = |calls: &[PathId]| calls.iter().map(name).collect::<Vec<_>>().join(" > ");
+    match calls.len().saturating_sub(OUTER_CALLS + INNER_CALLS) {
+        ..=2 => names(&calls),
+        hidden => format!(
+            "{} > ({} more) > {}",
+            names(&calls[..OUTER_CALLS]),
+            units::count(hidden as u64),
+            names(&calls[OUTER_CALLS + hidden..]),
+        ),
     }
 }
 

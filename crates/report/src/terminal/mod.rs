@@ -2,16 +2,22 @@
 //!
 //! Text from a profile passes through [`Page`], which disarms control characters.
 
+mod diff;
 mod labels;
+mod live;
 mod notes;
 mod overview;
 mod page;
 mod standing;
 mod table;
+mod top;
 mod tree;
 mod views;
 
+pub use diff::{comparison, scaling_table};
+pub use live::watch;
 pub use overview::overview;
 use page::Page;
 pub use page::Screen;
+pub use top::Monitor;
 pub use views::{Selection, View, ViewError, view};

@@ -3,13 +3,9 @@
 use std::collections::BTreeSet;
 
 use rsinst_analysis::{Standing, ThreadRef, standings, units};
-use rsinst_model::{PathId, Profile};
+use rsinst_model::Profile;
 
-use crate::words::{numbered, process_list, ranges, thread_number};
-
-/// Of a longer call path, the middle is left out.
-const OUTER_CALLS: usize = 2;
-const INNER_CALLS: usize = 5;
+use crate::words::{call_path, numbered, process_list, ranges, thread_number};
 
 /// A sentence for each group, such as `ranks 0-62 in solve > MPI_Barrier for 41 s`; at most `most`.
 pub fn sentences(profile: &Profile, most: usize) -> Vec<String> {
@@ -47,24 +43,6 @@ fn sentence(profile: &Profile, group: &Standing) -> String {
         }
     };
     format!("{} {place}{stay}", who(profile, &group.threads))
-}
-
-/// `main > solve > MPI_Barrier`, with recursion folded and a long middle left out.
-pub fn call_path(profile: &Profile, path: PathId) -> String {
-    let ancestry = profile.tree.ancestry(path);
-    let regions: Vec<_> = ancestry.map(|path| profile.tree[path].region).collect();
-    let calls = regions.chunk_by(|a, b| a == b).rev().map(|calls| {
-        let name = &profile.region(calls[0]).short_name;
-        match calls.len() {
-            1 => name.clone(),
-            depth => format!("{name} ({} deep)", units::count(depth as u64)),
-        }
-    });
-    let mut calls: Vec<_> = calls.collect();
-    if calls.len() > OUTER_CALLS + INNER_CALLS + 1 {
-        calls.splice(OUTER_CALLS..calls.len() - INNER_CALLS, ["...".into()]);
-    }
-    calls.join(" > ")
 }
 
 /// `ranks 0-3`, `thread 1 of rank 2`, or `5 threads of ranks 0-1`.

@@ -16,6 +16,8 @@ pub enum Column<'a> {
     Number(&'a str),
     /// Aligned left, and cut to make the table fit.
     Name(&'a str),
+    /// As a name, but it loses its start, since the end of a call path says most.
+    Path(&'a str),
     /// Aligned left and faint. If it is too long it loses its start, since its end is the line.
     Source(&'a str),
 }
@@ -23,7 +25,10 @@ pub enum Column<'a> {
 /// Adds a table to a page. A column without any entry is left out.
 pub fn table(page: &mut Page, columns: &[Column], rows: &[Vec<String>]) {
     let heading = columns.iter().map(|column| match *column {
-        Column::Number(title) | Column::Name(title) | Column::Source(title) => title.to_owned(),
+        Column::Number(title)
+        | Column::Name(title)
+        | Column::Path(title)
+        | Column::Source(title) => title.to_owned(),
     });
     let all_rows = std::iter::once(heading.collect()).chain(rows.iter().cloned());
     let all_rows: Vec<Vec<_>> = all_rows
@@ -39,6 +44,7 @@ pub fn table(page: &mut Page, columns: &[Column], rows: &[Vec<String>]) {
             }
             let (text, style) = match column {
                 Column::Source(_) => (clip_start(cell, width), FAINT),
+                Column::Path(_) => (clip_start(cell, width), PLAIN),
                 _ => (clip(cell, width), PLAIN),
             };
             let padding = width.saturating_sub(text.width());
@@ -71,11 +77,11 @@ fn fitted_widths(screen: usize, columns: &[Column], rows: &[Vec<String>]) -> Vec
     let shown = widths.iter().filter(|&&width| width > 0);
     let needed: usize = shown.map(|width| width + GAP).sum();
     for _ in screen + GAP..needed {
-        // Names keep half as much again as sources.
+        // Names keep half as much again as sources do.
         let spare = |column: usize| match columns[column] {
             _ if widths[column] <= NARROWEST_NAMES => 0,
             Column::Number(_) => 0,
-            Column::Name(_) => 2 * widths[column],
+            Column::Name(_) | Column::Path(_) => 2 * widths[column],
             Column::Source(_) => 3 * widths[column],
         };
         let widest = (0..columns.len()).max_by_key(|&column| spare(column));

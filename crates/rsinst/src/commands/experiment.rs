@@ -1,10 +1,16 @@
 //! The arguments that choose a run, which all commands that read experiments share.
 
+use std::cell::OnceCell;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+use indicatif::{ProgressBar, ProgressStyle};
 use rsinst_formats::ReadError;
 use rsinst_model::Profile;
+
+/// How long reading may take before its progress is shown.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Choice {
@@ -19,8 +25,26 @@ pub struct Choice {
 
 impl Choice {
     pub fn open(&self) -> Result<Profile, ReadError> {
-        rsinst_formats::open(self.experiment.as_deref(), self.run, &|_, _| {})
+        open(self.experiment.as_deref(), self.run)
     }
+}
+
+/// Reads a run. If that takes long, a terminal shows a progress bar meanwhile.
+pub fn open(experiment: Option<&Path>, run: Option<usize>) -> Result<Profile, ReadError> {
+    let started = Instant::now();
+    let bar = OnceCell::new();
+    rsinst_formats::open(experiment, run, &|done, total| {
+        if started.elapsed() >= PATIENCE {
+            bar.get_or_init(|| progress_bar(total)).set_position(done);
+        }
+    })
+}
+
+/// Draws on standard error, if that is a terminal, and clears itself when dropped.
+fn progress_bar(total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("Reading [{bar:40}] {bytes} of {total_bytes}");
+    let style = style.expect("the template is valid").progress_chars("=> ");
+    ProgressBar::new(total).with_style(style)
 }
 
 /// Writes to standard output through a buffer.

@@ -1,12 +1,16 @@
 //! The subcommands. Each is a module with `Arguments` for clap, whose doc comment is its help, and
 //! `fn run(arguments: Arguments) -> anyhow::Result<ExitCode>`.
 
+mod completions;
 mod demo;
+mod diff;
 mod doctor;
 mod example;
 mod experiment;
 mod links;
+mod man;
 mod report;
+mod top;
 
 use std::process::ExitCode;
 
@@ -16,6 +20,10 @@ pub enum Subcommand {
     Doctor(doctor::Arguments),
     Links(links::Arguments),
     Report(report::Arguments),
+    Top(top::Arguments),
+    Diff(diff::Arguments),
+    Completions(completions::Arguments),
+    Man(man::Arguments),
 }
 
 impl Subcommand {
@@ -25,6 +33,10 @@ impl Subcommand {
             Self::Doctor(arguments) => doctor::run(arguments),
             Self::Links(arguments) => links::run(arguments),
             Self::Report(arguments) => report::run(arguments),
+            Self::Top(arguments) => top::run(arguments),
+            Self::Diff(arguments) => diff::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments),
+            Self::Man(arguments) => man::run(arguments),
         }
     }
 }

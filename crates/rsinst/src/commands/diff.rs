@@ -1,0 +1,156 @@
+//! `rsinst diff`.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{bail, ensure};
+use rsinst_analysis::{Aligner, Comparison, Digest, ScalingStep, Summary, scaling};
+use rsinst_report::terminal::{self, Screen};
+
+use super::experiment::{open, parse_share, print};
+
+/// Compare runs: what grew and shrank, or how a program scales
+///
+/// Two experiments are compared by call path. In each, the newest run counts, and the earlier ones
+/// with the same command, size and compiler flags are its repeats.
+///
+/// With runs at several sizes, in one experiment or in three or more, the result is a scaling table.
+/// Of one experiment with a single size, the last two runs are compared.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An experiment; EXPERIMENT@3 or EXPERIMENT@1-4 chooses its runs
+    #[arg(required = true, value_name = "EXPERIMENT", value_hint = clap::ValueHint::AnyPath)]
+    experiments: Vec<PathBuf>,
+
+    /// Exit with status 1 if the wall time grew by more than this, and more than the repeats vary
+    #[arg(long, value_name = "PERCENT", value_parser = parse_share)]
+    fail_above: Option<f64>,
+
+    /// List only call paths that changed by this share of thread time
+    #[arg(long, value_name = "PERCENT", default_value = "0.5%", value_parser = parse_share)]
+    min: f64,
+
+    /// Print all figures as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// The runs that one argument names, oldest first.
+struct Side {
+    runs: Vec<Digest>,
+    /// The user chose them by number.
+    chosen: bool,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let mut aligner = Aligner::default();
+    let sides = arguments
+        .experiments
+        .iter()
+        .map(|word| read(word, &mut aligner));
+    let sides = sides.collect::<anyhow::Result<Vec<_>>>()?;
+    let (pair, steps) = plan(sides)?;
+    let comparison = pair.as_ref().map(|[before, after]| Comparison {
+        union: &aligner.union,
+        before,
+        after,
+    });
+    ensure!(
+        comparison.is_some() || arguments.fail_above.is_none(),
+        "--fail-above needs two experiments: the earlier and the later"
+    );
+
+    if arguments.json {
+        print(|out| rsinst_report::write_diff_json(comparison.as_ref(), &steps, out))?;
+    } else {
+        let screen = Screen::of_stdout();
+        let changes = comparison
+            .iter()
+            .map(|c| terminal::comparison(c, arguments.min, screen));
+        let table = (!steps.is_empty()).then(|| terminal::scaling_table(&steps, screen));
+        let text = changes.chain(table).collect::<Vec<_>>().join("\n");
+        print(|out| out.write_all(text.as_bytes()))?;
+    }
+    let gate = comparison.zip(arguments.fail_above);
+    match gate.and_then(|(comparison, limit)| comparison.failure(limit)) {
+        Some(cause) => bail!(cause),
+        None => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// The two sets of runs to compare, if any, and the steps of a scaling table, if sizes differ.
+type Plan = (Option<[Vec<Digest>; 2]>, Vec<ScalingStep>);
+
+fn plan(sides: Vec<Side>) -> anyhow::Result<Plan> {
+    let steps_of = |mut runs: Vec<Digest>| {
+        runs.retain(|run| run.complete);
+        Some(scaling(&mut runs))
+            .filter(|steps| steps.len() > 1)
+            .unwrap_or_default()
+    };
+    let sides = match <[Side; 2]>::try_from(sides) {
+        Ok(pair) => {
+            let pair = pair.map(Side::newest_with_repeats);
+            let steps = steps_of(pair.concat());
+            return Ok((Some(pair), steps));
+        }
+        Err(sides) => sides,
+    };
+    let steps = steps_of(sides.iter().flat_map(|side| side.runs.clone()).collect());
+    match (&sides[..], steps.is_empty()) {
+        (_, false) => Ok((None, steps)),
+        ([only], true) => match &only.runs[..] {
+            [.., before, after] => Ok((Some([vec![before.clone()], vec![after.clone()]]), steps)),
+            _ => bail!("one run cannot be compared; name a second experiment"),
+        },
+        _ => bail!(
+            "a scaling table needs complete runs at several sizes; to compare runs of one size, \
+             name two experiments"
+        ),
+    }
+}
+
+impl Side {
+    fn newest_with_repeats(mut self) -> Vec<Digest> {
+        if let Some(newest) = self.runs.pop() {
+            self.runs.retain(|run| self.chosen || run.repeats(&newest));
+            self.runs.push(newest);
+        }
+        self.runs
+    }
+}
+
+/// Splits `EXPERIMENT@1-4`, unless a file has that very name.
+fn split_numbers(word: &Path) -> Option<(&Path, RangeInclusive<usize>)> {
+    let (path, numbers) = word.to_str().filter(|_| !word.exists())?.rsplit_once('@')?;
+    let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
+    let numbers = first.parse().ok()?..=last.parse().ok()?;
+    (!numbers.is_empty()).then_some((Path::new(path), numbers))
+}
+
+fn read(word: &Path, aligner: &mut Aligner) -> anyhow::Result<Side> {
+    let mut digest = |path, number| {
+        open(Some(path), number).map(|profile| aligner.digest(&Summary::of(&profile)))
+    };
+    if let Some((path, numbers)) = split_numbers(word) {
+        let runs = numbers.map(|number| digest(path, Some(number)));
+        return Ok(Side {
+            runs: runs.collect::<Result<_, _>>()?,
+            chosen: true,
+        });
+    }
+    let newest = digest(word, None)?;
+    let mut runs = Vec::new();
+    for number in 1..newest.number {
+        match digest(word, Some(number)) {
+            Ok(run) => runs.push(run),
+            Err(error) => eprintln!("rsinst: run {number} is left out: {error}"),
+        }
+    }
+    runs.push(newest);
+    Ok(Side {
+        runs,
+        chosen: false,
+    })
+}
