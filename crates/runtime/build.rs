@@ -77,10 +77,6 @@ fn precompile(root: &Path, files: &[String], flavour: Flavour, out: &Path) -> io
         .includes(recipe::INCLUDE_FOLDERS.iter().map(|name| root.join(name)))
         .flags(recipe::FLAGS)
         .flags(flavour.flags());
-    if !root.join(recipe::START_SOURCE).exists() {
-        fs::write(out.join("start.o"), "")?;
-        return fs::write(out.join("librsinst.a"), "!<arch>\n");
-    }
     let start = build
         .clone()
         .file(root.join(recipe::START_SOURCE))

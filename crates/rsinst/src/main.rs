@@ -2,10 +2,8 @@
 
 mod commands;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -37,7 +35,10 @@ struct CommandLine {
 
 fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
-    if let Some(compiler) = words.first().and_then(|name| linked_compiler(name)) {
+    if let Some(compiler) = words
+        .first()
+        .and_then(|name| rsinst_wrap::linked_compiler(name))
+    {
         words[0] = compiler;
         return rsinst_wrap::run(words);
     }
@@ -53,15 +54,6 @@ fn main() -> ExitCode {
     }
     let outcome = CommandLine::parse_from(words).subcommand.run();
     outcome.unwrap_or_else(|error| fail(&error))
-}
-
-/// The compiler in the name of a link made by `rsinst links`.
-fn linked_compiler(own_name: &OsStr) -> Option<OsString> {
-    let name = Path::new(own_name).file_name()?;
-    let compiler = name.as_bytes().strip_prefix(b"rsinst-")?;
-    // A copy that is named after its version is no link.
-    let is_name = compiler.first()?.is_ascii_alphabetic();
-    is_name.then(|| OsStr::from_bytes(compiler).to_owned())
 }
 
 fn refuse_reserved(name: &str) -> ExitCode {

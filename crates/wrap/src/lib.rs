@@ -1,25 +1,57 @@
 //! The compiler wrapper: command line, plan, execution.
 
+mod compile;
+mod compiler;
 mod driver;
+mod elf;
+mod feature_probe;
+mod interrupt;
+mod invocation;
+mod line;
+mod link;
 mod links;
+mod message;
+mod options;
+mod plan;
+mod process;
+mod session;
+mod table;
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitCode;
 
-pub use links::make_links;
+use interrupt::Interrupted;
+use invocation::Invocation;
+pub use links::{linked_compiler, make_links};
+pub use message::printable;
+use message::say;
+pub use options::OPTIONS_HELP;
+use session::Outcome;
+pub use table::read_records;
 
-/// The wrapper's options, for `--help`.
-pub const OPTIONS_HELP: &str = "";
-
-/// Runs `[OPTIONS] COMPILER ARGS…`.
+/// Runs `[OPTIONS] COMPILER ARGS…`, and ends as the compiler would.
 pub fn run(words: Vec<OsString>) -> ExitCode {
-    let mut words = words.into_iter();
-    let Some(compiler) = words.find(|word| !word.as_encoded_bytes().starts_with(b"-")) else {
-        eprintln!("rsinst: no compiler given");
-        return ExitCode::from(22);
+    let invocation = match Invocation::read(&words) {
+        Ok(invocation) => invocation,
+        Err(error) => {
+            say(&error);
+            return ExitCode::from(error.exit_code());
+        }
     };
-    let cause = Command::new(&compiler).args(words).exec();
-    eprintln!("rsinst: {}: {cause}", compiler.display());
-    ExitCode::from(127)
+    let outcome = session::run(&invocation);
+    if let Err(Interrupted(signal)) = interrupt::check() {
+        return interrupt::die_by(signal);
+    }
+    match outcome {
+        Ok(Outcome::Ended(status)) => match status.signal() {
+            Some(signal) => interrupt::die_by(signal),
+            None => ExitCode::from(status.code().unwrap_or(1) as u8),
+        },
+        Ok(Outcome::PassThrough(reason)) => invocation.pass_through(reason),
+        Err(error) => {
+            say(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
 }

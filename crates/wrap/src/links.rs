@@ -64,3 +64,12 @@ fn make_link(target: &Path, folder: &Path, compiler: &OsStr) -> Result<PathBuf> 
         .with_context(|| format!("cannot make the link {}", link.display()))?;
     Ok(link)
 }
+
+/// The compiler in the name of such a link.
+pub fn linked_compiler(program: &OsStr) -> Option<OsString> {
+    let name = Path::new(program).file_name()?;
+    let compiler = name.as_bytes().strip_prefix(PREFIX.as_bytes())?;
+    // A copy of rsinst that is named after its version is no link.
+    let is_name = compiler.first()?.is_ascii_alphabetic();
+    is_name.then(|| OsStr::from_bytes(compiler).to_owned())
+}

@@ -9,6 +9,7 @@ mod example;
 mod experiment;
 mod links;
 mod man;
+mod regions;
 mod report;
 mod top;
 
@@ -19,6 +20,7 @@ pub enum Subcommand {
     Demo(demo::Arguments),
     Doctor(doctor::Arguments),
     Links(links::Arguments),
+    Regions(regions::Arguments),
     Report(report::Arguments),
     Top(top::Arguments),
     Diff(diff::Arguments),
@@ -32,6 +34,7 @@ impl Subcommand {
             Self::Demo(arguments) => demo::run(arguments),
             Self::Doctor(arguments) => doctor::run(arguments),
             Self::Links(arguments) => links::run(arguments),
+            Self::Regions(arguments) => regions::run(arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Top(arguments) => top::run(arguments),
             Self::Diff(arguments) => diff::run(arguments),

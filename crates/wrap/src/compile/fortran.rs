@@ -1,0 +1,123 @@
+//! What compiling a rewritten Fortran text needs to know: source form, modules, line markers.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::Path;
+
+use rsinst_rewrite::FortranForm;
+
+use super::directives::{BYTE_ORDER_MARK, marker};
+use crate::compiler::Family;
+use crate::line::{Role, SourceKind};
+use crate::session::Session;
+
+pub fn form(session: &Session, kind: SourceKind) -> FortranForm {
+    let (line, compiler) = (&session.line, &session.compiler);
+    let fixed = line.switch(Role::FixedForm).unwrap_or(kind.fixed_form);
+    let (role, default) = match compiler.family {
+        _ if fixed => (Role::FixedLineLength, Some(72)),
+        Family::Gnu if compiler.major_version < 14 => (Role::FreeLineLength, Some(132)),
+        _ => (Role::FreeLineLength, None),
+    };
+    let length = |value: &OsStr| match value.to_str()? {
+        // The vendors' flags without a number all mean this.
+        "" => Some(132),
+        number => number.parse().ok().filter(|&columns| columns > 0),
+    };
+    let given = line.value(role).or(compiler.added.value(role));
+    FortranForm {
+        fixed,
+        line_length: given.map_or(default, length),
+        debug_lines: line.switch(Role::DebugLines).unwrap_or(false),
+        backslash: line.switch(Role::Backslash).unwrap_or(false),
+    }
+}
+
+/// Puts the source's name before its text. With `-fpreprocessed`, gfortran takes the name of the
+/// main file from the first line and expects a second marker after it.
+pub fn named(text: &[u8], name: &[u8]) -> Vec<u8> {
+    let marker = marker(1, name);
+    [
+        &marker,
+        &marker,
+        text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text),
+    ]
+    .concat()
+}
+
+/// Flang writes `#line "file" 7`, where everyone else writes `# 7 "file"`.
+pub fn with_usual_markers(text: &[u8]) -> Vec<u8> {
+    let convert = |line: &[u8]| {
+        let rest = line.strip_prefix(b"#line \"")?.trim_ascii_end();
+        let end = rest.iter().rposition(|&byte| byte == b'"')?;
+        let number = str::from_utf8(&rest[end + 1..]).ok()?.trim().parse().ok()?;
+        Some(marker(number, &rest[..end]))
+    };
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    lines
+        .flat_map(|line| convert(line).unwrap_or_else(|| line.to_vec()))
+        .collect()
+}
+
+/// The modules that a text defines, if it certainly uses none of them itself. Only then can it be
+/// compiled while the original's check writes their files.
+pub fn modules_not_used_within(text: &[u8]) -> Option<Vec<String>> {
+    let text = String::from_utf8_lossy(text).to_lowercase();
+    let mut defined = Vec::new();
+    let mut mentioned: HashSet<&str> = HashSet::new();
+    for line in text.lines() {
+        let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        match words[..] {
+            _ if line.trim_start().starts_with(['#', '!']) && !line.contains('$') => {}
+            ["module", name] if !line.contains([';', '&', '!']) => defined.push(name),
+            ["end", "module", _] | ["endmodule", _] => {}
+            _ => mentioned.extend(words),
+        }
+    }
+    // Fixed form allows `USENAME`.
+    let is_mentioned =
+        |name: &&str| mentioned.contains(name) || mentioned.contains(&*format!("use{name}"));
+    let is_safe =
+        defined.is_empty() || !mentioned.contains("include") && !defined.iter().any(is_mentioned);
+    is_safe.then(|| defined.into_iter().map(str::to_owned).collect())
+}
+
+/// Whether a compilation wrote a module file that is not one of `expected`.
+pub fn wrote_other_modules(folder: &Path, expected: &[String]) -> bool {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|entry| {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let stem = name.strip_suffix(".mod").or(name.strip_suffix(".smod"));
+            stem.is_some_and(|stem| !expected.iter().any(|module| module == stem))
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_that_its_own_file_may_use_is_noticed() {
+        let modules = |text: &str| modules_not_used_within(text.as_bytes());
+        assert_eq!(
+            modules("MODULE A\nuse b\nend module a\n"),
+            Some(vec!["a".into()])
+        );
+        assert_eq!(modules("use b\ninclude 'x'\nend\n"), Some(vec![]));
+        assert_eq!(modules("module a\nend\nuse &\n a\nend\n"), None);
+        assert_eq!(modules("module a\nend\ninclude 'x'\nend\n"), None);
+    }
+
+    #[test]
+    fn flangs_markers_are_converted() {
+        assert_eq!(
+            with_usual_markers(b"#line \"a b.F\" 7\n  x\n"),
+            b"# 7 \"a b.F\"\n  x\n"
+        );
+    }
+}

@@ -1,0 +1,224 @@
+//! The compiler's commands for one source, each made from the user's by the roles of its flags.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use rsinst_rewrite::Language;
+
+use super::Unit;
+use crate::compiler::Family;
+use crate::line::{self, Argument, Role};
+use crate::plan::Goal;
+use crate::process::Job;
+use crate::session::Session;
+
+/// Warnings that clang holds back inside macros, and so gives for preprocessed text alone. The
+/// original's check shows the true ones.
+const CLANG_QUIETERS: &[&str] = &[
+    "-Wno-unknown-warning-option",
+    "-Wno-gnu-line-marker",
+    "-Wno-parentheses-equality",
+    "-Wno-constant-logical-operand",
+    "-Wno-tautological-compare",
+    "-Wno-unused-value",
+    "-Wno-self-assign",
+    "-Wno-reserved-identifier",
+    "-fno-caret-diagnostics",
+];
+
+/// How a rewritten text is to be compiled.
+#[derive(Clone, Copy, Debug)]
+pub struct Compilation<'a> {
+    pub object: &'a Path,
+    /// Whether the text has yet to go through the preprocessor.
+    pub is_raw: bool,
+    /// Whether the original is known to compile, so that no warning matters.
+    pub is_lenient: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Jobs<'a> {
+    pub session: &'a Session<'a>,
+    pub unit: &'a Unit,
+}
+
+impl Jobs<'_> {
+    /// Writes the preprocessed text. `extra` flags change what it holds.
+    pub fn preprocess(&self, extra: &[&str]) -> Job {
+        let mut words = self.with_source(|role| {
+            !matches!(
+                role,
+                Role::Output
+                    | Role::CompileOnly
+                    | Role::Dependencies
+                    | Role::PreprocessedShape
+                    | Role::WarningsAreErrors
+                    | Role::WarningIsError
+                    | Role::Report
+                    | Role::PairedFile
+            )
+        });
+        words.extend(extra.iter().chain(&["-E"]).map(Into::into));
+        if self.session.compiler.has_syntax_check() {
+            words.extend(["-o".into(), self.unit.preprocessed_path().into()]);
+        }
+        Job {
+            input: self.unit.piped_copy.clone(),
+            ..self.session.job(words)
+        }
+    }
+
+    /// Checks the original: it gives the user's diagnostics, dependency file and module files.
+    pub fn check(&self) -> Job {
+        let mut words = self.with_source(|role| match role {
+            Role::CompileOnly => self.family() == Family::Gnu,
+            Role::Report | Role::PairedFile => false,
+            _ => true,
+        });
+        words.push("-fsyntax-only".into());
+        Job {
+            input: self.unit.piped_copy.clone(),
+            is_original: true,
+            ..self.session.job(words)
+        }
+    }
+
+    /// Compiles the original in full.
+    pub fn original(&self) -> Job {
+        let Self { session, unit } = *self;
+        let is_whole_command =
+            session.line.with_role(Role::Operand).count() == 1 && !unit.is_piped();
+        let to_object = |dropped| {
+            let keep =
+                |role| !matches!(role, Role::Output | Role::CompileOnly) && Some(role) != dropped;
+            self.ending_in_object(self.with_source(keep), &unit.object)
+        };
+        let words = match session.plan.goal {
+            Goal::Objects if is_whole_command => session.invocation.words.clone(),
+            Goal::Objects => to_object(None),
+            // The check has written the dependency file, which is named after the program.
+            _ => to_object(Some(Role::Dependencies)),
+        };
+        Job {
+            input: unit.piped_copy.clone(),
+            ..session.users_job(words)
+        }
+    }
+
+    pub fn rewritten(&self, how: Compilation) -> Job {
+        let mut words = Vec::new();
+        if self.unit.is_fortran() {
+            words.extend(["-I".into(), self.unit.source_folder().into()]);
+        }
+        let arguments = self.session.line.arguments.iter();
+        for argument in arguments.filter(|argument| self.concerns_compiling(argument.role)) {
+            words.extend(self.for_rewritten(argument, how));
+        }
+        words.extend(self.additions(how));
+        words.push(self.unit.rewritten_path(self.family()).into());
+        Job {
+            is_original: false,
+            ..self
+                .session
+                .users_job(self.ending_in_object(words, how.object))
+        }
+    }
+
+    /// What becomes of one of the user's arguments.
+    fn for_rewritten(&self, flag: &Argument, how: Compilation) -> Vec<OsString> {
+        let prefixed = |prefix: &str| OsString::from_iter([prefix.as_ref(), &*flag.value]);
+        match flag.role {
+            Role::Preprocessor | Role::Preprocess(_) if how.is_raw => flag.words.clone(),
+            // The driver would call it unused, but the assembler's `.incbin` needs it.
+            Role::IncludeFolder if self.family() == Family::Clang => {
+                vec!["-Xclang".into(), prefixed("-I")]
+            }
+            Role::ModuleFolder if self.unit.is_fortran() => vec![prefixed("-I")],
+            Role::WarningIsError => vec![prefixed("-W")],
+            Role::Operand
+            | Role::Output
+            | Role::CompileOnly
+            | Role::Language
+            | Role::Dependencies
+            | Role::Preprocessor
+            | Role::PreprocessedShape
+            | Role::Preprocess(_)
+            | Role::WarningsAreErrors
+            | Role::Report => Vec::new(),
+            _ => flag.words.clone(),
+        }
+    }
+
+    fn additions(&self, how: Compilation) -> Vec<OsString> {
+        let mut flags: Vec<&str> = Vec::new();
+        let family = self.family();
+        let has_markers = !self.session.options.no_line_markers;
+        match (self.unit.language, family) {
+            (Language::Fortran(_), Family::Gnu) if has_markers => flags.push("-fpreprocessed"),
+            (Language::Fortran(_), Family::Flang) if !how.is_raw => flags.push("-nocpp"),
+            (Language::C, Family::Gnu | Family::Clang) => flags.extend(["-x", "cpp-output"]),
+            (Language::Cxx, Family::Gnu | Family::Clang) => flags.extend(["-x", "c++-cpp-output"]),
+            _ => {}
+        }
+        if family == Family::Clang {
+            // Clang expands macros in preprocessed text too, so `linux` and `unix` must go.
+            flags.extend(["-Xclang", "-undef"].iter().chain(CLANG_QUIETERS));
+        }
+        // With `-w`, gfortran would cut long lines short in silence.
+        if how.is_lenient && !self.unit.is_fortran() {
+            flags.push("-w");
+        }
+        let mut words: Vec<OsString> = flags.into_iter().map(Into::into).collect();
+        if self.unit.is_fortran() {
+            let flag = if family == Family::Vendor {
+                "-module"
+            } else {
+                "-J"
+            };
+            words.extend([flag.into(), self.unit.module_folder().into()]);
+        }
+        words.extend(self.unused_flag_quieter());
+        words
+    }
+
+    fn concerns_compiling(&self, role: Role) -> bool {
+        let is_for_linking = matches!(
+            role,
+            Role::Library
+                | Role::LibraryFolder
+                | Role::Linker
+                | Role::LinkOnly
+                | Role::Shared
+                | Role::Relocatable
+                | Role::NoDefaultLibraries
+        );
+        self.session.plan.goal == Goal::Objects || !is_for_linking
+    }
+
+    /// The user's command with this source as its only operand, and the flags that `keep` takes.
+    fn with_source(&self, keep: impl Fn(Role) -> bool) -> Vec<OsString> {
+        let arguments = self.session.line.arguments.iter().enumerate();
+        let kept = arguments.filter_map(|(index, argument)| match argument.role {
+            Role::Operand => (index == self.unit.index).then_some(&self.unit.source),
+            role => (self.concerns_compiling(role) && keep(role)).then_some(argument),
+        });
+        let mut words = line::render(kept);
+        words.extend(self.unused_flag_quieter());
+        words
+    }
+
+    /// In a command that also links, a flag that compiling does not use is no fault.
+    fn unused_flag_quieter(&self) -> Option<OsString> {
+        let is_needed = self.family() == Family::Clang && self.session.plan.goal != Goal::Objects;
+        is_needed.then(|| "-Qunused-arguments".into())
+    }
+
+    fn ending_in_object(&self, mut words: Vec<OsString>, object: &Path) -> Vec<OsString> {
+        words.extend(["-c".into(), "-o".into(), object.into()]);
+        words
+    }
+
+    fn family(&self) -> Family {
+        self.session.compiler.family
+    }
+}

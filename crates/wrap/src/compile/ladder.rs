@@ -1,0 +1,279 @@
+//! Tries rewritten texts with fewer and fewer probes, until one compiles.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rsinst_model::Record;
+use rsinst_rewrite::{Effort, Functions, Language, Options};
+
+use super::jobs::{Compilation, Jobs};
+use super::original::Original;
+use super::text::Text;
+use super::{ModuleUnit, diagnostics, directives, fortran, object_file};
+use crate::compiler::Family;
+use crate::line::Role;
+use crate::message::say;
+use crate::options::Mode;
+use crate::process::{Captured, Job, unwritable};
+use crate::table::Table;
+
+/// One way to rewrite a text.
+struct Rung {
+    effort: Effort,
+    has_functions: bool,
+    /// Which regions lose their probes.
+    loss: Option<&'static str>,
+}
+
+const fn rung(effort: Effort, has_functions: bool, loss: Option<&'static str>) -> Rung {
+    Rung {
+        effort,
+        has_functions,
+        loss,
+    }
+}
+
+const RUNGS: &[Rung] = &[
+    rung(Effort::Full, true, None),
+    rung(Effort::Relaxed, true, None),
+    rung(Effort::Cautious, true, Some("some OpenMP constructs")),
+    rung(Effort::FunctionsOnly, true, Some("OpenMP constructs")),
+    rung(Effort::Relaxed, false, Some("functions")),
+];
+
+const REFUSED: &str = "the compiler refused the rewritten text";
+
+pub struct Ladder<'a, 'b> {
+    jobs: Jobs<'a>,
+    original: &'b mut Original<'a>,
+    /// The regions of the first rung.
+    wanted: Vec<Record>,
+}
+
+impl<'a, 'b> Ladder<'a, 'b> {
+    pub fn new(jobs: Jobs<'a>, original: &'b mut Original<'a>) -> Self {
+        Self {
+            jobs,
+            original,
+            wanted: Vec::new(),
+        }
+    }
+
+    pub fn into_wanted_regions(self) -> Vec<Record> {
+        self.wanted
+    }
+
+    /// Makes the unit's object, and returns what it lacks. An error is the reason for no probes.
+    pub fn descend(&mut self) -> Result<Vec<String>> {
+        let text = Text::of(self.jobs)?;
+        if self.jobs.session.line.has(Role::CxxModules) && directives::is_module_unit(&text.bytes) {
+            bail!(ModuleUnit);
+        }
+        let mut complaint = String::new();
+        let mut refused = Vec::new();
+        for (number, rung) in RUNGS.iter().enumerate() {
+            let mut rewritten = text.rewrite(&self.options(rung))?;
+            let is_lenient = number > 0;
+            if number == 0 {
+                self.wanted.clone_from(&rewritten.regions);
+            } else if refused.contains(&rewritten.text) {
+                continue;
+            }
+            if rung.loss.is_some() {
+                if rewritten
+                    .regions
+                    .iter()
+                    .all(|region| !region.omitted.is_empty())
+                {
+                    continue;
+                }
+                self.mark_losses(&mut rewritten.regions);
+            }
+            let table = self.table(&text, &rewritten.regions);
+            self.write_source(&text, &rewritten.text, &table)?;
+            let Some(failure) = self.attempt(&text, &table, is_lenient)? else {
+                let loss = rung
+                    .loss
+                    .map(|loss| format!("{loss} have none, as {REFUSED} ({complaint})"));
+                return Ok(loss.into_iter().chain(rewritten.shortfalls).collect());
+            };
+            if rung.loss.is_none() {
+                complaint = diagnostics::without_colours(&failure.first_error());
+            }
+            if is_lenient || self.jobs.unit.is_fortran() {
+                refused.push(rewritten.text);
+            }
+        }
+        Err(anyhow!(complaint).context(REFUSED))
+    }
+
+    fn options(&self, rung: &Rung) -> Options {
+        let session = self.jobs.session;
+        let mut options = Options::new(self.jobs.unit.language);
+        options.functions = if rung.has_functions {
+            session.options.functions()
+        } else {
+            Functions::None
+        };
+        options.effort = rung.effort;
+        options.openmp = session.has_openmp();
+        options.openacc = session.line.switch(Role::OpenAcc).unwrap_or(false);
+        options.annotations = session.options.annotations;
+        options.disabled = session.options.disabled.clone();
+        if matches!(session.options.mode, Mode::Chosen(variant) if !variant.openmp) {
+            options.disabled.0.push("omp".into());
+        }
+        options
+    }
+
+    /// Lists what the first rung would have probed and this one does not, with the true reason.
+    fn mark_losses(&self, regions: &mut Vec<Record>) {
+        regions.retain(|region| region.omitted.is_empty());
+        let probed: HashSet<Record> = regions.iter().cloned().collect();
+        for region in self.wanted.iter().filter(|region| !probed.contains(region)) {
+            let omitted = if region.omitted.is_empty() {
+                REFUSED
+            } else {
+                &region.omitted
+            };
+            regions.push(Record {
+                omitted: omitted.into(),
+                ..region.clone()
+            });
+        }
+    }
+
+    fn table(&self, text: &Text, regions: &[Record]) -> Table {
+        let session = self.jobs.session;
+        let header_folder = if self.jobs.unit.is_fortran() {
+            let mut folders = session.compiler.include_folders(&session.line).into_iter();
+            folders.find(|folder| folder.join("mpi.h").is_file())
+        } else {
+            directives::mpi_header_folder(&text.bytes)
+        };
+        Table {
+            mpi_header_folder: header_folder.map(|folder| session.working_folder.join(folder)),
+            ..super::table_of(session, regions)
+        }
+    }
+
+    /// Compiles the rewritten text to the unit's object, or returns the compiler's refusal. Fails
+    /// if the original does.
+    fn attempt(
+        &mut self,
+        text: &Text,
+        table: &Table,
+        is_lenient: bool,
+    ) -> Result<Option<Captured>> {
+        let Jobs { session, unit } = self.jobs;
+        let is_in_place = session.line.has(Role::PairedFile);
+        let object = if is_in_place {
+            unit.object.clone()
+        } else {
+            unit.folder.join("rewritten.obj")
+        };
+        let job = self.jobs.rewritten(Compilation {
+            object: &object,
+            is_raw: text.is_raw,
+            is_lenient,
+        });
+        let mut ran = self.run_with_current_modules(text, &job)?;
+        let was_compiled = self.original.is_compiled();
+        self.settle(Some((&ran, &object)))?;
+        if !ran.status.success() {
+            if is_in_place && was_compiled {
+                self.original.restore()?;
+            }
+            return Ok(Some(ran));
+        }
+        if is_in_place && !was_compiled && self.original.is_compiled() {
+            // The original has overwritten the object and the files that go with it.
+            ran = session.runner.capture(&job)?;
+            ensure!(ran.status.success(), ran.first_error());
+        }
+        object_file::publish(unit, &object, table)?;
+        self.keep_source()?;
+        Ok(None)
+    }
+
+    /// A Fortran text that uses its own module reads the file that the original's check writes.
+    fn run_with_current_modules(&mut self, text: &Text, job: &Job) -> Result<Captured> {
+        let Jobs { session, unit } = self.jobs;
+        if !unit.is_fortran() || self.original.is_compiled() {
+            return session.runner.capture(job);
+        }
+        if let Some(expected) = fortran::modules_not_used_within(&text.bytes) {
+            let ran = session.runner.capture(job)?;
+            if !fortran::wrote_other_modules(unit.module_folder(), &expected) {
+                return Ok(ran);
+            }
+        }
+        self.settle(None)?;
+        session.runner.capture(job)
+    }
+
+    /// Waits for the original's check, and compiles the original if that or the compilation of the
+    /// rewritten text to this object leaves a doubt.
+    fn settle(&mut self, attempt: Option<(&Captured, &Path)>) -> Result<()> {
+        let agrees = |check: &Captured| {
+            attempt.is_none_or(|(ran, _)| {
+                ran.status.success() && !diagnostics::adds_messages(&check.stderr, &ran.stderr)
+            })
+        };
+        if self.original.checked()?.is_some_and(agrees) {
+            return Ok(());
+        }
+        let status = self.original.compile()?;
+        if let Some((_, object)) = attempt.filter(|_| !status.success()) {
+            let _ = fs::remove_file(object);
+        }
+        ensure!(status.success(), "the original does not compile");
+        Ok(())
+    }
+
+    fn write_source(&self, text: &Text, rewritten: &[u8], table: &Table) -> Result<()> {
+        let Jobs { session, unit } = self.jobs;
+        let mut bytes = match unit.language {
+            _ if session.options.no_line_markers => directives::without_markers(rewritten),
+            // Only a whole preprocessor's output is known to start with the two that gfortran wants.
+            Language::Fortran(_) if !session.line.has(Role::Preprocessed) => {
+                fortran::named(rewritten, &text.name)
+            }
+            _ if directives::starts_with_marker(rewritten) => rewritten.to_vec(),
+            Language::Fortran(_) => fortran::named(rewritten, &text.name),
+            _ => [&directives::marker(1, &text.name), rewritten].concat(),
+        };
+        let is_bitcode = session.compiler.family == Family::Clang
+            && session.line.switch(Role::LinkTimeOptimisation) == Some(true);
+        if is_bitcode {
+            bytes.extend(table.as_assembly().bytes());
+        }
+        let path = self.source_path();
+        fs::write(&path, bytes).with_context(|| unwritable(&path))
+    }
+
+    fn source_path(&self) -> PathBuf {
+        self.jobs
+            .unit
+            .rewritten_path(self.jobs.session.compiler.family)
+    }
+
+    /// Beside the sources, the next `*.f90` would pick the copy up.
+    fn keep_source(&self) -> Result<()> {
+        if self.jobs.session.options.keep {
+            let source = self.source_path();
+            let place = self.jobs.session.runner.folder.with_file_name("");
+            let folder = tempfile::TempDir::with_prefix_in("rsinst-kept-", place)?.keep();
+            let copy = folder.join(source.file_name().unwrap_or_default());
+            fs::copy(&source, &copy).with_context(|| unwritable(&copy))?;
+            say(format_args!(
+                "{}: the rewritten source is kept as {}",
+                self.jobs.unit.name,
+                copy.display()
+            ));
+        }
+        Ok(())
+    }
+}

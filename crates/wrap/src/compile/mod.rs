@@ -1,0 +1,147 @@
+//! Compiles one source with as many probes as its compiler accepts.
+
+mod diagnostics;
+mod directives;
+mod file_names;
+mod fortran;
+mod jobs;
+mod ladder;
+mod object_file;
+mod original;
+mod text;
+mod unit;
+
+use std::process::ExitStatus;
+
+use anyhow::Result;
+use rsinst_model::Record;
+
+pub use diagnostics::drop_unused_flag_warnings;
+use file_names::FileNames;
+use jobs::{Compilation, Jobs};
+use ladder::Ladder;
+use original::Original;
+pub use unit::Unit;
+
+use crate::interrupt;
+use crate::message::say;
+use crate::process::removing_on_error;
+use crate::session::Session;
+use crate::table::{self, Table};
+
+/// Why a C++ module unit has no probes. Like a kind of function that is never probed, it is no
+/// step down.
+#[derive(Debug, thiserror::Error)]
+#[error("it is a C++ module unit")]
+struct ModuleUnit;
+
+/// Makes the unit's object. The status is the one that the original gives.
+pub fn compile(session: &Session, unit: &Unit) -> Result<ExitStatus> {
+    let jobs = Jobs { session, unit };
+    if session.options.dry_run {
+        print_jobs(jobs);
+        return Ok(ExitStatus::default());
+    }
+    removing_on_error(&unit.object, || instrument(jobs))
+}
+
+fn instrument(jobs: Jobs) -> Result<ExitStatus> {
+    let Jobs { session, unit } = jobs;
+    let mut original = Original::begin(jobs)?;
+    if let Some(failure) = original.failure() {
+        return Ok(failure);
+    }
+    let mut ladder = Ladder::new(jobs, &mut original);
+    let result = ladder.descend();
+    let wanted = ladder.into_wanted_regions();
+    interrupt::check()?;
+    let cause = match result {
+        Ok(shortfalls) => {
+            original.show_diagnostics()?;
+            if !shortfalls.is_empty() {
+                session.fall_short(&unit.name, &summary(&shortfalls))?;
+            }
+            return Ok(ExitStatus::default());
+        }
+        Err(cause) => cause,
+    };
+    let status = original.compile()?;
+    if status.success() {
+        let what = format!("compiled without probes: {cause:#}");
+        if cause.is::<ModuleUnit>() {
+            say(format_args!("note: {}: {what}", unit.name));
+        } else {
+            session.fall_short(&unit.name, &what)?;
+        }
+        // The object is good as it is, should its table not fit in.
+        let _ = object_file::publish(
+            unit,
+            &unit.object,
+            &table_of_omissions(jobs, wanted, &cause),
+        );
+    }
+    Ok(status)
+}
+
+/// One line, however many there are.
+fn summary(shortfalls: &[String]) -> String {
+    const SHOWN: usize = 3;
+    let shown = shortfalls[..shortfalls.len().min(SHOWN)].join("; ");
+    match shortfalls.len().saturating_sub(SHOWN) {
+        0 => format!("compiled with fewer probes: {shown}"),
+        more => {
+            format!("compiled with fewer probes: {shown}; and {more} more (see `rsinst regions`)")
+        }
+    }
+}
+
+fn table_of(session: &Session, regions: &[Record]) -> Table {
+    let build = table::build_record("compile", &session.invocation.compiler, &session.line);
+    Table {
+        regions: table::lines(regions),
+        builds: table::lines([&build]),
+        mpi_header_folder: None,
+    }
+}
+
+/// Lists each region as left out, or else the file as a whole.
+fn table_of_omissions(jobs: Jobs, mut regions: Vec<Record>, cause: &anyhow::Error) -> Table {
+    let Jobs { session, unit } = jobs;
+    if regions.is_empty() {
+        let file = FileNames::new(session).recorded(unit.source.value.as_encoded_bytes());
+        let name = file.rsplit('/').next().unwrap_or_default().to_owned();
+        regions.push(Record {
+            kind: "file".into(),
+            role: "file".into(),
+            short_name: name.clone(),
+            name,
+            file,
+            ..Record::default()
+        });
+    }
+    // The outermost cause is the one that names no temporary file.
+    for region in regions
+        .iter_mut()
+        .filter(|region| region.omitted.is_empty())
+    {
+        region.omitted = cause.to_string();
+    }
+    table_of(session, &regions)
+}
+
+fn print_jobs(jobs: Jobs) {
+    if Original::needs_full_compilation(jobs) {
+        jobs.original().print();
+    } else {
+        jobs.check().print();
+    }
+    if jobs.unit.needs_preprocessing {
+        jobs.preprocess(&[]).print();
+    }
+    let how = Compilation {
+        object: &jobs.unit.object,
+        is_raw: false,
+        is_lenient: false,
+    };
+    jobs.rewritten(how).print();
+}

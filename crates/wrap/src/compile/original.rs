@@ -1,0 +1,110 @@
+//! The user's own source, which alone decides the diagnostics and the exit status.
+//!
+//! A syntax check of it runs beside the rewriting. It is compiled in full only where the check
+//! cannot settle the matter.
+
+use std::process::ExitStatus;
+
+use anyhow::Result;
+
+use super::diagnostics;
+use super::jobs::Jobs;
+use crate::compiler::Family;
+use crate::line::Role;
+use crate::plan::Goal;
+use crate::process::{Captured, Running};
+
+enum State {
+    Checking(Running),
+    /// What the check printed is not shown yet.
+    Checked(Captured),
+    /// It was compiled in the user's sight, to the unit's object.
+    Compiled(ExitStatus),
+}
+
+pub struct Original<'a> {
+    jobs: Jobs<'a>,
+    state: State,
+}
+
+impl<'a> Original<'a> {
+    /// Whether a check could miss something that the command asks for.
+    pub fn needs_full_compilation(jobs: Jobs) -> bool {
+        let session = jobs.session;
+        !session.compiler.has_syntax_check()
+            || session.line.has(Role::Report)
+            || session.line.has(Role::CxxModules)
+    }
+
+    pub fn begin(jobs: Jobs<'a>) -> Result<Self> {
+        let session = jobs.session;
+        if !Self::needs_full_compilation(jobs) {
+            let state = State::Checking(session.runner.start(&jobs.check())?);
+            return Ok(Self { jobs, state });
+        }
+        if session.plan.goal != Goal::Objects && session.line.has(Role::Dependencies) {
+            session.runner.capture(&jobs.check())?;
+        }
+        let state = State::Compiled(session.runner.show(&jobs.original())?);
+        Ok(Self { jobs, state })
+    }
+
+    pub fn is_compiled(&self) -> bool {
+        matches!(self.state, State::Compiled(_))
+    }
+
+    /// The status of a full compilation that has failed.
+    pub fn failure(&self) -> Option<ExitStatus> {
+        match self.state {
+            State::Compiled(status) if !status.success() => Some(status),
+            _ => None,
+        }
+    }
+
+    /// Waits for the check. Returns what it printed, unless a full compilation must or did decide.
+    pub fn checked(&mut self) -> Result<Option<&Captured>> {
+        if let State::Checking(running) = &mut self.state {
+            let mut check = running.finish()?;
+            let session = self.jobs.session;
+            if session.compiler.family == Family::Flang && session.plan.goal != Goal::Objects {
+                diagnostics::drop_unused_flag_warnings(&mut check.stderr);
+            }
+            self.state = State::Checked(check);
+        }
+        let State::Checked(check) = &self.state else {
+            return Ok(None);
+        };
+        // A flag that the check does not use may well serve the full compilation.
+        let is_reliable =
+            check.status.success() && !diagnostics::mentions_unused_flag(&check.stderr);
+        Ok(is_reliable.then_some(check))
+    }
+
+    /// Compiles it in full, unless that is done.
+    pub fn compile(&mut self) -> Result<ExitStatus> {
+        self.checked()?;
+        if let State::Compiled(status) = self.state {
+            return Ok(status);
+        }
+        let status = self.jobs.session.runner.show(&self.jobs.original())?;
+        self.state = State::Compiled(status);
+        Ok(status)
+    }
+
+    /// Compiles it once more, unseen, because a failed attempt may have removed its object.
+    pub fn restore(&self) -> Result<()> {
+        self.jobs
+            .session
+            .runner
+            .capture(&self.jobs.original())
+            .map(drop)
+    }
+
+    /// Shows the diagnostics, if the user has not seen them yet.
+    pub fn show_diagnostics(&self) -> Result<()> {
+        if let State::Checked(check) = &self.state {
+            self.jobs.session.runner.replay(&self.jobs.check(), check)?;
+        }
+        Ok(())
+    }
+}

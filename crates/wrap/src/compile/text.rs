@@ -1,0 +1,165 @@
+//! A source's text on its way to the rewriter, and the rewriter kept within bounds.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::{Arc, Once, mpsc};
+use std::time::{Duration, Instant};
+use std::{fs, panic, thread};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rsinst_rewrite::{Options, Rewritten, Source};
+
+use super::file_names::{FileNames, Files};
+use super::jobs::Jobs;
+use super::{directives, fortran};
+use crate::compiler::Family;
+use crate::interrupt;
+
+/// A longer text is compiled as it is.
+const LARGEST_TEXT_MIB: u64 = 256;
+const LONGEST_REWRITE: Duration = Duration::from_secs(120);
+/// The sizes to try for the rewriter's stack; only what it touches takes memory.
+const STACK_SIZES: [usize; 2] = [1 << 30, 16 << 20];
+const REWRITER_THREAD: &str = "rewriter";
+
+pub struct Text {
+    pub bytes: Arc<Vec<u8>>,
+    /// Whether the preprocessor applies and has not run yet.
+    pub is_raw: bool,
+    pub name: Vec<u8>,
+    files: Files,
+}
+
+impl Text {
+    /// Reads the source, through the preprocessor where that applies.
+    pub fn of(jobs: Jobs) -> Result<Self> {
+        let Jobs { session, unit } = jobs;
+        let is_flang = session.compiler.family == Family::Flang;
+        // Flang's `-E` reshapes the text, so it is used only where there are directives; and those
+        // flang obeys whatever the suffix.
+        let has_directives = || {
+            let source = read(unit.readable_source())?;
+            anyhow::Ok(
+                source
+                    .split(|&byte| byte == b'\n')
+                    .any(|line| line.trim_ascii_start().starts_with(b"#")),
+            )
+        };
+        let preprocess = if is_flang {
+            has_directives()?
+        } else {
+            unit.needs_preprocessing
+        };
+        let bytes = match (preprocess, is_flang) {
+            (true, true) => fortran::with_usual_markers(&preprocessed(jobs)?),
+            (true, false) => preprocessed(jobs)?,
+            (false, _) => read(unit.readable_source())?,
+        };
+        let mut include_folders = vec![unit.source_folder().to_owned()];
+        include_folders.extend(session.compiler.include_folders(&session.line));
+        let name = if unit.is_piped() {
+            b"<stdin>"
+        } else {
+            unit.source.value.as_bytes()
+        };
+        Ok(Self {
+            bytes: Arc::new(bytes),
+            is_raw: unit.needs_preprocessing && !preprocess,
+            name: name.to_vec(),
+            files: Files {
+                names: FileNames::new(session),
+                include_folders,
+            },
+        })
+    }
+
+    /// Runs the rewriter on a thread of its own, so that neither a panic nor a hang ends the build.
+    pub fn rewrite(&self, options: &Options) -> Result<Rewritten> {
+        silence_rewriter_panics();
+        let (sender, receiver) = mpsc::channel();
+        let start = |&stack_size: &usize| {
+            let (text, name, files) = (self.bytes.clone(), self.name.clone(), self.files.clone());
+            let (options, sender) = (options.clone(), sender.clone());
+            let builder = thread::Builder::new().name(REWRITER_THREAD.into());
+            let work = move || {
+                let source = Source {
+                    text: &text,
+                    name: &name,
+                };
+                let _ = sender.send(rsinst_rewrite::rewrite(source, &options, &files));
+            };
+            builder.stack_size(stack_size).spawn(work).ok()
+        };
+        let worker = STACK_SIZES
+            .iter()
+            .find_map(start)
+            .context("the rewriter cannot be started")?;
+        drop(sender);
+        let deadline = Instant::now() + LONGEST_REWRITE;
+        while Instant::now() < deadline {
+            match receiver.recv_timeout(interrupt::POLL) {
+                Ok(result) => return Ok(result?),
+                Err(mpsc::RecvTimeoutError::Timeout) => interrupt::check()?,
+                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(panic_of(worker)),
+            }
+        }
+        bail!("rewriting it took over {} s", LONGEST_REWRITE.as_secs())
+    }
+}
+
+fn preprocessed(jobs: Jobs) -> Result<Vec<u8>> {
+    let run = |extra: &[&str]| {
+        let ran = jobs.session.runner.capture(&jobs.preprocess(extra))?;
+        if !ran.status.success() {
+            Err(anyhow!(ran.first_error()).context("preprocessing it failed"))
+        } else if jobs.session.compiler.has_syntax_check() {
+            read(&jobs.unit.preprocessed_path())
+        } else {
+            Ok(ran.stdout)
+        }
+    };
+    match (run(&[]), jobs.session.compiler.family) {
+        (Ok(text), Family::Clang) if directives::has_unsettled_pragmas(&text) => {
+            Ok(directives::with_macros_at_pragmas(&run(&["-dD"])?))
+        }
+        // A header may exist in precompiled form only.
+        (Err(cause), Family::Gnu) if !jobs.unit.is_fortran() => {
+            run(&["-fpch-preprocess"]).or(Err(cause))
+        }
+        (text, _) => text,
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    const UNREADABLE: &str = "its text cannot be read";
+    let size = fs::metadata(path).context(UNREADABLE)?.len();
+    ensure!(
+        size <= LARGEST_TEXT_MIB << 20,
+        "its text is over {LARGEST_TEXT_MIB} MiB"
+    );
+    fs::read(path).context(UNREADABLE)
+}
+
+fn silence_rewriter_panics() {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if thread::current().name() != Some(REWRITER_THREAD) {
+                usual(info);
+            }
+        }));
+    });
+}
+
+fn panic_of(worker: thread::JoinHandle<()>) -> anyhow::Error {
+    let payload = worker.join().err();
+    let message = payload.as_ref().and_then(|payload| {
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        formatted.or(payload.downcast_ref::<&str>().copied())
+    });
+    anyhow!(
+        "the rewriter failed, which is a fault in rsinst ({})",
+        message.unwrap_or("no message")
+    )
+}

@@ -1,0 +1,190 @@
+//! A compiler's command line: words in, arguments with roles out, and back again.
+
+mod flags;
+mod kind;
+pub mod response_file;
+#[cfg(test)]
+mod tests;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use flags::Form;
+pub use flags::Role;
+pub use kind::{Kind, SourceKind};
+
+/// A flag with its value, or an input file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Argument {
+    pub role: Role,
+    /// As they were given.
+    pub words: Vec<OsString>,
+    /// A flag's value, or an operand's path.
+    pub value: OsString,
+    /// For an operand, the `-x` in force.
+    pub language: Option<OsString>,
+}
+
+impl Argument {
+    pub fn operand(path: impl Into<OsString>, language: Option<OsString>) -> Self {
+        let value = path.into();
+        Self {
+            role: Role::Operand,
+            words: vec![value.clone()],
+            value,
+            language,
+        }
+    }
+
+    /// What an operand is.
+    pub fn kind(&self) -> Option<Kind> {
+        (self.role == Role::Operand).then(|| Kind::of(&self.value, self.language.as_deref()))
+    }
+
+    /// The words that the linker itself gets from `-Wl,` or `-Xlinker`.
+    pub fn linker_words(&self) -> impl Iterator<Item = &OsStr> {
+        let words = self.value.as_bytes().split(|&byte| byte == b',');
+        words
+            .filter(|_| self.role == Role::Linker)
+            .map(OsStr::from_bytes)
+    }
+}
+
+/// The arguments that follow the compiler's name, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CommandLine {
+    pub arguments: Vec<Argument>,
+    /// Whether the last flag lacks its value.
+    pub is_cut_short: bool,
+}
+
+impl CommandLine {
+    /// Takes any words at all; response files must be expanded already.
+    pub fn parse(mut words: &[OsString]) -> Self {
+        let mut line = Self {
+            arguments: Vec::new(),
+            is_cut_short: false,
+        };
+        let mut language = None;
+        while let Some(first) = words.first() {
+            let follows_unknown = line.arguments.last().is_some_and(may_take_value);
+            let (role, count, joined) = classify(words, follows_unknown);
+            line.is_cut_short = count > words.len();
+            let (taken, rest) = words.split_at(count.min(words.len()));
+            words = rest;
+            let value = match taken {
+                [_, .., last] => last.clone(),
+                _ => OsStr::from_bytes(&first.as_bytes()[joined..]).to_owned(),
+            };
+            if role == Role::Language {
+                language = Some(value.clone()).filter(|name| name != "none");
+            }
+            line.arguments.push(Argument {
+                role,
+                words: taken.to_vec(),
+                value,
+                language: language.clone().filter(|_| role == Role::Operand),
+            });
+        }
+        line
+    }
+
+    pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = &Argument> {
+        self.arguments
+            .iter()
+            .filter(move |argument| argument.role == role)
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.with_role(role).next().is_some()
+    }
+
+    /// The value of the last flag with this role.
+    pub fn value(&self, role: Role) -> Option<&OsStr> {
+        Some(&self.with_role(role).next_back()?.value)
+    }
+
+    /// Whether the last flag of an on-and-off pair is the one that turns on.
+    pub fn switch(&self, role: fn(bool) -> Role) -> Option<bool> {
+        let state = |argument: &Argument| {
+            [true, false]
+                .into_iter()
+                .find(|&on| argument.role == role(on))
+        };
+        self.arguments.iter().rev().find_map(state)
+    }
+
+    /// Whether the linker itself gets one of these words.
+    pub fn tells_linker(&self, words: &[&str]) -> bool {
+        let mut given = self.arguments.iter().flat_map(Argument::linker_words);
+        given.any(|given| words.iter().any(|word| given == *word))
+    }
+}
+
+/// The words of these arguments, with a `-x` wherever the operands' language changes.
+pub fn render<'a>(arguments: impl IntoIterator<Item = &'a Argument>) -> Vec<OsString> {
+    let mut words = Vec::new();
+    let mut language = &None;
+    for argument in arguments {
+        if argument.role == Role::Operand && argument.language != *language {
+            language = &argument.language;
+            words.extend(["-x".into(), language.clone().unwrap_or("none".into())]);
+        }
+        if argument.role != Role::Language {
+            words.extend(argument.words.iter().cloned());
+        }
+    }
+    words
+}
+
+/// The first argument's role, its number of words, and where a joined value starts.
+fn classify(words: &[OsString], follows_unknown: bool) -> (Role, usize, usize) {
+    let word = words[0].as_bytes();
+    if !word.starts_with(b"-") || word == b"-" {
+        // A file's name has a dot or a slash nearly always, and a setting hardly ever.
+        let is_value = follows_unknown && word != b"-" && !word.iter().any(|b| b"./".contains(b));
+        return (if is_value { Role::Other } else { Role::Operand }, 1, 0);
+    }
+    if let Some((role, count)) = classify_pair(word, words.get(1)) {
+        return (role, count, word.len());
+    }
+    let Some(flag) = flags::find(word) else {
+        return (Role::Other, 1, word.len());
+    };
+    let joined = OsStr::from_bytes(&word[flag.spelling.len()..]);
+    match flag.form {
+        Form::Separate | Form::Either if joined.is_empty() => (flag.role, 2, word.len()),
+        // Intel's `-xHost` and its kin choose a processor.
+        _ if flag.role == Role::Language && joined != "none" && Kind::named(joined).is_none() => {
+            (Role::Other, 1, word.len())
+        }
+        _ => (flag.role, 1, flag.spelling.len()),
+    }
+}
+
+/// The flags whose role or length depends on the next word.
+fn classify_pair(word: &[u8], next: Option<&OsString>) -> Option<(Role, usize)> {
+    Some(match (word, next?.as_bytes()) {
+        (b"-Xclang", b"-include" | b"-include-pch" | b"-imacros") => (Role::Preprocessor, 4),
+        (b"-Xclang", b"-emit-pch" | b"-emit-llvm" | b"-ast-dump") => (Role::NoBuild, 2),
+        (b"-h", b"omp") => (Role::OpenMp(true), 2),
+        (b"-h", b"noomp") => (Role::OpenMp(false), 2),
+        (b"-h", b"acc") => (Role::OpenAcc(true), 2),
+        (b"-f", b"fixed") => (Role::FixedForm(true), 2),
+        (b"-f", b"free") => (Role::FixedForm(false), 2),
+        (b"-e", b"Z" | b"T") => (Role::Preprocess(true), 2),
+        (b"-extend-source", b"72" | b"80" | b"132") => (Role::FixedLineLength, 2),
+        _ => return None,
+    })
+}
+
+/// Whether this is an unknown flag, and not of a family whose values are always joined.
+fn may_take_value(argument: &Argument) -> bool {
+    let [word] = &argument.words[..] else {
+        return false;
+    };
+    let word = word.as_bytes();
+    argument.role == Role::Other
+        && matches!(word, [b'-', family, ..] if !b"OWfgm".contains(family))
+        && !word.contains(&b'=')
+}

@@ -1,0 +1,178 @@
+//! Examples, properties and seeded fuzzing of the command-line parser.
+
+use std::os::unix::ffi::OsStringExt;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::driver::Tongue;
+use crate::options::Options;
+
+fn parse(line: &str) -> CommandLine {
+    CommandLine::parse(&Vec::from_iter(line.split(' ').map(OsString::from)))
+}
+
+fn operands(line: &CommandLine) -> Vec<(&OsStr, Option<Kind>)> {
+    let operands = line.with_role(Role::Operand);
+    operands
+        .map(|operand| (&*operand.value, operand.kind()))
+        .collect()
+}
+
+fn names(line: &str) -> Vec<String> {
+    let line = parse(line);
+    Vec::from_iter(
+        operands(&line)
+            .iter()
+            .map(|operand| operand.0.display().to_string()),
+    )
+}
+
+#[test]
+fn values_are_not_operands() {
+    assert_eq!(
+        names("-o x.c -MF y.c -include z.c -Xlinker w.c -I v.c a.c"),
+        ["a.c"]
+    );
+    assert_eq!(names("-Xclang -include -Xclang p.h a.c"), ["a.c"]);
+    assert_eq!(names("-check bounds -O2 main a.f90"), ["main", "a.f90"]);
+}
+
+#[test]
+fn a_language_holds_until_the_next() {
+    let line = parse("a.c -x c++ b.c -xHost c.txt -xnone d.f e.o -x f95-cpp-input f.f");
+    let tongue = |operand: &(_, Option<Kind>)| match operand.1 {
+        Some(Kind::Source(kind)) => Some((kind.tongue, kind.preprocess, kind.fixed_form)),
+        _ => None,
+    };
+    assert_eq!(
+        Vec::from_iter(operands(&line).iter().map(tongue)),
+        [
+            Some((Tongue::C, true, false)),
+            Some((Tongue::Cxx, true, false)),
+            Some((Tongue::Cxx, true, false)),
+            Some((Tongue::Fortran, false, true)),
+            None,
+            Some((Tongue::Fortran, true, true)),
+        ]
+    );
+}
+
+#[test]
+fn every_vendors_openmp_flag_is_known_and_the_last_wins() {
+    for flags in [
+        "-fopenmp",
+        "-fopenmp=libomp",
+        "-qopenmp",
+        "-fiopenmp",
+        "-mp=multicore",
+        "-h omp",
+    ] {
+        assert_eq!(parse(flags).switch(Role::OpenMp), Some(true), "{flags}");
+    }
+    assert_eq!(
+        parse("-fopenmp -fno-openmp").switch(Role::OpenMp),
+        Some(false)
+    );
+    assert_eq!(parse("-fopenmp-simd").switch(Role::OpenMp), None);
+}
+
+#[test]
+fn a_missing_value_is_noticed() {
+    assert!(parse("-c a.c -o").is_cut_short);
+    assert!(!parse("-c a.c -o a.o").is_cut_short);
+}
+
+#[test]
+fn response_files_nest_and_cannot_loop() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| format!("@{}", folder.path().join(name).display());
+    let write = |name: &str, text: String| std::fs::write(folder.path().join(name), text).unwrap();
+    write("outer", format!("-c\r\n'a b.c'\t{} \"\"", at("inner")));
+    write("inner", r#"-DS=\"x\ y\""#.into());
+    write("loop", format!("{0} {0}", at("loop")));
+    let expanded = response_file::expand(&[at("outer").into(), "@missing".into()]);
+    assert_eq!(
+        expanded.unwrap(),
+        ["-c", "a b.c", "-DS=\"x y\"", "", "@missing"]
+    );
+    assert_eq!(response_file::expand(&[at("loop").into()]), None);
+}
+
+/// Known flags, whole, cut or extended, among file names and arbitrary bytes.
+fn word() -> impl Strategy<Value = OsString> {
+    let bytes = || prop::collection::vec(1..=u8::MAX, 0..8);
+    let flag = || prop::sample::select(flags::spellings());
+    let others = vec![
+        "a.c",
+        "b.F90",
+        "c.o",
+        "-",
+        "--",
+        "c",
+        "none",
+        "f95",
+        "omp",
+        "132",
+        "-xc++",
+        "-mode=mpi",
+        "-disable",
+        "-functions",
+        "-optX",
+    ];
+    prop_oneof![
+        flag().prop_map(Vec::from),
+        (flag(), bytes()).prop_map(|(flag, tail)| [flag.as_bytes(), &tail].concat()),
+        (flag(), 0..6_usize).prop_map(|(flag, length)| flag.bytes().take(length).collect()),
+        prop::sample::select(others).prop_map(Vec::from),
+        bytes(),
+    ]
+    .prop_map(OsString::from_vec)
+}
+
+fn words() -> impl Strategy<Value = Vec<OsString>> {
+    prop::collection::vec(word(), 0..12)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_line_survives_parsing_and_printing(words in words()) {
+        let line = CommandLine::parse(&words);
+        let printed = line.arguments.iter().flat_map(|argument| argument.words.clone());
+        prop_assert_eq!(Vec::from_iter(printed), words);
+    }
+
+    #[test]
+    fn rendering_keeps_each_operands_kind(words in words()) {
+        let line = CommandLine::parse(&words);
+        let operands_only = CommandLine::parse(&render(line.with_role(Role::Operand)));
+        prop_assert_eq!(operands(&operands_only), operands(&line));
+    }
+
+    #[test]
+    fn any_words_survive_a_response_file(words in words()) {
+        prop_assert_eq!(response_file::split(&response_file::join(&words)), words);
+    }
+
+    #[test]
+    fn any_response_file_splits_into_words_that_can_be_passed(text in any::<Vec<u8>>()) {
+        let words = response_file::split(&text);
+        prop_assert!(words.iter().all(|word| !word.as_bytes().contains(&0)));
+    }
+
+    #[test]
+    fn the_wrappers_options_leave_the_compilers_words_alone(words in words()) {
+        if let Ok(rest) = Options::default().read(&words) {
+            prop_assert!(words.ends_with(rest));
+            prop_assert!(rest.first().is_none_or(|word| !word.as_bytes().starts_with(b"-")));
+        }
+    }
+}

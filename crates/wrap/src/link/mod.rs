@@ -1,0 +1,283 @@
+//! Links a program or a shared library with its own copy of the runtime.
+
+mod inputs;
+mod stubs;
+
+use std::ffi::OsString;
+use std::fs;
+use std::process::ExitStatus;
+
+use anyhow::{Context, Result, ensure};
+use memchr::memmem;
+use rsinst_runtime::mpi::{self, Insertion};
+use rsinst_runtime::{Flavour, Library};
+
+use crate::compile::{Unit, drop_unused_flag_warnings};
+use crate::compiler::Family;
+use crate::interrupt;
+use crate::line::{self, Argument, Role};
+use crate::message::say;
+use crate::options::{Mode, Variant};
+use crate::plan::is_special_file;
+use crate::process::{Captured, Job, removing_on_error, unwritable};
+use crate::session::{Outcome, Session};
+use crate::table::{self, Table};
+use inputs::Inputs;
+
+/// Before glibc 2.34 the runtime needs these; since then they are empty.
+const SYSTEM_LIBRARIES: &[&str] = &["-lpthread", "-ldl"];
+
+/// Whether a program that is no known compiler, nor the linker itself, links instrumented objects.
+pub fn needs_runtime(session: &Session) -> bool {
+    let is_link = session.line.has(Role::Output) && !session.line.has(Role::CompileOnly);
+    let name = session.invocation.compiler.to_string_lossy();
+    let is_linker = name
+        .rsplit(['/', '-'])
+        .next()
+        .is_some_and(|name| name.starts_with("ld"));
+    is_link && !is_linker && Inputs::read(&session.line.arguments).has_probes
+}
+
+/// Runs a build system's test link as it is. Should it use a library that rsinst has built, stubs
+/// give it the answer that it would get without rsinst.
+pub fn test_link(session: &Session) -> Result<Outcome> {
+    let is_piped = |operand: &Argument| is_special_file(&operand.value);
+    if session.options.dry_run || session.line.with_role(Role::Operand).any(is_piped) {
+        return Ok(Outcome::PassThrough("it is a build system's test"));
+    }
+    let mut job = session.users_job(session.invocation.words.clone());
+    let mut ran = session.runner.capture(&job)?;
+    if !ran.status.success() && memmem::find(&ran.stderr, stubs::ENTRY_PREFIX.as_bytes()).is_some()
+    {
+        job.arguments
+            .extend(Link::new(session, &[]).files([stubs::object(session)?.into()]));
+        ran = session.runner.capture(&job)?;
+    }
+    Ok(Outcome::Ended(session.runner.replay(&job, &ran)?))
+}
+
+/// Links with the units' objects in place of their sources.
+pub fn link(session: &Session, units: &[Unit]) -> Result<ExitStatus> {
+    let link = Link::new(session, units);
+    let line = &session.line;
+    if line.has(Role::Relocatable) || line.tells_linker(&["-r", "-i", "--relocatable", "-Ur"]) {
+        return session.show_or_print(&link.job(&Insertion::default(), Vec::new()));
+    }
+    if session.options.dry_run {
+        let runtime =
+            ["rsinst-start.o", "librsinst.a"].map(|name| session.runner.folder.join(name).into());
+        return session
+            .show_or_print(&link.job(&Insertion::default(), link.runtime_words(runtime)));
+    }
+    let output = line.value(Role::Output).unwrap_or("a.out".as_ref());
+    removing_on_error(output.as_ref(), || link.step_down())
+}
+
+struct Link<'a> {
+    session: &'a Session<'a>,
+    arguments: Vec<Argument>,
+    /// `arguments` as the driver gets them.
+    words: Vec<OsString>,
+    /// Whether sources were compiled on the way here.
+    has_units: bool,
+}
+
+impl<'a> Link<'a> {
+    fn new(session: &'a Session, units: &[Unit]) -> Self {
+        let mut arguments = session.line.arguments.clone();
+        for unit in units {
+            arguments[unit.index] = Argument::operand(&unit.object, None);
+        }
+        let has_units = !units.is_empty();
+        if has_units && session.compiler.family == Family::Flang {
+            // Flang cannot be told that the flags for compiling have been used.
+            arguments.retain(|argument| argument.role != Role::WarningsAreErrors);
+        }
+        let mut words = line::render(&arguments);
+        if has_units && session.compiler.family == Family::Clang {
+            words.insert(0, "-Qunused-arguments".into());
+        }
+        Self {
+            session,
+            arguments,
+            words,
+            has_units,
+        }
+    }
+
+    /// Links with the runtime and its MPI adapter, or else with as much as works.
+    fn step_down(&self) -> Result<ExitStatus> {
+        let inputs = Inputs::read(&self.arguments);
+        let mut mpi_fault = None;
+        let runtime = match self.runtime(&inputs.table) {
+            Ok(runtime) => runtime,
+            Err(cause) => return self.with_stubs(&format!("{cause:#}")),
+        };
+        let adapter = self.mpi_adapter(&inputs).unwrap_or_else(|cause| {
+            mpi_fault = Some(cause.to_string());
+            Insertion::default()
+        });
+        self.announce(&inputs, &adapter);
+        let mut job = self.job(&adapter, runtime.clone());
+        let mut ran = self.run(&job)?;
+        if !ran.status.success() && blames(&ran, &adapter.arguments) {
+            mpi_fault = Some(first_line(&ran));
+            job = self.job(&Insertion::default(), runtime.clone());
+            ran = self.run(&job)?;
+        }
+        if !ran.status.success() && blames(&ran, &runtime) {
+            return self.with_stubs(&first_line(&ran));
+        }
+        let shortfall = mpi_fault.map(|fault| format!("MPI calls will not be measured: {fault}"));
+        self.finish(&job, &ran, shortfall)
+    }
+
+    fn with_stubs(&self, cause: &str) -> Result<ExitStatus> {
+        interrupt::check()?;
+        let stubs = stubs::object(self.session).ok().map(Into::into);
+        let job = self.job(&Insertion::default(), self.files(stubs));
+        let shortfall = format!("linked without the runtime, so nothing will be measured: {cause}");
+        self.finish(&job, &self.run(&job)?, Some(shortfall))
+    }
+
+    fn finish(&self, job: &Job, ran: &Captured, shortfall: Option<String>) -> Result<ExitStatus> {
+        let status = self.session.runner.replay(job, ran)?;
+        if let Some(what) = shortfall.filter(|_| status.success()) {
+            self.session.fall_short(&self.session.subject(), &what)?;
+        }
+        Ok(status)
+    }
+
+    fn run(&self, job: &Job) -> Result<Captured> {
+        let mut ran = self.session.runner.capture(job)?;
+        if self.has_units && self.session.compiler.family == Family::Flang {
+            drop_unused_flag_warnings(&mut ran.stderr);
+        }
+        Ok(ran)
+    }
+
+    fn announce(&self, inputs: &Inputs, adapter: &Insertion) {
+        let session = self.session;
+        let variant = Variant {
+            mpi: !adapter.arguments.is_empty(),
+            openmp: match session.options.mode {
+                Mode::Chosen(chosen) => chosen.openmp,
+                _ => inputs.has_openmp || session.has_openmp(),
+            },
+        };
+        if session.options.verbose {
+            say(format_args!("linking the {} runtime", variant.name()));
+        }
+    }
+
+    fn mpi_adapter(&self, inputs: &Inputs) -> Result<Insertion, mpi::Error> {
+        let session = self.session;
+        let mode = session.options.mode;
+        if matches!(mode, Mode::Chosen(variant) if !variant.mpi) {
+            return Ok(Insertion::default());
+        }
+        let link = mpi::Link {
+            driver: &session.compiler.toolchain,
+            compiler: &session.compiler.c_toolchain(),
+            header_folder: inputs.table.mpi_header_folder.as_deref(),
+            arguments: &self.words,
+        };
+        let adapter = mpi::adapter(&link, &session.cache)?;
+        if adapter.arguments.is_empty() && mode != Mode::Auto {
+            say("note: the mode includes MPI, but no MPI library is on the link line");
+        }
+        Ok(adapter)
+    }
+
+    /// The words that add the runtime, whose first object also carries the link's own records.
+    fn runtime(&self, gathered: &Table) -> Result<Vec<OsString>> {
+        let session = self.session;
+        let has_libc =
+            |argument: &Argument| argument.role == Role::Library && argument.value == "c";
+        ensure!(
+            !session.line.has(Role::NoDefaultLibraries) || self.arguments.iter().any(has_libc),
+            "the link leaves out the C library"
+        );
+        let library = self.library()?;
+        let build = table::build_record("link", &session.invocation.compiler, &session.line);
+        let table = Table {
+            regions: gathered.regions.clone(),
+            builds: [gathered.builds.clone(), table::lines([&build])].concat(),
+            mpi_header_folder: None,
+        };
+        let start = table.added_to(&fs::read(&library.start)?);
+        let start = start.context("the target's objects are not in ELF")?;
+        let path = session.runner.folder.join("rsinst-start.o");
+        fs::write(&path, start).with_context(|| unwritable(&path))?;
+        Ok(self.runtime_words([path.into(), library.archive.into()]))
+    }
+
+    fn library(&self) -> Result<Library> {
+        let session = self.session;
+        let (line, compiler) = (&session.line, &session.compiler);
+        let is_shared =
+            line.has(Role::Shared) || line.tells_linker(&["-shared", "--shared", "-Bshareable"]);
+        let flavour = if is_shared {
+            Flavour::SharedLibrary
+        } else {
+            Flavour::Executable
+        };
+        if !compiler.shares_host_libc() {
+            match Library::compiled(&compiler.c_toolchain(), flavour, &session.cache) {
+                // A driver without a C compiler may still take the host's runtime.
+                Err(_) if compiler.targets_host() => {}
+                built => return Ok(built?),
+            }
+        }
+        Ok(Library::precompiled(flavour, &session.runner.folder)?)
+    }
+
+    fn runtime_words(&self, files: [OsString; 2]) -> Vec<OsString> {
+        let mut words = self.files(files);
+        words.extend(SYSTEM_LIBRARIES.iter().map(Into::into));
+        if self.session.line.has(Role::NoDefaultLibraries) {
+            // As libtool links C++: the libraries that the driver would add stand before ours.
+            let libraries = self.session.line.with_role(Role::Library);
+            let repeated = libraries
+                .filter(|library| ["c", "m", "gcc"].iter().any(|name| library.value == *name));
+            words.extend(line::render(repeated));
+        }
+        words
+    }
+
+    /// Words for these inputs that no `-x` on the line can turn into sources.
+    fn files(&self, inputs: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+        let has_language = self.session.line.has(Role::Language);
+        let protected = |word: OsString| {
+            let is_file = !word.as_encoded_bytes().starts_with(b"-");
+            (has_language && is_file)
+                .then(|| "-Xlinker".into())
+                .into_iter()
+                .chain([word])
+        };
+        inputs.into_iter().flat_map(protected).collect()
+    }
+
+    fn job(&self, adapter: &Insertion, tail: Vec<OsString>) -> Job {
+        let (before, after) = self.words.split_at(adapter.position.min(self.words.len()));
+        let adapter = self.files(adapter.arguments.iter().cloned());
+        self.session
+            .users_job([before, &adapter, after, &tail].concat())
+    }
+}
+
+/// Whether the linker names one of the files that the wrapper added.
+fn blames(ran: &Captured, added: &[OsString]) -> bool {
+    let mut files = added
+        .iter()
+        .map(|word| word.as_encoded_bytes())
+        .filter(|word| word.starts_with(b"/"));
+    files.any(|file| memmem::find(&ran.stderr, file).is_some())
+}
+
+/// A linker gives the place on one line, ending in a colon, and the fault on the next.
+fn first_line(ran: &Captured) -> String {
+    let text = String::from_utf8_lossy(&ran.stderr);
+    let fault = text.lines().find(|line| !line.ends_with(':'));
+    fault.map_or_else(|| ran.status.to_string(), str::to_owned)
+}

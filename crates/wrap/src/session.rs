@@ -1,0 +1,265 @@
+//! One command from start to end: its sources in turn, then its link.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::{env, io};
+
+use anyhow::{Context, Result, bail};
+use rsinst_runtime::{Cache, Flavour, Library};
+use tempfile::TempDir;
+
+use crate::compile::{self, Unit};
+use crate::compiler::Compiler;
+use crate::invocation::Invocation;
+use crate::line::{self, Argument, CommandLine, Kind, Role, response_file};
+use crate::message::say;
+use crate::options::{Mode, Options};
+use crate::plan::{Goal, Plan};
+use crate::process::{Job, NESTED_VARIABLE, Runner};
+use crate::{interrupt, link};
+
+pub enum Outcome {
+    Ended(ExitStatus),
+    /// Nothing was done, and the user's command should run as it is, for this reason.
+    PassThrough(&'static str),
+}
+
+/// What all steps of a command share.
+pub struct Session<'a> {
+    pub invocation: &'a Invocation,
+    pub options: &'a Options,
+    pub line: CommandLine,
+    pub plan: Plan,
+    pub compiler: Compiler,
+    pub cache: Cache,
+    pub runner: Runner,
+    pub working_folder: PathBuf,
+}
+
+pub fn run(invocation: &Invocation) -> Result<Outcome> {
+    let options = &invocation.options;
+    let working_folder = env::current_dir().unwrap_or_default();
+    let (line, plan) = match read(invocation, &working_folder) {
+        Ok(read) => read,
+        Err(reason) => return Ok(Outcome::PassThrough(reason)),
+    };
+    interrupt::watch().context("cannot set up signal handling")?;
+    let folder = private_folder().context("cannot make a temporary folder; set TMPDIR")?;
+    let cache = Cache::open(folder.path());
+    let compiler = if options.dry_run {
+        Compiler::guess(&invocation.compiler, &line)
+    } else {
+        Compiler::identify(&invocation.compiler, &line, &cache)
+    };
+    let runner = Runner {
+        folder: folder.path().to_owned(),
+        verbose: options.verbose,
+    };
+    Session {
+        invocation,
+        options,
+        line,
+        plan,
+        compiler,
+        cache,
+        runner,
+        working_folder,
+    }
+    .execute()
+}
+
+fn read(invocation: &Invocation, folder: &Path) -> Result<(CommandLine, Plan), &'static str> {
+    if invocation.options.mode == Mode::None {
+        return Err("the mode is none");
+    }
+    if env::var_os(NESTED_VARIABLE).is_some() {
+        return Err("another rsinst wraps this command");
+    }
+    let words = response_file::expand(&invocation.words).ok_or("its response files never end")?;
+    let line = CommandLine::parse(&words);
+    let plan = Plan::of(&line, folder)?;
+    Ok((line, plan))
+}
+
+/// Tries the places that GCC does.
+fn private_folder() -> io::Result<TempDir> {
+    let make = |place: &Path| TempDir::with_prefix_in("rsinst-", place);
+    let fallback = || {
+        ["/tmp", "/var/tmp", "."]
+            .iter()
+            .find_map(|place| make(place.as_ref()).ok())
+    };
+    make(&env::temp_dir()).or_else(|cause| fallback().ok_or(cause))
+}
+
+impl Session<'_> {
+    fn execute(&self) -> Result<Outcome> {
+        if self.plan.goal == Goal::TestLink {
+            return link::test_link(self);
+        }
+        if !self.compiler.is_known() && self.plan.sources.is_empty() && !link::needs_runtime(self) {
+            return Ok(Outcome::PassThrough("it does not seem to run a compiler"));
+        }
+        self.give_notes();
+        if self.plan.goal == Goal::Objects && self.plan.sources.is_empty() {
+            return Ok(Outcome::PassThrough("it has no source to instrument"));
+        }
+        if let Some(obstacle) = self.obstacle()? {
+            self.fall_short(
+                &self.subject(),
+                &format!("built without probes: {obstacle}"),
+            )?;
+            return Ok(Outcome::PassThrough("the runtime cannot be linked"));
+        }
+        let units = self
+            .plan
+            .sources
+            .iter()
+            .map(|&index| Unit::new(self, index));
+        let units = units.collect::<Result<Vec<_>>>()?;
+        if units.len() > 1 && self.driver_refuses(&units)? {
+            return Ok(Outcome::PassThrough("the compiler refuses it"));
+        }
+        // Like the driver, go on to the other sources after one has failed.
+        let mut statuses = Vec::new();
+        for unit in &units {
+            statuses.push(compile::compile(self, unit)?);
+        }
+        let failure = statuses.into_iter().find(|status| !status.success());
+        Ok(Outcome::Ended(match (self.plan.goal, failure) {
+            (Goal::Objects, _) => {
+                let status = self.compile_rest()?;
+                failure.unwrap_or(status)
+            }
+            (_, Some(failure)) => failure,
+            (_, None) => link::link(self, &units)?,
+        }))
+    }
+
+    fn give_notes(&self) {
+        for option in &self.options.ignored {
+            say(format_args!("note: {option} is accepted and ignored"));
+        }
+        let wants_openmp = matches!(self.options.mode, Mode::Chosen(variant) if variant.openmp);
+        if wants_openmp && !self.has_openmp() && !self.plan.sources.is_empty() {
+            say(
+                "note: the mode includes OpenMP, but directives stay off without the compiler's \
+                 OpenMP flag, such as -fopenmp",
+            );
+        }
+        for operand in &self.line.arguments {
+            if operand.kind() == Some(Kind::Foreign) {
+                let name = operand.value.display();
+                say(format_args!(
+                    "note: {name}: compiled without probes, as all files of its kind are"
+                ));
+            }
+        }
+    }
+
+    /// Why nothing that this command builds could be linked with the runtime.
+    fn obstacle(&self) -> Result<Option<String>> {
+        if self.plan.goal == Goal::Objects && self.line.has(Role::Freestanding) {
+            return Ok(Some(
+                "freestanding code has no C library for the runtime".into(),
+            ));
+        }
+        if self.compiler.targets_host() || self.options.dry_run {
+            return Ok(None);
+        }
+        let built = Library::compiled(
+            &self.compiler.c_toolchain(),
+            Flavour::Executable,
+            &self.cache,
+        );
+        interrupt::check()?;
+        let target = self.compiler.target_name();
+        Ok(built
+            .err()
+            .map(|cause| format!("the runtime cannot be built for {target} ({cause})")))
+    }
+
+    /// A wrong flag is reported once for the command, not once for each source.
+    fn driver_refuses(&self, units: &[Unit]) -> Result<bool> {
+        if self.options.dry_run
+            || !self.compiler.has_syntax_check()
+            || units.iter().any(Unit::is_piped)
+        {
+            return Ok(false);
+        }
+        let mut job = self.job(self.invocation.words.clone());
+        job.arguments.push("-###".into());
+        Ok(!self.runner.capture(&job)?.status.success())
+    }
+
+    /// Gives the compiler those operands of a `-c` line that are no sources of ours.
+    fn compile_rest(&self) -> Result<ExitStatus> {
+        let is_rest =
+            |(index, _): &(usize, &Argument)| self.plan.sources.binary_search(index).is_err();
+        let rest = self.line.arguments.iter().enumerate().filter(is_rest);
+        let rest: Vec<&Argument> = rest.map(|(_, argument)| argument).collect();
+        if rest.iter().all(|argument| argument.role != Role::Operand) {
+            return Ok(ExitStatus::default());
+        }
+        self.show_or_print(&self.users_job(line::render(rest)))
+    }
+
+    /// A run of the compiler for the wrapper's own ends.
+    pub fn job(&self, arguments: Vec<OsString>) -> Job {
+        Job {
+            program: vec![self.invocation.compiler.clone()],
+            arguments,
+            ..Job::default()
+        }
+    }
+
+    /// A run of the compiler that does a part of what the user asked for.
+    pub fn users_job(&self, arguments: Vec<OsString>) -> Job {
+        Job {
+            program: self.invocation.program(),
+            arguments,
+            input: None,
+            is_original: true,
+        }
+    }
+
+    /// Runs a job in the user's sight, or prints it on a dry run.
+    pub fn show_or_print(&self, job: &Job) -> Result<ExitStatus> {
+        if self.options.dry_run {
+            job.print();
+            return Ok(ExitStatus::default());
+        }
+        self.runner.show(job)
+    }
+
+    pub fn has_openmp(&self) -> bool {
+        let added = || self.compiler.added.switch(Role::OpenMp);
+        self.line
+            .switch(Role::OpenMp)
+            .or_else(added)
+            .unwrap_or(false)
+    }
+
+    /// The file that a message about the whole command names.
+    pub fn subject(&self) -> String {
+        let source = self
+            .plan
+            .sources
+            .first()
+            .map(|&index| &*self.line.arguments[index].value);
+        let name = source
+            .filter(|_| self.plan.goal == Goal::Objects)
+            .or(self.line.value(Role::Output));
+        name.unwrap_or("a.out".as_ref()).display().to_string()
+    }
+
+    /// Says that a file got less than was asked for, or fails under `-strict`.
+    pub fn fall_short(&self, file: &str, what: &str) -> Result<()> {
+        if self.options.strict {
+            bail!("{file}: {what} (an error because of -strict)");
+        }
+        say(format_args!("warning: {file}: {what}"));
+        Ok(())
+    }
+}

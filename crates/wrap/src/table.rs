@@ -1,0 +1,157 @@
+//! Region tables: what the wrapper adds to an object, and how to find it again (`spec/probes.md`).
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail, ensure};
+use object::elf::{SHF_ALLOC, SHF_EXCLUDE};
+use object::read::archive::ArchiveFile;
+use rsinst_model::{RECORD_MARKER, Record};
+
+use crate::elf::{self, Section};
+use crate::line::{CommandLine, Role};
+use crate::message::quoted;
+
+pub const REGIONS_SECTION: &str = ".rsinst_regions";
+pub const BUILDS_SECTION: &str = "rsinst_builds";
+pub const MPI_HEADER_SECTION: &str = ".rsinst_mpi_header";
+
+/// The content of the sections.
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    pub regions: Vec<u8>,
+    pub builds: Vec<u8>,
+    /// The folder of the `mpi.h` that the source was compiled with.
+    pub mpi_header_folder: Option<PathBuf>,
+}
+
+impl Table {
+    /// The object with this table; `None` if it is not in ELF.
+    pub fn added_to(&self, object: &[u8]) -> Option<Vec<u8>> {
+        let folder = self.mpi_header_folder.as_ref();
+        let folder = folder.map_or(Vec::new(), |path| {
+            [path.as_os_str().as_bytes(), b"\0"].concat()
+        });
+        let sections = [
+            (REGIONS_SECTION, 0, &self.regions),
+            (BUILDS_SECTION, SHF_ALLOC, &self.builds),
+            (MPI_HEADER_SECTION, SHF_EXCLUDE, &folder),
+        ];
+        let filled = sections.into_iter().filter(|section| !section.2.is_empty());
+        let filled = filled.map(|(name, flags, content)| Section {
+            name,
+            flags,
+            content,
+        });
+        elf::with_sections(object, &Vec::from_iter(filled))
+    }
+
+    /// C text that puts the records into the same sections, for an object that is LLVM bitcode.
+    pub fn as_assembly(&self) -> String {
+        let mut text = String::from("\n__asm__(");
+        for (section, flags, content) in [
+            (REGIONS_SECTION, "", &self.regions),
+            (BUILDS_SECTION, "a", &self.builds),
+        ] {
+            text += &format!(r#"".pushsection {section},\"{flags}\"\n""#);
+            for record in String::from_utf8_lossy(content).lines() {
+                text += &format!(r#" ".ascii \"{record}\\n\"\n""#);
+            }
+            text += r#" ".popsection\n" "#;
+        }
+        text + ");\n"
+    }
+}
+
+/// The records, a line each.
+pub fn lines<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<u8> {
+    let lines = records.into_iter().map(|record| record.encode() + "\n");
+    String::from_iter(lines).into_bytes()
+}
+
+/// The record of a compilation or a link. It leaves out the flags that name files and folders, so
+/// that an object does not depend on where it is built.
+pub fn build_record(role: &str, compiler: &OsStr, line: &CommandLine) -> Record {
+    let flags = line.arguments.iter().filter(|argument| {
+        let names_place = argument
+            .words
+            .iter()
+            .any(|word| word.as_bytes().contains(&b'/'));
+        let is_about_files = matches!(
+            argument.role,
+            Role::Operand
+                | Role::Output
+                | Role::CompileOnly
+                | Role::Language
+                | Role::Dependencies
+                | Role::IncludeFolder
+                | Role::ModuleFolder
+                | Role::LibraryFolder
+                | Role::Report
+        );
+        !names_place && !is_about_files
+    });
+    Record {
+        kind: "build".into(),
+        role: role.into(),
+        short_name: compiler.to_string_lossy().into_owned(),
+        name: quoted(flags.flat_map(|argument| &argument.words)),
+        ..Record::default()
+    }
+}
+
+/// The records in an object, an archive, a library or an executable, in order and each once.
+pub fn read_records(path: &Path) -> Result<BTreeSet<Record>> {
+    let bytes = read_file(path)?;
+    let mut records = BTreeSet::from_iter(scan(&bytes));
+    let name = path.display();
+    if bytes.starts_with(b"!<") {
+        let damaged = || format!("{name} is a damaged archive; build it again");
+        let archive = ArchiveFile::parse(&*bytes).with_context(damaged)?;
+        for member in archive.members() {
+            let member = member.with_context(damaged)?;
+            if archive.is_thin() {
+                let member = read_file(&thin_member_path(path, member.name()));
+                records.extend(scan(
+                    &member.with_context(|| format!("in the thin archive {name}"))?,
+                ));
+            } else {
+                member.data(&*bytes).with_context(damaged)?;
+            }
+        }
+    } else if bytes.starts_with(&object::elf::ELFMAG) {
+        let damaged = || format!("{name} is damaged or cut short; build it again");
+        object::File::parse(&*bytes).with_context(damaged)?;
+    } else if bytes.starts_with(b"BC\xc0\xde") {
+        bail!(
+            "{name} is LLVM bitcode, whose regions appear once it is linked; give the program or library"
+        );
+    } else if records.is_empty() {
+        bail!("{name} is not an object, a library or an executable");
+    }
+    Ok(records)
+}
+
+/// A thin archive names its members relative to itself.
+pub fn thin_member_path(archive: &Path, member: &[u8]) -> PathBuf {
+    archive.with_file_name("").join(OsStr::from_bytes(member))
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let is_file = fs::metadata(path).with_context(unreadable)?.is_file();
+    ensure!(
+        is_file,
+        "{} is not a file; give an object, a library or an executable",
+        path.display()
+    );
+    io::Result::with_context(fs::read(path), unreadable)
+}
+
+fn scan(bytes: &[u8]) -> impl Iterator<Item = Record> {
+    memchr::memmem::find_iter(bytes, RECORD_MARKER)
+        .filter_map(|start| Record::decode(&bytes[start..]).ok())
+}
