@@ -1,11 +1,12 @@
 //! The probes of OpenMP constructs.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 
 use rsinst_model::Record;
 
 use super::Rewriter;
 use super::blocks::Block;
+use super::bounds::Hoisted;
 use super::probes::{Routine, key};
 use super::splice::Inserted;
 use crate::Effort;
@@ -55,10 +56,6 @@ fn code(text: &str) -> Inserted {
     Inserted::Code(text.into())
 }
 
-fn team_variable(depth: usize) -> String {
-    format!("rsinst_team{depth}")
-}
-
 /// Whether the threads or tasks of a construct would share the procedure's variables.
 fn shares_variables(directive: &Directive) -> bool {
     use Construct::{Parallel, Task, Taskloop, Teams};
@@ -76,7 +73,7 @@ fn end_of(directive: &Directive) -> Directive {
 impl Rewriter<'_> {
     /// Inner blocks come first, so that their ends do where several meet.
     pub fn probe_constructs(&mut self, blocks: &[Block]) {
-        let mut needs_private_team = HashSet::new();
+        let mut private: HashMap<usize, BTreeSet<String>> = HashMap::new();
         for (index, block) in blocks.iter().enumerate().rev() {
             let hosts = std::iter::successors(block.parent, |&host| blocks[host].parent);
             let sharing: Vec<usize> = hosts
@@ -88,13 +85,14 @@ impl Rewriter<'_> {
                 depth: sharing.len(),
             };
             let mut directive = block.directive.clone();
-            if needs_private_team.contains(&index) {
-                directive.add_clause("private", Some(&team_variable(site.depth + 1)));
+            for variable in private.remove(&index).unwrap_or_default() {
+                directive.add_clause("private", Some(&variable));
             }
             let end = block.end.clone().unwrap_or_else(|| end_of(&directive));
             let bracket = self.bracket(directive, end, &site);
-            if std::mem::take(&mut self.team_is_shared) {
-                needs_private_team.extend(sharing.first().copied());
+            let variables = std::mem::take(&mut self.region_variables);
+            if let Some(&host) = sharing.first() {
+                private.entry(host).or_default().extend(variables);
             }
             self.place_bracket(block, bracket);
         }
@@ -126,7 +124,7 @@ impl Rewriter<'_> {
                     .fall_short(record, "a combined directive that cannot be split");
                 plain
             }),
-            Treatment::Parallel => self.parallel(begin, &end, None, site),
+            Treatment::Parallel => self.parallel(begin, &end, None, &[], site),
             Treatment::Worksharing => self.worksharing(&begin, end, site),
             Treatment::Around => self.region(&record).holding(plain),
             Treatment::Inside => plain.holding(self.region(&record)),
@@ -149,10 +147,10 @@ impl Rewriter<'_> {
 
     fn combined(&mut self, begin: &Directive, end: &Directive, site: &Site) -> Option<Bracket> {
         let options = self.analysis.options;
-        if options.effort >= Effort::Cautious || self.has_private_bounds(begin, site.block) {
+        if options.effort >= Effort::Cautious {
             return None;
         }
-        let (mut outer, inner) = begin.split()?;
+        let (mut outer, mut inner) = begin.split()?;
         let (outer_end, mut inner_end) = (end_of(&outer), end_of(&inner));
         inner_end.clauses.clone_from(&end.clauses);
         if outer.construct() != Construct::Parallel {
@@ -162,16 +160,20 @@ impl Rewriter<'_> {
         if options.effort >= Effort::Relaxed {
             outer.drop_default_none();
         }
+        let hoisted = self.hoist_bounds(&mut inner, site.block, site.depth)?;
         self.share_loop_variables(&mut outer, site.block);
         if inner.treatment() != Treatment::Worksharing || options.disabled.covers(&inner) {
             let inner = self.bracket(inner, inner_end, site);
-            return Some(self.parallel(outer, &outer_end, None, site).holding(inner));
+            return Some(
+                self.parallel(outer, &outer_end, None, &hoisted, site)
+                    .holding(inner),
+            );
         }
         self.remove_barrier(&inner, &mut inner_end, site);
         let work = inner.record(&site.place);
         let inner = Bracket::of(&inner, &inner_end).holding(self.sections(&inner, site));
         Some(
-            self.parallel(outer, &outer_end, Some(&work), site)
+            self.parallel(outer, &outer_end, Some(&work), &hoisted, site)
                 .holding(inner),
         )
     }
@@ -181,37 +183,47 @@ impl Rewriter<'_> {
         mut begin: Directive,
         end: &Directive,
         work: Option<&Record>,
+        hoisted: &[Hoisted],
         site: &Site,
     ) -> Bracket {
-        let team = team_variable(site.depth);
+        let team = format!("rsinst_team{}", site.depth);
         let arguments = [
             team.clone(),
             self.probes.region(&begin.record(&site.place)),
             self.probes.region(&site.place.implicit_barrier()),
             work.map_or("0_8, ' '".into(), |work| self.probes.region(work)),
         ];
-        begin.add_clause("firstprivate", Some(&team));
+        let mut variables = vec![team.clone()];
+        variables.extend(hoisted.iter().map(|each| each.variable.clone()));
+        begin.add_clause("firstprivate", Some(&variables.join(", ")));
         let probes = &mut self.probes;
-        let fork = probes.call(Routine::Fork, &arguments.join(", "));
-        let region = Bracket::new(fork, probes.call(Routine::Join, &team))
+        let assign = |each: &Hoisted| code(&format!("{} = {}", each.variable, each.value));
+        let mut open: Vec<Inserted> = hoisted.iter().map(assign).collect();
+        open.push(probes.call(Routine::Fork, &arguments.join(", ")));
+        let close = vec![probes.call(Routine::Join, &team)];
+        let region = Bracket { open, close }
             .holding(Bracket::of(&begin, end))
             .holding(Bracket::new(
                 probes.call(Routine::Begin, &team),
                 probes.call(Routine::Arrive, &team),
             ));
+        self.declare_around(variables).holding(region)
+    }
+
+    /// Gives a parallel region variables that no other thread or call has.
+    fn declare_around(&mut self, variables: Vec<String>) -> Bracket {
         if self.saves_all && self.analysis.options.effort == Effort::Full {
+            let declaration = format!("integer(8) {}", variables.join(", "));
             // A directive would take a BLOCK right after it for all of its block.
-            let open = ["continue", "block", &format!("integer(8) {team}")].map(code);
+            let open = ["continue", "block", &declaration].map(code).into();
             let close = vec![code("end block")];
-            return Bracket {
-                open: open.into(),
-                close,
-            }
-            .holding(region);
+            return Bracket { open, close };
         }
-        probes.declare(&team);
-        self.team_is_shared = true;
-        region
+        for variable in &variables {
+            self.probes.declare(variable);
+        }
+        self.region_variables = variables;
+        Bracket::default()
     }
 
     /// Adds NOWAIT where that is legal, and says whether it was.

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::Rewriter;
 use super::blocks::Block;
-use super::classify::{Action, Kind, leading_name};
+use super::classify::{Action, Kind};
 use super::grammar::names;
 use crate::openmp::{Construct, Directive, Place};
 
 /// The names in some of a directive's clauses, in lower case.
-fn listed_in(directive: &Directive, clauses: &[&str]) -> HashSet<String> {
+pub fn listed_in(directive: &Directive, clauses: &[&str]) -> HashSet<String> {
     let lists = directive
         .clauses
         .iter()
@@ -22,7 +22,7 @@ fn listed_in(directive: &Directive, clauses: &[&str]) -> HashSet<String> {
 
 impl Rewriter<'_> {
     /// The DO statements that a directive applies to, if they follow one another.
-    fn collapsed_loops(&self, block: &Block) -> Option<Vec<usize>> {
+    pub fn collapsed_loops(&self, block: &Block) -> Option<Vec<usize>> {
         let analysis = self.analysis;
         let collapse = block
             .directive
@@ -51,43 +51,13 @@ impl Rewriter<'_> {
             .filter(|_| keeps_values)
             .unwrap_or_default()
         {
-            if let Kind::Do { control, .. } = self.analysis.outline.kinds[index] {
-                let control = &self.analysis.unit.statements[index].text[control..];
-                let variable = leading_name(control);
-                if control[variable.len()..].starts_with('=') && !listed.contains(variable) {
-                    parallel.add_clause("shared", Some(variable));
-                }
+            if let Some((variable, _)) = self
+                .counter(index)
+                .filter(|(name, _)| !listed.contains(*name))
+            {
+                parallel.add_clause("shared", Some(variable));
             }
         }
-    }
-
-    /// gfortran reads the bounds and the chunk size of a combined loop before the threads start.
-    /// After a split it would read the threads' undefined copies.
-    pub fn has_private_bounds(&self, directive: &Directive, block: &Block) -> bool {
-        let text = |name| {
-            directive
-                .clause(name)
-                .map(|c| c.text().to_ascii_lowercase())
-        };
-        let Some(start) = block
-            .construct
-            .filter(|_| text("default").as_deref() == Some("private"))
-        else {
-            return false;
-        };
-        let listed = listed_in(directive, &["shared", "firstprivate"]);
-        let after = |text: &str, mark| text.split_once(mark).map(|parts| parts.1.to_owned());
-        let bounds = after(&self.analysis.unit.statements[start].text, '=');
-        let chunk = text("schedule").and_then(|schedule| after(&schedule, ','));
-        [bounds, chunk].iter().flatten().any(|text| {
-            names(text).any(|(at, name)| {
-                let is_member = text[..at].ends_with('%');
-                let symbol = self.analysis.symbols.find(self.scope, name);
-                let is_function = symbol.is_none() && text[at + name.len()..].starts_with('(');
-                let is_constant = symbol.is_some_and(|symbol| symbol.value.is_some());
-                !(is_member || is_function || is_constant || listed.contains(name))
-            })
-        })
     }
 
     /// Gives each iteration of a taskloop a region, if it calls or loops and has only one way out.

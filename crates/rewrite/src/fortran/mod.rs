@@ -6,6 +6,7 @@
 
 mod barred;
 mod blocks;
+mod bounds;
 mod classify;
 mod constructs;
 mod grammar;
@@ -57,8 +58,8 @@ struct Rewriter<'a> {
     probes: Probes,
     /// Whether a SAVE without a list makes all the procedure's variables static.
     saves_all: bool,
-    /// Whether the construct just probed needs a variable that those around it must make private.
-    team_is_shared: bool,
+    /// The variables of the construct just probed, which the one around it must make private.
+    region_variables: Vec<String>,
 }
 
 pub fn rewrite(
@@ -90,7 +91,7 @@ pub fn rewrite(
         scope: 0,
         probes: Probes::default(),
         saves_all: false,
-        team_is_shared: false,
+        region_variables: Vec::new(),
     };
     let mut result = Rewritten::default();
     for (&(scope, prologue), omission) in procedures.iter().zip(analysis.omissions(&procedures)) {

@@ -19,6 +19,8 @@ const WIDEST_CARD: usize = 264;
 pub enum Inserted {
     Code(String),
     Labelled(u32, String),
+    /// The rest of the statement on the line before.
+    Continued(String),
     /// What follows `!$omp`.
     Directive(String),
 }
@@ -32,6 +34,8 @@ struct Change {
     after: Vec<Inserted>,
     /// For a DO statement: what follows the loop.
     after_loop: Vec<Inserted>,
+    /// Where the statement's text is cut off; `after` then starts with its new end.
+    cut: Option<usize>,
     removed: bool,
     label_removed: bool,
 }
@@ -83,6 +87,13 @@ impl<'a> Splicer<'a> {
         let change = self.change(statement);
         change.removed = true;
         change.after.splice(..0, lines);
+    }
+
+    /// Replaces the text from `at` on, in a statement that is the last on its line.
+    pub fn replace_tail(&mut self, statement: usize, at: usize, text: String) {
+        let change = self.change(statement);
+        change.cut = Some(at);
+        change.after.insert(0, Inserted::Continued(text));
     }
 
     /// Makes branches to one statement go to the place before another.
@@ -198,6 +209,10 @@ impl<'a> Splicer<'a> {
             let text = [then.into(), self.render(lines, place)].concat();
             self.break_line(statement.file, gap, text, edits);
         }
+        if let Some(at) = change.cut {
+            let ending = if self.unit.form.fixed { "\n" } else { "&\n" };
+            edits.replace(statement.offset(at - 1) + 1..statement.lines.end, ending);
+        }
         if change.after.is_empty() && !change.removed {
             return;
         }
@@ -261,6 +276,7 @@ fn write_line(line: &Inserted, form: FortranForm, out: &mut Vec<u8>) {
     let (mut margin, continuation, text) = match line {
         Inserted::Code(text) => (" ".repeat(MARGIN), "     &", text),
         Inserted::Labelled(label, text) => (format!("{label:<5} "), "     &", text),
+        Inserted::Continued(text) => ("     &".into(), "     &", text),
         Inserted::Directive(text) => ("!$omp ".into(), "!$omp&", text),
     };
     let length = form.line_length.unwrap_or(usize::MAX);

@@ -172,18 +172,27 @@ fn a_cancelled_loop_keeps_its_own_barrier() {
 }
 
 #[test]
-fn a_loop_whose_bounds_would_become_private_stays_whole() {
-    let shortfalls = |clauses: &str| {
-        let text =
-            format!("parameter (m = 2)\n!$omp parallel do {clauses}\ndo i = m, n; end do\nend");
-        rewrite(&text, &options(FREE)).shortfalls.len()
-    };
-    assert_eq!(shortfalls("default(private)"), 1);
-    assert_eq!(shortfalls("default(private) shared(N)"), 0);
-    assert_eq!(
-        shortfalls("default(private) shared(n) schedule(dynamic, k)"),
-        1
-    );
+fn bounds_are_worked_out_beforehand_where_the_threads_might_disagree() {
+    for (clauses, bounds, expected) in [
+        ("", "m, size(a)", ""),
+        ("default(private)", "m, n + 1", "n+1"),
+        (
+            "reduction(+: N) schedule(monotonic: dynamic, 2 * n)",
+            "1, n",
+            "n 2*n",
+        ),
+        ("", "first, last", "last"),
+        ("", "a(1), f(2)", "f(2)"),
+        ("schedule(static)", "1, f(2)", ""),
+    ] {
+        let result = sketch(&format!(
+            "parameter (m = 2); integer a(2)\n!$omp parallel do {clauses}\ndo i = {bounds}\nlast = 0; end do; end"
+        ));
+        let values = result
+            .split("; ")
+            .filter_map(|text| text.strip_prefix("rsinst_bound")?.split('=').nth(1));
+        assert_eq!(values.collect::<Vec<_>>().join(" "), expected, "{result}");
+    }
 }
 
 #[test]
