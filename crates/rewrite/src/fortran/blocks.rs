@@ -3,7 +3,7 @@
 use super::Analysis;
 use super::classify::Kind;
 use super::lines::Sentinel;
-use crate::openmp::{Construct, Dialect, Directive};
+use crate::openmp::{Construct, Dialect, Directive, Treatment};
 
 /// The deepest nest of directives that is followed.
 const DEEPEST_BLOCK: usize = 256;
@@ -40,11 +40,17 @@ impl Analysis<'_> {
         if statement.sentinel != Some(Sentinel::OpenMp) || !self.options.openmp {
             return None;
         }
-        let dialect = match self.unit.form.fixed {
-            true => Dialect::FixedFortran,
-            false => Dialect::FreeFortran,
-        };
-        Directive::parse(&String::from_utf8_lossy(&statement.spelled), dialect)
+        let text = String::from_utf8_lossy(&statement.spelled);
+        let without_blanks = || Directive::parse(&text, Dialect::FixedFortran);
+        if self.unit.form.fixed {
+            return without_blanks();
+        }
+        // gfortran joins a word that is split over two lines even where no `&` starts the second.
+        let is_known = |directive: &Directive| directive.treatment() != Treatment::Untouched;
+        match Directive::parse(&text, Dialect::FreeFortran) {
+            Some(directive) if is_known(&directive) => Some(directive),
+            other => without_blanks().filter(is_known).or(other),
+        }
     }
 
     /// The blocks of a scope in the order of their directives.
@@ -130,6 +136,8 @@ impl Matcher<'_> {
         let next = upcoming.find(|&index| outline.kinds[index] != Kind::Directive);
         let is_loop = next.is_some_and(|next| matches!(outline.kinds[next], Kind::Do { .. }));
         let is_block = next == Some(at + 1) && outline.kinds[at + 1] == Kind::Block;
+        let has_sections = directive.leaves.contains(&Construct::Sections);
+        let is_section = |index| self.analysis.obeyed(index) == Some("section");
         let whole_construct = || Some((next, Some(*outline.ends.get(&next?)?)));
         match directive.construct() {
             _ if directive.is_begin => Some((None, None)),
@@ -142,9 +150,13 @@ impl Matcher<'_> {
             )),
             Construct::Dispatch => Some((None, Some(next?))),
             Construct::Hint if directive.name() == "allocators" => Some((None, Some(next?))),
-            _ if is_block && self.strict && !directive.leaves.contains(&Construct::Sections) => {
-                whole_construct()
-            }
+            _ if is_block && self.strict => match whole_construct()? {
+                // Without SECTION directives of its own, the BLOCK is just the first section.
+                (_, Some(last)) if has_sections && !(at..last).any(is_section) => {
+                    Some((None, None))
+                }
+                construct => Some(construct),
+            },
             _ => Some((None, None)),
         }
     }

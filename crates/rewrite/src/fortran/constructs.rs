@@ -259,6 +259,7 @@ impl Rewriter<'_> {
         let block = site.block;
         let section = Directive::parse("section", directive.dialect).filter(|section| {
             directive.construct() == Construct::Sections
+                && block.construct.is_none()
                 && !self.analysis.options.disabled.covers(section)
         });
         let Some(section) = section else {

@@ -61,11 +61,12 @@ impl Analysis<'_> {
                 }
                 Part::Hint => first_hint = first_hint.or(Some(index)),
                 Part::Execution => {
-                    execution = first_hint.unwrap_or(index);
+                    execution = index;
                     break;
                 }
             }
         }
+        let execution = first_hint.unwrap_or(execution);
         Prologue {
             declarations: first_function.unwrap_or(execution),
             execution,

@@ -72,7 +72,11 @@ fn a_label_on_end_moves_before_contains() {
 }
 
 #[test]
-fn a_loop_hint_stays_with_its_loop() {
+fn a_hint_stays_with_what_follows() {
+    assert_eq!(
+        sketch("real x\n!$acc wait\nend"),
+        "realx; ENTER; !wait; EXIT; end"
+    );
     assert_eq!(
         sketch("!GCC$ attributes x\n!DIR$ ivdep\ndo; end do; end"),
         "!attributesx; ENTER; !ivdep; do; enddo; EXIT; end"
@@ -159,6 +163,33 @@ fn type_starts_a_definition_or_prints() {
     assert_eq!(
         sketch("type t; sequence; end type; type group; end"),
         "typet; sequence; endtype; ENTER; typegroup; EXIT; end"
+    );
+}
+
+#[test]
+fn a_directive_may_be_split_within_a_word() {
+    let result = sketch_of_directives("!$omp bar&\n!$omp rier\nend", Effort::Full);
+    assert_eq!(result, "ENTER; !barrier; EXIT; end");
+}
+
+#[test]
+fn sections_may_stand_in_a_block_or_start_with_one() {
+    let names = |body: &str| {
+        let result = rewrite(
+            &format!("!$omp sections\nblock\n{body}\nend"),
+            &options(FREE),
+        );
+        assert_eq!(result.shortfalls, [""; 0]);
+        result
+            .regions
+            .iter()
+            .filter(|record| record.role.starts_with("section"))
+            .count()
+    };
+    assert_eq!(names("!$omp section\nx = 1\nend block"), 1);
+    assert_eq!(
+        names("end block\n!$omp section\nx = 1\n!$omp end sections"),
+        3
     );
 }
 
