@@ -137,7 +137,6 @@ impl Matcher<'_> {
         let is_loop = next.is_some_and(|next| matches!(outline.kinds[next], Kind::Do { .. }));
         let is_block = next == Some(at + 1) && outline.kinds[at + 1] == Kind::Block;
         let has_sections = directive.leaves.contains(&Construct::Sections);
-        let is_section = |index| self.analysis.obeyed(index) == Some("section");
         let whole_construct = || Some((next, Some(*outline.ends.get(&next?)?)));
         match directive.construct() {
             _ if directive.is_begin => Some((None, None)),
@@ -151,14 +150,22 @@ impl Matcher<'_> {
             Construct::Dispatch => Some((None, Some(next?))),
             Construct::Hint if directive.name() == "allocators" => Some((None, Some(next?))),
             _ if is_block && self.strict => match whole_construct()? {
-                // Without SECTION directives of its own, the BLOCK is just the first section.
-                (_, Some(last)) if has_sections && !(at..last).any(is_section) => {
+                (_, Some(last)) if has_sections && self.is_first_section(at, last) => {
                     Some((None, None))
                 }
                 construct => Some(construct),
             },
             _ => Some((None, None)),
         }
+    }
+
+    /// Whether the BLOCK after a SECTIONS directive is only its first section, rather than all.
+    fn is_first_section(&self, at: usize, last: usize) -> bool {
+        let text = |index| self.analysis.obeyed(index).unwrap_or_default();
+        let next = text(last + 1);
+        let holds_sections = (at..last).any(|index| text(index) == "section");
+        next == "section"
+            || (next.starts_with("end") && next.contains("sections") && !holds_sections)
     }
 
     /// An atomic construct has one statement or IF construct. To capture it has two, unless an ELSE
