@@ -4,6 +4,7 @@ mod adaptation;
 mod cases;
 mod endings;
 mod examples;
+mod filter_cases;
 mod launches;
 mod mpi;
 mod runtime;

@@ -54,9 +54,14 @@ impl Rule {
         matches
     }
 
-    /// Recorded paths are absolute, so a relative pattern is compared with their ends.
+    /// Functions' paths are absolute, so a relative pattern is compared with their ends.
     fn matches_file(&self, path: &str) -> bool {
         let pattern = self.pattern.strip_prefix("./").unwrap_or(&self.pattern);
+        // An annotation has the path that the compiler was given.
+        let relative = pattern.strip_prefix("*/").filter(|_| !path.starts_with('/'));
+        if !path.is_empty() && relative.is_some_and(|rest| glob::matches(rest, path)) {
+            return true;
+        }
         let ends = path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]);
         let ends = ends.take(if pattern.contains('/') { usize::MAX } else { 1 });
         let sees_whole = pattern.contains('/') || self.is_mangled.is_some() || !path.contains('/');

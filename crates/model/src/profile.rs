@@ -43,6 +43,8 @@ pub struct Run {
     pub warnings: BTreeSet<String>,
     /// Regions that a filter excluded at run time.
     pub filtered: BTreeSet<RegionId>,
+    /// The filter's patterns that matched nothing in any process, as `FILE:LINE: PATTERN`.
+    pub unmatched_patterns: Vec<String>,
     pub damaged: Vec<Damage>,
 }
 

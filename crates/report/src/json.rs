@@ -156,6 +156,7 @@ impl<'a> Report<'a> {
             "stopped_regions": Value::from_iter(stopped.map(|region| region.name.as_str())),
             "filtered_regions": Value::from_iter(filtered.map(|region| region.name.as_str())),
             "dropped_visits": dropped.fold(0, u64::saturating_add),
+            "unmatched_patterns": run.unmatched_patterns,
             "out_of_space": profile.processes.iter().any(|process| process.out_of_space),
             "missing_ranks": Value::from_iter(missing.map(|gap| [*gap.start(), *gap.end()])),
             "damaged_files":

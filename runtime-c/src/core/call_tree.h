@@ -9,6 +9,7 @@
 #include "core/adapt.h"
 #include "core/regions.h"
 #include "core/thread.h"
+#include "user/unbalanced.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -92,6 +93,8 @@ HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *anc
         if (node->entered > NODE_UNTIMED)
             rsinst_book(node, now);
         node->entered = NODE_CLOSED;
+        if (UNLIKELY(node->role == NODE_ANNOTATION))
+            rsinst_report_unended(node);
     }
 }
 

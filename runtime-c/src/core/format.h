@@ -79,7 +79,16 @@ struct link {
     struct rsinst_node *parent;
 };
 
-enum node_role { NODE_PLAIN, NODE_MPI, NODE_PARALLEL, NODE_WORKER, NODE_ARRIVAL, NODE_TASK };
+enum node_role {
+    NODE_PLAIN,
+    NODE_MPI,
+    NODE_PARALLEL,
+    NODE_WORKER,
+    NODE_ARRIVAL,
+    NODE_TASK,
+    NODE_ANNOTATION,
+    NODE_PARAMETER
+};
 
 struct rsinst_node {
     struct record_head head;

@@ -63,7 +63,7 @@ struct rsinst_node *rsinst_enter_mpi(rsinst_site *site)
     if (!thread || thread->current->role == NODE_MPI)
         return NULL;
     struct rsinst_node *node = rsinst_find_child(thread, __atomic_load_n(site, __ATOMIC_RELAXED));
-    if (LIKELY(node && thread->current->role != NODE_ARRIVAL))
+    if (LIKELY(node && thread->current->role != NODE_ARRIVAL && rsinst_gate_is_open(node->link.key)))
         return rsinst_open_node(thread, node);
     return enter_elsewhere(site);
 }

@@ -9,6 +9,8 @@
 #include "core/snapshot.h"
 #include "core/text.h"
 #include "core/thread.h"
+#include "filter/filter.h"
+#include "user/unbalanced.h"
 
 /* Copies find the state by this name in /proc/self/maps. Symbols would not do: plug-ins are loaded with RTLD_LOCAL,
  * version scripts hide them, and the copy that made the state may have been unloaded. */
@@ -68,6 +70,8 @@ static void start_measuring(struct process *process)
     rsinst_read_settings(process);
     if (rsinst_place_choose(process))
         begin_image(process);
+    if (process->phase == PHASE_MEASURING)
+        process->filter = rsinst_filter_load();
     rsinst_check_settings();
 }
 
@@ -155,6 +159,7 @@ void rsinst_detach(void)
     rsinst_threads_detach();
     /* The pid differs after a fork that ran no handlers. */
     if (--process->copies == 0 && process->phase == PHASE_MEASURING && process->pid == SYSTEM(getpid)) {
+        rsinst_report_open_annotations();
         rsinst_keeper_stop(process);
         rsinst_stamp(process->header, &process->clock);
         process->header->state = STATE_EXITED;

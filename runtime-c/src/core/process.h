@@ -71,6 +71,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     struct shared *shared;
     struct region_pool *pool;
     struct region *builds;
+    struct filter *filter;
     struct rsinst_node *forked_in;
 
     struct image_header *header;

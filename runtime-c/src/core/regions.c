@@ -3,6 +3,7 @@
 
 #include "core/image.h"
 #include "core/text.h"
+#include "filter/filter.h"
 
 enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
 
@@ -10,6 +11,7 @@ enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
 struct region_pool {
     size_t count;
     bool any_resting;
+    bool is_paused;
     struct region regions[POOL_REGIONS];
 };
 
@@ -23,7 +25,9 @@ static const struct {
     {"@rsinst1|omp|atomic|", MAY_BE_STOPPED, NODE_PLAIN},
     {"@rsinst1|omp|flush|", MAY_BE_STOPPED, NODE_PLAIN},
     {"@rsinst1|omp|taskloop%20sblock|", MAY_BE_SAMPLED, NODE_PLAIN},
-    {"@rsinst1|user|", MAY_BE_SAMPLED, NODE_PLAIN},
+    {"@rsinst1|user|", MAY_BE_SAMPLED, NODE_ANNOTATION},
+    {"@rsinst1|user|parameter|", ALWAYS_TIMED, NODE_PARAMETER},
+    {"@rsinst1|user|pause|", ALWAYS_TIMED, NODE_PARAMETER},
     {"@rsinst1|mpi|", ALWAYS_TIMED, NODE_MPI},
 };
 
@@ -50,15 +54,22 @@ bool rsinst_regions_start(struct process *process)
     return process->pool && process->regions;
 }
 
+static void set_first_gate(struct region *region, const struct region_pool *pool)
+{
+    region->is_paused = pool->is_paused && !region->is_excluded;
+    region->gate = region->is_excluded || region->is_paused ? GATE_CLOSED : GATE_OPEN;
+}
+
 void rsinst_regions_unshare(struct process *process)
 {
     struct region_pool *copy = map_pool();
     if (copy) {
         copy->count = process->pool->count;
+        copy->is_paused = process->pool->is_paused;
         for (size_t i = 0; i < copy->count; i++) {
             struct region *region = &copy->regions[i];
             *region = process->pool->regions[i];
-            region->gate = region->is_excluded ? GATE_CLOSED : GATE_OPEN;
+            set_first_gate(region, copy);
             region->was_stopped = region->is_resting = false;
         }
     }
@@ -99,7 +110,9 @@ static struct region *add_region(struct process *process, const char *record, si
     if (!text || !region)
         return NULL;
     rsinst_copy(text, record, length);
-    *region = (struct region){.gate = GATE_OPEN, .key = key, .text = text};
+    *region = (struct region){.key = key, .text = text};
+    region->is_excluded = process->filter && rsinst_filter_excludes(process->filter, text);
+    set_first_gate(region, pool);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (rsinst_after(text, kinds[i].prefix)) {
             region->treatment = (uint8_t)kinds[i].treatment;
@@ -112,6 +125,9 @@ static struct region *add_region(struct process *process, const char *record, si
     }
     pool->count += is_pooled;
     place(process->regions, region);
+    /* It will have no node, and the report must still name it. */
+    if (region->is_excluded)
+        rsinst_region_id(region);
     return region;
 }
 
@@ -205,13 +221,36 @@ void rsinst_region_keep(struct region *region)
 {
     if (__atomic_load_n(&region->treatment, __ATOMIC_RELAXED) == MAY_BE_STOPPED) {
         __atomic_store_n(&region->treatment, MAY_BE_SAMPLED, __ATOMIC_RELAXED);
-        wake(region);
+        if (!rsinst_is_paused())
+            wake(region);
     }
 }
 
 void rsinst_regions_retry(struct region_pool *pool)
 {
-    if (__atomic_exchange_n(&pool->any_resting, false, __ATOMIC_ACQUIRE))
+    if (!__atomic_load_n(&pool->is_paused, __ATOMIC_RELAXED) &&
+        __atomic_exchange_n(&pool->any_resting, false, __ATOMIC_ACQUIRE))
         for (size_t i = 0; i < pool->count; i++)
             wake(&pool->regions[i]);
+}
+
+bool rsinst_is_paused(void)
+{
+    return __atomic_load_n(&rsinst_process->pool->is_paused, __ATOMIC_RELAXED);
+}
+
+bool rsinst_regions_pause(bool is_paused)
+{
+    struct guard guard = rsinst_guard_and_lock();
+    bool was_paused = __atomic_exchange_n(&rsinst_process->pool->is_paused, is_paused, __ATOMIC_SEQ_CST);
+    const struct region_table *table = rsinst_process->regions;
+    for (size_t slot = 0; is_paused != was_paused && slot <= table->mask; slot++) {
+        struct region *region = table->slots[slot];
+        if (region && (is_paused ? rsinst_gate_is_open(region) : region->is_paused)) {
+            region->is_paused = is_paused;
+            __atomic_store_n(&region->gate, is_paused ? GATE_CLOSED : GATE_OPEN, __ATOMIC_RELAXED);
+        }
+    }
+    rsinst_unguard(guard);
+    return was_paused;
 }

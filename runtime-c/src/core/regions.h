@@ -19,6 +19,8 @@ struct region {
     bool is_excluded;
     bool was_stopped;
     bool is_resting; /* stopped until the keeper's next beat */
+    bool is_paused;  /* closed until recording resumes */
+    uint8_t excused; /* the kinds of imbalance that need no further report */
     uint32_t branchings;
     uint64_t key;
     const char *text;
@@ -44,6 +46,10 @@ void rsinst_regions_unshare(struct process *process);
 
 /* Opens the gates of resting regions. Uses neither libc nor static data. */
 void rsinst_regions_retry(struct region_pool *pool);
+
+/* Closes all gates, or opens them again. Returns whether they were closed before. */
+bool rsinst_regions_pause(bool is_paused);
+bool rsinst_is_paused(void);
 
 /* Registers the `build` records of this copy's module. */
 void rsinst_regions_add_builds(void);

@@ -43,8 +43,20 @@ static void check(const struct choice *choice)
              choice->values[1], " or ", choice->values[2], "; using ", choice->values[0]);
 }
 
+static void check_tracing(void)
+{
+    static const char *const refusals[] = {"false", "no", "off", "0"};
+    const char *variable = rsinst_variable("RSINST_TRACE") ? "RSINST_TRACE" : "SCOREP_ENABLE_TRACING";
+    const char *value = rsinst_variable(variable);
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        if (!value || equal_in_any_case(value, refusals[i]))
+            return;
+    WARN(variable, "=", value, " asks for a trace, but this version records only a profile");
+}
+
 void rsinst_check_settings(void)
 {
     check(&adaptation);
     check(&storage);
+    check_tracing();
 }

@@ -123,3 +123,21 @@ void rsinst_append_all(struct text *text, const char *const *strings)
     for (; *strings; strings++)
         rsinst_append_bytes(text, *strings, rsinst_length(*strings));
 }
+
+static int hex_value(char digit)
+{
+    return digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10;
+}
+
+const char *rsinst_append_unescaped(struct text *text, const char *field)
+{
+    for (; *field && *field != '|' && *field != ';'; field++) {
+        char byte = *field;
+        if (byte == '%' && field[1] && field[2]) {
+            byte = (char)(hex_value(field[1]) * 16 + hex_value(field[2]));
+            field += 2;
+        }
+        rsinst_append_bytes(text, &byte, 1);
+    }
+    return field + (*field == '|');
+}

@@ -46,6 +46,9 @@ struct text rsinst_text(char *buffer, size_t capacity);
 void rsinst_append_bytes(struct text *text, const char *bytes, size_t size);
 void rsinst_append_number(struct text *text, uint64_t number, unsigned base);
 
+/* Appends what a field of a record stands for (spec/probes.md). Returns what follows the field. */
+const char *rsinst_append_unescaped(struct text *text, const char *field);
+
 /* APPEND(text, strings...) */
 void rsinst_append_all(struct text *text, const char *const *strings);
 #define APPEND(text, ...) rsinst_append_all(text, (const char *const[]){__VA_ARGS__, NULL})

@@ -46,7 +46,7 @@ static bool make_room(struct thread *thread, uint32_t entries)
 
 static void *begin_task(struct region *region)
 {
-    struct thread *thread = region ? rsinst_thread() : NULL;
+    struct thread *thread = region && rsinst_gate_is_open(region) ? rsinst_thread() : NULL;
     if (!thread)
         return NULL;
     rsinst_settle_if_released(thread);

@@ -47,7 +47,7 @@ static struct team *team_of(struct thread *thread, struct rsinst_node *node)
 
 static struct team *fork_team(struct region *parallel, struct region *barrier, struct region *work)
 {
-    struct thread *thread = parallel && barrier ? rsinst_thread() : NULL;
+    struct thread *thread = parallel && barrier && rsinst_gate_is_open(parallel) ? rsinst_thread() : NULL;
     if (!thread)
         return NULL;
     rsinst_settle_if_released(thread);

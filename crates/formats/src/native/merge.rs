@@ -23,6 +23,8 @@ pub struct Merger {
     profile: Profile,
     meanings: HashMap<Box<[u8]>, Meaning>,
     metrics: HashMap<String, MetricId>,
+    /// Whether each pattern of the filter has matched, and its place among them.
+    patterns: HashMap<String, (bool, usize)>,
 }
 
 impl Merger {
@@ -62,6 +64,9 @@ impl Merger {
     }
 
     pub fn finish(mut self) -> Profile {
+        let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
+        unmatched.sort_by_key(|(_, state)| state.1);
+        self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
         let processes = &mut self.profile.processes;
         processes.sort_by_key(|p| (p.rank.is_none(), p.rank, p.is_child, p.start_time));
         self.profile
@@ -130,6 +135,10 @@ impl Merger {
             match key.as_str() {
                 "setting" => _ = run.settings.insert(value),
                 "warning" => _ = run.warnings.insert(value),
+                "pattern" | "matched" => {
+                    let first = (false, self.patterns.len());
+                    self.patterns.entry(value).or_insert(first).0 |= key == "matched";
+                }
                 "clock" => run.clock = value,
                 "mpi" => run.mpi_library = value,
                 _ => {}

@@ -171,6 +171,14 @@ fn omissions(summary: &Summary) -> Vec<String> {
             "Excluded by the filter (the time is the caller's): {names}."
         ));
     }
+    if !run.unmatched_patterns.is_empty() {
+        let shown = run.unmatched_patterns.len().min(MOST_NAMES);
+        let mut list = run.unmatched_patterns[..shown].join("; ");
+        if let more @ 1.. = run.unmatched_patterns.len() - shown {
+            list += &format!("; {more} more with --json");
+        }
+        lines.push(format!("Filter patterns that matched nothing that ran with a probe: {list}"));
+    }
     let dropped = profile
         .processes
         .iter()
