@@ -36,7 +36,10 @@ impl Case {
     /// The file as typed, and as an editor on Windows may save it.
     fn files(&self) -> [String; 2] {
         let untidy = self.lines.iter().map(|line| format!("\t{line} \t\r\n"));
-        [self.lines.join("\n"), format!("\u{feff}{}", String::from_iter(untidy))]
+        [
+            self.lines.join("\n"),
+            format!("\u{feff}{}", String::from_iter(untidy)),
+        ]
     }
 }
 
@@ -56,7 +59,10 @@ fn cases() -> Vec<Case> {
     let table = fs::read_to_string(repository("spec/filter-cases.txt")).unwrap();
     let case = |text: &str| {
         let (title, rows) = text.split_once('\n').unwrap();
-        let mut case = Case { title: title.into(), ..Case::default() };
+        let mut case = Case {
+            title: title.into(),
+            ..Case::default()
+        };
         for (mark, rest) in rows.lines().filter_map(|row| row.split_once(' ')) {
             match mark {
                 "|" => case.lines.push(rest.into()),
@@ -86,7 +92,8 @@ fn the_build_agrees_with_the_table() {
             let verdict = |region| if filter.excludes(region) { '-' } else { '+' };
             let verdicts: String = case.regions.iter().map(verdict).collect();
             assert_eq!(verdicts, case.verdicts, "{}", case.title);
-            let unmatched = Vec::from_iter(filter.unmatched().iter().map(|entry| entry.text.clone()));
+            let unmatched =
+                Vec::from_iter(filter.unmatched().iter().map(|entry| entry.text.clone()));
             assert_eq!(unmatched, case.unmatched, "{}", case.title);
         }
     }
@@ -101,17 +108,28 @@ fn the_run_agrees_with_the_table() {
         let records = Vec::from_iter(case.regions.iter().map(Record::encode));
         for file in case.files() {
             let mut command = scratch.write("rules", file).command("./driver");
-            let output = command.args(&records).env("RSINST_FILTER", "rules").output().unwrap();
+            let output = command
+                .args(&records)
+                .env("RSINST_FILTER", "rules")
+                .output()
+                .unwrap();
             assert!(output.status.success(), "{}", case.title);
             assert_eq!(text(&output.stdout), case.verdicts, "{}", case.title);
             let warning = text(&output.stderr);
             match case.faulty_line {
-                Some(line) => assert!(warning.starts_with(&format!("rsinst: rules:{line}: ")), "{warning}"),
+                Some(line) => assert!(
+                    warning.starts_with(&format!("rsinst: rules:{line}: ")),
+                    "{warning}"
+                ),
                 None => assert_eq!(warning, "", "{}", case.title),
             }
             let report = scratch.report();
-            let notes = report.0["measurement"]["unmatched_patterns"].as_array().unwrap();
-            let patterns = notes.iter().map(|note| note.as_str().unwrap().split_once(": ").unwrap().1);
+            let notes = report.0["measurement"]["unmatched_patterns"]
+                .as_array()
+                .unwrap();
+            let patterns = notes
+                .iter()
+                .map(|note| note.as_str().unwrap().split_once(": ").unwrap().1);
             assert_eq!(Vec::from_iter(patterns), case.unmatched, "{}", case.title);
         }
     }

@@ -58,7 +58,9 @@ impl Rule {
     fn matches_file(&self, path: &str) -> bool {
         let pattern = self.pattern.strip_prefix("./").unwrap_or(&self.pattern);
         // An annotation has the path that the compiler was given.
-        let relative = pattern.strip_prefix("*/").filter(|_| !path.starts_with('/'));
+        let relative = pattern
+            .strip_prefix("*/")
+            .filter(|_| !path.starts_with('/'));
         if !path.is_empty() && relative.is_some_and(|rest| glob::matches(rest, path)) {
             return true;
         }

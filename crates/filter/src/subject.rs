@@ -54,7 +54,8 @@ impl Subject<'_> {
     /// Whether any rule could leave it out. A parameter goes with its region, and a pause
     /// must stay visible.
     pub fn can_be_filtered(&self) -> bool {
-        matches!(self.kind, "function" | "user" | "mpi") && !matches!(self.role, "parameter" | "pause")
+        matches!(self.kind, "function" | "user" | "mpi")
+            && !matches!(self.role, "parameter" | "pause")
     }
 
     pub(crate) fn is_function(&self) -> bool {

@@ -177,7 +177,9 @@ fn omissions(summary: &Summary) -> Vec<String> {
         if let more @ 1.. = run.unmatched_patterns.len() - shown {
             list += &format!("; {more} more with --json");
         }
-        lines.push(format!("Filter patterns that matched nothing that ran with a probe: {list}"));
+        lines.push(format!(
+            "Filter patterns that matched nothing that ran with a probe: {list}"
+        ));
     }
     let dropped = profile
         .processes
