@@ -19,5 +19,5 @@ pub use id::{MetricId, PathId, RegionId};
 pub use metric::{Aggregation, Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};
 pub use profile::{Build, Damage, Profile, Run};
-pub use record::{RECORD_MARKER, Record, RecordError};
+pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Region};

@@ -2,6 +2,7 @@
 //! `spec/probes.md` defines its text.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
 
@@ -15,6 +16,11 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b':')
     .remove(b'/')
     .remove(b'-');
+
+/// A text as it stands in a record.
+pub fn escape_field(text: &str) -> impl Display {
+    utf8_percent_encode(text, ESCAPED)
+}
 
 /// A region as the rewriter or an adapter describes it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -45,7 +51,7 @@ pub struct RecordError;
 impl Record {
     /// The record's text, from the marker to the closing `;`.
     pub fn encode(&self) -> String {
-        let text = |field| utf8_percent_encode(field, ESCAPED);
+        let text = escape_field;
         let name = if self.name == self.short_name {
             ""
         } else {

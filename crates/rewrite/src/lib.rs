@@ -6,6 +6,7 @@ mod edit;
 mod fortran;
 pub mod openmp;
 mod options;
+mod pomp;
 pub mod selection;
 
 pub use edit::Edits;

@@ -67,6 +67,11 @@ fn is_slow_library_call(name: &str) -> bool {
             .any(|prefix| name.starts_with(prefix))
 }
 
+/// Whether a call sets a parameter, which would go to the caller of a function without a probe.
+fn sets_parameter(name: &str) -> bool {
+    name.starts_with("rsinst_parameter") || name.starts_with("link_with_rsinst_user_parameter")
+}
+
 /// For each name, the functions that call it.
 type Callers<'a> = HashMap<&'a str, Vec<usize>>;
 
@@ -105,7 +110,10 @@ pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
         .iter()
         .map(|function| {
             function.has_openmp
-                || function.calls.iter().any(|call| is_mpi(&call.name))
+                || function
+                    .calls
+                    .iter()
+                    .any(|call| is_mpi(&call.name) || sets_parameter(&call.name))
                 || function.loop_depth > 0 && !is_inlined_helper(function)
         })
         .collect();

@@ -54,6 +54,19 @@ FORTRAN_SUBROUTINE(rsinst_resume, void)
     rsinst_resume_recording();
 }
 
+FORTRAN_SUBROUTINE(link_with_rsinst_fpomp, const int64_t *action, const char *name, fortran_length length)
+{
+    enum { BEGIN = 1, END, PAUSE };
+    if (*action == BEGIN)
+        rsinst_begin(name, length);
+    else if (*action == END)
+        rsinst_end(name, length);
+    else if (*action == PAUSE)
+        rsinst_pause();
+    else
+        rsinst_resume();
+}
+
 FORTRAN_SUBROUTINE(rsinst_f_is_on, int32_t *result)
 {
     *result = rsinst_is_recording();

@@ -4,6 +4,7 @@
 //! the definitions (`outline`). Whatever decides if the result compiles, such as where a block ends,
 //! comes from the tokens, so that an error in the syntax tree cannot misplace a probe.
 
+mod annotations;
 mod calls;
 mod code;
 mod constructs;
@@ -29,7 +30,9 @@ use std::ops::Range;
 use rsinst_model::Record;
 
 use crate::openmp::is_lock_routine;
+use crate::pomp::NOT_INSTRUMENTED;
 use crate::{Functions, Host, Language, Options, Refusal, Rewritten, Source, selection};
+use annotations::Annotations;
 use code::Code;
 use declarations::Declarations;
 use directives::Written;
@@ -197,9 +200,13 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
             .map(|exclusion| exclusion.reason),
         None => Some("outside any function"),
     };
-    constructs::probe(&unit, &closed, &mut output);
+    let annotations = Annotations::find(&code, options);
+    let switches = annotations.switches(&code);
+    let left_alone = |at: usize| closed(at).or(switches.is_off(at).then_some(NOT_INSTRUMENTED));
+    constructs::probe(&unit, &left_alone, &mut output);
     let sealed = constructs::sealed_tokens(&unit);
     let is_closed = |at: usize| sealed[at] || closed(at).is_some();
+    annotations.probe(&unit, &is_closed, &mut output);
     if options.openmp {
         calls::probe_locks(&unit, &is_closed, &mut output);
     }

@@ -11,6 +11,7 @@ use super::probes::{Routine, key};
 use super::splice::Inserted;
 use crate::Effort;
 use crate::openmp::{Construct, Directive, Place, Treatment};
+use crate::pomp::NOT_INSTRUMENTED;
 
 const TASK_IS_OPEN: &str = "rsinst_task";
 
@@ -107,6 +108,9 @@ impl Rewriter<'_> {
         let record = begin.record(&site.place);
         let omission = match site.block.sealed {
             true => Some("inside a construct that admits no call"),
+            false if self.analysis.annotations.switches.is_off(site.block.at) => {
+                Some(NOT_INSTRUMENTED)
+            }
             false => options.disabled.covers(&begin).then_some("disabled"),
         };
         if let Some(reason) = omission {

@@ -12,6 +12,7 @@ pub const MARGIN: usize = 6;
 pub enum Sentinel {
     OpenMp,
     OpenAcc,
+    Pomp,
     /// `!GCC$`, `!DIR$` and their like.
     Vendor,
 }
@@ -71,6 +72,12 @@ fn marker(text: &[u8]) -> Option<Line<'_>> {
 
 /// The sentinel that follows a comment character, and its length.
 fn sentinel(text: &[u8]) -> Option<(Sentinel, usize)> {
+    if text
+        .get(..5)
+        .is_some_and(|word| word.eq_ignore_ascii_case(b"$pomp"))
+    {
+        return Some((Sentinel::Pomp, 5));
+    }
     let word = text.get(..4)?.to_ascii_lowercase();
     let sentinel = match word.as_slice() {
         b"$omp" => Sentinel::OpenMp,
@@ -118,6 +125,8 @@ fn fixed(line: &[u8], form: FortranForm, conditional: bool) -> Option<Fields> {
             if let Some((sentinel, length)) = sentinel(&line[1..]) {
                 let mut fields = fixed_fields(line, 1 + length, form);
                 fields.sentinel = Some(sentinel);
+                // This sentinel fills column 6 itself.
+                fields.continues &= sentinel != Sentinel::Pomp;
                 return Some(fields);
             }
             if !conditional || line.get(1) != Some(&b'$') {

@@ -4,6 +4,7 @@
 //! and `weight` ask the grammar what declarations and expressions mean. `procedures`, `constructs`
 //! and `locks` choose the probes, and `splice` writes them into the original text.
 
+mod annotations;
 mod barred;
 mod blocks;
 mod bounds;
@@ -28,6 +29,7 @@ mod weight;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use self::annotations::Annotations;
 use self::blocks::{Block, Unmatched};
 use self::classify::Kind;
 use self::outline::{Outline, ScopeKind};
@@ -44,6 +46,7 @@ struct Analysis<'a> {
     unit: &'a Unit<'a>,
     outline: &'a Outline,
     symbols: Symbols<'a>,
+    annotations: Annotations,
     options: &'a Options,
     host: &'a dyn Host,
     /// The host's answers, which may have cost it a look at the file system.
@@ -74,6 +77,7 @@ pub fn rewrite(
         unit: &unit,
         outline: &outline,
         symbols: Symbols::new(&unit, &outline),
+        annotations: Annotations::find(&unit, options),
         options,
         host,
         file_names: RefCell::default(),
@@ -97,6 +101,7 @@ pub fn rewrite(
     for (&(scope, prologue), omission) in procedures.iter().zip(analysis.omissions(&procedures)) {
         rewriter.scope = scope;
         rewriter.probe_procedure(prologue, barred[scope].or(omission));
+        rewriter.probe_annotations(prologue.execution, barred[scope].is_none());
         if options.openmp && options.effort < Effort::FunctionsOnly && barred[scope].is_none() {
             rewriter.probe_openmp(&blocks[scope]);
         }

@@ -19,6 +19,8 @@ pub enum Routine {
     Join,
     Task,
     TaskEnd,
+    Spot,
+    Pomp,
 }
 
 impl Routine {
@@ -33,6 +35,8 @@ impl Routine {
             Self::Join => ["fjoin", "t", "", "t"],
             Self::Task => ["ftask", "k", "r", "k, r"],
             Self::TaskEnd => ["ftask_end", "k", "", "k"],
+            Self::Spot => ["fspot", "l", "f", "f, l"],
+            Self::Pomp => ["fpomp", "a", "n", "a, n"],
         }
     }
 
