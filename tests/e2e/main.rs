@@ -7,5 +7,6 @@ mod examples;
 mod filter_cases;
 mod launches;
 mod mpi;
+mod reading;
 mod runtime;
 mod support;

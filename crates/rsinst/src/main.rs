@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use rsinst_report::terminal::harmless;
 
 use commands::Subcommand;
 
@@ -70,6 +71,9 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    let _ = writeln!(io::stderr(), "rsinst: {error:#}");
+    // A message may quote the names of files that someone else made.
+    let message = format!("{error:#}");
+    let lines: Vec<_> = message.lines().map(harmless).collect();
+    let _ = writeln!(io::stderr(), "rsinst: {}", lines.join("\n"));
     ExitCode::FAILURE
 }

@@ -18,6 +18,6 @@ pub use diff::{comparison, scaling_table};
 pub use live::watch;
 pub use overview::overview;
 use page::Page;
-pub use page::Screen;
+pub use page::{Screen, harmless};
 pub use top::Monitor;
 pub use views::{Selection, View, ViewError, view};

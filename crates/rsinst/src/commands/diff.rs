@@ -145,7 +145,10 @@ fn read(word: &Path, aligner: &mut Aligner) -> anyhow::Result<Side> {
     for number in 1..newest.number {
         match digest(word, Some(number)) {
             Ok(run) => runs.push(run),
-            Err(error) => eprintln!("rsinst: run {number} is left out: {error}"),
+            Err(error) => eprintln!(
+                "rsinst: run {number} is left out: {}",
+                terminal::harmless(&error.to_string())
+            ),
         }
     }
     runs.push(newest);

@@ -1,0 +1,124 @@
+//! `rsinst diff`: changes by call path, the gate, and the scaling table.
+
+use serde_json::Value;
+
+use super::synthetic::Image;
+use super::{assert_line, assert_near, refusal};
+use crate::support::Scratch;
+
+/// Adds runs in which `solve`, at this line, takes the given times and `setup` one second.
+fn add_runs(scratch: &Scratch, experiment: &str, line: u32, times: &[f64]) {
+    for (index, &time) in times.iter().enumerate() {
+        let mut image = Image::new();
+        image.started(index as u64).lasting(time + 1.0);
+        image
+            .spend("main@1 > setup@2", 1, 1.0)
+            .spend(&format!("main@1 > solve@{line}"), 10, time);
+        image.save(scratch, &format!("{experiment}/run-{index}"), "p");
+    }
+}
+
+fn status(scratch: &Scratch, arguments: &str) -> Option<i32> {
+    scratch
+        .attempt(&format!("rsinst diff {arguments}"))
+        .status
+        .code()
+}
+
+#[test]
+fn paths_are_matched_although_their_lines_moved() {
+    let scratch = Scratch::new();
+    let mut before = Image::new();
+    before
+        .spend("main > omp for@10", 1, 1.0)
+        .spend("main > omp for@20", 1, 2.0);
+    before
+        .spend("main > old", 1, 0.5)
+        .save(&scratch, "a/run-1", "p");
+    let mut after = Image::new();
+    after
+        .spend("main > omp for@30", 2, 3.0)
+        .spend("main > omp for@20", 1, 1.0);
+    after
+        .spend("main > fresh", 1, 0.25)
+        .save(&scratch, "b/run-1", "p");
+    let output = scratch.run("rsinst diff a b");
+    assert_line(
+        &output,
+        "main > omp for 2.00 s 3.00 s +1.00 s +50.0% x 2.00 app.c:30",
+    );
+    assert_line(&output, "main > fresh 0 s 250 ms +250 ms new");
+    assert_line(&output, "main > old 500 ms 0 s -500 ms gone");
+    assert!(!output.contains("app.c:20"), "{output}");
+}
+
+#[test]
+fn the_gate_fails_only_on_growth_beyond_limit_and_spread() {
+    let scratch = Scratch::new();
+    add_runs(&scratch, "base", 5, &[8.9, 9.0, 9.1]);
+    add_runs(&scratch, "slow", 7, &[9.9, 10.0, 10.1]);
+    add_runs(&scratch, "noisy", 5, &[7.0, 10.0, 13.0]);
+    for (arguments, expected) in [
+        ("base slow", 0),
+        ("base slow --fail-above 5%", 1),
+        ("base slow --fail-above 15", 0),
+        ("slow base --fail-above 5%", 0),
+        ("base base --fail-above 0%", 0),
+        ("base noisy --fail-above 5%", 0),
+        ("base@1-2 noisy@3 --fail-above 5%", 1),
+        ("noisy --fail-above 5%", 1),
+    ] {
+        assert_eq!(status(&scratch, arguments), Some(expected), "{arguments}");
+    }
+    assert_line(
+        &scratch.run("rsinst diff base slow"),
+        "solve 9.00 s +-1% 10.0 s +-1% +1.00 s +11.1%",
+    );
+    assert_line(
+        &scratch.run("rsinst diff base noisy"),
+        "+10.0% within the spread",
+    );
+
+    let report: Value = serde_json::from_str(&scratch.run("rsinst diff --json base slow")).unwrap();
+    assert_near(&report["wall_time"]["relative"], 0.1);
+    assert_eq!(report["call_paths"][0]["short_name"], "solve");
+    assert_near(
+        &report["call_paths"][0]["time_exclusive"]["after"]["deviation"],
+        0.1,
+    );
+}
+
+#[test]
+fn a_crash_does_not_pass_the_gate_and_other_commands_are_no_repeats() {
+    let scratch = Scratch::new();
+    add_runs(&scratch, "a", 5, &[9.0]);
+    add_runs(&scratch, "b", 5, &[9.0, 9.0]);
+    Image::new()
+        .started(9)
+        .note("argument", "--small")
+        .save(&scratch, "b/run-9", "p");
+    assert_line(&scratch.run("rsinst diff a b"), "After: b, run 3 (");
+    Image::new().killed().save(&scratch, "c/run-1", "p");
+    assert_eq!(status(&scratch, "a c --fail-above 5%"), Some(1));
+    assert!(refusal(&scratch, "rsinst diff a").contains("name a second experiment"));
+    assert!(refusal(&scratch, "rsinst diff a b@7").contains("b has no run 7"));
+    assert!(refusal(&scratch, "rsinst diff a a b").contains("several sizes"));
+}
+
+#[test]
+fn several_sizes_give_a_scaling_table() {
+    let scratch = Scratch::new();
+    for (size, work, waiting) in [(4, 2.5, 1.5), (1, 8.0, 0.0), (2, 4.0, 1.0)] {
+        for rank in 0..size {
+            let mut image = Image::of_rank(rank, size);
+            image.lasting(work + waiting).spend("main", 1, work);
+            image.spend("main > MPI_Barrier", 1, waiting);
+            image.save(&scratch, &format!("n{size}/run-1"), rank);
+            image.save(&scratch, &format!("all/run-{size}"), rank);
+        }
+    }
+    for arguments in ["n4 n1 n2", "all", "n1 n4"] {
+        let output = scratch.run(&format!("rsinst diff {arguments}"));
+        assert_line(&output, "4 4 4.00 s 2.00 50% 62% 100% 62% 80% 50%");
+    }
+}

@@ -1,0 +1,110 @@
+//! Each kind of finding comes first, with the right line, in a program planted with that fault.
+
+use std::fs;
+
+use super::assert_line;
+use super::synthetic::{Image, RUN, TEAM, hybrid, single};
+use crate::support::{Scratch, repository};
+
+const PLANTED: &str = "tests/programs/report/planted.c";
+
+/// Runs scenarios, each with the kind of finding that it must yield, if any.
+fn check(launcher: &str, scenarios: &[(&str, Option<&str>)]) {
+    let source = fs::read_to_string(repository(PLANTED)).unwrap();
+    let scratch = Scratch::new();
+    scratch
+        .copy(PLANTED)
+        .run("rsinst mpicc -O1 -fopenmp planted.c -o planted");
+    for &(scenario, kind) in scenarios {
+        scratch.run(&format!("{launcher} ./planted {scenario}"));
+        let mark = format!("/* finds {scenario} */");
+        let line = source.lines().position(|line| line.ends_with(&mark));
+        let first = &scratch.report().0["findings"][0];
+        let found = (first["kind"].as_str(), first["line"].as_u64());
+        let expected = (kind, line.map(|index| index as u64 + 1));
+        assert_eq!(found, expected, "{}", scratch.run("rsinst report"));
+    }
+}
+
+#[test]
+fn faults_planted_in_openmp_are_found() {
+    let scenarios = [
+        ("threads", Some("thread_imbalance")),
+        ("inner", Some("thread_imbalance")),
+        ("serial", Some("serial_section")),
+        ("single", Some("serial_section")),
+        ("critical", Some("lock_contention")),
+        ("lock", Some("lock_contention")),
+        ("regions", Some("tiny_parallel_regions")),
+        ("tasks", Some("tiny_tasks")),
+        ("balanced", None),
+    ];
+    check("", &scenarios);
+}
+
+#[test]
+fn faults_planted_in_mpi_are_found() {
+    let scenarios = [
+        ("ranks", Some("rank_imbalance")),
+        ("messages", Some("tiny_messages")),
+        ("collectives", Some("collectives")),
+        ("io", Some("io")),
+        ("hybrid", None),
+    ];
+    check("mpirun -n 2", &scenarios);
+}
+
+#[test]
+fn findings_are_ranked_and_open_the_report() {
+    let scratch = hybrid();
+    let report = scratch.report().0;
+    let kinds = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|f| &f["kind"]);
+    let expected = ["collectives", "thread_imbalance"];
+    assert_eq!(kinds.take(2).collect::<Vec<_>>(), expected);
+    let screen = scratch.run("rsinst report");
+    assert!(
+        screen
+            .lines()
+            .nth(3)
+            .unwrap()
+            .starts_with("1. 15% of thread time"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn a_finding_gives_share_place_and_evidence() {
+    let (body, end) = (
+        format!("{TEAM} > omp for@12"),
+        format!("{TEAM} > omp implicit barrier@12"),
+    );
+    let scratch = single(|image| {
+        image.spend(&body, 1, 1.0).spend(&end, 1, 0.0);
+        image.thread().spend(&body, 1, 0.25).spend(&end, 1, 0.75)
+    });
+    let expected = "38% of thread time is spent waiting at the end of the loop at app.c:12; \
+                    thread 0 works 1.6 times the mean.";
+    assert_eq!(scratch.report().0["findings"][0]["text"], expected);
+}
+
+#[test]
+fn waiting_for_a_slow_rank_is_not_blamed_on_the_collective() {
+    let scratch = Scratch::new();
+    for (rank, work) in [(0, 1.0), (1, 1.0), (2, 4.0)] {
+        let mut image = Image::of_rank(rank, 3);
+        image.lasting(4.0).spend("main@1 > solve@9", 1, work);
+        image
+            .spend("main@1 > MPI_Allreduce", 1, 4.0 - work)
+            .save(&scratch, RUN, rank);
+    }
+    assert_eq!(scratch.report().0["findings"].as_array().unwrap().len(), 1);
+    let screen = scratch.run("rsinst report").replace('\n', " ");
+    assert_line(
+        &screen,
+        "rank 2 works 2.0 times the mean in solve at app.c:9.",
+    );
+}
