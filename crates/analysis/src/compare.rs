@@ -123,7 +123,11 @@ impl Aligner {
                 regions.push(Region::default());
                 RegionId::new(regions.len() - 1)
             });
-            regions[shared.index()].clone_from(region);
+            let kept = &mut regions[shared.index()];
+            *kept = Region {
+                fidelity: kept.fidelity.max(region.fidelity),
+                ..region.clone()
+            };
             aligned.push(self.union.tree.child(parent, shared));
         }
         aligned

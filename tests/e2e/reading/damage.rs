@@ -157,16 +157,20 @@ fn names_cannot_steer_the_terminal() {
             .note("warning", hostile);
         image.killed().spend(hostile, 1, 0.5).entered(0.5)
     });
+    Image::new().save(&scratch, "other/run-1", "p");
     scratch.write(format!("{RUN}/{hostile}.profile"), "x");
     let commands = [
         "report",
         "report --callers",
         "report --threads",
         "top",
-        "diff app.rsinst",
+        "diff other",
     ];
     let output = commands.map(|command| scratch.run(&format!("rsinst {command} app.rsinst")));
-    let refused = refusal(&scratch, &format!("rm {RUN}/only.profile; rsinst report"));
+    let refused = refusal(
+        &scratch,
+        &format!("rm {RUN}/only.profile; rsinst report app.rsinst"),
+    );
     for text in output.into_iter().chain([refused]) {
         assert!(text.contains("evil?[2J"), "{text}");
         assert!(

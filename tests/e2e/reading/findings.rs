@@ -65,13 +65,14 @@ fn findings_are_ranked_and_open_the_report() {
         .map(|f| &f["kind"]);
     let expected = ["collectives", "thread_imbalance"];
     assert_eq!(kinds.take(2).collect::<Vec<_>>(), expected);
+    // The collective and its idle workers take 10 s of 40, a third of which imbalance explains.
     let screen = scratch.run("rsinst report");
     assert!(
         screen
             .lines()
             .nth(3)
             .unwrap()
-            .starts_with("1. 15% of thread time"),
+            .starts_with("1. 17% of thread time"),
         "{screen}"
     );
 }

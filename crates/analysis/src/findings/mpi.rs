@@ -95,7 +95,7 @@ fn rank_imbalance(search: &mut Search, waiting: &[PathId]) -> f64 {
     };
     let slowest = &summary.profile.processes[spreads[worst].busiest.0];
     let rest = format!(
-        "is spent waiting for slower ranks, most of all in {}; rank {} works {:.1} times the mean \
+        "is lost waiting for slower ranks, most of all in {}; rank {} works {:.1} times the mean \
          in {}",
         search.region(longest_wait).short_name,
         slowest.rank.unwrap_or(0),
@@ -157,8 +157,13 @@ fn dominant(
         0.0 => String::new(),
         size => format!(" and {}", bytes(size)),
     };
+    let besides = if unexplained < 1.0 {
+        " (imbalance aside)"
+    } else {
+        ""
+    };
     let rest = format!(
-        "is spent in {what}, most of all in {}: {} of {}{size} each",
+        "goes into {what}{besides}, most of all in {}: {} of {}{size} each",
         search.place(path),
         counted(totals.visits, "call"),
         seconds(ratio(totals.exclusive, totals.visits as f64)),

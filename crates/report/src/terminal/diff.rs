@@ -4,6 +4,7 @@ use rsinst_analysis::units::{self, counted, percent, seconds};
 use rsinst_analysis::{
     Change, Comparison, Digest, Estimate, PathChange, ScalingStep, Shares, Size, source_of,
 };
+use rsinst_model::Fidelity;
 
 use super::page::{ALARM, FAINT, PLAIN};
 use super::table::{Column, table};
@@ -54,6 +55,12 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
         ),
     };
     page.paragraph(FAINT, "", &note);
+    let mut regions = comparison.union.regions.iter();
+    if regions.any(|region| region.fidelity == Fidelity::Stopped) {
+        let note = "Some short regions were stopped, so time may have moved between them and their \
+                    callers; RSINST_ADAPT=count prevents that.";
+        page.paragraph(FAINT, "", note);
+    }
     page.finish()
 }
 

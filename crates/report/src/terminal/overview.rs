@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use rsinst_analysis::units::{bytes, percent, seconds};
 use rsinst_analysis::{Efficiencies, Measure, Places, Spread, Summary, findings, ratio};
 
-use super::page::{PLAIN, STRONG};
+use super::page::{FAINT, PLAIN, STRONG};
 use super::table::{Column, table};
 use super::tree::Tree;
 use super::{Page, Screen, labels, notes};
@@ -112,9 +112,11 @@ fn hottest(page: &mut Page, summary: &Summary, most: usize) -> usize {
     let measured = summary.overall.measured();
     let mut regions: Vec<_> = summary.used_regions().collect();
     regions.sort_by(|a, b| b.1.exclusive.total_cmp(&a.1.exclusive));
-    regions.truncate(most);
+    let least = LEAST_SHARE * measured;
+    let notable = regions.partition_point(|(_, totals)| totals.exclusive >= least);
+    regions.truncate(notable.max(FEWEST_ROWS).min(most));
     let (places, spreads) = (Places::of(summary), Spread::of_regions(summary));
-    let factor = |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}"));
+    let factor = |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}x"));
     let rows = regions.iter().map(|&(id, totals)| {
         let region = profile.region(id);
         vec![
@@ -148,8 +150,8 @@ fn hottest(page: &mut Page, summary: &Summary, most: usize) -> usize {
         .iter()
         .any(|row| !row[4].is_empty() || !row[5].is_empty())
     {
-        let legend = "(spread: the time of the slowest over the mean; 1.00 is even)";
-        page.line(super::page::FAINT, legend);
+        let legend = "(1.20x: the slowest rank, or thread of a process, takes 1.2 times the mean)";
+        page.line(FAINT, legend);
         return rows.len() + 1;
     }
     rows.len()
