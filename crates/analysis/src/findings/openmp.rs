@@ -173,7 +173,11 @@ impl Barrier {
         let sibling = search
             .paths()
             .find(|&p| tree[p].parent == parent && is_own(p));
-        let own = sibling.or(parent.filter(|&parent| is_own(parent)));
+        // The loop of a combined directive stands beside the barrier, under the parallel region.
+        let own = match parent.filter(|&parent| is_own(parent)) {
+            Some(parent) if !search.region(parent).is_parallel() => Some(parent),
+            parent => sibling.or(parent),
+        };
         let construct = own.or(team).unwrap_or(path);
 
         // Tasks hang under their parallel region, whichever construct made them.
