@@ -37,6 +37,18 @@ struct rsinst_mpi_entry {
 /* Makes `entry->next` callable and opens the region. Returns null if the visit is not recorded. */
 struct rsinst_node *rsinst_mpi_enter(struct rsinst_mpi_entry *entry);
 
+static inline void rsinst_mpi_leave(struct rsinst_node *const *node)
+{
+    if (*node)
+        link_with_rsinst_exit(*node);
+}
+
+/* Closes the region at the end of a wrapper, also when an error handler throws a C++ exception through it. */
+#define RSINST_MPI_SCOPED __attribute__((cleanup(rsinst_mpi_leave)))
+
+/* A program that throws has the unwinder, and others must not come to need it. */
+__asm__(".weak _Unwind_Resume, __gcc_personality_v0");
+
 /* What all copies of the adapter in this process share; null if the process is not measured. Valid after the first
  * rsinst_mpi_enter. Rules and hooks need it. */
 extern struct rsinst_mpi_process *_Atomic rsinst_mpi_process;

@@ -190,6 +190,11 @@ fn errors_are_those_of_the_plain_program() {
 }
 
 #[test]
+fn an_error_handler_may_throw() {
+    check("throwing_handler.cpp", "$CXX");
+}
+
+#[test]
 fn fortran_with_mpif_h() {
     check("bindings.F90", "$FC -fallow-argument-mismatch");
 }

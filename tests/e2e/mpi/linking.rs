@@ -63,7 +63,14 @@ fn check(mpi: &Mpi, build: &str, launch: &str, output: &str) {
         "MPI_Wait",
         "MPI_Finalize",
     ] {
-        assert_eq!(report.visits(name), 1, "{name}");
+        let calls = report
+            .regions(name)
+            .filter(|region| region["kind"] == "mpi");
+        assert_eq!(
+            Vec::from_iter(calls.map(|region| &region["visits"])),
+            [1],
+            "{name}"
+        );
     }
     assert_eq!(report.sum("MPI_Send", "bytes_sent"), 12.0);
     assert_eq!(report.sum("MPI_Wait", "bytes_received"), 12.0);
@@ -96,7 +103,7 @@ fn a_call_counts_once_through_several_copies_of_the_adapter() {
 
 #[test]
 fn a_linked_layer_stays_linked() {
-    for linker in ["bfd", "gold"] {
+    for linker in ["bfd", "gold", "lld"] {
         let build = format!(
             "{SHARED_LAYER}; rsinst $CC -fuse-ld={linker} -Wl,--as-needed main.c post.c -L. -llayer -o app"
         );
@@ -112,6 +119,20 @@ fn a_program_may_define_mpi_functions_itself() {
     let archived =
         "$CC -c layer.c; ar rc liblayer.a layer.o; rsinst $CC main.c post.c -L. -llayer -o app";
     check(&MPICH, archived, "", SEEN);
+}
+
+#[test]
+fn calls_pass_through_when_measuring_is_off() {
+    let scratch = Scratch::new();
+    scratch
+        .write("main.c", MAIN)
+        .write("post.c", LIBRARY)
+        .write("layer.c", INTERPOSER);
+    let line = format!(
+        "{SHARED_LAYER}; rsinst $CC main.c post.c -o app; $RUN -n 1 env RSINST_ENABLE=0 {PRELOAD} ./app"
+    );
+    assert_eq!(scratch.run(&MPICH.line(&line)), SEEN);
+    assert!(!scratch.path("app.rsinst").exists());
 }
 
 #[test]
@@ -157,7 +178,7 @@ fn a_program_needs_the_same_libraries_as_without_rsinst() {
         scratch.run(&mpi.line("$CC -c main.c post.c serial.c; $FC -c old.f90"));
         for link in ["$FC main.o post.o", "$CC serial.o", "$FC old.o"] {
             let needed = |wrapper| {
-                let list = "readelf -d a.out | grep -o 'lib.*mpi.*' || true";
+                let list = "readelf -d a.out | grep -o 'lib.*'";
                 scratch.run(&mpi.line(&format!("{wrapper} {link} -Wl,--as-needed; {list}")))
             };
             assert_eq!(needed("rsinst"), needed(""), "{link}");

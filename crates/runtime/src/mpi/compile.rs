@@ -62,7 +62,11 @@ impl Compiler<'_> {
 
     fn archive(&self, part: &Part, header_text: &[u8]) -> Result<PathBuf, Error> {
         let source = part.source();
-        let mut flags = vec!["-I".into(), self.header.with_file_name("").into()];
+        let mut flags = vec![
+            "-fexceptions".into(),
+            "-I".into(),
+            self.header.with_file_name("").into(),
+        ];
         for definition in self.definitions {
             flags.extend(["-D".into(), definition.clone()]);
         }

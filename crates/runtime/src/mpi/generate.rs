@@ -108,7 +108,7 @@ extern void linked_{linked}(void) __asm__("{linked}");
 {{
     static struct rsinst_mpi_entry entry = {{RSINST_RECORD("mpi", "{role}", "{name}", ""), {lookup},
         (rsinst_mpi_function)wrap_{symbol}, linked_{linked}}};
-    struct rsinst_node *node = rsinst_mpi_enter(&entry);
+    RSINST_MPI_SCOPED struct rsinst_node *node = rsinst_mpi_enter(&entry);
     {body}
 }}
 extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
@@ -165,7 +165,6 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
             lines.push("int code = *ierror;".into());
         }
         lines.extend(steps.after);
-        lines.push("if (node) link_with_rsinst_exit(node);".into());
         if !self.is_fortran() {
             lines.push("return code;".into());
         }
