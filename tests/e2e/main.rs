@@ -7,6 +7,7 @@ mod examples;
 mod filter_cases;
 mod launches;
 mod mpi;
+mod page;
 mod reading;
 mod runtime;
 mod support;

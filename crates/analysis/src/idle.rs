@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use rsinst_model::{Location, PathId, Process, Profile};
 
 /// Smaller differences between a master and a worker are rounding.
-const NEGLIGIBLE: f64 = 1e-10;
+pub(crate) const NEGLIGIBLE: f64 = 1e-10;
 
 /// Idle-thread time.
 #[derive(Clone, Debug, Default)]
@@ -106,7 +106,7 @@ impl Idle {
     }
 }
 
-fn teams(process: &Process, enclosing: &[Option<PathId>]) -> BTreeMap<usize, Team> {
+pub(crate) fn teams(process: &Process, enclosing: &[Option<PathId>]) -> BTreeMap<usize, Team> {
     let mut teams = BTreeMap::<usize, Team>::new();
     for (index, thread) in process.threads.iter().enumerate() {
         let Some(master) = thread.master else {
@@ -124,7 +124,7 @@ fn teams(process: &Process, enclosing: &[Option<PathId>]) -> BTreeMap<usize, Tea
 }
 
 /// The inclusive time of some threads in each outermost parallel region.
-fn time_in_parallel<'a>(
+pub(crate) fn time_in_parallel<'a>(
     threads: impl IntoIterator<Item = &'a Location>,
     enclosing: &[Option<PathId>],
 ) -> BTreeMap<PathId, f64> {

@@ -2,6 +2,7 @@
 //!
 //! [`Summary::of`] makes the sums that every report starts from.
 
+mod breakdown;
 mod compare;
 mod efficiency;
 mod findings;
@@ -17,6 +18,7 @@ mod summary;
 mod totals;
 pub mod units;
 
+pub use breakdown::{Amount, Breakdown};
 pub use compare::{Aligner, Change, Comparison, Digest, Estimate, PathChange, Size};
 pub use efficiency::{Efficiencies, Efficiency};
 pub use findings::{Finding, FindingKind, findings};

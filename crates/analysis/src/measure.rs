@@ -36,9 +36,7 @@ impl<'a> Measure<'a> {
     pub fn named(summary: &'a Summary<'a>, name: &str) -> Option<Self> {
         let metric = summary.metric(name).filter(|m| m.value.is_some())?;
         let profile = summary.profile;
-        let stored = profile.metric_named(name).filter(|id| {
-            !profile.metrics[id.index()].not_computed && !matches!(name, "time" | "visits")
-        });
+        let stored = metrics::stored_as(profile, name);
         let categories = summary.categories.iter();
         let within = |scope: Scope| categories.clone().map(|c| scope.holds(c)).collect();
         let (source, counted) = if let Some(id) = stored {

@@ -63,6 +63,13 @@ fn derived(unit: &str, (name, parent, title, value): Row) -> MetricTotal {
     }
 }
 
+/// The profile's own metric that takes the place of the derived one of this name.
+pub(crate) fn stored_as(profile: &Profile, name: &str) -> Option<rsinst_model::MetricId> {
+    profile.metric_named(name).filter(|id| {
+        !profile.metrics[id.index()].not_computed && !matches!(name, "time" | "visits")
+    })
+}
+
 fn stored_totals(profile: &Profile) -> Vec<Option<f64>> {
     let mut totals = vec![None; profile.metrics.len()];
     for value in profile.locations().flat_map(|location| &location.values) {

@@ -1,9 +1,11 @@
 //! Shows a profile to people.
 
+mod html;
 mod json;
 mod json_diff;
 pub mod terminal;
 pub mod words;
 
+pub use html::{PageOptions, write_html};
 pub use json::write_json;
 pub use json_diff::write_diff_json;

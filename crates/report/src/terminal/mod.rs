@@ -5,10 +5,10 @@
 mod diff;
 mod labels;
 mod live;
-mod notes;
+pub(crate) mod notes;
 mod overview;
 mod page;
-mod standing;
+pub(crate) mod standing;
 mod table;
 mod top;
 mod tree;

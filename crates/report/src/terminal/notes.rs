@@ -161,7 +161,8 @@ pub fn fidelity(page: &mut Page, summary: &Summary) {
     }
 }
 
-fn omissions(summary: &Summary) -> Vec<String> {
+/// What the measurement left out, in sentences.
+pub fn omissions(summary: &Summary) -> Vec<String> {
     let (profile, run) = (summary.profile, &summary.profile.run);
     let mut lines = Vec::new();
     let filtered: Vec<_> = run.filtered.iter().map(|&id| profile.region(id)).collect();

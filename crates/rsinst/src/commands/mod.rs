@@ -9,6 +9,7 @@ mod example;
 mod experiment;
 mod links;
 mod man;
+mod page;
 mod regions;
 mod report;
 mod top;

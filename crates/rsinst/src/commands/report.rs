@@ -6,6 +6,7 @@ use rsinst_analysis::Summary;
 use rsinst_report::terminal::{self, Screen, Selection, View};
 
 use super::experiment::{Choice, parse_share, print};
+use super::page::Page;
 
 /// Say where a run's time went, and what to fix
 #[derive(clap::Args)]
@@ -22,6 +23,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     narrowing: Narrowing,
+
+    #[command(flatten)]
+    page: Page,
 }
 
 #[derive(clap::Args)]
@@ -104,6 +108,12 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let profile = arguments.choice.open()?;
     let summary = Summary::of(&profile);
+    if arguments.page.is_wanted() {
+        arguments.page.write(&summary)?;
+        if !arguments.json && arguments.view().is_none() {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
     if arguments.json {
         print(|out| rsinst_report::write_json(&summary, out))?;
         return Ok(ExitCode::SUCCESS);

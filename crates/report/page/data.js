@@ -1,0 +1,84 @@
+// The run, as `src/html/data.rs` embeds it. Times are in seconds.
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name The unique name.
+ * @property {string} title
+ * @property {string} unit
+ * @property {number | null} parent An index into `metrics`.
+ * @property {number | null} total Null if it was not computed.
+ * @property {"sum" | "min" | "max"} aggregation
+ * @property {number[]} parts The series of a grid that make it up.
+ */
+
+/**
+ * @typedef {object} Region
+ * @property {string} name
+ * @property {string} shortName
+ * @property {"run" | "comp" | "construct" | "mpi" | "omp" | "other"} class
+ * @property {number} file An index into `files`.
+ * @property {number} line 0 if unknown.
+ * @property {number} endLine
+ * @property {"timed" | "sampled" | "stopped"} fidelity
+ */
+
+/**
+ * One process, or several where the run is large.
+ * @typedef {object} Block
+ * @property {string} name
+ * @property {string} label
+ * @property {string} host
+ * @property {number[]} columns For each of its columns, the threads in it.
+ */
+
+/**
+ * Exclusive values by call path and column. Columns are numbered through all blocks.
+ * @typedef {object} Grid
+ * @property {number} processesPerBlock
+ * @property {number} threadsPerColumn
+ * @property {Block[]} blocks
+ * @property {{runs: number[], paths: number[], values: number[]}[]} series `runs` holds pairs of
+ *   a column and the number of values that belong to it.
+ */
+
+/** @typedef {[from: number, to: number, messages: number, bytes: number]} Pair */
+
+/**
+ * @typedef {object} Matrix
+ * @property {number} ranks
+ * @property {number} ranksPerCell
+ * @property {Pair[]} cells
+ * @property {Pair[]} heaviest
+ * @property {[messages: number, bytes: number]} outside
+ */
+
+/**
+ * @typedef {object} Overview
+ * @property {string} program
+ * @property {number} wallTime
+ * @property {string} size
+ * @property {number} overhead
+ * @property {string[]} incomplete
+ * @property {string[]} standings
+ * @property {string[]} cautions
+ * @property {[string, string[]][]} facts
+ * @property {{text: string, path: number, metric: string}[]} findings
+ * @property {[string, number[]][]} efficiencies For each level: parallel, load balance and
+ *   communication efficiency.
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {Overview} overview
+ * @property {Metric[]} metrics Parents come first.
+ * @property {Region[]} regions Region 0 stands for the whole run.
+ * @property {string[]} files
+ * @property {{parents: number[], regions: number[]}} paths Depth first; path 0 is the whole run.
+ * @property {Grid} byPath
+ * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
+ * @property {Matrix} matrix
+ * @property {Record<string, {lines: Record<number, string>, note: string} | undefined>} sources
+ */
+
+/** @type {Run} */
+export const run = JSON.parse(document.getElementById("data")?.textContent ?? "");

@@ -1,0 +1,106 @@
+// How regions, metrics and threads are named on the screen.
+
+import { run } from "./data.js";
+import { button, element } from "./dom.js";
+import { formatGroup, formatNumber, formatValue } from "./format.js";
+import { selectRegion } from "./store.js";
+
+/** @import { Grid, Metric, Region } from "./data.js" */
+
+/**
+ * The name without a function's parameters, or an OpenMP construct's place.
+ * @param {Region} region
+ */
+export function briefName({ name, shortName, class: kind }) {
+  if (kind === "construct" || kind === "omp") return shortName;
+  const at = name.indexOf(`${shortName}(`);
+  return at < 0 ? name : name.slice(0, at + shortName.length);
+}
+
+/** @param {Region} region */
+export function fullPlace({ file, line }) {
+  return line > 0 ? `${run.files[file]}:${line}` : run.files[file];
+}
+
+/** @param {Region} region */
+export function briefPlace(region) {
+  const place = fullPlace(region);
+  return place.slice(place.lastIndexOf("/") + 1);
+}
+
+/**
+ * A region's colour, name and place.
+ * @param {Region} region
+ */
+export function regionLabel(region) {
+  return element(
+    "span",
+    { class: "label", title: `${region.name}\n${fullPlace(region)}`.trim() },
+    element("span", `swatch paint ${region.class}`),
+    element("span", "name", briefName(region)),
+    element("span", "place", briefPlace(region)),
+  );
+}
+
+/**
+ * @param {number} region
+ * @param {string} view Where the link leads.
+ */
+export function regionLink(region, view) {
+  return button("link", () => selectRegion(region, view), regionLabel(run.regions[region]));
+}
+
+/**
+ * Whether a region's name or place contains a text, in any letter case.
+ * @param {Region} region
+ * @param {string} text
+ */
+export function matchesSearch(region, text) {
+  return `${region.name} ${briefPlace(region)}`.toLowerCase().includes(text.trim().toLowerCase());
+}
+
+/**
+ * A region's figure, marked if it is an estimate or a lower bound.
+ * @param {number} value
+ * @param {Metric} metric
+ * @param {Region} region
+ */
+export function markedValue(value, metric, { fidelity }) {
+  const text = formatValue(value, metric.unit);
+  if (value === 0 || !Number.isFinite(value)) return text;
+  if (fidelity === "stopped") return `≥${text}`;
+  return fidelity === "sampled" && metric.unit === "sec" ? `~${text}` : text;
+}
+
+/**
+ * A metric's title, after those of the metrics that contain it.
+ * @param {Metric} metric
+ */
+export function metricTitle(metric) {
+  const titles = [metric.title];
+  for (let at = metric.parent; at !== null; at = run.metrics[at].parent) {
+    if (run.metrics[at].name !== "execution") titles.unshift(run.metrics[at].title);
+  }
+  return titles.join(" › ");
+}
+
+/**
+ * @param {Grid} grid
+ * @param {number} column Counted within its block.
+ */
+export function threadName(grid, column) {
+  return formatGroup("thread", column, grid.threadsPerColumn);
+}
+
+/**
+ * Says so if a grid joins processes or threads.
+ * @param {Grid} grid
+ */
+export function groupingNote({ processesPerBlock, threadsPerColumn }) {
+  const joined = [];
+  if (processesPerBlock > 1) joined.push(`${formatNumber(processesPerBlock)} processes`);
+  if (threadsPerColumn > 1) joined.push(`${formatNumber(threadsPerColumn)} threads`);
+  return joined.length > 0
+    ? `To keep the page small, these values are kept for groups of ${joined.join(" and ")}.`
+    : "";
+}

@@ -1,0 +1,157 @@
+// A metric's values by call path, region and thread. Paths can be 100,000 deep: nothing recurses.
+
+import { run } from "./data.js";
+
+/** @import { Grid, Metric } from "./data.js" */
+
+/**
+ * @typedef {object} Values
+ * @property {Float64Array} own Without callees.
+ * @property {Float64Array} total With callees. Recursion counts once.
+ */
+
+export const pathParents = run.paths.parents;
+export const pathRegions = run.paths.regions;
+
+/** For each path, the first number after its subtree. */
+export const pathEnds = Int32Array.from(pathParents, (_, path) => path + 1);
+for (let path = pathParents.length - 1; path > 0; path--) {
+  pathEnds[pathParents[path]] = Math.max(pathEnds[pathParents[path]], pathEnds[path]);
+}
+
+/** For each path, whether its region is not already open above it. */
+export const isOutermost = (() => {
+  const openUntil = new Int32Array(run.regions.length);
+  return pathRegions.map((region, path) => {
+    const outermost = path >= openUntil[region];
+    if (outermost) openUntil[region] = pathEnds[path];
+    return outermost;
+  });
+})();
+
+/**
+ * The callees of a path, the heaviest first.
+ * @param {number} path
+ * @param {Float64Array} weights
+ */
+export function calleesOf(path, weights) {
+  const callees = [];
+  for (let next = path + 1; next < pathEnds[path]; next = pathEnds[next]) callees.push(next);
+  return heaviestFirst(callees, weights);
+}
+
+/**
+ * Sorts in place.
+ * @param {number[]} items
+ * @param {ArrayLike<number>} weights
+ */
+export function heaviestFirst(items, weights) {
+  const weight = (/** @type {number} */ item) =>
+    Number.isFinite(weights[item]) ? weights[item] : -Number.MAX_VALUE;
+  return items.sort((a, b) => weight(b) - weight(a));
+}
+
+/** @param {number} region */
+export function pathsOf(region) {
+  return [...pathRegions.keys()].filter((path) => pathRegions[path] === region);
+}
+
+/** @param {string} name */
+export function metricNamed(name) {
+  return run.metrics.find((metric) => metric.name === name);
+}
+
+export const TIME = metricNamed("time") ?? run.metrics[0];
+/** Time without that of idle threads. */
+export const MEASURED_TIME = metricNamed("execution") ?? TIME;
+export const VISITS = metricNamed("visits") ?? TIME;
+
+/** @typedef {{none: number, combine: (a: number, b: number) => number}} Aggregation */
+
+/** @type {Record<Metric["aggregation"], Aggregation>} */
+export const AGGREGATIONS = {
+  sum: { none: 0, combine: (a, b) => a + b },
+  min: { none: Infinity, combine: Math.min },
+  max: { none: -Infinity, combine: Math.max },
+};
+
+/**
+ * Combines a metric's values into slots.
+ * @param {Grid} grid
+ * @param {Metric} metric
+ * @param {number} slotCount
+ * @param {(path: number, column: number) => number} slotOf Negative to skip a value.
+ */
+function gather(grid, metric, slotCount, slotOf) {
+  const { none, combine } = AGGREGATIONS[metric.aggregation];
+  const slots = new Float64Array(slotCount).fill(none);
+  for (const part of metric.parts) {
+    const { runs, paths, values } = grid.series[part];
+    for (let pair = 0, at = 0; pair < runs.length; pair += 2) {
+      for (const end = at + runs[pair + 1]; at < end; at++) {
+        const slot = slotOf(paths[at], runs[pair]);
+        if (slot >= 0) slots[slot] = combine(slots[slot], values[at]);
+      }
+    }
+  }
+  return slots;
+}
+
+/**
+ * @param {(metric: Metric) => Values} compute
+ * @returns {(metric: Metric) => Values}
+ */
+function remembered(compute) {
+  /** @type {Map<Metric, Values>} */
+  const known = new Map();
+  return (metric) => {
+    const values = known.get(metric) ?? compute(metric);
+    known.set(metric, values);
+    return values;
+  };
+}
+
+export const pathValues = remembered((metric) => {
+  const { combine } = AGGREGATIONS[metric.aggregation];
+  const own = gather(run.byPath, metric, pathParents.length, (path) => path);
+  const total = own.slice();
+  for (let path = total.length - 1; path > 0; path--) {
+    total[pathParents[path]] = combine(total[pathParents[path]], total[path]);
+  }
+  return { own, total };
+});
+
+export const regionValues = remembered((metric) => {
+  const { none, combine } = AGGREGATIONS[metric.aggregation];
+  const ofPaths = pathValues(metric);
+  const own = new Float64Array(run.regions.length).fill(none);
+  const total = own.slice();
+  pathRegions.forEach((region, path) => {
+    own[region] = combine(own[region], ofPaths.own[path]);
+    if (isOutermost[path]) total[region] = combine(total[region], ofPaths.total[path]);
+  });
+  return { own, total };
+});
+
+/**
+ * A call path's value in each column of the finest grid that has it.
+ * @param {{metric: Metric, path: number, withCallees: boolean}} selection
+ */
+export function columnValues({ metric, path, withCallees }) {
+  const grid = (path === 0 && withCallees && run.wholeRun) || run.byPath;
+  const end = withCallees ? pathEnds[path] : path + 1;
+  const count = grid.blocks.reduce((sum, block) => sum + block.columns.length, 0);
+  const values = gather(grid, metric, count, (at, column) =>
+    at >= path && at < end ? column : -1,
+  );
+  return { grid, values };
+}
+
+/**
+ * The fraction of a metric's total; not a number where that means nothing.
+ * @param {number} value
+ * @param {Metric} metric
+ */
+export function shareOf(value, metric) {
+  return metric.aggregation === "sum" && metric.total ? value / metric.total : NaN;
+}

@@ -1,0 +1,228 @@
+// Measures real programs, and uses their pages with the mouse and the keyboard.
+
+import assert from "node:assert/strict";
+import { before, describe, it } from "node:test";
+
+import { assertText, chooseMetric, openTab, press, shell, texts, withPage } from "./support.js";
+
+/** @import { Page } from "playwright-core" */
+
+const TABS = ["Overview", "Trees", "Flame graph", "Regions", "Threads", "Communication", "Source"];
+const MARKUP = "<img src=x onerror=alert(1)>";
+const SELECTED = ".row[aria-selected=true]";
+const LAST_CRUMB = ".crumbs > :last-child";
+
+/**
+ * Opens every view, and checks that the page holds no element that came from a name.
+ * @param {Page} page
+ */
+async function visitAllViews(page) {
+  for (const name of TABS) {
+    await openTab(page, name);
+    await page.getByRole("tabpanel", { name }).waitFor();
+    assert.notDeepEqual(await texts(page, "main h2"), []);
+    assert.doesNotMatch(await page.locator("body").innerText(), /NaN|undefined|Infinity/);
+    assert.equal(await page.locator("body :is(img, b, blink, script)").count(), 0);
+  }
+}
+
+describe("a run of two ranks with two threads", () => {
+  /** @type {(name: string, test: (page: Page) => Promise<void>) => void} */
+  const onPage = (name, test) => void it(name, () => withPage("hybrid.html", test));
+
+  before(() => {
+    // The page must not depend on what it was made from.
+    shell(`
+      cp "$PROGRAMS/hybrid.cpp" '${MARKUP}.cpp'
+      "$RSINST" mpicxx -DOMPI_SKIP_MPICXX -fopenmp '${MARKUP}.cpp' -o '<b>hybrid'
+      RSINST_OUT=hybrid.rsinst mpirun -np 2 './<b>hybrid' '</script><b>'
+      "$RSINST" report --html hybrid.html --json hybrid.rsinst > hybrid.json
+      rm -r hybrid.rsinst '${MARKUP}.cpp'`);
+  });
+
+  onPage("keeps names with markup as text in every view", async (page) => {
+    assert.equal(await page.title(), "<b>hybrid · rsinst");
+    await assertText(page, ".facts", /'<\/script><b>'/);
+    await visitAllViews(page);
+    await page.getByRole("option", { name: "paint" }).click();
+    await assertText(page, ".file", /<img src=x onerror=alert\(1\)>\.cpp$/);
+    assert((await texts(page, ".within code")).includes('// <b>bold</b> &amp; "quoted"'));
+    await openTab(page, "Regions");
+    await assertText(page, ".details h3", /paint\(blink<img> ?\*\)/);
+  });
+
+  onPage("leads from a finding to its call path, threads and source", async (page) => {
+    const { findings } = JSON.parse(shell("cat hybrid.json"));
+    const sentences = findings.map((/** @type {{text: string}} */ finding) => finding.text);
+    assert.deepEqual(await texts(page, ".findings p"), sentences);
+    await assertText(page, "[aria-label=Efficiency] thead", /Overall MPI OpenMP/);
+    const finding = page.locator(".findings li", { hasText: "the loop" });
+    await finding.getByRole("button", { name: "Source" }).click();
+    assert.match((await texts(page, ".within"))[0], /^23 #pragma omp parallel for/);
+    await page.goBack();
+    await finding.getByRole("button", { name: "Call path" }).click();
+    await assertText(page, `#calls ${SELECTED}`, /^omp for/);
+    await page.goBack();
+    await finding.getByRole("button", { name: "Threads" }).click();
+    await assertText(page, ".spread > :last-child", /rank 1, thread 1$/);
+  });
+
+  onPage("links the metric, call and system trees", async (page) => {
+    await openTab(page, "Trees");
+    await page.getByRole("treeitem", { name: "Bytes sent" }).click();
+    await page.getByRole("button", { name: "Follow the hot path" }).click();
+    await assertText(page, `#calls ${SELECTED}`, /^MPI_Send 3.00 KiB 3.00 KiB 100.0%$/);
+    assert.deepEqual((await texts(page, "#system .row")).slice(2), [
+      ...["rank 0 3.00 KiB", "thread 0 3.00 KiB", "thread 1 0"],
+      ...["rank 1 0", "thread 0 0", "thread 1 0"],
+    ]);
+
+    await page.getByRole("treeitem", { name: "Visits" }).click();
+    await page.getByRole("treeitem", { name: "paint" }).click();
+    await assertText(page, "#system-0", /^All 28$/);
+    await page.getByRole("checkbox", { name: "With callees" }).uncheck();
+    await assertText(page, "#system-0", /^All 14$/);
+    await page.locator("#calls-1 .handle").click();
+    assert.equal((await texts(page, "#calls .row")).length, 2);
+  });
+
+  onPage("zooms the flame graph", async (page) => {
+    await openTab(page, "Flame graph");
+    await chooseMetric(page, "Visits");
+    const frame = page.locator(".frame", { hasText: /^paint/ });
+    const share = async () => {
+      const [box, graph] = [await frame.boundingBox(), await page.locator(".flame").boundingBox()];
+      return (box?.width ?? NaN) / (graph?.width ?? NaN);
+    };
+    const { visits } = JSON.parse(shell("cat hybrid.json")).metrics;
+    assert(Math.abs((await share()) - 28 / visits) < 0.002);
+    await frame.click();
+    assert.equal(await share(), 1);
+    await press(page, "ArrowDown");
+    await assertText(page, ".readout", /^pause_for .*: 14 /);
+    await press(page, "Escape");
+    assert((await share()) < 0.5);
+    await page.getByRole("searchbox").fill("mpi_sEND");
+    assert.deepEqual(await texts(page, ".frame:not(.faded)"), ["MPI_Send"]);
+  });
+
+  onPage("sorts and searches regions, and shows their callers", async (page) => {
+    await openTab(page, "Regions");
+    await assertText(page, "#regions-0", /^pause_for /);
+    const byName = page.getByRole("button", { name: /^Region/ });
+    await byName.click();
+    await assertText(page, "#regions-0", /^main /);
+    await byName.click();
+    await assertText(page, "#regions-0", /^solve /);
+    await page.getByRole("searchbox").fill("pause");
+    await assertText(page, "#regions .row", /^pause_for .*:10 26 /);
+    await page.locator("#regions-0").click();
+    const callers = await texts(page, ".details tbody tr");
+    assert.equal(callers.length, 2);
+    assert.match(callers.join("\n"), /^omp for .*:23 12 .*\npaint .*:15 14 /);
+    await page.locator(".details").getByRole("button", { name: "paint" }).click();
+    await assertText(page, LAST_CRUMB, /^paint$/);
+  });
+
+  onPage("shows the communication matrix", async (page) => {
+    await openTab(page, "Communication");
+    await assertText(page, ".details tbody tr", /^0 → 1 3 3.00 KiB 1.00 KiB$/);
+    const canvas = page.locator("canvas");
+    const { width, height } = (await canvas.boundingBox()) ?? assert.fail();
+    await canvas.hover({ position: { x: 0.8 * width, y: 0.3 * height } });
+    await assertText(page, ".readout", /^rank 0 to rank 1: 3 messages, 3.00 KiB$/);
+    await page.getByRole("combobox", { name: "Show" }).selectOption("messages");
+    await page.getByRole("combobox", { name: "Colours" }).selectOption("logarithmic");
+    await assertText(page, ".legend", /^3 3$/);
+  });
+
+  onPage("works by keyboard alone", async (page) => {
+    await press(page, "Tab", "ArrowRight");
+    await assertText(page, "[role=tab][aria-selected=true]", /^Trees$/);
+    await press(page, "2", "ArrowDown", "ArrowLeft");
+    assert.equal((await texts(page, "#calls .row")).length, 2);
+    await press(page, "ArrowRight", "ArrowRight");
+    await assertText(page, LAST_CRUMB, /^solve$/);
+    await press(page, "3", "ArrowDown", "Enter");
+    assert.equal((await texts(page, ".frame.caller")).length, 3);
+    await press(page, "/");
+    await page.keyboard.type("t1?");
+    assert.equal(await page.getByRole("searchbox").inputValue(), "t1?");
+    await press(page, "Tab", "4", "Home");
+    await assertText(page, `#regions ${SELECTED}`, /^pause_for /);
+    await press(page, "5", "End", "ArrowDown");
+    await assertText(page, ".readout", /^rank 1, thread 1 on .*: [\d.]+ s$/);
+    await press(page, "6", "ArrowDown");
+    await assertText(page, ".readout", /^rank 1 to rank 0: nothing$/);
+    await press(page, "7");
+    assert.match((await texts(page, ".within"))[0], /void pause_for/);
+    await press(page, "ArrowDown");
+    assert.doesNotMatch((await texts(page, ".within"))[0], /void pause_for/);
+    await press(page, "?");
+    await assertText(page, "dialog", /Follow the hot path/);
+    await press(page, "Escape", "1");
+    await assertText(page, "[role=tab][aria-selected=true]", /^Overview$/);
+  });
+
+  onPage("follows the system's theme, and can leave it", async (page) => {
+    const isDark = async () => {
+      const colour = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+      return Number(colour.match(/\d+/)) < 128;
+    };
+    assert(!(await isDark()));
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.locator("html[data-theme=dark]").waitFor();
+    assert(await isDark());
+    await press(page, "t");
+    assert(!(await isDark()));
+  });
+});
+
+describe("runs of extreme shapes", () => {
+  before(() => shell('"$RSINST" cc "$PROGRAMS/descent.c" -o descent'));
+
+  /** @param {string} command It makes an experiment, whose page is `descent.html`. */
+  function measure(command) {
+    shell(`ulimit -s 65536; RSINST_ADAPT=off ${command}; "$RSINST" report --html descent.html`);
+  }
+
+  it("reaches the end of a call path 100,000 deep", async () => {
+    measure("./descent 100000 0");
+    await withPage("descent.html", async (page) => {
+      await press(page, "2", "h");
+      await assertText(page, `#calls ${SELECTED}`, /^bottom /);
+      assert.equal(await page.locator(`#calls ${SELECTED}`).getAttribute("aria-level"), "100003");
+      await press(page, "3");
+      await assertText(page, ".frame.selected", /^bottom/);
+      await press(page, "Escape");
+      await assertText(page, ".frame.cut", /^descend/);
+      await visitAllViews(page);
+      await openTab(page, "Regions");
+      await chooseMetric(page, "Visits");
+      await assertText(page, "#regions-0", /^descend .* 100,000 100,000 100.0% 1 100,001$/);
+    });
+  });
+
+  it("groups processes where their values would not fit, and says so", async () => {
+    measure("./descent 1000 299");
+    await withPage("descent.html", async (page) => {
+      await press(page, "5");
+      await chooseMetric(page, "Visits");
+      await assertText(page, ".spread > :nth-child(2)", /of 300$/);
+      assert.deepEqual(await texts(page, ".note"), []);
+      await press(page, "2", "ArrowDown", "ArrowDown");
+      await assertText(page, ".note", /groups of 2 processes/);
+      await assertText(page, "#system-0", /^All 300,300$/);
+      await visitAllViews(page);
+    });
+  });
+
+  it("says where a crashed run stood", async () => {
+    measure("./descent || true");
+    await withPage("descent.html", async (page) => {
+      await assertText(page, ".alert", /no normal end/);
+      await assertText(page, "[aria-label^='Where its threads']", /main/);
+      await visitAllViews(page);
+    });
+  });
+});
