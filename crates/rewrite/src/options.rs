@@ -59,6 +59,8 @@ pub struct Options {
     pub openmp: bool,
     /// Whether the compiler obeys OpenACC directives.
     pub openacc: bool,
+    /// Whether `inline` in C has its meaning from before C99.
+    pub gnu_inline: bool,
     /// The constructs to leave alone; `omp` stands for all.
     pub disabled: Disabled,
     pub effort: Effort,
@@ -74,6 +76,7 @@ impl Options {
             functions: Functions::default(),
             openmp: false,
             openacc: false,
+            gnu_inline: false,
             disabled: Disabled::default(),
             effort: Effort::default(),
             annotations: false,

@@ -159,7 +159,7 @@ fn unmangled(symbol: &str) -> &str {
 /// inlining it, the link could fail.
 fn is_inline_definition(unit: &Unit, function: &Function) -> bool {
     let says = |word| unit.declarations.says(&function.short_name, &[word]);
-    let is_emitted = if says("gnu_inline") {
+    let is_emitted = if unit.options.gnu_inline || says("gnu_inline") {
         !function.is_declared(unit.code, &["extern"])
     } else {
         unit.declarations.is_external(&function.short_name)

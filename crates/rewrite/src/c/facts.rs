@@ -186,10 +186,10 @@ pub fn gather(unit: &Unit) -> Vec<Facts> {
                     .declarations
                     .says(&function.short_name, &["noinline", "noipa"]),
             has_openmp: unit.has_openmp[index],
-            is_local: function.is_member
+            is_local: function.is_local
                 || function.parent.is_some()
                 || function.is_declared(unit.code, INLINE)
-                || function.is_declared(unit.code, &["static", "template"]),
+                || function.is_declared(unit.code, &["static", "template", "friend"]),
             name,
             ..measure(unit, function, &known)
         });

@@ -22,7 +22,7 @@ pub struct Function {
     /// The bare name of the class or namespace that it belongs to.
     pub scope: String,
     /// Whether it is defined in a class or an unnamed namespace.
-    pub is_member: bool,
+    pub is_local: bool,
 }
 
 impl Function {
@@ -97,7 +97,7 @@ fn describe(code: &Code, brace: usize, definition: Definition, outer: &Open) -> 
         own: Vec::new(),
         parent: outer.function,
         scope,
-        is_member: outer.is_class,
+        is_local: outer.is_class,
     }
 }
 
@@ -131,7 +131,18 @@ pub fn find(code: &Code) -> Vec<Function> {
             }
         };
         if let Some(definition) = outline.definitions.remove(&at) {
-            let function = describe(code, at, definition, outer);
+            // A friend that is defined in a class is no member of it.
+            let start = definition.name.start;
+            let is_friend = code
+                .texts(heads::declaration_start(code, start)..start)
+                .any(|text| text == "friend");
+            let namespace = || open.iter().rfind(|scope| !scope.is_class).unwrap_or(&file);
+            let function = describe(
+                code,
+                at,
+                definition,
+                if is_friend { namespace() } else { outer },
+            );
             open.push(Open {
                 end: function.body.end,
                 prefix: prefix(&function.name),

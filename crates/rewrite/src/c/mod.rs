@@ -98,15 +98,6 @@ impl<'a> Unit<'a> {
         covered
     }
 
-    /// Whether this is a module unit. Its declarations have an order that leaves no room for ours.
-    fn is_module(&self) -> bool {
-        let code = self.code;
-        let start = usize::from(code.text(0) == "export");
-        code.is_cxx
-            && code.text(start) == "module"
-            && (code.text(start + 1) == ";" || code.is_word(start + 1))
-    }
-
     fn record(&self, function: &Function, output: &mut Output) -> Record {
         let position = |at: usize| self.code.tokens[at].position;
         let place = output.place(
@@ -180,17 +171,7 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
         Vec::new()
     };
     let unit = Unit::new(&code, options, &functions, &directives);
-    let exclusions = if unit.is_module() {
-        vec![
-            Some(Exclusion {
-                reason: "in a module unit",
-                covers_inside: true
-            });
-            functions.len()
-        ]
-    } else {
-        exclusions::find(&unit)
-    };
+    let exclusions = exclusions::find(&unit);
 
     let mut output = Output::new(&code, host);
     unit.probe_functions(&exclusions, host, &mut output);

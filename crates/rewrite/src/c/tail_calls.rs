@@ -5,7 +5,7 @@
 //! optimiser. Such a function gets an exit at each `return` instead. A recursive call is written
 //! twice: the first hundred levels nest as in the source, and deeper ones leave before they call.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::Unit;
@@ -83,16 +83,16 @@ fn last_call<'a>(code: &Code<'a>, function: &Function, start: usize) -> Option<L
                 && code.before(code.partner(callee)) != "sizeof"
         }
         name => {
-            !code.is_cxx && matches!(code.before(callee), "->" | ".")
-                || function
-                    .definition
-                    .parameter_names
-                    .iter()
-                    .any(|&at| code.text(at) == name)
+            let mut parameters = function.definition.parameter_names.iter();
+            // In C++ these are mostly calls of members and function objects.
+            !code.is_cxx
+                && (matches!(code.before(callee), "->" | ".")
+                    || parameters.any(|&at| code.text(at) == name))
         }
     };
-    let is_call =
-        |&at: &usize| code.text(at + 1) == "(" && code.is_name(at) && code.before(at) != ".";
+    let is_call = |&at: &usize| {
+        code.text(at + 1) == "(" && code.is_name(at) && !matches!(code.before(at), "." | "::")
+    };
     Some(LastCall {
         statement: start..end,
         callees: (start..end)
@@ -178,7 +178,7 @@ pub fn find(unit: &Unit) -> Vec<Option<Vec<Range<usize>>>> {
         keep_endless(&mut edges);
         edges = edges.into_iter().map(|(from, to)| (to, from)).collect();
     }
-    let edges: std::collections::HashSet<_> = edges.into_iter().collect();
+    let edges: HashSet<_> = edges.into_iter().collect();
 
     let recursive = |(function, calls): (&Function, Vec<LastCall>)| {
         let recurses = |call: &LastCall| {

@@ -61,6 +61,10 @@ fn names_read_as_in_the_source() {
             "struct A { auto get(void) const -> int { return 1; } };",
             "A::get() const",
         ),
+        (
+            "namespace n { class A { friend void swap(A &, A &) {} }; }",
+            "n::swap(A&, A&)",
+        ),
         ("template <class T> A<T>::~A() {}", "A<T>::~A()"),
         (
             "void sort(bool (*less)(int a, int b), int (&v)[3], ...) {}",

@@ -27,6 +27,8 @@ pub enum Role {
     Preprocessed,
     OpenMp(bool),
     OpenAcc(bool),
+    /// Whether `inline` has its meaning from before C99.
+    GnuInline(bool),
     FixedForm(bool),
     FixedLineLength,
     FreeLineLength,
@@ -106,6 +108,8 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::OpenAcc(true), Bare, "-fopenacc -acc -hacc"),
     (Role::OpenAcc(true), Joined, "-acc="),
     (Role::OpenAcc(false), Bare, "-fno-openacc -noacc -hnoacc"),
+    (Role::GnuInline(true), Bare, "-fgnu89-inline -ansi -std=c89 -std=c90 -std=gnu89 -std=gnu90"),
+    (Role::GnuInline(false), Bare, "-fno-gnu89-inline"),
     (Role::FixedForm(true), Bare, "-ffixed-form -fixed -nofree -Mfixed -Mnofree -ffixed"),
     (Role::FixedForm(false), Bare, "-ffree-form -free -nofixed -Mfree -Mfreeform -ffree"),
     (Role::FixedLineLength, Joined, "-ffixed-line-length- -ffixed-line-length="),
