@@ -11,3 +11,4 @@ mod page;
 mod reading;
 mod runtime;
 mod support;
+mod wrapper;

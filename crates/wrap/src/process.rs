@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Seek, Write};
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
@@ -15,6 +17,10 @@ use crate::message::{printable, quoted, say};
 /// Set for the compiler, so that an rsinst that it calls in turn stands aside.
 pub const NESTED_VARIABLE: &str = "RSINST_WRAPPED";
 
+/// A name for a private folder that is the same in every run, for a compiler that records it.
+pub const LENT_FOLDER: &str = "/proc/self/fd/198";
+const LENT_DESCRIPTOR: RawFd = 198;
+
 /// Arguments beyond this size go through a response file.
 const LONGEST_LINE: usize = 100_000;
 
@@ -26,6 +32,8 @@ pub struct Job {
     pub arguments: Vec<OsString>,
     /// The file to give as standard input.
     pub input: Option<PathBuf>,
+    /// The folder that the compiler reaches as `LENT_FOLDER`.
+    pub lent_folder: Option<PathBuf>,
     /// Whether this stands for the user's command, and writes the files that it would.
     pub is_original: bool,
 }
@@ -162,6 +170,9 @@ impl Runner {
         if let Some(input) = &job.input {
             command.stdin(File::open(input)?);
         }
+        if let Some(folder) = &job.lent_folder {
+            lend(File::open(folder)?, &mut command);
+        }
         if !job.is_original {
             command.env_remove("DEPENDENCIES_OUTPUT");
             command.env_remove("SUNPRO_DEPENDENCIES");
@@ -181,6 +192,18 @@ impl Runner {
         let stage = arguments.iter().find(|word| *word == "-c" || *word == "-E");
         Ok(stage.cloned().into_iter().chain([word]).collect())
     }
+}
+
+fn lend(folder: File, command: &mut Command) {
+    let duplicate = move || {
+        // SAFETY: `dup2` touches no memory.
+        match unsafe { libc::dup2(folder.as_raw_fd(), LENT_DESCRIPTOR) } {
+            -1 => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        }
+    };
+    // SAFETY: the closure makes one system call, which is allowed between `fork` and `exec`.
+    unsafe { command.pre_exec(duplicate) };
 }
 
 pub fn unwritable(path: &Path) -> String {

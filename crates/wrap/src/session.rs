@@ -219,8 +219,8 @@ impl Session<'_> {
         Job {
             program: self.invocation.program(),
             arguments,
-            input: None,
             is_original: true,
+            ..Job::default()
         }
     }
 

@@ -9,7 +9,7 @@ use super::Unit;
 use crate::compiler::Family;
 use crate::line::{self, Argument, Role};
 use crate::plan::Goal;
-use crate::process::Job;
+use crate::process::{Job, LENT_FOLDER};
 use crate::session::Session;
 
 /// Warnings that clang holds back inside macros, and so gives for preprocessed text alone. The
@@ -118,6 +118,9 @@ impl Jobs<'_> {
         words.push(self.unit.rewritten_path(self.family()).into());
         Job {
             is_original: false,
+            lent_folder: self
+                .lends_module_folder()
+                .then(|| self.unit.module_folder().into()),
             ..self
                 .session
                 .users_job(self.ending_in_object(words, how.object))
@@ -175,10 +178,22 @@ impl Jobs<'_> {
             } else {
                 "-J"
             };
-            words.extend([flag.into(), self.unit.module_folder().into()]);
+            let folder = if self.lends_module_folder() {
+                LENT_FOLDER.as_ref()
+            } else {
+                self.unit.module_folder()
+            };
+            words.extend([flag.into(), folder.into()]);
         }
         words.extend(self.unused_flag_quieter());
         words
+    }
+
+    /// gfortran records `-J` in the debugging information, whose whole order then depends on it.
+    fn lends_module_folder(&self) -> bool {
+        self.unit.is_fortran()
+            && self.family() == Family::Gnu
+            && Path::new("/proc/self/fd").is_dir()
     }
 
     fn concerns_compiling(&self, role: Role) -> bool {

@@ -26,8 +26,8 @@ pub fn publish(unit: &Unit, compiled: &Path, table: &Table) -> Result<()> {
     replace(&unit.object, &bytes).with_context(|| unwritable(&unit.object))
 }
 
-/// Fortran compilers record the folders of their input and their modules, and have no flag against
-/// it. The source's folder takes their place, with slashes to keep every offset as it is.
+/// Flang records the folder of its input, and has no flag against it. The source's folder takes
+/// its place, with slashes to keep every offset as it is.
 fn scrub(bytes: &mut [u8], private: &[u8], home: &[u8]) {
     let mut replacement = home.to_vec();
     replacement.resize(private.len(), b'/');

@@ -1,0 +1,222 @@
+//! The user sees exactly the original's messages and exit status.
+
+use super::*;
+
+/// Each source with flags for it, and a word that the plain compiler prints, if it prints any.
+#[track_caller]
+fn assert_same_messages(compilers: &[&str], name: &str, cases: &[(&str, &str, &str)]) {
+    for compiler in compilers {
+        for (source, flags, word) in cases {
+            let line = format!("$W {compiler} {flags} -c {name} -o out.o");
+            let (scratch, trace) = compare(&[(name, source)], &line);
+            assert_eq!(
+                trace.stderr.is_empty(),
+                word.is_empty(),
+                "{line}\n{}",
+                trace.stderr
+            );
+            assert!(trace.stderr.contains(word), "{line}\n{}", trace.stderr);
+            if trace.status == Some(0) {
+                assert_eq!(probed(&scratch, "out.o"), ["f"], "{line}");
+            }
+        }
+    }
+}
+
+#[test]
+fn invalid_code_gets_the_compilers_errors() {
+    assert_same_messages(
+        &["gcc", "clang"],
+        "a.c",
+        &[
+            ("int f(void) { return 1 + ; }\n", "", "error"),
+            (
+                "#include \"missing.h\"\nint f(void) { return 1; }\n",
+                "-MD",
+                "missing.h",
+            ),
+            ("#error stop\nint f(void) { return 1; }\n", "", "stop"),
+            ("int f(int x) { int x = 1; return x; }\n", "", "error"),
+            (
+                "int f(void) { __asm__(\"no_such_instruction\"); return 1; }\n}\n",
+                "",
+                "error",
+            ),
+            (
+                "int f(void) { return 1; }\n",
+                "-fno-such-flag",
+                "-fno-such-flag",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn warnings_that_preprocessing_would_hide_or_add_are_the_originals() {
+    let indented = "void f(int *x)\n{\n\tif (*x)\n\t\tx[1]++;\n\t\tx[2]++;\n}\n";
+    let falls = "int f(int x) {\nswitch (x) {\ncase 1: x++;\n/* fall through */\ncase 2: x++;\n}\nreturn x;\n}\n";
+    let macros =
+        "#define SAME(a, b) ((a) == (b))\nint f(int x) { if (SAME(x, 1)) return 2; return 0; }\n";
+    assert_same_messages(
+        &["gcc", "clang"],
+        "a.c",
+        &[
+            (indented, "-Wall", "misleading"),
+            (indented, "-Wall -Werror", "misleading"),
+            (falls, "-Wall -Wextra -Werror", ""),
+            (
+                macros,
+                "-Wall -Wextra -Werror -pedantic-errors -Iunused",
+                "",
+            ),
+            (
+                "#warning mind\n#define UNUSED\nint f(void) { return 1; }\n",
+                "-Wunused-macros",
+                "mind",
+            ),
+            (
+                "int f(void) { int x; return 1; }\n",
+                "-Wall -fdiagnostics-color=always",
+                "unused",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn what_only_a_full_compilation_finds_is_shown() {
+    let unset = "int f(int *p) { int x; return x + *p; }\n";
+    let unlisted = "void f(int x) {\n#pragma omp parallel default(none)\nx++;\n}\n";
+    let looping = "void f(float *restrict a) { for (int i = 0; i < 64; i++) a[i] *= 2; }\n";
+    assert_same_messages(
+        &["gcc"],
+        "a.c",
+        &[
+            (unset, "-O2 -Wall", "uninitialized"),
+            (unset, "-O2 -Werror=uninitialized", "uninitialized"),
+            (unlisted, "-fopenmp", "not specified"),
+            (looping, "-O3 -fopt-info-vec", "vectorized"),
+            (
+                "int f(int x) { return x; }\n",
+                "-O2 -Wsuggest-attribute=const",
+                "candidate",
+            ),
+        ],
+    );
+    assert_same_messages(
+        &["clang"],
+        "a.c",
+        &[
+            (WORK_F, "-lm", "unused"),
+            (WORK_F, "-Wa,--noexecstack -Werror", ""),
+        ],
+    );
+}
+
+const WORK_F: &str = "int f(int x) { return x; }\n";
+
+#[test]
+fn fortran_messages_are_the_originals() {
+    let long_line = format!("subroutine f(x)\nx = 1{}+ 2\nend\n", " ".repeat(140));
+    assert_same_messages(
+        &["gfortran", "flang-new-19"],
+        "a.f90",
+        &[("subroutine f(x)\nx = = 1\nend\n", "", "a.f90:2")],
+    );
+    assert_same_messages(
+        &["gfortran"],
+        "a.f90",
+        &[
+            (
+                "subroutine f(x)\nreal x, y\nx = 1\nend\n",
+                "-Wall",
+                "Unused",
+            ),
+            (
+                "subroutine f(x)\nreal x\nx = 1\nend\n",
+                "-Wall -Wextra -Werror -std=f2008 -pedantic",
+                "",
+            ),
+            (&long_line, "", "truncated"),
+        ],
+    );
+}
+
+#[test]
+fn several_sources_report_in_order_and_once() {
+    let files = [
+        ("bad.c", "int f(void) { return ; ; + }\n"),
+        ("warns.c", "#warning mind\n"),
+        ("work.c", WORK_C),
+    ];
+    for line in [
+        "$W gcc -c bad.c warns.c work.c",
+        "$W clang warns.c bad.c work.c -o app",
+        "$W gcc -fno-such-flag -c warns.c work.c",
+        "$W gcc -c work.c missing.c",
+        "$W gcc -c work.c warns.c -o one.o",
+        "$W gcc -c work.c -o no/such/folder.o 2>/dev/null",
+        "$W gcc work.c -o work.c",
+    ] {
+        assert_eq!(compare(&files, line).1.status, Some(1), "{line}");
+    }
+}
+
+#[test]
+fn a_linker_error_appears_once() {
+    let scratch = scratch_with(PROGRAM);
+    let (status, stderr) = outcome(
+        &scratch,
+        "rsinst gcc -Dwork=absent -Dmain=main -O2 main.c -o app",
+    );
+    assert_eq!(status, Some(1));
+    assert_eq!(stderr.matches("ld returned 1").count(), 1, "{stderr}");
+    assert!(stderr.contains("undefined reference to `absent'") && !stderr.contains("rsinst:"));
+    assert!(!scratch.path("app").exists());
+}
+
+#[test]
+fn a_terminal_gets_its_colours() {
+    let files = [("a.c", "int f(void) { int x; return 1; }\n")];
+    let (_, trace) = compare(
+        &files,
+        "TERM=xterm script -qec \"$W gcc -Wall -c a.c\" /dev/null",
+    );
+    assert!(
+        trace.stdout.contains("\x1b[") && trace.stdout.contains("unused"),
+        "{trace:?}"
+    );
+}
+
+#[test]
+fn dependency_files_are_identical() {
+    let files = [
+        (
+            "src/my main.c",
+            "#include \"a.h\"\n#include <stdio.h>\nint main(void) { return A; }\n",
+        ),
+        ("src/a.h", "#define A 0\n"),
+        ("obj/keep", ""),
+    ];
+    for compiler in ["gcc", "clang"] {
+        for flags in [
+            "-MD -c",
+            "-MMD -MP -c -o obj/x.o",
+            "-MD -MT 'a $b' -MQ 'c $d' -MF obj/other.d -c -o obj/x.o",
+            "-Wp,-MMD,obj/kernel.d -c -o obj/x.o",
+            "-MMD -o obj/app",
+            "-MMD -Winline -o obj/app",
+        ] {
+            let (_, trace) = compare(&files, &format!("$W {compiler} {flags} 'src/my main.c'"));
+            assert!(
+                trace
+                    .files
+                    .values()
+                    .any(|content| content.contains("src/a.h")),
+                "{flags}"
+            );
+        }
+    }
+    let line = "DEPENDENCIES_OUTPUT=old.d $W gcc -c 'src/my main.c'";
+    assert!(builds_alike(&files, line).path("old.d").exists());
+}
