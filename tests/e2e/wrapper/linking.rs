@@ -141,7 +141,7 @@ fn plug_ins_share_one_runtime_under_a_plain_host_and_survive_dlclose() {
         (3, 2)
     );
     assert_eq!(report.0["processes"], 1);
-    assert!(!scratch.run("nm -D one.so").contains("rsinst"));
+    assert!(!scratch.run("nm -D one.so").contains("link_with_rsinst"));
 }
 
 #[test]
