@@ -31,18 +31,21 @@ fn each_setting_goes_as_far_as_it_may() {
 #[test]
 fn sampled_times_are_within_a_tenth_of_the_truth_whatever_the_period() {
     let scratch = lengths();
-    // A sample cannot see the time that other processes take, so they must not get any.
-    let truth = scratch.run("RSINST_ADAPT=count nice -n -20 ./app periodic");
+    let truth = scratch.run("RSINST_ADAPT=count ./app periodic");
     let report = scratch.report();
     assert_eq!(truth.lines().count(), 4);
     for line in truth.lines() {
-        let [name, calls, seconds] = line.split(' ').collect::<Vec<_>>()[..] else {
+        let [name, calls, undisturbed, wall] = line.split(' ').collect::<Vec<_>>()[..] else {
             panic!("{line}");
         };
         assert_eq!(fidelity(&report, name), "sampled");
         assert_eq!(report.visits(name).to_string(), calls);
-        let ratio = report.sum(name, "time_inclusive") / seconds.parse::<f64>().unwrap();
-        assert!((0.9..1.1).contains(&ratio), "{name}: {ratio}");
+        let estimate = report.sum(name, "time_inclusive");
+        let [least, most] = [undisturbed, wall].map(|seconds| seconds.parse::<f64>().unwrap());
+        assert!(
+            (0.9 * least..1.1 * most).contains(&estimate),
+            "{line}: {estimate}"
+        );
     }
 }
 

@@ -22,10 +22,9 @@ fn each_example_has_exact_visits_and_bytes() {
         scratch.run(&format!(
             "rsinst -strict {compiler} -O2 -fopenmp {source} -o app"
         ));
-        assert_eq!(
-            scratch.run("mpirun -np 2 ./app 10"),
-            "change after 10 steps: 35.29\n"
-        );
+        scratch.run(&format!("{compiler} -O2 -fopenmp {source} -o plain"));
+        let plain = scratch.run("mpirun -np 2 ./plain 10");
+        assert_eq!(scratch.run("mpirun -np 2 ./app 10"), plain);
         let report = scratch.report();
         assert_eq!(report.regions("relax").next().unwrap()["name"], relax);
         assert_eq!(report.visits("relax"), 2 * 10);

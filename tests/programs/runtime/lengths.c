@@ -1,4 +1,5 @@
-/* Functions whose calls have known lengths. Prints the calls of each, and the time that they took by its own clock. */
+/* Functions whose calls have known lengths. Prints the calls of each, and the time that they took: undisturbed, going
+ * by the processor time of the median batch, and by the wall clock. On a quiet machine the two agree. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +10,10 @@
 
 static volatile unsigned long sink;
 
-HIDDEN double seconds(void)
+HIDDEN double seconds(clockid_t clock)
 {
     struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
+    clock_gettime(clock, &t);
     return t.tv_sec + t.tv_nsec / 1e9;
 }
 
@@ -32,21 +33,30 @@ PROBED void one_in_65(long i) { spin(i % 65 ? 300 : 9000); }
 PROBED void tiny(long steps) { spin(steps); }
 PROBED void sweep(long steps) { tiny(steps); }
 
-HIDDEN void time_calls(const char *name, void (*function)(long), long calls)
+static int ascending(const void *a, const void *b) { return *(double *)a < *(double *)b ? -1 : 1; }
+
+HIDDEN void time_calls(const char *name, void (*function)(long), int batches)
 {
-    double start = seconds();
-    for (long i = 0; i < calls; i++)
-        function(i);
-    printf("%s %ld %f\n", name, calls, seconds() - start);
+    enum { BATCH = 64 * 65 };
+    double times[batches], start = seconds(CLOCK_MONOTONIC);
+    for (int batch = 0; batch < batches; batch++) {
+        times[batch] = -seconds(CLOCK_THREAD_CPUTIME_ID);
+        for (long i = 0; i < BATCH; i++)
+            function(i);
+        times[batch] += seconds(CLOCK_THREAD_CPUTIME_ID);
+    }
+    double wall = seconds(CLOCK_MONOTONIC) - start;
+    qsort(times, batches, sizeof *times, ascending);
+    printf("%s %d %f %f\n", name, batches * BATCH, batches * times[batches / 2], wall);
 }
 
 int main(int argc, char **argv)
 {
     if (strcmp(argv[1], "periodic") == 0) {
-        time_calls("steady", steady, 1000000);
-        time_calls("every_other", every_other, 1000000);
-        time_calls("one_in_64", one_in_64, 4000000);
-        time_calls("one_in_65", one_in_65, 4000000);
+        time_calls("steady", steady, 250);
+        time_calls("every_other", every_other, 250);
+        time_calls("one_in_64", one_in_64, 1000);
+        time_calls("one_in_65", one_in_65, 1000);
         return 0;
     }
     if (strcmp(argv[1], "long-elsewhere") == 0)
@@ -55,7 +65,7 @@ int main(int argc, char **argv)
     for (long i = 0; i < 3000000; i++)
         tiny(1);
     if (strcmp(argv[1], "turns-long") == 0)
-        for (double start = seconds(); seconds() - start < 2;)
+        for (double start = seconds(CLOCK_MONOTONIC); seconds(CLOCK_MONOTONIC) - start < 2;)
             tiny(20000);
     return 0;
 }
