@@ -1,10 +1,12 @@
 //! End-to-end tests: the `rsinst` binary with real compilers and a real MPI.
 
 mod adaptation;
+mod annotations;
 mod cases;
 mod endings;
 mod examples;
 mod filter_cases;
+mod filters;
 mod launches;
 mod mpi;
 mod page;

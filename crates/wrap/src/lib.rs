@@ -1,10 +1,12 @@
 //! The compiler wrapper: command line, plan, execution.
 
+mod annotations;
 mod compile;
 mod compiler;
 mod driver;
 mod elf;
 mod feature_probe;
+mod filters;
 mod interrupt;
 mod invocation;
 mod line;
@@ -27,19 +29,26 @@ pub use links::{linked_compiler, make_links};
 pub use message::printable;
 use message::say;
 pub use options::OPTIONS_HELP;
+use rsinst_runtime::Cache;
 use session::Outcome;
 pub use table::read_records;
 
 /// Runs `[OPTIONS] COMPILER ARGS…`, and ends as the compiler would.
 pub fn run(words: Vec<OsString>) -> ExitCode {
-    let invocation = match Invocation::read(&words) {
+    let mut invocation = match Invocation::read(&words) {
         Ok(invocation) => invocation,
         Err(error) => {
             say(&error);
             return ExitCode::from(error.exit_code());
         }
     };
+    let spare_folder = session::private_folder();
+    if let Ok(folder) = &spare_folder {
+        annotations::provide(&mut invocation, &Cache::open(folder.path()));
+    }
     let outcome = session::run(&invocation);
+    // Neither `exec` nor death by a signal would remove it.
+    drop(spare_folder);
     if let Err(Interrupted(signal)) = interrupt::check() {
         return interrupt::die_by(signal);
     }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::{env, io};
 
 use anyhow::{Context, Result, bail};
@@ -11,6 +12,7 @@ use tempfile::TempDir;
 
 use crate::compile::{self, Unit};
 use crate::compiler::Compiler;
+use crate::filters::Filters;
 use crate::invocation::Invocation;
 use crate::line::{self, Argument, CommandLine, Kind, Role, response_file};
 use crate::message::say;
@@ -33,6 +35,7 @@ pub struct Session<'a> {
     pub plan: Plan,
     pub compiler: Compiler,
     pub cache: Cache,
+    pub filters: Arc<Filters>,
     pub runner: Runner,
     pub working_folder: PathBuf,
 }
@@ -63,6 +66,7 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
         plan,
         compiler,
         cache,
+        filters: Arc::new(Filters::read(&options.filters)?),
         runner,
         working_folder,
     }
@@ -83,7 +87,7 @@ fn read(invocation: &Invocation, folder: &Path) -> Result<(CommandLine, Plan), &
 }
 
 /// Tries the places that GCC does.
-fn private_folder() -> io::Result<TempDir> {
+pub fn private_folder() -> io::Result<TempDir> {
     let make = |place: &Path| TempDir::with_prefix_in("rsinst-", place);
     let fallback = || {
         ["/tmp", "/var/tmp", "."]
@@ -133,7 +137,13 @@ impl Session<'_> {
                 failure.unwrap_or(status)
             }
             (_, Some(failure)) => failure,
-            (_, None) => link::link(self, &units)?,
+            (_, None) => {
+                let status = link::link(self, &units)?;
+                if status.success() && !self.options.dry_run {
+                    self.filters.note_unmatched(self.subject().as_ref());
+                }
+                status
+            }
         }))
     }
 
@@ -141,6 +151,7 @@ impl Session<'_> {
         for option in &self.options.ignored {
             say(format_args!("note: {option} is accepted and ignored"));
         }
+        self.filters.note_ignored();
         let wants_openmp = matches!(self.options.mode, Mode::Chosen(variant) if variant.openmp);
         if wants_openmp && !self.has_openmp() && !self.plan.sources.is_empty() {
             say(

@@ -47,7 +47,11 @@ static inline __attribute__((__unused__)) const char *rsinst_text_(const char *t
 {
     return text;
 }
-template <class String> static inline __typeof__(((String *)0)->c_str()) rsinst_text_(const String &text)
+static inline __attribute__((__unused__)) const char *rsinst_text_(char *text)
+{
+    return text;
+}
+template <class String> static inline const char *rsinst_text_(const String &text)
 {
     return text.c_str();
 }

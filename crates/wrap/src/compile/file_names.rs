@@ -3,10 +3,13 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
+use rsinst_model::Record;
 use rsinst_rewrite::Host;
 
+use crate::filters::Filters;
 use crate::line::Role;
 use crate::session::Session;
 
@@ -83,11 +86,16 @@ pub struct Files {
     pub names: FileNames,
     /// Where `INCLUDE` looks, in order.
     pub include_folders: Vec<PathBuf>,
+    pub filters: Arc<Filters>,
 }
 
 impl Host for Files {
     fn file_name(&self, name: &[u8]) -> String {
         self.names.recorded(name)
+    }
+
+    fn selects(&self, function: &Record) -> bool {
+        self.filters.select(function)
     }
 
     fn include(&self, name: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {

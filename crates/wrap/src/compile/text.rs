@@ -69,6 +69,7 @@ impl Text {
             files: Files {
                 names: FileNames::new(session),
                 include_folders,
+                filters: session.filters.clone(),
             },
         })
     }
