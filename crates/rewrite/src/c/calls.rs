@@ -48,14 +48,20 @@ pub fn probe_locks(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut 
     }
 }
 
-/// The bytes whose start takes the mark for a landing at the token `at`: the work of the innermost
-/// construct around it, given as `construct`, or else the body of its function.
-fn marked_bytes(unit: &Unit, at: usize, construct: Option<usize>) -> Option<Range<usize>> {
-    let code = unit.code;
+/// The tokens whose start takes the mark for a landing.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Marked {
+    Body(Range<usize>),
+    /// What a thread or task runs for a construct.
+    Work(Range<usize>),
+}
+
+/// Where to take the mark for the token `at`, given the innermost construct around it.
+fn marked(unit: &Unit, at: usize, construct: Option<usize>) -> Option<Marked> {
     let body = &unit.functions[unit.owners[at]?].body;
     let written = construct.map(|index| &unit.directives[index]);
     let Some(written) = written.filter(|written| written.block.start > body.start) else {
-        return Some(code.span(body));
+        return Some(Marked::Body(body.clone()));
     };
     let work = work_of(unit, written).filter(|work| work.contains(&at))?;
     let holds_sections = written
@@ -63,7 +69,7 @@ fn marked_bytes(unit: &Unit, at: usize, construct: Option<usize>) -> Option<Rang
         .last()?
         .leaves
         .contains(&Construct::Sections);
-    (!holds_sections).then(|| code.span(&work))
+    (!holds_sections).then_some(Marked::Work(work))
 }
 
 /// Brings the call path back to its function when `setjmp` returns. If `after_catch`, handlers do
@@ -75,7 +81,7 @@ pub fn probe_landings(
     output: &mut Output,
 ) {
     let code = unit.code;
-    let mut marks: HashMap<Range<usize>, String> = HashMap::new();
+    let mut marks: HashMap<Marked, String> = HashMap::new();
     let mut upcoming = unit.directives.iter().enumerate().peekable();
     let mut open: Vec<usize> = Vec::new();
     for at in 0..code.tokens.len() {
@@ -100,16 +106,18 @@ pub fn probe_landings(
         let Some(landing) = landing.filter(|_| !is_closed(at)) else {
             continue;
         };
-        let Some(bytes) = marked_bytes(unit, at, open.last().copied()) else {
+        let Some(marked) = marked(unit, at, open.last().copied()) else {
             continue;
         };
-        let mark = marks.entry(bytes.clone()).or_insert_with(|| {
+        let mark = marks.entry(marked).or_insert_with_key(|marked| {
             let mark = output.fresh("mark");
-            output.wrap(
-                bytes,
-                format!("{{ void *volatile {mark} = link_with_rsinst_here(); "),
-                " }",
-            );
+            let declaration = format!("void *volatile {mark} = link_with_rsinst_here();");
+            match marked {
+                Marked::Body(body) => output.declare_in(body, &declaration),
+                Marked::Work(work) => {
+                    output.wrap(code.span(work), format!("{{ {declaration} "), " }")
+                }
+            }
             mark
         });
         let land = format!("link_with_rsinst_land({mark});");

@@ -141,9 +141,8 @@ impl<'a> Unit<'a> {
             if let Some(recursive) = &tail_calls[index] {
                 tail_calls::probe(self.code, function, recursive, &site, output);
             } else {
-                // The body keeps its braces, and with them what must come first in a block.
                 let guard = output.guard("leave", &format!("rsinst_enter({site})"));
-                output.wrap(self.code.span(&function.body), format!("{{ {guard} "), " }");
+                output.declare_in(&function.body, &guard);
             }
         }
     }

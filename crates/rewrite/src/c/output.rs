@@ -18,6 +18,16 @@ const PRELUDE: &str = include_str!("prelude.in");
 /// The counter of nested calls that could have been jumps; see `tail_calls`.
 const TAIL_CALL_PRELUDE: &str = include_str!("tail_calls.in");
 
+/// The pragmas that no declaration may precede in their block.
+const FIRST_IN_BLOCK: &[&str] = &[
+    "STDC",
+    "clang fp",
+    "float_control",
+    "fenv_access",
+    "fp_contract",
+    "OPENCL",
+];
+
 /// Text before and after a stretch of the source.
 struct Wrap {
     bytes: Range<usize>,
@@ -161,6 +171,50 @@ impl<'a> Output<'a> {
             before,
             after,
         });
+    }
+
+    /// Puts a declaration first in a function's body.
+    ///
+    /// It shares the body's own block, because GCC elides the copy of a returned variable only if
+    /// that is declared in the outermost one. So it must follow what has to come first in a block.
+    pub fn declare_in(&mut self, body: &Range<usize>, declaration: &str) {
+        let code = self.code;
+        let bytes = code.span(body);
+        if code.text(body.start) == "try" {
+            return self.wrap(bytes, format!("{{ {declaration} "), " }");
+        }
+        let mut first = body.start + 1;
+        while let Some(labels) = code
+            .statement(first)
+            .filter(|_| code.text(first) == "__label__")
+        {
+            first = labels.end;
+        }
+        let start = code.tokens[first - 1].end;
+        let later = &code.pragmas[code
+            .pragmas
+            .partition_point(|pragma| pragma.range.start < start)..];
+        let leading = later
+            .iter()
+            .take_while(|pragma| pragma.range.start < code.tokens[first].start);
+        match leading
+            .filter(|pragma| {
+                FIRST_IN_BLOCK
+                    .iter()
+                    .any(|name| pragma.text.starts_with(name))
+            })
+            .last()
+        {
+            Some(pragma) => {
+                let marker = self.marker(pragma.position);
+                self.wrap(
+                    pragma.range.end..bytes.end,
+                    format!("{marker}{declaration}"),
+                    "",
+                );
+            }
+            None => self.wrap(start..bytes.end, format!(" {declaration}"), ""),
+        }
     }
 
     /// Whether some function is compiled for another processor than the file. The compiler may

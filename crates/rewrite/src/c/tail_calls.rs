@@ -123,6 +123,18 @@ fn has_objects(code: &Code, function: &Function) -> bool {
         || attributes.any(|attribute| attribute.words().any(|word| word == "cleanup"))
 }
 
+/// Whether each `return` gives just a name. GCC may then elide its copy, but not in an added block.
+fn returns_variables(code: &Code, function: &Function) -> bool {
+    let mut returns = function
+        .own
+        .iter()
+        .filter(|&&at| code.text(at) == "return")
+        .peekable();
+    code.is_cxx
+        && returns.peek().is_some()
+        && returns.all(|&at| code.is_name(at + 1) && code.text(at + 2) == ";")
+}
+
 /// Where the `musttail` attribute before a token starts.
 fn musttail_start(code: &Code, at: usize) -> Option<usize> {
     let attributes = code.attributes_before(at..at + 1);
@@ -160,8 +172,10 @@ fn keep_endless<'a>(edges: &mut Vec<(&'a str, &'a str)>) {
 pub fn find(unit: &Unit) -> Vec<Option<Vec<Range<usize>>>> {
     let code = unit.code;
     let last_calls = |(index, function): (usize, &Function)| {
-        let can_jump =
-            !unit.has_openmp[index] && function.name != "main" && !has_objects(code, function);
+        let can_jump = !unit.has_openmp[index]
+            && function.name != "main"
+            && !has_objects(code, function)
+            && !returns_variables(code, function);
         let starts = function.own.iter().filter(|_| can_jump);
         starts
             .filter_map(|&at| last_call(code, function, at))

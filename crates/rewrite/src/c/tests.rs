@@ -295,7 +295,7 @@ fn located(text: &[u8]) -> Vec<(String, u32)> {
         .collect()
 }
 
-/// Takes the prelude and the blocks of guards out of a rewritten text.
+/// Takes the prelude and the guards out of a rewritten text.
 fn without_probes(rewritten: &[u8]) -> Vec<u8> {
     let text = str::from_utf8(rewritten).unwrap();
     let code = Code::read(
@@ -310,12 +310,10 @@ fn without_probes(rewritten: &[u8]) -> Vec<u8> {
     let mut edits = crate::Edits::default();
     let back = "\n# 1 \"t.c\"\n";
     edits.replace(0..text.find(back).unwrap() + back.len(), "");
-    for brace in (0..code.tokens.len()).filter(|&at| code.text(at + 3).starts_with("rsinst_guard"))
+    for start in (0..code.tokens.len()).filter(|&at| code.text(at + 2).starts_with("rsinst_guard"))
     {
-        let guard = code.span(&(brace..code.statement(brace + 1).unwrap().end));
-        let close = code.tokens[code.partner(brace)];
-        edits.replace(guard.start..guard.end + 1, "");
-        edits.replace(close.start - 1..close.end, "");
+        let guard = code.span(&code.statement(start).unwrap());
+        edits.replace(guard.start - 1..guard.end, "");
     }
     edits.apply(rewritten).unwrap()
 }

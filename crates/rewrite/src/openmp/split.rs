@@ -101,7 +101,13 @@ impl Directive {
     /// A variable's name in the form in which names are compared.
     fn key(&self, variable: &str) -> String {
         match self.dialect {
-            Dialect::C => variable.into(),
+            // A member may be named with or without its class.
+            Dialect::C => variable
+                .rsplit([':', '>'])
+                .next()
+                .unwrap_or(variable)
+                .trim()
+                .into(),
             _ => variable.to_ascii_lowercase(),
         }
     }
@@ -226,6 +232,10 @@ mod tests {
             (
                 "parallel masked taskloop filter(1) shared(a) if(n > 1)",
                 "parallel shared(a) if(n > 1) / masked taskloop filter(1) shared(a) if(n > 1)",
+            ),
+            (
+                "parallel for firstprivate(T::t) lastprivate(t)",
+                "parallel / for firstprivate(T::t) lastprivate(t)",
             ),
             (
                 "masked taskloop filter(1) shared(a)",
