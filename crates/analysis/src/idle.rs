@@ -69,6 +69,11 @@ impl Idle {
         idle
     }
 
+    /// Whether a location, which has this index in its process, is the first worker of a seat.
+    pub fn opens_seat(&self, thread: usize, location: usize) -> bool {
+        self.is_worker[location] && self.seats[location] == thread
+    }
+
     pub fn total(&self) -> f64 {
         crate::sum(self.by_location.iter().copied())
     }

@@ -4,6 +4,7 @@
 
 mod breakdown;
 mod compare;
+mod crowding;
 mod efficiency;
 mod findings;
 pub mod hierarchy;
@@ -20,6 +21,7 @@ pub mod units;
 
 pub use breakdown::{Amount, Breakdown};
 pub use compare::{Aligner, Change, Comparison, Digest, Estimate, PathChange, Size};
+pub use crowding::{Crowd, worst_crowd};
 pub use efficiency::{Efficiencies, Efficiency};
 pub use findings::{Finding, FindingKind, findings};
 pub use idle::Idle;

@@ -69,6 +69,10 @@ impl<'a> Measure<'a> {
         })
     }
 
+    pub fn is_idle_time(&self) -> bool {
+        matches!(self.source, Source::Idle { .. })
+    }
+
     fn counts(&self, path: PathId) -> bool {
         self.counted[self.summary.profile.tree[path].region.index()]
     }

@@ -134,10 +134,9 @@ impl<'a> Summary<'a> {
 
     /// The initial thread and the seats of OpenMP workers, among the locations of one process.
     pub fn team_size(&self, locations: Range<usize>) -> usize {
-        let first_in_seat = |&(thread, location): &(usize, usize)| {
-            self.idle.is_worker[location] && self.idle.seats[location] == thread
-        };
-        1 + locations.enumerate().filter(first_in_seat).count()
+        let opens_seat =
+            |&(thread, location): &(usize, usize)| self.idle.opens_seat(thread, location);
+        1 + locations.enumerate().filter(opens_seat).count()
     }
 
     /// An estimate of the thread time that the probes added.

@@ -109,3 +109,35 @@ fn waiting_for_a_slow_rank_is_not_blamed_on_the_collective() {
         "rank 2 works 2.0 times the mean in solve at app.c:9.",
     );
 }
+
+#[test]
+fn tiny_regions_that_matter_only_together_make_one_finding() {
+    let scratch = single(|image| {
+        for thread in 0..2 {
+            if thread == 1 {
+                image.thread();
+            }
+            for line in 10..40 {
+                let team = format!("main@1 > omp parallel@{line}");
+                let waiting = if line == 25 { 0.02 } else { 0.01 };
+                image.spend(&team, 1000, 0.0).spend(
+                    &format!("{team} > omp for@{line}"),
+                    1000,
+                    0.002,
+                );
+                image.spend(
+                    &format!("{team} > omp implicit barrier@{line}"),
+                    1000,
+                    waiting,
+                );
+            }
+        }
+        image
+    });
+    let findings = &scratch.report().0["findings"];
+    let expected = "84% of thread time goes into starting and joining threads for 30 tiny regions \
+                    (the costliest is the parallel region at app.c:25): 60,000 visits with only \
+                    2.00 us of work each.";
+    assert_eq!(findings[0]["text"], expected);
+    assert!(findings[1].is_null(), "{findings}");
+}

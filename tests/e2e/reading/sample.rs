@@ -1,4 +1,56 @@
-//! A stored experiment of format version 1, which every later rsinst must read alike.
+//! A stored experiment of format version 1, which every later rsinst must read alike. It is
+//! `examples/heat.cpp` for 400 steps, on two ranks with two threads each and two processors in all.
+
+use std::fs;
+
+use super::{assert_line, assert_near};
+use crate::support::{Scratch, repository};
+
+const RUN: &str = "tests/samples/heat-v1/run-1";
+
 pub fn first_file() -> Vec<u8> {
-    super::synthetic::hybrid_rank(1).bytes
+    fs::read(repository(&format!("{RUN}/rank0.profile"))).unwrap()
+}
+
+#[test]
+fn the_stored_sample_keeps_its_figures() {
+    let scratch = Scratch::new();
+    scratch
+        .copy(&format!("{RUN}/rank0.profile"))
+        .copy(&format!("{RUN}/rank1.profile"));
+    let report = scratch.report_of(".");
+    assert_eq!(report.0["complete"], true);
+    assert_eq!(report.0["locations"], 4);
+    assert_eq!(
+        report.path_visits("main > step > relax > omp parallel > omp for"),
+        4 * 400
+    );
+    assert_eq!(report.visits("MPI_Sendrecv"), 2 * 2 * 400);
+    // In each step, each rank sends one row of 512 numbers, and one number to the reduction.
+    assert_eq!(report.0["metrics"]["bytes_sent"], 2 * 400 * (512 * 8 + 8));
+    assert_near(&report.0["wall_time"], 5.603_930);
+    for (metric, seconds) in [
+        ("time", 22.346_112),
+        ("comp", 4.404_026),
+        ("mpi", 5.627_861),
+        ("omp_time", 6.068_706),
+        ("omp_idle_threads", 6.245_520),
+    ] {
+        assert_near(&report.0["metrics"][metric], seconds);
+    }
+    let run = &report.0["run"];
+    assert_eq!(run["command"].to_string(), r#"["./heat","400"]"#);
+    assert_eq!(run["settings"]["OMP_NUM_THREADS"], "2");
+    assert_eq!(run["builds"][0]["flags"], "-O2 -fopenmp");
+
+    let screen = scratch.run("rsinst report .");
+    assert_line(
+        &screen,
+        "heat::Plate::relax() 900 ms 5.6% 306 us 800 heat.cpp:61",
+    );
+    assert_line(
+        &screen,
+        "is spent waiting at the end of the loop at heat.cpp:44",
+    );
+    assert_line(&screen, "4 threads shared 2 processors (0-1) on node1");
 }

@@ -119,6 +119,8 @@ fn a_choice_that_matches_nothing_is_an_error() {
     let scratch = hybrid();
     assert!(refusal(&scratch, "rsinst report --metric flops").contains("no metric `flops`"));
     assert!(refusal(&scratch, "rsinst report --match nope").contains("matches `nope`"));
+    let both = "rsinst report --ranks --match solve --metric omp_idle_threads";
+    assert!(refusal(&scratch, both).contains("leave out --match"));
     for arguments in ["--min lots", "--depth 0", "--tree --flat", "--json --tree"] {
         let status = scratch
             .attempt(&format!("rsinst report {arguments}"))

@@ -3,11 +3,12 @@
 //! Each rule estimates a gain in thread time, idle threads included. Time is blamed once: waiting
 //! that imbalance or tiny tasks explain is not blamed on the call or barrier too.
 
+mod granularity;
 mod mpi;
 mod openmp;
 mod serial;
 
-use rsinst_model::{PathId, Region, RegionId};
+use rsinst_model::{PathId, Profile, Region, RegionId};
 
 use crate::{Places, Summary, ratio, source_of};
 
@@ -73,6 +74,7 @@ pub fn findings(summary: &Summary) -> Vec<Finding> {
         summary,
         places: Places::of(summary),
         threads: teams.sum(),
+        combined: combined_regions(summary.profile),
         found: Vec::new(),
     };
     openmp::search(&mut search);
@@ -89,6 +91,8 @@ struct Search<'a> {
     places: Places<'a>,
     /// Initial threads and workers' seats, of all processes.
     threads: usize,
+    /// For each region, whether it is the parallel half of a combined directive.
+    combined: Vec<bool>,
     found: Vec<Finding>,
 }
 
@@ -128,6 +132,11 @@ impl<'a> Search<'a> {
         self.summary.categories[self.summary.profile.tree[path].region.index()]
     }
 
+    /// Whether a region's own time is that of starting threads, since its work is all in its loop.
+    fn only_forks(&self, region: RegionId) -> bool {
+        self.combined[region.index()]
+    }
+
     /// A call path's exclusive time, with that of the workers who idle meanwhile.
     fn cost(&self, path: PathId) -> f64 {
         self.summary.paths[path.index()].exclusive + self.summary.idle.by_path[path.index()]
@@ -153,6 +162,19 @@ impl<'a> Search<'a> {
             false => format!("{}, called from {named}", self.region(path).short_name),
         }
     }
+}
+
+fn combined_regions(profile: &Profile) -> Vec<bool> {
+    let mut combined = vec![false; profile.regions.len()];
+    for (id, path) in profile.tree.iter() {
+        let Some(parent) = path.parent else { continue };
+        let (outer, inner) = (profile.region_at(parent), profile.region_at(id));
+        let shares_work = matches!(inner.role.as_str(), "loop" | "sections" | "workshare");
+        if outer.is_parallel() && shares_work && outer.line == inner.line {
+            combined[profile.tree[parent].region.index()] = true;
+        }
+    }
+    combined
 }
 
 /// What a sentence calls a region.

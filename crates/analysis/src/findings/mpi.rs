@@ -78,9 +78,12 @@ fn rank_imbalance(search: &mut Search, waiting: &[PathId]) -> f64 {
         return 0.0;
     };
     let spreads = Spread::of_regions(summary);
+    let is_work = |region: usize| {
+        summary.categories[region] == "comp" && !search.only_forks(RegionId::new(region))
+    };
     // The time that the others wait for the slowest, with all their threads.
     let excess = |region: usize| match spreads[region].over_processes() {
-        Some(unevenness) if unevenness >= UNEVEN && summary.categories[region] == "comp" => {
+        Some(unevenness) if unevenness >= UNEVEN && is_work(region) => {
             (spreads[region].peak - spreads[region].peak / unevenness) * search.threads as f64
         }
         _ => 0.0,

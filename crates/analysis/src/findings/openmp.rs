@@ -1,30 +1,23 @@
-//! Waiting inside parallel regions: at barriers, for locks, and on work cut too finely.
+//! Waiting inside parallel regions: at barriers and for locks.
 
 use rsinst_model::{PathId, RegionId};
 
+use super::granularity::{self, MANY, TINY_REGION};
 use super::{FindingKind, MOST_FINDINGS, Search, UNEVEN, heaviest};
 use crate::hierarchy::Activity;
 use crate::units::{count, counted, seconds};
 use crate::{Spread, ratio, sum};
 
-/// Fewer visits than this are not "many".
-const MANY: u64 = 1000;
-/// With less work than this, in seconds for each thread, forking and joining cost as much.
-const TINY_REGION: f64 = 25e-6;
-/// Likewise for creating and scheduling a task.
-const TINY_TASK: f64 = 10e-6;
-/// The most that is put down to managing one task, and the least: that much may hide in the time of
-/// the task that creates it.
-const TASK_COST: (f64, f64) = (0.2e-6, 20e-6);
-/// Even totals excuse waiting at a barrier up to this share of thread time.
-const EXCUSED_WAITING: f64 = 0.3;
+/// Waiting at a barrier that uneven totals do not explain is excused up to this share of thread time.
+const EXCUSED_WAITING: f64 = 0.2;
 
 pub fn search(search: &mut Search) {
     let profile = search.summary.profile;
     if search.summary.shares.len() <= profile.processes.len() {
         return;
     }
-    let explained = tiny_tasks(search);
+    let mut explained = granularity::tiny_tasks(search);
+    explained.extend(granularity::tiny_regions(search));
     for (barrier, _) in costliest(search, &["omp_ibarrier", "omp_ebarrier"]) {
         let team = search.summary.enclosing_parallel[barrier.index()];
         if team.is_none_or(|team| !explained.contains(&team)) {
@@ -77,45 +70,6 @@ fn contention(search: &mut Search, lock: PathId, waiting: f64) {
     search.report(FindingKind::LockContention, waiting, lock, &rest);
 }
 
-/// Returns the parallel regions whose waiting tiny tasks explain.
-fn tiny_tasks(search: &mut Search) -> Vec<PathId> {
-    let summary = search.summary;
-    let mut teams = std::collections::BTreeMap::<PathId, Vec<PathId>>::new();
-    for path in search.paths() {
-        let is_task = search.region(path).role == "task" && summary.outermost[path.index()];
-        if let Some(team) = summary.enclosing_parallel[path.index()].filter(|_| is_task) {
-            teams.entry(team).or_default().push(path);
-        }
-    }
-    let mut explained = Vec::new();
-    for (team, tasks) in teams {
-        let visits = |task: PathId| summary.paths[task.index()].visits as f64;
-        let time = |task: PathId| summary.paths[task.index()].inclusive;
-        let tiny = || {
-            tasks
-                .iter()
-                .copied()
-                .filter(|&t| time(t) < TINY_TASK * visits(t))
-        };
-        let (number, work) = (sum(tiny().map(visits)), sum(tiny().map(time)));
-        let outside_tasks = time(team) - sum(tasks.iter().map(|&task| time(task)));
-        let gain = (outside_tasks + work.min(number * TASK_COST.0)).min(number * TASK_COST.1);
-        let most_frequent = heaviest(tiny(), visits);
-        if let Some(task) = most_frequent.filter(|_| number >= MANY as f64 && search.matters(gain))
-        {
-            let rest = format!(
-                "goes into managing tiny tasks: {} runs {} times for only {} each",
-                search.place(task),
-                count(visits(task) as u64),
-                seconds(time(task) / visits(task)),
-            );
-            search.report(FindingKind::TinyTasks, gain, task, &rest);
-            explained.push(team);
-        }
-    }
-    explained
-}
-
 /// A parallel region that runs long with fewer threads than others do.
 fn small_team(search: &mut Search) {
     let summary = search.summary;
@@ -149,8 +103,6 @@ struct Barrier {
     construct: PathId,
     visits: u64,
     waiting: f64,
-    /// The time of workers that had not yet joined in, if the construct is a parallel region.
-    waking: f64,
     /// Waiting for locks, by which threads reach the barrier at different times.
     locking: f64,
     work: f64,
@@ -198,17 +150,12 @@ impl Barrier {
             within[p.index()] && matches!(category, "omp_critical" | "omp_lock_api" | "omp_ordered")
         };
         let time = |p: PathId| summary.paths[p.index()].exclusive;
-        let instances = search
-            .paths()
-            .filter(|&p| tree[p].region == tree[path].region);
-        let ended = instances.filter_map(|p| tree[p].parent.filter(|&parent| is_own(parent)));
         let totals = &summary.regions[tree[path].region.index()];
         Self {
             path,
             construct,
             visits: totals.visits,
             waiting: totals.exclusive,
-            waking: sum(ended.map(|parallel| summary.idle.by_path[parallel.index()])),
             locking: sum(search.paths().filter(|&p| is_lock(p)).map(time)),
             work: sum(search.paths().filter(|&p| is_work(p)).map(time)),
             spread: Spread::of_groups(summary, 1, |p| is_work(p).then_some(0))[0],
@@ -224,32 +171,31 @@ impl Barrier {
         let place = search.place(site);
         let at = if explicit { "at" } else { "at the end of" };
         let work_per_visit = ratio(self.work, self.visits as f64);
+        let explained = self.waiting.min(self.work * (unevenness - 1.0));
+        let unexplained = self.waiting - explained - self.locking;
         let (kind, gain, rest) = if self.visits >= MANY && work_per_visit < TINY_REGION {
             let rest = format!(
-                "goes into starting and joining threads for {place}, which has only {} of work in \
+                "goes into synchronising threads {at} {place}, which has only {} of work in \
                  each of its {} visits",
                 seconds(work_per_visit),
                 count(self.visits),
             );
-            let gain = self.waiting + self.waking;
-            (FindingKind::TinyParallelRegions, gain, rest)
+            (FindingKind::TinyParallelRegions, self.waiting, rest)
         } else if search.region(self.construct).role == "single" && unevenness >= UNEVEN {
             let rest = format!("is spent waiting while one thread runs {place}");
             (FindingKind::SerialSection, self.waiting, rest)
+        } else if search.share(unexplained) >= EXCUSED_WAITING && unexplained > explained {
+            let rest = format!(
+                "is spent waiting {at} {place}, more than the threads' totals of work explain: the \
+                 slowest thread changes from visit to visit, or threads share processors"
+            );
+            (FindingKind::ThreadImbalance, explained + unexplained, rest)
         } else if unevenness >= UNEVEN {
             let rest = format!(
                 "is spent waiting {at} {place}; {} works {unevenness:.1} times the mean",
                 self.busiest(search),
             );
-            let gain = self.waiting.min(self.work * (unevenness - 1.0));
-            (FindingKind::ThreadImbalance, gain, rest)
-        } else if search.share(self.waiting - self.locking) >= EXCUSED_WAITING {
-            let rest = format!(
-                "is spent waiting {at} {place}, although the threads' totals are even: the slowest \
-                 thread changes from visit to visit, or threads share processors"
-            );
-            let gain = self.waiting - self.locking;
-            (FindingKind::ThreadImbalance, gain, rest)
+            (FindingKind::ThreadImbalance, explained, rest)
         } else {
             return;
         };

@@ -1,10 +1,12 @@
 //! The one screen that `rsinst report` shows by default.
 
 use anstyle::{AnsiColor, Style};
-use rsinst_analysis::units::{bytes, percent, seconds};
-use rsinst_analysis::{Efficiencies, Measure, Places, Spread, Summary, findings, ratio};
+use rsinst_analysis::units::{bytes, counted, percent, seconds};
+use rsinst_analysis::{
+    Efficiencies, Measure, Places, Spread, Summary, findings, ratio, worst_crowd,
+};
 
-use super::page::{FAINT, PLAIN, STRONG};
+use super::page::{ALARM, FAINT, PLAIN, STRONG};
 use super::table::{Column, table};
 use super::tree::Tree;
 use super::{Page, Screen, labels, notes};
@@ -54,6 +56,16 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
 fn advice(page: &mut Page, summary: &Summary) {
     for (index, finding) in findings(summary).iter().enumerate() {
         page.paragraph(PLAIN, &format!("{}. ", index + 1), &finding.sentence);
+    }
+    if let Some(crowd) = worst_crowd(summary) {
+        let warning = format!(
+            "{} shared {} ({}) on {}, which inflates waiting.",
+            counted(crowd.threads, "thread"),
+            counted(crowd.processors, "processor"),
+            crowd.cpus,
+            crowd.host,
+        );
+        page.paragraph(ALARM, "", &warning);
     }
     page.gap();
 }
