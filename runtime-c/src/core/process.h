@@ -65,6 +65,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     unsigned copies;
     unsigned threads;
     bool has_warned;
+    bool is_paused;
     int pid;
     int keeper;
     struct span memory;

@@ -11,7 +11,7 @@ enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
 struct region_pool {
     size_t count;
     bool any_resting;
-    bool is_paused;
+    bool is_paused; /* for the keeper; a forked child would see its parent's later changes here */
     struct region regions[POOL_REGIONS];
 };
 
@@ -54,9 +54,9 @@ bool rsinst_regions_start(struct process *process)
     return process->pool && process->regions;
 }
 
-static void set_first_gate(struct region *region, const struct region_pool *pool)
+static void set_first_gate(struct region *region, const struct process *process)
 {
-    region->is_paused = pool->is_paused && !region->is_excluded;
+    region->is_paused = process->is_paused && !region->is_excluded;
     region->gate = region->is_excluded || region->is_paused ? GATE_CLOSED : GATE_OPEN;
 }
 
@@ -65,11 +65,11 @@ void rsinst_regions_unshare(struct process *process)
     struct region_pool *copy = map_pool();
     if (copy) {
         copy->count = process->pool->count;
-        copy->is_paused = process->pool->is_paused;
+        copy->is_paused = process->is_paused;
         for (size_t i = 0; i < copy->count; i++) {
             struct region *region = &copy->regions[i];
             *region = process->pool->regions[i];
-            set_first_gate(region, copy);
+            set_first_gate(region, process);
             region->was_stopped = region->is_resting = false;
         }
     }
@@ -112,7 +112,7 @@ static struct region *add_region(struct process *process, const char *record, si
     rsinst_copy(text, record, length);
     *region = (struct region){.key = key, .text = text};
     region->is_excluded = process->filter && rsinst_filter_excludes(process->filter, text);
-    set_first_gate(region, pool);
+    set_first_gate(region, process);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (rsinst_after(text, kinds[i].prefix)) {
             region->treatment = (uint8_t)kinds[i].treatment;
@@ -236,13 +236,14 @@ void rsinst_regions_retry(struct region_pool *pool)
 
 bool rsinst_is_paused(void)
 {
-    return __atomic_load_n(&rsinst_process->pool->is_paused, __ATOMIC_RELAXED);
+    return __atomic_load_n(&rsinst_process->is_paused, __ATOMIC_RELAXED);
 }
 
 bool rsinst_regions_pause(bool is_paused)
 {
     struct guard guard = rsinst_guard_and_lock();
-    bool was_paused = __atomic_exchange_n(&rsinst_process->pool->is_paused, is_paused, __ATOMIC_SEQ_CST);
+    bool was_paused = __atomic_exchange_n(&rsinst_process->is_paused, is_paused, __ATOMIC_RELAXED);
+    __atomic_store_n(&rsinst_process->pool->is_paused, is_paused, __ATOMIC_SEQ_CST);
     const struct region_table *table = rsinst_process->regions;
     for (size_t slot = 0; is_paused != was_paused && slot <= table->mask; slot++) {
         struct region *region = table->slots[slot];
