@@ -7,6 +7,7 @@ mod endings;
 mod examples;
 mod filter_cases;
 mod filters;
+mod fortran;
 mod launches;
 mod mpi;
 mod page;

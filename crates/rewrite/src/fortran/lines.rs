@@ -23,7 +23,8 @@ pub struct Fields {
     pub sentinel: Option<Sentinel>,
     /// The label field of fixed form.
     pub label: Range<usize>,
-    /// Whether column 6 of fixed form marks a continuation.
+    /// Whether the line cannot start a statement: fixed form marks it in column 6, and in free form
+    /// no blank follows its sentinel.
     pub continues: bool,
     pub body: Range<usize>,
 }
@@ -94,27 +95,26 @@ fn first_mark(text: &[u8]) -> Option<usize> {
 
 fn free(line: &[u8], form: FortranForm, conditional: bool) -> Option<Fields> {
     let line = &line[..line.len().min(form.line_length.unwrap_or(usize::MAX))];
-    let fields = |sentinel, start| Fields {
+    let first = first_mark(line)?;
+    let (sentinel, start) = match &line[first..] {
+        [b'!', rest @ ..] => match sentinel(rest) {
+            Some((sentinel, length)) => (Some(sentinel), first + 1 + length),
+            None if conditional && rest.starts_with(b"$") => (None, first + 2),
+            None => return None,
+        },
+        _ => (None, first),
+    };
+    let body = &line[start..];
+    if sentinel.is_none() && body[first_mark(body)?] == b'!' {
+        return None;
+    }
+    let runs_on = body.first().is_some_and(|&b| !is_blank(b) && b != b'&');
+    Some(Fields {
         sentinel,
         label: 0..0,
-        continues: false,
+        continues: start > first && runs_on && sentinel != Some(Sentinel::Vendor),
         body: start..line.len(),
-    };
-    let separates = |at: usize| line.get(at).is_none_or(|&b| is_blank(b) || b == b'&');
-    let mut start = first_mark(line)?;
-    if line[start] == b'!' {
-        if let Some((sentinel, length)) = sentinel(&line[start + 1..]) {
-            let end = start + 1 + length;
-            let known = separates(end) || sentinel == Sentinel::Vendor;
-            return known.then(|| fields(Some(sentinel), end));
-        }
-        if !(conditional && line.get(start + 1) == Some(&b'$') && separates(start + 2)) {
-            return None;
-        }
-        start += 2;
-        start += first_mark(&line[start..])?;
-    }
-    (line[start] != b'!').then(|| fields(None, start))
+    })
 }
 
 fn fixed(line: &[u8], form: FortranForm, conditional: bool) -> Option<Fields> {

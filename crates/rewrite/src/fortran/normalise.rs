@@ -123,12 +123,20 @@ impl<'a> Normaliser<'a> {
 
     /// Whether this line carries on the previous one.
     pub fn is_continued_by(&self, fields: &Fields) -> bool {
-        (self.awaits_more || fields.continues) && fields.sentinel == self.current.sentinel
+        let continues = if self.form.fixed {
+            fields.continues
+        } else {
+            self.awaits_more
+        };
+        continues && fields.sentinel == self.current.sentinel
     }
 
     /// Takes the line that occupies `line`, its line feed included.
     pub fn push_line(&mut self, line: Range<usize>, fields: &Fields) {
         let continues = self.is_continued_by(fields);
+        if !continues && fields.continues && !self.form.fixed {
+            return;
+        }
         if !continues {
             self.end_group();
             self.current.sentinel = fields.sentinel;

@@ -48,6 +48,7 @@ fn free_form_joins_and_parts_lines() {
         ("a = 'x & y &\n &!'; 10 b = 2;;", "a=''; 10 b=2"),
         ("!$ a = &\n!$& 1\n!$b = 2", "a=1"),
         ("!$omp do &\n!$OMP& ordered ! x\n!$ompx y", "!doordered"),
+        ("!$omp do ord&\n!$ompered\na = &\n!$b", "!doordered; a=b"),
         ("\u{feff}a = &\r\n 1\r\n", "a=1"),
     ] {
         assert_eq!(statements(text, FREE), expected, "{text}");
