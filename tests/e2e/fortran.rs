@@ -106,7 +106,9 @@ fn flang_counts_as_gfortran_does() {
     ] {
         let scratch = Scratch::new();
         scratch.copy(&format!("tests/programs/cases/{case}"));
-        compare(&scratch, &format!("flang-new-19 {flags} {case}"));
+        // Debian has room for one libomp, and puts it where only the clang of its version looks.
+        let libraries = "-L$(clang -print-resource-dir)/../..";
+        compare(&scratch, &format!("flang-new-19 {flags} {case} {libraries}"));
         assert_eq!(scratch.report().path_visits(path), visits, "{case}");
     }
 }
