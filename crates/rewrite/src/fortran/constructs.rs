@@ -269,12 +269,12 @@ impl Rewriter<'_> {
         let Some(section) = section else {
             return result;
         };
-        let mut marks = [&[block.at], &block.sections[..], &[block.last]].concat();
-        // The first SECTION directive is optional.
-        if (block.at + 1..marks[1]).all(|index| self.analysis.is_comment(index)) {
-            marks.remove(0);
-        }
-        for pair in marks.windows(2) {
+        let marks = [&[block.at], &block.sections[..], &[block.last]].concat();
+        let analysis = self.analysis;
+        // gfortran drops an empty section, and LASTPRIVATE then takes the one before for the last.
+        let has_code =
+            |pair: &&[usize]| !(pair[0] + 1..pair[1]).all(|index| analysis.is_comment(index));
+        for pair in marks.windows(2).filter(has_code) {
             let region = self.region(&section.record(&self.analysis.place(pair[0], pair[1])));
             match pair[0] == block.at {
                 true => result.open = region.open,

@@ -194,6 +194,15 @@ fn sections_may_stand_in_a_block_or_start_with_one() {
 }
 
 #[test]
+fn an_empty_section_stays_empty() {
+    let result = sketch("!$omp sections\nx = 1\n!$omp section\n!$omp end sections\nend");
+    assert!(
+        result.contains("ENTER; x=1; EXIT; !section; !endsections"),
+        "{result}"
+    );
+}
+
+#[test]
 fn a_cancelled_loop_keeps_its_own_barrier() {
     let text = "!$omp do\ndo i = 1, 2\n!$omp cancel do\nend do\nend";
     assert_eq!(
