@@ -97,18 +97,27 @@ fn flang_counts_as_gfortran_does() {
             "omp do > kell",
             22,
         ),
-        (
-            "omp_continued_directive.F90",
-            "-fopenmp",
-            "omp do > sample",
-            24,
-        ),
+        ("omp_optional_end.f90", "-fopenmp -cpp", "omp do > load", 20),
     ] {
         let scratch = Scratch::new();
         scratch.copy(&format!("tests/programs/cases/{case}"));
         // Debian has room for one libomp, and puts it where only the clang of its version looks.
         let libraries = "-L$(clang -print-resource-dir)/../..";
-        compare(&scratch, &format!("flang-new-19 {flags} {case} {libraries}"));
+        compare(
+            &scratch,
+            &format!("flang-new-19 {flags} {case} {libraries}"),
+        );
         assert_eq!(scratch.report().path_visits(path), visits, "{case}");
     }
+}
+
+#[test]
+fn the_preprocessor_finds_the_compilers_own_header() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.F",
+        "#include \"omp_lib.h\"\n      PRINT *, OMP_GET_MAX_THREADS()\n      END\n",
+    );
+    compare(&scratch, "gfortran -fopenmp a.F");
+    assert_eq!(scratch.report().visits("main"), 1);
 }

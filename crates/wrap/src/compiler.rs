@@ -44,6 +44,7 @@ struct Answers {
     sysroot: String,
     /// What an MPI wrapper would run.
     show: String,
+    finclude: String,
 }
 
 impl Answers {
@@ -64,6 +65,7 @@ impl Answers {
         }
         if family == Family::Gnu {
             answers.sysroot = ask("-print-sysroot");
+            answers.finclude = ask("-print-file-name=finclude");
         }
         if is_mpi_wrapper {
             answers.show = ask("-show");
@@ -82,6 +84,7 @@ impl Answers {
                 answers.machine,
                 answers.sysroot,
                 answers.show,
+                answers.finclude,
             ]
             .join("\0");
             Ok(fs::write(folder.join("answers"), text).map_err(Error::at(folder))?)
@@ -93,6 +96,7 @@ impl Answers {
             machine: parts.next()?,
             sysroot: parts.next()?,
             show: parts.next()?,
+            finclude: parts.next().unwrap_or_default(),
         })
     }
 
@@ -129,6 +133,8 @@ pub struct Compiler {
     pub name: Option<DriverName>,
     /// The flags that an MPI wrapper adds.
     pub added: CommandLine,
+    /// The folder of gfortran's own `omp_lib.h`.
+    pub finclude: Option<PathBuf>,
     /// Such as `aarch64-linux-gnu`; empty if the compiler does not say.
     machine: String,
     has_sysroot: bool,
@@ -161,6 +167,7 @@ impl Compiler {
             major_version: answers.major_version(),
             name: DriverName::of(&toolchain.compiler).or_else(|| DriverName::of(own_name.as_ref())),
             added: CommandLine::parse(&added),
+            finclude: Some(PathBuf::from(&answers.finclude)).filter(|path| path.is_absolute()),
             machine: answers.machine.clone(),
             has_sysroot: !["", "/"].contains(&&*answers.sysroot),
             toolchain,

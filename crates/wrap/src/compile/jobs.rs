@@ -58,6 +58,12 @@ impl Jobs<'_> {
                     | Role::PairedFile
             )
         });
+        // gfortran searches its own headers when it compiles, but not when it only preprocesses.
+        if let Some(folder) = &self.session.compiler.finclude
+            && self.unit.is_fortran()
+        {
+            words.extend(["-fintrinsic-modules-path".into(), folder.into()]);
+        }
         words.extend(extra.iter().chain(&["-E"]).map(Into::into));
         if self.session.compiler.has_syntax_check() {
             words.extend(["-o".into(), self.unit.preprocessed_path().into()]);
