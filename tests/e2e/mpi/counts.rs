@@ -209,25 +209,14 @@ fn fortran_with_mpi_f08() {
     check("bindings.F90", "$FC -DF08");
 }
 
-/// Whether `symbol` is a standard MPI function in C or Fortran that `docs/mpi.md` does not exempt.
+/// Parts of the names that are not wrapped: those that `docs/mpi.md` lists, predefined callbacks,
+/// and an extension whose mpi_f08 entry points MPICH 4.0 exports without their `x`.
+const EXEMPT: &str = "_wtime _wtick _aint_add _aint_diff _sizeof _f_sync_reg \
+    _c2f _f2c _f082 _f2f08 _toint _fromint \
+    _null_copy_fn _null_delete_fn _dup_fn _conversion_fn_null _delete_error_";
+
+/// Whether `symbol` is a standard MPI function in C or Fortran that is not exempt.
 fn must_be_wrapped(symbol: &str, exports: &BTreeSet<String>) -> bool {
-    const EXEMPT: [&str; 15] = [
-        "_wtime",
-        "_wtick",
-        "_aint_add",
-        "_aint_diff",
-        "_sizeof",
-        "_f_sync_reg",
-        "_c2f",
-        "_f2c",
-        "_f082",
-        "_f2f08",
-        "_toint",
-        "_fromint",
-        "_null_copy_fn",
-        "_null_delete_fn",
-        "_dup_fn",
-    ];
     let has_twin = |twin: String| exports.contains(&twin);
     let is_function = match symbol.split_at_checked(4) {
         // Open MPI's names for its own Fortran layer end in _f and _f08.
@@ -246,7 +235,7 @@ fn must_be_wrapped(symbol: &str, exports: &BTreeSet<String>) -> bool {
     };
     is_function
         && !EXEMPT
-            .iter()
+            .split(' ')
             .any(|part| symbol.to_lowercase().contains(part))
 }
 

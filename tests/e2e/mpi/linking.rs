@@ -166,7 +166,7 @@ fn the_library_may_be_static() {
 }
 
 #[test]
-fn a_program_needs_the_same_libraries_as_without_rsinst() {
+fn a_program_loads_the_same_libraries_as_without_rsinst() {
     let scratch = Scratch::new();
     scratch.write("main.c", MAIN).write("post.c", LIBRARY);
     scratch.write("serial.c", "int main(void) { return 0; }");
@@ -178,7 +178,7 @@ fn a_program_needs_the_same_libraries_as_without_rsinst() {
         scratch.run(&mpi.line("$CC -c main.c post.c serial.c; $FC -c old.f90"));
         for link in ["$FC main.o post.o", "$CC serial.o", "$FC old.o"] {
             let needed = |wrapper| {
-                let list = "readelf -d a.out | grep -o 'lib.*'";
+                let list = "ldd a.out | awk '{ print $1 }' | sort";
                 scratch.run(&mpi.line(&format!("{wrapper} {link} -Wl,--as-needed; {list}")))
             };
             assert_eq!(needed("rsinst"), needed(""), "{link}");

@@ -28,6 +28,7 @@ int main(void)
     int data[8] = {0}, in[8];
     MPI_Errhandler handler;
     MPI_Request requests[2], sends[2];
+    MPI_Status statuses[2];
     MPI_Comm null = MPI_COMM_NULL;
     MPI_Init(NULL, NULL);
     MPI_Comm_create_errhandler(count_error, &handler);
@@ -45,13 +46,13 @@ int main(void)
     SHOW(MPI_Testall(-1, requests, in, MPI_STATUSES_IGNORE));
     SHOW(MPI_Comm_free(&null));
 
-    // The second message is too long for its buffer.
+    // The second message is too long for its buffer. Open MPI 5 would overlook that if the statuses were ignored.
     MPI_Isend(data, 1, MPI_INT, 0, 0, WORLD, &sends[0]);
     MPI_Isend(data, 8, MPI_INT, 0, 1, WORLD, &sends[1]);
     MPI_Probe(0, 1, WORLD, MPI_STATUS_IGNORE);
     MPI_Irecv(in, 1, MPI_INT, 0, 0, WORLD, &requests[0]);
     MPI_Irecv(in + 1, 1, MPI_INT, 0, 1, WORLD, &requests[1]);
-    SHOW(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
+    SHOW(MPI_Waitall(2, requests, statuses));
     MPI_Wait(&sends[0], MPI_STATUS_IGNORE);
     MPI_Wait(&sends[1], MPI_STATUS_IGNORE);
     return MPI_Finalize();
