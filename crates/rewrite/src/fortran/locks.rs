@@ -6,6 +6,9 @@ use super::classify::{Action, Kind, after_group, leading_name};
 use super::grammar::names;
 use crate::openmp::is_lock_routine;
 
+/// The most statements of a loop that spins on a lock, which keeps the search in it short.
+const LONGEST_SPIN_LOOP: usize = 100;
+
 /// The lock routine that an executable statement calls, and whether it does nothing else.
 pub fn lock_call<'a>(text: &'a str, kind: &Kind) -> Option<(&'a str, bool)> {
     if !matches!(kind, Kind::Action { .. } | Kind::Do { .. }) || !text.contains("omp_") {
@@ -53,12 +56,41 @@ impl Rewriter<'_> {
             } else if next_to_end.is_some_and(|block| block.at < index) {
                 self.probes
                     .omit(record, "inside a construct that admits no call");
-            } else if !alone {
-                self.probes.omit(record, "called inside an expression");
-            } else {
+            } else if alone {
                 let (enter, exit) = (self.probes.enter(&record), self.probes.exit(&record));
                 self.splicer.around(index, vec![enter], vec![exit]);
+            } else if let Some(places) = self.before_each_test(index) {
+                // No probe fits around a condition. The test never waits, so counting it will do.
+                let visit = [self.probes.enter(&record), self.probes.exit(&record)];
+                self.splicer.move_label(index, index);
+                for place in places {
+                    self.splicer.before(place, visit.clone());
+                }
+            } else {
+                self.probes.omit(record, "called inside an expression");
             }
         }
+    }
+
+    /// For an IF or DO WHILE that is sure to test a lock: the statements that lead to each test.
+    fn before_each_test(&self, index: usize) -> Option<Vec<usize>> {
+        let (statements, outline) = (&self.analysis.unit.statements, self.analysis.outline);
+        let text = &statements[index].text;
+        let (condition, places) = match outline.kinds[index] {
+            Kind::Action { at, .. } => (&text[..at], vec![index]),
+            Kind::Do {
+                control,
+                label: None,
+            } if text[control..].starts_with("while(") => {
+                let last = *outline.ends.get(&index)?;
+                let is_short = last - index <= LONGEST_SPIN_LOOP;
+                let plain =
+                    is_short && statements[last].label.is_none() && !self.has_cycle(index..last);
+                plain.then_some((text.as_str(), vec![index, last]))?
+            }
+            _ => return None,
+        };
+        let is_certain = !condition.contains(".and.") && !condition.contains(".or.");
+        (is_certain && condition.contains("omp_test_")).then_some(places)
     }
 }

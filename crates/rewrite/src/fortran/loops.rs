@@ -1,6 +1,7 @@
 //! What the probes of an OpenMP loop construct need to know of its DO loops.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::Rewriter;
 use super::blocks::Block;
@@ -60,6 +61,18 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether a CYCLE is among these statements, so that an iteration may skip the end of its body.
+    pub fn has_cycle(&self, mut statements: Range<usize>) -> bool {
+        let analysis = self.analysis;
+        statements.any(|index| match analysis.outline.kinds[index] {
+            Kind::Action {
+                action: Action::Other,
+                at,
+            } => analysis.unit.statements[index].text[at..].starts_with("cycle"),
+            _ => false,
+        })
+    }
+
     /// Gives each iteration of a taskloop a region, if it calls or loops and has only one way out.
     pub fn probe_iterations(&mut self, taskloop: &Directive, block: &Block, place: &Place) {
         let (unit, outline) = (self.analysis.unit, self.analysis.outline);
@@ -80,19 +93,12 @@ impl Rewriter<'_> {
                     }
             )
         };
-        let cycles = |index: usize| match outline.kinds[index] {
-            Kind::Action {
-                action: Action::Other,
-                at,
-            } => unit.statements[index].text[at..].starts_with("cycle"),
-            _ => false,
-        };
         let mut body = start + 1..last;
         let is_safe = unit.statements[last].label.is_none()
             && block.construct == Some(block.at + 1)
             && !taskloop.seals_block()
             && block.cancellations.is_empty()
-            && !body.clone().any(cycles);
+            && !self.has_cycle(body.clone());
         if is_safe && body.any(is_work) {
             let record = taskloop.body_record(place);
             self.splicer.after(start, [self.probes.enter(&record)]);

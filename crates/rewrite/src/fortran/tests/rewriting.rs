@@ -203,6 +203,27 @@ fn an_empty_section_stays_empty() {
 }
 
 #[test]
+fn a_lock_test_in_a_condition_is_counted_where_it_is_sure_to_run() {
+    for (text, expected) in [
+        (
+            "1 if (.not. T) goto 1",
+            "1 continue; ENTER; EXIT; if(.not.T)goto1",
+        ),
+        (
+            "do while (.not. T); end do",
+            "ENTER; EXIT; dowhile(.not.T); ENTER; EXIT; enddo",
+        ),
+        ("do while (T); cycle; end do", "dowhile(T); cycle; enddo"),
+        ("if (x .and. T) y = 1", "if(x.and.T)y=1"),
+    ] {
+        let test = "omp_test_lock(l)";
+        let result =
+            sketch_of_directives(&format!("{}; end", text.replace('T', test)), Effort::Full);
+        assert_eq!(result.replace(test, "T"), format!("{expected}; end"));
+    }
+}
+
+#[test]
 fn a_cancelled_loop_keeps_its_own_barrier() {
     let text = "!$omp do\ndo i = 1, 2\n!$omp cancel do\nend do\nend";
     assert_eq!(
