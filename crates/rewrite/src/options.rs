@@ -61,6 +61,9 @@ pub struct Options {
     pub openacc: bool,
     /// Whether `inline` in C has its meaning from before C99.
     pub gnu_inline: bool,
+    /// Whether an `inscan` reduction still works when its loop is split from `parallel`. Clang's
+    /// gives wrong results then.
+    pub splits_scans: bool,
     /// The constructs to leave alone; `omp` stands for all.
     pub disabled: Disabled,
     pub effort: Effort,
@@ -77,6 +80,7 @@ impl Options {
             openmp: false,
             openacc: false,
             gnu_inline: false,
+            splits_scans: true,
             disabled: Disabled::default(),
             effort: Effort::default(),
             annotations: false,

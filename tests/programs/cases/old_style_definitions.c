@@ -19,6 +19,7 @@ static int table[2][3] = { { 1, 2, 3 }, { 4, 5, 6 } };
 char *skip(text, count) char *text; register int count; { return text + count; }
 
 untyped(a, b)
+int a;
 double b;
 {
     return a + (int)b;

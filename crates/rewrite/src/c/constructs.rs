@@ -55,6 +55,7 @@ pub fn work_of(unit: &Unit, written: &Written) -> Option<Range<usize>> {
 struct Cancellations {
     loops: Vec<usize>,
     sections: Vec<usize>,
+    regions: Vec<usize>,
 }
 
 impl Cancellations {
@@ -71,8 +72,14 @@ impl Cancellations {
         Self {
             loops: of("for"),
             sections: of("sections"),
+            regions: of("parallel"),
         }
     }
+}
+
+fn any_within(sorted: &[usize], range: &Range<usize>) -> bool {
+    let first = sorted.partition_point(|&at| at < range.start);
+    sorted.get(first).is_some_and(|at| range.contains(at))
 }
 
 /// The text that replaces one pragma or attribute, and the text that follows its block.
@@ -133,9 +140,18 @@ impl Rewriter<'_, '_> {
             Construct::Sections => &self.cancellations.sections,
             _ => return false,
         };
-        let block = &self.written.block;
-        let first = positions.partition_point(|&at| at < block.start);
-        positions.get(first).is_some_and(|at| block.contains(at))
+        any_within(positions, &self.written.block)
+    }
+
+    /// Whether a parallel region in this function may be cancelled. Threads then leave through
+    /// implicit barriers, but GCC lets them wait for ever at some explicit ones.
+    fn may_be_left(&self) -> bool {
+        self.unit.owners[self.written.block.start].is_some_and(|owner| {
+            any_within(
+                &self.cancellations.regions,
+                &self.unit.functions[owner].body,
+            )
+        })
     }
 
     /// Adds `nowait` where that is allowed, and says whether it did.
@@ -208,6 +224,13 @@ impl Rewriter<'_, '_> {
     }
 
     fn split(&mut self, directive: &Directive) {
+        let scans = directive
+            .clauses
+            .iter()
+            .any(|clause| clause.has_modifier("inscan"));
+        if scans && directive.leaves.contains(&Construct::For) && !self.unit.options.splits_scans {
+            return self.leave_alone(directive, "this compiler cannot split a scan");
+        }
         let Some((outer, inner)) = directive.split() else {
             return self.fall_short(directive, "cannot be split");
         };
@@ -253,7 +276,7 @@ impl Rewriter<'_, '_> {
 
     fn worksharing(&mut self, mut directive: Directive) {
         self.enclose_in_region(directive.record(&self.place));
-        if self.add_nowait(&mut directive) {
+        if !self.may_be_left() && self.add_nowait(&mut directive) {
             let opening = self.output.open_region(self.place.implicit_barrier());
             let last = self.unit.code.tokens[self.written.block.end - 1].position;
             let barrier = self.output.pragma(&"barrier", last);

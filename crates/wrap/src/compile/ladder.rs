@@ -121,6 +121,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
         options.openmp = session.has_openmp();
         options.openacc = session.line.switch(Role::OpenAcc).unwrap_or(false);
         options.gnu_inline = session.line.switch(Role::GnuInline).unwrap_or(false);
+        options.splits_scans = session.compiler.family == Family::Gnu;
         options.annotations = session.options.annotations;
         options.disabled = session.options.disabled.clone();
         if matches!(session.options.mode, Mode::Chosen(variant) if !variant.openmp) {
