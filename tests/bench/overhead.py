@@ -7,6 +7,7 @@ Every figure is a ratio within one round of interleaved runs: the median over th
 import argparse
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def arguments() -> argparse.Namespace:
         default=[],
         metavar=("NAME", "FOLDER", "BUILD", "RUN"),
         help="time an outside program. BUILD and RUN are shell lines for a copy of FOLDER; "
-        "BUILD puts $WRAP before each compiler",
+        "BUILD puts $WRAP before each compiler, or ${WRAP:+rsinst-} where it needs one word",
     )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
@@ -46,8 +47,11 @@ def arguments() -> argparse.Namespace:
 
 def main() -> None:
     options = arguments()
-    os.environ["PATH"] = f"{options.rsinst.resolve().parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
+        links = Path(folder, "bin")
+        subprocess.run([options.rsinst, "links", links], check=True, stdout=subprocess.DEVNULL)
+        (links / "rsinst").symlink_to(options.rsinst.resolve())
+        os.environ["PATH"] = f"{links}{os.pathsep}{os.environ['PATH']}"
         bench = Bench(Path(folder), options.rounds, options.build_rounds)
         parts = {
             "calls": probes.calls,
