@@ -70,11 +70,33 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
     }
 }
 
+/* Whether the node lies inside a long visit of its own region, which no review has seen yet. */
+static bool is_inside_long_visit(const struct rsinst_node *node, uint64_t now)
+{
+    for (const struct rsinst_node *above = node->link.parent; above; above = above->link.parent)
+        if (above->link.key == node->link.key && above->entered > NODE_UNTIMED &&
+            rsinst_ticks_between(above->entered, now) > rsinst_process->limits.long_visit)
+            return true;
+    return false;
+}
+
+static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now)
+{
+    const struct process *process = rsinst_process;
+    struct region *region = rsinst_region_of(node);
+    if (process->adaptation != ADAPT_AUTO || mean >= process->limits.stop_below || node->visits < STOP_AFTER ||
+        __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED)
+        return false;
+    if (!is_inside_long_visit(node, now))
+        return true;
+    rsinst_region_keep(region);
+    return false;
+}
+
 /* A sample stands for the visits that were skipped just before it. */
 static void review_sample(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
-    const struct process *process = rsinst_process;
-    const struct limits *limits = &process->limits;
+    const struct limits *limits = &rsinst_process->limits;
     uint64_t estimate = node->gap * rsinst_ticks_between(limits->clock_share, ticks);
     node->gap = 0;
     if (ticks > limits->long_visit) {
@@ -86,14 +108,12 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
     }
     node->time += estimate;
     if (++node->samples == SAMPLES_PER_REVIEW) {
-        struct region *region = rsinst_region_of(node);
         uint64_t mean = window_mean(node);
         start_window(node, mean > limits->keep_above ? PACE_TIMED : PACE_SAMPLED);
         if (node->pace == PACE_TIMED)
             return;
-        if (process->adaptation == ADAPT_AUTO && mean < limits->stop_below && node->visits >= STOP_AFTER &&
-            __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) == MAY_BE_STOPPED) {
-            rsinst_region_stop(region, true);
+        if (may_stop(node, mean, now)) {
+            rsinst_region_stop(rsinst_region_of(node), true);
             /* The visit after the rest is timed, and stands for no other. */
             node->until_review = 1;
             node->last_sample = now;
