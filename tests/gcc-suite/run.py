@@ -6,14 +6,12 @@ or if more than 2% of them step down to fewer probes.
 """
 
 import argparse
-import contextlib
 import enum
 import os
 import random
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -26,6 +24,7 @@ import suites
 
 STEP_DOWN_LIMIT = 0.02
 BUILD_SECONDS = 300
+TIMED_OUT = 124
 # How many times slower than its limit for a plain run a test may be with a probe in every function.
 SLOWDOWN = 10
 ENVIRONMENT = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive", "LC_ALL": "C"}
@@ -49,23 +48,18 @@ class Problem:
 
 def call(command: list[str], folder: str, test: suites.Test, seconds: float) -> Problem | None:
     environment = {**os.environ, **ENVIRONMENT, **test.environment}
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(
-            command,
+    # `timeout` ends the test's whole process group, even if this script is killed first.
+    limited = ["timeout", "--kill-after=5", f"{seconds:g}", *command]
+    with tempfile.TemporaryFile() as errors:
+        status = subprocess.call(
+            limited,
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        )
+        if status == TIMED_OUT:
             return Problem(f"still running after {seconds:g} s", timed_out=True)
         errors.seek(0)
         message = errors.read(600).decode(errors="replace").strip()
