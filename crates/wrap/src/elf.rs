@@ -152,3 +152,61 @@ fn section_headers(
     let headers = table.chunks(layout.header_size).map(<[u8]>::to_vec);
     Some((headers.collect(), names_index))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use object::{Object, ObjectSection, ObjectSymbol};
+
+    use super::*;
+
+    fn assembled(target: &str, section_count: usize) -> Vec<u8> {
+        let folder = tempfile::tempdir().unwrap();
+        let sections = (0..section_count).map(|number| format!(".section s{number}\n"));
+        let text = String::from_iter(sections) + ".globl last\nlast: .byte 7\n";
+        std::fs::write(folder.path().join("a.s"), text).unwrap();
+        let mut clang = Command::new("clang");
+        clang.args(["-target", target, "-c", "a.s"]);
+        assert!(clang.current_dir(&folder).status().unwrap().success());
+        std::fs::read(folder.path().join("a.o")).unwrap()
+    }
+
+    const ADDED: Section = Section {
+        name: "added",
+        flags: 0,
+        content: b"text",
+    };
+
+    #[test]
+    fn any_class_byte_order_and_number_of_sections_is_extended() {
+        let just_below_the_limit = usize::from(SHN_LORESERVE) - 5;
+        for (target, section_count) in [
+            ("i386-linux-gnu", 1),
+            ("powerpc64-linux-gnu", 1),
+            ("x86_64-linux-gnu", just_below_the_limit),
+            ("x86_64-linux-gnu", 70_000),
+        ] {
+            let bytes = with_sections(&assembled(target, section_count), &[ADDED, ADDED]).unwrap();
+            let file = object::File::parse(&*bytes).unwrap();
+            assert_eq!(
+                file.section_by_name("added").unwrap().data(),
+                Ok(ADDED.content)
+            );
+            let home = file
+                .symbol_by_name("last")
+                .unwrap()
+                .section_index()
+                .unwrap();
+            assert_eq!(file.section_by_index(home).unwrap().data(), Ok(&[7][..]));
+        }
+    }
+
+    #[test]
+    fn a_cut_object_is_refused() {
+        let bytes = assembled("x86_64-linux-gnu", 1);
+        for length in 0..bytes.len() {
+            assert_eq!(with_sections(&bytes[..length], &[ADDED]), None);
+        }
+    }
+}

@@ -11,7 +11,7 @@ use rsinst_runtime::find_program;
 
 use crate::links::linked_compiler;
 use crate::message::{printable, quoted, say};
-use crate::options::{Options, UsageError};
+use crate::options::{Mode, Options, UsageError};
 use crate::process::NESTED_VARIABLE;
 
 /// Programs that take a compiler's command as their arguments.
@@ -92,7 +92,11 @@ impl Invocation {
         }
         let mut command = Command::new(&program[0]);
         command.args(&program[1..]).args(&self.words);
-        let cause = command.env(NESTED_VARIABLE, "1").exec();
+        // Any other reason holds for an inner rsinst too, and `rsinst make` must not silence one.
+        if self.options.mode == Mode::None {
+            command.env(NESTED_VARIABLE, "1");
+        }
+        let cause = command.exec();
         say(format_args!("cannot run {}: {cause}", program[0].display()));
         ExitCode::from(if cause.kind() == io::ErrorKind::NotFound {
             127

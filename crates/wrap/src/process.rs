@@ -58,6 +58,14 @@ pub struct Captured {
 }
 
 impl Captured {
+    /// Prints what the job printed, and returns its status.
+    pub fn show(&self) -> ExitStatus {
+        let _ = io::stdout().write_all(&self.stdout);
+        let _ = io::stdout().flush();
+        let _ = io::stderr().write_all(&self.stderr);
+        self.status
+    }
+
     /// The gist of a failure, for a message of one line.
     pub fn first_error(&self) -> String {
         let text = String::from_utf8_lossy(&self.stderr);
@@ -139,10 +147,7 @@ impl Runner {
         if !captured.stderr.is_empty() && io::stderr().is_terminal() {
             return self.show(job);
         }
-        let _ = io::stdout().write_all(&captured.stdout);
-        let _ = io::stdout().flush();
-        let _ = io::stderr().write_all(&captured.stderr);
-        Ok(captured.status)
+        Ok(captured.show())
     }
 
     fn spawn(&self, job: &Job, stdout: Stdio, stderr: Stdio) -> Result<Child> {

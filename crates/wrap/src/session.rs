@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use crate::compile::{self, Unit};
 use crate::compiler::Compiler;
+use crate::driver::DriverName;
 use crate::filters::Filters;
 use crate::invocation::Invocation;
 use crate::line::{self, Argument, CommandLine, Kind, Role, response_file};
@@ -20,6 +21,8 @@ use crate::options::{Mode, Options};
 use crate::plan::{Goal, Plan};
 use crate::process::{Job, NESTED_VARIABLE, Runner};
 use crate::{interrupt, link};
+
+const NO_COMPILER: &str = "it does not seem to run a compiler";
 
 pub enum Outcome {
     Ended(ExitStatus),
@@ -43,7 +46,7 @@ pub struct Session<'a> {
 pub fn run(invocation: &Invocation) -> Result<Outcome> {
     let options = &invocation.options;
     let working_folder = env::current_dir().unwrap_or_default();
-    let (line, plan) = match read(invocation, &working_folder) {
+    let (mut line, plan) = match read(invocation, &working_folder) {
         Ok(read) => read,
         Err(reason) => return Ok(Outcome::PassThrough(reason)),
     };
@@ -55,6 +58,9 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
     } else {
         Compiler::identify(&invocation.compiler, &line, &cache)
     };
+    if !compiler.has_syntax_check() {
+        line.take_missing_inputs_as_values();
+    }
     let runner = Runner {
         folder: folder.path().to_owned(),
         verbose: options.verbose,
@@ -83,6 +89,16 @@ fn read(invocation: &Invocation, folder: &Path) -> Result<(CommandLine, Plan), &
     let words = response_file::expand(&invocation.words).ok_or("its response files never end")?;
     let line = CommandLine::parse(&words);
     let plan = Plan::of(&line, folder)?;
+    // What may be the user's own program must not be asked for its version.
+    let is_object = |operand: &Argument| {
+        let suffix = Path::new(&operand.value).extension().unwrap_or_default();
+        suffix == "o" || suffix == "a"
+    };
+    let has_inputs = !plan.sources.is_empty() || line.with_role(Role::Operand).any(is_object);
+    if !has_inputs && plan.goal != Goal::TestLink && DriverName::of(&invocation.compiler).is_none()
+    {
+        return Err(NO_COMPILER);
+    }
     Ok((line, plan))
 }
 
@@ -103,7 +119,7 @@ impl Session<'_> {
             return link::test_link(self);
         }
         if !self.compiler.is_known() && self.plan.sources.is_empty() && !link::needs_runtime(self) {
-            return Ok(Outcome::PassThrough("it does not seem to run a compiler"));
+            return Ok(Outcome::PassThrough(NO_COMPILER));
         }
         self.give_notes();
         if self.plan.goal == Goal::Objects && self.plan.sources.is_empty() {

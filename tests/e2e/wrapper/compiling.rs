@@ -278,3 +278,30 @@ fn module_units_compile_and_their_users_get_probes() {
     );
     assert_eq!((status, scratch.report().visits("main")), (Some(0), 1));
 }
+
+/// gfortran behind Intel's banner and spellings. It shows the way that such a compiler takes through
+/// the wrapper, not that the real one accepts it.
+const VENDOR_STAND_IN: &str = r#"#!/bin/sh
+for word; do
+    shift
+    case $word in
+    --version) echo 'ifx (IFX) 2024.0.0 Intel Corporation'; exit;;
+    -fsyntax-only|-fpreprocessed|-J*|-fopenmp) exit 1;;
+    -module) word=-J;;
+    -qopenmp) word=-fopenmp;;
+    -assume) word=-D;;
+    esac
+    set -- "$@" "$word"
+done
+exec gfortran "$@"
+"#;
+
+#[test]
+fn a_vendors_compiler_gets_none_of_gccs_flags() {
+    let files = [FORTRAN, &[("ifx", VENDOR_STAND_IN)]].concat();
+    let compiler = "$W ./ifx -qopenmp -module mod -assume byterecl";
+    let line = format!(
+        "chmod +x ifx && {compiler} -c src/sums.f90 && {compiler} src/user.F90 sums.o && ./a.out"
+    );
+    assert_eq!(builds_alike(&files, &line).report().visits("twice"), 3);
+}

@@ -162,3 +162,11 @@ fn links_replace_no_file() {
     );
     assert_eq!(scratch.run("cat bin/rsinst-gcc"), "mine");
 }
+
+#[test]
+fn a_program_that_is_no_compiler_runs_once_and_hides_no_inner_rsinst() {
+    let script = "#!/bin/sh\necho \"$@\"\nrsinst gcc -c main.c\n";
+    let scratch = scratch_with(&[PROGRAM, &[("build", script)]].concat());
+    assert_eq!(scratch.run("chmod +x build && rsinst ./build all"), "all\n");
+    assert_eq!(probed(&scratch, "main.o"), ["main"]);
+}

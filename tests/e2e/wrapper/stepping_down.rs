@@ -114,3 +114,10 @@ fn deeply_nested_source_compiles() {
     );
     assert!(status == Some(0) && stderr.lines().count() <= 1, "{stderr}");
 }
+
+#[test]
+fn a_macro_that_only_compiling_defines_keeps_its_effect() {
+    let source = "#pragma GCC optimize(\"O2\")\nint main(void) {\n#ifdef __OPTIMIZE__\nreturn 7;\n#endif\n}\n";
+    let scratch = scratch_with(&[("a.c", source)]);
+    assert_eq!(outcome(&scratch, "rsinst gcc a.c && ./a.out").0, Some(7));
+}

@@ -25,6 +25,10 @@ const SETTLED_PRAGMAS: &[&str] = &[
     "clang system_header",
 ];
 
+/// How the macros start that `#pragma GCC target` and `#pragma GCC optimize` define.
+const OPTION_MACROS: &str = "__SSE __SSSE __AVX __FMA __FP_FAST_FMA __BMI __F16C __POPCNT __LZCNT __AES __PCLMUL \
+    __SHA __AMX __ARM_FEATURE __ARM_NEON __ALTIVEC __VSX __OPTIMIZE __FAST_MATH __FINITE_MATH";
+
 /// Each line with its end, and whether it is a directive. What is in a raw string is none.
 fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
     let mut closing: Option<Vec<u8>> = None;
@@ -166,6 +170,47 @@ pub fn is_module_unit(text: &[u8]) -> bool {
                 && name
                     .iter()
                     .all(|&byte| is_word_byte(byte) || b" .:".contains(&byte))
+        })
+    })
+}
+
+/// The user's files that the text is in from its first `#pragma GCC target` or `optimize` on.
+pub fn files_after_option_pragma(text: &[u8]) -> BTreeSet<&Path> {
+    const PRAGMAS: [&[u8]; 2] = [b"#pragma GCC target", b"#pragma GCC optimize"];
+    let mut files = BTreeSet::new();
+    if PRAGMAS
+        .iter()
+        .all(|pragma| memmem::find(text, pragma).is_none())
+    {
+        return files;
+    }
+    let mut users_file = None;
+    for (line, _) in lines(text).filter(|&(_, is_directive)| is_directive) {
+        if let Some(marker) = Marker::parse(line) {
+            users_file = Some(marker.name).filter(|_| !marker.flags.contains(&b'3'));
+        }
+        if !files.is_empty() || PRAGMAS.iter().any(|pragma| line.starts_with(pragma)) {
+            files.extend(users_file.map(|name| Path::new(OsStr::from_bytes(name))));
+        }
+    }
+    files
+}
+
+/// Whether a source has a conditional on a macro that those pragmas define.
+pub fn tests_option_macro(source: &[u8]) -> bool {
+    let is_option_macro = |word: &[u8]| {
+        OPTION_MACROS
+            .split(' ')
+            .any(|start| word.starts_with(start.as_bytes()))
+    };
+    source.split(|&byte| byte == b'\n').any(|line| {
+        let directive = line
+            .trim_ascii_start()
+            .strip_prefix(b"#")
+            .map(<[u8]>::trim_ascii_start);
+        directive.is_some_and(|text| {
+            (text.starts_with(b"if") || text.starts_with(b"elif"))
+                && words(text).any(is_option_macro)
         })
     })
 }

@@ -9,12 +9,23 @@ use rsinst_rewrite::FortranForm;
 
 use super::directives::{BYTE_ORDER_MARK, marker};
 use crate::compiler::Family;
-use crate::line::{Role, SourceKind};
+use crate::line::{Argument, Role, SourceKind};
 use crate::session::Session;
 
 pub fn form(session: &Session, kind: SourceKind) -> FortranForm {
     let (line, compiler) = (&session.line, &session.compiler);
-    let fixed = line.switch(Role::FixedForm).unwrap_or(kind.fixed_form);
+    let by_flag = |flag: &Argument| match flag.role {
+        // To GCC, Intel's `-free` is an optimisation.
+        Role::FixedForm(_) if compiler.family == Family::Gnu && flag.words[0] == "-free" => None,
+        Role::FixedForm(fixed) => Some(fixed),
+        _ => None,
+    };
+    let fixed = line
+        .arguments
+        .iter()
+        .rev()
+        .find_map(by_flag)
+        .unwrap_or(kind.fixed_form);
     let (role, default) = match compiler.family {
         _ if fixed => (Role::FixedLineLength, Some(72)),
         Family::Gnu if compiler.major_version < 14 => (Role::FreeLineLength, Some(132)),

@@ -12,9 +12,10 @@ use crate::plan::Goal;
 use crate::process::{Job, LENT_FOLDER};
 use crate::session::Session;
 
-/// Warnings that clang holds back inside macros, and so gives for preprocessed text alone. The
-/// original's check shows the true ones.
+/// Against warnings that clang gives for preprocessed text alone, mostly because it holds them back
+/// inside macros. The original's check shows the true ones.
 const CLANG_QUIETERS: &[&str] = &[
+    "-Qunused-arguments",
     "-Wno-unknown-warning-option",
     "-Wno-gnu-line-marker",
     "-Wno-parentheses-equality",
@@ -191,7 +192,6 @@ impl Jobs<'_> {
             };
             words.extend([flag.into(), folder.into()]);
         }
-        words.extend(self.unused_flag_quieter());
         words
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, panic, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rsinst_rewrite::{Options, Rewritten, Source};
+use rsinst_rewrite::{Language, Options, Rewritten, Source};
 
 use super::file_names::{FileNames, Files};
 use super::jobs::Jobs;
@@ -127,8 +127,23 @@ fn preprocessed(jobs: Jobs) -> Result<Vec<u8>> {
         (Err(cause), Family::Gnu) if !jobs.unit.is_fortran() => {
             run(&["-fpch-preprocess"]).or(Err(cause))
         }
+        (Ok(text), Family::Gnu) if misses_option_macros(jobs, &text) => {
+            bail!("it tests a macro that `#pragma GCC target` or `optimize` sets")
+        }
         (text, _) => text,
     }
+}
+
+/// Before version 14, GCC defines the macros of these pragmas when it compiles C and not when it
+/// only preprocesses, so the preprocessed text may be another program.
+fn misses_option_macros(jobs: Jobs, text: &[u8]) -> bool {
+    let tests_one =
+        |file: &&Path| read(file).is_ok_and(|source| directives::tests_option_macro(&source));
+    jobs.unit.language == Language::C
+        && jobs.session.compiler.major_version < 14
+        && directives::files_after_option_pragma(text)
+            .iter()
+            .any(tests_one)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

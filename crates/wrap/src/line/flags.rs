@@ -1,6 +1,6 @@
 //! The compiler flags that matter to the wrapper, as a table. All others pass as they are.
 //!
-//! The spellings are GCC's and LLVM's, then those of Intel's, NVIDIA's and Cray's manuals.
+//! The spellings are GCC's and LLVM's, then Intel's, NVIDIA's and Cray's, which are untested.
 
 /// What an argument means to the wrapper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,7 +114,6 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::FixedForm(false), Bare, "-ffree-form -free -nofixed -Mfree -Mfreeform -ffree"),
     (Role::FixedLineLength, Joined, "-ffixed-line-length- -ffixed-line-length="),
     (Role::FixedLineLength, Bare, "-extend-source -Mextend -132"),
-    (Role::FixedLineLength, Separate, "-N"),
     (Role::FreeLineLength, Joined, "-ffree-line-length-"),
     (Role::DebugLines(true), Bare, "-fd-lines-as-code -d-lines -Mdlines"),
     (Role::DebugLines(false), Bare, "-fd-lines-as-comments -nod-lines -Mnodlines"),
@@ -159,9 +158,8 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::Relocatable, Bare, "-r"),
     (Role::NoDefaultLibraries, Bare, "-nostdlib -nodefaultlibs -nolibc"),
     (Role::Other, Separate, "-Xclang -Xflang -Xassembler -Xopenmp-target -mllvm -mmlir --param \
-        -B -u -e -h -dumpbase -dumpbase-ext -dumpdir -wrapper -fintrinsic-modules-path --config \
-        -resource-dir -diag-disable -diag-enable -diag-error -assume -align -convert -fp-model \
-        -heap-arrays -tp"),
+        -B -h -dumpbase -dumpbase-ext -dumpdir -wrapper -fintrinsic-modules-path --config \
+        -resource-dir"),
 ];
 
 /// A row of the table.

@@ -8,6 +8,7 @@ mod tests;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use flags::Form;
 pub use flags::Role;
@@ -87,6 +88,16 @@ impl CommandLine {
             });
         }
         line
+    }
+
+    /// Takes each would-be input of the linker that is no file for the value of a flag that the
+    /// table lacks, as in Cray's `-s real64`.
+    pub fn take_missing_inputs_as_values(&mut self) {
+        for argument in &mut self.arguments {
+            if argument.kind() == Some(Kind::LinkerInput) && !Path::new(&argument.value).exists() {
+                argument.role = Role::Other;
+            }
+        }
     }
 
     pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = &Argument> {
@@ -173,7 +184,9 @@ fn classify_pair(word: &[u8], next: Option<&OsString>) -> Option<(Role, usize)> 
         (b"-f", b"fixed") => (Role::FixedForm(true), 2),
         (b"-f", b"free") => (Role::FixedForm(false), 2),
         (b"-e", b"Z" | b"T") => (Role::Preprocess(true), 2),
-        (b"-extend-source", b"72" | b"80" | b"132") => (Role::FixedLineLength, 2),
+        (b"-extend-source" | b"-N", b"72" | b"80" | b"132" | b"255" | b"1023") => {
+            (Role::FixedLineLength, 2)
+        }
         _ => return None,
     })
 }

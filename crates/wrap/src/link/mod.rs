@@ -141,7 +141,12 @@ impl<'a> Link<'a> {
     }
 
     fn finish(&self, job: &Job, ran: &Captured, shortfall: Option<String>) -> Result<ExitStatus> {
-        let status = self.session.runner.replay(job, ran)?;
+        // A link can take minutes, and is not repeated just to colour a warning.
+        let status = if ran.status.success() {
+            ran.show()
+        } else {
+            self.session.runner.replay(job, ran)?
+        };
         if let Some(what) = shortfall.filter(|_| status.success()) {
             self.session.fall_short(&self.session.subject(), &what)?;
         }
