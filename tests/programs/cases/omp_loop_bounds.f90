@@ -25,13 +25,13 @@ program main
   end do rows
 
   !$omp parallel do reduction(+:total)
-  do i = 1, total
+  do i = 1, total - 1
     total = total + 1
   end do
 
-  n = 8; chunk = 3
+  n = 9; chunk = 3
   !$omp parallel do default(private) shared(a) schedule(dynamic, chunk)
-  do i = 1, n
+  do i = 1, n - 1
     a(i) = i
   end do
 
