@@ -1,4 +1,4 @@
-/* The annotations of EPIK for preprocessed Fortran, in either form, recorded by rsinst. */
+! The annotations of EPIK for preprocessed Fortran, in either form, recorded by rsinst.
 #ifndef RSINST_EPIK_USER_INC
 #define RSINST_EPIK_USER_INC
 #define EPIK_FLUSH_TRACE() continue

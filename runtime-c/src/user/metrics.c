@@ -1,19 +1,19 @@
 /* The program's own metrics and metadata. */
+#include "filter/rules.h"
 #include "user/annotation.h"
 
 static const char *const type_names[] = {"int64", "uint64", "double"};
 
-/* The report's own metrics have these names, alone or followed by an underscore and more. */
-static const char *const taken_names[] = {"time", "visits", "bytes",     "io_bytes", "hits",     "comp",
-                                          "mpi",  "omp",    "execution", "overhead", "imbalance"};
+/* Patterns for the names of the report's own metrics. */
+static const char *const taken_names[] = {
+    "time",  "visits",      "hits",  "comp",        "execution",       "overhead",  "mpi",       "mpi_*",     "omp",
+    "omp_*", "paused_time", "bytes", "bytes_sent*", "bytes_received*", "bytes_put", "bytes_get", "io_bytes_*"};
 
 static bool is_taken(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(taken_names); i++) {
-        const char *rest = rsinst_after(name, taken_names[i]);
-        if (rest && (!*rest || *rest == '_'))
+    for (size_t i = 0; i < COUNT_OF(taken_names); i++)
+        if (rsinst_glob_matches(taken_names[i], name, false))
             return true;
-    }
     return false;
 }
 

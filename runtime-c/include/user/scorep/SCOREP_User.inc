@@ -1,5 +1,5 @@
-/* The annotations of Score-P for preprocessed Fortran, in either form, recorded by rsinst.
-   Expansions are short, so that they stay within the line. */
+! The annotations of Score-P for preprocessed Fortran, in either form, recorded by rsinst.
+! Expansions are short, so that they stay within the line.
 #ifndef RSINST_SCOREP_USER_INC
 #define RSINST_SCOREP_USER_INC
 #define SCOREP_USER_REGION_TYPE_COMMON 0
@@ -15,7 +15,7 @@
 #define SCOREP_USER_INVALID_REGION 0
 #define SCOREP_USER_REGION_HANDLE integer(8)
 #define SCOREP_USER_PARAMETER_DEFINE(h)
-/* Rewinding concerns traces, and topologies the display of ranks; neither changes a profile. */
+! Rewinding concerns traces, and topologies the display of ranks; neither changes a profile.
 #define SCOREP_USER_REWIND_DEFINE(h)
 #define SCOREP_USER_REWIND_POINT(h,n) continue
 #define SCOREP_USER_REWIND_CHECK(h,v) continue
