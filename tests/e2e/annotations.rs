@@ -34,7 +34,12 @@ fn score_p_macros_give_regions_parameters_metrics_and_pauses() {
         ("gcc -Wall -Wextra -Werror", "scorep.c", 29),
         ("clang++ -O2 -x c++ -Wall -Werror", "scorep.c", 29),
         ("gfortran -std=legacy", "scorep.F", 32),
-        ("gfortran -std=legacy -ffree-form -fdefault-integer-8", "scorep.F", 32),
+        ("flang-new-19", "scorep.F", 32),
+        (
+            "gfortran -std=legacy -ffree-form -fdefault-integer-8",
+            "scorep.F",
+            32,
+        ),
     ] {
         let report = measure("-user", compiler, file, "0\n");
         assert_eq!(
@@ -243,5 +248,19 @@ fn the_users_own_header_wins_and_ours_stay_out_of_dependency_files() {
         "a.o: a.c own/TAU.h\n".repeat(2),
         "{}",
         text(&output.stderr)
+    );
+}
+
+#[test]
+fn directives_that_have_no_effect_are_named() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "void f(void) {\n#pragma pomp inst start(a)\n}\n");
+    scratch.write("b.F90", "#define N 1\n!$POMP INST OFF\nend\n");
+    let output =
+        scratch.run("rsinst -user gcc -c a.c 2>&1 && rsinst -user flang-new-19 -c b.F90 2>&1");
+    assert!(output.contains("on line 2 is not understood"), "{output}");
+    assert!(
+        output.contains("b.F90: its POMP directives are ignored"),
+        "{output}"
     );
 }

@@ -68,9 +68,11 @@ template <class String> static inline const char *rsinst_text_(const String &tex
 
 #define RSINST_BEGIN_(name, type) link_with_rsinst_user_begin_named(RSINST_TEXT_(name), type, RSINST_HERE_)
 #define RSINST_END_(name) link_with_rsinst_user_end_named(RSINST_TEXT_(name), RSINST_HERE_)
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define RSINST_SCOPE_(name, type)                                                                                      \
     void *RSINST_UNIQUE_(__LINE__) __attribute__((__cleanup__(link_with_rsinst_user_end_scope), __unused__)) =         \
         link_with_rsinst_user_begin_scope(RSINST_TEXT_(name), type, RSINST_HERE_)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define RSINST_EVENT_(name) link_with_rsinst_user_metric(RSINST_TEXT_(name), "", 2, 1)
 
 #endif

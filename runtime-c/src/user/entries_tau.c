@@ -2,7 +2,7 @@
 #include "user/fortran.h"
 
 #define SAME_AS(target, name)                                                                                          \
-    extern __typeof__(target) name __attribute__((alias(#target))), name##_ __attribute__((alias(#target))),           \
+    extern __typeof__(target)(name) __attribute__((alias(#target))), name##_ __attribute__((alias(#target))),          \
         name##__ __attribute__((alias(#target)))
 
 static struct annotation *timer(const char *name, fortran_length length, unsigned type)

@@ -11,6 +11,7 @@ mod original;
 mod text;
 mod unit;
 
+use std::fs;
 use std::process::ExitStatus;
 
 use anyhow::Result;
@@ -23,6 +24,7 @@ use ladder::Ladder;
 use original::Original;
 pub use unit::Unit;
 
+use crate::compiler::Family;
 use crate::interrupt;
 use crate::message::say;
 use crate::process::removing_on_error;
@@ -50,6 +52,10 @@ fn instrument(jobs: Jobs) -> Result<ExitStatus> {
     let mut original = Original::begin(jobs)?;
     if let Some(failure) = original.failure() {
         return Ok(failure);
+    }
+    if loses_pomp_directives(jobs) {
+        let what = "its POMP directives are ignored, because flang's preprocessor drops them";
+        session.fall_short(&unit.name, what)?;
     }
     let mut ladder = Ladder::new(jobs, &mut original);
     let result = ladder.descend();
@@ -81,6 +87,21 @@ fn instrument(jobs: Jobs) -> Result<ExitStatus> {
         );
     }
     Ok(status)
+}
+
+/// Flang's `-E` drops comments, and a source goes through it if it has a `#` line.
+fn loses_pomp_directives(Jobs { session, unit }: Jobs) -> bool {
+    if !session.options.annotations || session.compiler.family != Family::Flang {
+        return false;
+    }
+    let source = fs::read(unit.readable_source())
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    let mut lines = source
+        .split(|&byte| byte == b'\n')
+        .map(<[u8]>::trim_ascii_start);
+    lines.clone().any(|line| line.starts_with(b"#"))
+        && lines.any(|line| line.get(1..6) == Some(b"$pomp"))
 }
 
 /// One line, however many there are.
