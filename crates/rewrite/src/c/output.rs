@@ -18,6 +18,8 @@ const PRELUDE: &str = include_str!("prelude.in");
 /// The counter of nested calls that could have been jumps; see `tail_calls`.
 const TAIL_CALL_PRELUDE: &str = include_str!("tail_calls.in");
 
+/// Columns further right than this are not kept.
+const WIDEST_COLUMN: usize = 1000;
 /// The pragmas that no declaration may precede in their block.
 const FIRST_IN_BLOCK: &[&str] = &[
     "STDC",
@@ -269,6 +271,15 @@ impl<'a> Output<'a> {
         text + &self.marker(self.code.beginning.1)
     }
 
+    /// What takes the text at a byte back to its own column after an insertion.
+    fn realignment(&self, original: &[u8], byte: usize) -> Option<String> {
+        let next = self.code.tokens.get(self.code.token_at(byte))?;
+        let line = &original[next.start.saturating_sub(WIDEST_COLUMN)..next.start];
+        let next_column = line.iter().rev().position(|&byte| byte == b'\n')?;
+        let column = next_column.checked_sub(next.start - byte)?;
+        Some(self.marker(next.position) + &" ".repeat(column))
+    }
+
     pub fn finish(mut self, original: &[u8]) -> Result<Rewritten, Refusal> {
         let mut edits = Edits::default();
         if !self.wraps.is_empty() {
@@ -276,14 +287,21 @@ impl<'a> Output<'a> {
         }
         self.wraps
             .sort_by_key(|wrap| (wrap.bytes.start, Reverse(wrap.bytes.end)));
-        for wrap in self.wraps.iter().rev() {
-            edits.insert(wrap.bytes.end, wrap.after.as_str());
-        }
-        for wrap in self.wraps {
-            edits.replace(
+        let reads_columns = (self.code.tokens.iter())
+            .any(|token| matches!(token.text, "source_location" | "__builtin_COLUMN"));
+        let afters =
+            (self.wraps.iter().rev()).map(|wrap| (wrap.bytes.end..wrap.bytes.end, &wrap.after));
+        let befores = (self.wraps.iter()).map(|wrap| {
+            (
                 wrap.bytes.start..wrap.bytes.start + wrap.replaced,
-                wrap.before,
-            );
+                &wrap.before,
+            )
+        });
+        for (bytes, text) in afters.chain(befores) {
+            let realignment = reads_columns
+                .then(|| self.realignment(original, bytes.end))
+                .flatten();
+            edits.replace(bytes, text.clone() + &realignment.unwrap_or_default());
         }
         let text = edits
             .apply(original)
