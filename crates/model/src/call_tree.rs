@@ -33,6 +33,14 @@ impl CallTree {
         })
     }
 
+    /// A new path, even if `parent` has one of that region: some inputs keep call sites apart.
+    pub fn add(&mut self, parent: Option<PathId>, region: RegionId) -> PathId {
+        let (path, id) = (CallPath { parent, region }, PathId::new(self.paths.len()));
+        self.paths.push(path);
+        self.ids.entry(path).or_insert(id);
+        id
+    }
+
     pub fn len(&self) -> usize {
         self.paths.len()
     }

@@ -6,6 +6,7 @@
 //!
 //! Call paths can be 100,000 deep, so nothing that walks the tree may recurse.
 
+pub mod algebra;
 mod call_tree;
 mod id;
 mod metric;
@@ -13,6 +14,7 @@ mod process;
 mod profile;
 mod record;
 mod region;
+mod series;
 
 pub use call_tree::{CallPath, CallTree, Children};
 pub use id::{MetricId, PathId, RegionId};
@@ -20,4 +22,5 @@ pub use metric::{Aggregation, Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};
 pub use profile::{Build, Damage, Profile, Run};
 pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
-pub use region::{Fidelity, Region};
+pub use region::{Fidelity, Parameter, Region};
+pub use series::{Emit, Series};

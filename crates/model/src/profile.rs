@@ -46,6 +46,8 @@ pub struct Run {
     /// The filter's patterns that matched nothing in any process, as `FILE:LINE: PATTERN`.
     pub unmatched_patterns: Vec<String>,
     pub damaged: Vec<Damage>,
+    /// The input defines its call paths apart from their values, so even empty ones are shown.
+    pub shows_empty_paths: bool,
 }
 
 /// One run.

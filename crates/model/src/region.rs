@@ -46,6 +46,16 @@ pub struct Region {
     pub end_line: u32,
     /// The worst fidelity on any thread.
     pub fidelity: Fidelity,
+    /// What Score-P tells visits apart by. Each set of values is a region of its own.
+    pub parameters: Vec<Parameter>,
+}
+
+/// A value that the program named on entering a region.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    pub key: String,
+    pub value: String,
+    pub numeric: bool,
 }
 
 impl Region {
