@@ -34,6 +34,29 @@ pub enum ReadError {
     Newer { path: PathBuf, version: u32 },
     #[error("{path} is damaged: {cause}. Copy it again from where it was made, or repeat the run")]
     Damaged { path: PathBuf, cause: String },
+    #[error("{path} is refused: {limit}. If it is a genuine report, cut it down with Cube's tools")]
+    BeyondLimit { path: PathBuf, limit: String },
+    #[error(
+        "{path} is not a CUBE4 report: {cause}. Name a .cubex file, or the folder that Score-P or \
+         Scalasca left"
+    )]
+    NotCube { path: PathBuf, cause: String },
+    #[error(
+        "{0} is an OTF2 trace, and this version does not read traces yet. Name a profile instead; \
+         Score-P writes one, profile.cubex, unless SCOREP_ENABLE_PROFILING is false"
+    )]
+    Trace(PathBuf),
+    #[error(
+        "{first} and {second} differ in call tree or visits: {difference}. `rsinst report -I` \
+         combines them all the same, and --run chooses one run"
+    )]
+    RunsDiffer {
+        first: String,
+        second: String,
+        difference: String,
+    },
+    #[error("{0}. Choose one run with --run")]
+    Incompatible(#[from] rsinst_model::algebra::Incompatible),
     #[error("{cause}. That is run {number} of {count}; choose another with --run")]
     InRun {
         cause: Box<ReadError>,

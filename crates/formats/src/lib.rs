@@ -2,9 +2,11 @@
 //!
 //! [`open`] reads whatever a user may name as an experiment.
 
+pub mod cube;
 mod error;
 mod experiment;
+pub mod export;
 pub mod native;
 
 pub use error::ReadError;
-pub use experiment::{newest_experiment, open};
+pub use experiment::{is_cube, newest_experiment, open};

@@ -1,0 +1,125 @@
+//! A table for spreadsheets and data frames: a row for each call path of each thread.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use rsinst_model::{Cell, Location, MetricId, PathId, Profile};
+
+use super::{Numbers, label, one_line};
+
+#[rustfmt::skip]
+const COLUMNS: [&str; 15] = [
+    "process", "host", "thread", "path", "parent", "region", "kind", "file", "line", "fidelity",
+    "visits", "time_inclusive", "time_exclusive", "time_min", "time_max",
+];
+
+/// The figures of one row.
+#[derive(Default)]
+struct Figures<'a> {
+    cell: Option<&'a Cell>,
+    inclusive: f64,
+    values: BTreeMap<MetricId, f64>,
+}
+
+/// Text that a spreadsheet will not take for a formula.
+fn inert(text: &str) -> String {
+    let text = one_line(text);
+    match text.trim_start().starts_with(['=', '+', '-', '@']) {
+        true => format!("'{text}"),
+        false => text,
+    }
+}
+
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    // Quoting all text keeps it in one cell where a spreadsheet splits at semicolons.
+    let mut table = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::NonNumeric)
+        .from_writer(out);
+    let metrics = (0..profile.metrics.len()).map(MetricId::new);
+    let metrics: Vec<_> = metrics
+        .filter(|id| !profile.metrics[id.index()].not_computed)
+        .collect();
+    let headings = metrics
+        .iter()
+        .map(|id| match &profile.metrics[id.index()].name {
+            name if COLUMNS.contains(&name.as_str()) => format!("{name} (user)"),
+            name => inert(name),
+        });
+    table.write_record(COLUMNS.map(String::from).into_iter().chain(headings))?;
+
+    let regions = profile.regions.iter().map(|region| {
+        let texts = [&label(region), &region.kind, &region.file].map(|text| inert(text));
+        let [name, kind, file] = texts;
+        [
+            name,
+            kind,
+            file,
+            region.line.to_string(),
+            region.fidelity.name().into(),
+        ]
+    });
+    let regions: Vec<_> = regions.collect();
+    let no_region = <[String; 5]>::default();
+    let mut numbers = Numbers::of(profile.processes.iter());
+    for process in &profile.processes {
+        let (number, host) = (numbers.next(process).to_string(), inert(&process.host));
+        for (index, thread) in process.threads.iter().enumerate() {
+            for (path, figures) in rows(profile, thread) {
+                let parent = path.and_then(|path| profile.tree[path].parent);
+                let ids =
+                    [path, parent].map(|id| id.map_or(String::new(), |id| id.index().to_string()));
+                let region = path.map_or(&no_region, |path| {
+                    &regions[profile.tree[path].region.index()]
+                });
+                let (place, amounts) = (
+                    [&number, &host, &index.to_string()],
+                    amounts(&figures, &metrics),
+                );
+                table.write_record(place.into_iter().chain(&ids).chain(region).chain(&amounts))?;
+            }
+        }
+    }
+    table.flush()
+}
+
+/// The call paths that a thread took and their callers; `None` is the thread as a whole.
+fn rows<'a>(profile: &Profile, thread: &'a Location) -> Vec<(Option<PathId>, Figures<'a>)> {
+    let mut pending = BTreeMap::<_, Figures>::new();
+    for cell in &thread.cells {
+        pending.entry(Some(cell.path)).or_default().cell = Some(cell);
+    }
+    for value in &thread.values {
+        let aggregation = profile.metrics[value.metric.index()].aggregation;
+        let values = &mut pending.entry(value.path).or_default().values;
+        let total = aggregation.include(values.get(&value.metric).copied(), value.amount);
+        values.insert(value.metric, total);
+    }
+    let mut rows = Vec::new();
+    while let Some((path, mut figures)) = pending.pop_last() {
+        figures.inclusive += figures.cell.map_or(0.0, |cell| cell.time);
+        if let Some(parent) = path.and_then(|path| profile.tree[path].parent) {
+            pending.entry(Some(parent)).or_default().inclusive += figures.inclusive;
+        }
+        rows.push((path, figures));
+    }
+    rows.reverse();
+    rows
+}
+
+fn amounts(figures: &Figures, metrics: &[MetricId]) -> Vec<String> {
+    let (visits, time) = figures
+        .cell
+        .map_or((0, 0.0), |cell| (cell.visits, cell.time));
+    let timed = figures.cell.filter(|cell| cell.min.is_finite());
+    let mut amounts = vec![
+        visits.to_string(),
+        figures.inclusive.to_string(),
+        time.to_string(),
+    ];
+    amounts.extend(timed.map_or_else(Default::default, |c| [c.min, c.max].map(|t| t.to_string())));
+    let values = metrics
+        .iter()
+        .map(|id| figures.values.get(id).unwrap_or(&0.0));
+    amounts.extend(values.map(f64::to_string));
+    amounts
+}

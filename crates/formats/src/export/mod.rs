@@ -1,0 +1,87 @@
+//! Writers for other tools' formats. That of CUBE4 is [`crate::cube::write`].
+
+pub mod csv;
+pub mod folded;
+pub mod pprof;
+pub mod tau;
+
+use std::io;
+
+use rsinst_model::{Fidelity, Process, Profile, Region};
+
+use crate::cube::names::scorep_name;
+
+/// The bound on the frames in an export that spells out every call path from its root, whose size
+/// grows with the square of their depth.
+const MOST_FRAMES: u64 = 100_000_000;
+
+/// A region's name on one line, with the place of an OpenMP construct and with its parameters.
+fn label(region: &Region) -> String {
+    let mut label = scorep_name(region).into_owned();
+    for parameter in &region.parameters {
+        label += &format!(" [{}={}]", parameter.key, parameter.value);
+    }
+    match label.trim() {
+        "" => "(unnamed)".into(),
+        label => one_line(label),
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, "?")
+}
+
+/// What a reader should know of a region's figures.
+pub(crate) fn caveat(region: &Region) -> Option<&'static str> {
+    match region.fidelity {
+        Fidelity::Timed => None,
+        Fidelity::Sampled => Some("time is estimated from a sample of the visits"),
+        Fidelity::Stopped => Some("recording stopped early, so visits and time are lower bounds"),
+    }
+}
+
+/// Refuses a profile whose call paths, each written in full for every cell, are too many frames.
+fn check_frames(profile: &Profile, paths: impl Iterator<Item = usize>) -> io::Result<()> {
+    let mut depths = vec![1_u64; profile.tree.len()];
+    for (id, path) in profile.tree.iter() {
+        depths[id.index()] += path.parent.map_or(0, |parent| depths[parent.index()]);
+    }
+    match paths.map(|path| depths[path]).sum() {
+        ..=MOST_FRAMES => Ok(()),
+        frames => Err(io::Error::other(format!(
+            "this format repeats the callers of every call path, which makes {frames} frames here; \
+             the limit is {MOST_FRAMES}. Export to cubex or csv instead"
+        ))),
+    }
+}
+
+/// Seconds in whole units, of which there are `per_second`. A negative time counts as none.
+fn whole(seconds: f64, per_second: f64) -> u64 {
+    (seconds * per_second).round() as u64
+}
+
+/// A distinct number for each process: its rank or, without one, the next above all ranks.
+pub(crate) struct Numbers {
+    taken: foldhash::HashSet<u32>,
+    spare: u64,
+}
+
+impl Numbers {
+    pub fn of<'a>(processes: impl Iterator<Item = &'a Process>) -> Self {
+        let highest = processes.filter_map(Process::own_rank).max();
+        Self {
+            taken: Default::default(),
+            spare: highest.map_or(0, |rank| u64::from(rank) + 1),
+        }
+    }
+
+    pub fn next(&mut self, process: &Process) -> u64 {
+        match process.own_rank() {
+            Some(rank) if self.taken.insert(rank) => rank.into(),
+            _ => {
+                self.spare += 1;
+                self.spare - 1
+            }
+        }
+    }
+}
