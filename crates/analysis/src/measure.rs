@@ -1,6 +1,6 @@
 //! Any metric, derived or stored, broken down by call path, region or location.
 
-use rsinst_model::{Aggregation, Cell, Location, MetricId, PathId};
+use rsinst_model::{Aggregation, Cell, Emit, Location, MetricId, PathId};
 
 use crate::hierarchy::{self, COUNTS, Scope};
 use crate::{MetricTotal, Summary, metrics, sum};
@@ -93,6 +93,22 @@ impl<'a> Measure<'a> {
                 (cell.time - means[cell.path.index()]).max(0.0) * factor
             }
             Source::Stored(_) | Source::Idle { .. } => 0.0,
+        }
+    }
+
+    /// Gives the exclusive values of one location, by call path. Idle time is not kept that way.
+    pub(crate) fn values_of(&self, location: &Location, emit: Emit) {
+        if let Source::Stored(ids) = &self.source {
+            let values = location.values.iter().filter(|v| ids.contains(&v.metric));
+            let counted = |path| self.counts(path);
+            let unplaced = || !self.counted.contains(&false);
+            for value in values.filter(|v| v.path.map_or_else(unplaced, counted)) {
+                emit(value.path, value.amount);
+            }
+            return;
+        }
+        for cell in location.cells.iter().filter(|cell| self.counts(cell.path)) {
+            emit(Some(cell.path), self.of_cell(cell));
         }
     }
 

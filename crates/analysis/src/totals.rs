@@ -78,6 +78,7 @@ pub fn of_paths(profile: &Profile) -> Vec<Totals> {
     for (id, path) in profile.tree.iter().rev() {
         let own = &mut paths[id.index()];
         own.inclusive += own.exclusive;
+        own.used |= profile.run.shows_empty_paths;
         own.used |= own.visits > 0 || own.exclusive != 0.0 || !own.values.is_empty();
         let (inclusive, used) = (own.inclusive, own.used);
         if let Some(parent) = path.parent {

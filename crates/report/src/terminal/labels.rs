@@ -11,10 +11,14 @@ pub fn name(region: &Region) -> String {
     if region.kind == "omp" {
         return region.short_name.clone();
     }
-    match arguments_start(&region.name) {
+    let mut name = match arguments_start(&region.name) {
         Some(start) if region.name.len() > LONGEST_SIGNATURE => region.name[..start].into(),
         _ => region.name.clone(),
+    };
+    for parameter in &region.parameters {
+        name += &format!(" [{}={}]", parameter.key, parameter.value);
     }
+    name
 }
 
 /// Where the last argument list of a signature opens.
