@@ -3,6 +3,7 @@
 mod adaptation;
 mod annotations;
 mod cases;
+mod cube;
 mod endings;
 mod examples;
 mod filter_cases;

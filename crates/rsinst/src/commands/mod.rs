@@ -1,17 +1,22 @@
 //! The subcommands. Each is a module with `Arguments` for clap, whose doc comment is its help, and
 //! `fn run(arguments: Arguments) -> anyhow::Result<ExitCode>`.
 
+mod check;
 mod completions;
 mod demo;
 mod diff;
 mod doctor;
 mod example;
 mod experiment;
+mod export;
 mod links;
 mod man;
+mod output;
 mod page;
 mod regions;
 mod report;
+mod score;
+mod square;
 mod top;
 
 use std::process::ExitCode;
@@ -25,6 +30,9 @@ pub enum Subcommand {
     Report(report::Arguments),
     Top(top::Arguments),
     Diff(diff::Arguments),
+    Score(score::Arguments),
+    Check(check::Arguments),
+    Export(export::Arguments),
     Completions(completions::Arguments),
     Man(man::Arguments),
 }
@@ -39,6 +47,9 @@ impl Subcommand {
             Self::Report(arguments) => report::run(arguments),
             Self::Top(arguments) => top::run(arguments),
             Self::Diff(arguments) => diff::run(arguments),
+            Self::Score(arguments) => score::run(arguments),
+            Self::Check(arguments) => check::run(arguments),
+            Self::Export(arguments) => export::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
             Self::Man(arguments) => man::run(arguments),
         }

@@ -26,6 +26,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     page: Page,
+
+    #[command(flatten)]
+    square: super::square::Flags,
 }
 
 #[derive(clap::Args)]
@@ -106,8 +109,12 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let profile = arguments.choice.open()?;
-    let summary = Summary::of(&profile);
+    if arguments.square.score {
+        arguments.square.score(&arguments.choice)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let profile = arguments.square.open(&arguments.choice)?;
+    let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {
         arguments.page.write(&summary)?;
         if !arguments.json && arguments.view().is_none() {

@@ -1,0 +1,44 @@
+//! Writes files so that nobody ever sees half of one.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::Context;
+
+use super::experiment::print;
+
+/// Replaces `path` once `write` has succeeded. `-` is standard output, and a device or pipe is
+/// written directly.
+pub fn write_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    let outcome = match fs::metadata(path) {
+        _ if path == Path::new("-") => print(write),
+        Ok(existing) if !existing.is_file() || path.starts_with("/dev") => {
+            File::create(path).and_then(|file| buffered(&file, write))
+        }
+        _ => replace(path, write),
+    };
+    outcome.with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let mut builder = tempfile::Builder::new();
+    // The user's umask narrows these, as for any new file.
+    builder.permissions(Permissions::from_mode(0o666));
+    // The library's own message would name the temporary file.
+    let file = builder.tempfile_in(folder).map_err(|error| error.kind())?;
+    buffered(file.as_file(), write)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn buffered(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, file);
+    write(&mut out)?;
+    out.flush()
+}
