@@ -103,7 +103,8 @@ describe("a run of two ranks with two threads", () => {
     await press(page, "Escape");
     assert((await share()) < 0.5);
     await page.getByRole("searchbox").fill("mpi_sEND");
-    assert.deepEqual(await texts(page, ".frame:not(.faded)"), ["MPI_Send"]);
+    const found = page.locator(".frame:not(.faded)");
+    assert.match((await found.getAttribute("title")) ?? "", /^MPI_Send: 3 /);
   });
 
   onPage("sorts and searches regions, and shows their callers", async (page) => {
@@ -119,9 +120,23 @@ describe("a run of two ranks with two threads", () => {
     await page.locator("#regions-0").click();
     const callers = await texts(page, ".details tbody tr");
     assert.equal(callers.length, 2);
-    assert.match(callers.join("\n"), /^omp for .*:23 12 .*\npaint .*:15 14 /);
+    assert.match(callers.join("\n"), /^omp for .*:23 in solve 12 .*\npaint .*:15 14 /);
     await page.locator(".details").getByRole("button", { name: "paint" }).click();
     await assertText(page, LAST_CRUMB, /^paint$/);
+  });
+
+  onPage("compares only the threads that take part in a call path", async (page) => {
+    await openTab(page, "Regions");
+    await page.getByRole("row", { name: "MPI_Send" }).click();
+    await openTab(page, "Threads");
+    await chooseMetric(page, "Visits");
+    assert.deepEqual(await texts(page, ".spread dd"), [
+      "0 rank 1, thread 0",
+      "1.50 of 2 threads",
+      "3 2.00 × the mean, rank 0, thread 0",
+    ]);
+    const activities = await page.locator("#splits-1 .split").getAttribute("title");
+    assert.match(activities ?? "", /^Computation 0, MPI 0, OpenMP 0, Idle threads [\d.]+ .?s$/);
   });
 
   onPage("shows the communication matrix", async (page) => {
@@ -208,7 +223,7 @@ describe("runs of extreme shapes", () => {
     await withPage("descent.html", async (page) => {
       await press(page, "5");
       await chooseMetric(page, "Visits");
-      await assertText(page, ".spread > :nth-child(2)", /of 300$/);
+      await assertText(page, ".spread > :nth-child(2)", /of 300 threads$/);
       assert.deepEqual(await texts(page, ".note"), []);
       await press(page, "2", "ArrowDown", "ArrowDown");
       await assertText(page, ".note", /groups of 2 processes/);

@@ -15,6 +15,7 @@
  * @typedef {object} Region
  * @property {string} name
  * @property {string} shortName
+ * @property {string} owner The function that an OpenMP construct stands in, or empty.
  * @property {"run" | "comp" | "construct" | "mpi" | "omp" | "other"} class
  * @property {number} file An index into `files`.
  * @property {number} line 0 if unknown.

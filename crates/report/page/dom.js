@@ -85,6 +85,15 @@ export function meter(fraction, colour = "accent") {
 }
 
 /**
+ * Says what a colour means.
+ * @param {string} colour
+ * @param {string} meaning
+ */
+export function keyEntry(colour, meaning) {
+  return element("span", "label", element("span", `swatch paint ${colour}`), meaning);
+}
+
+/**
  * A small table whose first column is text, and the others figures.
  * @param {string[]} headings
  * @param {Child[][]} rows

@@ -3,7 +3,7 @@
 import { clamp, dropDown, element, fill, onKeys } from "./dom.js";
 import { formatValue } from "./format.js";
 
-/** From low to high. Lightness changes steadily, so the order survives colour blindness. */
+/** From light to dark in steady steps, so that the order survives colour blindness. */
 const RAMP = [
   [253, 243, 196],
   [252, 190, 96],
@@ -23,7 +23,7 @@ const SCALES = [
 const AXIS_WIDTH = 74;
 const AXIS_HEIGHT = 24;
 const NARROWEST_CELL = 6;
-const LARGEST_CELL = { width: 132, height: 72 };
+const LARGEST_CELL = { width: 180, height: 120 };
 const LABELLED_CELL = { width: 68, height: 18 };
 /** Browsers refuse much taller canvases. */
 const TALLEST_CANVAS = 12_000;
@@ -40,9 +40,17 @@ const TALLEST_CANVAS = 12_000;
  * @property {(column: number, row: number) => string} describe
  */
 
+/**
+ * Large values stand out from the page: dark on a light one, and light on a dark one.
+ * @param {number} fraction
+ */
+function darkness(fraction) {
+  return document.documentElement.dataset.theme === "dark" ? 1 - fraction : fraction;
+}
+
 /** @param {number} fraction */
 function rampColour(fraction) {
-  const position = clamp(fraction, 0, 1) * (RAMP.length - 1);
+  const position = clamp(darkness(fraction), 0, 1) * (RAMP.length - 1);
   const low = Math.min(Math.floor(position), RAMP.length - 2);
   const mix = RAMP[low].map((from, i) => from + (RAMP[low + 1][i] - from) * (position - low));
   return `rgb(${mix.map(Math.round).join(" ")})`;
@@ -246,7 +254,7 @@ function drawCells(pen, model, layout, fractionOf) {
     pen.fillStyle = value === 0 ? "rgb(128 128 128 / 12%)" : rampColour(fraction);
     pen.fillRect(left, top, right - left - gap, bottom - top - gap);
     if (labelled && value !== 0) {
-      pen.fillStyle = fraction > 0.58 ? "white" : "black";
+      pen.fillStyle = darkness(fraction) > 0.58 ? "white" : "black";
       pen.fillText(formatValue(value, model.unit), x + cellWidth / 2, y + cellHeight / 2);
     }
   });

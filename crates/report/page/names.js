@@ -31,14 +31,16 @@ export function briefPlace(region) {
 /**
  * A region's colour, name and place.
  * @param {Region} region
+ * @param {boolean} [withOwner] Names a construct's function, for lists that show no callers.
  */
-export function regionLabel(region) {
+export function regionLabel(region, withOwner = true) {
+  const owner = withOwner && region.owner ? ` in ${region.owner}` : "";
   return element(
     "span",
     { class: "label", title: `${region.name}\n${fullPlace(region)}`.trim() },
     element("span", `swatch paint ${region.class}`),
     element("span", "name", briefName(region)),
-    element("span", "place", briefPlace(region)),
+    element("span", "place", briefPlace(region) + owner),
   );
 }
 
@@ -51,12 +53,13 @@ export function regionLink(region, view) {
 }
 
 /**
- * Whether a region's name or place contains a text, in any letter case.
+ * Whether a region's name, place or function contains a text, in any letter case.
  * @param {Region} region
  * @param {string} text
  */
 export function matchesSearch(region, text) {
-  return `${region.name} ${briefPlace(region)}`.toLowerCase().includes(text.trim().toLowerCase());
+  const known = [region.name, region.shortName, briefPlace(region), region.owner].join(" ");
+  return known.toLowerCase().includes(text.trim().toLowerCase());
 }
 
 /**

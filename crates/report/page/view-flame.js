@@ -1,7 +1,7 @@
 // The flame graph: each call path is as wide as its value, with its callees below it.
 
 import { run } from "./data.js";
-import { button, element, fill, onKeys, panel, searchBox } from "./dom.js";
+import { button, clamp, element, fill, keyEntry, onKeys, panel, searchBox } from "./dom.js";
 import { formatPercent } from "./format.js";
 import { briefName, briefPlace, markedValue, matchesSearch } from "./names.js";
 import { select, selection } from "./store.js";
@@ -9,8 +9,10 @@ import { calleesOf, pathEnds, pathParents, pathRegions, pathValues, shareOf } fr
 
 /** @import { View } from "./store.js" */
 
-/** In pixels, as `--frame` in the style. */
-const FRAME_HEIGHT = 28;
+/** In pixels. Frames grow to fill the view. */
+const FRAME_HEIGHT = { least: 22, most: 40 };
+/** In pixels: the width from which a frame shows its name, and from which its details too. */
+const LABELLED_FRAME = { name: 34, details: 190 };
 /** Frames narrower than this fraction of the graph appear only when zoomed in. */
 const NARROWEST_FRAME = 0.001;
 /** The levels drawn below the zoomed frame, and above it. */
@@ -62,25 +64,28 @@ function describeFrame(path) {
   const name = `${briefName(region)} ${briefPlace(region)}`.trim();
   const share = formatPercent(shareOf(total[path], metric));
   const [all, itself] = [total, own].map((values) => markedValue(values[path], metric, region));
-  return `${name}: ${all}${share && ` (${share})`}, of which ${itself} its own`;
+  return `${name}: ${all}${share && ` (${share})`} with callees, ${itself} without`;
 }
 
 /**
  * @param {Frame} frame
+ * @param {number} graphWidth
  * @param {string} search
  */
-function frameElement({ path, level, left, width, mark }, search) {
+function frameElement({ path, level, left, width, mark }, graphWidth, search) {
   const region = run.regions[pathRegions[path]];
+  const share = shareOf(pathValues(selection.metric).total[path], selection.metric);
+  const details = `${formatPercent(share)} ${briefPlace(region)}`;
   const frame = element(
     "div",
-    { class: `frame ${region.class} ${mark}`, "data-path": path },
-    element("span", "name", briefName(region)),
-    element("span", "place", briefPlace(region)),
+    { class: `frame ${region.class} ${mark}`, "data-path": path, title: describeFrame(path) },
+    width * graphWidth >= LABELLED_FRAME.name && element("span", "name", briefName(region)),
+    width * graphWidth >= LABELLED_FRAME.details && element("span", "place", details),
   );
   frame.classList.toggle("selected", path === selection.path);
   frame.classList.toggle("faded", !matchesSearch(region, search));
   Object.assign(frame.style, {
-    top: `${level * FRAME_HEIGHT}px`,
+    top: `calc(${level} * var(--frame))`,
     left: `${100 * left}%`,
     width: `${100 * width}%`,
   });
@@ -140,7 +145,10 @@ export function createFlameGraph() {
       frames = layOutFrames(zoomed, total);
     }
     const obstacle = flameObstacle();
-    const drawn = frames.map((frame) => frameElement(frame, search.value));
+    const { clientWidth, clientHeight } = graph;
+    const height = Math.floor(clientHeight / (frames[frames.length - 1].level + 1));
+    graph.style.setProperty("--frame", `${clamp(height, FRAME_HEIGHT.least, FRAME_HEIGHT.most)}px`);
+    const drawn = frames.map((frame) => frameElement(frame, clientWidth, search.value));
     fill(graph, obstacle ? [element("p", "message", obstacle)] : drawn);
     graph.querySelector(".selected")?.scrollIntoView({ block: "nearest" });
     readout.textContent = obstacle ? "" : describeFrame(path);
@@ -174,8 +182,5 @@ function colourKey() {
     other: "Other libraries",
   };
   const used = Object.entries(titles).filter(([kind]) => run.regions.some((r) => r.class === kind));
-  const entries = used.map(([kind, title]) =>
-    element("span", "label", element("span", `swatch paint ${kind}`), title),
-  );
-  return element("span", "legend", ...entries);
+  return element("span", "legend", ...used.map(([kind, title]) => keyEntry(kind, title)));
 }

@@ -1,9 +1,10 @@
 // The first screen: findings, where the time went, efficiencies, and what the run was.
 
 import { run } from "./data.js";
-import { button, element, meter, panel, table } from "./dom.js";
+import { button, element, keyEntry, meter, panel, table } from "./dom.js";
 import { formatNumber, formatPercent, formatValue } from "./format.js";
 import { markedValue, regionLink } from "./names.js";
+import { ACTIVITIES, splitBar } from "./split.js";
 import { select } from "./store.js";
 import {
   MEASURED_TIME,
@@ -21,18 +22,6 @@ import {
 const HOTTEST_COUNT = 10;
 /** The POP centre of excellence advises looking into anything lower. */
 const GOOD_EFFICIENCY = 0.8;
-
-/** The metrics that divide all time among them, with their colours. */
-const TIME_SPLIT = [
-  ["comp", "comp"],
-  ["mpi", "mpi"],
-  ["omp_time", "omp"],
-  ["pthread_time", "other"],
-  ["shmem_time", "other"],
-  ["accelerator_time", "other"],
-  ["overhead", "other"],
-  ["omp_idle_threads", "idle"],
-];
 
 /** @returns {View} */
 export function createOverview() {
@@ -99,24 +88,17 @@ function findingItem({ text, path, metric }) {
 }
 
 function timeSplitPanel() {
-  const parts = TIME_SPLIT.flatMap(([name, colour]) => {
-    const metric = metricNamed(name);
-    return metric?.total ? [{ metric, colour, seconds: metric.total }] : [];
-  });
-  const segments = parts.map(({ colour, seconds }) => {
-    const segment = element("span", `paint ${colour}`);
-    segment.style.flexGrow = String(1000 * shareOf(seconds, TIME));
-    return segment;
-  });
-  const rows = parts.map(({ metric, colour, seconds }) => {
-    const label = element("span", "label", element("span", `swatch paint ${colour}`), metric.title);
-    return [
-      button("link", () => select({ view: "trees", metric, path: 0 }), label),
-      formatValue(seconds, "sec"),
-      formatPercent(shareOf(seconds, TIME)),
-    ];
-  });
-  const bar = element("div", "split", ...segments);
+  const rows = ACTIVITIES.map(({ metric, colour }) => [
+    button(
+      "link",
+      () => select({ view: "trees", metric, path: 0 }),
+      keyEntry(colour, metric.title),
+    ),
+    formatValue(metric.total ?? 0, "sec"),
+    formatPercent(shareOf(metric.total ?? 0, TIME)),
+  ]);
+  const times = ACTIVITIES.map(({ metric }) => metric.total ?? 0);
+  const bar = splitBar(times, TIME.total ?? 0);
   return panel("Where the time went", [], bar, table(["Activity", "Thread time", "Share"], rows));
 }
 

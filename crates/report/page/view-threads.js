@@ -1,10 +1,13 @@
-// The selected metric and call path as a heat map of ranks by threads.
+// The selected metric and call path as a heat map of ranks by threads, and how each thread
+// spent its time there.
 
 import { run } from "./data.js";
-import { element, fill, panel } from "./dom.js";
+import { element, fill, keyEntry, panel } from "./dom.js";
 import { formatNumber, formatValue } from "./format.js";
 import { HeatMap, forEachCell } from "./heat.js";
+import { List, plainHeader } from "./list.js";
 import { groupingNote, threadName } from "./names.js";
+import { ACTIVITIES, splitBar } from "./split.js";
 import { selection } from "./store.js";
 import { createCalleesSwitch } from "./toolbar.js";
 import { columnValues } from "./values.js";
@@ -27,6 +30,7 @@ export function createThreads() {
   const callees = createCalleesSwitch();
   const spread = element("dl", "spread");
   const note = element("p", "note");
+  const splits = splitPane();
 
   function update() {
     const { grid, values } = columnValues(selection);
@@ -37,8 +41,59 @@ export function createThreads() {
     fill(spread, spreadEntries(grid, model));
     callees.update();
     map.show(model);
+    splits.update();
   }
-  return { element: panel(title, [callees.element], spread, note, ...map.elements), update };
+  const mapPanel = panel(title, [callees.element], spread, note, ...map.elements);
+  return { element: element("div", "beside", mapPanel, splits.element), update };
+}
+
+/** For each thread, or group of threads, its mean time in each activity on the selected path. */
+function threadSplits() {
+  const { grid } = columnValues(selection);
+  const times = ACTIVITIES.map(({ metric }) => columnValues({ ...selection, metric }).values);
+  const columns = grid.blocks.flatMap(({ columns }, block) =>
+    columns.map((members, thread) => ({ name: cellName(grid, block, thread), members })),
+  );
+  return columns.map(({ name, members }, column) => {
+    const means = times.map((values) => values[column] / members);
+    return { name, means, total: means.reduce((a, b) => a + b, 0) };
+  });
+}
+
+/** @returns {View} */
+function splitPane() {
+  /** @type {ReturnType<typeof threadSplits>} */
+  let splits = [];
+  let longest = 0;
+  /** @param {(typeof splits)[number]} split */
+  function splitRow({ name, means, total }) {
+    const label = element("span", { class: "label", title: name }, element("span", "name", name));
+    const figure = element("span", "figure", formatValue(total, "sec"));
+    return element(
+      "div",
+      { class: "row", role: "option" },
+      label,
+      splitBar(means, longest),
+      figure,
+    );
+  }
+  const list = new List({
+    id: "splits",
+    label: "Time by activity",
+    role: "listbox",
+    header: plainHeader(["Thread", "Time"]),
+    renderRows: (first, end) => splits.slice(first, end).map(splitRow),
+    onSelect: (index) => list.show(splits.length, index),
+  });
+
+  function update() {
+    splits = threadSplits();
+    longest = splits.reduce((most, { total }) => Math.max(most, total), 0);
+    list.show(splits.length, -1);
+  }
+  const key = ACTIVITIES.map(({ metric, colour }) => keyEntry(colour, metric.title));
+  const footer = element("footer", {}, element("span", "legend", ...key));
+  return { element: panel("Time by activity", [], list.element, footer), update };
 }
 
 /**
@@ -84,7 +139,8 @@ function threadModel(grid, values) {
 }
 
 /**
- * The smallest, mean and largest cell.
+ * The smallest, mean and largest cell. A thread number that has no value on any rank is left out,
+ * or else every call that only masters make would seem unbalanced.
  * @param {Grid} grid
  * @param {HeatModel} model
  */
@@ -92,7 +148,10 @@ function spreadEntries(grid, model) {
   let least = { value: Infinity, column: 0, row: 0 };
   let most = { ...least, value: -Infinity };
   let [sum, threads] = [0, 0];
+  const involved = new Set();
+  forEachCell(model, (value, _, row) => value !== 0 && involved.add(row));
   forEachCell(model, (value, column, row) => {
+    if (!involved.has(row)) return;
     if (value < least.value) least = { value, column, row };
     if (value > most.value) most = { value, column, row };
     sum += value * grid.blocks[column].columns[row];
@@ -103,11 +162,11 @@ function spreadEntries(grid, model) {
   const ratio = mean > 0 ? `${(most.value / mean).toFixed(2)} × the mean, ` : "";
   const entries = /** @type {const} */ ([
     ["Smallest", least.value, cellName(grid, least.column, least.row)],
-    ["Mean", mean, `of ${formatNumber(threads)}`],
+    ["Mean", mean, `of ${formatNumber(threads)} ${threads === 1 ? "thread" : "threads"}`],
     ["Largest", most.value, ratio + cellName(grid, most.column, most.row)],
   ]);
   return entries.map(([title, value, detail]) => {
     const figure = element("strong", {}, formatValue(value, model.unit));
-    return element("div", {}, element("dt", {}, title), element("dd", {}, figure, detail));
+    return element("div", {}, element("dt", {}, title), element("dd", {}, figure, ` ${detail}`));
   });
 }

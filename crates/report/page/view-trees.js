@@ -92,7 +92,7 @@ function callPane() {
       const region = run.regions[pathRegions[path]];
       const share = shareOf(total[path], metric);
       return [
-        regionLabel(region),
+        regionLabel(region, false),
         element("span", "figure muted", markedValue(own[path], metric, region)),
         gauge(markedValue(total[path], metric, region), share),
         element("span", "figure", formatPercent(share)),

@@ -17,6 +17,7 @@ const MODULES: &[&str] = embed![
     "values.js",
     "store.js",
     "names.js",
+    "split.js",
     "list.js",
     "tree.js",
     "heat.js",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rsinst_analysis::hierarchy::Activity;
-use rsinst_analysis::{Breakdown, MetricTotal, Summary};
+use rsinst_analysis::{Breakdown, MetricTotal, Places, Summary};
 use rsinst_model::{Aggregation, RegionId};
 use serde::Serialize;
 
@@ -45,6 +45,8 @@ struct Metric<'a> {
 struct Region<'a> {
     name: &'a str,
     short_name: &'a str,
+    /// The function that an OpenMP construct stands in, or empty.
+    owner: &'a str,
     /// What decides its colour.
     class: &'static str,
     /// An index into `Page::files`, whose first entry is empty.
@@ -80,8 +82,9 @@ impl<'a> Page<'a> {
             fidelity: "timed",
             ..Region::default()
         };
+        let places = Places::of(summary);
         let regions = numbering.regions.iter();
-        let regions = regions.map(|&id| region(summary, id, &files));
+        let regions = regions.map(|&id| region(summary, &places, id, &files));
         Self {
             overview: Overview::new(summary, &numbering),
             metrics: metrics(summary, &breakdown),
@@ -109,11 +112,17 @@ fn paths(summary: &Summary, numbering: &Numbering) -> Paths {
     Paths { parents, regions }
 }
 
-fn region<'a>(summary: &Summary<'a>, id: RegionId, files: &[&str]) -> Region<'a> {
+fn region<'a>(
+    summary: &Summary<'a>,
+    places: &Places<'a>,
+    id: RegionId,
+    files: &[&str],
+) -> Region<'a> {
     let region = summary.profile.region(id);
     Region {
         name: &region.name,
         short_name: &region.short_name,
+        owner: places.owner(id).map_or("", |owner| &owner.short_name),
         class: match Activity::of(summary.categories[id.index()]) {
             Activity::Computation if region.kind == "omp" => "construct",
             Activity::Computation => "comp",
@@ -162,7 +171,7 @@ fn metrics<'a>(summary: &'a Summary, breakdown: &Breakdown) -> Vec<Metric<'a>> {
 
 fn title(metric: &MetricTotal, has_parent: bool) -> &str {
     match metric.name.as_str() {
-        "imbalance_above" if !has_parent => "Computation above the mean",
+        "imbalance_above" if !has_parent => "Work above mean",
         _ => &metric.title,
     }
 }

@@ -1,0 +1,40 @@
+// Time divided into computation, MPI, OpenMP and so on.
+
+import { element } from "./dom.js";
+import { formatValue } from "./format.js";
+import { metricNamed } from "./values.js";
+
+/** The metrics that divide all time among them, with their colours. */
+const TIME_SPLIT = [
+  ["comp", "comp"],
+  ["mpi", "mpi"],
+  ["omp_time", "omp"],
+  ["pthread_time", "other"],
+  ["shmem_time", "other"],
+  ["accelerator_time", "other"],
+  ["overhead", "other"],
+  ["omp_idle_threads", "idle"],
+];
+
+/** Those on which this run spent time. */
+export const ACTIVITIES = TIME_SPLIT.flatMap(([name, colour]) => {
+  const metric = metricNamed(name);
+  return metric?.total ? [{ metric, colour }] : [];
+});
+
+/**
+ * A bar with a segment for each activity.
+ * @param {number[]} times
+ * @param {number} longest The time that fills the bar.
+ */
+export function splitBar(times, longest) {
+  const named = ACTIVITIES.map(
+    ({ metric }, at) => `${metric.title} ${formatValue(times[at], "sec")}`,
+  );
+  const segments = ACTIVITIES.map(({ colour }, at) => {
+    const segment = element("span", `paint ${colour}`);
+    segment.style.width = `${(100 * times[at]) / longest || 0}%`;
+    return segment;
+  });
+  return element("span", { class: "split", role: "img", title: named.join(", ") }, ...segments);
+}
