@@ -3,7 +3,7 @@
 import { run } from "./data.js";
 import { button, dropDown, element, fill } from "./dom.js";
 import { formatNumber } from "./format.js";
-import { briefName, metricTitle } from "./names.js";
+import { metricTitle } from "./names.js";
 import { select, selection } from "./store.js";
 import { pathParents, pathRegions } from "./values.js";
 
@@ -24,11 +24,14 @@ export function createToolbar() {
     metrics.select.selectedIndex = run.metrics.indexOf(selection.metric);
     const chain = [];
     for (let path = selection.path; path > 0; path = pathParents[path]) chain.push(path);
-    const skipped = chain.length - MOST_CRUMBS;
+    const skipped = chain.length > MOST_CRUMBS + 1 ? chain.length - MOST_CRUMBS : 0;
     fill(crumbs, [
       crumb(0),
       skipped > 0 && element("span", "muted", `${formatNumber(skipped)} more`),
-      ...chain.slice(0, MOST_CRUMBS).reverse().map(crumb),
+      ...chain
+        .slice(0, chain.length - skipped)
+        .reverse()
+        .map(crumb),
     ]);
   }
   return { element: element("div", "toolbar", metrics.element, crumbs), update };
@@ -36,7 +39,7 @@ export function createToolbar() {
 
 /** @param {number} path */
 function crumb(path) {
-  return button("link", () => select({ path }), briefName(run.regions[pathRegions[path]]));
+  return button("link", () => select({ path }), run.regions[pathRegions[path]].shortName);
 }
 
 /** The choice between a call path's own values and those with its callees. */

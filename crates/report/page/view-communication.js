@@ -5,7 +5,7 @@ import { dropDown, element, fill, panel, table } from "./dom.js";
 import { formatGroup, formatNumber, formatValue } from "./format.js";
 import { HeatMap } from "./heat.js";
 
-/** @import { HeatModel } from "./heat.js" */
+/** @import { HeatModel } from "./heat-canvas.js" */
 /** @import { View } from "./store.js" */
 
 /** @typedef {{title: string, unit: string, field: 2 | 3}} Quantity A field of a pair. */

@@ -75,12 +75,15 @@ function describeFrame(path) {
 function frameElement({ path, level, left, width, mark }, graphWidth, search) {
   const region = run.regions[pathRegions[path]];
   const share = shareOf(pathValues(selection.metric).total[path], selection.metric);
+  // Scopes and prefixes would fill a narrow frame.
+  const isWide = width * graphWidth >= LABELLED_FRAME.details;
+  const name = isWide ? region.shortName : region.shortName.replace(/^omp (implicit )?/, "");
   const details = `${formatPercent(share)} ${briefPlace(region)}`;
   const frame = element(
     "div",
     { class: `frame ${region.class} ${mark}`, "data-path": path, title: describeFrame(path) },
-    width * graphWidth >= LABELLED_FRAME.name && element("span", "name", briefName(region)),
-    width * graphWidth >= LABELLED_FRAME.details && element("span", "place", details),
+    width * graphWidth >= LABELLED_FRAME.name && element("span", "name", name),
+    isWide && element("span", "place", details),
   );
   frame.classList.toggle("selected", path === selection.path);
   frame.classList.toggle("faded", !matchesSearch(region, search));

@@ -4,7 +4,8 @@
 import { run } from "./data.js";
 import { element, fill, keyEntry, panel } from "./dom.js";
 import { formatNumber, formatValue } from "./format.js";
-import { HeatMap, forEachCell } from "./heat.js";
+import { forEachCell } from "./heat-canvas.js";
+import { HeatMap } from "./heat.js";
 import { List, plainHeader } from "./list.js";
 import { groupingNote, threadName } from "./names.js";
 import { ACTIVITIES, splitBar } from "./split.js";
@@ -13,7 +14,7 @@ import { createCalleesSwitch } from "./toolbar.js";
 import { columnValues } from "./values.js";
 
 /** @import { Grid } from "./data.js" */
-/** @import { HeatModel } from "./heat.js" */
+/** @import { HeatModel } from "./heat-canvas.js" */
 /** @import { View } from "./store.js" */
 
 /** Up to this many ranks, each is named in full on the axis. */

@@ -20,6 +20,7 @@ const MODULES: &[&str] = embed![
     "split.js",
     "list.js",
     "tree.js",
+    "heat-canvas.js",
     "heat.js",
     "toolbar.js",
     "view-overview.js",
