@@ -1,4 +1,5 @@
 // Measures real programs, and uses their pages with the mouse and the keyboard.
+// Where an order matters, the metric is the visits, which do not depend on the machine's load.
 
 import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
@@ -52,11 +53,13 @@ describe("a run of two ranks with two threads", () => {
   });
 
   onPage("leads from a finding to its call path, threads and source", async (page) => {
-    const { findings } = JSON.parse(shell("cat hybrid.json"));
-    const sentences = findings.map((/** @type {{text: string}} */ finding) => finding.text);
+    /** @type {{kind: string, text: string}[]} */
+    const findings = JSON.parse(shell("cat hybrid.json")).findings;
+    const sentences = findings.map((finding) => finding.text);
     assert.deepEqual(await texts(page, ".findings p"), sentences);
     await assertText(page, "[aria-label=Efficiency] thead", /Overall MPI OpenMP/);
-    const finding = page.locator(".findings li", { hasText: "the loop" });
+    const position = findings.map((finding) => finding.kind).indexOf("thread_imbalance");
+    const finding = page.locator(`.findings li:nth-child(${position + 1})`);
     await finding.getByRole("button", { name: "Source" }).click();
     assert.match((await texts(page, ".within"))[0], /^23 #pragma omp parallel for/);
     await page.goBack();
@@ -109,6 +112,7 @@ describe("a run of two ranks with two threads", () => {
 
   onPage("sorts and searches regions, and shows their callers", async (page) => {
     await openTab(page, "Regions");
+    await chooseMetric(page, "Visits");
     await assertText(page, "#regions-0", /^pause_for /);
     const byName = page.getByRole("button", { name: /^Region/ });
     await byName.click();
@@ -120,7 +124,7 @@ describe("a run of two ranks with two threads", () => {
     await page.locator("#regions-0").click();
     const callers = await texts(page, ".details tbody tr");
     assert.equal(callers.length, 2);
-    assert.match(callers.join("\n"), /^omp for .*:23 in solve 12 .*\npaint .*:15 14 /);
+    assert.match(callers.join("\n"), /^paint .*:15 14 14\nomp for .*:23 in solve 12 12$/);
     await page.locator(".details").getByRole("button", { name: "paint" }).click();
     await assertText(page, LAST_CRUMB, /^paint$/);
   });
@@ -154,6 +158,8 @@ describe("a run of two ranks with two threads", () => {
   onPage("works by keyboard alone", async (page) => {
     await press(page, "Tab", "ArrowRight");
     await assertText(page, "[role=tab][aria-selected=true]", /^Trees$/);
+    await press(page, "Tab", "Tab", "Tab", "V", "Tab");
+    await assertText(page, `#metrics ${SELECTED}`, /^Visits /);
     await press(page, "2", "ArrowDown", "ArrowLeft");
     assert.equal((await texts(page, "#calls .row")).length, 2);
     await press(page, "ArrowRight", "ArrowRight");
@@ -166,7 +172,7 @@ describe("a run of two ranks with two threads", () => {
     await press(page, "Tab", "4", "Home");
     await assertText(page, `#regions ${SELECTED}`, /^pause_for /);
     await press(page, "5", "End", "ArrowDown");
-    await assertText(page, ".readout", /^rank 1, thread 1 on .*: [\d.]+ s$/);
+    await assertText(page, ".readout", /^rank 1, thread 1 on .*: 3$/);
     await press(page, "6", "ArrowDown");
     await assertText(page, ".readout", /^rank 1 to rank 0: nothing$/);
     await press(page, "7");
@@ -204,7 +210,10 @@ describe("runs of extreme shapes", () => {
   it("reaches the end of a call path 100,000 deep", async () => {
     measure("./descent 100000 0");
     await withPage("descent.html", async (page) => {
-      await press(page, "2", "h");
+      await openTab(page, "Trees");
+      await chooseMetric(page, "Visits");
+      await page.locator("#calls").press("h");
+      await press(page, "ArrowRight", "ArrowRight");
       await assertText(page, `#calls ${SELECTED}`, /^bottom /);
       assert.equal(await page.locator(`#calls ${SELECTED}`).getAttribute("aria-level"), "100003");
       await press(page, "3");
@@ -213,7 +222,6 @@ describe("runs of extreme shapes", () => {
       await assertText(page, ".frame.cut", /^descend/);
       await visitAllViews(page);
       await openTab(page, "Regions");
-      await chooseMetric(page, "Visits");
       await assertText(page, "#regions-0", /^descend .* 100,000 100,000 100.0% 1 100,001$/);
     });
   });

@@ -5,17 +5,17 @@
 
 static volatile int returns;
 
-__attribute__((noinline)) static void bottom(int microseconds)
+__attribute__((noinline)) static void bottom(void)
 {
-    usleep(microseconds);
+    usleep(1);
 }
 
-__attribute__((noinline)) static void descend(int depth, int microseconds)
+__attribute__((noinline)) static void descend(int depth)
 {
     if (depth > 1)
-        descend(depth - 1, microseconds);
+        descend(depth - 1);
     else
-        bottom(microseconds);
+        bottom();
     returns++; /* so that the recursion is no tail call */
 }
 
@@ -24,10 +24,10 @@ int main(int argc, char **argv)
     int depth = atoi(argv[1]), children = atoi(argv[2]);
     for (int child = 0; child < children; child++) {
         if (fork() == 0) {
-            descend(depth, 1);
+            descend(depth);
             exit(0);
         }
         wait(NULL);
     }
-    descend(depth, 200000);
+    descend(depth);
 }

@@ -22,7 +22,7 @@ __attribute__((noinline)) void solve(int rank)
 {
 #pragma omp parallel for schedule(static, 1) num_threads(2)
     for (int thread = 0; thread < 2; thread++)
-        pause_for(rank == 1 && thread == 1 ? 500 : thread == 1 ? 400 : 10);
+        pause_for(rank == 1 && thread == 1 ? 800 : thread == 1 ? 400 : 10);
 }
 
 int main(int argc, char **argv)
