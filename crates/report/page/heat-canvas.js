@@ -57,6 +57,14 @@ export function rampGradient() {
   return `linear-gradient(to right, ${stops.join()})`;
 }
 
+/**
+ * Two sums for the same edge must round alike, even at exactly half a pixel, or a seam shows.
+ * @param {number} position
+ */
+function toPixel(position) {
+  return Math.round(position + 1e-6);
+}
+
 /** Where the cells lie. */
 export class HeatLayout {
   /**
@@ -158,8 +166,8 @@ function drawCells(pen, model, layout, fractionOf) {
   pen.textAlign = "center";
   forEachCell(model, (value, column, row) => {
     const { x, y } = layout.corner(column, row);
-    const [left, top] = [Math.round(x), Math.round(y)];
-    const [right, bottom] = [Math.round(x + cellWidth), Math.round(y + cellHeight)];
+    const [left, top] = [x, y].map(toPixel);
+    const [right, bottom] = [x + cellWidth, y + cellHeight].map(toPixel);
     const fraction = fractionOf(value);
     pen.fillStyle = value === 0 ? "rgb(128 128 128 / 12%)" : rampColour(fraction);
     pen.fillRect(left, top, right - left - gap, bottom - top - gap);
