@@ -206,3 +206,13 @@ fn neither_a_cache_nor_tmpdir_is_needed() {
     );
     assert_eq!(scratch.report().visits("main"), 1);
 }
+
+#[test]
+fn a_link_is_reproducible_and_depends_on_no_file_that_vanishes() {
+    let scratch = scratch_with(PROGRAM);
+    let link = "rsinst gcc main.o work.o -Wl,--dependency-file=app.dep -o";
+    scratch.run(&format!(
+        "rsinst gcc -g -c main.c work.c && {link} first && {link} app && cmp first app"
+    ));
+    scratch.run("grep -q work.o app.dep && printf 'app:\n\tfalse\n' >> app.dep && make -q -r -f app.dep app");
+}

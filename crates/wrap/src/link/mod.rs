@@ -1,5 +1,6 @@
 //! Links a program or a shared library with its own copy of the runtime.
 
+mod dependency_file;
 mod inputs;
 mod stubs;
 
@@ -70,7 +71,9 @@ pub fn link(session: &Session, units: &[Unit]) -> Result<ExitStatus> {
             .show_or_print(&link.job(&Insertion::default(), link.runtime_words(runtime)));
     }
     let output = line.value(Role::Output).unwrap_or("a.out".as_ref());
-    removing_on_error(output.as_ref(), || link.step_down())
+    let status = removing_on_error(output.as_ref(), || link.step_down());
+    dependency_file::forget(line, &session.runner.folder);
+    status
 }
 
 struct Link<'a> {
