@@ -13,7 +13,7 @@ fn three_digits(value: f64) -> String {
 pub fn seconds(value: f64) -> String {
     let (scale, unit) = match value.abs() {
         0.0 => return "0 s".into(),
-        36_000.0.. => (1.0 / 3600.0, "h"),
+        3600.0.. => (1.0 / 3600.0, "h"),
         0.9995.. => (1.0, "s"),
         0.9995e-3.. => (1e3, "ms"),
         0.9995e-6.. => (1e6, "us"),

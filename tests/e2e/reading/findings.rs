@@ -141,3 +141,24 @@ fn tiny_regions_that_matter_only_together_make_one_finding() {
     assert_eq!(findings[0]["text"], expected);
     assert!(findings[1].is_null(), "{findings}");
 }
+
+#[test]
+fn waiting_that_is_spread_over_many_barriers_makes_one_finding() {
+    let scratch = single(|image| {
+        let loops = |image: &mut Image, work: f64| {
+            for line in 10..30 {
+                let scale = if line == 17 { 2.0 } else { 1.0 };
+                let body = format!("{TEAM} > omp for@{}", 10 * line);
+                image.spend(&body, 1, work * scale);
+                let end = format!("{body} > omp implicit barrier@{}", 10 * line);
+                image.spend(&end, 1, (1.0 - work) * scale);
+            }
+        };
+        loops(image, 1.0);
+        loops(image.thread(), 0.5);
+        image
+    });
+    let expected = "25% of thread time is spent waiting at 20 barriers, most of all at the end of \
+                    the loop at app.c:170, where thread 0 works 1.3 times the mean.";
+    assert_eq!(scratch.report().0["findings"][0]["text"], expected);
+}

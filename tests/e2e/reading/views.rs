@@ -12,7 +12,7 @@ fn the_overview_has_shares_hot_regions_and_the_tree() {
         "Thread time 40.0 s: computation 47.5%, MPI 15.0%, OpenMP waiting 12.5%, idle threads 25.0%",
         "load balance 59% x communication 80%",
         "solve: omp for 15.0 s 50.0% 20 1.20x 1.33x app.c:12",
-        "MPI_Allreduce 5.00 s 16.7% 10 1.40x most in main",
+        "MPI_Allreduce 5.00 s 16.7% 10 1.40x in main",
         "main 30.0 s 100.0% 1.00 s 2 app.c:1",
     ] {
         assert_line(&screen, line);

@@ -1,5 +1,7 @@
 //! Waiting inside parallel regions: at barriers and for locks.
 
+use std::collections::BTreeSet;
+
 use rsinst_model::{PathId, RegionId};
 
 use super::granularity::{self, MANY, TINY_REGION};
@@ -11,6 +13,10 @@ use crate::{Spread, ratio, sum};
 /// Waiting at a barrier that uneven totals do not explain is excused up to this share of thread time.
 const EXCUSED_WAITING: f64 = 0.2;
 
+const BARRIERS: &[&str] = &["omp_ibarrier", "omp_ebarrier"];
+const MOVING_IMBALANCE: &str =
+    "the slowest thread changes from visit to visit, or threads share processors";
+
 pub fn search(search: &mut Search) {
     let profile = search.summary.profile;
     if search.summary.shares.len() <= profile.processes.len() {
@@ -18,12 +24,7 @@ pub fn search(search: &mut Search) {
     }
     let mut explained = granularity::tiny_tasks(search);
     explained.extend(granularity::tiny_regions(search));
-    for (barrier, _) in costliest(search, &["omp_ibarrier", "omp_ebarrier"]) {
-        let team = search.summary.enclosing_parallel[barrier.index()];
-        if team.is_none_or(|team| !explained.contains(&team)) {
-            Barrier::new(search, barrier).explain(search);
-        }
-    }
+    barriers(search, &explained.into_iter().collect());
     let locks = [
         "omp_critical",
         "omp_lock_api",
@@ -34,6 +35,42 @@ pub fn search(search: &mut Search) {
         contention(search, lock, waiting);
     }
     small_team(search);
+}
+
+/// A finding for each costly barrier outside the `explained` parallel regions, and one for the rest.
+fn barriers(search: &mut Search, explained: &BTreeSet<PathId>) {
+    let summary = search.summary;
+    let is_open = |path: PathId| {
+        summary.enclosing_parallel[path.index()].is_none_or(|team| !explained.contains(&team))
+    };
+    let mut reported = Vec::new();
+    for (path, _) in costliest(search, BARRIERS)
+        .into_iter()
+        .filter(|&(path, _)| is_open(path))
+    {
+        let before = search.found.len();
+        Barrier::new(search, path).explain(search);
+        if search.found.len() > before {
+            reported.push(region_id(search, path));
+        }
+    }
+
+    let rest = search.paths().filter(|&path| {
+        BARRIERS.contains(&search.category(path))
+            && is_open(path)
+            && !reported.contains(&region_id(search, path))
+    });
+    let rest: Vec<_> = rest.collect();
+    let time = |path: PathId| summary.paths[path.index()].exclusive;
+    let locking = summary.total("omp_critical")
+        + summary.total("omp_lock_api")
+        + summary.total("omp_ordered");
+    let gain = sum(rest.iter().map(|&path| time(path))) - locking;
+    let places: BTreeSet<_> = rest.iter().map(|&path| region_id(search, path)).collect();
+    let notable = places.len() > 1 && search.share(gain) >= EXCUSED_WAITING;
+    if let Some(worst) = heaviest(rest, time).filter(|_| notable) {
+        Barrier::new(search, worst).stand_for_all(search, places.len(), gain);
+    }
 }
 
 /// The few regions of some categories that take the most time: the hottest path and time of each.
@@ -166,10 +203,8 @@ impl Barrier {
         let Some(unevenness) = self.spread.over_threads() else {
             return;
         };
-        let explicit = search.region(self.path).role == "barrier";
-        let site = if explicit { self.path } else { self.construct };
+        let (site, at) = self.site(search);
         let place = search.place(site);
-        let at = if explicit { "at" } else { "at the end of" };
         let work_per_visit = ratio(self.work, self.visits as f64);
         let explained = self.waiting.min(self.work * (unevenness - 1.0));
         let unexplained = self.waiting - explained - self.locking;
@@ -186,8 +221,8 @@ impl Barrier {
             (FindingKind::SerialSection, self.waiting, rest)
         } else if search.share(unexplained) >= EXCUSED_WAITING && unexplained > explained {
             let rest = format!(
-                "is spent waiting {at} {place}, more than the threads' totals of work explain: the \
-                 slowest thread changes from visit to visit, or threads share processors"
+                "is spent waiting {at} {place}, more than the threads' totals of work explain: \
+                 {MOVING_IMBALANCE}"
             );
             (FindingKind::ThreadImbalance, explained + unexplained, rest)
         } else if unevenness >= UNEVEN {
@@ -200,6 +235,34 @@ impl Barrier {
             return;
         };
         search.report(kind, gain, site, &rest);
+    }
+
+    /// Reports the waiting at many barriers, of which this is the costliest.
+    fn stand_for_all(&self, search: &mut Search, barriers: usize, gain: f64) {
+        let (site, at) = self.site(search);
+        let evidence = match self.spread.over_threads() {
+            Some(unevenness) if unevenness >= UNEVEN => {
+                format!(
+                    "{} works {unevenness:.1} times the mean",
+                    self.busiest(search)
+                )
+            }
+            _ => format!("the threads' totals are even: {MOVING_IMBALANCE}"),
+        };
+        let rest = format!(
+            "is spent waiting at {}, most of all {at} {}, where {evidence}",
+            counted(barriers as u64, "barrier"),
+            search.place(site),
+        );
+        search.report(FindingKind::ThreadImbalance, gain, site, &rest);
+    }
+
+    /// The place to name, and the words that lead to it.
+    fn site(&self, search: &Search) -> (PathId, &'static str) {
+        match search.region(self.path).role.as_str() {
+            "barrier" => (self.path, "at"),
+            _ => (self.construct, "at the end of"),
+        }
     }
 
     fn busiest(&self, search: &Search) -> String {

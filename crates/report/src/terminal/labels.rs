@@ -3,18 +3,18 @@
 use rsinst_analysis::{Places, source_of, units};
 use rsinst_model::{Fidelity, Profile, Region, RegionId};
 
-/// A longer signature is shown without its arguments.
+/// A longer signature is shown without its arguments and, if that is not enough, without its scope.
 const LONGEST_SIGNATURE: usize = 36;
 
-/// The name as in the source; long argument lists are left out.
+/// The name as in the source; long argument lists and scopes are left out.
 pub fn name(region: &Region) -> String {
     if region.kind == "omp" {
         return region.short_name.clone();
     }
-    let mut name = match arguments_start(&region.name) {
-        Some(start) if region.name.len() > LONGEST_SIGNATURE => region.name[..start].into(),
-        _ => region.name.clone(),
-    };
+    let scoped = &region.name[..arguments_start(&region.name).unwrap_or(region.name.len())];
+    let mut forms = [&region.name, scoped].into_iter();
+    let fitting = forms.find(|form| form.len() <= LONGEST_SIGNATURE);
+    let mut name = fitting.unwrap_or(&region.short_name).to_owned();
     for parameter in &region.parameters {
         name += &format!(" [{}={}]", parameter.key, parameter.value);
     }
@@ -40,6 +40,9 @@ fn arguments_start(signature: &str) -> Option<usize> {
 pub fn name_in_list(profile: &Profile, places: &Places, id: RegionId) -> String {
     let name = name(profile.region(id));
     match places.owner(id) {
+        Some(function) if name == "omp implicit barrier" => {
+            format!("{}: implicit barrier", function.short_name)
+        }
         Some(function) => format!("{}: {name}", function.short_name),
         None => name,
     }
@@ -50,7 +53,7 @@ pub fn source_in_list(profile: &Profile, places: &Places, id: RegionId) -> Strin
     let source = source_of(profile.region(id));
     match places.hottest_path(id).and_then(|path| places.caller(path)) {
         Some(caller) if source.is_empty() && profile.region(id).kind != "function" => {
-            format!("most in {}", profile.region(caller).short_name)
+            format!("in {}", profile.region(caller).short_name)
         }
         _ => source,
     }

@@ -8,6 +8,8 @@ use super::page::{FAINT, PLAIN, STRONG, clip, harmless};
 const GAP: usize = 2;
 /// A column of names is never cut below this.
 const NARROWEST_NAMES: usize = 16;
+/// Nor one of sources below this, which most file names fit with their lines.
+const NARROWEST_SOURCES: usize = 26;
 
 /// A column, by its heading.
 #[derive(Clone, Copy)]
@@ -80,6 +82,7 @@ fn fitted_widths(screen: usize, columns: &[Column], rows: &[Vec<String>]) -> Vec
         // Names keep half as much again as sources do.
         let spare = |column: usize| match columns[column] {
             _ if widths[column] <= NARROWEST_NAMES => 0,
+            Column::Source(_) if widths[column] <= NARROWEST_SOURCES => 0,
             Column::Number(_) => 0,
             Column::Name(_) | Column::Path(_) => 2 * widths[column],
             Column::Source(_) => 3 * widths[column],
