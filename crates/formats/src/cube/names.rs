@@ -242,7 +242,7 @@ mod tests {
             ("Grid::~Grid()", "~Grid"),
             ("(anonymous namespace)::step", "step"),
             ("label[abi:cxx11](int)", "label"),
-            (")(", ")("),
+            ("()", "()"),
         ] {
             assert_eq!(bare_name(signature), expected);
         }
