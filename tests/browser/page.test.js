@@ -2,9 +2,19 @@
 // Where an order matters, the metric is the visits, which do not depend on the machine's load.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { before, describe, it } from "node:test";
 
-import { assertText, chooseMetric, openTab, press, shell, texts, withPage } from "./support.js";
+import {
+  SAMPLES,
+  assertText,
+  chooseMetric,
+  openTab,
+  press,
+  shell,
+  texts,
+  withPage,
+} from "./support.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -171,8 +181,10 @@ describe("a run of two ranks with two threads", () => {
     assert.equal(await page.getByRole("searchbox").inputValue(), "t1?");
     await press(page, "Tab", "4", "Home");
     await assertText(page, `#regions ${SELECTED}`, /^pause_for /);
-    await press(page, "5", "End", "ArrowDown");
-    await assertText(page, ".readout", /^rank 1, thread 1 on .*: 3$/);
+    await press(page, "5", "End");
+    await assertText(page, ".readout", /^rank 1, thread 0 on .*: 7$/);
+    await press(page, "ArrowDown");
+    await assertText(page, ".readout", /^rank 1, thread 1 on .*: 0$/);
     await press(page, "6", "ArrowDown");
     await assertText(page, ".readout", /^rank 1 to rank 0: nothing$/);
     await press(page, "7");
@@ -245,6 +257,22 @@ describe("runs of extreme shapes", () => {
     await withPage("descent.html", async (page) => {
       await assertText(page, ".alert", /no normal end/);
       await assertText(page, "[aria-label^='Where its threads']", /main/);
+      await visitAllViews(page);
+    });
+  });
+});
+
+describe("a Cube file", { skip: !fs.existsSync(SAMPLES) && `${SAMPLES} is absent` }, () => {
+  it("never shows a metric that was not computed as zero", async () => {
+    shell('"$RSINST" report --html cube.html "$SAMPLES/cubelib4.8-value-types.cubex"');
+    await withPage("cube.html", async (page) => {
+      await visitAllViews(page);
+      await assertText(page, ".note", /example\.c.*not found/);
+      await openTab(page, "Trees");
+      await chooseMetric(page, "COMPLEX (not computed)");
+      await assertText(page, `#metrics ${SELECTED}`, /^COMPLEX not computed$/);
+      await assertText(page, "#calls-0", /^Whole run – –$/);
+      await assertText(page, "#system-0", /^All –$/);
       await visitAllViews(page);
     });
   });

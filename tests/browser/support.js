@@ -14,12 +14,15 @@ import { chromium } from "playwright-core";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const RSINST = path.resolve(process.env.RSINST ?? path.join(ROOT, "target/debug/rsinst"));
+/** Score-P's and Cube's files, which are not part of the repository. */
+export const SAMPLES = path.join(ROOT, "../shared/data/cubex");
 /** In milliseconds. It only ends a hang; no test is timed. */
 const PATIENCE = 300_000;
 
 const ENVIRONMENT = {
   ...process.env,
   RSINST,
+  SAMPLES,
   PROGRAMS: path.join(ROOT, "tests/programs/page"),
   XDG_CACHE_HOME: path.join(ROOT, "target/tmp"),
   OMP_WAIT_POLICY: "passive",

@@ -84,7 +84,7 @@ export const AGGREGATIONS = {
  */
 function gather(grid, metric, slotCount, slotOf) {
   const { none, combine } = AGGREGATIONS[metric.aggregation];
-  const slots = new Float64Array(slotCount).fill(none);
+  const slots = new Float64Array(slotCount).fill(metric.total === null ? NaN : none);
   for (const part of metric.parts) {
     const { runs, paths, values } = grid.series[part];
     for (let pair = 0, at = 0; pair < runs.length; pair += 2) {

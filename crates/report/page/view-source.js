@@ -120,7 +120,7 @@ function badgesByLine(file) {
   const badges = new Map();
   for (const index of heaviestFirst([...run.regions.keys()], total)) {
     const region = run.regions[index];
-    if (region.file !== file || total[index] === 0) continue;
+    if (region.file !== file || !total[index]) continue;
     const share = formatPercent(shareOf(total[index], metric));
     const text = `${region.shortName} ${markedValue(total[index], metric, region)}`;
     const badge = element("span", `badge ${region.class}`, share ? `${text} · ${share}` : text);

@@ -113,14 +113,14 @@ function cellName(grid, block, thread) {
  */
 function threadModel(grid, values) {
   const { blocks } = grid;
-  const { unit, aggregation, total } = selection.metric;
+  const { unit, aggregation } = selection.metric;
   const starts = [0];
   blocks.forEach(({ columns }, block) => starts.push(starts[block] + columns.length));
 
   /** @type {HeatModel["value"]} */
   function value(block, thread) {
     const members = blocks[block].columns[thread];
-    if (!members || total === null) return NaN;
+    if (!members) return NaN;
     return values[starts[block] + thread] / (aggregation === "sum" ? members : 1);
   }
   return {

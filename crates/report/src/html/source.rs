@@ -59,7 +59,8 @@ pub fn excerpts<'a>(summary: &Summary<'a>) -> BTreeMap<&'a str, Source> {
 fn hot_regions_by_file<'a>(summary: &Summary<'a>) -> Vec<(&'a str, Vec<&'a Region>)> {
     let regions = summary.used_regions();
     let regions = regions.map(|(id, totals)| (summary.profile.region(id), totals));
-    let mut regions: Vec<_> = regions.filter(|(region, _)| region.line > 0).collect();
+    let placed = regions.filter(|(region, _)| region.line > 0 && !region.file.is_empty());
+    let mut regions: Vec<_> = placed.collect();
     let mut files: Vec<(&str, Vec<&Region>)> = Vec::new();
     let orders: [fn(&Totals) -> f64; 2] = [|sums| sums.exclusive, |sums| sums.inclusive];
     for time in orders {
