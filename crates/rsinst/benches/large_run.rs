@@ -83,6 +83,8 @@ impl Image {
         let (bytes, nodes) = (vec![0; 256], Vec::new());
         let mut image = Self { bytes, nodes };
         let block = image.append(1, RECORD);
+        let note = image.append(2, RECORD);
+        image.set(note + 16, b"program\0solver");
         let thread = image.append(4, 2 * RECORD);
         let regions: Vec<_> = (0..REGIONS).map(|number| image.define(number)).collect();
         image.end_block(block);
