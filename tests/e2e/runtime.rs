@@ -7,7 +7,7 @@ use crate::support::{Scratch, repository};
 fn built(program: &str, command: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.copy(&format!("tests/programs/runtime/{program}"));
-    scratch.run(&format!("rsinst -strict {command} {program} -o app"));
+    scratch.run(&format!("rsinst -strict {command} {program} -o app -lm"));
     scratch
 }
 
@@ -20,7 +20,7 @@ fn take_size(scratch: &Scratch) -> u64 {
 #[test]
 fn the_program_sees_no_sign_of_the_runtime() {
     let scratch = built("guest.c", "-functions=all gcc -std=c99");
-    scratch.run("gcc -std=c99 guest.c -o plain");
+    scratch.run("gcc -std=c99 guest.c -o plain -lm");
     assert_eq!(scratch.run("./app"), scratch.run("./plain"));
     assert_eq!(scratch.report().visits("fresh"), 1);
 }

@@ -1,4 +1,4 @@
-/* Keeps signal handlers and other threads out of the slow paths. */
+/* Keeps signal handlers and other threads out of the slow paths, and their arithmetic out of the program's sight. */
 #include <signal.h>
 
 #include "core/process.h"
@@ -11,6 +11,29 @@ static const uint64_t asynchronous_signals = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(
 
 static __thread unsigned depth;
 
+/* The functions of fenv.h would need libm. */
+static struct floating_point swap_floating_point(struct floating_point next)
+{
+    struct floating_point last = {0};
+#if defined(__x86_64__)
+    __asm__ volatile("stmxcsr %0\n\tldmxcsr %1" : "=m"(last.control) : "m"(next.control));
+#elif defined(__aarch64__)
+    uint64_t control, status;
+    __asm__ volatile("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(control), "=r"(status));
+    __asm__ volatile("msr fpcr, %0\n\tmsr fpsr, %1" : : "r"((uint64_t)next.control), "r"((uint64_t)next.status));
+    last = (struct floating_point){(uint32_t)control, (uint32_t)status};
+#else
+    (void)next;
+#endif
+    return last;
+}
+
+#if defined(__x86_64__)
+static const struct floating_point without_traps = {.control = 0x1f80};
+#else
+static const struct floating_point without_traps = {0};
+#endif
+
 bool rsinst_is_guarded(void)
 {
     return depth > 0;
@@ -19,8 +42,10 @@ bool rsinst_is_guarded(void)
 struct guard rsinst_guard(void)
 {
     struct guard guard = {0};
-    if (depth == 0)
+    if (depth == 0) {
         SYSTEM(rt_sigprocmask, SIG_BLOCK, &asynchronous_signals, &guard.signals, sizeof guard.signals);
+        guard.floating_point = swap_floating_point(without_traps);
+    }
     depth++;
     return guard;
 }
@@ -48,6 +73,8 @@ void rsinst_unguard(struct guard guard)
 {
     if (guard.has_locked)
         __atomic_store_n(&rsinst_process->lock_owner, 0, __ATOMIC_RELEASE);
-    if (--depth == 0)
+    if (--depth == 0) {
+        swap_floating_point(guard.floating_point);
         SYSTEM(rt_sigprocmask, SIG_SETMASK, &guard.signals, NULL, sizeof guard.signals);
+    }
 }

@@ -94,10 +94,17 @@ void rsinst_detach(void);
 /* The `build` records of the module that holds this copy. */
 const char *rsinst_module_builds(size_t *size);
 
-/* A slow path runs between these two, with asynchronous signals blocked, and holds the process's lock if it asks to.
+struct floating_point {
+    uint32_t control;
+    uint32_t status;
+};
+
+/* A slow path runs between these two, with asynchronous signals blocked and the program's floating-point flags and
+ * traps set aside, and holds the process's lock if it asks to.
  * They nest. Probes that run meanwhile, from a fault's handler or a replaced libc function, record nothing new. */
 struct guard {
     uint64_t signals;
+    struct floating_point floating_point;
     bool has_locked;
 };
 
