@@ -4,6 +4,7 @@
 mod c;
 mod edit;
 mod fortran;
+mod mpi_layer;
 pub mod openmp;
 mod options;
 mod pomp;

@@ -63,14 +63,9 @@ fn check(mpi: &Mpi, build: &str, launch: &str, output: &str) {
         "MPI_Wait",
         "MPI_Finalize",
     ] {
-        let calls = report
-            .regions(name)
-            .filter(|region| region["kind"] == "mpi");
-        assert_eq!(
-            Vec::from_iter(calls.map(|region| &region["visits"])),
-            [1],
-            "{name}"
-        );
+        let kinds = report.regions(name).map(|region| &region["kind"]);
+        assert_eq!(Vec::from_iter(kinds), ["mpi"], "{name}");
+        assert_eq!(report.visits(name), 1, "{name}");
     }
     assert_eq!(report.sum("MPI_Send", "bytes_sent"), 12.0);
     assert_eq!(report.sum("MPI_Wait", "bytes_received"), 12.0);
@@ -119,6 +114,23 @@ fn a_program_may_define_mpi_functions_itself() {
     let archived =
         "$CC -c layer.c; ar rc liblayer.a layer.o; rsinst $CC main.c post.c -L. -llayer -o app";
     check(&MPICH, archived, "", SEEN);
+}
+
+#[test]
+fn a_fortran_program_may_define_mpi_procedures_itself() {
+    let program = "use mpi\ncall MPI_Init(i)\ncall MPI_Barrier(MPI_COMM_WORLD, i)\ncall MPI_Finalize(i)\nend\n";
+    let layer = "subroutine MPI_Barrier(k, i)\nprint '(a)', 'saw'\ncall PMPI_Barrier(k, i)\nend\n";
+    for mpi in Mpi::all() {
+        let scratch = Scratch::new();
+        scratch.write("app.f90", program).write("layer.f90", layer);
+        let line = "rsinst $FC app.f90 layer.f90 -o app; $RUN -n 1 ./app";
+        assert_eq!(scratch.run(&mpi.line(line)), "saw\n");
+        let report = scratch.report();
+        assert_eq!(report.visits("MPI_Barrier"), 1);
+        assert_eq!(report.visits("mpi_barrier"), 0);
+        let table = scratch.run("rsinst regions app");
+        assert!(table.contains("measured as an MPI call"), "{table}");
+    }
 }
 
 #[test]

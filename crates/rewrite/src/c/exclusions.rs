@@ -9,6 +9,7 @@ use super::functions::Function;
 use super::lex::Kind;
 use super::{Unit, heads, names};
 use crate::Effort;
+use crate::mpi_layer::{MEASURED_AS_MPI, profiling_names};
 use crate::openmp::Construct;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -188,10 +189,30 @@ fn lambda_may_be_constant(unit: &Unit, index: usize, asks_for_constants: &[bool]
             .is_none_or(|parent| asks_for_constants[parent])
 }
 
+/// The profiling functions of MPI that the file's functions mention.
+fn profiling_calls<'a>(unit: &Unit<'a>) -> HashSet<&'a str> {
+    let tokens = unit.functions.iter().flat_map(|function| &function.own);
+    let texts = tokens.map(|&at| unit.code.text(at));
+    texts
+        .filter(|text| text.starts_with("PMPI_") || text.starts_with("pmpi_"))
+        .collect()
+}
+
+/// Whether the function takes the place of the MPI library's, which the file calls in turn.
+fn is_mpi_layer(unit: &Unit, function: &Function, profiling_calls: &HashSet<&str>) -> bool {
+    let name = &function.short_name;
+    (profiling_names(name).iter()).any(|name| profiling_calls.contains(&**name))
+        && function.scope.is_empty()
+        && function.parent.is_none()
+        && !function.is_local
+        && !unit.declarations.says(name, &["static"])
+}
+
 /// For each function, why it can take no probe.
 pub fn find(unit: &Unit) -> Vec<Option<Exclusion>> {
     let code = unit.code;
     let (offloaded, resolvers) = (offloaded(unit), resolvers(unit));
+    let profiling_calls = profiling_calls(unit);
     let vectorised: HashSet<String> = (unit.directives.iter())
         .filter(|written| written.is(Construct::DeclareSimd))
         .filter_map(|written| declared_at(unit, written.block.start))
@@ -235,6 +256,8 @@ pub fn find(unit: &Unit) -> Vec<Option<Exclusion>> {
             entry_only("coroutine")
         } else if is_lambda && lambda_may_be_constant(unit, index, &asks_for_constants) {
             entry_only("lambda that may be constexpr")
+        } else if is_mpi_layer(unit, function, &profiling_calls) {
+            entry_only(MEASURED_AS_MPI)
         } else {
             None
         };

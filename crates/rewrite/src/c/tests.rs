@@ -184,6 +184,26 @@ fn disabled_constructs_are_listed_and_untouched() {
 }
 
 #[test]
+fn only_definitions_that_stand_before_the_mpi_library_go_without_a_probe() {
+    let text = r#"
+        static int pass() { return PMPI_Barrier(); }
+        extern "C" int MPI_Barrier() { return pass(); }
+        namespace own { int MPI_Barrier() { return PMPI_Barrier(); } }
+        static int MPI_Wait() { return PMPI_Wait(); }
+        int MPI_Send() { return PMPI_Ssend(); }"#;
+    assert_eq!(
+        regions(text, &options(Language::Cxx)),
+        [
+            "pass()",
+            "MPI_Barrier(): measured as an MPI call",
+            "own::MPI_Barrier()",
+            "MPI_Wait()",
+            "MPI_Send()"
+        ]
+    );
+}
+
+#[test]
 fn auto_keeps_what_can_take_time() {
     let text = "
         int add(int a) { do { a++; } while (0); return a; }

@@ -27,7 +27,7 @@ mod unit;
 mod weight;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::annotations::Annotations;
 use self::blocks::{Block, Unmatched};
@@ -38,6 +38,7 @@ use self::prologue::Prologue;
 use self::splice::Splicer;
 use self::symbols::Symbols;
 use self::unit::Unit;
+use crate::mpi_layer::{MEASURED_AS_MPI, profiling_names};
 use crate::openmp::Place;
 use crate::{Effort, FortranForm, Functions, Host, Options, Refusal, Rewritten, Source, selection};
 
@@ -97,10 +98,12 @@ pub fn rewrite(
         saves_all: false,
         region_variables: Vec::new(),
     };
+    let layers = analysis.mpi_layers();
     let mut result = Rewritten::default();
     for (&(scope, prologue), omission) in procedures.iter().zip(analysis.omissions(&procedures)) {
         rewriter.scope = scope;
-        rewriter.probe_procedure(prologue, barred[scope].or(omission));
+        let layer = layers[scope].then_some(MEASURED_AS_MPI);
+        rewriter.probe_procedure(prologue, barred[scope].or(layer).or(omission));
         rewriter.probe_annotations(prologue.execution, barred[scope].is_none());
         if options.openmp && options.effort < Effort::FunctionsOnly && barred[scope].is_none() {
             rewriter.probe_openmp(&blocks[scope]);
@@ -135,6 +138,22 @@ impl Analysis<'_> {
                 selection::select(&facts)
             }
         }
+    }
+
+    /// For each scope, whether it takes the place of an MPI procedure that the file calls in turn.
+    fn mpi_layers(&self) -> Vec<bool> {
+        let statements = self.unit.statements.iter().enumerate();
+        let called: HashSet<&str> = statements
+            .filter(|(_, statement)| statement.text.contains("pmpi_"))
+            .flat_map(|(index, _)| self.mentions(index))
+            .collect();
+        let is_layer = |scope: &outline::Scope| {
+            let names = profiling_names(&scope.short_name());
+            scope.kind == ScopeKind::Procedure
+                && scope.host.is_none()
+                && names.iter().any(|name| called.contains(&**name))
+        };
+        self.outline.scopes.iter().map(is_layer).collect()
     }
 
     /// The lines from one statement to another.

@@ -117,6 +117,17 @@ fn device_code_and_what_it_calls_stay_as_they_are() {
 }
 
 #[test]
+fn only_definitions_that_stand_before_the_mpi_library_go_without_a_probe() {
+    let text = "subroutine MPI_Barrier(c, e); if (c > 0) call PMPI_Barrier(c, e); end\n\
+                subroutine MPI_Wait_f08(r); call PMPI_Wait(r); end\n\
+                subroutine MPI_Send; call PMPI_Ssend; end\n\
+                module own; contains; subroutine MPI_Test; call PMPI_Test; end subroutine; end";
+    let expected =
+        ["mpi_barrier", "mpi_wait_f08"].map(|name| format!("{name}: measured as an MPI call"));
+    assert_eq!(omitted(&rewrite(text, &options(FREE))), expected);
+}
+
+#[test]
 fn lower_efforts_change_fewer_directives() {
     let text = "!$omp parallel do default(none)\ndo i = 1, 2; end do\nend";
     let split = |clause| {
