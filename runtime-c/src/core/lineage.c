@@ -111,6 +111,12 @@ static uint64_t launch_key(const struct launcher *launcher, const struct lineage
     return rsinst_hash(key, command, read_process_file(0, "cmdline", command, sizeof command));
 }
 
+static bool is_spawned(void)
+{
+    const char *flag = rsinst_variable("PMI_SPAWNED");
+    return rsinst_variable("OMPI_PARENT_PORT") || (flag && !rsinst_equal(flag, "0"));
+}
+
 struct launch rsinst_find_launch(const struct lineage *lineage)
 {
     for (const struct launcher *launcher = launchers; launcher < launchers + COUNT_OF(launchers); launcher++) {
@@ -120,8 +126,11 @@ struct launch rsinst_find_launch(const struct lineage *lineage)
         if (!rank || (is_slurm && (!size || !rsinst_variable("SLURM_STEP_ID"))))
             continue;
         struct launch launch = {(int32_t)(number_in(rank) & INT32_MAX),
-                                size ? (int32_t)(number_in(size) & INT32_MAX) : 0, launch_key(launcher, lineage)};
+                                size ? (int32_t)(number_in(size) & INT32_MAX) : 0, launch_key(launcher, lineage),
+                                is_spawned()};
         launch.key = rsinst_hash(launch.key, &launch.size, sizeof launch.size);
+        /* Hydra starts spawned processes through the proxies of their parents. */
+        launch.key = rsinst_hash(launch.key, &launch.is_spawned, sizeof launch.is_spawned);
         return launch;
     }
     return (struct launch){.rank = -1};

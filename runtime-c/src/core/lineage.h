@@ -30,9 +30,10 @@ void rsinst_append_host(struct text *text);
 void rsinst_append_machine(struct text *text);
 
 struct launch {
-    int32_t rank; /* -1 without a launcher */
-    int32_t size; /* 0 if unknown */
-    uint64_t key; /* the same in all ranks */
+    int32_t rank;    /* -1 without a launcher */
+    int32_t size;    /* 0 if unknown */
+    uint64_t key;    /* the same in all ranks */
+    bool is_spawned; /* by MPI_Comm_spawn */
 };
 
 struct launch rsinst_find_launch(const struct lineage *lineage);

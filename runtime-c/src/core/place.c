@@ -215,7 +215,7 @@ bool rsinst_place_choose(struct process *process)
         place->size = launch.size;
         bool on_node =
             process->storage == STORAGE_NODE || (process->storage == STORAGE_AUTO && is_remote(place->run_folder));
-        if (launch.rank < 0 || launch.size == 1)
+        if (launch.rank < 0 || (launch.size == 1 && !launch.is_spawned))
             result = join_family(place, experiment, &lineage);
         else
             result = join_launch(place, experiment, &lineage, launch.key, on_node);

@@ -2,6 +2,7 @@
 
 mod counts;
 mod linking;
+mod spawning;
 
 use std::collections::BTreeSet;
 use std::env;
