@@ -41,18 +41,6 @@ void rsinst_mpi_posted(struct rsinst_node *node, const rsinst_transfer *transfer
         rsinst_mpi_forget_request(request);
 }
 
-void rsinst_mpi_book_starts(struct rsinst_node *node, const struct rsinst_mpi_binding *binding, int count,
-                            const void *requests)
-{
-    for (int index = 0; index < count; index++) {
-        rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
-        if (transfer && transfer->activity != RSINST_MPI_ONCE) {
-            transfer->activity = RSINST_MPI_STARTED;
-            rsinst_mpi_book(node, transfer);
-        }
-    }
-}
-
 /* Finds room for the watch's transfers and for statuses of our own. */
 static bool make_room(struct rsinst_mpi_watch *watch)
 {
@@ -70,15 +58,48 @@ static bool make_room(struct rsinst_mpi_watch *watch)
     return true;
 }
 
-void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
-                       const void *requests, void *statuses)
+/* Returns whether there are requests, and room for them. */
+static bool begin_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
+                        const void *requests)
 {
     watch->binding = binding;
     watch->count = count;
     watch->requests = requests;
     watch->transfers = NULL;
     watch->scratch = NULL;
-    if (count <= 0 || !requests || !make_room(watch))
+    return count > 0 && requests && make_room(watch);
+}
+
+void rsinst_mpi_watch_starts(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
+                             const void *requests)
+{
+    if (!begin_watch(watch, binding, count, requests))
+        return;
+    for (int index = 0; index < count; index++) {
+        const rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
+        watch->transfers[index] = transfer ? *transfer : (rsinst_transfer){0};
+    }
+}
+
+void rsinst_mpi_book_starts(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result)
+{
+    int started = watch->transfers && result == MPI_SUCCESS ? watch->count : 0;
+    for (int index = 0; index < started; index++) {
+        const rsinst_transfer *transfer = &watch->transfers[index];
+        if (transfer->activity == RSINST_MPI_ONCE)
+            continue;
+        /* Open MPI gives a buffered send a new handle if its last message is still under way. */
+        keep(transfer, watch->binding->request_at(watch->requests, index), RSINST_MPI_STARTED);
+        if (node)
+            rsinst_mpi_book(node, transfer);
+    }
+    rsinst_mpi_give_back(watch->scratch);
+}
+
+void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
+                       const void *requests, void *statuses)
+{
+    if (!begin_watch(watch, binding, count, requests))
         return statuses;
 
     bool needs_any = false;
@@ -98,9 +119,14 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_b
 
 static bool is_error_in_status(int result)
 {
+#ifdef OPEN_MPI
+    /* A callback's or a handler's code may be any number, whose class Open MPI refuses with a further error. */
+    return result == MPI_ERR_IN_STATUS;
+#else
     int error_class = MPI_SUCCESS;
     PMPI_Error_class(result, &error_class);
     return error_class == MPI_ERR_IN_STATUS;
+#endif
 }
 
 /* How many statuses the call has filled. */
@@ -123,7 +149,7 @@ static void finish(struct rsinst_node *node, const struct rsinst_mpi_watch *watc
 {
     rsinst_mpi_book_arrival(node, &watch->transfers[index], status);
     if (watch->transfers[index].activity == RSINST_MPI_STARTED) {
-        /* A persistent request keeps its handle. */
+        /* Completion leaves a persistent request its handle. */
         rsinst_transfer *kept = transfer_of(watch->binding->request_at(watch->requests, index));
         if (kept)
             kept->activity = RSINST_MPI_IDLE;

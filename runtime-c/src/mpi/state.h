@@ -9,6 +9,9 @@
 
 struct rsinst_mpi_process {
     struct rsinst_mpi_map types, comms, windows, requests;
+    /* How often the program's error handlers have run, and each thread's last error. */
+    atomic_ulong handled_errors;
+    struct rsinst_mpi_map last_errors;
     atomic_bool world_is_open, is_described;
     /* Every session that was ever opened. */
     struct rsinst_mpi_session *_Atomic sessions;

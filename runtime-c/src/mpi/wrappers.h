@@ -53,6 +53,19 @@ __asm__(".weak _Unwind_Resume, __gcc_personality_v0");
  * rsinst_mpi_enter. Rules and hooks need it. */
 extern struct rsinst_mpi_process *_Atomic rsinst_mpi_process;
 
+/* Errors (errors.c) */
+
+/* The function to give the library in place of one of the program's error handlers. */
+void *rsinst_mpi_stand_in(void *handler);
+
+/* Before a call: the value for rsinst_mpi_outcome. */
+unsigned long rsinst_mpi_errors_so_far(void);
+
+/* The code that a call has returned or, if that is MPI_SUCCESS, the one that a handler got during the call. */
+int rsinst_mpi_outcome(int code, unsigned long errors);
+
+/* Bindings (binding_c.c, binding_fortran.c) */
+
 /* How a language passes handles, integers and statuses. */
 struct rsinst_mpi_binding {
     MPI_Datatype (*type_at)(const void *types, int index);
@@ -157,12 +170,9 @@ void rsinst_mpi_posted(struct rsinst_node *node, const rsinst_transfer *transfer
 /* Remembers the transfer of a persistent request. */
 void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request);
 
-void rsinst_mpi_book_starts(struct rsinst_node *node, const struct rsinst_mpi_binding *binding, int count,
-                            const void *requests);
-
 enum { RSINST_MPI_FEW_REQUESTS = 16 };
 
-/* What a call that may complete requests must know afterwards, when their handles are gone. */
+/* What a call that starts or may complete requests must know afterwards, when their handles may be gone. */
 struct rsinst_mpi_watch {
     const struct rsinst_mpi_binding *binding;
     int count;
@@ -175,11 +185,17 @@ struct rsinst_mpi_watch {
     union rsinst_mpi_status few_statuses[RSINST_MPI_FEW_REQUESTS];
 };
 
-/* Before the call. Returns the statuses to pass on: the program's, or ours if it ignores some that we need. */
+/* Before and after a call that starts persistent requests. The node may be null. */
+void rsinst_mpi_watch_starts(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
+                             const void *requests);
+void rsinst_mpi_book_starts(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result);
+
+/* Before a call that may complete requests. Returns the statuses to pass on: the program's, or ours if it ignores
+ * some that we need. */
 void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
                        const void *requests, void *statuses);
 
-/* After the call. The last three are its output parameters, or null where it has none. */
+/* After that call. The last three are its output parameters, or null where it has none. */
 void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result, const void *flag,
                           const void *outcount, const void *indices);
 

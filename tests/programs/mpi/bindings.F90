@@ -4,6 +4,7 @@
 ! counts: MPI_Comm_set_name 2
 ! counts: MPI_Comm_get_attr 2
 ! counts: MPI_Sendrecv 4 bytes_sent=36 bytes_received=36
+! counts: MPI_Send 2
 ! counts: MPI_Isend 20 bytes_sent=240
 ! counts: MPI_Waitall 4 bytes_received=96
 ! counts: MPI_Waitany 8 bytes_received=48
@@ -47,6 +48,14 @@ program bindings
   HANDLE(MPI_Datatype) :: types(2), own_types(2)
   HANDLE(MPI_Win) :: win
   HANDLE(MPI_File) :: file
+  HANDLE(MPI_Errhandler) :: handler
+#ifdef F08
+  procedure(MPI_Comm_errhandler_function) :: hide_error
+#else
+  external :: hide_error
+#endif
+  integer :: handled
+  common /errors/ handled
   integer :: ierror, rank, other, count, index, indices(4), i
   integer, asynchronous :: outbox(100), inbox(100)
   integer(MPI_ADDRESS_KIND) :: address
@@ -123,6 +132,12 @@ program bindings
   call MPI_File_write_at(file, offset, outbox, 3, MPI_INTEGER, MPI_STATUS_IGNORE IERROR)
   call MPI_File_read_at(file, offset, inbox, 3, MPI_INTEGER, MPI_STATUS_IGNORE IERROR)
   call MPI_File_close(file IERROR)
+
+  handled = 0
+  call MPI_Comm_create_errhandler(hide_error, handler IERROR)
+  call MPI_Comm_set_errhandler(comm, handler IERROR)
+  call MPI_Send(outbox, 1, MPI_INTEGER, 77, 0, comm IERROR)
+  if (handled /= 1) error stop 'handler'
   call MPI_Finalize(ierror)
 contains
   ! Receives stand first and last, so that an index that is off by one loses bytes.
@@ -133,3 +148,14 @@ contains
     call MPI_Irecv(inbox(51:), 50, MPI_INTEGER, other, 2, comm, requests(4) IERROR)
   end subroutine
 end program
+
+subroutine hide_error(comm, code)
+#ifdef F08
+  use mpi_f08
+#endif
+  HANDLE(MPI_Comm) :: comm
+  integer :: code, handled
+  common /errors/ handled
+  handled = handled + 1
+  code = 0
+end subroutine

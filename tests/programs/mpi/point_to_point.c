@@ -110,6 +110,24 @@ static void persistent(void)
     MPI_Request_free(&requests[1]);
 }
 
+// Open MPI changes the handle when a start finds the last message still in the buffer.
+// counts: buffered > MPI_Start 6 bytes_sent=600000
+// counts: buffered > MPI_Recv 6 bytes_received=600000
+static void buffered(void)
+{
+    static char room[400000], message[100000];
+    MPI_Request request;
+    MPI_Buffer_attach(room, sizeof room);
+    MPI_Bsend_init(message, sizeof message, MPI_CHAR, other, 0, WORLD, &request);
+    for (int round = 0; round < 3; round++) {
+        MPI_Start(&request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(&request);
+    for (int round = 0; round < 3; round++)
+        MPI_Recv(message, sizeof message, MPI_CHAR, other, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
 // Sends and receives alternate in the array; messages have 1 to 20 ints, 840 bytes in all.
 // counts: post > MPI_Issend 280 bytes_sent=11760
 // counts: post > MPI_Irecv 280
@@ -166,8 +184,8 @@ static void completions(void)
     }
 }
 
-// messages: 0 > 1 151 6037
-// messages: 1 > 0 150 6029
+// messages: 0 > 1 154 306037
+// messages: 1 > 0 153 306029
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -180,6 +198,7 @@ int main(void)
     cancelled();
     matched();
     persistent();
+    buffered();
     completions();
     return MPI_Finalize();
 }

@@ -152,7 +152,11 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
         } else {
             format!("((__typeof__(wrap_{symbol}) *)entry.next)")
         };
+        let needs_outcome = !steps.after.is_empty();
         let mut lines = steps.before;
+        if needs_outcome {
+            lines.push("unsigned long errors = rsinst_mpi_errors_so_far();".into());
+        }
         if !self.is_fortran() {
             lines.push(format!("int code = {next}({arguments});"));
         } else if steps.after.is_empty() {
@@ -164,6 +168,9 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
             lines.push(format!("{next}({arguments});"));
             lines.push("int code = *ierror;".into());
         }
+        if needs_outcome {
+            lines.push("int outcome = rsinst_mpi_outcome(code, errors);".into());
+        }
         lines.extend(steps.after);
         if !self.is_fortran() {
             lines.push("return code;".into());
@@ -172,8 +179,8 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
     }
 
     fn add_steps(&self, action: &Action, steps: &mut Steps) {
-        const RECORDED: &str = "if (node && code == MPI_SUCCESS)";
-        const MEASURED: &str = "if (rsinst_mpi_process && code == MPI_SUCCESS)";
+        const RECORDED: &str = "if (node && outcome == MPI_SUCCESS)";
+        const MEASURED: &str = "if (rsinst_mpi_process && outcome == MPI_SUCCESS)";
         let function = self.wrapper.function;
         let binding = self.binding();
         let has = |name| function.parameter(&[name]).is_some();
@@ -204,7 +211,7 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
             }
             Action::Moves(rule) if has("status") => {
                 steps.before.extend([
-                    "union rsinst_mpi_status own_status;".into(),
+                    "union rsinst_mpi_status own_status = {0};".into(),
                     format!("if (node && {binding}.is_ignored(status)) status = &own_status;"),
                 ]);
                 let book = format!("rsinst_mpi_book_blocking(node, &moved, &{binding}, status)");
@@ -220,10 +227,16 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
                 )
             }
             Action::Starts => {
-                format!(
-                    "{RECORDED} rsinst_mpi_book_starts(node, &{binding}, {});",
+                let watch = format!(
+                    "rsinst_mpi_watch_starts(&watch, &{binding}, {})",
                     requests()
-                )
+                );
+                steps.before.extend([
+                    "struct rsinst_mpi_watch watch;".into(),
+                    "bool is_watched = rsinst_mpi_process;".into(),
+                    format!("if (is_watched) {watch};"),
+                ]);
+                "if (is_watched) rsinst_mpi_book_starts(node, &watch, outcome);".into()
             }
             Action::Completes => {
                 let statuses = name_or(&["status", "statuses"], "0");
@@ -237,7 +250,16 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
                 ]);
                 let outputs = [&["flag"][..], &["outcount"], &["index", "indices"]];
                 let outputs = outputs.map(|names| name_or(names, "0")).join(", ");
-                format!("if (node) rsinst_mpi_completed(node, &watch, code, {outputs});")
+                format!("if (node) rsinst_mpi_completed(node, &watch, outcome, {outputs});")
+            }
+            Action::Handler(name) => {
+                let step = format!("if (rsinst_mpi_process) {name} = rsinst_mpi_stand_in({name});");
+                return steps.before.push(step);
+            }
+            // MPI ends even if a call fails in one of the callbacks that run at its end.
+            Action::After(hook) if hook.arguments.is_empty() => {
+                let hook = self.call(hook);
+                format!("if (rsinst_mpi_process && code == MPI_SUCCESS) {hook};")
             }
             Action::After(hook) => format!("{MEASURED} {};", self.call(hook)),
             Action::Before(hook) => {

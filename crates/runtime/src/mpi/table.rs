@@ -34,6 +34,7 @@ pub enum Action {
     Prepares(Call),
     Starts,
     Completes,
+    Handler(&'static str),
     Before(Call),
     After(Call),
 }
@@ -118,6 +119,7 @@ fn parse_action(text: &'static str) -> Option<Action> {
         ("prepares", call) => parse_call(call).map(Action::Prepares),
         ("before", call) => parse_call(call).map(Action::Before),
         ("after", call) => parse_call(call).map(Action::After),
+        ("handler", parameter) => Some(Action::Handler(parameter)),
         ("frequent", "") => Some(Action::Frequent),
         ("starts", "") => Some(Action::Starts),
         ("completes", "") => Some(Action::Completes),
