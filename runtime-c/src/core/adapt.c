@@ -18,7 +18,7 @@ enum {
     WINDOW = 2048,    /* timed visits between reviews; eight times as many for each strike */
     MOST_STRIKES = 2,
     SAMPLES_PER_REVIEW = 32,
-    STOP_AFTER = 100000, /* visits */
+    STOP_AFTER = 20000, /* visits */
 
     /* A gap is at most this share of the visits so far, which bounds the error from the last, unfinished one. */
     GAP_SHARE = 128,
@@ -54,12 +54,25 @@ static void draw_gap(struct thread *thread, struct rsinst_node *node, uint64_t n
     node->until_review = 1;
 }
 
+static uint64_t time_so_far(const struct rsinst_node *node, uint64_t now)
+{
+    return node->time + (node->entered > NODE_UNTIMED ? rsinst_ticks_between(node->entered, now) : 0);
+}
+
+/* Whether most of the node's time is another region's, so that stopping it would hide no hot spot. */
+static bool is_go_between(const struct rsinst_node *node, uint64_t now)
+{
+    const struct rsinst_node *child = node->last_child;
+    return child && child->link.key != node->link.key && time_so_far(child, now) > time_so_far(node, now) / 2;
+}
+
 static void review_timed(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
     const struct limits *limits = &rsinst_process->limits;
     bool is_whole_window = node->pace == PACE_TIMED && ticks <= limits->long_visit;
     uint64_t mean = window_mean(node);
-    if (node->min > limits->keep_above || (is_whole_window && mean > limits->keep_above))
+    bool is_long = node->min > limits->keep_above || (is_whole_window && mean > limits->keep_above);
+    if (is_long && !is_go_between(node, now))
         rsinst_region_keep(rsinst_region_of(node));
     if (is_whole_window && mean < limits->sample_below) {
         node->head.flags |= NODE_ESTIMATED;
@@ -70,12 +83,12 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
     }
 }
 
-/* Whether the node lies inside a long visit of its own region, which no review has seen yet. */
+/* Whether the node lies inside a long, busy visit of its own region, which no review has seen yet. */
 static bool is_inside_long_visit(const struct rsinst_node *node, uint64_t now)
 {
     for (const struct rsinst_node *above = node->link.parent; above; above = above->link.parent)
         if (above->link.key == node->link.key && above->entered > NODE_UNTIMED &&
-            rsinst_ticks_between(above->entered, now) > rsinst_process->limits.long_visit)
+            rsinst_ticks_between(above->entered, now) > rsinst_process->limits.long_visit && !is_go_between(above, now))
             return true;
     return false;
 }
@@ -84,7 +97,10 @@ static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now
 {
     const struct process *process = rsinst_process;
     struct region *region = rsinst_region_of(node);
-    if (process->adaptation != ADAPT_AUTO || mean >= process->limits.stop_below || node->visits < STOP_AFTER ||
+    bool is_hot = node->visits >= STOP_AFTER || __atomic_load_n(&region->was_stopped, __ATOMIC_RELAXED);
+    /* Counting costs several times as much where visits nest, and a leaf is the likelier hot spot. */
+    uint64_t limit = node->last_child ? process->limits.sample_below : process->limits.stop_below;
+    if (process->adaptation != ADAPT_AUTO || mean >= limit || !is_hot ||
         __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED)
         return false;
     if (!is_inside_long_visit(node, now))

@@ -22,8 +22,20 @@ static uint64_t number_in(const char *text)
     return rsinst_parse_number(&text, 10);
 }
 
+/* Reading /proc is a good part of the start-up, and the callers hold the lock. */
+static struct identity own_identity;
+static long own_pid;
+static char machine[96];
+
 void rsinst_read_lineage(struct lineage *lineage, unsigned most)
 {
+    if (most == 1 && own_pid == SYSTEM(getpid)) {
+        *lineage = (struct lineage){.members = {own_identity}, .count = 1};
+        return;
+    }
+    /* A forked child may be in another namespace. */
+    if (own_pid != SYSTEM(getpid))
+        *machine = '\0';
     lineage->count = 0;
     uint64_t pid = 0;
     char stat[512];
@@ -39,6 +51,8 @@ void rsinst_read_lineage(struct lineage *lineage, unsigned most)
     if (lineage->count == 0)
         lineage->members[lineage->count++] =
             (struct identity){(uint64_t)SYSTEM(getpid), (uint64_t)rsinst_nanoseconds(CLOCK_REALTIME)};
+    own_identity = lineage->members[0];
+    own_pid = SYSTEM(getpid);
 }
 
 void rsinst_append_host(struct text *text)
@@ -48,7 +62,7 @@ void rsinst_append_host(struct text *text)
     APPEND(text, names.nodename);
 }
 
-void rsinst_append_machine(struct text *text)
+static void read_machine(struct text *text)
 {
     char buffer[64] = {0};
     size_t length = rsinst_read_file("/proc/sys/kernel/random/boot_id", buffer, sizeof buffer);
@@ -56,6 +70,15 @@ void rsinst_append_machine(struct text *text)
     APPEND(text, " ");
     long size = SYSTEM(readlinkat, AT_FDCWD, "/proc/self/ns/pid", buffer, sizeof buffer);
     rsinst_append_bytes(text, size > 0 ? buffer : "?", size > 0 ? (size_t)size : 1);
+}
+
+void rsinst_append_machine(struct text *text)
+{
+    if (!*machine) {
+        struct text fresh = TEXT_IN(machine);
+        read_machine(&fresh);
+    }
+    APPEND(text, machine);
 }
 
 struct launcher {

@@ -15,9 +15,9 @@ struct identity {
     uint64_t start;
 };
 
-/* This process first, then its parent, and so on. */
+/* This process first, then its parent, and so on: enough for a shell, a launcher and a script in between. */
 struct lineage {
-    struct identity members[16];
+    struct identity members[6];
     unsigned count;
 };
 

@@ -9,15 +9,24 @@ static __attribute__((noinline)) struct rsinst_node *enter_elsewhere(rsinst_site
     return rsinst_enter_region(rsinst_region_at(site));
 }
 
+/* For a caller that goes from one callee to another. */
+static __attribute__((noinline)) struct rsinst_node *enter_sibling(struct thread *thread, rsinst_site *site)
+{
+    struct rsinst_node *node = rsinst_find_child(thread, __atomic_load_n(site, __ATOMIC_RELAXED));
+    if (LIKELY(node && thread->current->role != NODE_ARRIVAL && rsinst_gate_is_open(node->link.key)))
+        return rsinst_open_node(thread, node);
+    return enter_elsewhere(site);
+}
+
 struct rsinst_node *link_with_rsinst_enter(rsinst_site *site)
 {
     struct thread *thread = rsinst_self;
-    if (LIKELY(thread)) {
-        struct rsinst_node *node = thread->current->last_child;
-        if (LIKELY(node && node->link.key == __atomic_load_n(site, __ATOMIC_RELAXED)))
-            return rsinst_open_node(thread, node);
-    }
-    return enter_elsewhere(site);
+    if (UNLIKELY(!thread))
+        return enter_elsewhere(site);
+    struct rsinst_node *node = thread->current->last_child;
+    if (LIKELY(node && node->link.key == __atomic_load_n(site, __ATOMIC_RELAXED)))
+        return rsinst_open_node(thread, node);
+    return enter_sibling(thread, site);
 }
 
 /* Closes what longjmp or an exception skipped, and with `also_itself` the node too. A node that is not open, because a
@@ -60,12 +69,7 @@ void link_with_rsinst_land(const struct rsinst_node *mark)
 struct rsinst_node *rsinst_enter_mpi(rsinst_site *site)
 {
     struct thread *thread = rsinst_thread();
-    if (!thread || thread->current->role == NODE_MPI)
-        return NULL;
-    struct rsinst_node *node = rsinst_find_child(thread, __atomic_load_n(site, __ATOMIC_RELAXED));
-    if (LIKELY(node && thread->current->role != NODE_ARRIVAL && rsinst_gate_is_open(node->link.key)))
-        return rsinst_open_node(thread, node);
-    return enter_elsewhere(site);
+    return thread && thread->current->role != NODE_MPI ? enter_sibling(thread, site) : NULL;
 }
 
 struct rsinst_node *rsinst_current(void)

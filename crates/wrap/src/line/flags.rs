@@ -124,7 +124,7 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::WarningsAreErrors, Bare, "-Werror"),
     (Role::WarningIsError, Joined, "-Werror="),
     (Role::Report, Bare, "-v --verbose -H -Q -time -fstack-usage -fanalyzer -fmem-report -Winline \
-        -Wdisabled-optimization -Wstack-protector -Wunsafe-loop-optimizations -Wa,-a -Wa,-al"),
+        -Wstack-protector -Wunsafe-loop-optimizations -Wa,-a -Wa,-al"),
     (Role::Report, Joined, "-save-temps --save-temps -fopt-info -fdump- -ftime-report \
         -ftime-trace -fcallgraph-info -fsave-optimization-record -foptimization-record- -Rpass \
         -Wsuggest-attribute= -Wsuggest-final- -Wstack-usage= -Wframe-larger-than -Wa,-ad -Wa,-ah \
