@@ -3,7 +3,7 @@
 //! The runtime sheds regions that prove hot and short, so a needless probe costs little more than
 //! the inlining that it hinders. A missing probe hides a hot spot. In doubt, a function keeps it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A loop whose constant trip count is at most this is as good as straight code.
 pub const SMALL_TRIP_COUNT: u64 = 32;
@@ -75,8 +75,13 @@ fn sets_parameter(name: &str) -> bool {
 /// For each name, the functions that call it.
 type Callers<'a> = HashMap<&'a str, Vec<usize>>;
 
-/// Marks every function that leads to a marked one.
-fn spread_to_callers(functions: &[Facts], mut callers: Callers, marked: &mut [bool]) {
+/// For each function, whether it passes the test or leads to one that does.
+fn leading_to(
+    functions: &[Facts],
+    mut callers: Callers,
+    test: impl Fn(&Facts) -> bool,
+) -> Vec<bool> {
+    let mut marked: Vec<bool> = functions.iter().map(test).collect();
     let mut pending: Vec<usize> = (0..functions.len()).filter(|&f| marked[f]).collect();
     while let Some(callee) = pending.pop() {
         for caller in callers.remove(&*functions[callee].name).unwrap_or_default() {
@@ -85,6 +90,27 @@ fn spread_to_callers(functions: &[Facts], mut callers: Callers, marked: &mut [bo
             }
         }
     }
+    marked
+}
+
+/// The names that the main program, or another function that is always probed, leads to.
+fn trunk(functions: &[Facts]) -> HashSet<&str> {
+    let mut calls: HashMap<&str, Vec<&Call>> = HashMap::new();
+    for function in functions {
+        calls
+            .entry(&function.name)
+            .or_default()
+            .extend(&function.calls);
+    }
+    let roots = functions.iter().filter(|function| function.always);
+    let mut pending: Vec<&str> = roots.map(|function| &*function.name).collect();
+    let mut reached = HashSet::new();
+    while let Some(name) = pending.pop() {
+        reached.insert(name);
+        let callees = calls.remove(name).unwrap_or_default();
+        pending.extend(callees.iter().map(|call| &*call.name));
+    }
+    reached
 }
 
 /// For each function of one file, the reason to leave it out, or `None` if it is worth a probe.
@@ -106,20 +132,32 @@ pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
                 .get(&*function.name)
                 .is_some_and(|&depth| depth >= 2)
     };
-    let mut kept: Vec<bool> = functions
-        .iter()
-        .map(|function| {
-            function.has_openmp
-                || function
-                    .calls
-                    .iter()
-                    .any(|call| is_mpi(&call.name) || sets_parameter(&call.name))
-                || function.loop_depth > 0 && !is_inlined_helper(function)
-        })
-        .collect();
-    spread_to_callers(functions, callers, &mut kept);
+    let has_loop = |function: &Facts| function.loop_depth > 0 && !is_inlined_helper(function);
+    let is_parallel = |function: &Facts| {
+        let mut names = function.calls.iter().map(|call| &call.name);
+        function.has_openmp || names.any(|name| is_mpi(name) || sets_parameter(name))
+    };
+    let leads_to_parallel = leading_to(functions, callers.clone(), is_parallel);
+    let leads_to_loop = leading_to(functions, callers, has_loop);
 
-    let verdict = |(function, kept): (&Facts, bool)| {
+    // Most functions of a library lead to some loop, on a path that is rarely taken. One without
+    // loops of its own adds to the call tree only near its top, or where it divides the work.
+    let trunk = trunk(functions);
+    let looping: HashSet<&str> = functions
+        .iter()
+        .filter(|f| has_loop(f))
+        .map(|f| &*f.name)
+        .collect();
+    let gives_structure = |function: &Facts| {
+        let names = function.calls.iter().map(|call| &*call.name);
+        let steps: HashSet<&str> = names.filter(|name| looping.contains(name)).collect();
+        trunk.contains(&*function.name) || steps.len() >= 2
+    };
+
+    let verdict = |(index, function): (usize, &Facts)| {
+        let kept = leads_to_parallel[index]
+            || has_loop(function)
+            || leads_to_loop[index] && gives_structure(function);
         let calls_library = || {
             function
                 .calls
@@ -139,7 +177,7 @@ pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
             Some("too small")
         }
     };
-    functions.iter().zip(kept).map(verdict).collect()
+    functions.iter().enumerate().map(verdict).collect()
 }
 
 fn is_driver(function: &Facts) -> bool {
