@@ -6,7 +6,8 @@
 use rsinst_model::{Aggregation, Location, MetricId, PathId, Process};
 
 use crate::hierarchy::{self, COUNTS, Scope, TIME};
-use crate::{Summary, idle, metrics};
+use crate::idle::Team;
+use crate::{Summary, imbalance, metrics};
 
 // The first parts are the own times of the metrics in `TIME`.
 const ABOVE_MEAN: usize = TIME.len();
@@ -70,7 +71,7 @@ impl<'a> Breakdown<'a> {
             summary,
             classes,
             places: parts.map(|part| (part, class_of[part])).collect(),
-            means: metrics::mean_computation(summary),
+            means: imbalance::mean_computation(summary),
             has_idle_time: summary.idle.total() != 0.0,
         }
     }
@@ -164,24 +165,14 @@ impl<'a> Breakdown<'a> {
         process: &Process,
         mut emit: impl FnMut(usize, usize, Option<PathId>, f64),
     ) {
-        let enclosing = &self.summary.enclosing_parallel;
         let [serial, limited] = ["omp_idle_threads", "omp_limited_parallelism"].map(time_part);
-        for (master, team) in idle::teams(process, enclosing) {
-            let master = &process.threads[master];
-            let of_master = idle::time_in_parallel([master], enclosing);
-            for workers in team.values() {
-                for cell in &master.cells {
-                    if enclosing[cell.path.index()].is_none() {
-                        emit(workers[0], serial, Some(cell.path), cell.time);
-                    }
+        for team in Team::all(process, &self.summary.enclosing_parallel) {
+            for seat in &team.seats {
+                for (path, time) in team.serial() {
+                    emit(seat[0], serial, Some(path), time);
                 }
-                let seat = workers.iter().map(|&worker| &process.threads[worker]);
-                let of_seat = idle::time_in_parallel(seat, enclosing);
-                for (region, time) in &of_master {
-                    let missed = time - of_seat.get(region).unwrap_or(&0.0);
-                    if missed > idle::NEGLIGIBLE {
-                        emit(workers[0], limited, Some(*region), missed);
-                    }
+                for (region, time) in team.missed(seat) {
+                    emit(seat[0], limited, Some(region), time);
                 }
             }
         }

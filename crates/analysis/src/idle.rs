@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use rsinst_model::{Location, PathId, Process, Profile};
 
 /// Smaller differences between a master and a worker are rounding.
-pub(crate) const NEGLIGIBLE: f64 = 1e-10;
+const NEGLIGIBLE: f64 = 1e-10;
 
 /// Idle-thread time.
 #[derive(Clone, Debug, Default)]
@@ -38,8 +38,60 @@ pub fn enclosing_parallel(profile: &Profile) -> Vec<Option<PathId>> {
     enclosing
 }
 
-/// The workers of one master, by seat.
-type Team = BTreeMap<(Option<u32>, usize), Vec<usize>>;
+/// A master with its workers, and the rule by which they are charged.
+pub(crate) struct Team<'a> {
+    /// The indices in `Process::threads` of each seat's workers. The first of them is charged.
+    pub seats: Vec<Vec<usize>>,
+    master: &'a Location,
+    threads: &'a [Location],
+    enclosing: &'a [Option<PathId>],
+    /// The master's time in each outermost parallel region.
+    in_parallel: BTreeMap<PathId, f64>,
+}
+
+impl<'a> Team<'a> {
+    /// The outermost teams of a process. `enclosing` comes from [`enclosing_parallel`].
+    pub fn all(process: &'a Process, enclosing: &'a [Option<PathId>]) -> Vec<Self> {
+        let mut teams = BTreeMap::<usize, BTreeMap<_, Vec<usize>>>::new();
+        for (index, thread) in process.threads.iter().enumerate() {
+            let Some(master) = thread.master else {
+                continue;
+            };
+            let mut paths = thread.cells.iter().map(|cell| cell.path);
+            let outermost = paths.any(|path| enclosing[path.index()] == Some(path));
+            if outermost || thread.cells.is_empty() {
+                let seat = (thread.omp_thread, thread.omp_thread.map_or(index, |_| 0));
+                let team = teams.entry(master).or_default();
+                team.entry(seat).or_default().push(index);
+            }
+        }
+        let teams = teams.into_iter().map(|(master, seats)| Self {
+            seats: seats.into_values().collect(),
+            master: &process.threads[master],
+            threads: &process.threads,
+            enclosing,
+            in_parallel: time_in_parallel([&process.threads[master]], enclosing),
+        });
+        teams.collect()
+    }
+
+    /// What every seat is charged: the master's time on each call path outside parallel regions.
+    pub fn serial(&self) -> impl Iterator<Item = (PathId, f64)> {
+        let cells = self.master.cells.iter();
+        let outside = cells.filter(|cell| self.enclosing[cell.path.index()].is_none());
+        outside.map(|cell| (cell.path, cell.time))
+    }
+
+    /// What one seat is charged besides: the master's time that it missed in each parallel region.
+    pub fn missed(&self, seat: &[usize]) -> impl Iterator<Item = (PathId, f64)> {
+        let workers = seat.iter().map(|&worker| &self.threads[worker]);
+        let present = time_in_parallel(workers, self.enclosing);
+        let regions = self.in_parallel.iter();
+        regions
+            .map(move |(region, time)| (*region, time - present.get(region).unwrap_or(&0.0)))
+            .filter(|&(_, missed)| missed > NEGLIGIBLE)
+    }
+}
 
 impl Idle {
     /// `enclosing` comes from [`enclosing_parallel`]. Without `charge`, all times are zero.
@@ -54,15 +106,15 @@ impl Idle {
             idle.by_location.resize(idle.seats.len(), 0.0);
             idle.limited_by_location.resize(idle.seats.len(), 0.0);
             idle.is_worker.resize(idle.seats.len(), false);
-            for (master, team) in teams(process, enclosing) {
-                for workers in team.values() {
-                    for worker in workers {
-                        idle.seats[first + worker] = workers[0];
+            for team in Team::all(process, enclosing) {
+                for seat in &team.seats {
+                    for worker in seat {
+                        idle.seats[first + worker] = seat[0];
                         idle.is_worker[first + worker] = true;
                     }
                 }
                 if charge {
-                    idle.charge(process, first, master, &team, enclosing);
+                    idle.charge(&team, first);
                 }
             }
         }
@@ -78,58 +130,25 @@ impl Idle {
         crate::sum(self.by_location.iter().copied())
     }
 
-    fn charge(
-        &mut self,
-        process: &Process,
-        first_location: usize,
-        master: usize,
-        team: &Team,
-        enclosing: &[Option<PathId>],
-    ) {
-        let master = &process.threads[master];
+    fn charge(&mut self, team: &Team, first_location: usize) {
         let mut serial = 0.0;
-        for cell in &master.cells {
-            if enclosing[cell.path.index()].is_none() {
-                serial += cell.time;
-                self.by_path[cell.path.index()] += cell.time * team.len() as f64;
-            }
+        for (path, time) in team.serial() {
+            serial += time;
+            self.by_path[path.index()] += time * team.seats.len() as f64;
         }
-        let of_master = time_in_parallel([master], enclosing);
-        for workers in team.values() {
-            let of_seat = time_in_parallel(workers.iter().map(|&w| &process.threads[w]), enclosing);
-            let mut charged = serial;
-            for (region, time) in &of_master {
-                let missed = time - of_seat.get(region).unwrap_or(&0.0);
-                if missed > NEGLIGIBLE {
-                    charged += missed;
-                    self.by_path[region.index()] += missed;
-                    self.limited_by_location[first_location + workers[0]] += missed;
-                }
+        for seat in &team.seats {
+            let location = first_location + seat[0];
+            for (region, time) in team.missed(seat) {
+                self.by_path[region.index()] += time;
+                self.limited_by_location[location] += time;
             }
-            self.by_location[first_location + workers[0]] = charged;
+            self.by_location[location] = serial + self.limited_by_location[location];
         }
     }
-}
-
-pub(crate) fn teams(process: &Process, enclosing: &[Option<PathId>]) -> BTreeMap<usize, Team> {
-    let mut teams = BTreeMap::<usize, Team>::new();
-    for (index, thread) in process.threads.iter().enumerate() {
-        let Some(master) = thread.master else {
-            continue;
-        };
-        let mut paths = thread.cells.iter().map(|cell| cell.path);
-        let outermost = paths.any(|path| enclosing[path.index()] == Some(path));
-        if outermost || thread.cells.is_empty() {
-            let seat = (thread.omp_thread, thread.omp_thread.map_or(index, |_| 0));
-            let team = teams.entry(master).or_default();
-            team.entry(seat).or_default().push(index);
-        }
-    }
-    teams
 }
 
 /// The inclusive time of some threads in each outermost parallel region.
-pub(crate) fn time_in_parallel<'a>(
+fn time_in_parallel<'a>(
     threads: impl IntoIterator<Item = &'a Location>,
     enclosing: &[Option<PathId>],
 ) -> BTreeMap<PathId, f64> {

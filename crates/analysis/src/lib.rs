@@ -9,6 +9,7 @@ mod efficiency;
 mod findings;
 pub mod hierarchy;
 mod idle;
+mod imbalance;
 mod measure;
 mod metrics;
 mod places;

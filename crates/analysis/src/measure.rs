@@ -1,24 +1,44 @@
 //! Any metric, derived or stored, broken down by call path, region or location.
 
-use rsinst_model::{Aggregation, Cell, Emit, Location, MetricId, PathId};
+use std::rc::Rc;
+
+use rsinst_model::{Aggregation, Emit, Location, MetricId, PathId};
 
 use crate::hierarchy::{self, COUNTS, Scope};
-use crate::{MetricTotal, Summary, metrics, sum};
+use crate::idle::Team;
+use crate::imbalance::Imbalance;
+use crate::{MetricTotal, Summary, metrics};
 
 /// Where a metric's values come from.
-enum Source {
+enum Source<'a> {
     Time,
     Visits,
     Stored(Vec<MetricId>),
     /// Of all idle threads, or only of those left out of a team.
     Idle {
         limited: bool,
+        /// For each location that is charged, its team and the number of its seat there.
+        seats: Vec<Option<(Rc<Team<'a>>, usize)>>,
     },
-    /// The time above each path's mean, times a factor.
-    Imbalance {
-        means: Vec<f64>,
-        factor: f64,
-    },
+    Imbalance(Imbalance),
+}
+
+impl<'a> Source<'a> {
+    fn idle(summary: &'a Summary<'a>, limited: bool) -> Self {
+        let mut seats = vec![None; summary.shares.len()];
+        for (process, locations) in summary.processes() {
+            let teams = Team::all(process, &summary.enclosing_parallel);
+            for team in teams.into_iter().map(Rc::new) {
+                for (number, seat) in team.seats.iter().enumerate() {
+                    let location = locations.start + seat[0];
+                    if summary.idle.by_location[location] != 0.0 {
+                        seats[location] = Some((Rc::clone(&team), number));
+                    }
+                }
+            }
+        }
+        Self::Idle { limited, seats }
+    }
 }
 
 /// One metric of one profile. `time` here is measured time, without idle threads.
@@ -26,7 +46,7 @@ pub struct Measure<'a> {
     summary: &'a Summary<'a>,
     pub metric: &'a MetricTotal,
     pub aggregation: Aggregation,
-    source: Source,
+    source: Source<'a>,
     /// For each region, whether it counts.
     counted: Vec<bool>,
 }
@@ -48,13 +68,14 @@ impl<'a> Measure<'a> {
             };
             (source, within(row.scope))
         } else if name.starts_with("imbalance") {
-            let means = metrics::mean_computation(summary);
-            let factor = if name == "imbalance" { 2.0 } else { 1.0 };
-            (Source::Imbalance { means, factor }, within(Scope::All))
+            (
+                Source::Imbalance(Imbalance::named(summary, name)),
+                within(Scope::All),
+            )
         } else if matches!(name, "omp_idle_threads" | "omp_limited_parallelism") {
             let limited = name == "omp_limited_parallelism";
             let parallel = profile.regions.iter().map(|r| !limited || r.is_parallel());
-            (Source::Idle { limited }, parallel.collect())
+            (Source::idle(summary, limited), parallel.collect())
         } else {
             let below = categories.map(|category| hierarchy::is_within(category, name));
             (Source::Time, below.collect())
@@ -69,10 +90,6 @@ impl<'a> Measure<'a> {
         })
     }
 
-    pub fn is_idle_time(&self) -> bool {
-        matches!(self.source, Source::Idle { .. })
-    }
-
     fn counts(&self, path: PathId) -> bool {
         self.counted[self.summary.profile.tree[path].region.index()]
     }
@@ -85,30 +102,30 @@ impl<'a> Measure<'a> {
         }
     }
 
-    fn of_cell(&self, cell: &Cell) -> f64 {
+    /// Gives the exclusive values of the location at `position`, by call path.
+    pub(crate) fn values_of(&self, position: usize, location: &Location, emit: Emit) {
+        let cells = location.cells.iter().filter(|cell| self.counts(cell.path));
         match &self.source {
-            Source::Time => cell.time,
-            Source::Visits => cell.visits as f64,
-            Source::Imbalance { means, factor } => {
-                (cell.time - means[cell.path.index()]).max(0.0) * factor
+            Source::Time => cells.for_each(|cell| emit(Some(cell.path), cell.time)),
+            Source::Visits => cells.for_each(|cell| emit(Some(cell.path), cell.visits as f64)),
+            Source::Stored(ids) => {
+                let values = location.values.iter().filter(|v| ids.contains(&v.metric));
+                let counted = |path| self.counts(path);
+                let unplaced = || !self.counted.contains(&false);
+                for value in values.filter(|v| v.path.map_or_else(unplaced, counted)) {
+                    emit(value.path, value.amount);
+                }
             }
-            Source::Stored(_) | Source::Idle { .. } => 0.0,
-        }
-    }
-
-    /// Gives the exclusive values of one location, by call path. Idle time is not kept that way.
-    pub(crate) fn values_of(&self, location: &Location, emit: Emit) {
-        if let Source::Stored(ids) = &self.source {
-            let values = location.values.iter().filter(|v| ids.contains(&v.metric));
-            let counted = |path| self.counts(path);
-            let unplaced = || !self.counted.contains(&false);
-            for value in values.filter(|v| v.path.map_or_else(unplaced, counted)) {
-                emit(value.path, value.amount);
+            Source::Idle { limited, seats } => {
+                if let Some((team, seat)) = &seats[position] {
+                    let serial = team.serial().take_while(|_| !limited);
+                    let charges = serial.chain(team.missed(&team.seats[*seat]));
+                    charges.for_each(|(path, time)| emit(Some(path), time));
+                }
             }
-            return;
-        }
-        for cell in location.cells.iter().filter(|cell| self.counts(cell.path)) {
-            emit(Some(cell.path), self.of_cell(cell));
+            Source::Imbalance(imbalance) => {
+                imbalance.values_of(self.summary, position, location, emit)
+            }
         }
     }
 
@@ -121,12 +138,7 @@ impl<'a> Measure<'a> {
             Source::Visits => totals.map(|path| path.visits as f64).collect(),
             Source::Stored(ids) => totals.map(|path| path.sum_of(ids)).collect(),
             Source::Idle { .. } => summary.idle.by_path.clone(),
-            Source::Imbalance { .. } => {
-                let mut values = vec![0.0; totals.len()];
-                let cells = summary.profile.locations().flat_map(|t| &t.cells);
-                cells.for_each(|cell| values[cell.path.index()] += self.of_cell(cell));
-                values
-            }
+            Source::Imbalance(imbalance) => imbalance.by_path(summary),
         };
         for (path, _) in summary.profile.tree.iter() {
             if !self.counts(path) {
@@ -160,25 +172,18 @@ impl<'a> Measure<'a> {
         values
     }
 
-    /// The value of each location, on all call paths or on the `chosen` ones. Idle time is not kept
-    /// by call path and location at once, so for it the choice has no effect.
+    /// The value of each location, on all call paths or on the `chosen` ones.
     pub fn by_location(&self, chosen: Option<&[bool]>) -> Vec<f64> {
-        let wanted = |path: PathId| self.counts(path) && chosen.is_none_or(|c| c[path.index()]);
-        let of_location = |location: &Location| match &self.source {
-            Source::Stored(ids) => {
-                let values = location.values.iter().filter(|v| ids.contains(&v.metric));
-                let values = values.filter(|value| value.path.map_or(chosen.is_none(), wanted));
-                values.fold(0.0, |total, value| self.combine(total, value.amount))
-            }
-            _ => {
-                let cells = location.cells.iter().filter(|cell| wanted(cell.path));
-                sum(cells.map(|cell| self.of_cell(cell)))
-            }
-        };
-        match self.source {
-            Source::Idle { limited: true } => self.summary.idle.limited_by_location.clone(),
-            Source::Idle { limited: false } => self.summary.idle.by_location.clone(),
-            _ => self.summary.profile.locations().map(of_location).collect(),
-        }
+        let locations = self.summary.profile.locations().enumerate();
+        let totals = locations.map(|(position, location)| {
+            let mut total = 0.0;
+            self.values_of(position, location, &mut |path, value| {
+                if chosen.is_none_or(|chosen| path.is_some_and(|path| chosen[path.index()])) {
+                    total = self.combine(total, value);
+                }
+            });
+            total
+        });
+        totals.collect()
     }
 }

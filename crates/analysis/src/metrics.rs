@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use rsinst_model::Profile;
 
-use crate::hierarchy::{self, Activity, COUNTS, Count, Scope, TIME};
+use crate::hierarchy::{self, COUNTS, Count, Scope, TIME};
+use crate::imbalance::Imbalance;
 use crate::{Summary, sum};
 
 /// A metric's value over the whole run.
@@ -120,32 +121,9 @@ fn count(summary: &Summary, stored: &[Option<f64>], row: &Count) -> MetricTotal 
     derived(unit, (row.name, row.parent, row.title, sum(parts)))
 }
 
-/// For each call path, the mean of its computation time: over all threads inside parallel regions,
-/// and over masters outside. Infinite for what is not computation.
-pub(crate) fn mean_computation(summary: &Summary) -> Vec<f64> {
-    let profile = summary.profile;
-    let mut takers = vec![0_usize; profile.tree.len()];
-    let cells = profile.locations().flat_map(|location| &location.cells);
-    cells.for_each(|cell| takers[cell.path.index()] += 1);
-    let masters = profile.processes.iter().filter(|p| !p.is_child).count();
-    let means = takers.iter().enumerate().map(|(path, &takers)| {
-        let pool = match summary.enclosing_parallel[path] {
-            Some(_) => summary.shares.len(),
-            None => masters,
-        };
-        match summary.activities[path] {
-            Activity::Computation => summary.paths[path].exclusive / pool.max(takers).max(1) as f64,
-            _ => f64::INFINITY,
-        }
-    });
-    means.collect()
-}
-
 /// What lies above a mean equals what is missing below it.
 fn imbalance(summary: &Summary) -> [Row; 3] {
-    let means = mean_computation(summary);
-    let cells = summary.profile.locations().flat_map(|thread| &thread.cells);
-    let above = sum(cells.map(|cell| (cell.time - means[cell.path.index()]).max(0.0)));
+    let above = sum(Imbalance::named(summary, "imbalance_above").by_path(summary));
     [
         ("imbalance", "", "Computational imbalance", 2.0 * above),
         ("imbalance_above", "imbalance", "Above the mean", above),

@@ -1,8 +1,7 @@
 //! The whole metric hierarchy by call path and thread, as Scalasca's remapper stores it.
 
-use rsinst_model::{Aggregation, Emit, Location, Process, Series};
+use rsinst_model::{Emit, Location, Series};
 
-use crate::idle::{NEGLIGIBLE, time_in_parallel};
 use crate::{Measure, MetricTotal, Summary, metrics};
 
 const IDLE: &str = "omp_idle_threads";
@@ -48,9 +47,6 @@ fn series<'a>(
     let mut terms = vec![(name, 1.0)];
     match name {
         "time" if wanted(IDLE) => terms.push((IDLE, 1.0)),
-        "imbalance" if is_derived => {
-            terms = vec![("imbalance_above", 1.0), ("imbalance_below", 1.0)]
-        }
         "omp_time" if is_derived => terms.push((MANAGEMENT, 1.0)),
         "comp" if is_derived => terms.push((MANAGEMENT, -1.0)),
         _ => {}
@@ -80,76 +76,11 @@ fn series<'a>(
 /// `None` if the metric has no values but zeros, which saves a pass over all cells.
 fn values<'a>(summary: &'a Summary<'a>, name: &str) -> Option<Values<'a>> {
     let measure = Measure::named(summary, name)?;
-    let stored = summary.profile.metric_named(name);
-    let is_stored = stored.is_some_and(|id| !summary.profile.metrics[id.index()].not_computed);
-    Some(match name {
-        _ if !is_stored
-            && measure.aggregation == Aggregation::Sum
-            && summary.total(name) == 0.0 =>
-        {
-            return None;
-        }
-        IDLE | LIMITED if !is_stored => idle_time(summary, name == LIMITED),
-        "imbalance_below" if !is_stored => time_below_mean(summary),
-        _ => Box::new(move |_, location, emit| measure.values_of(location, emit)),
-    })
-}
-
-/// For each location, its process and its index there.
-fn owners<'a>(summary: &Summary<'a>) -> Vec<(&'a Process, usize)> {
-    let processes = summary.profile.processes.iter();
-    let threads =
-        processes.flat_map(|process| (0..process.threads.len()).map(move |at| (process, at)));
-    threads.collect()
-}
-
-/// Spreads what [`crate::Idle`] charges a worker over its master's call paths.
-fn idle_time<'a>(summary: &'a Summary<'a>, only_limited: bool) -> Values<'a> {
-    let (owners, enclosing) = (owners(summary), &summary.enclosing_parallel);
-    let mut seats = vec![Vec::new(); owners.len()];
-    for (position, &(process, index)) in owners.iter().enumerate() {
-        seats[position - index + summary.idle.seats[position]].push(&process.threads[index]);
+    let is_derived = metrics::stored_as(summary.profile, name).is_none();
+    if is_derived && summary.total(name) == 0.0 {
+        return None;
     }
-    Box::new(move |position, worker, emit| {
-        let Some(master) = worker
-            .master
-            .filter(|_| summary.idle.by_location[position] != 0.0)
-        else {
-            return;
-        };
-        let master = &owners[position].0.threads[master];
-        for cell in master.cells.iter().filter(|_| !only_limited) {
-            if enclosing[cell.path.index()].is_none() {
-                emit(Some(cell.path), cell.time);
-            }
-        }
-        let of_seat = time_in_parallel(seats[position].iter().copied(), enclosing);
-        for (region, time) in time_in_parallel([master], enclosing) {
-            let missed = time - of_seat.get(&region).unwrap_or(&0.0);
-            if missed > NEGLIGIBLE {
-                emit(Some(region), missed);
-            }
-        }
-    })
-}
-
-/// A thread that skips a call path is below its mean, if it is among those that the mean is of.
-fn time_below_mean<'a>(summary: &'a Summary<'a>) -> Values<'a> {
-    let (owners, means) = (owners(summary), metrics::mean_computation(summary));
-    Box::new(move |position, thread, emit| {
-        let (process, index) = owners[position];
-        let is_master = index == 0 && !process.is_child;
-        let mut cells = thread.cells.iter().peekable();
-        for (path, _) in summary.profile.tree.iter() {
-            let time = cells
-                .next_if(|cell| cell.path == path)
-                .map(|cell| cell.time);
-            let counts =
-                time.is_some() || is_master || summary.enclosing_parallel[path.index()].is_some();
-            let missing = means[path.index()] - time.unwrap_or(0.0);
-            if counts && missing > 0.0 && missing.is_finite() {
-                emit(Some(path), missing);
-            }
-        }
-    })
+    Some(Box::new(move |position, location, emit| {
+        measure.values_of(position, location, emit);
+    }))
 }

@@ -115,12 +115,32 @@ fn each_view_shows_its_rows() {
 }
 
 #[test]
+fn idle_time_and_imbalance_fall_on_the_threads_that_have_them() {
+    // The loop takes the threads 6, 3, 4 and 2 s, so its mean is 3.75 s.
+    let scratch = hybrid();
+    for (metric, values) in [
+        ("imbalance_above", ["2.25 s", "0 s", "250 ms", "0 s"]),
+        ("imbalance_below", ["0 s", "750 ms", "0 s", "1.75 s"]),
+        ("imbalance", ["2.25 s", "750 ms", "250 ms", "1.75 s"]),
+        ("omp_idle_threads", ["0 s", "4.00 s", "0 s", "6.00 s"]),
+        (
+            "omp_idle_threads --match solve",
+            ["0 s", "1.50 s", "0 s", "1.50 s"],
+        ),
+    ] {
+        let screen = scratch.run(&format!("rsinst report --threads --metric {metric}"));
+        for (index, value) in values.iter().enumerate() {
+            let (rank, thread) = (index / 2, index % 2);
+            assert_line(&screen, &format!("rank {rank} thread {thread} {value}"));
+        }
+    }
+}
+
+#[test]
 fn a_choice_that_matches_nothing_is_an_error() {
     let scratch = hybrid();
     assert!(refusal(&scratch, "rsinst report --metric flops").contains("no metric `flops`"));
     assert!(refusal(&scratch, "rsinst report --match nope").contains("matches `nope`"));
-    let both = "rsinst report --ranks --match solve --metric omp_idle_threads";
-    assert!(refusal(&scratch, both).contains("leave out --match"));
     for arguments in ["--min lots", "--depth 0", "--tree --flat", "--json --tree"] {
         let status = scratch
             .attempt(&format!("rsinst report {arguments}"))

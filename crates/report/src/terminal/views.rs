@@ -46,8 +46,6 @@ pub enum ViewError {
     NotComputed(String),
     #[error("no region's name matches `{0}`; `rsinst report --flat` lists them")]
     NoMatch(String),
-    #[error("idle time is known by region or by rank, but not both; leave out --match")]
-    IdleByBoth,
 }
 
 /// One of the detailed views.
@@ -62,10 +60,6 @@ pub fn view(
         Some(_) => ViewError::NotComputed(harmless(name)),
         None => ViewError::NoMetric(harmless(name)),
     })?;
-    let by_location = matches!(view, View::Ranks | View::Threads);
-    if by_location && selection.pattern.is_some() && measure.is_idle_time() {
-        return Err(ViewError::IdleByBoth);
-    }
     let viewer = Viewer {
         summary,
         selection,
