@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use crate::{CallTree, Ending, Location, Metric, MetricId, PathId, Process, Region, RegionId};
+use crate::{
+    CallTree, Ending, Fidelity, Location, Metric, MetricId, PathId, Process, Region, RegionId,
+};
 
 /// A compiler call that went into the program.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +59,9 @@ pub struct Profile {
     /// Some may lie on no call path.
     pub regions: Vec<Region>,
     pub tree: CallTree,
+    /// The call paths on which some thread timed only a sample of the visits. `None` if the input
+    /// says so only of whole regions.
+    pub sampled_paths: Option<BTreeSet<PathId>>,
     /// Their names are unique. Visits and time are not among them; see [`crate::Cell`].
     pub metrics: Vec<Metric>,
     /// By rank; a rank's children follow it.
@@ -73,6 +78,14 @@ impl Profile {
     #[inline]
     pub fn region_at(&self, path: PathId) -> &Region {
         self.region(self.tree[path].region)
+    }
+
+    /// A region is sampled path by path, but stopped on all paths at once.
+    pub fn fidelity_at(&self, path: PathId) -> Fidelity {
+        match (self.region_at(path).fidelity, &self.sampled_paths) {
+            (Fidelity::Sampled, Some(sampled)) if !sampled.contains(&path) => Fidelity::Timed,
+            (fidelity, _) => fidelity,
+        }
     }
 
     /// The metric with this unique name.

@@ -221,6 +221,7 @@ impl<'a> Report<'a> {
         let place = json!({
             "parent": path.parent.and_then(|parent| self.path_numbers[parent.index()]),
             "region": self.region_numbers[path.region.index()],
+            "fidelity": self.profile.fidelity_at(id).name(),
         });
         Some(self.with_figures(place, &self.summary.paths[id.index()]))
     }

@@ -137,6 +137,38 @@ fn idle_time_and_imbalance_fall_on_the_threads_that_have_them() {
 }
 
 #[test]
+fn only_figures_that_are_estimates_or_bounds_are_marked() {
+    let scratch = single(|image| {
+        image.spend("main@1 > setup@2 > step@3", 1, 0.25);
+        image.spend("main@1 > solve@4", 1, 0.25);
+        image
+            .spend("main@1 > solve@4 > step@3", 1000, 0.5)
+            .sampled();
+        image.spend("main@1 > tiny@5", 70, 0.0).stopped()
+    });
+    let tree = scratch.run("rsinst report --tree");
+    for line in [
+        "step 250 ms 25.0% 250 ms 1 ",
+        "step ~500 ms 50.0% ~500 ms 1,000",
+        "solve 750 ms 75.0% ~250 ms 1 ",
+        "tiny - 0.0% - >70",
+    ] {
+        assert_line(&tree, line);
+    }
+    let callers = scratch.run("rsinst report --callers");
+    assert_line(&callers, "from solve ~500 ms");
+    assert_line(&callers, "from setup 250 ms");
+    let visits = scratch.run("rsinst report --metric visits");
+    assert_line(&visits, "step 1,000 93.3% 1,000 1,000");
+    let paths = scratch.report().0["call_paths"].clone();
+    let paths = paths.as_array().unwrap().iter();
+    assert_eq!(
+        paths.filter(|path| path["fidelity"] == "sampled").count(),
+        1
+    );
+}
+
+#[test]
 fn a_choice_that_matches_nothing_is_an_error() {
     let scratch = hybrid();
     assert!(refusal(&scratch, "rsinst report --metric flops").contains("no metric `flops`"));

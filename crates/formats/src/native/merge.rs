@@ -41,8 +41,13 @@ impl Merger {
         let mut paths: Vec<PathId> = Vec::with_capacity(regions.len());
         for (local, region) in image.paths.iter().zip(regions) {
             let parent = local.parent.map(|parent| paths[parent as usize]);
-            paths.push(self.profile.tree.child(parent, region));
+            let path = self.profile.tree.child(parent, region);
+            paths.push(path);
             if local.sampled {
+                self.profile
+                    .sampled_paths
+                    .get_or_insert_default()
+                    .insert(path);
                 self.lower_fidelity(region, Fidelity::Sampled);
             }
         }

@@ -60,11 +60,23 @@ pub fn source_in_list(profile: &Profile, places: &Places, id: RegionId) -> Strin
 }
 
 /// The sign before a time: `~` for an estimate, `>` for a lower bound.
-pub fn time_mark(region: &Region) -> &'static str {
-    match region.fidelity {
+pub fn time_mark(fidelity: Fidelity) -> &'static str {
+    match fidelity {
         Fidelity::Timed => "",
         Fidelity::Sampled => "~",
         Fidelity::Stopped => ">",
+    }
+}
+
+/// A value with its unit and its mark. Sampling leaves counts exact, and an estimate or a bound of
+/// zero says nothing.
+pub fn marked(fidelity: Fidelity, value: f64, unit: &str, integral: bool) -> String {
+    let amount = units::amount(value, unit, integral);
+    match fidelity {
+        Fidelity::Timed => amount,
+        Fidelity::Sampled if unit != "sec" => amount,
+        _ if value == 0.0 => "-".into(),
+        _ => format!("{}{amount}", time_mark(fidelity)),
     }
 }
 

@@ -133,7 +133,7 @@ fn hottest(page: &mut Page, summary: &Summary, most: usize) -> usize {
         let region = profile.region(id);
         vec![
             labels::name_in_list(profile, &places, id),
-            format!("{}{}", labels::time_mark(region), seconds(totals.exclusive)),
+            labels::marked(region.fidelity, totals.exclusive, "sec", false),
             percent(ratio(totals.exclusive, measured)),
             labels::visits(region, totals.visits),
             factor(spreads[id.index()].over_processes()),

@@ -151,7 +151,7 @@ fn hot_regions(
     let places = Places::of(summary);
     let rows = recent.iter().take(most).map(|&(id, time, visits)| {
         let (mark, whole) = (
-            labels::time_mark(profile.region(id)),
+            labels::time_mark(profile.region(id).fidelity),
             &summary.regions[id.index()],
         );
         vec![

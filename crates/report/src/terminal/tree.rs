@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 
 use rsinst_analysis::{Measure, Summary, ratio, source_of, units};
-use rsinst_model::{Children, PathId};
+use rsinst_model::{Children, Fidelity, PathId};
 
 use super::table::{Column, table};
 use super::{Page, labels};
@@ -44,6 +44,25 @@ impl<'a> Tree<'a> {
     pub fn amount(&self, value: f64) -> String {
         let metric = self.measure.metric;
         units::amount(value, &metric.unit, metric.integral)
+    }
+
+    /// The same, marked if it is an estimate or a lower bound.
+    pub fn marked(&self, fidelity: Fidelity, value: f64) -> String {
+        let metric = self.measure.metric;
+        labels::marked(fidelity, value, &metric.unit, metric.integral)
+    }
+
+    /// A path's own time is what its callees leave of its total, so their estimates make it one.
+    fn own_fidelity(&self, path: PathId) -> Fidelity {
+        let profile = self.summary.profile;
+        let is_sampled = |&callee: &PathId| profile.fidelity_at(callee) == Fidelity::Sampled;
+        let has_time = self.exclusive[path.index()] != 0.0 || self.measure.metric.name == "time";
+        match profile.fidelity_at(path) {
+            Fidelity::Timed if has_time && self.children.of(Some(path)).iter().any(is_sampled) => {
+                Fidelity::Sampled
+            }
+            fidelity => fidelity,
+        }
     }
 
     /// A value's share of the whole; empty for minima and maxima, which have none.
@@ -89,13 +108,12 @@ impl<'a> Tree<'a> {
                 ..=DEEPEST_INDENT => "  ".repeat(depth),
                 _ => format!("{:>1$} ", format!("[{depth}]"), 2 * DEEPEST_INDENT + 1),
             };
-            let mark = labels::time_mark(region);
-            let marked = |value: f64| format!("{mark}{}", self.amount(value));
+            let fidelity = self.summary.profile.fidelity_at(path);
             vec![
                 indent + &labels::name(region),
-                marked(self.inclusive[path.index()]),
+                self.marked(fidelity, self.inclusive[path.index()]),
                 self.share(self.inclusive[path.index()]),
-                marked(self.exclusive[path.index()]),
+                self.marked(self.own_fidelity(path), self.exclusive[path.index()]),
                 labels::visits(region, self.summary.paths[path.index()].visits),
                 source_of(region),
             ]

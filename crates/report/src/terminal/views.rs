@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rsinst_analysis::{Efficiencies, Measure, Places, Shares, Summary, ratio, source_of, units};
-use rsinst_model::{PathId, RegionId};
+use rsinst_model::{Fidelity, PathId, RegionId};
 use wildmatch::WildMatch;
 
 use super::page::{PLAIN, STRONG, harmless};
@@ -104,6 +104,15 @@ fn matching(summary: &Summary, pattern: Option<&str>) -> Result<Vec<bool>, ViewE
     }
 }
 
+/// The part of a region that one caller accounts for.
+#[derive(Default)]
+struct Calls {
+    own: f64,
+    all: f64,
+    visits: u64,
+    fidelity: Fidelity,
+}
+
 struct Viewer<'a> {
     summary: &'a Summary<'a>,
     selection: &'a Selection,
@@ -183,12 +192,12 @@ impl Viewer<'_> {
 
     fn region_row(&self, (id, own, all): (RegionId, f64, f64)) -> Vec<String> {
         let profile = self.summary.profile;
-        let mark = labels::time_mark(profile.region(id));
+        let fidelity = profile.region(id).fidelity;
         vec![
             labels::name_in_list(profile, &self.places, id),
-            format!("{mark}{}", self.tree.amount(own)),
+            self.tree.marked(fidelity, own),
             self.tree.share(own),
-            format!("{mark}{}", self.tree.amount(all)),
+            self.tree.marked(fidelity, all),
             labels::visits(profile.region(id), self.summary.regions[id.index()].visits),
             labels::source_in_list(profile, &self.places, id),
         ]
@@ -203,16 +212,19 @@ impl Viewer<'_> {
     /// Each region, followed by the part of it that each of its direct callers accounts for.
     fn callers(&self, page: &mut Page) {
         let (profile, tree) = (self.summary.profile, &self.tree);
-        let mut calls = BTreeMap::<RegionId, BTreeMap<RegionId, (f64, f64, u64)>>::new();
+        let mut calls = BTreeMap::<RegionId, BTreeMap<RegionId, Calls>>::new();
         for (id, path) in profile.tree.iter().filter(|&(id, _)| self.matches(id)) {
             let Some(parent) = path.parent else { continue };
             let callers = calls.entry(path.region).or_default();
-            let (own, all, visits) = callers.entry(profile.tree[parent].region).or_default();
-            *own = tree.measure.combine(*own, tree.exclusive[id.index()]);
+            let part = callers.entry(profile.tree[parent].region).or_default();
+            part.own = tree.measure.combine(part.own, tree.exclusive[id.index()]);
             if self.summary.outermost[id.index()] {
-                *all = tree.measure.combine(*all, tree.inclusive[id.index()]);
+                part.all = tree.measure.combine(part.all, tree.inclusive[id.index()]);
             }
-            *visits = visits.saturating_add(self.summary.paths[id.index()].visits);
+            part.visits = part
+                .visits
+                .saturating_add(self.summary.paths[id.index()].visits);
+            part.fidelity = part.fidelity.max(profile.fidelity_at(id));
         }
         let mut regions = self.ranked_regions();
         if self.selection.pattern.is_none() && self.selection.least_share == 0.0 {
@@ -222,17 +234,17 @@ impl Viewer<'_> {
         for region in regions {
             rows.push(self.region_row(region));
             let mut callers = Vec::from_iter(calls.remove(&region.0).unwrap_or_default());
-            callers.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
-            rows.extend(callers.into_iter().map(|(caller, (own, all, visits))| {
+            callers.sort_by(|a, b| b.1.own.total_cmp(&a.1.own));
+            rows.extend(callers.into_iter().map(|(caller, part)| {
                 vec![
                     format!(
                         "  from {}",
                         labels::name_in_list(profile, &self.places, caller)
                     ),
-                    tree.amount(own),
-                    tree.share(own),
-                    tree.amount(all),
-                    labels::visits(profile.region(region.0), visits),
+                    tree.marked(part.fidelity, part.own),
+                    tree.share(part.own),
+                    tree.marked(part.fidelity, part.all),
+                    labels::visits(profile.region(region.0), part.visits),
                     source_of(profile.region(caller)),
                 ]
             }));
