@@ -8,7 +8,7 @@ use crate::Summary;
 pub fn source_of(region: &Region) -> String {
     let file = region.file.rsplit('/').next().unwrap_or_default();
     match region.line {
-        _ if region.kind == "mpi" => String::new(),
+        _ if region.kind == "mpi" || file.is_empty() => String::new(),
         0 => file.into(),
         line => format!("{file}:{line}"),
     }

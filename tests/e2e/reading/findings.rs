@@ -142,9 +142,9 @@ fn tiny_regions_that_matter_only_together_make_one_finding() {
     assert!(findings[1].is_null(), "{findings}");
 }
 
-#[test]
-fn waiting_that_is_spread_over_many_barriers_makes_one_finding() {
-    let scratch = single(|image| {
+/// Twenty loops, in which the worker does only a share of the master's work and then waits.
+fn uneven_loops(share: f64) -> Scratch {
+    single(|image| {
         let loops = |image: &mut Image, work: f64| {
             for line in 10..30 {
                 let scale = if line == 17 { 2.0 } else { 1.0 };
@@ -155,10 +155,38 @@ fn waiting_that_is_spread_over_many_barriers_makes_one_finding() {
             }
         };
         loops(image, 1.0);
-        loops(image.thread(), 0.5);
+        loops(image.thread(), share);
         image
-    });
+    })
+}
+
+#[test]
+fn waiting_that_is_spread_over_many_barriers_makes_one_finding() {
+    let first = |share| uneven_loops(share).report().0["findings"][0]["text"].clone();
     let expected = "25% of thread time is spent waiting at 20 barriers, most of all at the end of \
                     the loop at app.c:170, where thread 0 works 1.3 times the mean.";
+    assert_eq!(first(0.5), expected);
+    let expected = "15% of thread time is spent waiting for uneven work in 20 constructs, most of \
+                    all in the loop at app.c:170, where thread 0 works 1.2 times the mean.";
+    assert_eq!(first(0.7), expected);
+    assert!(first(0.85).is_null());
+}
+
+#[test]
+fn contention_that_is_spread_over_many_locks_makes_one_finding() {
+    let scratch = single(|image| {
+        let work = |image: &mut Image| {
+            image.spend(TEAM, 1, 8.9);
+            for line in 20..30 {
+                let waiting = if line == 23 { 0.2 } else { 0.1 };
+                image.spend(&format!("{TEAM} > omp critical@{line}"), 100, waiting);
+            }
+        };
+        work(image);
+        work(image.thread());
+        image.lasting(10.0)
+    });
+    let expected = "11% of thread time goes into mutual exclusion in 10 places, most of all waiting \
+                    to enter the critical section at app.c:23: 200 visits of 2.00 ms each.";
     assert_eq!(scratch.report().0["findings"][0]["text"], expected);
 }

@@ -4,6 +4,7 @@
 //! that imbalance or tiny tasks explain is not blamed on the call or barrier too.
 
 mod granularity;
+mod locks;
 mod mpi;
 mod openmp;
 mod serial;
@@ -169,12 +170,15 @@ fn combined_regions(profile: &Profile) -> Vec<bool> {
     for (id, path) in profile.tree.iter() {
         let Some(parent) = path.parent else { continue };
         let (outer, inner) = (profile.region_at(parent), profile.region_at(id));
-        let shares_work = matches!(inner.role.as_str(), "loop" | "sections" | "workshare");
-        if outer.is_parallel() && shares_work && outer.line == inner.line {
+        if outer.is_parallel() && shares_work(inner) && outer.line == inner.line {
             combined[profile.tree[parent].region.index()] = true;
         }
     }
     combined
+}
+
+fn shares_work(region: &Region) -> bool {
+    region.kind == "omp" && matches!(region.role.as_str(), "loop" | "sections" | "workshare")
 }
 
 /// What a sentence calls a region.

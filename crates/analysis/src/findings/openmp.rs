@@ -1,11 +1,11 @@
-//! Waiting inside parallel regions: at barriers and for locks.
+//! Waiting inside parallel regions: at barriers, and for the threads that have work.
 
 use std::collections::BTreeSet;
 
 use rsinst_model::{PathId, RegionId};
 
 use super::granularity::{self, MANY, TINY_REGION};
-use super::{FindingKind, MOST_FINDINGS, Search, UNEVEN, heaviest};
+use super::{FindingKind, MOST_FINDINGS, Search, UNEVEN, heaviest, locks, shares_work};
 use crate::hierarchy::Activity;
 use crate::units::{count, counted, seconds};
 use crate::{Spread, ratio, sum};
@@ -25,15 +25,7 @@ pub fn search(search: &mut Search) {
     let mut explained = granularity::tiny_tasks(search);
     explained.extend(granularity::tiny_regions(search));
     barriers(search, &explained.into_iter().collect());
-    let locks = [
-        "omp_critical",
-        "omp_lock_api",
-        "omp_ordered",
-        "pthread_lock_api",
-    ];
-    for (lock, waiting) in costliest(search, &locks) {
-        contention(search, lock, waiting);
-    }
+    locks::search(search);
     small_team(search);
 }
 
@@ -43,14 +35,16 @@ fn barriers(search: &mut Search, explained: &BTreeSet<PathId>) {
     let is_open = |path: PathId| {
         summary.enclosing_parallel[path.index()].is_none_or(|team| !explained.contains(&team))
     };
-    let mut reported = Vec::new();
+    let (mut reported, mut blamed) = (Vec::new(), Vec::new());
     for (path, _) in costliest(search, BARRIERS)
         .into_iter()
         .filter(|&(path, _)| is_open(path))
     {
         let before = search.found.len();
-        Barrier::new(search, path).explain(search);
+        let barrier = Barrier::new(search, path);
+        barrier.explain(search);
         if search.found.len() > before {
+            blamed.push(region_id(search, barrier.construct));
             reported.push(region_id(search, path));
         }
     }
@@ -67,14 +61,78 @@ fn barriers(search: &mut Search, explained: &BTreeSet<PathId>) {
         + summary.total("omp_ordered");
     let gain = sum(rest.iter().map(|&path| time(path))) - locking;
     let places: BTreeSet<_> = rest.iter().map(|&path| region_id(search, path)).collect();
-    let notable = places.len() > 1 && search.share(gain) >= EXCUSED_WAITING;
-    if let Some(worst) = heaviest(rest, time).filter(|_| notable) {
+    let Some(worst) = heaviest(rest, time).filter(|_| places.len() > 1) else {
+        return;
+    };
+    if search.share(gain) >= EXCUSED_WAITING {
         Barrier::new(search, worst).stand_for_all(search, places.len(), gain);
+    } else if search.matters(gain) {
+        blamed.extend(explained.iter().map(|&team| region_id(search, team)));
+        uneven_constructs(search, &blamed, gain);
     }
 }
 
+/// The part of some `waiting` that uneven work explains, in all constructs but the `blamed` together.
+fn uneven_constructs(search: &mut Search, blamed: &[RegionId], waiting: f64) {
+    let summary = search.summary;
+    let blamed: BTreeSet<_> = blamed.iter().collect();
+    // For each call path, whether it is left out, and the innermost construct that shares out its work.
+    let mut places: Vec<(bool, Option<RegionId>)> = Vec::new();
+    for (id, path) in summary.profile.tree.iter() {
+        let (left_out, outer) = path.parent.map_or((false, None), |p| places[p.index()]);
+        let region = search.region(id);
+        let is_construct = region.is_parallel() || shares_work(region);
+        places.push((
+            left_out || blamed.contains(&path.region),
+            is_construct.then_some(path.region).or(outer),
+        ));
+    }
+    let spreads = Spread::of_groups(summary, summary.regions.len(), |path| {
+        let (left_out, construct) = places[path.index()];
+        let is_work = !left_out && summary.activities[path.index()] != Activity::OpenMp;
+        let construct = construct.filter(|&construct| is_work && !search.only_forks(construct));
+        construct.map(RegionId::index)
+    });
+    let team_size = ratio(
+        search.threads as f64,
+        summary.profile.processes.len() as f64,
+    );
+    let excess = |region: usize| match spreads[region].over_threads() {
+        Some(UNEVEN..) => (spreads[region].peak_sum - spreads[region].mean_sum) * team_size,
+        _ => 0.0,
+    };
+    let uneven: Vec<_> = (0..spreads.len()).filter(|&r| excess(r) > 0.0).collect();
+    let worst = heaviest(uneven.iter().copied(), excess).filter(|_| uneven.len() > 1);
+    let Some(path) = worst.and_then(|worst| search.places.hottest_path(RegionId::new(worst)))
+    else {
+        return;
+    };
+    let rest = format!(
+        "is spent waiting for uneven work in {}, most of all in {}, where {}",
+        counted(uneven.len() as u64, "construct"),
+        search.place(path),
+        busiest(search, &spreads[region_id(search, path).index()]),
+    );
+    let gain = waiting.min(sum(uneven.into_iter().map(excess)));
+    search.report(FindingKind::ThreadImbalance, gain, path, &rest);
+}
+
+/// `thread 0 works 2.9 times the mean`.
+fn busiest(search: &Search, spread: &Spread) -> String {
+    let (process, thread) = spread.busiest;
+    let who = match &search.summary.profile.processes[..] {
+        [_, _, ..] => "the busiest thread of a process".into(),
+        processes => {
+            let number = processes[process].threads[thread].omp_thread;
+            format!("thread {}", number.unwrap_or(thread as u32))
+        }
+    };
+    let unevenness = spread.over_threads().unwrap_or(1.0);
+    format!("{who} works {unevenness:.1} times the mean")
+}
+
 /// The few regions of some categories that take the most time: the hottest path and time of each.
-fn costliest(search: &Search, categories: &[&str]) -> Vec<(PathId, f64)> {
+pub fn costliest(search: &Search, categories: &[&str]) -> Vec<(PathId, f64)> {
     let summary = search.summary;
     let regions = summary.used_regions();
     let regions = regions.filter(|(id, _)| categories.contains(&summary.categories[id.index()]));
@@ -87,24 +145,8 @@ fn costliest(search: &Search, categories: &[&str]) -> Vec<(PathId, f64)> {
     found
 }
 
-fn region_id(search: &Search, path: PathId) -> RegionId {
+pub fn region_id(search: &Search, path: PathId) -> RegionId {
     search.summary.profile.tree[path].region
-}
-
-fn contention(search: &mut Search, lock: PathId, waiting: f64) {
-    let visits = search.summary.regions[region_id(search, lock).index()].visits;
-    let verb = match search.region(lock).role.as_str() {
-        "critical" | "ordered" => "waiting to enter",
-        "atomic" => "contending for",
-        _ => "waiting in",
-    };
-    let rest = format!(
-        "is spent {verb} {}: {} of {} each",
-        search.place(lock),
-        counted(visits, "visit"),
-        seconds(ratio(waiting, visits as f64)),
-    );
-    search.report(FindingKind::LockContention, waiting, lock, &rest);
 }
 
 /// A parallel region that runs long with fewer threads than others do.
@@ -227,8 +269,8 @@ impl Barrier {
             (FindingKind::ThreadImbalance, explained + unexplained, rest)
         } else if unevenness >= UNEVEN {
             let rest = format!(
-                "is spent waiting {at} {place}; {} works {unevenness:.1} times the mean",
-                self.busiest(search),
+                "is spent waiting {at} {place}; {}",
+                busiest(search, &self.spread),
             );
             (FindingKind::ThreadImbalance, explained, rest)
         } else {
@@ -241,12 +283,7 @@ impl Barrier {
     fn stand_for_all(&self, search: &mut Search, barriers: usize, gain: f64) {
         let (site, at) = self.site(search);
         let evidence = match self.spread.over_threads() {
-            Some(unevenness) if unevenness >= UNEVEN => {
-                format!(
-                    "{} works {unevenness:.1} times the mean",
-                    self.busiest(search)
-                )
-            }
+            Some(UNEVEN..) => busiest(search, &self.spread),
             _ => format!("the threads' totals are even: {MOVING_IMBALANCE}"),
         };
         let rest = format!(
@@ -263,15 +300,5 @@ impl Barrier {
             "barrier" => (self.path, "at"),
             _ => (self.construct, "at the end of"),
         }
-    }
-
-    fn busiest(&self, search: &Search) -> String {
-        let (process, thread) = self.spread.busiest;
-        let processes = &search.summary.profile.processes;
-        if processes.len() > 1 {
-            return "the busiest thread of a process".into();
-        }
-        let number = processes[process].threads[thread].omp_thread;
-        format!("thread {}", number.unwrap_or(thread as u32))
     }
 }
