@@ -12,7 +12,8 @@ fn three_digits(value: f64) -> String {
 /// `41.2 s`, `3.10 ms`, `250 ns`.
 pub fn seconds(value: f64) -> String {
     let (scale, unit) = match value.abs() {
-        0.0 => return "0 s".into(),
+        // Less than this is the rounding of sums.
+        ..0.5e-9 => return "0 s".into(),
         3600.0.. => (1.0 / 3600.0, "h"),
         0.9995.. => (1.0, "s"),
         0.9995e-3.. => (1e3, "ms"),
@@ -57,6 +58,7 @@ pub fn bytes(value: f64) -> String {
 
 /// `38.2%` for 0.382.
 pub fn percent(share: f64) -> String {
+    let share = if share.abs() < 0.0005 { 0.0 } else { share };
     format!("{:.1}%", share * 100.0)
 }
 
@@ -89,6 +91,7 @@ mod tests {
             "0 s", "250 ns", "1.00 ms", "41.2 ms", "10.0 s", "1234 s", "20.0 h",
         ];
         assert_eq!(shown, expected);
+        assert_eq!([seconds(-1e-15), percent(-1e-15)], ["0 s", "0.0%"]);
         assert_eq!([7, 1000, 1_234_567].map(count), ["7", "1,000", "1,234,567"]);
         assert_eq!([8.0, 1536.0 * 1024.0].map(bytes), ["8 B", "1.50 MiB"]);
         assert_eq!(amount(-1200.0, "cells", true), "-1,200 cells");

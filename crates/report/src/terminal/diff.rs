@@ -106,7 +106,7 @@ fn with_spread(time: Estimate) -> String {
 
 /// The cells under [`TIME_COLUMNS`].
 fn time_cells(time: Change) -> [String; 4] {
-    let sign = if time.difference() > 0.0 { "+" } else { "" };
+    let sign = if time.difference() >= 0.5e-9 { "+" } else { "" };
     let relative = match time.relative() {
         None => "new".into(),
         Some(_) if time.after.mean == 0.0 => "gone".into(),
