@@ -40,6 +40,10 @@ impl<'a> Tree<'a> {
         }
     }
 
+    pub fn is_of_time(&self) -> bool {
+        self.measure.metric.name == "time"
+    }
+
     /// A value in the metric's unit.
     pub fn amount(&self, value: f64) -> String {
         let metric = self.measure.metric;
@@ -56,7 +60,7 @@ impl<'a> Tree<'a> {
     fn own_fidelity(&self, path: PathId) -> Fidelity {
         let profile = self.summary.profile;
         let is_sampled = |&callee: &PathId| profile.fidelity_at(callee) == Fidelity::Sampled;
-        let has_time = self.exclusive[path.index()] != 0.0 || self.measure.metric.name == "time";
+        let has_time = self.exclusive[path.index()] != 0.0 || self.is_of_time();
         match profile.fidelity_at(path) {
             Fidelity::Timed if has_time && self.children.of(Some(path)).iter().any(is_sampled) => {
                 Fidelity::Sampled

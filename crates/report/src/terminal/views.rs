@@ -55,7 +55,7 @@ pub fn view(
     selection: &Selection,
     screen: Screen,
 ) -> Result<String, ViewError> {
-    let name = &selection.metric;
+    let name = &metric_name(summary, &selection.metric);
     let measure = Measure::named(summary, name).ok_or_else(|| match summary.metric(name) {
         Some(_) => ViewError::NotComputed(harmless(name)),
         None => ViewError::NoMetric(harmless(name)),
@@ -81,10 +81,17 @@ pub fn view(
         View::Callers => viewer.callers(&mut page),
         View::Ranks => viewer.machine(&mut page, false),
         View::Threads => viewer.machine(&mut page, true),
-        View::Metrics => metrics(&mut page, summary),
+        View::Metrics => metrics(&mut page, summary, selection),
     }
     notes::fidelity(&mut page, summary);
     Ok(format!("{}\n", page.finish().trim_end()))
+}
+
+/// The unique name as the run spells it.
+fn metric_name(summary: &Summary, given: &str) -> String {
+    let mut all = summary.metrics.iter();
+    let found = summary.metric(given).or_else(|| all.find(|metric| metric.name.eq_ignore_ascii_case(given)));
+    found.map_or(given, |metric| &metric.name).into()
 }
 
 /// For each region, whether it was used and the pattern chooses it.
@@ -129,7 +136,7 @@ impl Viewer<'_> {
     /// Whether a value earns its row. Of time, even none does, since the visits are of interest.
     fn is_enough(&self, value: f64) -> bool {
         value.abs() >= self.selection.least_share * self.tree.whole.abs()
-            && (value != 0.0 || self.selection.metric == "time")
+            && (value != 0.0 || self.tree.is_of_time())
     }
 
     /// For each call path, whether it lies in or below a matching region.
@@ -283,7 +290,12 @@ impl Viewer<'_> {
             rsinst_analysis::sum(values.iter().copied()),
             lines.len() as f64,
         );
-        let with_split = self.selection.metric == "time" && chosen.is_none();
+        let least = self.selection.least_share * total_of(&values).abs();
+        lines.retain(|(_, locations, _)| total_of(&values[locations.clone()]).abs() >= least);
+        if lines.is_empty() {
+            return page.line(PLAIN, "No row has enough of this metric to be shown.");
+        }
+        let with_split = self.tree.is_of_time() && chosen.is_none();
         let rows = lines.into_iter().map(|(name, locations, place)| {
             let value = total_of(&values[locations.clone()]);
             let mut row = vec![
@@ -304,7 +316,7 @@ impl Viewer<'_> {
         });
         let columns = [
             Column::Name(if by_thread { "Thread" } else { "Process" }),
-            Column::Number(&self.selection.metric),
+            Column::Number(&measure.metric.name),
             Column::Number("of mean"),
             Column::Number("computation"),
             Column::Number("MPI"),
@@ -317,7 +329,7 @@ impl Viewer<'_> {
 }
 
 /// The hierarchy of metrics, less those that are zero, and the efficiencies.
-fn metrics(page: &mut Page, summary: &Summary) {
+fn metrics(page: &mut Page, summary: &Summary, selection: &Selection) {
     // For each metric seen so far: its depth, and the value of its root.
     let mut above = BTreeMap::<&str, (usize, f64)>::new();
     let mut rows = Vec::new();
@@ -327,7 +339,9 @@ fn metrics(page: &mut Page, summary: &Summary) {
         let (depth, whole) = parent.map_or(own, |&(depth, whole)| (depth + 1, whole));
         above.insert(&metric.name, (depth, whole));
         let (value, share) = match metric.value {
+            _ if selection.depth.is_some_and(|levels| depth >= levels) => continue,
             Some(0.0) => continue,
+            Some(value) if depth > 0 && value.abs() < selection.least_share * whole.abs() => continue,
             None => ("not computed".into(), String::new()),
             Some(value) => (
                 units::amount(value, &metric.unit, metric.integral),

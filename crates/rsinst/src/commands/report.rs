@@ -67,7 +67,7 @@ struct Narrowing {
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
 
-    /// Only this many levels of the tree
+    /// Only this many levels of the tree, or of the metrics
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     depth: Option<u32>,
 
@@ -95,6 +95,19 @@ impl Arguments {
         flags
             .into_iter()
             .find_map(|(set, view)| set.then_some(view))
+    }
+
+    /// Says which of the options that were given mean nothing to a view.
+    fn note_unused(&self, view: View) {
+        let (narrowing, is_hierarchy) = (&self.narrowing, view == View::Metrics);
+        let unused = [
+            ("--depth", narrowing.depth.is_some() && view != View::Tree && !is_hierarchy),
+            ("--metric", narrowing.metric.is_some() && is_hierarchy),
+            ("--match", narrowing.pattern.is_some() && is_hierarchy),
+        ];
+        for (option, _) in unused.iter().filter(|option| option.1) {
+            eprintln!("rsinst: {option} has no effect on this view");
+        }
     }
 
     fn selection(&self) -> Selection {
@@ -127,7 +140,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let screen = Screen::of_stdout();
     let text = match arguments.view() {
-        Some(view) => terminal::view(&summary, view, &arguments.selection(), screen)?,
+        Some(view) => {
+            arguments.note_unused(view);
+            terminal::view(&summary, view, &arguments.selection(), screen)?
+        }
         None => terminal::overview(&summary, screen),
     };
     print(|out| out.write_all(text.as_bytes()))?;
