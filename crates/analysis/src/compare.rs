@@ -239,6 +239,11 @@ impl Comparison<'_> {
         if complete(self.before) && !complete(self.after) {
             return Some("the later run is incomplete, so its time says nothing".into());
         }
+        let mut runs = self.before.iter().chain(self.after);
+        if let Some(untimed) = runs.find(|run| run.wall_time == 0.0) {
+            let name = &untimed.experiment;
+            return Some(format!("{name} records no time, so there is nothing to compare"));
+        }
         let wall = self.wall_time();
         let growth = wall
             .relative()

@@ -164,3 +164,22 @@ fn a_trace_is_refused_with_a_way_out() {
         );
     }
 }
+
+#[test]
+fn a_comparison_knows_the_spread_of_repeats_and_needs_times() {
+    let scratch = experiment();
+    scratch.write("all/scalasca_run.cfg", "");
+    for (run, scale) in [("c1_r1", 9.0), ("c2_r1", 1.0), ("c2_r2", 1.5)] {
+        let name = format!("all/app_{run}/profile.cubex");
+        store(&scratch, &name, &hybrid(scale, "bytes_sent"));
+    }
+    let output = scratch.run("rsinst diff run all --fail-above 5% --json");
+    let wall = &serde_json::from_str::<serde_json::Value>(&output).unwrap()["wall_time"];
+    assert_eq!(wall["after"]["runs"], 2);
+    assert_close(&wall["relative"], 0.25);
+    assert_eq!(wall["within_spread"], true);
+
+    store(&scratch, "untimed.cubex", &hybrid(0.0, "bytes_sent"));
+    let message = refusal(&scratch, "rsinst diff run untimed.cubex --fail-above 5%");
+    assert!(message.contains("untimed.cubex records no time"));
+}

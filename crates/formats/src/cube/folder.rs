@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Read;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -166,8 +167,8 @@ fn read_aggregate(folder: &Path, progress: Progress) -> Result<Profile, ReadErro
 }
 
 /// A run's folder without the `_rN` that numbers the repeats of one configuration.
-fn configuration(report: &Path) -> String {
-    let folder = report.parent().unwrap_or(report).to_string_lossy();
+fn configuration(folder: &Path) -> String {
+    let folder = folder.to_string_lossy();
     let stem = folder.trim_end_matches(|c: char| c.is_ascii_digit());
     let repeated = stem
         .strip_suffix("_r")
@@ -175,9 +176,17 @@ fn configuration(report: &Path) -> String {
     repeated.unwrap_or(&folder).into()
 }
 
+/// The numbers of the runs of a multi-run experiment's last configuration, whose times a merge keeps.
+pub fn last_repeats(folder: &Path) -> Result<RangeInclusive<usize>, ReadError> {
+    let runs = run_folders(folder)?;
+    let mut configurations = runs.chunk_by(|a, b| configuration(a) == configuration(b));
+    let repeats = configurations.next_back().ok_or_else(|| no_report(folder))?;
+    Ok(runs.len() - repeats.len() + 1..=runs.len())
+}
+
 /// Averages the repeats of each configuration, and combines the configurations by `method`.
 pub fn aggregate(reports: &[PathBuf], method: Method, strict: bool) -> Result<Profile, ReadError> {
-    let configurations = reports.chunk_by(|a, b| configuration(a) == configuration(b));
+    let configurations = reports.chunk_by(|a, b| a.parent().map(configuration) == b.parent().map(configuration));
     let means = configurations.map(|repeats| {
         let runs = repeats.iter().map(|report| super::read(report, &|_, _| {}));
         combine(runs, Method::Mean, strict)

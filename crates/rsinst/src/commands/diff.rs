@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use rsinst_analysis::{Aligner, Comparison, Digest, ScalingStep, Summary, scaling};
+use rsinst_formats::cube::folder;
 use rsinst_report::terminal::{self, Screen};
 
 use super::experiment::{open, parse_share, print};
@@ -39,7 +40,7 @@ pub struct Arguments {
 /// The runs that one argument names, oldest first.
 struct Side {
     runs: Vec<Digest>,
-    /// The user chose them by number.
+    /// All of them count: the user chose them by number, or Scalasca made them as repeats.
     chosen: bool,
 }
 
@@ -133,7 +134,11 @@ fn read(word: &Path, aligner: &mut Aligner) -> anyhow::Result<Side> {
     let mut digest = |path, number| {
         open(Some(path), number).map(|profile| aligner.digest(&Summary::of(&profile)))
     };
-    if let Some((path, numbers)) = split_numbers(word) {
+    let chosen = match split_numbers(word) {
+        None if folder::is_multi_run(word) => Some((word, folder::last_repeats(word)?)),
+        chosen => chosen,
+    };
+    if let Some((path, numbers)) = chosen {
         let runs = numbers.map(|number| digest(path, Some(number)));
         return Ok(Side {
             runs: runs.collect::<Result<_, _>>()?,
