@@ -160,3 +160,19 @@ fn what_cannot_be_exported_is_refused() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn no_output_replaces_another_measurement() {
+    let scratch = experiment();
+    scratch.run("cp -r run other && touch other/scorep.cfg");
+    for line in [
+        "export --format cubex -o other/profile.cubex run",
+        "export --format csv -o other/profile.cubex run",
+        "check -o other/profile.cubex run",
+        "report --html other/profile.cubex run",
+    ] {
+        let message = refusal(&scratch, &format!("rsinst {line}"));
+        assert!(message.contains("measurement"), "{message}");
+    }
+    scratch.run("cmp run/profile.cubex other/profile.cubex");
+}

@@ -11,7 +11,7 @@ use rsinst_report::terminal::harmless;
 use rsinst_report::words;
 
 use super::experiment::Choice;
-use super::output::write_file;
+use super::output::{spare_measurement, write_file};
 use super::score::excludes;
 
 /// Look for signs of a faulty measurement
@@ -48,6 +48,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    spare_measurement(&arguments.output, "-o")?;
     let filter = arguments.filter.as_deref().map(Filter::read).transpose()?;
     // Score-P measures MPI calls whatever its filter says.
     let by_filter = |region: &Region| {

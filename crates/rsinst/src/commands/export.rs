@@ -12,7 +12,7 @@ use rsinst_report::terminal::harmless;
 use rsinst_report::words;
 
 use super::experiment::Choice;
-use super::output::write_file;
+use super::output::{spare_measurement, write_file};
 
 /// Write a run in another tool's format
 #[derive(clap::Args)]
@@ -72,11 +72,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             path.display()
         );
     }
+    if arguments.format != Format::Cubex {
+        spare_measurement(path, "-o")?;
+    }
     write_file(path, |out| write(&profile, out))?;
     Ok(note_caveats(&profile))
 }
 
-/// Whether `path` is the report that was read, or a file that a run left in the same experiment.
+/// Whether `path` is the report that was read, or a file that a run left. A `profile.cubex`
+/// elsewhere may be an earlier export, unless Score-P's settings lie beside it.
 fn is_measurement(path: &Path, profile: &Profile) -> bool {
     let (Ok(path), Ok(source)) = (
         fs::canonicalize(path),
@@ -91,11 +95,10 @@ fn is_measurement(path: &Path, profile: &Profile) -> bool {
     };
     let is_raw = ["profile.cubex", "scout.cubex"]
         .iter()
-        .any(|name| path.ends_with(name))
-        || path
-            .extension()
-            .is_some_and(|extension| extension == "profile");
-    path == source || is_raw && experiment.is_some_and(|folder| path.starts_with(folder))
+        .any(|name| path.ends_with(name));
+    let is_of_run = experiment.is_some_and(|folder| path.starts_with(folder))
+        || path.with_file_name("scorep.cfg").is_file();
+    path == source || is_raw && is_of_run || path.extension() == Some("profile".as_ref())
 }
 
 fn write_tau(profile: &Profile, folder: &Path) -> anyhow::Result<()> {

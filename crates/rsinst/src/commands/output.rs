@@ -5,9 +5,23 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
 use super::experiment::print;
+
+/// Refuses to let text replace a measurement, which happens when an output's name is forgotten, as
+/// in `rsinst report --html run.cubex`.
+pub fn spare_measurement(path: &Path, option: &str) -> anyhow::Result<()> {
+    let name = path.to_string_lossy().to_lowercase();
+    let name = name.trim_end_matches('/').trim_end_matches(".gz");
+    let endings = [".cubex", ".otf2", ".profile", ".rsinst"];
+    ensure!(
+        !(path.exists() && endings.iter().any(|ending| name.ends_with(ending))),
+        "{} is a measurement, and would be replaced. Give {option} another name",
+        path.display()
+    );
+    Ok(())
+}
 
 /// Replaces `path` once `write` has succeeded. `-` is standard output, and a device or pipe is
 /// written directly.

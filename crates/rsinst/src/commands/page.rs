@@ -1,8 +1,6 @@
 //! The `--html` and `--open` options of `rsinst report`.
 
 use std::env;
-use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,6 +11,7 @@ use rsinst_analysis::Summary;
 use rsinst_report::{PageOptions, write_html};
 
 use super::experiment::print;
+use super::output::{spare_measurement, write_file};
 
 /// An opener that cannot show the page gives up within this time; a browser goes on running.
 const OPENER_PATIENCE: Duration = Duration::from_secs(1);
@@ -38,6 +37,11 @@ impl Page {
         self.html.is_some() || self.open
     }
 
+    /// Comes before any experiment is read, which may be the wrong one.
+    pub fn check(&self) -> anyhow::Result<()> {
+        self.html.iter().try_for_each(|file| spare_measurement(file, "--html"))
+    }
+
     pub fn write(&self, summary: &Summary) -> anyhow::Result<()> {
         let options = PageOptions {
             source: !self.no_source,
@@ -50,17 +54,7 @@ impl Page {
             }
             return Ok(print(|out| write_html(summary, options, out))?);
         }
-        if is_measurement(&file) {
-            bail!(
-                "{} is a measurement, and the page would replace it; \
-                 write `--html FILE.html` before the experiment",
-                file.display()
-            );
-        }
-        File::create(&file)
-            .map(BufWriter::new)
-            .and_then(|mut out| write_html(summary, options, &mut out).and_then(|()| out.flush()))
-            .with_context(|| format!("cannot write the page {}", file.display()))?;
+        write_file(&file, |out| write_html(summary, options, out))?;
         eprintln!("rsinst: wrote {}", file.display());
         if self.open { show(&file) } else { Ok(()) }
     }
@@ -73,14 +67,6 @@ fn named_after(experiment: &Path) -> PathBuf {
         .to_owned();
     name.push(".html");
     name.into()
-}
-
-/// In `rsinst report --html run.cubex` the page's name was forgotten.
-fn is_measurement(file: &Path) -> bool {
-    let name = file.to_string_lossy().to_lowercase();
-    let name = name.trim_end_matches('/').trim_end_matches(".gz");
-    let endings = [".cubex", ".otf2", ".profile", ".rsinst"];
-    file.exists() && endings.iter().any(|ending| name.ends_with(ending))
 }
 
 fn setting(name: &str) -> Option<String> {

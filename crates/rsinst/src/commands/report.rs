@@ -126,6 +126,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         arguments.square.score(&arguments.choice)?;
         return Ok(ExitCode::SUCCESS);
     }
+    arguments.page.check()?;
     let profile = arguments.square.open(&arguments.choice)?;
     let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {
