@@ -22,7 +22,7 @@ pub enum ReadError {
          from rsinst in its output"
     )]
     Empty(PathBuf),
-    #[error("{path} has no run {wanted}; its runs are numbered from 1 to {count}")]
+    #[error("{path} has no run {wanted}; runs are numbered from 1, and it holds {count}")]
     NoSuchRun {
         path: PathBuf,
         wanted: usize,

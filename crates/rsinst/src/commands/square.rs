@@ -12,7 +12,7 @@ use rsinst_formats::cube::{self, folder};
 use rsinst_model::Profile;
 use rsinst_model::algebra::Method;
 
-use super::experiment::{Choice, print};
+use super::experiment::{Choice, open, print};
 use super::output::write_file;
 use super::score::{Options, Scorer};
 
@@ -121,7 +121,7 @@ impl Flags {
         }
         let mut profile = match self.summaries {
             Some(_) if !is_cube && choice.run.is_none() => self.combine_own_runs(&path)?,
-            _ => super::experiment::open(Some(&path), choice.run)?,
+            _ => open(Some(&path), choice.run)?,
         };
         if let Some(extent) = self.extent().filter(|_| !is_processed) {
             eprint!("{}", super::check::examine(&profile, extent).text);
@@ -184,7 +184,7 @@ impl Flags {
 
     /// Combines all runs in one of rsinst's own experiments.
     fn combine_own_runs(&self, path: &Path) -> anyhow::Result<Profile> {
-        let open = |run| rsinst_formats::open(Some(path), run, &|_, _| {});
+        let open = |run| open(Some(path), run);
         let newest = open(None)?;
         let count = newest.run.count;
         let runs = (1..count)
@@ -239,7 +239,7 @@ impl Flags {
             if self.is_due(&path, &aggregates) {
                 let both = aggregates
                     .iter()
-                    .map(|report| cube::read(report, &|_, _| {}));
+                    .map(|report| open(Some(report), None));
                 store(&path, &folder::combine(both, Method::Merge, strict)?)?;
             }
             aggregates = vec![path];
@@ -274,14 +274,14 @@ impl Flags {
         };
         let result = report.with_file_name(name);
         if self.is_due(&result, &[report.to_owned()]) {
-            let profile = cube::read(report, &|_, _| {})?;
+            let profile = open(Some(report), None)?;
             let summary = Summary::with_idle_threads(&profile, !self.no_idle_threads);
             let series = remapped(&summary, !self.no_idle_threads);
             write_file(&result, |out| cube::write(&profile, &series, out)).context(Unwritable)?;
             eprintln!("rsinst: wrote {}", result.display());
         }
         if let Some(extent) = self.extent() {
-            let outcome = super::check::examine(&cube::read(&result, &|_, _| {})?, extent);
+            let outcome = super::check::examine(&open(Some(&result), None)?, extent);
             let path = report.with_file_name(format!("{name}.check"));
             write_file(&path, |out| out.write_all(outcome.text.as_bytes())).context(Unwritable)?;
             eprintln!("rsinst: wrote {}: {}", path.display(), outcome.verdict());
