@@ -1,8 +1,5 @@
 //! Experiments that are very deep, very wide or have very many processes.
 
-use std::fs;
-use std::time::Instant;
-
 use super::assert_line;
 use super::synthetic::{Image, RUN, single};
 use crate::support::Scratch;
@@ -68,29 +65,4 @@ fn processes_are_merged_across_batches() {
     assert_eq!(report.0["call_paths"].as_array().unwrap().len(), 1001);
     assert_eq!(report.visits("kernel99_7"), 12_000);
     assert_eq!(report.0["metrics"]["bytes_sent"], 960_000);
-}
-
-fn best_of_three(mut action: impl FnMut()) -> f64 {
-    let timings = (0..3).map(|_| {
-        let start = Instant::now();
-        action();
-        start.elapsed().as_secs_f64()
-    });
-    timings.fold(f64::INFINITY, f64::min)
-}
-
-#[test]
-#[ignore = "a benchmark that writes 2 GB; run it with --release and --nocapture"]
-fn benchmark_many_processes() {
-    for ranks in [1000, 10_000] {
-        let scratch = generate(ranks);
-        let reading = best_of_three(|| {
-            for file in fs::read_dir(scratch.path(RUN)).unwrap() {
-                assert!(!fs::read(file.unwrap().path()).unwrap().is_empty());
-            }
-        });
-        let reporting = best_of_three(|| _ = scratch.run("ulimit -d 1048576 && rsinst report"));
-        let ratio = reporting / reading;
-        println!("{ranks} ranks: read {reading:.2} s, report {reporting:.2} s ({ratio:.1} times)");
-    }
 }

@@ -117,13 +117,15 @@ fn the_values_of_every_metric_add_up_to_its_total() {
     assert!(data["wholeRun"].is_null());
 }
 
+/// Each rank takes a sixteenth of the paths, to spare memory. The page is as large as if all took
+/// all, because it adds up at least sixteen neighbours, which the test checks.
 #[test]
 fn ten_thousand_processes_of_a_thousand_paths_fit_in_20_mb() {
     let names = (0..1000).map(|index| format!("function_{index}"));
     let mut profile = chain(names.map(|n| region("function", "function", &n)).collect());
     for rank in 0..10_000 {
         let time = |path: usize| 1e-5 / (1.1 + ((rank * 31 + path * 17) % 997) as f64);
-        let times = (0..1000).map(|path| (path, time(path)));
+        let times = (rank % 16..1000).step_by(16).map(|path| (path, time(path)));
         add_rank(&mut profile, vec![thread(times)]);
         let traffic = (1..=20).map(|step| Traffic {
             to: Some(((rank + step * 499) % 10_000) as u32),
@@ -136,6 +138,11 @@ fn ten_thousand_processes_of_a_thousand_paths_fit_in_20_mb() {
     assert!(html.len() < 20_000_000, "{} bytes", html.len());
     assert_values_add_up(&data, "byPath");
     assert_values_add_up(&data, "wholeRun");
+    assert_eq!(data["byPath"]["processesPerBlock"], 64);
+    let series = list(&data["byPath"]["series"]).iter();
+    let values: usize = series.map(|series| list(&series["values"]).len()).sum();
+    // Time, visits and work above the mean, for each path of each block.
+    assert_eq!(values, 3 * 1000 * 10_000_usize.div_ceil(64));
     assert_eq!(list(&data["wholeRun"]["blocks"]).len(), 10_000);
     let cells = list(&data["matrix"]["cells"]).iter();
     let messages: u64 = cells.map(|cell| cell[2].as_u64().unwrap()).sum();
