@@ -17,7 +17,7 @@ pub fn spare_measurement(path: &Path, option: &str) -> anyhow::Result<()> {
     let endings = [".cubex", ".otf2", ".profile", ".rsinst"];
     ensure!(
         !(path.exists() && endings.iter().any(|ending| name.ends_with(ending))),
-        "{} is a measurement, and would be replaced. Give {option} another name",
+        "{} is a measurement, and the output would replace it. Give {option} another name",
         path.display()
     );
     Ok(())
@@ -40,7 +40,9 @@ pub fn write_file(
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
+    let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
+    // This says in the usual words that the folder is missing.
+    fs::metadata(&folder)?;
     let mut builder = tempfile::Builder::new();
     // The user's umask narrows these, as for any new file.
     builder.permissions(Permissions::from_mode(0o666));
