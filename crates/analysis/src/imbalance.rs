@@ -1,6 +1,6 @@
 //! Computational imbalance: how far each thread's work on a call path lies from the mean.
 
-use rsinst_model::{Emit, Location};
+use rsinst_model::{Emit, Location, PathId};
 
 use crate::Summary;
 use crate::hierarchy::Activity;
@@ -31,6 +31,8 @@ pub(crate) struct Imbalance {
     above: bool,
     below: bool,
     means: Vec<f64>,
+    /// The call paths with computation, in order.
+    busy: Vec<PathId>,
     /// For each location, whether it is the initial thread of a process that is no child.
     masters: Vec<bool>,
 }
@@ -43,10 +45,13 @@ impl Imbalance {
                 *first = !process.is_child;
             }
         }
+        let means = mean_computation(summary);
+        let paths = (0..means.len()).filter(|&path| means[path] > 0.0 && means[path].is_finite());
         Self {
+            busy: paths.map(PathId::new).collect(),
             above: name != "imbalance_below",
             below: name != "imbalance_above",
-            means: mean_computation(summary),
+            means,
             masters,
         }
     }
@@ -74,14 +79,10 @@ impl Imbalance {
         if !self.below {
             return;
         }
-        let mut taken = thread.cells.iter().peekable();
-        for (path, _) in summary.profile.tree.iter() {
-            let is_skipped = taken.next_if(|cell| cell.path == path).is_none();
-            let counts =
-                self.masters[position] || summary.enclosing_parallel[path.index()].is_some();
-            let mean = self.means[path.index()];
-            if is_skipped && counts && mean > 0.0 && mean.is_finite() {
-                emit(Some(path), mean);
+        for &path in &self.busy {
+            let counts = self.masters[position] || summary.enclosing_parallel[path.index()].is_some();
+            if counts && thread.cell(path).is_none() {
+                emit(Some(path), self.means[path.index()]);
             }
         }
     }
