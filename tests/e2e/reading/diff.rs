@@ -122,3 +122,14 @@ fn several_sizes_give_a_scaling_table() {
         assert_line(&output, "4 4 4.00 s 2.00 50% 62% 100% 62% 80% 50%");
     }
 }
+
+#[test]
+fn the_gate_holds_when_nobody_reads_the_output() {
+    let scratch = Scratch::new();
+    add_runs(&scratch, "old", 10, &[1.0]);
+    add_runs(&scratch, "new", 10, &[2.0]);
+    // Descriptor 4 writes into a pipe that has lost its reader.
+    let unread = "mkfifo pipe && exec 3<>pipe 4>pipe 3<&-";
+    let line = format!("{unread} && rsinst diff old new --fail-above 5% >&4");
+    assert_eq!(scratch.attempt(&line).status.code(), Some(1));
+}

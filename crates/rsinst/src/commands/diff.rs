@@ -62,8 +62,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         "--fail-above needs two experiments: the earlier and the later"
     );
 
-    if arguments.json {
-        print(|out| rsinst_report::write_diff_json(comparison.as_ref(), &steps, out))?;
+    let printed = if arguments.json {
+        print(|out| rsinst_report::write_diff_json(comparison.as_ref(), &steps, out))
     } else {
         let screen = Screen::of_stdout();
         let changes = comparison
@@ -71,12 +71,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             .map(|c| terminal::comparison(c, arguments.min, screen));
         let table = (!steps.is_empty()).then(|| terminal::scaling_table(&steps, screen));
         let text = changes.chain(table).collect::<Vec<_>>().join("\n");
-        print(|out| out.write_all(text.as_bytes()))?;
-    }
+        print(|out| out.write_all(text.as_bytes()))
+    };
+    // The gate holds even if a reader such as `head` has left.
     let gate = comparison.zip(arguments.fail_above);
     match gate.and_then(|(comparison, limit)| comparison.failure(limit)) {
         Some(cause) => bail!(cause),
-        None => Ok(ExitCode::SUCCESS),
+        None => Ok(printed.map(|()| ExitCode::SUCCESS)?),
     }
 }
 
