@@ -11,6 +11,7 @@ use rsinst_analysis::{Summary, remapped};
 use rsinst_formats::cube::{self, folder};
 use rsinst_model::Profile;
 use rsinst_model::algebra::Method;
+use rsinst_report::terminal::harmless;
 
 use super::experiment::{Choice, open, print};
 use super::output::write_file;
@@ -141,7 +142,7 @@ impl Flags {
         if rsinst_formats::is_cube(report) {
             let path = report.with_file_name(scorer.file_name());
             write_file(&path, |out| out.write_all(&table)).context(Unwritable)?;
-            eprintln!("rsinst: wrote {}", path.display());
+            say(format_args!("wrote {}", path.display()));
         }
         Ok(print(|out| out.write_all(&table))?)
     }
@@ -253,12 +254,10 @@ impl Flags {
         if self.verbose {
             let sources = Vec::from_iter(sources.iter().map(|source| source.display().to_string()));
             match is_due {
-                true => eprintln!(
-                    "rsinst: making {} from {}",
+                true => say(format_args!("making {} from {}",
                     result.display(),
-                    sources.join(", ")
-                ),
-                false => eprintln!("rsinst: {} is up to date; -F redoes it", result.display()),
+                    sources.join(", "))),
+                false => say(format_args!("{} is up to date; -F redoes it", result.display())),
             }
         }
         is_due
@@ -278,21 +277,26 @@ impl Flags {
             let summary = Summary::with_idle_threads(&profile, !self.no_idle_threads);
             let series = remapped(&summary, !self.no_idle_threads);
             write_file(&result, |out| cube::write(&profile, &series, out)).context(Unwritable)?;
-            eprintln!("rsinst: wrote {}", result.display());
+            say(format_args!("wrote {}", result.display()));
         }
         if let Some(extent) = self.extent() {
             let outcome = super::check::examine(&open(Some(&result), None)?, extent);
             let path = report.with_file_name(format!("{name}.check"));
             write_file(&path, |out| out.write_all(outcome.text.as_bytes())).context(Unwritable)?;
-            eprintln!("rsinst: wrote {}: {}", path.display(), outcome.verdict());
+            say(format_args!("wrote {}: {}", path.display(), outcome.verdict()));
         }
         Ok(())
     }
 }
 
+/// The names of an experiment's folders may be anyone's.
+fn say(news: std::fmt::Arguments) {
+    eprintln!("rsinst: {}", harmless(&news.to_string()));
+}
+
 fn store(path: &Path, profile: &Profile) -> anyhow::Result<()> {
     write_file(path, |out| cube::write(profile, &profile.series(), out)).context(Unwritable)?;
-    eprintln!("rsinst: wrote {}", path.display());
+    say(format_args!("wrote {}", path.display()));
     Ok(())
 }
 
