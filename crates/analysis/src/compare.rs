@@ -242,7 +242,9 @@ impl Comparison<'_> {
         let mut runs = self.before.iter().chain(self.after);
         if let Some(untimed) = runs.find(|run| run.wall_time == 0.0) {
             let name = &untimed.experiment;
-            return Some(format!("{name} records no time, so there is nothing to compare"));
+            return Some(format!(
+                "{name} records no time, so there is nothing to compare"
+            ));
         }
         let wall = self.wall_time();
         let growth = wall

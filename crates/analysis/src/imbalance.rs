@@ -80,7 +80,8 @@ impl Imbalance {
             return;
         }
         for &path in &self.busy {
-            let counts = self.masters[position] || summary.enclosing_parallel[path.index()].is_some();
+            let counts =
+                self.masters[position] || summary.enclosing_parallel[path.index()].is_some();
             if counts && thread.cell(path).is_none() {
                 emit(Some(path), self.means[path.index()]);
             }

@@ -188,7 +188,14 @@ fn a_comparison_knows_the_spread_of_repeats_and_needs_times() {
 fn the_name_of_a_run_s_folder_cannot_steer_the_terminal() {
     let scratch = Scratch::new();
     scratch.write("all/scalasca_run.cfg", "");
-    store(&scratch, "all/\u{1b}[31m/profile.cubex", &hybrid(1.0, "bytes_sent"));
+    store(
+        &scratch,
+        "all/\u{1b}[31m/profile.cubex",
+        &hybrid(1.0, "bytes_sent"),
+    );
     let output = scratch.run("rsinst report -A -v -C full all 2>&1");
-    assert!(output.contains("[31m") && !output.contains('\u{1b}'), "{output:?}");
+    assert!(
+        output.contains("[31m") && !output.contains('\u{1b}'),
+        "{output:?}"
+    );
 }

@@ -110,7 +110,11 @@ fn each_view_shows_its_rows() {
         ("--metrics --min 10%", "mpi_collective", "mpi_point2point"),
         ("--threads --min 30%", "rank 1 thread 0 10.0 s", "thread 1"),
         ("--ranks --metric MPI", "Process mpi of mean", "computation"),
-        ("--flat --depth 1 2>&1", "--depth has no effect", "Call tree"),
+        (
+            "--flat --depth 1 2>&1",
+            "--depth has no effect",
+            "Call tree",
+        ),
         ("--metrics", "MPI 70.0% 87.5% 80.0%", "pthread"),
     ] {
         let screen = scratch.run(&format!("rsinst report {arguments}"));

@@ -97,10 +97,14 @@ fn uneven_constructs(search: &mut Search, blamed: &[RegionId], waiting: f64) {
         search.threads as f64,
         summary.profile.processes.len() as f64,
     );
-    let is_tiny = |region: usize| spreads[region].mean_sum * team_size < TINY_REGION * summary.regions[region].visits as f64;
+    let is_tiny = |region: usize| {
+        spreads[region].mean_sum * team_size < TINY_REGION * summary.regions[region].visits as f64
+    };
     let excess = |region: usize| match spreads[region].over_threads() {
         // In a short construct, the time to wake the workers looks like work of the master.
-        Some(UNEVEN..) if !is_tiny(region) => (spreads[region].peak_sum - spreads[region].mean_sum) * team_size,
+        Some(UNEVEN..) if !is_tiny(region) => {
+            (spreads[region].peak_sum - spreads[region].mean_sum) * team_size
+        }
         _ => 0.0,
     };
     let uneven: Vec<_> = (0..spreads.len()).filter(|&r| excess(r) > 0.0).collect();

@@ -180,13 +180,16 @@ fn configuration(folder: &Path) -> String {
 pub fn last_repeats(folder: &Path) -> Result<RangeInclusive<usize>, ReadError> {
     let runs = run_folders(folder)?;
     let mut configurations = runs.chunk_by(|a, b| configuration(a) == configuration(b));
-    let repeats = configurations.next_back().ok_or_else(|| no_report(folder))?;
+    let repeats = configurations
+        .next_back()
+        .ok_or_else(|| no_report(folder))?;
     Ok(runs.len() - repeats.len() + 1..=runs.len())
 }
 
 /// Averages the repeats of each configuration, and combines the configurations by `method`.
 pub fn aggregate(reports: &[PathBuf], method: Method, strict: bool) -> Result<Profile, ReadError> {
-    let configurations = reports.chunk_by(|a, b| a.parent().map(configuration) == b.parent().map(configuration));
+    let configurations =
+        reports.chunk_by(|a, b| a.parent().map(configuration) == b.parent().map(configuration));
     let means = configurations.map(|repeats| {
         let runs = repeats.iter().map(|report| super::read(report, &|_, _| {}));
         combine(runs, Method::Mean, strict)

@@ -90,7 +90,9 @@ pub fn view(
 /// The unique name as the run spells it.
 fn metric_name(summary: &Summary, given: &str) -> String {
     let mut all = summary.metrics.iter();
-    let found = summary.metric(given).or_else(|| all.find(|metric| metric.name.eq_ignore_ascii_case(given)));
+    let found = summary
+        .metric(given)
+        .or_else(|| all.find(|metric| metric.name.eq_ignore_ascii_case(given)));
     found.map_or(given, |metric| &metric.name).into()
 }
 
@@ -341,7 +343,9 @@ fn metrics(page: &mut Page, summary: &Summary, selection: &Selection) {
         let (value, share) = match metric.value {
             _ if selection.depth.is_some_and(|levels| depth >= levels) => continue,
             Some(0.0) => continue,
-            Some(value) if depth > 0 && value.abs() < selection.least_share * whole.abs() => continue,
+            Some(value) if depth > 0 && value.abs() < selection.least_share * whole.abs() => {
+                continue;
+            }
             None => ("not computed".into(), String::new()),
             Some(value) => (
                 units::amount(value, &metric.unit, metric.integral),

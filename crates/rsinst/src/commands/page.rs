@@ -39,7 +39,9 @@ impl Page {
 
     /// Comes before any experiment is read, which may be the wrong one.
     pub fn check(&self) -> anyhow::Result<()> {
-        self.html.iter().try_for_each(|file| spare_measurement(file, "--html"))
+        self.html
+            .iter()
+            .try_for_each(|file| spare_measurement(file, "--html"))
     }
 
     pub fn write(&self, summary: &Summary) -> anyhow::Result<()> {

@@ -101,7 +101,10 @@ impl Arguments {
     fn note_unused(&self, view: View) {
         let (narrowing, is_hierarchy) = (&self.narrowing, view == View::Metrics);
         let unused = [
-            ("--depth", narrowing.depth.is_some() && view != View::Tree && !is_hierarchy),
+            (
+                "--depth",
+                narrowing.depth.is_some() && view != View::Tree && !is_hierarchy,
+            ),
             ("--metric", narrowing.metric.is_some() && is_hierarchy),
             ("--match", narrowing.pattern.is_some() && is_hierarchy),
         ];

@@ -238,9 +238,7 @@ impl Flags {
         if aggregates.len() == 2 {
             let path = experiment.join("scout+profile.cubex");
             if self.is_due(&path, &aggregates) {
-                let both = aggregates
-                    .iter()
-                    .map(|report| open(Some(report), None));
+                let both = aggregates.iter().map(|report| open(Some(report), None));
                 store(&path, &folder::combine(both, Method::Merge, strict)?)?;
             }
             aggregates = vec![path];
@@ -254,10 +252,15 @@ impl Flags {
         if self.verbose {
             let sources = Vec::from_iter(sources.iter().map(|source| source.display().to_string()));
             match is_due {
-                true => say(format_args!("making {} from {}",
+                true => say(format_args!(
+                    "making {} from {}",
                     result.display(),
-                    sources.join(", "))),
-                false => say(format_args!("{} is up to date; -F redoes it", result.display())),
+                    sources.join(", ")
+                )),
+                false => say(format_args!(
+                    "{} is up to date; -F redoes it",
+                    result.display()
+                )),
             }
         }
         is_due
@@ -283,7 +286,11 @@ impl Flags {
             let outcome = super::check::examine(&open(Some(&result), None)?, extent);
             let path = report.with_file_name(format!("{name}.check"));
             write_file(&path, |out| out.write_all(outcome.text.as_bytes())).context(Unwritable)?;
-            say(format_args!("wrote {}: {}", path.display(), outcome.verdict()));
+            say(format_args!(
+                "wrote {}: {}",
+                path.display(),
+                outcome.verdict()
+            ));
         }
         Ok(())
     }
