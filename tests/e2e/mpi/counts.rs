@@ -148,7 +148,18 @@ fn check(file: &str, compile: &str) {
 
 #[test]
 fn point_to_point() {
-    check("point_to_point.c", "$CC");
+    check_with("point_to_point.c", "$CC", |mpi, scratch, _| {
+        // The calls that complete requests keep their bytes when those that start them are filtered.
+        let rules =
+            "SCOREP_REGION_NAMES_BEGIN\nEXCLUDE MPI_Start MPI_Irecv\nSCOREP_REGION_NAMES_END\n";
+        let received = |report: &Report| total(report, &[], "bytes_received");
+        let whole = scratch.report();
+        scratch.write("starts.filter", rules);
+        scratch.run(&mpi.line("RSINST_FILTER=starts.filter $RUN -n 2 ./app"));
+        let filtered = scratch.report();
+        assert_eq!(filtered.visits("MPI_Start"), 0);
+        assert_eq!(received(&filtered), received(&whole));
+    });
 }
 
 #[test]

@@ -167,6 +167,53 @@ fn a_plain_compiler_may_link_with_the_library_named() {
 }
 
 #[test]
+fn the_driver_may_run_clang() {
+    let build =
+        "OMPI_CC=clang rsinst $CC -Werror main.c post.c -o app; grep -q 'clang version' app";
+    check(&OPEN_MPI, build, "", "");
+}
+
+#[test]
+fn cmake_finds_mpi_for_c_and_fortran() {
+    let lists = "cmake_minimum_required(VERSION 3.21)
+        project(p C Fortran)
+        find_package(MPI REQUIRED)
+        add_executable(c main.c post.c)
+        target_link_libraries(c MPI::MPI_C)
+        add_executable(fortran main.f90)
+        target_link_libraries(fortran MPI::MPI_Fortran)";
+    let program = "use mpi_f08\ncall MPI_Init()\ncall MPI_Bcast(i, 1, MPI_INTEGER, 0, MPI_COMM_WORLD)\ncall MPI_Finalize()\nend\n";
+    let scratch = Scratch::new();
+    scratch.write("CMakeLists.txt", lists);
+    scratch.write("main.c", MAIN).write("post.c", LIBRARY);
+    scratch.write("main.f90", program).run(&OPEN_MPI.line(
+        "CC='rsinst gcc' FC='rsinst gfortran' cmake -G Ninja -B build -DMPI_EXECUTABLE_SUFFIX=.openmpi
+         ninja -j 1 -C build; $RUN -n 1 build/c; $RUN -n 1 build/fortran",
+    ));
+    let (c, fortran) = (
+        scratch.report_of("c.rsinst"),
+        scratch.report_of("fortran.rsinst"),
+    );
+    assert_eq!(c.sum("MPI_Wait", "bytes_received"), 12.0);
+    assert_eq!(fortran.sum("MPI_Bcast", "bytes_sent"), 4.0);
+}
+
+#[test]
+fn the_drivers_of_one_compiler_share_their_wrappers() {
+    let scratch = Scratch::new();
+    scratch.write("main.c", MAIN).write("post.c", LIBRARY);
+    scratch.run(&MPICH.line("$CC -c main.c post.c"));
+    let archives = |link: &str| {
+        let line = format!("rsinst {link} -Wl,--trace | grep librsinst_mpi | tail -n 1");
+        scratch.run(&MPICH.line(&line))
+    };
+    let first = archives("$CC main.o post.o");
+    assert!(first.contains("librsinst_mpi.a"), "{first}");
+    assert_eq!(archives("$FC main.o post.o"), first);
+    assert_eq!(archives("gcc main.o post.o -lmpich"), first);
+}
+
+#[test]
 fn the_library_may_be_static() {
     // Debian's archive needs the libraries that its shared object needs.
     let needed = "$(readelf -d $(gcc -print-file-name=libmpich.so) | sed -n 's/.*NEEDED.*\\[\\(lib.*\\)\\]/-l:\\1/p')";

@@ -1,15 +1,21 @@
 //! Compiles the adapter for one MPI installation, and caches it.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use super::binding::Binding;
 use super::generate::{self, Wrapper};
-use crate::{Cache, Error, Flavour, Toolchain, sources};
+use crate::{Cache, Error, Flavour, Toolchain, output_of, sources};
 
 const ARCHIVE: &str = "librsinst_mpi.a";
+const MACROS: &str = "macros";
 const FORTRAN_SUPPORT: &str = "src/mpi/binding_fortran.c";
+
+/// The macros of options that MPI drivers add, and that leave an object fit for any link.
+const INDIFFERENT_MACROS: &[&str] = &["#define _REENTRANT ", "#define __SSP"];
 
 /// One archive of the adapter.
 pub enum Part {
@@ -47,9 +53,14 @@ pub struct Compiler<'a> {
 impl Compiler<'_> {
     /// The archive of each part. The missing ones are compiled side by side.
     pub fn archives(&self, parts: &[Part]) -> Result<Vec<PathBuf>, Error> {
-        let header_text = &fs::read(self.header).map_err(Error::at(self.header))?;
+        let header_text = fs::read(self.header).map_err(Error::at(self.header))?;
+        let basis = &(
+            &self.toolchain.flags,
+            self.predefined_macros()?,
+            header_text,
+        );
         std::thread::scope(|scope| {
-            let start = |part| scope.spawn(move || self.archive(part, header_text));
+            let start = |part| scope.spawn(move || self.archive(part, basis));
             let jobs = Vec::from_iter(parts.iter().map(start));
             jobs.into_iter()
                 .map(|job| {
@@ -60,7 +71,23 @@ impl Compiler<'_> {
         })
     }
 
-    fn archive(&self, part: &Part, header_text: &[u8]) -> Result<PathBuf, Error> {
+    /// These tell the compiler, the target and the C library, and are the same for `gcc`, `mpicc`,
+    /// `mpicxx` and `mpif90`, which therefore share their archives.
+    fn predefined_macros(&self) -> Result<BTreeSet<String>, Error> {
+        let fingerprint = self.toolchain.fingerprint();
+        let folder = self.cache.entry("macros", &fingerprint, |folder| {
+            let question = "-O2 -fPIC -w -E -dM -include stdint.h -x c /dev/null".split(' ');
+            let answer = output_of(self.toolchain.command().args(question))?;
+            fs::write(folder.join(MACROS), answer).map_err(Error::at(folder))
+        })?;
+        let text = fs::read(folder.join(MACROS)).map_err(Error::at(&folder))?;
+        let matters = |line: &&str| !INDIFFERENT_MACROS.iter().any(|m| line.starts_with(m));
+        let text = String::from_utf8_lossy(&text);
+        Ok(text.lines().filter(matters).map(String::from).collect())
+    }
+
+    /// `basis` is what the archive depends on besides its source and flags.
+    fn archive(&self, part: &Part, basis: &impl Hash) -> Result<PathBuf, Error> {
         let source = part.source();
         let mut flags = vec![
             "-fexceptions".into(),
@@ -70,7 +97,7 @@ impl Compiler<'_> {
         for definition in self.definitions {
             flags.extend(["-D".into(), definition.clone()]);
         }
-        let key = (self.toolchain.fingerprint(), &flags, header_text, &source);
+        let key = (basis, &flags, &source);
         let folder = self.cache.entry("mpi", &key, |folder| {
             let files = tempfile::tempdir_in(folder).map_err(Error::at(folder))?;
             let file = files.path().join("wrappers.c");
