@@ -6,6 +6,7 @@
 
 #include "core/call_tree.h"
 #include "core/text.h"
+#include "user_test.h"
 
 struct team *link_with_rsinst_fork(rsinst_site *parallel, rsinst_site *barrier, rsinst_site *work);
 void link_with_rsinst_begin(struct team *team);
@@ -141,5 +142,6 @@ int main(void)
     test_exit_closes_what_was_left_open();
     test_child_starts_from_its_parents_path();
     test_team();
+    test_filter_and_annotations();
     return 0;
 }

@@ -25,6 +25,21 @@ fn a_new_run_never_mixes_with_an_earlier_one() {
     scratch.run("export SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_NTASKS=4; ./app 1; ./app 2; ./app 3");
     assert_run(&scratch.report(), 3, 1, 3);
     assert_run(&scratch.report_of("--run 1"), 3, 1, 1);
+    // So are those of the shell that salloc starts.
+    scratch.run("SLURM_JOB_ID=7 SLURM_STEP_ID=4294967290 SLURM_PROCID=0 SLURM_NTASKS=4 ./app 4");
+    assert_run(&scratch.report(), 4, 1, 4);
+}
+
+#[test]
+fn a_job_that_is_requeued_on_other_hosts_makes_a_new_run() {
+    let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
+    for restarts in 0..2 {
+        scratch.run(&format!(
+            "export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=2 SLURM_RESTART_COUNT={restarts}
+             unshare -ru sh -c 'hostname node{restarts}; SLURM_PROCID=0 ./app 1; SLURM_PROCID=1 ./app 1'"
+        ));
+    }
+    assert_run(&scratch.report(), 2, 2, 1);
 }
 
 #[test]
@@ -123,6 +138,93 @@ fn a_program_that_a_measured_one_starts_joins_its_run() {
             assert_eq!(report.visits("relax"), 4 * ranks);
         }
     }
+}
+
+fn family() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/runtime/family.c");
+    scratch.run("gcc family.c -o plain && rsinst -strict -functions=all gcc family.c -o app");
+    scratch
+}
+
+#[test]
+fn no_relative_of_the_program_notices_a_keeper() {
+    let scratch = family();
+    for (line, output) in [
+        ("./app exec ./plain signals", "0 signals\n"),
+        ("./app subreaper", "3 children\n"),
+        ("unshare -rpf --mount-proc ./app children", "3 children\n"),
+        ("./app close", "0 pipes stayed open\n"),
+    ] {
+        assert_eq!(scratch.run(line), output, "{line}");
+    }
+}
+
+#[test]
+fn every_kind_of_child_keeps_its_visits_and_paths() {
+    let scratch = family();
+    for storage in ["direct", "node"] {
+        let report = |way| {
+            // The pipe ends with the last descendant.
+            scratch.run(&format!("RSINST_STORAGE={storage} ./app {way} | cat"));
+            scratch.report()
+        };
+        let twice = report("twice");
+        assert_eq!(twice.path_visits("fork_twice > first"), 101);
+        assert_eq!(twice.path_visits("fork_twice > second"), 51);
+        assert_eq!(report("vfork").path_visits("vfork_in_turn > work"), 3);
+        let daemon = report("daemon");
+        assert_eq!((daemon.visits("first"), daemon.visits("second")), (1, 1));
+    }
+}
+
+#[test]
+fn a_child_without_fork_handlers_does_its_parent_no_harm() {
+    let scratch = family();
+    assert_eq!(scratch.run("./app raw"), scratch.run("./plain raw"));
+    let report = scratch.report();
+    assert_eq!(
+        (report.visits("first"), report.visits("descend")),
+        (1, 3001)
+    );
+    assert_eq!(report.0["measurement"]["dropped_visits"], 3001);
+}
+
+#[test]
+fn a_program_stays_in_its_run_across_exec() {
+    let scratch = family();
+    for storage in ["direct", "node"] {
+        for (launcher, ranks) in [("", 1), ("mpirun -np 2", 2)] {
+            let out = format!("{storage}{ranks}");
+            scratch.run(&format!(
+                "RSINST_STORAGE={storage} RSINST_OUT={out} {launcher} \
+                 ./app exec sh -c 'sleep 0.4; exec ./app exec'"
+            ));
+            let report = scratch.report_of(&out);
+            assert_eq!(report.0["run"]["count"], 1, "{out}");
+            assert_eq!(report.visits("work"), 2 * ranks, "{out}");
+        }
+    }
+}
+
+#[test]
+fn the_experiment_may_be_a_link_or_be_deleted() {
+    let scratch = family();
+    for storage in ["direct", "node"] {
+        scratch.run(&format!("mkdir {storage} && ln -s {storage} app.rsinst"));
+        scratch.run(&format!("RSINST_STORAGE={storage} ./app exec"));
+        assert_eq!(scratch.report_of(storage).visits("work"), 1);
+
+        let output = scratch.run(&format!("RSINST_STORAGE={storage} ./app delete 2>errors"));
+        assert_eq!(output, "3 children\n");
+        assert!(scratch.run("cat errors").lines().count() <= 1);
+    }
+}
+
+#[test]
+fn a_bad_setting_costs_a_launch_one_warning() {
+    let output = family().run("RSINST_FILTER=missing mpirun -np 3 ./app exec 2>&1");
+    assert_eq!(output.matches("cannot read the filter").count(), 1);
 }
 
 #[test]

@@ -26,6 +26,69 @@ fn the_program_sees_no_sign_of_the_runtime() {
 }
 
 #[test]
+fn a_program_may_recover_from_a_stack_overflow() {
+    let scratch = built("hazards.c", "-functions=all gcc -pthread");
+    scratch.run("./app overflow");
+    assert_eq!(
+        scratch
+            .report()
+            .path_visits("survive_overflow > afterwards"),
+        300
+    );
+}
+
+#[test]
+fn threads_may_race_on_the_smallest_stacks_and_outlive_main() {
+    for link in ["", "-static"] {
+        let scratch = built("hazards.c", &format!("-functions=all gcc -pthread {link}"));
+        scratch.run("./app race");
+        let report = scratch.report();
+        assert_eq!(report.visits("descend"), 32 * 51);
+        assert_eq!(report.0["complete"], true);
+    }
+}
+
+#[test]
+fn closed_standard_streams_stay_closed() {
+    let scratch = built("hazards.c", "-functions=all gcc -pthread");
+    scratch.run("./app streams <&- >&- 2>&-");
+    assert_eq!(scratch.report().visits("descend"), 50_001);
+    // The program's file has the number of standard error when there is cause for a warning.
+    scratch.run("ulimit -f 400; ./app results 2>&-");
+    assert_eq!(scratch.run("cat results"), "50001\n");
+}
+
+#[test]
+fn a_limit_on_memory_costs_only_the_measurement() {
+    let scratch = built("family.c", "-functions=all gcc");
+    for megabytes in 6..20 {
+        let line = format!("ulimit -v {}; ./app children", megabytes * 1024);
+        assert_eq!(scratch.run(&line), "3 children\n");
+    }
+}
+
+#[test]
+fn a_plug_in_finds_the_measurement_whenever_it_is_loaded() {
+    let scratch = built("host.c", "gcc -pthread");
+    scratch.write("plug_in.c", "void serve(void) {}\n");
+    scratch.run("rsinst -functions=all gcc -shared -fPIC plug_in.c -o plug_in.so");
+    scratch.run("./app without-main-thread");
+    let report = scratch.report();
+    assert_eq!(
+        (report.visits("serve"), &report.0["processes"]),
+        (1, &1.into())
+    );
+
+    scratch.run("gcc -pthread host.c -o plain");
+    for storage in ["direct", "node"] {
+        scratch.run(&format!(
+            "RSINST_STORAGE={storage} RSINST_OUT={storage} ./plain"
+        ));
+        assert_eq!(scratch.report_of(storage).visits("serve"), 3, "{storage}");
+    }
+}
+
+#[test]
 fn a_run_records_what_it_was_but_no_other_variable() {
     let scratch = built("sizes.c", "gcc -O2 -pthread");
     scratch.run("OMP_PLACES=cores RSINST_ADAPT=off PASSWORD=sesame ./app deep 3 'two words'");
@@ -143,14 +206,19 @@ fn the_runtimes_own_tests_pass_under_the_sanitizers() {
         scratch.run(&format!(
             "gcc -std=c11 -O1 -g -D_GNU_SOURCE -fsanitize={sanitizers} -fno-sanitize-recover=all \
              -Iruntime/include -Iruntime/src runtime/src/core/*.c runtime/src/omp/*.c runtime/src/filter/*.c \
-             runtime/src/user/unbalanced.c \
+             runtime/src/user/*.c \
              runtime/tests/*.c -pthread -o app"
         ));
         for storage in ["direct", "node"] {
             // The sanitizers of GCC 12 fail under the wider address randomisation of newer kernels.
-            scratch.run(&format!("RSINST_STORAGE={storage} setarch -R ./app"));
+            scratch.run(&format!(
+                "RSINST_STORAGE={storage} RSINST_FILTER=runtime/tests/test.filter setarch -R ./app"
+            ));
             let report = scratch.report();
             assert_eq!(report.visits("leaf"), 4 * 300 + 1);
+            assert_eq!(report.path_visits("step > kept"), 4 * 200);
+            assert_eq!(report.visits("parity=1"), 4 * 100);
+            assert_eq!(report.visits("noise"), 0);
             assert_eq!(report.0["complete"], true);
         }
     }

@@ -34,7 +34,7 @@ static struct rsinst_node *new_node(struct thread *thread, struct birth birth)
 
 struct rsinst_node *rsinst_add_child(struct thread *thread, struct birth birth)
 {
-    if (rsinst_is_guarded())
+    if (!rsinst_may_add())
         return NULL;
     struct rsinst_node *node = NULL;
     bool is_full = __atomic_load_n(&rsinst_process->header->flags, __ATOMIC_RELAXED) & IMAGE_FULL;

@@ -25,7 +25,7 @@ static void append_field(struct text *record, const char *field)
 rsinst_site rsinst_define(const char *kind, const char *role, const char *short_name, const char *name,
                           const char *file, unsigned line)
 {
-    if (rsinst_is_guarded() || !rsinst_measuring())
+    if (!rsinst_may_add() || !rsinst_measuring())
         return NULL;
     const char *fields[] = {kind, role, short_name, name && !rsinst_equal(name, short_name) ? name : NULL, file};
     char buffer[COUNT_OF(fields) * LONGEST_FIELD + 64];

@@ -5,7 +5,7 @@
 
 struct region *rsinst_register_fortran(const char *record)
 {
-    return !rsinst_is_guarded() && rsinst_measuring() ? rsinst_region_named(record) : NULL;
+    return rsinst_may_add() && rsinst_measuring() ? rsinst_region_named(record) : NULL;
 }
 
 FORTRAN_SUBROUTINE(link_with_rsinst_fenter, const uint64_t *key, const char *record)

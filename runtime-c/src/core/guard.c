@@ -1,6 +1,7 @@
 /* Keeps signal handlers and other threads out of the slow paths, and their arithmetic out of the program's sight. */
 #include <signal.h>
 
+#include "core/image.h"
 #include "core/process.h"
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
@@ -39,10 +40,37 @@ bool rsinst_is_guarded(void)
     return depth > 0;
 }
 
+/* The child of vfork has its parent's memory, and so does no harm. */
+static bool is_stray_child(const struct process *process)
+{
+    return process && __atomic_load_n(&process->phase, __ATOMIC_ACQUIRE) == PHASE_MEASURING &&
+           process->pid != SYSTEM(getpid) && SYSTEM(msync, process->held_page, 1, MS_ASYNC) != 0;
+}
+
+bool rsinst_may_add(void)
+{
+    if (depth > 0)
+        return false;
+    if (!is_stray_child(rsinst_process))
+        return true;
+    rsinst_count_dropped();
+    return false;
+}
+
+/* A program may recover from a stack overflow by siglongjmp, which would never end the guard. So the stack must
+ * overflow before the guard begins. */
+static __attribute__((noinline)) void touch_stack(void)
+{
+    char room[2048];
+    __asm__ volatile("" : "=m"(room));
+    (void)*(volatile char *)room;
+}
+
 struct guard rsinst_guard(void)
 {
     struct guard guard = {0};
     if (depth == 0) {
+        touch_stack();
         SYSTEM(rt_sigprocmask, SIG_BLOCK, &asynchronous_signals, &guard.signals, sizeof guard.signals);
         guard.floating_point = swap_floating_point(without_traps);
     }

@@ -49,15 +49,16 @@ static long map_segment(struct process *process, int file, size_t size)
 
 /* A lock lasts as long as a mapping of the same open file does. This mapping goes at exit, at exec and in a crash, and
  * no child inherits it, so the lock tells others whether the process lives. */
-static void hold_image(int folder, const char *name)
+static void *hold_image(int folder, const char *name)
 {
     int file = rsinst_open(folder, name, O_RDWR);
     if (file < 0)
-        return;
+        return NULL;
     void *page = SYSTEM(flock, file, LOCK_EX) == 0 ? rsinst_map(1, MAP_SHARED, file, 0) : NULL;
     if (page)
         SYSTEM(madvise, page, 1, MADV_DONTFORK);
     SYSTEM(close, file);
+    return page;
 }
 
 bool rsinst_image_is_held(int file)
@@ -68,15 +69,26 @@ bool rsinst_image_is_held(int file)
     return result == -EWOULDBLOCK;
 }
 
+/* An earlier image of this process may have left the node, and a snapshot of the same name would replace it. */
+static bool was_sent(const struct place *place)
+{
+    if (!*place->node_folder || !place->is_child)
+        return false;
+    int run_folder = rsinst_open(AT_FDCWD, place->run_folder, O_RDONLY | O_DIRECTORY);
+    bool exists = rsinst_exists(run_folder, place->image_name);
+    SYSTEM(close, run_folder);
+    return exists;
+}
+
 static int create_file(struct place *place, int folder)
 {
     struct lineage lineage;
     rsinst_read_lineage(&lineage, 1);
     int file = -EEXIST;
-    for (unsigned number = 0; file == -EEXIST; number++) {
+    while (file == -EEXIST) {
         struct text name = TEXT_IN(place->image_name);
-        rsinst_append_image_name(&name, lineage.members[0], number);
-        file = rsinst_open(folder, place->image_name, O_RDWR | O_CREAT | O_EXCL);
+        rsinst_append_image_name(&name, lineage.members[0], place->image_number++);
+        file = was_sent(place) ? -EEXIST : rsinst_open(folder, place->image_name, O_RDWR | O_CREAT | O_EXCL);
     }
     return file;
 }
@@ -110,7 +122,7 @@ static long create_in_place(struct process *process)
     long error = file < 0 ? file : map_segment(process, file, SEGMENT_UNIT);
     if (!error) {
         write_header(process);
-        hold_image(folder, place->image_name);
+        process->held_page = hold_image(folder, place->image_name);
     } else if (file >= 0) {
         SYSTEM(unlinkat, folder, place->image_name, 0);
     }

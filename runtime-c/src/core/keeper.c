@@ -2,6 +2,7 @@
  * locks. It has no exit signal, so that wait() and SIGCHLD do not show it to the program. */
 #include "core/keeper.h"
 
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -55,30 +56,53 @@ static bool release_if_unused(const struct mapping *mapping, void *stack)
     return true;
 }
 
-static void watch(struct process *process, int image, pthread_t thread_block)
+static void release_memory(const struct process *process, pthread_t thread_block)
+{
+    rsinst_each_mapping(release_if_unused, (uintptr_t[]){(uintptr_t)thread_block, (uintptr_t)process});
+}
+
+/* Returns early, and true, if a thread of the program ends that was the keeper's parent. */
+static bool doze(struct timespec pause)
 {
     const uint64_t wake_signal = UINT64_C(1) << (SIGUSR1 - 1);
+    return SYSTEM(rt_sigtimedwait, &wake_signal, NULL, &pause, sizeof wake_signal) > 0;
+}
+
+static void watch(struct process *process, int image, pthread_t thread_block)
+{
     struct timespec pause = {.tv_nsec = BEAT_NANOSECONDS};
     for (unsigned beat = 0; rsinst_image_is_held(image); beat++) {
         rsinst_stamp(process->header, &process->clock);
         rsinst_regions_retry(process->pool);
         if (beat == 1)
-            rsinst_each_mapping(release_if_unused, (uintptr_t[]){(uintptr_t)thread_block, (uintptr_t)process});
+            release_memory(process, thread_block);
         if (*process->place.node_folder && beat % BEATS_PER_CHECK == BEATS_PER_CHECK - 1)
             rsinst_snapshot_refresh(&process->place, SNAPSHOT_SECONDS);
         /* The lock may outlast the signal by a moment. */
-        bool is_woken = SYSTEM(rt_sigtimedwait, &wake_signal, NULL, &pause, sizeof wake_signal) > 0;
+        bool is_woken = doze(pause);
         pause.tv_nsec = is_woken                               ? BEAT_NANOSECONDS / 128
                         : pause.tv_nsec < BEAT_NANOSECONDS / 2 ? pause.tv_nsec * 2
                                                                : BEAT_NANOSECONDS;
     }
 }
 
-static _Noreturn void keep(struct process *process, pthread_t thread_block)
+/* After exec, the kernel would tell the new program of the keeper's end by SIGCHLD. */
+static void outlast_exec(const struct process *process, pthread_t thread_block)
+{
+    release_memory(process, thread_block);
+    while (SYSTEM(getppid) == process->pid)
+        doze((struct timespec){.tv_sec = 1});
+}
+
+static _Noreturn void keep(struct process *process, pthread_t thread_block, int *has_closed)
 {
     /* Launchers and shells end a job by its process group. */
     SYSTEM(setsid);
     close_all_files();
+    if (has_closed) {
+        *has_closed = 1;
+        SYSTEM(futex, has_closed, FUTEX_WAKE, 1);
+    }
     SYSTEM(prctl, PR_SET_NAME, "rsinst-keeper");
     SYSTEM(prctl, PR_SET_PDEATHSIG, SIGUSR1);
     int folder = rsinst_open_image_folder(&process->place);
@@ -96,18 +120,27 @@ static _Noreturn void keep(struct process *process, pthread_t thread_block)
         rsinst_snapshot_finish(&process->place);
         rsinst_snapshot_refresh(&process->place, 1);
     }
+    SYSTEM(close, image);
+    outlast_exec(process, thread_block);
     for (;;)
         SYSTEM(exit_group, 0);
 }
 
 void rsinst_keeper_start(struct process *process)
 {
-    if (is_watched())
+    /* An orphaned keeper becomes an ordinary child of whoever adopts it. */
+    if (process->place.is_below_reaper || is_watched())
         return;
+    /* A forked child has files of the program's own making, and closing one must take effect at once. */
+    int *has_closed = process->generation > 1 ? rsinst_map(sizeof(int), MAP_SHARED | MAP_ANONYMOUS, -1, 0) : NULL;
     pthread_t thread_block = pthread_self();
     long keeper = SYSTEM(clone, 0, 0, 0, 0, 0);
     if (keeper == 0)
-        keep(process, thread_block);
+        keep(process, thread_block, has_closed);
+    if (has_closed && keeper > 0)
+        SYSTEM(futex, has_closed, FUTEX_WAIT, 0, &(struct timespec){.tv_sec = 1});
+    if (has_closed)
+        SYSTEM(munmap, has_closed, sizeof(int));
     process->keeper = keeper > 0 ? (int)keeper : 0;
 }
 

@@ -84,7 +84,7 @@ void rsinst_append_machine(struct text *text)
 struct launcher {
     const char *rank;
     const char *size;
-    const char *job[3];
+    const char *job[4];
 };
 
 /* MPI launchers come first, because under a scheduler they inherit its variables. */
@@ -95,10 +95,10 @@ static const struct launcher launchers[] = {
      {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "OMPI_MCA_orte_hnp_uri"}},
     {"PALS_RANKID", "PMI_SIZE", {"PALS_APID"}},
     {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", {"LSB_JOBID", "LSB_JOBINDEX", "PMIX_NAMESPACE"}},
-    {"PMI_RANK", "PMI_SIZE", {"SLURM_JOB_ID", "SLURM_STEP_ID", "FLUX_JOB_ID"}},
+    {"PMI_RANK", "PMI_SIZE", {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT", "FLUX_JOB_ID"}},
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
-    {"SLURM_PROCID", "SLURM_NTASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
+    {"SLURM_PROCID", "SLURM_NTASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
     {"PMIX_RANK", "", {"PMIX_NAMESPACE"}},
 };
 
@@ -140,13 +140,19 @@ static bool is_spawned(void)
     return rsinst_variable("OMPI_PARENT_PORT") || (flag && !rsinst_equal(flag, "0"));
 }
 
+/* A batch script and the shell of salloc have Slurm's rank and size too, but no step or one of the reserved numbers. */
+static bool is_slurm_step(void)
+{
+    const char *step = rsinst_variable("SLURM_STEP_ID");
+    return step && number_in(step) < 0xfffffff0;
+}
+
 struct launch rsinst_find_launch(const struct lineage *lineage)
 {
     for (const struct launcher *launcher = launchers; launcher < launchers + COUNT_OF(launchers); launcher++) {
         const char *rank = rsinst_variable(launcher->rank), *size = rsinst_variable(launcher->size);
-        /* A batch script has Slurm's rank and size too, but is no step of the job. */
         bool is_slurm = rsinst_equal(launcher->rank, "SLURM_PROCID");
-        if (!rank || (is_slurm && (!size || !rsinst_variable("SLURM_STEP_ID"))))
+        if (!rank || (is_slurm && (!size || !is_slurm_step())))
             continue;
         struct launch launch = {(int32_t)(number_in(rank) & INT32_MAX),
                                 size ? (int32_t)(number_in(size) & INT32_MAX) : 0, launch_key(launcher, lineage),

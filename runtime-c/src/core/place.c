@@ -131,6 +131,7 @@ static long join_family(struct place *place, struct text experiment, const struc
         name_run(experiment, rsinst_hash(base, &lineage->members[i], sizeof(struct identity)));
         if (rsinst_exists(AT_FDCWD, place->run_folder)) {
             place->is_child = true;
+            place->is_below_reaper = i > 0 && lineage->members[i].pid == 1;
             return 0;
         }
     }
@@ -138,23 +139,14 @@ static long join_family(struct place *place, struct text experiment, const struc
     return SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777);
 }
 
-static bool holds_ancestor(const struct place *place, const struct lineage *lineage)
+static uint64_t mark_of(struct identity identity)
 {
-    int folder = rsinst_open_image_folder(place);
-    bool found = false;
-    for (unsigned i = 0; folder >= 0 && !found && i < lineage->count; i++) {
-        char name[sizeof place->image_name];
-        struct text text = TEXT_IN(name);
-        rsinst_append_image_name(&text, lineage->members[i], 0);
-        found = rsinst_exists(folder, name);
-    }
-    SYSTEM(close, folder);
-    return found;
+    return rsinst_hash(HASH_START, &identity, sizeof identity) | 1;
 }
 
-/* Marks the rank as present, in a file of this host: only there are single bytes sure to be coherent.
- * Returns -EEXIST if it already was. */
-static long claim_rank(const struct place *place)
+/* Marks the rank as this process's, in a file of this host: only there are small writes sure to be coherent.
+ * Returns -EEXIST if it is taken, unless by an ancestor or by this process before exec. */
+static long claim_rank(struct place *place, const struct lineage *lineage)
 {
     char name[96];
     struct text text = TEXT_IN(name);
@@ -167,31 +159,27 @@ static long claim_rank(const struct place *place)
     SYSTEM(close, folder);
     if (file < 0)
         return file;
-    char mark = 0;
-    SYSTEM(pread64, file, &mark, 1, place->rank);
-    long result = mark ? -EEXIST : rsinst_write_at(file, "x", 1, (uint64_t)place->rank);
+    uint64_t own = mark_of(lineage->members[0]), mark = 0, offset = (uint64_t)place->rank * sizeof mark;
+    SYSTEM(pread64, file, &mark, sizeof mark, offset);
+    long result = mark ? -EEXIST : rsinst_write_at(file, &own, sizeof own, offset);
     SYSTEM(close, file);
-    return result;
+    for (unsigned i = 0; i < lineage->count; i++)
+        place->is_child |= mark == mark_of(lineage->members[i]);
+    return place->is_child ? 0 : result;
 }
 
 /* A launch may run the program several times, and some launchers give no job id: the run is the first with this key
  * that lacks this rank. */
-static long join_launch(struct place *place, struct text experiment, const struct lineage *lineage, uint64_t key,
-                        bool on_node)
+static long join_launch(struct place *place, struct text experiment, const struct lineage *lineage, uint64_t key)
 {
     for (;; key++) {
         name_run(experiment, key);
         long result = SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777);
         if (result != 0 && result != -EEXIST)
             return result;
-        result = claim_rank(place);
+        result = claim_rank(place, lineage);
         if (result != -EEXIST)
             return result;
-        if (on_node)
-            rsinst_place_on_node(place);
-        place->is_child = holds_ancestor(place, lineage);
-        if (place->is_child)
-            return 0;
     }
 }
 
@@ -218,7 +206,7 @@ bool rsinst_place_choose(struct process *process)
         if (launch.rank < 0 || (launch.size == 1 && !launch.is_spawned))
             result = join_family(place, experiment, &lineage);
         else
-            result = join_launch(place, experiment, &lineage, launch.key, on_node);
+            result = join_launch(place, experiment, &lineage, launch.key);
         if (on_node)
             rsinst_place_on_node(place);
     }

@@ -1,6 +1,8 @@
 /* The life of the measurement: its start, further copies of the runtime, fork, and its end. */
 #include "core/process.h"
 
+#include <sys/prctl.h>
+
 #include "core/adapt.h"
 #include "core/image.h"
 #include "core/keeper.h"
@@ -35,7 +37,11 @@ static struct process *map_state(void)
             process = rsinst_map(sizeof *process, MAP_PRIVATE, file, 0);
         SYSTEM(close, file);
     }
-    return process ? process : rsinst_map(sizeof *process, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    process = process ? process : rsinst_map(sizeof *process, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* Without a standard error, its number goes to one of the program's own files. */
+    if (process && file <= STDERR_FILENO)
+        process->has_warned = SYSTEM(fcntl, STDERR_FILENO, F_GETFD) < 0;
+    return process;
 }
 
 static void begin_image(struct process *process)
@@ -70,9 +76,13 @@ static void start_measuring(struct process *process)
     rsinst_read_settings(process);
     if (rsinst_place_choose(process))
         begin_image(process);
+    /* All ranks have the same settings, so the first speaks for them. The report has everyone's warnings. */
+    bool is_quiet = process->place.rank > 0 && !process->has_warned;
+    process->has_warned |= is_quiet;
     if (process->phase == PHASE_MEASURING)
         process->filter = rsinst_filter_load();
     rsinst_check_settings();
+    process->has_warned &= !is_quiet;
 }
 
 /* A library is loaded after the last one was unloaded. */
@@ -87,6 +97,18 @@ static void resume_measuring(struct process *process)
     }
 }
 
+static void before_fork(void)
+{
+    struct process *process = rsinst_process;
+    int is_subreaper = 0;
+    SYSTEM(prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    struct guard guard = rsinst_guard_and_lock();
+    process->place.is_below_reaper |= is_subreaper || process->pid == 1;
+    if (!process->family_has_warned)
+        process->family_has_warned = rsinst_map(sizeof(bool), MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    rsinst_unguard(guard);
+}
+
 /* Runs in each copy. Other threads are gone, perhaps from the middle of a slow path. */
 static void after_fork_in_child(void)
 {
@@ -95,7 +117,8 @@ static void after_fork_in_child(void)
     if (process->phase == PHASE_OFF || process->pid == SYSTEM(getpid))
         return;
     struct thread *thread = pthread_getspecific(process->thread_key);
-    if (thread && thread->generation == process->generation)
+    /* A child that forks before it has an image may have left some of its parent's path already. */
+    if (thread && thread->generation == process->generation && process->phase == PHASE_MEASURING)
         process->forked_in = thread->current;
     process->pid = (int)SYSTEM(getpid);
     process->phase = PHASE_FORKED;
@@ -131,7 +154,7 @@ static void connect_copy(void)
     if (process->phase != PHASE_OFF) {
         rsinst_regions_add_builds();
         rsinst_threads_attach();
-        pthread_atfork(NULL, NULL, after_fork_in_child);
+        pthread_atfork(before_fork, NULL, after_fork_in_child);
     }
     rsinst_unguard(guard);
 }

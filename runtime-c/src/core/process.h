@@ -13,7 +13,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Copies share their state only if this agrees. Raise it when a shared structure or its meaning changes. */
-#define STATE_VERSION "1"
+#define STATE_VERSION "2"
 
 enum phase {
     PHASE_OFF,
@@ -38,7 +38,9 @@ struct place {
     char image_name[160];
     int32_t rank;
     int32_t size;
+    uint32_t image_number; /* the first that may be free */
     bool is_child;
+    bool is_below_reaper; /* orphans go to a process of the program's own */
 };
 
 /* Thresholds of adaptation, in ticks. */
@@ -66,6 +68,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     unsigned threads;
     bool has_warned;
     bool is_paused;
+    bool *family_has_warned; /* shared with forked children */
     int pid;
     int keeper;
     struct span memory;
@@ -76,6 +79,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     struct rsinst_node *forked_in;
 
     struct image_header *header;
+    void *held_page; /* no child inherits it */
     uint64_t file_size;
     struct span unused_blocks;
     struct span records;
@@ -113,7 +117,11 @@ struct guard rsinst_guard_and_lock(void);
 void rsinst_unguard(struct guard guard);
 bool rsinst_is_guarded(void);
 
-/* WARN(strings...) prints the process's one warning, and notes every one in the image. */
+/* Whether a slow path may add a record. A child that ran no fork handlers may not, because it still writes to its
+ * parent's image; its visit is counted as dropped. */
+bool rsinst_may_add(void);
+
+/* WARN(strings...) prints the one warning of a process and its forked children, and notes all in the image. */
 void rsinst_warn_all(const char *const *strings);
 #define WARN(...) rsinst_warn_all((const char *const[]){__VA_ARGS__, NULL})
 

@@ -71,6 +71,8 @@ void rsinst_regions_unshare(struct process *process)
             *region = process->pool->regions[i];
             set_first_gate(region, process);
             region->was_stopped = region->is_resting = false;
+            /* Since the fork, the parent may have begun an image of the generation that is this child's next. */
+            region->generation = 0;
         }
     }
     if (!copy || SYSTEM(mremap, copy, sizeof *copy, sizeof *copy, MREMAP_MAYMOVE | MREMAP_FIXED, process->pool) < 0)
@@ -152,7 +154,7 @@ struct region *rsinst_register_site(rsinst_site *site)
     const char *target = __atomic_load_n(site, __ATOMIC_ACQUIRE);
     if (__atomic_load_n(target, __ATOMIC_RELAXED) != GATE_UNREGISTERED)
         return target == &closed_gate ? NULL : (struct region *)target;
-    if (rsinst_is_guarded())
+    if (!rsinst_may_add())
         return NULL;
     struct region *region = NULL;
     if (rsinst_measuring())

@@ -30,7 +30,15 @@ long rsinst_system_call(long number, long a, long b, long c, long d, long e, lon
 
 int rsinst_open(int folder, const char *path, int flags)
 {
-    return (int)SYSTEM(openat, folder, path, flags | O_CLOEXEC, 0666);
+    /* Where standard streams are closed, another thread's output must not reach the file. */
+    long fillers[STDERR_FILENO];
+    size_t count = 0;
+    for (; folder >= 0 && folder + (int)count < STDERR_FILENO; count++)
+        fillers[count] = SYSTEM(fcntl, folder, F_DUPFD_CLOEXEC, 0);
+    int file = (int)SYSTEM(openat, folder, path, flags | O_CLOEXEC, 0666);
+    while (count > 0)
+        SYSTEM(close, fillers[--count]);
+    return file;
 }
 
 static void *as_pointer(uint64_t address)
@@ -97,11 +105,13 @@ static struct mapping parse_mapping(const char *line)
     };
 }
 
-void rsinst_each_mapping(bool (*visit)(const struct mapping *mapping, void *context), void *context)
+/* Returns whether the file lists any. */
+static bool each_mapping_in(const char *path, bool (*visit)(const struct mapping *mapping, void *context),
+                            void *context)
 {
-    int file = rsinst_open(AT_FDCWD, "/proc/self/maps", O_RDONLY);
+    int file = rsinst_open(AT_FDCWD, path, O_RDONLY);
     if (file < 0)
-        return;
+        return false;
     char chunk[2048] = {0}, line[160] = {0};
     size_t length = 0;
     bool wanted = true;
@@ -118,4 +128,12 @@ void rsinst_each_mapping(bool (*visit)(const struct mapping *mapping, void *cont
         }
     }
     SYSTEM(close, file);
+    return *line;
+}
+
+void rsinst_each_mapping(bool (*visit)(const struct mapping *mapping, void *context), void *context)
+{
+    /* The first is empty once the main thread has ended, but emulators translate only that one. */
+    if (!each_mapping_in("/proc/self/maps", visit, context))
+        each_mapping_in("/proc/thread-self/maps", visit, context);
 }

@@ -126,7 +126,7 @@ struct thread *rsinst_known_thread(void)
 
 struct thread *rsinst_thread_start(void)
 {
-    if (rsinst_is_guarded() || !rsinst_measuring())
+    if (!rsinst_may_add() || !rsinst_measuring())
         return NULL;
     int saved = errno;
     struct guard guard = rsinst_guard_and_lock();

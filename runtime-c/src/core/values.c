@@ -21,7 +21,7 @@ static __attribute__((noinline)) struct value_record *first_value(struct rsinst_
 {
     struct thread *thread = rsinst_thread();
     struct region *metric = rsinst_region_at(site);
-    if (!thread || !metric || rsinst_is_guarded())
+    if (!thread || !metric || !rsinst_may_add())
         return NULL;
     struct guard guard = rsinst_guard();
     struct link *link = rsinst_find(thread, metric, node);
@@ -63,7 +63,7 @@ static const void *peer_key(int rank)
 
 static __attribute__((noinline)) struct peer_record *new_peer(struct thread *thread, int rank)
 {
-    if (rsinst_is_guarded())
+    if (!rsinst_may_add())
         return NULL;
     struct guard guard = rsinst_guard();
     uint32_t id;

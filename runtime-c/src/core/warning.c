@@ -48,6 +48,9 @@ void rsinst_warn_all(const char *const *strings)
 
     struct guard guard = rsinst_guard_and_lock();
     rsinst_image_note(0, "warning", message, rsinst_length(message));
+    bool *family_has_warned = rsinst_process->family_has_warned;
+    if (family_has_warned && __atomic_exchange_n(family_has_warned, true, __ATOMIC_RELAXED))
+        rsinst_process->has_warned = true;
     if (!rsinst_process->has_warned) {
         rsinst_process->has_warned = true;
         line.capacity++;
