@@ -62,10 +62,21 @@ static void begin_image(struct process *process)
     rsinst_keeper_start(process);
 }
 
+/* A test program of autoconf, CMake or Meson has no runtime of its own, but may load an instrumented library. */
+static bool is_build_test(void)
+{
+    const char *path = program_invocation_name ? program_invocation_name : "";
+    const char *name = rsinst_after_last(path, '/');
+    for (; *path; path++)
+        if (rsinst_after(path, "/meson-private/"))
+            return true;
+    return rsinst_equal(name, "conftest") || rsinst_after(name, "cmTC_");
+}
+
 static void start_measuring(struct process *process)
 {
     const char *enable = rsinst_variable("RSINST_ENABLE");
-    if (enable && rsinst_equal(enable, "0"))
+    if ((enable && rsinst_equal(enable, "0")) || is_build_test())
         return;
     if (pthread_key_create(&process->thread_key, NULL) != 0 || !rsinst_regions_start(process)) {
         WARN("out of memory; this run is not measured");

@@ -135,3 +135,12 @@ fn autoconf_finds_the_same_even_in_an_instrumented_library() {
     assert_eq!(header, scratch.run("cat plain/config.h"));
     assert!(header.contains("#define HAVE_LIBOLD 1"));
 }
+
+#[test]
+fn a_test_program_that_loads_an_instrumented_library_leaves_no_experiment() {
+    let build = "rsinst gcc -shared -fPIC work.c -o libw.so && mkdir meson-private && \
+        for test in conftest cmTC_0a1b2 meson-private/output.exe; do \
+        rsinst gcc main.c ./libw.so -o $test && ./$test || exit; done; \
+        rsinst gcc main.c ./libw.so -o app";
+    build_and_measure(&[], build, "./app");
+}
