@@ -109,11 +109,11 @@ fn device_text(unit: &Unit) -> (Vec<Range<usize>>, Vec<String>) {
     (ranges, names)
 }
 
-fn offloaded(unit: &Unit) -> Vec<bool> {
-    let (ranges, mut names) = device_text(unit);
-    let on_device = unit.covered_by(ranges);
+/// Marks the functions that stand in `ranges`, are named there or in `names`, or that those name.
+fn mentioned_in(unit: &Unit, ranges: Vec<Range<usize>>, mut names: Vec<String>) -> Vec<bool> {
+    let is_covered = unit.covered_by(ranges);
     let mentioned: HashSet<_> = (0..unit.code.tokens.len())
-        .filter(|&at| on_device[at])
+        .filter(|&at| is_covered[at])
         .map(|at| unit.code.text(at))
         .collect();
     names.extend(mentioned.into_iter().map(String::from));
@@ -127,9 +127,14 @@ fn offloaded(unit: &Unit) -> Vec<bool> {
     }
     let mut marked = reachable(unit, names, |_| true);
     for (mark, function) in marked.iter_mut().zip(unit.functions) {
-        *mark |= on_device[function.body.start];
+        *mark |= is_covered[function.body.start];
     }
     marked
+}
+
+fn offloaded(unit: &Unit) -> Vec<bool> {
+    let (ranges, names) = device_text(unit);
+    mentioned_in(unit, ranges, names)
 }
 
 /// The resolvers of indirect functions and their helpers, which run before libraries are bound.
@@ -172,8 +177,24 @@ fn is_inline_definition(unit: &Unit, function: &Function) -> bool {
         && !is_emitted
 }
 
+/// The functions that a constant expression in a function's body holds or names, directly or not.
+fn used_as_constants(unit: &Unit) -> Vec<bool> {
+    let code = unit.code;
+    let expression = |at: usize| match (code.before(at), code.text(at)) {
+        ("if", "constexpr") => Some(at..code.skip(at + 1)),
+        (_, "constexpr" | "consteval" | "constinit" | "static_assert") => {
+            let statement = code.siblings(at).take(heads::LONGEST_HEAD);
+            let last = statement.take_while(|&at| code.text(at) != ";").last()?;
+            Some(at..code.skip(last))
+        }
+        _ => None,
+    };
+    let in_bodies = (0..code.tokens.len()).filter(|&at| unit.owners[at].is_some());
+    mentioned_in(unit, in_bodies.filter_map(expression).collect(), Vec::new())
+}
+
 /// Since C++17 every lambda is `constexpr` that can be, and a probe would end that.
-fn lambda_may_be_constant(unit: &Unit, index: usize, asks_for_constants: &[bool]) -> bool {
+fn lambda_may_be_constant(unit: &Unit, index: usize, is_constant: &[bool]) -> bool {
     let function = &unit.functions[index];
     let calls_mpi = function
         .own
@@ -183,10 +204,7 @@ fn lambda_may_be_constant(unit: &Unit, index: usize, asks_for_constants: &[bool]
         return false;
     }
     // A use in a template argument shows only when the compiler rejects it, hence the effort.
-    unit.options.effort != Effort::Full
-        || function
-            .parent
-            .is_none_or(|parent| asks_for_constants[parent])
+    unit.options.effort != Effort::Full || is_constant[index]
 }
 
 /// The profiling functions of MPI that the file's functions mention.
@@ -217,11 +235,14 @@ pub fn find(unit: &Unit) -> Vec<Option<Exclusion>> {
         .filter(|written| written.is(Construct::DeclareSimd))
         .filter_map(|written| declared_at(unit, written.block.start))
         .collect();
-    let mut asks_for_constants: Vec<bool> = Vec::new();
+    let mut is_constant = used_as_constants(unit);
     let mut found: Vec<Option<Exclusion>> = Vec::new();
     for (index, function) in unit.functions.iter().enumerate() {
         let name = &function.short_name;
         let is_lambda = function.definition.is_lambda;
+        // Outside functions, a lambda may initialise a variable before any constructor runs.
+        is_constant[index] = is_lambda
+            && (is_constant[index] || function.parent.is_none_or(|parent| is_constant[parent]));
         let whole = |reason| {
             Some(Exclusion {
                 reason,
@@ -254,7 +275,7 @@ pub fn find(unit: &Unit) -> Vec<Option<Exclusion>> {
             inherited
         } else if code.is_cxx && function.holds(code, &["co_await", "co_yield", "co_return"]) {
             entry_only("coroutine")
-        } else if is_lambda && lambda_may_be_constant(unit, index, &asks_for_constants) {
+        } else if is_lambda && lambda_may_be_constant(unit, index, &is_constant) {
             entry_only("lambda that may be constexpr")
         } else if is_mpi_layer(unit, function, &profiling_calls) {
             entry_only(MEASURED_AS_MPI)
@@ -262,12 +283,6 @@ pub fn find(unit: &Unit) -> Vec<Option<Exclusion>> {
             None
         };
         found.push(exclusion);
-        let constant_words = ["constexpr", "consteval", "constinit", "static_assert"];
-        let asks = |&at: &usize| constant_words.contains(&code.text(at)) && code.before(at) != "if";
-        let outer_asks = function
-            .parent
-            .map_or(is_lambda, |parent| asks_for_constants[parent]);
-        asks_for_constants.push(outer_asks || function.own.iter().any(asks));
     }
     found
 }

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::code::Code;
+use super::heads::LONGEST_HEAD;
 use super::keywords::{is_aside, is_rare_qualifier, is_type_operator};
 use super::lex::Kind;
 
@@ -35,6 +36,24 @@ fn count_candidates(code: &Code) -> Vec<u32> {
     (0..code.tokens.len()).map(running).collect()
 }
 
+/// Whether the bracket at `at` stands where an operand starts.
+fn opens_lambda(code: &Code, at: usize) -> bool {
+    matches!(code.before(at), "=" | "(" | "," | "{" | ";" | "return")
+}
+
+/// The body that follows a lambda's specifiers and result, if one of those is at `at`.
+fn lambda_body(code: &Code, at: usize) -> Option<usize> {
+    let is_specifier = matches!(
+        code.text(at),
+        "mutable" | "static" | "constexpr" | "consteval" | "noexcept" | "->"
+    );
+    let mut head = code
+        .siblings(at)
+        .take_while(|_| is_specifier)
+        .take(LONGEST_HEAD);
+    head.find(|&at| code.text(at) == "{")
+}
+
 /// What stands in the view for the tokens from `at` on, and the token after them.
 fn piece<'a>(code: &Code<'a>, at: usize) -> (&'a str, usize) {
     let (text, next) = (code.text(at), code.text(at + 1));
@@ -60,6 +79,11 @@ fn piece<'a>(code: &Code<'a>, at: usize) -> (&'a str, usize) {
         ("this", _) if code.is_cxx && code.before(at) == "(" && code.is_word(at + 1) => {
             ("", at + 1)
         }
+        // A lambda's specifiers and result, which since C++23 need no parameters before them.
+        ("]", _) if code.is_cxx && opens_lambda(code, code.partner(at)) && next != "(" => {
+            ("]", lambda_body(code, at + 1).unwrap_or(at + 1))
+        }
+        ("static", "{" | "->" | "noexcept") if code.before(at) == ")" => ("", at + 1),
         // `new T*[n]`.
         ("*", "[") if code.before(at) != "operator" => ("", at + 1),
         ("template", _)
