@@ -64,6 +64,9 @@ pub struct Options {
     /// Whether an `inscan` reduction still works when its loop is split from `parallel`. Clang's
     /// gives wrong results then.
     pub splits_scans: bool,
+    /// Whether the compiler evaluates the condition and the chunk size of a combined directive once,
+    /// where GCC does so as if the directive were split.
+    pub evaluates_clauses_once: bool,
     /// The constructs to leave alone; `omp` stands for all.
     pub disabled: Disabled,
     pub effort: Effort,
@@ -81,6 +84,7 @@ impl Options {
             openacc: false,
             gnu_inline: false,
             splits_scans: true,
+            evaluates_clauses_once: false,
             disabled: Disabled::default(),
             effort: Effort::default(),
             annotations: false,

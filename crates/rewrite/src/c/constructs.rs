@@ -223,6 +223,28 @@ impl Rewriter<'_, '_> {
         }
     }
 
+    /// Puts variables in place of the expressions that must be evaluated before the threads start,
+    /// and returns each with its value.
+    fn hoist_expressions(&mut self, directive: &mut Directive) -> Vec<(String, String)> {
+        let mut hoisted = Vec::new();
+        if !self.unit.options.evaluates_clauses_once {
+            return hoisted;
+        }
+        for index in 0..directive.clauses.len() {
+            let clause = &directive.clauses[index];
+            let Some(start) = directive.repeated_expression(clause) else {
+                continue;
+            };
+            let (kept, expression) = clause.text().split_at(start);
+            let conversion = if clause.name == "if" { "!!" } else { "(long)" };
+            let variable = self.output.fresh("clause");
+            let argument = format!("{kept}{variable}");
+            hoisted.push((variable, format!("{conversion}({expression})")));
+            directive.clauses[index].argument = Some(argument);
+        }
+        hoisted
+    }
+
     fn split(&mut self, directive: &Directive) {
         let scans = directive
             .clauses
@@ -231,9 +253,15 @@ impl Rewriter<'_, '_> {
         if scans && directive.leaves.contains(&Construct::For) && !self.unit.options.splits_scans {
             return self.leave_alone(directive, "this compiler cannot split a scan");
         }
-        let Some((outer, inner)) = directive.split() else {
+        let mut evaluated = directive.clone();
+        let hoisted = self.hoist_expressions(&mut evaluated);
+        let Some((mut outer, inner)) = evaluated.split() else {
             return self.fall_short(directive, "cannot be split");
         };
+        for (variable, value) in hoisted {
+            self.enclose(&format!("{{ long {variable} = {value};"), " }");
+            outer.add_clause("firstprivate", Some(&variable));
+        }
         let shares_work =
             inner.treatment() == Treatment::Worksharing || inner.construct() == Construct::Loop;
         if shares_work {

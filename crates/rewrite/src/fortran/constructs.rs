@@ -47,6 +47,9 @@ struct Site<'a> {
     place: Place,
     /// The number of constructs around it that have variables of their own.
     depth: usize,
+    /// Whether a parallel region around it may be cancelled. Threads then leave through implicit
+    /// barriers, but GCC lets them wait for ever at some explicit ones.
+    may_be_left: bool,
 }
 
 fn line(directive: &Directive) -> Inserted {
@@ -84,6 +87,10 @@ impl Rewriter<'_> {
                 block,
                 place: self.analysis.place(block.at, block.last),
                 depth: sharing.len(),
+                may_be_left: sharing.iter().any(|&host| {
+                    blocks[host].directive.leaves.last() == Some(&Construct::Parallel)
+                        && !blocks[host].cancellations.is_empty()
+                }),
             };
             let mut directive = block.directive.clone();
             for variable in private.remove(&index).unwrap_or_default() {
@@ -151,7 +158,10 @@ impl Rewriter<'_> {
 
     fn combined(&mut self, begin: &Directive, end: &Directive, site: &Site) -> Option<Bracket> {
         let options = self.analysis.options;
-        if options.effort >= Effort::Cautious {
+        let repeats_condition = (begin.clauses.iter())
+            .any(|clause| clause.name == "if" && begin.repeated_expression(clause).is_some());
+        if options.effort >= Effort::Cautious || repeats_condition && options.evaluates_clauses_once
+        {
             return None;
         }
         let (mut outer, mut inner) = begin.split()?;
@@ -243,7 +253,7 @@ impl Rewriter<'_> {
 
     fn worksharing(&mut self, begin: &Directive, mut end: Directive, site: &Site) -> Bracket {
         let mut region = self.region(&begin.record(&site.place));
-        if self.remove_barrier(begin, &mut end, site) {
+        if !site.may_be_left && self.remove_barrier(begin, &mut end, site) {
             let timer = self.region(&site.place.implicit_barrier());
             let barrier = vec![Inserted::Directive("barrier".into())];
             region

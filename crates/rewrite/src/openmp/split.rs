@@ -98,6 +98,37 @@ impl Directive {
         Some((halves.outer, halves.inner))
     }
 
+    /// Whether an `if` clause belongs to the outer and to the inner half.
+    fn sides_of_if(&self, clause: &Clause) -> (bool, bool) {
+        if clause.has_modifier("parallel") {
+            return (true, false);
+        }
+        if clause.has_modifier("simd") || clause.has_modifier("taskloop") {
+            return (false, true);
+        }
+        let takes_condition = |leaf: &_| matches!(leaf, Simd | Taskloop);
+        (
+            self.construct() == Parallel,
+            self.leaves.iter().any(takes_condition),
+        )
+    }
+
+    /// Where in one of its clauses an expression starts that may have effects, and that each thread
+    /// would evaluate after a split.
+    pub fn repeated_expression(&self, clause: &Clause) -> Option<usize> {
+        let text = clause.text();
+        let start = match &*clause.name {
+            "if" if self.sides_of_if(clause) == (true, true) => 0,
+            "schedule" => {
+                let kinds = ["static", "dynamic", "guided"];
+                let kind = kinds.iter().filter_map(|kind| text.find(kind)).min()?;
+                kind + text[kind..].find(',')? + 1
+            }
+            _ => return None,
+        };
+        may_have_effects(&text[start..]).then_some(start)
+    }
+
     /// A variable's name in the form in which names are compared.
     fn key(&self, variable: &str) -> String {
         match self.dialect {
@@ -133,7 +164,7 @@ impl<'a> Halves<'a> {
             "filter" => (!parallel, parallel),
             "default" | "shared" => (parallel, taskloop),
             "private" => (!inner_has_data, inner_has_data),
-            "if" => self.sides_of_if(clause)?,
+            "if" => self.whole.sides_of_if(clause),
             "firstprivate" if !taskloop => {
                 let last = std::mem::take(&mut self.last);
                 self.divide(clause, |key| !last.contains(key));
@@ -155,23 +186,6 @@ impl<'a> Halves<'a> {
         self.outer.clauses.extend(outer.then(|| clause.clone()));
         self.inner.clauses.extend(inner.then(|| clause.clone()));
         Some(())
-    }
-
-    /// Whether an `if` clause belongs to the outer and to the inner half.
-    fn sides_of_if(&self, clause: &Clause) -> Option<(bool, bool)> {
-        if clause.has_modifier("parallel") {
-            return Some((true, false));
-        }
-        if clause.has_modifier("simd") || clause.has_modifier("taskloop") {
-            return Some((false, true));
-        }
-        let outer = self.outer.construct() == Parallel;
-        let inner = self
-            .inner
-            .leaves
-            .iter()
-            .any(|leaf| matches!(leaf, Simd | Taskloop));
-        (!(outer && inner && may_have_effects(clause.text()))).then_some((outer, inner))
     }
 
     /// Gives each half the clause with its share of the variables.
@@ -238,6 +252,10 @@ mod tests {
                 "parallel / for firstprivate(T::t) lastprivate(t)",
             ),
             (
+                "parallel for simd if(next())",
+                "parallel if(next()) / for simd if(next())",
+            ),
+            (
                 "masked taskloop filter(1) shared(a)",
                 "masked filter(1) / taskloop shared(a)",
             ),
@@ -264,11 +282,7 @@ mod tests {
 
     #[test]
     fn what_has_no_equivalent_pair_stays_whole() {
-        for text in [
-            "for simd",
-            "parallel for novel(1)",
-            "parallel for simd if(next())",
-        ] {
+        for text in ["for simd", "parallel for novel(1)"] {
             assert_eq!(split(text, Dialect::C), None, "{text}");
         }
     }
