@@ -162,8 +162,13 @@ impl Compiler {
         let own_name = answers.version.split(' ').next().unwrap_or_default();
         let shown = shell_words::split(&answers.show).unwrap_or_default();
         let added: Vec<OsString> = shown.into_iter().skip(1).map(Into::into).collect();
+        let family = match answers.family() {
+            // GNU's other programs, such as `env` and `nice`, have the same banner.
+            Family::Gnu if answers.machine.is_empty() => Family::Unknown,
+            family => family,
+        };
         Self {
-            family: answers.family(),
+            family,
             major_version: answers.major_version(),
             name: DriverName::of(&toolchain.compiler).or_else(|| DriverName::of(own_name.as_ref())),
             added: CommandLine::parse(&added),

@@ -11,7 +11,7 @@ use rsinst_runtime::{Cache, Flavour, Library};
 use tempfile::TempDir;
 
 use crate::compile::{self, Unit};
-use crate::compiler::Compiler;
+use crate::compiler::{Compiler, Family};
 use crate::driver::DriverName;
 use crate::filters::Filters;
 use crate::invocation::Invocation;
@@ -60,6 +60,9 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
     };
     if !compiler.has_syntax_check() {
         line.take_missing_inputs_as_values();
+    }
+    if matches!(compiler.family, Family::Clang | Family::Flang) {
+        line.drop_end_of_flags();
     }
     let runner = Runner {
         folder: folder.path().to_owned(),
@@ -216,7 +219,7 @@ impl Session<'_> {
             return Ok(false);
         }
         let mut job = self.job(self.invocation.words.clone());
-        job.arguments.push("-###".into());
+        job.arguments.insert(0, "-###".into());
         Ok(!self.runner.capture(&job)?.status.success())
     }
 

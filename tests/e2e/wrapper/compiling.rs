@@ -24,6 +24,8 @@ fn the_usual_line_shapes_build_and_measure() {
         "$W gcc -E work.c -o work.i && $W gcc main.c work.i -o app",
         "echo '-o app @inner' > outer && echo \"'main.c' work.c\" > inner && $W gcc @outer",
         "gcc -S main.c && $W gcc -c main.s work.c && $W gcc main.o work.o -o app",
+        "$W clang -c -- work.c && $W clang -o app -- main.c work.o",
+        "$W env A=1 gcc -c work.c && $W nice -n 1 /usr/bin/gcc main.c work.o -o app",
         "$W gcc -g3 -pipe -P -C -finput-charset=latin1 main.c work.c -o app",
         "$W gcc -O2 -flto -c main.c work.c && $W gcc -O2 -flto main.o work.o -o app",
         "$W clang -O2 -flto -c main.c work.c && $W clang -flto -fuse-ld=gold main.o work.o -o app",
@@ -85,6 +87,7 @@ fn side_files_get_their_usual_names() {
         "$W gcc -g -gsplit-dwarf -c work.c -o w.o && $W gcc -g -gsplit-dwarf main.c w.o -o app",
         "$W clang -g -gsplit-dwarf main.c work.c -o app",
         "$W gcc -save-temps -fstack-usage -O3 -fopt-info-all=info.log -c work.c && $W gcc main.c work.o -o app",
+        "$W clang -fstack-usage main.c work.c && $W clang -fstack-usage main.c work.c -o app",
         "$W gcc -O2 --coverage -c main.c && $W gcc --coverage main.o work.c -o app",
     ] {
         assert_eq!(

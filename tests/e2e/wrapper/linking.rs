@@ -1,5 +1,7 @@
 //! Links: the variant, archives, shared libraries, other targets.
 
+use rsinst_runtime::{Flavour, Library};
+
 use super::*;
 
 const HYBRID_C: &str = r#"#include <mpi.h>
@@ -215,4 +217,56 @@ fn a_link_is_reproducible_and_depends_on_no_file_that_vanishes() {
         "rsinst gcc -g -c main.c work.c && {link} first && {link} app && cmp first app"
     ));
     scratch.run("grep -q work.o app.dep && printf 'app:\n\tfalse\n' >> app.dep && make -q -r -f app.dep app");
+}
+
+#[test]
+fn a_static_fortran_program_has_every_thread_function_that_its_library_calls() {
+    let text = "open (9, status='scratch', asynchronous='yes')\n\
+        write (9, *, asynchronous='yes') 1\nclose (9)\nprint *, 1\nend\n";
+    for flags in ["-static", "-static-pie -fPIE", "-static -fuse-ld=gold"] {
+        let line = format!("$W gfortran {flags} p.f90 -o app && ./app");
+        let scratch = builds_alike(&[("p.f90", text)], &line);
+        assert_eq!(scratch.report().visits("main"), 1, "{flags}");
+    }
+}
+
+#[test]
+fn a_link_that_fails_in_the_c_library_only_with_the_runtime_steps_down() {
+    let text = "#include <stdlib.h>\nvoid _start(void) { _Exit(0); }\n";
+    let (status, stderr) = outcome(
+        &scratch_with(&[("start.c", text)]),
+        "rsinst -functions=all gcc -nostartfiles start.c -o app && ./app",
+    );
+    assert!(
+        status == Some(0) && stderr.contains("app: linked without the runtime"),
+        "{stderr}"
+    );
+}
+
+/// Symbols that glibc 2.28 has in libpthread, and that got a new version when they moved.
+const MOVED_SYMBOLS: &[&str] = &[
+    "pthread_getspecific",
+    "pthread_key_create",
+    "pthread_key_delete",
+    "pthread_setspecific",
+];
+
+#[test]
+fn the_runtime_needs_nothing_newer_than_glibc_2_28() {
+    let scratch = Scratch::new();
+    for flavour in [Flavour::Executable, Flavour::SharedLibrary] {
+        Library::precompiled(flavour, &scratch.path("")).unwrap();
+        let imports = scratch.run(
+            "gcc -shared start.o -Wl,--whole-archive librsinst.a -Wl,--no-whole-archive,-z,defs \
+             -lpthread -ldl -o all.so && nm -D --undefined-only all.so",
+        );
+        let versioned = imports
+            .split_whitespace()
+            .filter_map(|word| word.split_once("@GLIBC_2."));
+        let minor = |version: &str| version.split('.').next().unwrap().parse::<u32>().unwrap();
+        let newer = versioned
+            .filter(|(name, version)| minor(version) > 28 && !MOVED_SYMBOLS.contains(name));
+        assert!(imports.contains("clock_gettime@GLIBC_2."), "{imports}");
+        assert_eq!(Vec::from_iter(newer), []);
+    }
 }

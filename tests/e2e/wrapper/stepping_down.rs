@@ -121,3 +121,15 @@ fn a_macro_that_only_compiling_defines_keeps_its_effect() {
     let scratch = scratch_with(&[("a.c", source)]);
     assert_eq!(outcome(&scratch, "rsinst gcc a.c && ./a.out").0, Some(7));
 }
+
+#[test]
+fn clangs_source_coverage_describes_the_original() {
+    let scratch = scratch_with(PROGRAM);
+    let flags = "-fprofile-instr-generate -fcoverage-mapping -c main.c";
+    let (status, stderr) = outcome(&scratch, &format!("rsinst clang {flags}"));
+    assert!(
+        status == Some(0) && stderr.contains("main.c: compiled without probes: -fcoverage-mapping"),
+        "{stderr}"
+    );
+    assert!(probed(&scratch, "main.o").is_empty());
+}

@@ -104,12 +104,26 @@ impl Jobs<'_> {
             Goal::Objects if is_whole_command => session.invocation.words.clone(),
             Goal::Objects => to_object(None),
             // The check has written the dependency file, which is named after the program.
-            _ => to_object(Some(Role::Dependencies)),
+            _ => [to_object(Some(Role::Dependencies)), self.stack_usage_file()].concat(),
         };
         Job {
             input: unit.piped_copy.clone(),
             ..session.users_job(words)
         }
+    }
+
+    /// In a command that also links, clang names this file after the program, or else the source.
+    fn stack_usage_file(&self) -> Vec<OsString> {
+        let line = &self.session.line;
+        let mut reports = line.with_role(Role::Report);
+        if self.family() != Family::Clang || !reports.any(|flag| flag.words == ["-fstack-usage"]) {
+            return Vec::new();
+        }
+        let source = Path::new(&self.unit.source.value).file_name();
+        let namesake = line.value(Role::Output).or(source).unwrap_or_default();
+        let file = Path::new(namesake).with_extension("su");
+        let flags = ["-Xclang", "-stack-usage-file", "-Xclang"].map(Into::into);
+        flags.into_iter().chain([file.into()]).collect()
     }
 
     pub fn rewritten(&self, how: Compilation) -> Job {
@@ -209,6 +223,7 @@ impl Jobs<'_> {
                 | Role::LibraryFolder
                 | Role::Linker
                 | Role::LinkOnly
+                | Role::Static
                 | Role::Shared
                 | Role::Relocatable
                 | Role::NoDefaultLibraries

@@ -67,6 +67,10 @@ impl<'a, 'b> Ladder<'a, 'b> {
 
     /// Makes the unit's object, and returns what it lacks. An error is the reason for no probes.
     pub fn descend(&mut self) -> Result<Vec<String>> {
+        ensure!(
+            !self.jobs.session.line.has(Role::SourceCoverage),
+            "-fcoverage-mapping would describe the rewritten text"
+        );
         let text = Text::of(self.jobs)?;
         if self.jobs.session.line.has(Role::CxxModules) && directives::is_module_unit(&text.bytes) {
             bail!(ModuleUnit);
@@ -122,6 +126,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
         options.openacc = session.line.switch(Role::OpenAcc).unwrap_or(false);
         options.gnu_inline = session.line.switch(Role::GnuInline).unwrap_or(false);
         options.splits_scans = session.compiler.family == Family::Gnu;
+        options.evaluates_clauses_once = session.compiler.family != Family::Gnu;
         options.annotations = session.options.annotations;
         options.disabled = session.options.disabled.clone();
         if matches!(session.options.mode, Mode::Chosen(variant) if !variant.openmp) {

@@ -42,6 +42,8 @@ pub enum Role {
     Report,
     /// Reads or writes a file that is named after the object and must match it.
     PairedFile,
+    /// Describes the source by line and column, which the rewritten text does not keep.
+    SourceCoverage,
     CxxModules,
     Freestanding,
     /// Chooses the machine or the C library.
@@ -54,6 +56,8 @@ pub enum Role {
     Linker,
     /// Matters to the driver's link step only.
     LinkOnly,
+    /// The C library is linked statically.
+    Static,
     Shared,
     Relocatable,
     NoDefaultLibraries,
@@ -92,10 +96,12 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::Dependencies, Joined, "-Wp,-M -fdeps- -gen-dep"),
     (Role::Preprocessor, Either, "-D -U -include -imacros -isystem -iquote -idirafter -iprefix \
         -iwithprefix -iwithprefixbefore -imultilib"),
-    (Role::Preprocessor, Separate, "-Xpreprocessor -include-pch --include -A"),
+    (Role::Preprocessor, Separate, "-Xpreprocessor -include-pch --include -A --define-macro \
+        --undefine-macro --imacros -cxx-isystem -iwithsysroot -ivfsoverlay"),
     (Role::Preprocessor, Joined, "-Wp, --include= -finput-charset="),
     (Role::Preprocessor, Bare, "-nostdinc++ -undef -Winvalid-pch -traditional-cpp"),
     (Role::IncludeFolder, Either, "-I"),
+    (Role::IncludeFolder, Separate, "--include-directory"),
     (Role::IncludeFolder, Joined, "--include-directory="),
     (Role::PreprocessedShape, Bare, "-P -C -CC -dD -dM -dN -dI -dU -Wp,-P -fdirectives-only \
         -fpch-preprocess -frewrite-includes -fdebug-cpp"),
@@ -135,6 +141,7 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::PairedFile, Bare, "--coverage -coverage -ftest-coverage -fprofile-arcs \
         -fbranch-probabilities"),
     (Role::PairedFile, Joined, "-gsplit-dwarf -fprofile-generate -fprofile-use -fauto-profile"),
+    (Role::SourceCoverage, Bare, "-fcoverage-mapping"),
     (Role::CxxModules, Bare, "-fmodules -fmodules-ts -fcxx-modules"),
     (Role::CxxModules, Joined, "-fmodule-file= -fmodule-output -fmodule-mapper= \
         -fprebuilt-module-path="),
@@ -149,9 +156,11 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::LinkTimeOptimisation(false), Bare, "-fno-lto"),
     (Role::Library, Either, "-l"),
     (Role::LibraryFolder, Either, "-L"),
+    (Role::LibraryFolder, Separate, "--library-directory"),
     (Role::Linker, Joined, "-Wl,"),
     (Role::Linker, Separate, "-Xlinker"),
-    (Role::LinkOnly, Bare, "-static -static-pie -pie -no-pie -rdynamic -s -nostartfiles"),
+    (Role::Static, Bare, "-static --static -static-pie --static-pie"),
+    (Role::LinkOnly, Bare, "-pie -no-pie -rdynamic -s -nostartfiles"),
     (Role::LinkOnly, Joined, "-static-lib -fuse-ld= --ld-path="),
     (Role::LinkOnly, Separate, "-z -T -rpath"),
     (Role::Shared, Bare, "-shared --shared"),

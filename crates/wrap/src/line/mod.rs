@@ -14,6 +14,8 @@ use flags::Form;
 pub use flags::Role;
 pub use kind::{Kind, SourceKind};
 
+use crate::driver::DriverName;
+
 /// A flag with its value, or an input file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Argument {
@@ -91,12 +93,23 @@ impl CommandLine {
     }
 
     /// Takes each would-be input of the linker that is no file for the value of a flag that the
-    /// table lacks, as in Cray's `-s real64`.
+    /// table lacks, as in Cray's `-s real64`. So is the compiler in `nice /usr/bin/gcc`.
     pub fn take_missing_inputs_as_values(&mut self) {
         for argument in &mut self.arguments {
-            if argument.kind() == Some(Kind::LinkerInput) && !Path::new(&argument.value).exists() {
+            let word = &argument.value;
+            let is_no_input = || !Path::new(word).exists() || DriverName::of(word).is_some();
+            if argument.kind() == Some(Kind::LinkerInput) && is_no_input() {
                 argument.role = Role::Other;
             }
+        }
+    }
+
+    /// Empties a `--` that only operands follow, so that flags can be added after those.
+    pub fn drop_end_of_flags(&mut self) {
+        let mut from_the_end = self.arguments.iter_mut().rev();
+        let last_flag = from_the_end.find(|argument| argument.role != Role::Operand);
+        if let Some(flag) = last_flag.filter(|flag| flag.words == ["--"]) {
+            flag.words.clear();
         }
     }
 

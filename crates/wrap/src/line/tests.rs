@@ -35,6 +35,10 @@ fn values_are_not_operands() {
         names("-o x.c -MF y.c -include z.c -Xlinker w.c -I v.c a.c"),
         ["a.c"]
     );
+    assert_eq!(
+        names("--include-directory x/y --define-macro X=1.5 a.c"),
+        ["a.c"]
+    );
     assert_eq!(names("-Xclang -include -Xclang p.h a.c"), ["a.c"]);
     assert_eq!(names("-check bounds -O2 main a.f90"), ["main", "a.f90"]);
 }

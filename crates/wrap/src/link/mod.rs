@@ -28,6 +28,13 @@ use inputs::Inputs;
 /// Before glibc 2.34 the runtime needs these; since then they are empty.
 const SYSTEM_LIBRARIES: &[&str] = &["-lpthread", "-ldl"];
 
+/// GCC's libraries refer to these weakly, and call them all once a program has `pthread_key_create`,
+/// as the runtime makes it have. In a static link those that nothing asks for would be null.
+const WEAK_THREAD_FUNCTIONS: &str = "cond_broadcast cond_destroy cond_init cond_signal \
+    cond_timedwait cond_wait create detach equal getspecific join key_delete mutex_destroy \
+    mutex_init mutex_lock mutex_trylock mutex_unlock mutexattr_destroy mutexattr_init \
+    mutexattr_settype once self setspecific";
+
 /// Whether a program that is no known compiler, nor the linker itself, links instrumented objects.
 pub fn needs_runtime(session: &Session) -> bool {
     let is_link = session.line.has(Role::Output) && !session.line.has(Role::CompileOnly);
@@ -128,17 +135,26 @@ impl<'a> Link<'a> {
             job = self.job(&Insertion::default(), runtime.clone());
             ran = self.run(&job)?;
         }
-        if !ran.status.success() && blames(&ran, &runtime) {
+        // What the runtime draws from the C library can fail without its own files being named.
+        if !ran.status.success() && (blames(&ran, &runtime) || self.links_with_stubs()?) {
             return self.with_stubs(&first_line(&ran));
         }
         let shortfall = mpi_fault.map(|fault| format!("MPI calls will not be measured: {fault}"));
         self.finish(&job, &ran, shortfall)
     }
 
-    fn with_stubs(&self, cause: &str) -> Result<ExitStatus> {
+    fn job_with_stubs(&self) -> Result<Job> {
         interrupt::check()?;
         let stubs = stubs::object(self.session).ok().map(Into::into);
-        let job = self.job(&Insertion::default(), self.files(stubs));
+        Ok(self.job(&Insertion::default(), self.files(stubs)))
+    }
+
+    fn links_with_stubs(&self) -> Result<bool> {
+        Ok(self.run(&self.job_with_stubs()?)?.status.success())
+    }
+
+    fn with_stubs(&self, cause: &str) -> Result<ExitStatus> {
+        let job = self.job_with_stubs()?;
         let shortfall = format!("linked without the runtime, so nothing will be measured: {cause}");
         self.finish(&job, &self.run(&job)?, Some(shortfall))
     }
@@ -242,6 +258,11 @@ impl<'a> Link<'a> {
 
     fn runtime_words(&self, files: [OsString; 2]) -> Vec<OsString> {
         let mut words = self.files(files);
+        if self.session.line.has(Role::Static) {
+            let requests = WEAK_THREAD_FUNCTIONS.split(' ');
+            let requests = requests.map(|name| format!(",-u,pthread_{name}"));
+            words.push(format!("-Wl{}", String::from_iter(requests)).into());
+        }
         words.extend(SYSTEM_LIBRARIES.iter().map(Into::into));
         if self.session.line.has(Role::NoDefaultLibraries) {
             // As libtool links C++: the libraries that the driver would add stand before ours.
