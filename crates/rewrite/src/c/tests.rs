@@ -210,11 +210,12 @@ fn auto_keeps_what_can_take_time() {
         void cross(double *v) { for (int i = 0; i < 3; i++) v[i] = 0; }
         void scale(double *v, int n) { for (int i = 0; i < n; i++) v[i] *= 2; }
         void step(double *v) { scale(v, 9); }
+        void aside(double *v) { scale(v, 9); }
         void wait(void) { MPI_Barrier(0); }
         void meet(void) { wait(); }
         static int slow(void) __attribute__((noinline));
         static int slow(void) { return 1; }
-        int main(void) { return 0; }";
+        int main(void) { step(0); }";
     assert_eq!(
         regions(text, &Options::new(Language::C)),
         [
@@ -222,6 +223,7 @@ fn auto_keeps_what_can_take_time() {
             "cross: too small",
             "scale",
             "step",
+            "aside: too small",
             "wait",
             "meet",
             "slow",
