@@ -88,6 +88,13 @@ union rsinst_mpi_status {
     char fortran[2 * sizeof(MPI_Status)];
 };
 
+/* An MPI_Count as mpif.h passes it. MPICH 4.0 takes a default integer for the count of a partition. */
+#if defined MPICH_NUMVERSION && MPICH_NUMVERSION < 50000000
+typedef MPI_Fint rsinst_mpi_fortran_count;
+#else
+typedef MPI_Count rsinst_mpi_fortran_count;
+#endif
+
 bool rsinst_mpi_fortran_in_place(const void *buffer);
 
 /* Counting rules (transfers.c, collectives.c) */

@@ -11,7 +11,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::{Mpi, defined_symbols};
+use super::{MPICH, Mpi, defined_symbols};
 use crate::support::{Report, Scratch, repository};
 
 const METRICS: [&str; 6] = [
@@ -185,6 +185,16 @@ fn large_counts() {
 #[test]
 fn partitioned_and_other_requests_of_mpi_4() {
     check("newer_requests.c", "$CC");
+}
+
+#[test]
+fn a_partition_count_may_be_a_default_integer_in_mpich_4() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/mpi/partitions.f90");
+    scratch.run(&MPICH.line("rsinst $FC partitions.f90 -o app; $RUN -n 2 ./app"));
+    let source = fs::read_to_string(scratch.path("partitions.f90")).unwrap();
+    let wrong = wrong_counts(&scratch.report(), &source);
+    assert!(wrong.is_empty(), "{wrong:?}");
 }
 
 #[test]

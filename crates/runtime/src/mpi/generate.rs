@@ -339,10 +339,10 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
 
     /// The type that a parameter points to.
     fn stored_type(&self, parameter: &Parameter) -> &'static str {
-        if self.is_fortran() && parameter.base != "MPI_Count" {
-            "MPI_Fint"
-        } else {
-            parameter.base
+        match (self.binding, parameter.base) {
+            (Binding::C, _) | (Binding::F08, "MPI_Count") => parameter.base,
+            (_, "MPI_Count") => "rsinst_mpi_fortran_count",
+            _ => "MPI_Fint",
         }
     }
 }
