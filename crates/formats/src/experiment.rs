@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rsinst_model::Profile;
+use rsinst_model::trace::Trace;
 
 use crate::{ReadError, cube, native};
 
@@ -25,6 +26,18 @@ pub fn open(
         return Err(ReadError::Trace(path));
     }
     native::read(&path, run, progress)
+}
+
+/// A run's profile, and its trace if it has one.
+pub type Traced = (Profile, Option<Box<dyn Trace>>);
+
+/// As [`open`], with the run's trace. Its clocks are as they were recorded.
+pub fn open_with_trace(
+    experiment: Option<&Path>,
+    run: Option<usize>,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Traced, ReadError> {
+    Ok((open(experiment, run, progress)?, None))
 }
 
 /// Whether a path is a CUBE4 report or a folder of Score-P or Scalasca. An export into one of

@@ -15,6 +15,7 @@ mod profile;
 mod record;
 mod region;
 mod series;
+pub mod trace;
 
 pub use call_tree::{CallPath, CallTree, Children};
 pub use id::{MetricId, PathId, RegionId};
