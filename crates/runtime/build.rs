@@ -1,5 +1,6 @@
 //! Embeds the files of `runtime-c`, and compiles for the host those that do not need MPI.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ fn main() -> io::Result<()> {
     for flavour in [Flavour::Executable, Flavour::SharedLibrary] {
         precompile(&root, &files, flavour, &out.join(flavour.name()))?;
     }
-    Ok(())
+    fs::write(out.join("modules.rs"), link_modules(&root, &files, &out)?)
 }
 
 /// Collects the paths below `root`, less the tests.
@@ -62,9 +63,7 @@ fn embedding(root: &Path, files: &[String]) -> io::Result<String> {
     ))
 }
 
-/// Leaves `start.o` and `librsinst.a` in `out`.
-fn precompile(root: &Path, files: &[String], flavour: Flavour, out: &Path) -> io::Result<()> {
-    fs::create_dir_all(out)?;
+fn compiler(root: &Path, flavour: Flavour, out: &Path) -> cc::Build {
     let mut build = cc::Build::new();
     build
         .out_dir(out)
@@ -77,6 +76,41 @@ fn precompile(root: &Path, files: &[String], flavour: Flavour, out: &Path) -> io
         .includes(recipe::INCLUDE_FOLDERS.iter().map(|name| root.join(name)))
         .flags(recipe::FLAGS)
         .flags(flavour.flags());
+    build
+}
+
+/// Makes a shared library of each module, and returns the Rust text that holds them. They are loaded
+/// with the program, and so may use the fast thread-local storage of executables.
+fn link_modules(root: &Path, files: &[String], out: &Path) -> io::Result<String> {
+    let names: BTreeSet<_> = files.iter().filter_map(|f| recipe::module_of(f)).collect();
+    let runtime = out.join(Flavour::Executable.name());
+    let mut rows = String::new();
+    for name in names {
+        let mut build = compiler(root, Flavour::Executable, &runtime);
+        let is_source =
+            |file: &&String| recipe::module_of(file) == Some(name) && file.ends_with(".c");
+        let sources = files.iter().filter(is_source).map(|file| root.join(file));
+        let objects = build.files(sources).compile_intermediates();
+        let library = out.join(format!("{name}.so"));
+        let mut link = build.get_compiler().to_command();
+        link.arg(runtime.join("start.o"))
+            .args(objects)
+            .arg(runtime.join("librsinst.a"))
+            .args(recipe::MODULE_LINK_FLAGS)
+            .arg("-o")
+            .arg(&library);
+        if !link.status()?.success() {
+            return Err(io::Error::other(format!("{link:?} failed")));
+        }
+        let _ = writeln!(rows, "({name:?}, include_bytes!({library:?})),");
+    }
+    Ok(format!("const MODULES: &[(&str, &[u8])] = &[\n{rows}];\n"))
+}
+
+/// Leaves `start.o` and `librsinst.a` in `out`.
+fn precompile(root: &Path, files: &[String], flavour: Flavour, out: &Path) -> io::Result<()> {
+    fs::create_dir_all(out)?;
+    let mut build = compiler(root, flavour, out);
     let start = build
         .clone()
         .file(root.join(recipe::START_SOURCE))

@@ -2,6 +2,7 @@
 
 mod cache;
 mod library;
+pub mod modules;
 pub mod mpi;
 mod recipe;
 pub mod sources;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use cache::Cache;
 pub use library::{HOST_TARGET, Library};
-pub use recipe::Flavour;
+pub use recipe::{Flavour, MODULE_LINK_FLAGS};
 pub use toolchain::{Toolchain, find_program, output_of};
 
 /// Why a part of the runtime could not be provided.

@@ -18,11 +18,20 @@ pub const INCLUDE_FOLDERS: &[&str] = &["include", "src"];
 /// The source that every link gets. The others are linked only when something refers to them.
 pub const START_SOURCE: &str = "src/core/start.c";
 
+/// The module that a file below `runtime-c` belongs to: `src/preload/NAME/` holds that of `NAME`.
+pub fn module_of(path: &str) -> Option<&str> {
+    Some(path.strip_prefix("src/preload/")?.split_once('/')?.0)
+}
+
+/// The flags that link a module. The loader must not stop to bind a symbol in a signal handler.
+pub const MODULE_LINK_FLAGS: &[&str] = &["-shared", "-pthread", "-Wl,-z,now,-z,nodelete", "-ldl"];
+
 /// Whether a file below `runtime-c` belongs in the archive. What needs `mpi.h` does not.
 pub fn is_archived(path: &str) -> bool {
     path.starts_with("src/")
         && path.ends_with(".c")
         && !path.starts_with("src/mpi/")
+        && module_of(path).is_none()
         && path != START_SOURCE
 }
 
