@@ -15,6 +15,7 @@ mod output;
 mod page;
 mod regions;
 mod report;
+mod run;
 mod score;
 mod square;
 mod top;
@@ -27,6 +28,7 @@ pub enum Subcommand {
     Doctor(doctor::Arguments),
     Links(links::Arguments),
     Regions(regions::Arguments),
+    Run(run::Arguments),
     Report(report::Arguments),
     Top(top::Arguments),
     Diff(diff::Arguments),
@@ -44,6 +46,7 @@ impl Subcommand {
             Self::Doctor(arguments) => doctor::run(arguments),
             Self::Links(arguments) => links::run(arguments),
             Self::Regions(arguments) => regions::run(arguments),
+            Self::Run(arguments) => run::run(arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Top(arguments) => top::run(arguments),
             Self::Diff(arguments) => diff::run(arguments),

@@ -1,0 +1,38 @@
+//! The events of `-e`.
+
+use crate::row::{Row, refused, row};
+
+/// What is measured when the command line names no event.
+pub const DEFAULT: &str = "CPUTIME";
+
+/// The first row that matches applies.
+pub const EVENTS: &[Row] = &[
+    row(&["IO"], "POSIX and stdio calls, with their bytes and time").modules(&["io"]),
+    row(&["MEMLEAK"], "Allocations, the heap's peak, and leaks")
+        .modules(&["heap"])
+        .sets(&[("RSINST_HEAP", "track")]),
+    row(
+        &["PTHREAD_WAIT", "PTHREAD"],
+        "Threads, and waiting on locks and conditions",
+    )
+    .modules(&["pthread"]),
+    refused(
+        &["gpu=nvidia*", "gpu=amd*", "rocprof::*", "gpu=level0*"],
+        "CUDA, AMD and Level Zero devices are not supported yet",
+    ),
+    row(&["*"], "Samples by a timer or a counter")
+        .modules(&["sample"])
+        .listed_in("RSINST_EVENTS"),
+];
+
+/// The row of an event such as `CPUTIME@1000`, in any letter case.
+pub fn find(event: &str) -> Option<&'static Row> {
+    let name = event.split('@').next().unwrap_or(event);
+    let matches = |known: &&str| match known.strip_suffix('*') {
+        Some(start) => name
+            .get(..start.len())
+            .is_some_and(|head| head.eq_ignore_ascii_case(start)),
+        None => name.eq_ignore_ascii_case(known),
+    };
+    EVENTS.iter().find(|row| row.names.iter().any(matches))
+}

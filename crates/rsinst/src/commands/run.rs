@@ -1,0 +1,20 @@
+//! `rsinst run`. Its flags are spelt as other tools spell them, so the launcher reads them itself.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+/// Measure a program without rebuilding it
+#[derive(clap::Args)]
+#[command(
+    disable_help_flag = true,
+    override_usage = "rsinst run [OPTIONS] [--] PROGRAM [ARGS]..."
+)]
+pub struct Arguments {
+    #[arg(hide = true, allow_hyphen_values = true, trailing_var_arg = true)]
+    words: Vec<OsString>,
+}
+
+pub fn run(_: Arguments) -> anyhow::Result<ExitCode> {
+    // clap would drop a leading `--`.
+    rsinst_launch::run(std::env::args_os().skip(2).collect())
+}
