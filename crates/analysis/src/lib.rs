@@ -22,6 +22,7 @@ mod standing;
 mod summary;
 mod totals;
 pub mod units;
+pub mod waits;
 
 pub use breakdown::{Amount, Breakdown};
 pub use compare::{Aligner, Change, Comparison, Digest, Estimate, PathChange, Size};
