@@ -41,6 +41,9 @@ struct rsinst_node *rsinst_add_child(struct thread *thread, struct birth birth)
     if (!is_full) {
         struct guard guard = rsinst_guard();
         node = new_node(thread, birth);
+        void (*note_entry)(struct thread *, struct rsinst_node *) = rsinst_process->note_entry;
+        if (node && note_entry)
+            note_entry(thread, node);
         rsinst_unguard(guard);
     }
     if (!node)

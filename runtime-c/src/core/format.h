@@ -8,12 +8,21 @@
 
 enum { FORMAT_VERSION = 1, RECORD_ALIGNMENT = 64 };
 
-enum record_type { TYPE_BLOCK = 1, TYPE_NOTE, TYPE_REGION, TYPE_THREAD, TYPE_NODE, TYPE_VALUE, TYPE_PEER };
+enum record_type {
+    TYPE_BLOCK = 1,
+    TYPE_NOTE,
+    TYPE_REGION,
+    TYPE_THREAD,
+    TYPE_NODE,
+    TYPE_VALUE,
+    TYPE_PEER,
+    TYPE_ENTRY = 16
+};
 enum { IMAGE_OF_CHILD = 1, IMAGE_FULL = 2 };
 enum { STATE_OPEN, STATE_EXITED, STATE_DIED };
 enum { MPI_NOT_STARTED, MPI_STARTED, MPI_FINALIZED };
 enum { REGION_WAS_STOPPED = 1, REGION_EXCLUDED = 2 };
-enum { NODE_ESTIMATED = 1 };
+enum { NODE_ESTIMATED = 1, NODE_OF_FRAME = 2, NODE_OF_ANCHOR = 4 };
 
 /* Values of a node's `entered` that are not ticks. */
 enum { NODE_CLOSED = 0, NODE_UNTIMED = 1 };
@@ -87,7 +96,8 @@ enum node_role {
     NODE_ARRIVAL,
     NODE_TASK,
     NODE_ANNOTATION,
-    NODE_PARAMETER
+    NODE_PARAMETER,
+    NODE_FRAME
 };
 
 struct rsinst_node {

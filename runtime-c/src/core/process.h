@@ -13,7 +13,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Copies share their state only if this agrees. Raise it when a shared structure or its meaning changes. */
-#define STATE_VERSION "2"
+#define STATE_VERSION "3"
 
 enum phase {
     PHASE_OFF,
@@ -52,6 +52,8 @@ struct limits {
     uint64_t clock_share; /* what an empty timed visit measures */
 };
 
+struct thread;
+
 struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is written has its own cache lines
     enum phase phase;
     enum adaptation adaptation;
@@ -77,6 +79,8 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     struct region *builds;
     struct filter *filter;
     struct rsinst_node *forked_in;
+    /* Told of each new node, by a copy that walks stacks and takes this back when it is unloaded. */
+    void (*note_entry)(struct thread *thread, struct rsinst_node *node);
 
     struct image_header *header;
     void *held_page; /* no child inherits it */

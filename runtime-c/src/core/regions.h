@@ -25,6 +25,7 @@ struct region {
     uint64_t key;
     const char *text;
     struct region *next_build;
+    const struct entry_record *entry; /* of its latest node, if stacks are walked */
 
     /* Its record in the image of this generation. */
     struct text_record *record;
