@@ -41,11 +41,11 @@ pub enum ReadError {
          Scalasca left"
     )]
     NotCube { path: PathBuf, cause: String },
-    #[error(
-        "{0} is an OTF2 trace, and this version does not read traces yet. Name a profile instead; \
-         Score-P writes one, profile.cubex, unless SCOREP_ENABLE_PROFILING is false"
-    )]
-    Trace(PathBuf),
+    #[error("{path} is an OTF2 trace, and {cause}")]
+    NoOtf2 {
+        path: PathBuf,
+        cause: crate::otf2::Unavailable,
+    },
     #[error(
         "{first} and {second} differ in call tree or visits: {difference}. `rsinst report -I` \
          combines them all the same, and --run chooses one run"

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
-use crate::{ReadError, cube, native};
+use crate::{ReadError, cube, native, otf2};
 
 /// Reads one run of an experiment: by default the newest run, and the newest experiment in the
 /// current folder. `progress` hears how many bytes of how many have been read.
@@ -22,8 +22,8 @@ pub fn open(
     if is_cube(&path) {
         return cube::folder::read(&path, run, progress);
     }
-    if is_trace(&path) {
-        return Err(ReadError::Trace(path));
+    if let Some(anchor) = otf2_anchor(&path) {
+        return Ok(otf2::read(&anchor, run, progress)?.0);
     }
     native::read(&path, run, progress)
 }
@@ -37,6 +37,9 @@ pub fn open_with_trace(
     run: Option<usize>,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Traced, ReadError> {
+    if let Some(traced) = open_otf2(experiment, run, progress)? {
+        return Ok(traced);
+    }
     Ok((open(experiment, run, progress)?, None))
 }
 
@@ -46,13 +49,37 @@ pub fn is_cube(path: &Path) -> bool {
     cube::folder::claims(path) && native::latest_start(path).is_none()
 }
 
-fn is_trace(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    extension.eq_ignore_ascii_case("otf2") && path.is_file() || path.join("traces.otf2").is_file()
+/// An export into one of rsinst's own experiments does not take its place.
+fn otf2_anchor(path: &Path) -> Option<PathBuf> {
+    otf2::anchor_of(path).filter(|_| native::latest_start(path).is_none())
+}
+
+/// `None` if the experiment has no OTF2 trace. A report beside an unreadable trace stands in for it.
+fn open_otf2(
+    experiment: Option<&Path>,
+    run: Option<usize>,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Option<Traced>, ReadError> {
+    let path = experiment.map_or_else(|| newest_experiment(Path::new(".")), |p| Ok(p.into()))?;
+    let Some(anchor) = otf2_anchor(&path) else {
+        return Ok(None);
+    };
+    match otf2::read(&anchor, run, progress) {
+        Ok((profile, trace)) => Ok(Some((profile, Some(trace)))),
+        Err(cause) if is_cube(&path) => {
+            let mut profile = cube::folder::read(&path, run, progress)?;
+            let warning = format!("The trace was left out: {cause}.");
+            profile.run.warnings.insert(warning);
+            Ok(Some((profile, None)))
+        }
+        Err(cause) => Err(cause),
+    }
 }
 
 fn latest_start(folder: &Path) -> Option<i64> {
-    native::latest_start(folder).or_else(|| cube::folder::measured_at(folder))
+    native::latest_start(folder)
+        .or_else(|| cube::folder::measured_at(folder))
+        .or_else(|| otf2::measured_at(folder))
 }
 
 /// The experiment in `folder` whose last run started last; failing that, `folder` itself.

@@ -7,6 +7,7 @@ mod error;
 mod experiment;
 pub mod export;
 pub mod native;
+pub mod otf2;
 
 pub use error::ReadError;
-pub use experiment::{is_cube, newest_experiment, open};
+pub use experiment::{Traced, is_cube, newest_experiment, open, open_with_trace};

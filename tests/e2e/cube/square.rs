@@ -155,17 +155,6 @@ fn runs_that_differ_are_combined_only_on_request() {
 }
 
 #[test]
-fn a_trace_is_refused_with_a_way_out() {
-    let scratch = Scratch::new();
-    scratch.write("traced/traces.otf2", "OTF2");
-    for name in ["traced", "traced/traces.otf2"] {
-        assert!(
-            refusal(&scratch, &format!("rsinst report {name}")).contains("not read traces yet")
-        );
-    }
-}
-
-#[test]
 fn a_comparison_knows_the_spread_of_repeats_and_needs_times() {
     let scratch = experiment();
     scratch.write("all/scalasca_run.cfg", "");

@@ -21,6 +21,7 @@ use std::path::Path;
 
 use crate::ReadError;
 
+pub(crate) use anchor::RegionEntry;
 pub use read::read;
 pub use write::write;
 

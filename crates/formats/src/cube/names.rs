@@ -52,7 +52,7 @@ pub fn is_reserved(name: &str) -> bool {
     ["THREADS", "TASKS", "TRACE BUFFER FLUSH", "MEASUREMENT OFF"].contains(&name)
 }
 
-pub(super) fn region(entry: &RegionEntry) -> Region {
+pub(crate) fn region(entry: &RegionEntry) -> Region {
     let kind = kind(entry);
     let file = if NOT_FILES.contains(&entry.module.as_str()) {
         ""
@@ -211,7 +211,7 @@ pub fn scorep_name(region: &Region) -> Cow<'_, str> {
 }
 
 /// Paradigm, role and module.
-pub(super) fn scorep_description(region: &Region) -> (&str, &str, &str) {
+pub(crate) fn scorep_description(region: &Region) -> (&str, &str, &str) {
     let module = match (region.file.as_str(), region.kind.as_str()) {
         ("", "mpi") => "MPI",
         ("", "omp") => "OMP",

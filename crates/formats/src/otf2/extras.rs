@@ -1,0 +1,175 @@
+//! What OTF2 has no record for, kept in properties, so that an export reads back as it was.
+//!
+//! A property's name is `rsinst::KEY::N`, where N only tells those of one key apart. Numbers in a
+//! value are separated by blanks.
+
+use std::str::FromStr;
+
+use rsinst_model::{
+    Build, Cell, Damage, Ending, Fidelity, Location, MetricId, PathId, Process, Profile, Record,
+    Region, Statistic, Traffic, Value,
+};
+
+const PREFIX: &str = "rsinst::";
+const ENDINGS: [Ending; 3] = [Ending::Running, Ending::WithoutFinalize, Ending::Abnormal];
+const FIDELITIES: [Fidelity; 2] = [Fidelity::Sampled, Fidelity::Stopped];
+
+/// The properties of one definition.
+#[derive(Default)]
+pub struct Extras<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Extras<'a> {
+    pub fn among(properties: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let key = |name: &'a str| name.strip_prefix(PREFIX)?.split("::").next();
+        Self(
+            properties
+                .filter_map(|(name, value)| Some((key(name)?, value)))
+                .collect(),
+        )
+    }
+
+    pub fn all(&self, key: &str) -> impl Iterator<Item = &'a str> {
+        self.0
+            .iter()
+            .filter(move |row| row.0 == key)
+            .map(|row| row.1)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.all(key).next().is_some()
+    }
+
+    pub fn get<T: FromStr>(&self, key: &str) -> Option<T> {
+        self.all(key).next()?.parse().ok()
+    }
+
+    /// The lines of a key's values, each of `N` words.
+    fn rows<const N: usize>(&self, key: &str) -> impl Iterator<Item = [&'a str; N]> {
+        let lines = self.all(key).flat_map(str::lines);
+        lines.filter_map(|line| Vec::from_iter(line.split(' ')).try_into().ok())
+    }
+}
+
+/// An id below `count`.
+fn index(word: &str, count: usize) -> Option<usize> {
+    word.parse().ok().filter(|&index| index < count)
+}
+
+/// A region's description holds its record and fidelity, where its other fields do not tell them.
+pub fn restore_region(description: &str, region: &mut Region) {
+    if let Ok(record) = Record::decode(description.as_bytes()) {
+        let fidelity = FIDELITIES
+            .into_iter()
+            .find(|f| description.ends_with(f.name()));
+        *region = Region {
+            mangled_name: std::mem::take(&mut region.mangled_name),
+            fidelity: fidelity.unwrap_or_default(),
+            ..record.into()
+        };
+    }
+}
+
+pub fn restore_run(extras: &Extras, profile: &mut Profile) {
+    let run = &mut profile.run;
+    run.launched_ranks = extras.get("launched_ranks").unwrap_or(run.launched_ranks);
+    run.clock = extras.get("clock").unwrap_or_default();
+    run.mpi_library = extras.get("mpi_library").unwrap_or_default();
+    run.warnings.extend(extras.all("warning").map(String::from));
+    run.settings.extend(extras.all("setting").map(String::from));
+    run.builds.extend(extras.all("build").filter_map(|text| {
+        let [step, compiler, flags] = Vec::from_iter(text.splitn(3, '\t').map(String::from))
+            .try_into()
+            .ok()?;
+        Some(Build {
+            step,
+            compiler,
+            flags,
+        })
+    }));
+    run.damaged.extend(extras.all("damaged").filter_map(|text| {
+        let (file, cause) = text.rsplit_once('\t')?;
+        Some(Damage {
+            file: file.into(),
+            cause: cause.into(),
+        })
+    }));
+    if extras.has("sampled_paths") {
+        let paths = extras
+            .rows("sampled_paths")
+            .filter_map(|[path]| index(path, profile.tree.len()));
+        profile.sampled_paths = Some(paths.map(PathId::new).collect());
+    }
+}
+
+pub fn restore_process(extras: &Extras, process: &mut Process) {
+    process.rank = extras.get("rank");
+    process.is_child = extras.has("child");
+    process.pid = extras.get("pid").unwrap_or(0);
+    process.program = extras.get("program").unwrap_or_default();
+    process.command = extras.all("word").map(String::from).collect();
+    process.directory = extras.get("directory").unwrap_or_default();
+    process.start_time = extras.get("start_time").unwrap_or(0);
+    process.duration = extras.get("duration").unwrap_or(process.duration);
+    let ending = ENDINGS
+        .into_iter()
+        .find(|ending| extras.all("ending").any(|name| name == ending.name()));
+    process.ending = ending.unwrap_or_default();
+    process.out_of_space = extras.has("out_of_space");
+    process.dropped_visits = extras.get("dropped_visits").unwrap_or(0);
+    if extras.has("traffic") {
+        let traffic = extras.rows("traffic").filter_map(|[to, messages, bytes]| {
+            Some(Traffic {
+                to: to.parse().ok(),
+                messages: messages.parse().ok()?,
+                bytes: bytes.parse().ok()?,
+            })
+        });
+        process.traffic = traffic.collect();
+    }
+}
+
+/// `threads` is how many its process has.
+pub fn restore_thread(extras: &Extras, profile: &Profile, threads: usize, thread: &mut Location) {
+    let path = |word| index(word, profile.tree.len()).map(PathId::new);
+    let metric = |word| index(word, profile.metrics.len()).map(MetricId::new);
+    let number = |word: &str| word.parse().ok().filter(|number: &f64| !number.is_nan());
+    thread.omp_thread = extras.get("omp_thread");
+    thread.master = extras.get("master").filter(|&master| master < threads);
+    thread.cpus = extras.get("cpus").unwrap_or_default();
+    thread.overhead = extras.get("overhead").unwrap_or(0.0);
+    if extras.has("cells") {
+        let cells = extras
+            .rows("cells")
+            .filter_map(|[at, visits, time, min, max]| {
+                Some(Cell {
+                    min: number(min)?,
+                    max: number(max)?,
+                    ..Cell::new(path(at)?, visits.parse().ok()?, number(time)?)
+                })
+            });
+        thread.cells = cells.collect();
+        thread.sort_cells();
+    }
+    if extras.has("values") {
+        let values = extras.rows("values").filter_map(|[at, id, amount]| {
+            Some(Value {
+                path: path(at),
+                metric: metric(id)?,
+                amount: number(amount)?,
+            })
+        });
+        thread.values = values.collect();
+    }
+    let statistics = extras
+        .rows("statistics")
+        .filter_map(|[id, count, sum, min, max]| {
+            Some(Statistic {
+                metric: metric(id)?,
+                count: count.parse().ok()?,
+                sum: number(sum)?,
+                min: number(min)?,
+                max: number(max)?,
+            })
+        });
+    thread.statistics = statistics.collect();
+}
