@@ -67,8 +67,9 @@ fn a_bad_filter_or_a_wish_for_a_trace_costs_one_warning() {
         ),
         ("RSINST_FILTER=utf16", "UTF-8"),
         ("RSINST_FILTER=huge", "4 MiB"),
-        ("RSINST_TRACE=1", "only a profile"),
-        ("SCOREP_ENABLE_TRACING=true", "only a profile"),
+        ("RSINST_TRACE=maybe", "neither 1 nor 0"),
+        ("SCOREP_ENABLE_TRACING=2", "neither 1 nor 0"),
+        ("RSINST_TRACE_LIMIT=much", "not a size"),
     ] {
         let warning = run_with(&scratch, variables);
         assert!(

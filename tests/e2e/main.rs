@@ -15,4 +15,5 @@ mod page;
 mod reading;
 mod runtime;
 mod support;
+mod tracing;
 mod wrapper;

@@ -40,7 +40,14 @@ pub fn open_with_trace(
     if let Some(traced) = open_otf2(experiment, run, progress)? {
         return Ok(traced);
     }
-    Ok((open(experiment, run, progress)?, None))
+    let path = match experiment {
+        Some(path) => path.to_owned(),
+        None => newest_experiment(Path::new("."))?,
+    };
+    if is_cube(&path) {
+        return Ok((open(Some(&path), run, progress)?, None));
+    }
+    native::read_with_trace(&path, run, progress)
 }
 
 /// Whether a path is a CUBE4 report or a folder of Score-P or Scalasca. An export into one of

@@ -14,6 +14,7 @@ Wrapper options (before the compiler, or in RSINST_OPTIONS; one dash or two):
   -filter=FILE   Select functions by a Score-P or TAU filter
   -disable=LIST  Leave these OpenMP constructs alone: atomic, critical, sync, locks, task, omp, ...
   -user          Turn on the annotation macros
+  -otf           Make the program record a trace by default
   -strict        Fail rather than build with fewer probes
   -keep          Keep the rewritten sources, and say where
   -nosrc         Put no line markers in the rewritten sources
@@ -123,6 +124,7 @@ pub struct Options {
     pub filters: Vec<PathBuf>,
     pub disabled: Disabled,
     pub annotations: bool,
+    pub traces: bool,
     pub strict: bool,
     pub no_line_markers: bool,
     pub keep: bool,
@@ -213,7 +215,8 @@ impl Options {
             ("keep" | "optKeepFiles", None) => self.keep = true,
             ("v" | "@" | "verbose" | "optVerbose", None) => self.verbose = true,
             ("dry-run", None) => self.dry_run = true,
-            ("nodecl" | "otf", None) => self.ignored.push(spelled()),
+            ("otf", None) => self.traces = true,
+            ("nodecl", None) => self.ignored.push(spelled()),
             _ if name.starts_with("opt") => self.ignored.push(spelled()),
             _ => return Err(UsageError::Option(spelled())),
         }

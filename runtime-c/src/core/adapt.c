@@ -4,8 +4,6 @@
 #include "core/call_tree.h"
 #include "core/image.h"
 
-enum pace { PACE_FIXED, PACE_NEW, PACE_TIMED, PACE_SAMPLED };
-
 enum {
     /* Mean lengths of a visit, in nanoseconds. Timing adds about 3% at the first, and counting 1% at the second. */
     SAMPLE_BELOW = 1000,

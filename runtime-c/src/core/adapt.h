@@ -7,6 +7,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* A node's pace changes only as one of its visits ends. */
+enum pace { PACE_FIXED, PACE_NEW, PACE_TIMED, PACE_SAMPLED };
+
 /* Sets the process's limits, and measures what a visit costs. */
 void rsinst_adapt_calibrate(struct process *process);
 

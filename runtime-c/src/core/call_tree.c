@@ -67,6 +67,19 @@ struct rsinst_node *rsinst_enter_region(struct region *region)
     return node ? rsinst_open_node(thread, node) : NULL;
 }
 
+struct rsinst_node *rsinst_trace_entry(struct thread *thread, struct rsinst_node *node)
+{
+    rsinst_stream_enter(thread, node, node->entered);
+    return node;
+}
+
+void rsinst_close_traced(struct thread *thread, struct rsinst_node *node)
+{
+    uint64_t now = rsinst_now();
+    rsinst_stream_leave(thread, now);
+    rsinst_close_timed(thread, node, now);
+}
+
 struct rsinst_node *rsinst_open_counterpart(const struct thread *thread, const struct rsinst_node *node)
 {
     struct rsinst_node *open = thread->current;
@@ -102,5 +115,7 @@ void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last)
             return;
         node->entered = now;
         thread->current = node;
+        if (rsinst_is_traced(thread, node))
+            rsinst_trace_entry(thread, node);
     }
 }

@@ -9,6 +9,7 @@
 #include "core/adapt.h"
 #include "core/regions.h"
 #include "core/thread.h"
+#include "trace/stream.h"
 #include "user/unbalanced.h"
 
 #pragma GCC visibility push(hidden)
@@ -48,6 +49,18 @@ HOT uint64_t rsinst_book(struct rsinst_node *node, uint64_t now)
     return ticks;
 }
 
+/* Whether a timed visit of the node goes into a trace. Those of hot, short regions do not. */
+HOT bool rsinst_is_traced(const struct thread *thread, const struct rsinst_node *node)
+{
+    return UNLIKELY(thread->stream) && node->pace != PACE_SAMPLED;
+}
+
+/* Traces the entry into a node, and returns it. */
+struct rsinst_node *rsinst_trace_entry(struct thread *thread, struct rsinst_node *node);
+
+/* Closes the current node, whose visit is timed, on a traced thread. */
+void rsinst_close_traced(struct thread *thread, struct rsinst_node *node);
+
 /* Opens a child of the current node. */
 HOT struct rsinst_node *rsinst_open_node(struct thread *thread, struct rsinst_node *node)
 {
@@ -57,17 +70,31 @@ HOT struct rsinst_node *rsinst_open_node(struct thread *thread, struct rsinst_no
         node->entered = NODE_UNTIMED;
     } else {
         node->entered = rsinst_now();
+        if (rsinst_is_traced(thread, node))
+            return rsinst_trace_entry(thread, node);
     }
     return node;
 }
 
-/* The same for a node that is always timed, at a tick that the caller has read. The node may be null. */
+/* The same for a node that is always timed, at a tick that the caller has read. The node may be null. A parallel region
+ * enters a trace with its team. */
 HOT void rsinst_open_at(struct thread *thread, struct rsinst_node *node, uint64_t now)
 {
     if (node) {
         rsinst_descend(thread, node);
         node->entered = now;
+        if (rsinst_is_traced(thread, node) && node->role != NODE_PARALLEL && node->role != NODE_WORKER)
+            rsinst_trace_entry(thread, node);
     }
+}
+
+HOT void rsinst_close_timed(struct thread *thread, struct rsinst_node *node, uint64_t now)
+{
+    uint64_t ticks = rsinst_book(node, now);
+    if (UNLIKELY(--node->until_review == 0 || ticks > thread->long_visit))
+        rsinst_review_and_ascend(thread, node, ticks, now);
+    else
+        rsinst_ascend(thread, node);
 }
 
 /* Closes the current node. */
@@ -75,23 +102,23 @@ HOT void rsinst_close_node(struct thread *thread, struct rsinst_node *node)
 {
     if (node->entered <= NODE_UNTIMED) {
         node->entered = NODE_CLOSED;
+        rsinst_ascend(thread, node);
+    } else if (rsinst_is_traced(thread, node)) {
+        rsinst_close_traced(thread, node);
     } else {
-        uint64_t now = rsinst_now();
-        uint64_t ticks = rsinst_book(node, now);
-        if (UNLIKELY(--node->until_review == 0 || ticks > thread->long_visit)) {
-            rsinst_review_and_ascend(thread, node, ticks, now);
-            return;
-        }
+        rsinst_close_timed(thread, node, rsinst_now());
     }
-    rsinst_ascend(thread, node);
 }
 
 /* Closes the nodes below `ancestor`, which is open or the root. */
 HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *ancestor, uint64_t now)
 {
     for (struct rsinst_node *node; (node = thread->current)->depth > ancestor->depth; rsinst_ascend(thread, node)) {
-        if (node->entered > NODE_UNTIMED)
+        if (node->entered > NODE_UNTIMED) {
             rsinst_book(node, now);
+            if (rsinst_is_traced(thread, node))
+                rsinst_stream_leave_through(thread, node, now);
+        }
         node->entered = NODE_CLOSED;
         if (UNLIKELY(node->role == NODE_ANNOTATION))
             rsinst_report_unended(node);

@@ -6,17 +6,24 @@
 #include <cpuid.h>
 #endif
 
+#include "core/process.h"
 #include "core/text.h"
 
 enum { NANOSECONDS_PER_SECOND = 1000000000 };
 
 bool rsinst_clock_is_counter;
 
+static uint64_t skewed(const struct clock *clock, int64_t nanosecond)
+{
+    return (uint64_t)(nanosecond + clock->offset + (nanosecond - clock->first_nanosecond) / 1000 * clock->drift / 1000);
+}
+
 uint64_t rsinst_monotonic_ticks(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+    int64_t nanosecond = now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+    return rsinst_process ? skewed(&rsinst_process->clock, nanosecond) : (uint64_t)nanosecond;
 }
 
 int64_t rsinst_nanoseconds(int clock_id)
@@ -63,8 +70,21 @@ static uint64_t read_both(int64_t *nanosecond)
     return tick;
 }
 
+/* "MILLISECONDS,PPM" makes the process behave as if on a host whose clock is that far ahead, and that much fast. */
+static struct clock skewed_clock(const char *skew)
+{
+    enum { MOST_MILLISECONDS = 1000000000, MOST_DRIFT = 100000 };
+    struct clock clock = {.first_nanosecond = rsinst_nanoseconds(CLOCK_MONOTONIC)};
+    clock.offset = (int64_t)(rsinst_parse_number(&skew, 10) % MOST_MILLISECONDS) * 1000000;
+    skew += *skew == ',';
+    clock.drift = (int64_t)(rsinst_parse_number(&skew, 10) % MOST_DRIFT);
+    return clock;
+}
+
 struct clock rsinst_clock_choose(void)
 {
+    if (rsinst_variable("RSINST_CLOCK_SKEW"))
+        return skewed_clock(rsinst_variable("RSINST_CLOCK_SKEW"));
     const char *wanted = rsinst_variable("RSINST_CLOCK");
     struct clock clock = {.is_counter = !(wanted && rsinst_equal(wanted, "clock_gettime")) && counter_is_invariant()};
     if (clock.is_counter)
@@ -76,7 +96,7 @@ uint64_t rsinst_clock_read(const struct clock *clock, double *ticks_per_second)
 {
     if (!clock->is_counter) {
         *ticks_per_second = NANOSECONDS_PER_SECOND;
-        return (uint64_t)rsinst_nanoseconds(CLOCK_MONOTONIC);
+        return skewed(clock, rsinst_nanoseconds(CLOCK_MONOTONIC));
     }
     int64_t nanosecond = 0;
     uint64_t tick = read_both(&nanosecond);

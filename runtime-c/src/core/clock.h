@@ -11,6 +11,9 @@ struct clock {
     /* One moment on both scales, from which the rate is found. */
     uint64_t first_tick;
     int64_t first_nanosecond;
+    /* RSINST_CLOCK_SKEW: nanoseconds added, and parts per million gained since `first_nanosecond`. */
+    int64_t offset;
+    int64_t drift;
 };
 
 /* This copy's view of the process's `clock.is_counter`. */

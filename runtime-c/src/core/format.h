@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "rsinst_trace.h"
+
 enum { FORMAT_VERSION = 1, RECORD_ALIGNMENT = 64 };
 
 enum record_type {
@@ -16,6 +18,8 @@ enum record_type {
     TYPE_NODE,
     TYPE_VALUE,
     TYPE_PEER,
+    TYPE_BUFFER,
+    TYPE_GROUP,
     TYPE_ENTRY = 16
 };
 enum { IMAGE_OF_CHILD = 1, IMAGE_FULL = 2 };
@@ -23,6 +27,7 @@ enum { STATE_OPEN, STATE_EXITED, STATE_DIED };
 enum { MPI_NOT_STARTED, MPI_STARTED, MPI_FINALIZED };
 enum { REGION_WAS_STOPPED = 1, REGION_EXCLUDED = 2 };
 enum { NODE_ESTIMATED = 1, NODE_OF_FRAME = 2, NODE_OF_ANCHOR = 4 };
+enum { BUFFER_IS_LAST = 1, CHUNK_MAGIC = 0x53545645 };
 
 /* Values of a node's `entered` that are not ticks. */
 enum { NODE_CLOSED = 0, NODE_UNTIMED = 1 };
@@ -95,6 +100,7 @@ enum node_role {
     NODE_WORKER,
     NODE_ARRIVAL,
     NODE_TASK,
+    NODE_CRITICAL,
     NODE_ANNOTATION,
     NODE_PARAMETER,
     NODE_FRAME
@@ -159,6 +165,34 @@ struct peer_record {
     struct link link;
 };
 
+struct chunk_head {
+    uint32_t magic;
+    uint32_t thread;
+    uint32_t number;
+    uint32_t length;
+};
+
+struct buffer_record {
+    struct record_head head;
+    uint64_t position; /* the chunk's number in the high half, and its length in the low one */
+    uint64_t dropped;
+    uint64_t flush_time;
+    uint64_t last_tick; /* of the latest event */
+    char reserved[8];
+    struct chunk_head chunk; /* filled in when the buffer is written out */
+    unsigned char events[];
+};
+
+struct group_record {
+    struct record_head head;
+    uint32_t communicators;
+    uint32_t members;
+    uint32_t others;
+    uint32_t unused;
+    struct rsinst_ranks ranges[];
+};
+
+_Static_assert(sizeof(struct buffer_record) == 64 && sizeof(struct group_record) == 24, "buffer and group");
 _Static_assert(sizeof(void *) == 8, "the runtime needs a 64-bit target");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the runtime needs a little-endian target");
 _Static_assert(sizeof(struct image_header) == 256 && offsetof(struct image_header, counted_cost) == 96, "header");

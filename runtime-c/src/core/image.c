@@ -106,7 +106,7 @@ static void write_header(struct process *process)
     header->pid = (uint32_t)process->pid;
     rsinst_stamp(header, &process->clock);
     header->start_tick = header->last_tick;
-    header->start_time = rsinst_nanoseconds(CLOCK_REALTIME);
+    header->start_time = rsinst_nanoseconds(CLOCK_REALTIME) + process->clock.offset;
     IN_ORDER();
     rsinst_copy(header->magic, "RSINSTPF", sizeof header->magic);
     process->header = header;

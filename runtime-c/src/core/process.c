@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "core/thread.h"
 #include "filter/filter.h"
+#include "trace/stream.h"
 #include "user/unbalanced.h"
 
 /* Copies find the state by this name in /proc/self/maps. Symbols would not do: plug-ins are loaded with RTLD_LOCAL,
@@ -53,6 +54,7 @@ static void begin_image(struct process *process)
         return;
     }
     rsinst_describe_process();
+    rsinst_trace_begin_image(process);
     for (struct region *build = process->builds; build; build = build->next_build)
         rsinst_region_id(build);
     rsinst_adapt_calibrate(process);

@@ -54,6 +54,13 @@ struct limits {
 
 struct thread;
 
+struct trace {
+    bool is_wanted;
+    bool has_ended;
+    uint64_t limit; /* of the file, in bytes */
+    uint64_t size;
+};
+
 struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is written has its own cache lines
     enum phase phase;
     enum adaptation adaptation;
@@ -63,6 +70,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     struct region_table *regions;
     pthread_key_t thread_key;
     uint32_t generation; /* of the image; a forked child starts another */
+    struct trace trace;
 
     /* The rest changes under the lock. */
     _Alignas(64) pthread_t lock_owner;
@@ -135,6 +143,8 @@ const char *rsinst_error_text(long error);
 /* Reading comes before there is an image; checking warns of values that mean nothing. */
 void rsinst_read_settings(struct process *process);
 void rsinst_check_settings(void);
+void rsinst_check_trace_limit(void);
+bool rsinst_wants_trace(bool by_default);
 
 /* Notes what the process is: its command line, host and settings. */
 void rsinst_describe_process(void);

@@ -25,6 +25,7 @@ static const struct {
     {"@rsinst1|omp|atomic|", MAY_BE_STOPPED, NODE_PLAIN},
     {"@rsinst1|omp|flush|", MAY_BE_STOPPED, NODE_PLAIN},
     {"@rsinst1|omp|taskloop%20sblock|", MAY_BE_SAMPLED, NODE_PLAIN},
+    {"@rsinst1|omp|critical%20sblock|", ALWAYS_TIMED, NODE_CRITICAL},
     {"@rsinst1|user|", MAY_BE_SAMPLED, NODE_ANNOTATION},
     {"@rsinst1|user|parameter|", ALWAYS_TIMED, NODE_PARAMETER},
     {"@rsinst1|user|pause|", ALWAYS_TIMED, NODE_PARAMETER},

@@ -43,15 +43,33 @@ static void check(const struct choice *choice)
              choice->values[1], " or ", choice->values[2], "; using ", choice->values[0]);
 }
 
+static const char *tracing_variable(void)
+{
+    return rsinst_variable("RSINST_TRACE") ? "RSINST_TRACE" : "SCOREP_ENABLE_TRACING";
+}
+
+/* 1 for yes, 0 for no, and -1 for any other value. */
+static int answer_in(const char *value)
+{
+    static const char *const answers[][2] = {{"0", "1"}, {"no", "yes"}, {"off", "on"}, {"false", "true"}};
+    for (size_t i = 0; i < 2 * COUNT_OF(answers); i++)
+        if (equal_in_any_case(value, answers[i / 2][i % 2]))
+            return (int)(i % 2);
+    return -1;
+}
+
+bool rsinst_wants_trace(bool by_default)
+{
+    const char *value = rsinst_variable(tracing_variable());
+    return value && answer_in(value) >= 0 ? answer_in(value) : by_default;
+}
+
 static void check_tracing(void)
 {
-    static const char *const refusals[] = {"false", "no", "off", "0"};
-    const char *variable = rsinst_variable("RSINST_TRACE") ? "RSINST_TRACE" : "SCOREP_ENABLE_TRACING";
-    const char *value = rsinst_variable(variable);
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        if (!value || equal_in_any_case(value, refusals[i]))
-            return;
-    WARN(variable, "=", value, " asks for a trace, but this version records only a profile");
+    const char *value = rsinst_variable(tracing_variable());
+    if (value && answer_in(value) < 0)
+        WARN(tracing_variable(), "=", value, " is neither 1 nor 0, and is ignored");
+    rsinst_check_trace_limit();
 }
 
 void rsinst_check_settings(void)

@@ -3,6 +3,7 @@
 
 #include "core/call_tree.h"
 #include "core/image.h"
+#include "trace/stream.h"
 
 /* Blocks start small, because a program may have thousands of short-lived threads. */
 enum { FIRST_SLOTS = 16, FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };
@@ -107,6 +108,7 @@ static struct thread *new_thread(struct process *process)
     thread->block_size = FIRST_BLOCK;
     thread->id = id;
     thread->generation = process->generation;
+    rsinst_trace_begin_thread(thread);
     pthread_setspecific(process->thread_key, thread);
     if (process->forked_in && (int)record->kernel_id == process->pid) {
         rsinst_reopen_path(thread, process->forked_in);

@@ -15,7 +15,8 @@ struct index {
 
 struct thread {
     struct rsinst_node *current;
-    uint64_t long_visit; /* a visit of more ticks than this is reviewed at once */
+    uint64_t long_visit;   /* a visit of more ticks than this is reviewed at once */
+    struct stream *stream; /* null unless the thread is traced */
     struct index *index;
     struct thread_record *record;
     uint64_t random;

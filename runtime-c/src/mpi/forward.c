@@ -36,8 +36,12 @@ static rsinst_mpi_function find_next(const struct rsinst_mpi_entry *entry)
 __attribute__((cold, noinline)) static void prepare_entry(struct rsinst_mpi_entry *entry)
 {
     int saved_errno = errno;
-    if (!rsinst_mpi_process && rsinst_measuring())
-        rsinst_mpi_process = rsinst_shared("mpi", sizeof(struct rsinst_mpi_process));
+    if (!rsinst_mpi_process && rsinst_measuring()) {
+        struct rsinst_mpi_process *process = rsinst_shared("mpi", sizeof *process);
+        if (process)
+            process->is_traced = rsinst_tracing();
+        rsinst_mpi_process = process;
+    }
     entry->next = find_next(entry);
     errno = saved_errno;
 }

@@ -31,7 +31,7 @@ static void forget_group(struct rsinst_mpi_map *map, uint64_t key)
     }
 }
 
-void rsinst_mpi_forget_comm(MPI_Comm comm)
+void rsinst_mpi_forget_shape(MPI_Comm comm)
 {
     forget_group(&rsinst_mpi_process->comms, RSINST_MPI_KEY(comm));
 }

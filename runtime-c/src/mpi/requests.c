@@ -9,11 +9,28 @@ static rsinst_transfer *transfer_of(MPI_Request request)
     return rsinst_mpi_find(&rsinst_mpi_process->requests, RSINST_MPI_KEY(request));
 }
 
+/* Libraries give one handle to all sends that complete at once, so a send ends when its handle is given again. */
+static void end_earlier_send(rsinst_transfer *kept)
+{
+    if (kept->envelope.request)
+        rsinst_mpi_trace_send_end(kept, kept->envelope.request, false);
+}
+
 void rsinst_mpi_forget_request(MPI_Request request)
 {
     rsinst_transfer *transfer = transfer_of(request);
-    if (transfer)
+    if (transfer) {
+        end_earlier_send(transfer);
         *transfer = (rsinst_transfer){0};
+    }
+}
+
+void rsinst_mpi_freeing_request(MPI_Request request)
+{
+    const rsinst_transfer *transfer = transfer_of(request);
+    if (transfer && transfer->envelope.request)
+        rsinst_mpi_trace_freed(transfer);
+    rsinst_mpi_forget_request(request);
 }
 
 static void keep(const rsinst_transfer *transfer, MPI_Request request, enum rsinst_mpi_activity activity)
@@ -21,6 +38,7 @@ static void keep(const rsinst_transfer *transfer, MPI_Request request, enum rsin
     rsinst_transfer *kept =
         rsinst_mpi_find_or_add(&rsinst_mpi_process->requests, RSINST_MPI_KEY(request), sizeof *transfer);
     if (kept) {
+        end_earlier_send(kept);
         *kept = *transfer;
         kept->activity = activity;
     }
@@ -31,11 +49,22 @@ void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request)
     keep(transfer, request, RSINST_MPI_IDLE);
 }
 
-void rsinst_mpi_posted(struct rsinst_node *node, const rsinst_transfer *transfer, MPI_Request request)
+static void book_start(struct rsinst_node *node, rsinst_transfer *transfer)
 {
+    transfer->envelope.request = node && transfer->envelope.communicator ? rsinst_mpi_new_request() : 0;
     if (node)
         rsinst_mpi_book(node, transfer);
-    if (transfer->arrival != RSINST_MPI_AT_START)
+}
+
+static bool needs_completion(const rsinst_transfer *transfer)
+{
+    return transfer->arrival != RSINST_MPI_AT_START || transfer->envelope.request;
+}
+
+void rsinst_mpi_posted(struct rsinst_node *node, rsinst_transfer *transfer, MPI_Request request)
+{
+    book_start(node, transfer);
+    if (needs_completion(transfer))
         keep(transfer, request, RSINST_MPI_ONCE);
     else
         rsinst_mpi_forget_request(request);
@@ -85,13 +114,12 @@ void rsinst_mpi_book_starts(struct rsinst_node *node, struct rsinst_mpi_watch *w
 {
     int started = watch->transfers && result == MPI_SUCCESS ? watch->count : 0;
     for (int index = 0; index < started; index++) {
-        const rsinst_transfer *transfer = &watch->transfers[index];
+        rsinst_transfer *transfer = &watch->transfers[index];
         if (transfer->activity == RSINST_MPI_ONCE)
             continue;
+        book_start(node, transfer);
         /* Open MPI gives a buffered send a new handle if its last message is still under way. */
         keep(transfer, watch->binding->request_at(watch->requests, index), RSINST_MPI_STARTED);
-        if (node)
-            rsinst_mpi_book(node, transfer);
     }
     rsinst_mpi_give_back(watch->scratch);
 }
@@ -102,11 +130,13 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_b
     if (!begin_watch(watch, binding, count, requests))
         return statuses;
 
-    bool needs_any = false;
+    bool needs_any = false, needs_status = false;
     for (int index = 0; index < count; index++) {
-        const rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
+        rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
         watch->transfers[index] = transfer && transfer->activity != RSINST_MPI_IDLE ? *transfer : (rsinst_transfer){0};
-        needs_any |= watch->transfers[index].arrival != RSINST_MPI_AT_START;
+        watch->transfers[index].kept = transfer;
+        needs_any |= needs_completion(&watch->transfers[index]);
+        needs_status |= watch->transfers[index].arrival != RSINST_MPI_AT_START;
     }
     if (!needs_any) {
         watch->transfers = NULL;
@@ -114,7 +144,9 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_b
     }
     if (!binding->is_ignored(statuses))
         watch->statuses = statuses;
-    return watch->statuses;
+    else if (!needs_status)
+        watch->statuses = NULL;
+    return watch->statuses ? watch->statuses : statuses;
 }
 
 static bool is_error_in_status(int result)
@@ -147,13 +179,18 @@ static int filled_statuses(const struct rsinst_mpi_watch *watch, int result, con
 
 static void finish(struct rsinst_node *node, const struct rsinst_mpi_watch *watch, int index, const MPI_Status *status)
 {
-    rsinst_mpi_book_arrival(node, &watch->transfers[index], status);
-    if (watch->transfers[index].activity == RSINST_MPI_STARTED) {
-        /* Completion leaves a persistent request its handle. */
-        rsinst_transfer *kept = transfer_of(watch->binding->request_at(watch->requests, index));
-        if (kept)
-            kept->activity = RSINST_MPI_IDLE;
+    const rsinst_transfer *transfer = &watch->transfers[index];
+    if (status && transfer->arrival != RSINST_MPI_AT_START)
+        rsinst_mpi_book_arrival(node, transfer, status);
+    if (transfer->envelope.sends && transfer->envelope.request) {
+        int cancelled = 0;
+        if (status && transfer->arrival == RSINST_MPI_AT_START)
+            PMPI_Test_cancelled(status, &cancelled);
+        rsinst_mpi_trace_send_end(transfer->kept, transfer->envelope.request, cancelled);
     }
+    /* Completion leaves a persistent request its handle. */
+    if (transfer->activity == RSINST_MPI_STARTED)
+        transfer->kept->activity = RSINST_MPI_IDLE;
 }
 
 void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result, const void *flag,
@@ -163,11 +200,12 @@ void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *wat
     int filled = watch->transfers ? filled_statuses(watch, result, flag, outcount, indices) : 0;
     for (int position = 0; position < filled; position++) {
         int index = indices ? binding->integer_at(indices, position) - binding->first_index() : position;
-        if (index < 0 || index >= watch->count || watch->transfers[index].arrival == RSINST_MPI_AT_START)
+        if (index < 0 || index >= watch->count || !needs_completion(&watch->transfers[index]))
             continue;
         MPI_Status room;
-        const MPI_Status *status = binding->status_at(watch->statuses, position, &room);
-        if (result == MPI_SUCCESS || status->MPI_ERROR == MPI_SUCCESS)
+        /* A send needs no status, and may have none. */
+        const MPI_Status *status = watch->statuses ? binding->status_at(watch->statuses, position, &room) : NULL;
+        if (result == MPI_SUCCESS || (status && status->MPI_ERROR == MPI_SUCCESS))
             finish(node, watch, index, status);
     }
     rsinst_mpi_give_back(watch->scratch);

@@ -3,6 +3,7 @@
 #define RSINST_MPI_STATE_H
 
 #include "memory.h"
+#include "rsinst_trace.h"
 #include "wrappers.h"
 
 #pragma GCC visibility push(hidden)
@@ -13,6 +14,10 @@ struct rsinst_mpi_process {
     atomic_ulong handled_errors;
     struct rsinst_mpi_map last_errors;
     atomic_bool world_is_open, is_described;
+    /* For a trace: the names of communicators and of probed messages' communicators, and the sets of ranks. */
+    atomic_bool is_traced;
+    struct rsinst_mpi_map identities, probed, identity_groups;
+    _Atomic uint64_t last_request;
     /* Every session that was ever opened. */
     struct rsinst_mpi_session *_Atomic sessions;
 };
@@ -29,6 +34,19 @@ struct rsinst_mpi_shape {
 };
 
 struct rsinst_mpi_shape rsinst_mpi_shape_of(MPI_Comm comm);
+
+void rsinst_mpi_forget_shape(MPI_Comm comm);
+
+/* A communicator's name in the trace, or 0 if it can have none. */
+uint64_t rsinst_mpi_name_of(MPI_Comm comm);
+
+/* Events of a transfer whose envelope has a communicator (events.c). A send ends once, however often it is asked. */
+uint64_t rsinst_mpi_new_request(void);
+void rsinst_mpi_trace_start(const rsinst_transfer *transfer);
+void rsinst_mpi_trace_arrival(const rsinst_transfer *transfer, const MPI_Status *status, uint64_t bytes,
+                              bool is_cancelled);
+void rsinst_mpi_trace_send_end(rsinst_transfer *kept, uint64_t request, bool is_cancelled);
+void rsinst_mpi_trace_freed(const rsinst_transfer *kept);
 
 /* A peer's rank in MPI_COMM_WORLD, or -1 if it is not there. */
 int rsinst_mpi_comm_peer(MPI_Comm comm, int rank);

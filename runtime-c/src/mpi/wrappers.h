@@ -124,6 +124,15 @@ enum rsinst_mpi_arrival {
 /* A persistent request is idle or started. MPICH repeats the last status for an idle partitioned receive. */
 enum rsinst_mpi_activity { RSINST_MPI_ONCE, RSINST_MPI_IDLE, RSINST_MPI_STARTED };
 
+/* What a trace needs to know of a point-to-point operation. Without a communicator's name it is not traced. */
+struct rsinst_mpi_envelope {
+    uint64_t communicator;
+    uint64_t request; /* even, and 0 for a blocking call */
+    int destination, tag;
+    int source, source_tag; /* where no status will tell */
+    bool sends, receives;
+};
+
 /* What one operation moves. */
 struct rsinst_mpi_transfer {
     uint64_t out, in;
@@ -131,20 +140,24 @@ struct rsinst_mpi_transfer {
     int peer;
     bool has_peer;
     unsigned char channel, arrival, activity;
+    struct rsinst_mpi_envelope envelope;
+    struct rsinst_mpi_transfer *kept; /* of a watch's copy: the request's entry */
 };
 
 typedef const struct rsinst_mpi_blocks *rsinst_blocks;
 typedef struct rsinst_mpi_transfer rsinst_transfer;
 
-rsinst_transfer rsinst_mpi_send(rsinst_blocks data, int destination, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_send(rsinst_blocks data, int destination, int tag, MPI_Comm comm);
 rsinst_transfer rsinst_mpi_send_partitions(int partitions, rsinst_blocks data, int destination, MPI_Comm comm);
-rsinst_transfer rsinst_mpi_receive(void);
-rsinst_transfer rsinst_mpi_send_receive(rsinst_blocks data, int destination, MPI_Comm comm);
-rsinst_transfer rsinst_mpi_post_both(rsinst_blocks send, int destination, rsinst_blocks receive, int source,
-                                     MPI_Comm comm);
+rsinst_transfer rsinst_mpi_receive(int source, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_receive_probed(uint64_t communicator);
+rsinst_transfer rsinst_mpi_receive_partitions(void);
+rsinst_transfer rsinst_mpi_send_receive(rsinst_blocks data, int destination, int tag, int source, MPI_Comm comm);
+rsinst_transfer rsinst_mpi_post_both(rsinst_blocks send, int destination, int tag, rsinst_blocks receive, int source,
+                                     int source_tag, MPI_Comm comm);
 
 rsinst_transfer rsinst_mpi_put(rsinst_blocks data, int target, MPI_Win win);
-rsinst_transfer rsinst_mpi_get(rsinst_blocks data, int target);
+rsinst_transfer rsinst_mpi_get(rsinst_blocks data, int target, MPI_Win win);
 rsinst_transfer rsinst_mpi_fetch(rsinst_blocks origin, rsinst_blocks result, MPI_Op op, int target, MPI_Win win);
 rsinst_transfer rsinst_mpi_swap(rsinst_blocks data, int target, MPI_Win win);
 
@@ -169,10 +182,34 @@ void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer);
 void rsinst_mpi_book_blocking(struct rsinst_node *node, const rsinst_transfer *transfer,
                               const struct rsinst_mpi_binding *binding, const void *status);
 
+/* The blocking collective operations, numbered as in a trace. */
+enum rsinst_mpi_operation {
+    RSINST_MPI_BARRIER,
+    RSINST_MPI_BCAST,
+    RSINST_MPI_GATHER,
+    RSINST_MPI_GATHERV,
+    RSINST_MPI_SCATTER,
+    RSINST_MPI_SCATTERV,
+    RSINST_MPI_ALLGATHER,
+    RSINST_MPI_ALLGATHERV,
+    RSINST_MPI_ALLTOALL,
+    RSINST_MPI_ALLTOALLV,
+    RSINST_MPI_ALLTOALLW,
+    RSINST_MPI_ALLREDUCE,
+    RSINST_MPI_REDUCE,
+    RSINST_MPI_REDUCE_SCATTER,
+    RSINST_MPI_SCAN,
+    RSINST_MPI_EXSCAN,
+    RSINST_MPI_REDUCE_SCATTER_BLOCK,
+};
+
+/* Traces one of them. The transfer may be null, and the root is MPI_PROC_NULL where there is none. */
+void rsinst_mpi_meet(enum rsinst_mpi_operation operation, int root, MPI_Comm comm, const rsinst_transfer *transfer);
+
 /* Requests (requests.c) */
 
 /* Books a non-blocking transfer's start, if there is a node, and remembers the rest. */
-void rsinst_mpi_posted(struct rsinst_node *node, const rsinst_transfer *transfer, MPI_Request request);
+void rsinst_mpi_posted(struct rsinst_node *node, rsinst_transfer *transfer, MPI_Request request);
 
 /* Remembers the transfer of a persistent request. */
 void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request);
@@ -217,10 +254,19 @@ void rsinst_mpi_session_ending(MPI_Session session);
 void rsinst_mpi_session_ended(void);
 #endif
 
+/* A call has made a communicator, or has begun to copy one. */
+void rsinst_mpi_made_comm(MPI_Comm comm);
+void rsinst_mpi_copying_comm(MPI_Comm comm, MPI_Comm original);
+
+/* Keep the name of a message's communicator from its probe until its receipt. */
+void rsinst_mpi_probed(MPI_Message message, MPI_Comm comm);
+uint64_t rsinst_mpi_probed_in(MPI_Message message);
+
 /* Drop what is known about a handle, whose value the library may use for another object. */
 void rsinst_mpi_forget_comm(MPI_Comm comm);
 void rsinst_mpi_forget_win(MPI_Win win);
 void rsinst_mpi_forget_request(MPI_Request request);
+void rsinst_mpi_freeing_request(MPI_Request request);
 
 #pragma GCC visibility pop
 

@@ -26,6 +26,7 @@ struct team { // NOLINT(clang-analyzer-optin.performance.Padding): what is writt
     /* The master's own. */
     _Alignas(64) int size;
     uint32_t suspension_count;
+    uint64_t number; /* of this execution, in a trace */
     _Alignas(64) struct roster roster;
 };
 
@@ -63,6 +64,10 @@ static struct team *fork_team(struct region *parallel, struct region *barrier, s
     team->size = 1;
     team->suspension_count = thread->suspension_count;
     rsinst_open_at(thread, node, rsinst_now());
+    if (UNLIKELY(thread->stream)) {
+        team->number = ++thread->stream->teams;
+        STREAM_ADD(thread, node->entered, RSINST_EVENT_FORK, node->id, team->number);
+    }
     return team;
 }
 
@@ -97,6 +102,14 @@ static struct rsinst_node *worker_node(struct thread *thread, struct team *team)
     return node ? node : rsinst_add_child(thread, (struct birth){team, team->parallel, NODE_WORKER, team->parent_id});
 }
 
+static __attribute__((noinline)) void trace_begin(struct thread *thread, const struct team *team,
+                                                  const struct rsinst_node *node, int number, uint64_t now)
+{
+    int size = omp_get_num_threads ? omp_get_num_threads() : 1;
+    STREAM_ADD(thread, now, RSINST_EVENT_TEAM_BEGIN, node->id, team->number, team->master->record->index,
+               (uint64_t)number, (uint64_t)size);
+}
+
 void link_with_rsinst_begin(struct team *team)
 {
     struct thread *thread = team ? rsinst_thread() : NULL;
@@ -105,6 +118,8 @@ void link_with_rsinst_begin(struct team *team)
     int number = 0;
     if (thread == team->master) {
         team->size = omp_get_num_threads ? omp_get_num_threads() : 1;
+        if (UNLIKELY(thread->stream))
+            trace_begin(thread, team, team->node, 0, rsinst_now());
         if (team->work)
             rsinst_open_at(thread, rsinst_child(thread, team->work, NODE_PLAIN), rsinst_now());
     } else {
@@ -115,6 +130,8 @@ void link_with_rsinst_begin(struct team *team)
         uint64_t now = rsinst_now();
         thread->worker_node = worker_node(thread, team);
         rsinst_open_at(thread, thread->worker_node, now);
+        if (UNLIKELY(thread->stream) && thread->worker_node)
+            trace_begin(thread, team, thread->worker_node, number, now);
         if (team->work && thread->worker_node)
             rsinst_open_at(thread, rsinst_child(thread, team->work, NODE_PLAIN), now);
     }

@@ -17,7 +17,13 @@ pub fn decode(path: &Path, observer: &Observer, buffer: &mut Vec<u8>) -> Vec<Res
         let mut file = File::open(path)?;
         let mut offset = 0;
         while let Some(header) = read_image(&mut file, offset, buffer)? {
-            let image = Image::decode(&header, buffer, observer);
+            let mut image = Image::decode(&header, buffer, observer);
+            if let Ok(Image {
+                trace: Some(trace), ..
+            }) = &mut image
+            {
+                trace.locate(path, offset);
+            }
             images.push(image.map_err(|fault| shifted(fault, offset)));
             offset += header.length;
         }

@@ -9,6 +9,7 @@ use super::header::{Header, State};
 use super::liveness::{self, Life, Observer};
 use super::records::{Entry, Records, Table};
 use super::timing::{Timing, exclusive_times};
+use super::trace::Parts;
 use super::{Fault, corrupt};
 
 /// No run is longer than this many seconds, so a later tick is damage.
@@ -52,6 +53,7 @@ pub struct Image {
     /// Parents first.
     pub paths: Vec<LocalPath>,
     pub values: Vec<LocalValue>,
+    pub trace: Option<Parts>,
 }
 
 /// A node whose references hold, at the same index as its [`LocalPath`].
@@ -88,6 +90,10 @@ impl Image {
         image.fill_threads(header, &records, &nodes, end)?;
         image.read_values(&records, &placements)?;
         image.process.traffic = traffic(&records);
+        image.trace = Parts::of(header, &records, end, |node| match placements[node] {
+            Placement::At(path) => Some(path),
+            _ => None,
+        })?;
         Ok(image)
     }
 
@@ -228,6 +234,8 @@ impl Image {
             .iter()
             .flat_map(|thread| [16, 24, 64].map(|field| (thread.fields.u64(field), thread.offset)));
         let node_ticks = records.nodes.iter().map(|n| (n.fields.u64(48), n.offset));
+        let node_ticks =
+            node_ticks.chain(records.buffers.iter().map(|b| (b.fields.u64(32), b.offset)));
         let last_seen = (header.last_tick.max(header.start_tick), 64);
         let (mut end, offset) = thread_ticks.chain(node_ticks).fold(last_seen, Ord::max);
         if header.seconds_until(end) > TEN_YEARS {
@@ -354,7 +362,7 @@ impl Image {
 }
 
 /// Where a thread stands unless it has open nodes, and the tick until which those run.
-fn last_moment(thread: &Entry, process_end: u64) -> (Position, u64) {
+pub fn last_moment(thread: &Entry, process_end: u64) -> (Position, u64) {
     let [ended, released, settled] = [24, 64, 72].map(|offset| thread.fields.u64(offset));
     match (ended, released != settled) {
         (0, true) => (Position::Idle, released),

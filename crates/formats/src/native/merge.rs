@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 use rsinst_model::{
-    Build, Fidelity, Metric, MetricId, PathId, Position, Profile, Record, RegionId, Statistic,
-    Value,
+    Build, Fidelity, Metric, MetricId, PathId, Position, Process, Profile, Record, RegionId,
+    Statistic, Value,
 };
 
 use super::image::Image;
+use super::trace::{Node, Parts};
 use super::{Fault, corrupt};
 
 /// What a definition turned out to be.
@@ -25,9 +26,19 @@ pub struct Merger {
     metrics: HashMap<String, MetricId>,
     /// Whether each pattern of the filter has matched, and its place among them.
     patterns: HashMap<String, (bool, usize)>,
+    /// For each process, if traces are wanted.
+    traces: Option<Vec<Option<Parts>>>,
 }
 
 impl Merger {
+    pub fn new(keeps_traces: bool) -> Self {
+        let traces = keeps_traces.then(Vec::new);
+        Self {
+            traces,
+            ..Self::default()
+        }
+    }
+
     /// Adds a process. All checks come first, so that a damaged one leaves no figures behind.
     pub fn add(&mut self, mut image: Image) -> Result<(), Fault> {
         let mut meanings = Vec::with_capacity(image.definitions.len());
@@ -62,19 +73,50 @@ impl Merger {
                 _ => {}
             }
         }
+        self.keep_trace(image.trace.take(), &paths, &meanings);
         renumber(&mut image, &paths, values);
         self.describe_run(&mut image);
         self.profile.processes.push(image.process);
         Ok(())
     }
 
-    pub fn finish(mut self) -> Profile {
+    fn keep_trace(&mut self, mut trace: Option<Parts>, paths: &[PathId], meanings: &[Meaning]) {
+        let Some(traces) = &mut self.traces else {
+            return;
+        };
+        let node = |local: usize| Node {
+            path: paths[local],
+            is_mpi: self.profile.region_at(paths[local]).kind == "mpi",
+        };
+        let metric = |local: usize| match meanings[local] {
+            Meaning::Metric(metric, _) => Some(metric),
+            _ => None,
+        };
+        if let Some(trace) = &mut trace {
+            trace.renumber(node, metric);
+        }
+        traces.push(trace);
+    }
+
+    /// The profile and, if they were kept, the parts of each process's trace.
+    pub fn finish(mut self) -> (Profile, Vec<Option<Parts>>) {
         let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
         unmatched.sort_by_key(|(_, state)| state.1);
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
         let processes = &mut self.profile.processes;
-        processes.sort_by_key(|p| (p.rank.is_none(), p.rank, p.is_child, p.start_time));
-        self.profile
+        let order = |p: &Process| (p.rank.is_none(), p.rank, p.is_child, p.start_time);
+        let mut traces = Vec::from_iter(
+            processes
+                .iter()
+                .map(order)
+                .zip(self.traces.unwrap_or_default()),
+        );
+        traces.sort_by_key(|(key, _)| *key);
+        processes.sort_by_key(order);
+        (
+            self.profile,
+            traces.into_iter().map(|(_, trace)| trace).collect(),
+        )
     }
 
     fn meaning(&mut self, text: &[u8]) -> Option<Meaning> {

@@ -10,6 +10,7 @@ mod liveness;
 mod merge;
 mod records;
 mod timing;
+mod trace;
 
 use std::path::{Path, PathBuf};
 
@@ -17,9 +18,11 @@ use rayon::prelude::*;
 use rsinst_model::{Damage, Profile};
 
 use crate::ReadError;
+use crate::experiment::Traced;
 use folder::ProfileFile;
 pub(crate) use folder::latest_start;
 use merge::Merger;
+use trace::NativeTrace;
 
 /// How much is decoded between two merges; it bounds the memory for unmerged processes.
 const BATCH_BYTES: u64 = 16 << 20;
@@ -52,6 +55,24 @@ pub fn read(
     run: Option<usize>,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Profile, ReadError> {
+    Ok(read_as_wanted(path, run, false, progress)?.0)
+}
+
+/// As [`read`], with the run's trace if it has one.
+pub fn read_with_trace(
+    path: &Path,
+    run: Option<usize>,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Traced, ReadError> {
+    read_as_wanted(path, run, true, progress)
+}
+
+fn read_as_wanted(
+    path: &Path,
+    run: Option<usize>,
+    with_trace: bool,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Traced, ReadError> {
     let runs = folder::runs(path)?;
     let count = runs.len();
     let number = run.unwrap_or(count);
@@ -61,25 +82,30 @@ pub fn read(
         wanted: number,
         count,
     })?;
-    let mut profile = read_run(chosen, progress).map_err(|cause| match count {
-        1 => cause,
-        _ => ReadError::InRun {
-            cause: Box::new(cause),
-            number,
-            count,
-        },
-    })?;
+    let (mut profile, trace) =
+        read_run(chosen, with_trace, progress).map_err(|cause| match count {
+            1 => cause,
+            _ => ReadError::InRun {
+                cause: Box::new(cause),
+                number,
+                count,
+            },
+        })?;
     profile.run.experiment = path.display().to_string();
     profile.run.number = number;
     profile.run.count = count;
-    Ok(profile)
+    Ok((profile, trace))
 }
 
-fn read_run(run: &Path, progress: &dyn Fn(u64, u64)) -> Result<Profile, ReadError> {
+fn read_run(
+    run: &Path,
+    with_trace: bool,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Traced, ReadError> {
     let files = folder::files(run)?;
     let total = files.iter().map(|file| file.size).sum();
     let observer = liveness::Observer::here();
-    let mut merger = Merger::default();
+    let mut merger = Merger::new(with_trace);
     let mut faults: Vec<(PathBuf, Fault)> = Vec::new();
     let mut done = 0;
     for batch in batches(&files) {
@@ -98,10 +124,10 @@ fn read_run(run: &Path, progress: &dyn Fn(u64, u64)) -> Result<Profile, ReadErro
     }
 
     if files.iter().any(folder::has_left_node) {
-        return read_run(run, progress);
+        return read_run(run, with_trace, progress);
     }
 
-    let mut profile = merger.finish();
+    let (mut profile, parts) = merger.finish();
     if profile.processes.is_empty() {
         return Err(nothing_readable(run, faults));
     }
@@ -110,7 +136,8 @@ fn read_run(run: &Path, progress: &dyn Fn(u64, u64)) -> Result<Profile, ReadErro
         cause: fault.to_string(),
     });
     profile.run.damaged = damage.collect();
-    Ok(profile)
+    let trace = NativeTrace::new(&mut profile, parts);
+    Ok((profile, trace.map(|trace| Box::new(trace) as _)))
 }
 
 /// Splits the files into runs of about [`BATCH_BYTES`], with at least one for each processor.

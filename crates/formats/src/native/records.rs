@@ -10,6 +10,8 @@ const THREAD: u16 = 4;
 const NODE: u16 = 5;
 const VALUE: u16 = 6;
 const PEER: u16 = 7;
+const BUFFER: u16 = 8;
+const GROUP: u16 = 9;
 
 /// A record, and the thread whose block holds it.
 #[derive(Clone, Copy)]
@@ -49,6 +51,8 @@ pub struct Records<'a> {
     pub nodes: Vec<Entry<'a>>,
     pub values: Vec<Entry<'a>>,
     pub peers: Vec<Entry<'a>>,
+    pub buffers: Vec<Entry<'a>>,
+    pub groups: Vec<Entry<'a>>,
     /// Whether the image was copied while it changed, so that references may lead nowhere.
     pub live: bool,
     by_id: Vec<Option<(Table, u32)>>,
@@ -118,6 +122,8 @@ impl<'a> Records<'a> {
                 }
                 VALUE => self.values.push(entry),
                 PEER => self.peers.push(entry),
+                BUFFER => self.buffers.push(entry),
+                GROUP => self.groups.push(entry),
                 _ => {}
             }
             offset += fields.0.len();

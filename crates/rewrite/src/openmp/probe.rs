@@ -167,7 +167,12 @@ impl Directive {
     /// The record of the work inside the block.
     pub fn body_record(&self, place: &Place) -> Record {
         let name = self.names[0];
-        place.record(&format!("{name} sblock"), format!("omp {name} body"))
+        let mut record = place.record(&format!("{name} sblock"), format!("omp {name} body"));
+        // A trace tells the locks of critical constructs apart by this.
+        if let (Critical, Some(lock)) = (self.construct(), &self.argument) {
+            record.name = format!("omp critical({}) body", lock.trim());
+        }
+        record
     }
 
     fn role(&self) -> &'static str {

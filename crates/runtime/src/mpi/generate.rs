@@ -199,6 +199,17 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
                 self.call(rule)
             )
         };
+        if has("message") && matches!(action, Action::Moves(_)) {
+            let message = self.argument("message");
+            let step = format!("uint64_t probed = message ? rsinst_mpi_probed_in({message}) : 0;");
+            steps.before.push(step);
+        }
+        let meet = |moved| {
+            let operation = function.name.trim_end_matches("_c").to_uppercase();
+            let root = self.argument(name_or(&["root"], "MPI_PROC_NULL"));
+            let comm = self.argument("comm");
+            format!("rsinst_mpi_meet(RSINST_{operation}, {root}, {comm}, {moved})")
+        };
         let step = match action {
             Action::Frequent => return,
             Action::Moves(rule) if has("request") => {
@@ -217,6 +228,12 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
                 let book = format!("rsinst_mpi_book_blocking(node, &moved, &{binding}, status)");
                 counted(RECORDED, rule, book)
             }
+            Action::Moves(rule) if function.actions.contains(&Action::Meets) => {
+                let book = format!("rsinst_mpi_book(node, &moved); {}", meet("&moved"));
+                counted(RECORDED, rule, book)
+            }
+            Action::Meets if !steps.after.is_empty() => return,
+            Action::Meets => format!("{RECORDED} {};", meet("0")),
             Action::Moves(rule) => counted(RECORDED, rule, "rsinst_mpi_book(node, &moved)".into()),
             Action::Prepares(rule) => {
                 let request = self.argument("request");
@@ -260,6 +277,10 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
             Action::After(hook) if hook.arguments.is_empty() => {
                 let hook = self.call(hook);
                 format!("if (rsinst_mpi_process && code == MPI_SUCCESS) {hook};")
+            }
+            Action::After(hook) if has("flag") => {
+                let found = format!("{binding}.integer_at(flag, 0)");
+                format!("{MEASURED} if ({found}) {};", self.call(hook))
             }
             Action::After(hook) => format!("{MEASURED} {};", self.call(hook)),
             Action::Before(hook) => {

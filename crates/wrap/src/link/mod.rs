@@ -258,6 +258,9 @@ impl<'a> Link<'a> {
 
     fn runtime_words(&self, files: [OsString; 2]) -> Vec<OsString> {
         let mut words = self.files(files);
+        if self.session.options.traces {
+            words.insert(0, "-Wl,-u,rsinst_traces_by_default".into());
+        }
         if self.session.line.has(Role::Static) {
             let requests = WEAK_THREAD_FUNCTIONS.split(' ');
             let requests = requests.map(|name| format!(",-u,pthread_{name}"));

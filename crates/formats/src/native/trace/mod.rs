@@ -1,0 +1,212 @@
+//! Reads rsinst's own traces, which `spec/trace-format.md` defines.
+
+mod communicators;
+mod decode;
+mod parts;
+mod source;
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use rsinst_model::trace::{CommunicatorId, Definitions, Event, Events, Time, Trace};
+use rsinst_model::{Fidelity, Profile};
+
+use communicators::Family;
+use decode::Decoder;
+pub(super) use parts::{Node, Parts};
+use source::Index;
+
+/// How many of the regions that a trace leaves out are named.
+const NAMED_REGIONS: usize = 3;
+
+/// How a clock's ticks become times.
+#[derive(Clone, Copy)]
+struct Scale {
+    number: u32,
+    tick: u64,
+    time: Time,
+    nanoseconds_per_tick: f64,
+}
+
+impl Scale {
+    #[inline]
+    fn time(&self, tick: u64) -> Time {
+        let ticks = tick.wrapping_sub(self.tick).cast_signed();
+        self.time
+            .saturating_add((ticks as f64 * self.nanoseconds_per_tick) as Time)
+    }
+}
+
+struct TracedProcess {
+    parts: Parts,
+    scale: Scale,
+    families: HashMap<u32, Family>,
+    /// Made on first use, because an analysis across nodes reads only some processes on each.
+    index: OnceLock<Index>,
+}
+
+impl TracedProcess {
+    #[inline]
+    fn time(&self, tick: u64) -> Time {
+        self.scale.time(tick)
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(&self.parts.trace_file))
+    }
+
+    /// The communicator's id, and a bound on its ranks.
+    fn communicator(&self, group: u64, number: u64) -> Option<(CommunicatorId, u32)> {
+        let family = self.families.get(&(group as u32))?;
+        Some((family.id(number)?, family.size))
+    }
+}
+
+pub struct NativeTrace {
+    definitions: Definitions,
+    processes: Vec<Option<TracedProcess>>,
+    /// The process and thread of each location.
+    locations: Vec<(usize, usize)>,
+}
+
+/// One scale for each clock, from the process that ran longest and so knows the rate best.
+fn scales<'a>(traced: &[&'a Parts]) -> HashMap<&'a str, Scale> {
+    let mut longest_first = traced.to_vec();
+    longest_first.sort_by_key(|parts| parts.start_tick.wrapping_sub(parts.end_tick + 1));
+    let mut scales = HashMap::default();
+    for parts in longest_first {
+        let number = scales.len() as u32;
+        scales.entry(parts.clock.as_str()).or_insert(Scale {
+            number,
+            tick: parts.start_tick,
+            time: parts.start_time,
+            nanoseconds_per_tick: 1e9 / parts.ticks_per_second,
+        });
+    }
+    scales
+}
+
+fn notes(profile: &Profile, traced: &[&Parts]) -> Vec<String> {
+    let threads = || {
+        traced
+            .iter()
+            .flat_map(|parts| parts.threads.iter().flatten())
+    };
+    let cut = threads().filter(|thread| thread.is_cut).count();
+    let dropped = threads()
+        .map(|thread| thread.dropped)
+        .fold(0, u64::saturating_add);
+    let untraced = profile.processes.len() - traced.len();
+    let hot = profile
+        .regions
+        .iter()
+        .filter(|region| region.fidelity != Fidelity::Timed);
+    let hot = Vec::from_iter(hot.map(|region| region.short_name.as_str()));
+    let named = hot[..hot.len().min(NAMED_REGIONS)].join(", ");
+    let more = if hot.len() > NAMED_REGIONS {
+        ", …"
+    } else {
+        ""
+    };
+    let notes = [
+        (
+            untraced > 0,
+            format!("Processes that were not traced: {untraced}."),
+        ),
+        (
+            cut > 0,
+            format!("Threads whose trace ends early, at the size limit or a full disk: {cut}."),
+        ),
+        (
+            dropped > 0,
+            format!("Events in signal handlers that could not be traced: {dropped}."),
+        ),
+        (
+            !hot.is_empty(),
+            format!(
+                "The trace has only the first visits of hot, short regions ({named}{more}); the later ones count as their callers' time."
+            ),
+        ),
+    ];
+    notes
+        .into_iter()
+        .filter_map(|(holds, note)| holds.then_some(note))
+        .collect()
+}
+
+impl NativeTrace {
+    /// `parts` has an entry for each of the profile's processes. `None` if none was traced.
+    pub(super) fn new(profile: &mut Profile, parts: Vec<Option<Parts>>) -> Option<Self> {
+        let traced = Vec::from_iter(parts.iter().flatten());
+        let scales = scales(&traced);
+        let mut scales = Vec::from_iter(traced.iter().map(|parts| scales[parts.clock.as_str()]));
+        let starts = traced.iter().zip(&scales);
+        let origin = starts
+            .map(|(parts, scale)| scale.time(parts.start_tick))
+            .min()?;
+        scales
+            .iter_mut()
+            .for_each(|scale| scale.time = scale.time.saturating_sub(origin));
+        let (communicators, families) = communicators::unify(&traced, profile.run.launched_ranks);
+        let notes = notes(profile, &traced);
+
+        let mut rest = scales.into_iter().zip(families);
+        let processes = Vec::from_iter(parts.into_iter().map(|parts| {
+            let (parts, (scale, families)) = (parts?, rest.next()?);
+            Some(TracedProcess {
+                parts,
+                scale,
+                families,
+                index: OnceLock::new(),
+            })
+        }));
+        let mut trace = Self {
+            definitions: Definitions {
+                communicators,
+                origin,
+                notes,
+                ..Definitions::default()
+            },
+            processes,
+            locations: Vec::new(),
+        };
+        trace.list_locations(profile);
+        Some(trace)
+    }
+
+    fn list_locations(&mut self, profile: &mut Profile) {
+        for (number, process) in profile.processes.iter_mut().enumerate() {
+            let traced = self.processes[number].as_ref();
+            for (index, location) in process.threads.iter_mut().enumerate() {
+                self.locations.push((number, index));
+                self.definitions
+                    .clocks
+                    .push(traced.map_or(0, |traced| traced.scale.number));
+                let Some(TracedProcess { parts, scale, .. }) = traced else {
+                    continue;
+                };
+                self.definitions.end = self.definitions.end.max(scale.time(parts.end_tick));
+                if let Some(Some(thread)) = parts.threads.get(index) {
+                    location.overhead += thread.flush_ticks as f64 / parts.ticks_per_second;
+                }
+            }
+        }
+    }
+}
+
+impl Trace for NativeTrace {
+    fn definitions(&self) -> &Definitions {
+        &self.definitions
+    }
+
+    fn events(&self, location: usize) -> Box<dyn Events + '_> {
+        let (process, index) = self.locations[location];
+        let process = self.processes[process].as_ref();
+        match process
+            .and_then(|process| Some((process, process.parts.threads.get(index)?.as_ref()?)))
+        {
+            Some((process, thread)) => Box::new(Decoder::new(process, index, thread)),
+            None => Box::new(<[Event]>::chunks(&[], 1)),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+/* Encodes events into a thread's buffer. */
+#include "trace/stream.h"
+
+#include <signal.h>
+
+#include "core/call_tree.h"
+
+enum tag { TAG_LEAVE, TAG_ENTER, TAG_OTHER, TAG_BITS = 2, COUNT_BITS = 3 };
+
+/* The kernel puts at least this much on the stack before it runs a handler. */
+enum { SIGNAL_FRAME = 512 };
+
+HOT unsigned char *put_number(unsigned char *at, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (unsigned char)(number | 0x80);
+    *at = (unsigned char)number;
+    return at + 1;
+}
+
+/* Whether the writer was left by a jump out of a signal handler. If the caller has interrupted it, the event is lost.
+ */
+static __attribute__((noinline)) bool may_take_over(struct stream *stream, uintptr_t frame)
+{
+    stack_t alternate = {0};
+    SYSTEM(sigaltstack, NULL, &alternate);
+    bool is_abandoned = frame + SIGNAL_FRAME > stream->writer && !(alternate.ss_flags & SS_ONSTACK);
+    stream->buffer->dropped += !is_abandoned;
+    return is_abandoned;
+}
+
+/* Writes the start of an event. Returns where its rest goes, or null if it is not to be recorded. */
+HOT unsigned char *begin_event(struct thread *thread, enum tag tag, uint64_t now)
+{
+    struct stream *stream = thread->stream;
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (UNLIKELY(stream->writer) && !may_take_over(stream, frame))
+        return NULL;
+    stream->writer = frame;
+    IN_ORDER();
+    if (UNLIKELY(stream->next >= stream->limit) && (stream->has_ended || !rsinst_stream_flush(thread))) {
+        stream->writer = 0;
+        return NULL;
+    }
+    uint64_t ticks = rsinst_ticks_between(stream->buffer->last_tick, now);
+    stream->buffer->last_tick += ticks;
+    return put_number(stream->next, ticks << TAG_BITS | tag);
+}
+
+HOT void end_event(struct stream *stream, unsigned char *end)
+{
+    stream->next = end;
+    uint64_t position = (uint64_t)stream->chunk << 32 | (uint64_t)(end - stream->buffer->events);
+    __atomic_store_n(&stream->buffer->position, position, __ATOMIC_RELEASE);
+    IN_ORDER();
+    stream->writer = 0;
+}
+
+void rsinst_stream_enter(struct thread *thread, const struct rsinst_node *node, uint64_t now)
+{
+    unsigned char *at = begin_event(thread, TAG_ENTER, now);
+    if (!at)
+        return;
+    struct stream *stream = thread->stream;
+    uint32_t step = node->id - stream->last_node;
+    stream->last_node = node->id;
+    end_event(stream, put_number(at, step << 1 ^ (0 - (step >> 31))));
+    if (UNLIKELY(node->role == NODE_CRITICAL))
+        rsinst_trace_critical(thread, node);
+}
+
+void rsinst_stream_leave(struct thread *thread, uint64_t now)
+{
+    unsigned char *at = begin_event(thread, TAG_LEAVE, now);
+    if (at)
+        end_event(thread->stream, at);
+}
+
+void rsinst_stream_leave_through(struct thread *thread, const struct rsinst_node *node, uint64_t now)
+{
+    STREAM_ADD(thread, now, RSINST_EVENT_LEAVE_THROUGH, node->id);
+}
+
+void rsinst_stream_add(struct thread *thread, uint64_t now, enum rsinst_event code, unsigned count,
+                       const uint64_t *operands)
+{
+    unsigned char *at = begin_event(thread, TAG_OTHER, now ? now : thread->stream->buffer->last_tick);
+    if (!at)
+        return;
+    at = put_number(at, (uint64_t)code << COUNT_BITS | count);
+    for (unsigned i = 0; i < count; i++)
+        at = put_number(at, operands[i]);
+    end_event(thread->stream, at);
+}

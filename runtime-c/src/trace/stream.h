@@ -1,0 +1,50 @@
+/* A thread's stream of events, as spec/trace-format.md defines it.
+ *
+ * Events go to a buffer in the image, so the latest ones survive any ending, and a full buffer goes to the process's
+ * trace file. */
+#ifndef RSINST_STREAM_H
+#define RSINST_STREAM_H
+
+#include "core/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+struct stream {
+    unsigned char *next;
+    unsigned char *limit; /* the longest event fits at any place before this */
+    uint32_t last_node;
+    uint32_t chunk;
+    /* The stack frame that is adding an event, or 0. A signal handler that finds one adds nothing. */
+    volatile uintptr_t writer;
+    struct buffer_record *buffer;
+    uint64_t teams;
+    bool has_ended;
+};
+
+/* Reads the settings, and notes in a new image whether the process is traced. */
+void rsinst_trace_begin_image(struct process *process);
+
+/* Gives a new thread its stream, if the process is traced. The caller holds the lock. */
+void rsinst_trace_begin_thread(struct thread *thread);
+
+/* Makes room in a full buffer. Returns false once the stream has ended. */
+bool rsinst_stream_flush(struct thread *thread);
+
+/* The thread has a stream. `leave` ends the innermost visit; `leave_through` this node's, and those inside it. */
+void rsinst_stream_enter(struct thread *thread, const struct rsinst_node *node, uint64_t now);
+void rsinst_stream_leave(struct thread *thread, uint64_t now);
+void rsinst_stream_leave_through(struct thread *thread, const struct rsinst_node *node, uint64_t now);
+
+/* Any other event. With `now` 0, it has the time of the one before. */
+void rsinst_stream_add(struct thread *thread, uint64_t now, enum rsinst_event code, unsigned count,
+                       const uint64_t *operands);
+
+#define STREAM_ADD(thread, now, code, ...)                                                                             \
+    rsinst_stream_add(thread, now, code, COUNT_OF(((const uint64_t[]){__VA_ARGS__})), (const uint64_t[]){__VA_ARGS__})
+
+/* The thread has entered the body of a critical construct. */
+void rsinst_trace_critical(struct thread *thread, const struct rsinst_node *node);
+
+#pragma GCC visibility pop
+
+#endif
