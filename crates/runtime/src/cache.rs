@@ -16,12 +16,16 @@ pub struct Cache {
 impl Cache {
     /// The user's cache. Where that cannot be written, entries go to the folder `private`.
     pub fn open(private: &Path) -> Self {
+        Self::at(Self::users_folder().as_deref(), private)
+    }
+
+    /// Where the environment puts the user's cache.
+    pub fn users_folder() -> Option<PathBuf> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let shared = variable("RSINST_CACHE")
+        variable("RSINST_CACHE")
             .map(PathBuf::from)
             .or_else(|| variable("XDG_CACHE_HOME").map(|home| Path::new(&home).join("rsinst")))
-            .or_else(|| variable("HOME").map(|home| Path::new(&home).join(".cache/rsinst")));
-        Self::at(shared.as_deref(), private)
+            .or_else(|| variable("HOME").map(|home| Path::new(&home).join(".cache/rsinst")))
     }
 
     /// A cache in the folder `shared`.
@@ -40,11 +44,8 @@ impl Cache {
         key: &impl Hash,
         fill: impl FnOnce(&Path) -> Result<(), E>,
     ) -> Result<PathBuf, E> {
-        let mut hasher = DefaultHasher::new();
-        (sources::fingerprint(), key).hash(&mut hasher);
-        let name = format!("{kind}-{:016x}", hasher.finish());
-        let roots = self.shared.iter().chain([&self.private]);
-        if let Some(found) = roots.map(|root| root.join(&name)).find(|at| is_filled(at)) {
+        let name = entry_name(kind, key);
+        if let Some(found) = self.find(&name) {
             return Ok(found);
         }
         let (root, draft) = match self.shared.as_deref().map(draft_in) {
@@ -59,6 +60,36 @@ impl Cache {
             _ => Ok(entry),
         }
     }
+
+    /// As `entry`, for what many processes ask for at once: one fills it while the others wait.
+    pub fn entry_in_turn<E: From<Error>>(
+        &self,
+        kind: &str,
+        key: &impl Hash,
+        fill: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<PathBuf, E> {
+        if let Some(found) = self.find(&entry_name(kind, key)) {
+            return Ok(found);
+        }
+        let turn = self.entry("turn", &(kind, key), |folder| {
+            fs::write(folder.join("lock"), "").map_err(Error::at(folder))
+        })?;
+        // Where the file system has no locks, each process does the work itself.
+        let lock = fs::File::options().write(true).open(turn.join("lock"));
+        let _held = lock.and_then(|file| file.lock().map(|()| file));
+        self.entry(kind, key, fill)
+    }
+
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        let roots = self.shared.iter().chain([&self.private]);
+        roots.map(|root| root.join(name)).find(|at| is_filled(at))
+    }
+}
+
+fn entry_name(kind: &str, key: &impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    (sources::fingerprint(), key).hash(&mut hasher);
+    format!("{kind}-{:016x}", hasher.finish())
 }
 
 /// Cleaners of scratch space delete old files and leave their folders.
@@ -104,6 +135,24 @@ mod tests {
         });
         assert_eq!(read(loser), "winner");
         assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn those_who_take_turns_fill_an_entry_once() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::at(Some(root.path()), root.path());
+        let fills = std::sync::atomic::AtomicUsize::new(0);
+        let fill = |folder: &Path| {
+            fills.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            write("text")(folder)
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert_eq!(read(cache.entry_in_turn("x", &1, fill)), "text"));
+            }
+        });
+        assert_eq!(fills.into_inner(), 1);
     }
 
     #[test]

@@ -31,6 +31,7 @@ pub fn is_archived(path: &str) -> bool {
     path.starts_with("src/")
         && path.ends_with(".c")
         && !path.starts_with("src/mpi/")
+        && !path.starts_with("src/mpi_preload/")
         && module_of(path).is_none()
         && path != START_SOURCE
 }

@@ -57,6 +57,31 @@ impl Inputs {
         inputs
     }
 
+    /// Reads a linked program and the shared libraries that it loads. Preloaded wrappers come after
+    /// the program's own definitions and before all others, so only what it uses matters.
+    pub fn of_process(program: Option<&Path>, libraries: &[PathBuf]) -> Self {
+        let mut inputs = Self::default();
+        for path in libraries.iter().filter(|path| may_be_mpi(path)) {
+            let symbols = Symbols::read(path).filter(Symbols::is_mpi);
+            inputs.libraries.extend(symbols.map(|symbols| File {
+                path: path.clone(),
+                symbols,
+                spelling: path.into(),
+                position: 0,
+            }));
+        }
+        if let Some(program) = program.filter(|_| !inputs.libraries.is_empty()) {
+            let used = Symbols::read(program).into_iter().flat_map(|s| s.used);
+            inputs.used.extend(used);
+        }
+        inputs
+    }
+
+    /// The files of the MPI implementation.
+    pub fn library_paths(&self) -> impl Iterator<Item = &Path> {
+        self.libraries.iter().map(|file| file.path.as_path())
+    }
+
     fn add(&mut self, file: File) {
         if file.symbols.is_mpi() {
             return self.libraries.push(file);

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::Error;
 use super::inputs::File;
 use super::line::Line;
 use super::symbols::OPEN_MPI_MARK;
-use super::{Error, Link};
 use crate::{Cache, Toolchain};
 
 /// The arguments that the driver adds to a link. An MPI wrapper answers `-show`; any driver passes
@@ -36,13 +36,17 @@ pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, crate::Err
 }
 
 /// The `mpi.h` that belongs to `library`.
-pub fn find_header(link: &Link, lines: [&Line; 2], library: &File) -> Result<PathBuf, Error> {
+pub fn find_header(
+    known_folder: Option<&Path>,
+    lines: &[&Line],
+    library: &File,
+) -> Result<PathBuf, Error> {
     let named = lines.iter().flat_map(|line| line.include_folders.clone());
     let variables = ["CPATH", "C_INCLUDE_PATH"]
         .into_iter()
         .filter_map(env::var_os);
     let is_open_mpi = library.symbols.defined.contains(OPEN_MPI_MARK);
-    (link.header_folder.map(Path::to_owned).into_iter())
+    (known_folder.map(Path::to_owned).into_iter())
         .chain(named)
         .chain(folders_beside(&library.path))
         .chain(variables.flat_map(|paths| Vec::from_iter(env::split_paths(&paths))))

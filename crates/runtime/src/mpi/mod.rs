@@ -10,6 +10,7 @@ mod generate;
 mod inputs;
 mod installation;
 mod line;
+pub mod preload;
 mod symbols;
 mod table;
 
@@ -50,8 +51,12 @@ pub enum Error {
         "no MPI library with a profiling interface is on the link line; link with mpicc, or name the library"
     )]
     NoLibrary,
-    #[error("found no mpi.h that belongs to {}; add its folder to the link line with -I", .0.display())]
+    #[error("found no mpi.h that belongs to {}; add its folder to CPATH, or to the link line with -I", .0.display())]
     NoHeader(PathBuf),
+    #[error(
+        "the wrappers for this MPI are not in the cache yet, and there is no C compiler to make them"
+    )]
+    NoCompiler,
     #[error(transparent)]
     Build(#[from] crate::Error),
 }
@@ -69,21 +74,16 @@ pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
     };
 
     let mut arguments = inputs.options_to_keep_layers();
-    let mut parts = Vec::new();
-    for binding in Binding::ALL.into_iter().rev() {
-        let wrappers = inputs.wrappers(binding);
-        if !wrappers.is_empty() {
-            arguments.extend(inputs.options_for(binding, &wrappers));
-            parts.push(Part::Wrappers(binding, wrappers));
+    let parts = parts_for(&inputs);
+    for part in &parts {
+        if let Part::Wrappers(binding, wrappers) = part {
+            arguments.extend(inputs.options_for(*binding, wrappers));
         }
-    }
-    if parts.len() > 1 {
-        parts.insert(parts.len() - 1, Part::FortranSupport);
     }
     let compiler = Compiler {
         toolchain: link.compiler,
         cache,
-        header: &installation::find_header(link, [&added, &given], main_library)?,
+        header: &installation::find_header(link.header_folder, &[&added, &given], main_library)?,
         definitions: &added.definitions,
     };
     arguments.extend(compiler.archives(&parts)?.into_iter().map(OsString::from));
@@ -91,4 +91,19 @@ pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
         position: inputs.position_of_mpi(),
         arguments,
     })
+}
+
+/// The archives that these inputs need, in the order of a link line.
+fn parts_for(inputs: &Inputs) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for binding in Binding::ALL.into_iter().rev() {
+        let wrappers = inputs.wrappers(binding);
+        if !wrappers.is_empty() {
+            parts.push(Part::Wrappers(binding, wrappers));
+        }
+    }
+    if parts.len() > 1 {
+        parts.insert(parts.len() - 1, Part::FortranSupport);
+    }
+    parts
 }
