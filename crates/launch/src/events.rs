@@ -5,6 +5,8 @@ use crate::row::{Row, refused, row};
 /// What is measured when the command line names no event.
 pub const DEFAULT: &str = "CPUTIME";
 
+pub const NO_GPU: &str = "CUDA, AMD and Level Zero devices are not supported yet";
+
 /// The first row that matches applies.
 pub const EVENTS: &[Row] = &[
     row(&["IO"], "POSIX and stdio calls, with their bytes and time").modules(&["io"]),
@@ -16,9 +18,27 @@ pub const EVENTS: &[Row] = &[
         "Threads, and waiting on locks and conditions",
     )
     .modules(&["pthread"]),
+    row(
+        &["MPI"],
+        "MPI calls, which are otherwise measured wherever an MPI is found",
+    )
+    .read(|request, _| {
+        request.mpi = Some(true);
+        Ok(())
+    }),
     refused(
-        &["gpu=nvidia*", "gpu=amd*", "rocprof::*", "gpu=level0*"],
-        "CUDA, AMD and Level Zero devices are not supported yet",
+        &["DATACENTRIC*"],
+        "samples are not attributed to data; -e MEMLEAK shows what each call path allocates",
+    ),
+    refused(
+        &[
+            "gpu=nvidia*",
+            "gpu=amd*",
+            "rocprof::*",
+            "gpu=level0*",
+            "CPU_GPU_IDLE*",
+        ],
+        NO_GPU,
     ),
     row(&["*"], "Samples by a timer or a counter")
         .modules(&["sample"])

@@ -1,7 +1,20 @@
 //! The flags of `run` and `preload`.
 
+use std::ffi::OsStr;
+
+use anyhow::{Result, bail};
+
 use crate::request::Request;
-use crate::row::{Row, row};
+use crate::row::{Row, refused, row};
+use crate::{events, selection, tau};
+
+/// The tables of `rsinst run`.
+pub const OF_RUN: &[&[Row]] = &[MEASURING, CHOOSING, RUNNING, INFORMING, NEEDLESS, REFUSED];
+
+/// The tables of `rsinst preload`.
+pub const OF_PRELOAD: &[&[Row]] = &[
+    PRELOADING, MEASURING, CHOOSING, INFORMING, NEEDLESS, REFUSED,
+];
 
 /// The flags that choose what is measured.
 pub const MEASURING: &[Row] = &[
@@ -9,9 +22,9 @@ pub const MEASURING: &[Row] = &[
         .value("EVENT[@HOWOFTEN]")
         .read(Request::add_event),
     row(&["-io"], "The same as -e IO").event("IO"),
-    row(&["--io="], "The same as -e IO")
-        .value("posix")
-        .event("IO"),
+    row(&["--io="], "The same as -e IO, or with `none` nothing")
+        .value("posix|none")
+        .read(choose_io),
     row(&["-memory"], "The same as -e MEMLEAK").event("MEMLEAK"),
     row(
         &["-memory_debug"],
@@ -26,13 +39,210 @@ pub const MEASURING: &[Row] = &[
     .sets(&[("RSINST_TRACE", "1")]),
 ];
 
-/// The flags that say where and how the program runs.
-pub const RUNNING: &[Row] = &[row(
-    &["-o", "--output"],
-    "The experiment folder [default: PROGRAM.rsinst]",
-)
-.value("DIR")
-.prepare(|plan, folder| {
-    plan.set("RSINST_OUT", std::path::absolute(folder)?);
+/// The flags that choose the processes, the libraries and the folder.
+const CHOOSING: &[Row] = &[
+    row(
+        &["-o", "--output"],
+        "The experiment folder [default: PROGRAM.rsinst]",
+    )
+    .value("DIR"),
+    row(
+        &["-f", "-fp", "--process-fraction"],
+        "Measure each process with this chance, such as 0.1 or 1/10",
+    )
+    .value("FRACTION")
+    .prepare(selection::by_fraction),
+    row(
+        &["-olr", "--only-local-ranks"],
+        "Measure only these ranks of each node, such as 0,4-7",
+    )
+    .value("LIST")
+    .prepare(selection::by_local_rank),
+    row(
+        &["-r", "--retain-recursion"],
+        "Keep each level of a direct recursion in call paths",
+    )
+    .sets(&[("RSINST_RECURSION", "keep")]),
+    row(&["-ebs"], "The same as -e CPUTIME@1000"),
+    row(&["-ebs_period="], "-ebs, with this period").value("COUNT"),
+    row(&["-ebs_source="], "-ebs, with this event").value("EVENT"),
+    row(
+        &["-T", "-tau:"],
+        "What the program uses: serial, mpi, openmp, pthread, ...",
+    )
+    .value("LIST")
+    .read(tau::choose_bindings),
+    row(
+        &["-XrunTAU-", "-XrunTAUsh-"],
+        "As -T, but without MPI unless it is named",
+    )
+    .value("A-B-C")
+    .read(tau::choose_library),
+    row(&["--mpp="], "Whether MPI is measured [default: detect]")
+        .value("detect|mpi|none")
+        .read(choose_processes),
+    row(
+        &["--thread=", "--thread"],
+        "Which threads are measured [default: omp]",
+    )
+    .value("omp|pthread|none")
+    .read(choose_threads),
+    row(&["-gomp"], "Measure OpenMP, which is the default").read(|request, _| {
+        request.openmp = Some(true);
+        Ok(())
+    }),
+    row(&["--memory", "--memory="], "The same as -e MEMLEAK").event("MEMLEAK"),
+    row(&["-loadlib="], "Preload this library too")
+        .value("FILE")
+        .prepare(tau::load_libraries),
+    row(
+        &["--disable-gprof"],
+        "Switch off the profiling of a program built with -pg",
+    )
+    .modules(&["gprof"]),
+];
+
+/// The flags that say how the program is started.
+const RUNNING: &[Row] = &[
+    row(
+        &["-s"],
+        "Print the variables and the command as a shell script, and run nothing",
+    ),
+    row(
+        &["-v", "-verbose", "--verbose"],
+        "Print them to standard error, and run",
+    ),
+    row(&["-gdb"], "Run the program in gdb"),
+    row(
+        &["-d", "--debug"],
+        "Stop before the program starts, so that a debugger can attach",
+    ),
+    row(
+        &["-qsub"],
+        "The command is Cobalt's qsub: pass the variables on with --env",
+    ),
+];
+
+const PRELOADING: &[Row] = &[
+    row(&["--value-only"], "Print only the value for LD_PRELOAD"),
+    row(&["--clean"], "Remove what was prepared; takes the clean-up script or the value"),
+    row(&["--verbose", "-v"], "List the libraries and the settings"),
+    row(&["--compiler", "--user", "--pomp", "--mutex", "--mutex="], "").read(|request, _| {
+        let note = "--compiler, --user, --pomp and --mutex have no effect: probes come from building \
+                    with rsinst, and are always measured";
+        request.notes.push(note.into());
+        Ok(())
+    }),
+];
+
+const INFORMING: &[Row] = &[
+    row(
+        &["-L", "-l", "--list-events"],
+        "List the events that this machine offers",
+    ),
+    row(&["-V", "-version", "--version"], "Print the version"),
+    row(&["-h", "-help", "--help"], "Print this help"),
+];
+
+/// Flags that ask for what rsinst does anyway. A row without a text is left out of the help.
+const NEEDLESS: &[Row] = &[
+    row(&["-js", "--jobs-symtab"], "").value("COUNT"),
+    row(
+        &[
+            "--disable-auditor",
+            "--disable-auditor-got-rewriting",
+            "--fnbounds-eager-shutdown",
+            "--namespace-multiple",
+        ],
+        "",
+    ),
+    row(
+        &[
+            "--nocompiler",
+            "--nouser",
+            "--nopomp",
+            "--nomemory",
+            "--nocuda",
+            "--noopencl",
+            "--noopenacc",
+            "--noonline-access",
+        ],
+        "",
+    ),
+];
+
+const REFUSED: &[Row] = &[
+    refused(
+        &[
+            "-cuda",
+            "-cupti",
+            "--cuda",
+            "--openacc",
+            "--rocprofiler-path",
+        ],
+        events::NO_GPU,
+    ),
+    refused(
+        &[
+            "-md",
+            "--monitor-debug",
+            "-dd",
+            "--dynamic-debug",
+            "-ad",
+            "--audit-debug",
+            "-ck",
+            "--control-knob",
+        ],
+        "it concerns the inner parts of hpcrun, which rsinst does not have; -v shows what rsinst does",
+    ),
+    refused(
+        &["-ms", "--memsize", "-lm", "--low-memsize"],
+        "there is no memory pool to size, since a profile grows in its file as needed",
+    ),
+    refused(
+        &["--enable-auditor"],
+        "rsinst never uses LD_AUDIT, and follows loaded libraries without it",
+    ),
+    refused(
+        &["--namespace-single"],
+        "it would change what dlmopen does, and only works around LD_AUDIT, which rsinst does not use",
+    ),
+    refused(
+        &["--online-access"],
+        "there is no online interface; `rsinst top` shows a running program",
+    ),
+];
+
+/// Score-P lets a value start with the way in which calls are wrapped.
+fn choose_io(request: &mut Request, value: &OsStr) -> Result<()> {
+    let value = value.to_string_lossy().to_lowercase();
+    match value.strip_prefix("runtime:").unwrap_or(&value) {
+        "posix" => request.add_event("IO".as_ref()),
+        "none" => Ok(()),
+        _ if value.starts_with("linktime:") => {
+            bail!("--io={value} is refused: nothing is linked when preloading; use --io=posix")
+        }
+        _ => bail!("--io={value}: the choices are posix and none"),
+    }
+}
+
+fn choose_processes(request: &mut Request, value: &OsStr) -> Result<()> {
+    request.mpi = match &*value.to_string_lossy().to_lowercase() {
+        "detect" => None,
+        "mpi" => Some(true),
+        "none" => Some(false),
+        other => bail!("--mpp={other}: the choices are detect, mpi and none"),
+    };
     Ok(())
-})];
+}
+
+fn choose_threads(request: &mut Request, value: &OsStr) -> Result<()> {
+    let value = value.to_string_lossy().to_lowercase();
+    match value.split(':').next().unwrap_or_default() {
+        "omp" => request.openmp = Some(true),
+        "none" => request.openmp = Some(false),
+        "pthread" => request.also_measure("PTHREAD_WAIT")?,
+        _ => bail!("--thread={value}: the choices are omp, pthread and none"),
+    }
+    Ok(())
+}

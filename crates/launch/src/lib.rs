@@ -3,10 +3,23 @@
 
 mod events;
 mod flags;
+mod help;
+mod launchers;
+mod message;
+mod mpi;
 mod plan;
+mod preload;
+mod program;
+mod ranks;
 mod request;
 mod row;
 mod run;
+mod selection;
+mod start;
 mod store;
+mod tau;
 
+pub use help::{PRELOAD_USAGE, RUN_USAGE, preload_options, run_options};
+pub use preload::preload;
+pub use program::Unstartable;
 pub use run::run;

@@ -3,37 +3,72 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rsinst_runtime::Cache;
 
+use crate::program::Program;
 use crate::request::{Choice, Request};
-use crate::store;
+use crate::{mpi, store};
 
 /// What the program's environment gains.
 #[derive(Debug)]
 pub struct Plan<'a> {
     pub request: &'a Request,
+    /// Unknown where the program is not named, or not on this node.
+    pub program: Option<&'a Program>,
     /// Where prepared libraries belong.
     pub cache: Cache,
     /// What is preloaded, in order.
     pub libraries: Vec<PathBuf>,
+    /// What those libraries open later, from their own folder.
+    pub companions: Vec<PathBuf>,
     pub variables: BTreeMap<String, OsString>,
+    /// What will not be measured, and why.
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Plan<'a> {
-    pub fn of(request: &'a Request) -> Result<Self> {
+    pub fn of(request: &'a Request, program: Option<&'a Program>) -> Result<Self> {
         let mut plan = Self {
             request,
             cache: store::open()?,
             libraries: Vec::new(),
+            program,
+            companions: Vec::new(),
             variables: BTreeMap::new(),
+            warnings: Vec::new(),
         };
         for choice in &request.choices {
             plan.follow(choice)?;
         }
+        if program.is_some_and(|program| program.is_static) {
+            let warning = "the program is static: its probes measure it, but nothing can be preloaded, \
+                           so there are no samples or other events";
+            plan.warnings.push(warning.into());
+            plan.libraries.clear();
+            return Ok(plan);
+        }
+        mpi::add(&mut plan)?;
+        // It needs no OpenMP library, and so also serves one that is loaded later, or by a child.
+        if request.openmp != Some(false) {
+            plan.add_module("omp")?;
+        }
+        if program
+            .is_some_and(|program| program.loads("libasan.") || program.loads("libclang_rt.asan"))
+        {
+            plan.admit_before_sanitizer();
+        }
         Ok(plan)
+    }
+
+    /// AddressSanitizer ends a program in which any library precedes its own.
+    fn admit_before_sanitizer(&mut self) {
+        let mut options = OsString::from("verify_asan_link_order=0:");
+        options.extend(env::var_os("ASAN_OPTIONS"));
+        self.set("ASAN_OPTIONS", options);
     }
 
     fn follow(&mut self, Choice { row, value }: &Choice) -> Result<()> {
@@ -71,8 +106,30 @@ impl<'a> Plan<'a> {
 
     /// The value for `LD_PRELOAD`. Ours come first, since they forward to the next definition.
     pub fn preload_value(&self) -> OsString {
-        let existing = env::var_os("LD_PRELOAD").filter(|value| !value.is_empty());
+        let existing = env::var_os("LD_PRELOAD").unwrap_or_default();
+        let existing = existing.as_bytes().split(|byte| b" :".contains(byte));
+        let existing = existing
+            .filter(|path| !path.is_empty())
+            .map(OsStr::from_bytes);
+        let kept = existing.filter(|path| !self.replaces(path.as_ref()));
         let ours = self.libraries.iter().map(|path| path.as_os_str());
-        Vec::from_iter(ours.chain(existing.as_deref())).join(OsStr::new(":"))
+        Vec::from_iter(ours.chain(kept)).join(OsStr::new(":"))
+    }
+
+    /// A module that an outer `rsinst run` has preloaded must not see each call a second time.
+    fn replaces(&self, inherited: &Path) -> bool {
+        let module = |path: &Path| {
+            let name = path.file_name()?.to_str()?.strip_prefix("librsinst-")?;
+            Some(name.replace("mpi-gate", "mpi"))
+        };
+        let inherited = module(inherited);
+        inherited.is_some() && self.libraries.iter().any(|own| module(own) == inherited)
+    }
+
+    /// The variables, with `LD_PRELOAD`.
+    pub fn environment(&self) -> Vec<(String, OsString)> {
+        let preload =
+            (!self.libraries.is_empty()).then(|| ("LD_PRELOAD".into(), self.preload_value()));
+        preload.into_iter().chain(self.variables.clone()).collect()
     }
 }

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::events;
 use crate::row::Row;
+use crate::{events, flags, tau};
 
 /// A row that the command line chose.
 #[derive(Clone, Debug)]
@@ -25,6 +25,12 @@ pub struct Request {
     pub events: Vec<String>,
     /// The program and its arguments.
     pub command: Vec<OsString>,
+    /// Whether MPI is to be measured; otherwise it is wherever it is found.
+    pub mpi: Option<bool>,
+    /// The same for OpenMP.
+    pub openmp: Option<bool>,
+    /// What the user should know about the options.
+    pub notes: Vec<String>,
 }
 
 impl Request {
@@ -67,6 +73,27 @@ impl Request {
         self.choose(row, event)
     }
 
+    /// Measures an event besides the others, or besides the default.
+    pub fn also_measure(&mut self, event: &str) -> Result<()> {
+        let row = events::find(event).with_context(|| format!("unknown event {event}"))?;
+        self.choose(row, event.as_ref())
+    }
+
+    /// Does what a flag of `flags::MEASURING` does that takes no value.
+    pub fn also_give(&mut self, flag: &str) -> Result<()> {
+        let row = flags::MEASURING
+            .iter()
+            .find(|row| row.names.contains(&flag));
+        self.choose(
+            row.with_context(|| format!("unknown option {flag}"))?,
+            "".as_ref(),
+        )
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.value_of(flag).is_some()
+    }
+
     /// The value that a flag was last given; an empty one if it takes none.
     pub fn value_of(&self, flag: &str) -> Option<&OsStr> {
         let mut choices = self.choices.iter().rev();
@@ -76,6 +103,9 @@ impl Request {
 
     /// Adds the default event if it is due, and runs the rows' checks.
     pub fn complete(&mut self) -> Result<()> {
+        if let Some(event) = tau::sampling_event(self) {
+            self.add_event(event.as_ref())?;
+        }
         if self
             .events
             .iter()

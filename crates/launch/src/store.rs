@@ -1,23 +1,93 @@
 //! Keeps the libraries in a place from which the loader can preload them.
 
-use std::path::PathBuf;
-use std::{env, fs};
+use std::ffi::CString;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::{env, fs, mem};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rsinst_runtime::{Cache, Error, HOST_TARGET, modules};
 
+/// The user's cache, or else a folder of the user's among the temporary files.
 pub fn open() -> Result<Cache> {
+    let is_usable = |folder: &PathBuf| {
+        check_folder(folder).is_ok() && fs::create_dir_all(folder).is_ok() && is_writable(folder)
+    };
+    let own = Cache::users_folder().and_then(|folder| std::path::absolute(folder).ok());
+    let temporary = [env::temp_dir(), "/tmp".into(), "/dev/shm".into()];
+    let spares = temporary
+        .into_iter()
+        .filter_map(|parent| private_folder(&parent));
+    let folder = own
+        .clone()
+        .into_iter()
+        .chain(spares)
+        .find(is_usable)
+        .context(
+            "found no folder for the libraries to preload; set RSINST_CACHE to a writable one \
+         without blanks or colons in its path",
+        )?;
+    // What a cache holds is of use even where it has become read-only, as on some compute nodes.
+    let own = own.filter(|own| check_folder(own).is_ok());
+    Ok(Cache::at(Some(own.as_ref().unwrap_or(&folder)), &folder))
+}
+
+/// Others can write to the parent, and must not get to choose what is preloaded.
+fn private_folder(parent: &Path) -> Option<PathBuf> {
     // SAFETY: the call has no precondition.
     let user = unsafe { libc::geteuid() };
-    Ok(Cache::open(
-        &env::temp_dir().join(format!("rsinst-cache-{user}")),
-    ))
+    let folder = std::path::absolute(parent.join(format!("rsinst-cache-{user}"))).ok()?;
+    let _ = fs::DirBuilder::new().mode(0o700).create(&folder);
+    let found = fs::symlink_metadata(&folder).ok()?;
+    (found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0).then_some(folder)
+}
+
+pub fn is_writable(folder: &Path) -> bool {
+    CString::new(folder.as_os_str().as_bytes()).is_ok_and(|path| {
+        // SAFETY: the string ends in NUL.
+        unsafe { libc::access(path.as_ptr(), libc::W_OK | libc::X_OK) == 0 }
+    })
+}
+
+/// Refuses a path that cannot stand in `LD_PRELOAD`, which has no way to quote.
+pub fn check_path(path: &Path) -> Result<()> {
+    let text = path.to_string_lossy();
+    let is_expanded =
+        |name| text.contains(&format!("${name}")) || text.contains(&format!("${{{name}}}"));
+    ensure!(
+        !text.contains([' ', ':']) && !["ORIGIN", "LIB", "PLATFORM"].into_iter().any(is_expanded),
+        "{text} cannot stand in LD_PRELOAD, where a blank or a colon ends a path and $ starts a variable"
+    );
+    Ok(())
+}
+
+/// Refuses a folder from which nothing can be preloaded. It need not exist yet.
+pub fn check_folder(folder: &Path) -> Result<()> {
+    check_path(folder)?;
+    let existing = folder.ancestors().find(|folder| folder.exists());
+    let path = CString::new(existing.unwrap_or(folder).as_os_str().as_bytes())?;
+    // SAFETY: the string ends in NUL, and zeros are a valid value of the structure.
+    let flags = unsafe {
+        let mut facts: libc::statvfs = mem::zeroed();
+        libc::statvfs(path.as_ptr(), &raw mut facts);
+        facts.f_flag
+    };
+    ensure!(
+        flags & libc::ST_NOEXEC == 0,
+        "{} is mounted noexec, so no library can be loaded from it",
+        folder.display()
+    );
+    Ok(())
+}
+
+pub fn module_bytes(name: &str) -> Result<&'static [u8]> {
+    modules::library(name).with_context(|| format!("this build of rsinst has no `{name}` module"))
 }
 
 /// The file of a module, which is written on first use.
 pub fn module(cache: &Cache, name: &str) -> Result<PathBuf> {
-    let bytes = modules::library(name)
-        .with_context(|| format!("this build of rsinst has no `{name}` module"))?;
+    let bytes = module_bytes(name)?;
     let file = modules::file_name(name);
     let folder = cache.entry(name, &(HOST_TARGET, bytes.len()), |folder| {
         fs::write(folder.join(&file), bytes).map_err(Error::at(folder))

@@ -75,5 +75,6 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     let message = format!("{error:#}");
     let lines: Vec<_> = message.lines().map(harmless).collect();
     let _ = writeln!(io::stderr(), "rsinst: {}", lines.join("\n"));
-    ExitCode::FAILURE
+    let unstartable = error.downcast_ref::<rsinst_launch::Unstartable>();
+    unstartable.map_or(ExitCode::FAILURE, |program| program.status.into())
 }

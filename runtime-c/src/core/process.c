@@ -8,6 +8,7 @@
 #include "core/keeper.h"
 #include "core/place.h"
 #include "core/regions.h"
+#include "core/selection.h"
 #include "core/snapshot.h"
 #include "core/text.h"
 #include "core/thread.h"
@@ -78,7 +79,7 @@ static bool is_build_test(void)
 static void start_measuring(struct process *process)
 {
     const char *enable = rsinst_variable("RSINST_ENABLE");
-    if ((enable && rsinst_equal(enable, "0")) || is_build_test())
+    if ((enable && rsinst_equal(enable, "0")) || is_build_test() || rsinst_is_left_out())
         return;
     if (pthread_key_create(&process->thread_key, NULL) != 0 || !rsinst_regions_start(process)) {
         WARN("out of memory; this run is not measured");

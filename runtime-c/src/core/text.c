@@ -67,10 +67,18 @@ uint64_t rsinst_parse_number(const char **text, unsigned base)
     }
 }
 
+/* "NAME=VALUE" strings up to an empty one, in a library that `rsinst preload` has made. */
+extern const char rsinst_presets[] __attribute__((weak, visibility("default")));
+
 const char *rsinst_variable(const char *name)
 {
     for (char **entry = __environ; entry && *entry; entry++) {
         const char *rest = rsinst_after(*entry, name);
+        if (rest && *rest == '=')
+            return rest[1] ? rest + 1 : NULL;
+    }
+    for (const char *entry = rsinst_presets; entry && *entry; entry += rsinst_length(entry) + 1) {
+        const char *rest = rsinst_after(entry, name);
         if (rest && *rest == '=')
             return rest[1] ? rest + 1 : NULL;
     }

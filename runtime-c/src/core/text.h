@@ -24,7 +24,7 @@ const char *rsinst_field(const char *line, unsigned index);
 /* Reads digits and moves `text` past them. */
 uint64_t rsinst_parse_number(const char **text, unsigned base);
 
-/* The value of an environment variable; null if it is unset or empty. */
+/* The value of an environment variable, or else its preset; null if it is unset or empty. */
 const char *rsinst_variable(const char *name);
 
 /* FNV-1a, continued from `hash`. */

@@ -13,6 +13,7 @@ mod links;
 mod man;
 mod output;
 mod page;
+mod preload;
 mod regions;
 mod report;
 mod run;
@@ -29,6 +30,7 @@ pub enum Subcommand {
     Links(links::Arguments),
     Regions(regions::Arguments),
     Run(run::Arguments),
+    Preload(preload::Arguments),
     Report(report::Arguments),
     Top(top::Arguments),
     Diff(diff::Arguments),
@@ -47,6 +49,7 @@ impl Subcommand {
             Self::Links(arguments) => links::run(arguments),
             Self::Regions(arguments) => regions::run(arguments),
             Self::Run(arguments) => run::run(arguments),
+            Self::Preload(arguments) => preload::run(arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Top(arguments) => top::run(arguments),
             Self::Diff(arguments) => diff::run(arguments),

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 #[command(
     disable_help_flag = true,
-    override_usage = "rsinst run [OPTIONS] [--] PROGRAM [ARGS]..."
+    override_usage = rsinst_launch::RUN_USAGE,
+    after_help = rsinst_launch::run_options()
 )]
 pub struct Arguments {
     #[arg(hide = true, allow_hyphen_values = true, trailing_var_arg = true)]

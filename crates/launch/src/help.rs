@@ -1,0 +1,75 @@
+//! The help, the version and the list of events, all from the tables.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+
+use crate::request::Request;
+use crate::row::Row;
+use crate::{events, flags};
+
+pub const RUN_USAGE: &str = "rsinst run [OPTIONS] [--] PROGRAM [ARGS]...";
+pub const PRELOAD_USAGE: &str = "rsinst preload [OPTIONS] PROGRAM [DIR]";
+
+/// Where the second column starts.
+const INDENT: usize = 26;
+
+/// The options of `rsinst run`, for its help and manual page.
+pub fn run_options() -> String {
+    options(flags::OF_RUN)
+}
+
+/// The same for `rsinst preload`.
+pub fn preload_options() -> String {
+    options(flags::OF_PRELOAD)
+}
+
+/// Prints what the request asks to be told, and returns whether it asks for that.
+pub fn answer(request: &Request, usage: &str, tables: &[&[Row]]) -> Result<bool> {
+    let text = if request.has("-h") {
+        format!("Usage: {usage}\n\n{}", options(tables))
+    } else if request.has("-V") {
+        format!("rsinst {}\n", env!("CARGO_PKG_VERSION"))
+    } else if request.has("-L") {
+        event_list()
+    } else {
+        return Ok(false);
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(true)
+}
+
+fn options(tables: &[&[Row]]) -> String {
+    let describe = |row: &Row| {
+        let value = row.value.unwrap_or_default();
+        let spell = |(index, name): (usize, &&str)| match name.ends_with(['=', ':', '-']) {
+            true => format!("{name}{value}"),
+            false if index == 0 && !value.is_empty() => format!("{name} {value}"),
+            false => name.to_string(),
+        };
+        entry(
+            &Vec::from_iter(row.names.iter().enumerate().map(spell)).join(", "),
+            row.help,
+        )
+    };
+    let rows = tables.iter().copied().flatten().filter(is_shown);
+    format!("Options:\n{}", String::from_iter(rows.map(describe)))
+}
+
+fn event_list() -> String {
+    let rows = events::EVENTS.iter().filter(is_shown);
+    let named = rows.filter(|row| row.names != ["*"]);
+    let entries = String::from_iter(named.map(|row| entry(row.names[0], row.help)));
+    format!("Events that measure calls:\n{entries}")
+}
+
+fn is_shown(row: &&Row) -> bool {
+    !row.is_refused && !row.help.is_empty()
+}
+
+fn entry(names: &str, help: &str) -> String {
+    match names.len() + 4 > INDENT {
+        true => format!("  {names}\n{:INDENT$}{help}\n", ""),
+        false => format!("{:INDENT$}{help}\n", format!("  {names}")),
+    }
+}

@@ -1,0 +1,41 @@
+//! What the launcher itself prints.
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+
+use crate::ranks;
+
+/// Prints one line to standard error. Control characters are escaped, since names may hold them.
+pub fn say(message: impl Display) {
+    let mut line = String::from("rsinst: ");
+    for character in message.to_string().chars() {
+        match character.is_control() {
+            true => line.extend(character.escape_default()),
+            false => line.push(character),
+        }
+    }
+    let _ = io::stderr().write_all((line + "\n").as_bytes());
+}
+
+/// As `say`, for what all ranks have to say: the first speaks for them.
+pub fn note(message: impl Display) {
+    if ranks::own().is_none_or(|rank| rank.number == 0) {
+        say(message);
+    }
+}
+
+/// The words as a shell would take them.
+pub fn quoted(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Vec<u8> {
+    let quote = |word: &[u8]| {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_=+,./:@".contains(byte);
+        if !word.is_empty() && word.iter().all(is_plain) {
+            return word.to_vec();
+        }
+        let pieces = Vec::from_iter(word.split(|&byte| byte == b'\''));
+        [b"'", &pieces.join(&b"'\\''"[..])[..], b"'"].concat()
+    };
+    let words = words.into_iter();
+    Vec::from_iter(words.map(|word| quote(word.as_ref().as_bytes()))).join(&b' ')
+}

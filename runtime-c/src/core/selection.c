@@ -1,0 +1,86 @@
+/* Which of the processes that inherit the launcher's libraries are measured. */
+#include "core/selection.h"
+
+#include "core/lineage.h"
+#include "core/system.h"
+
+/* Launchers and their daemons. The first two may have an ending, as in mpirun.mpich. */
+static const char *const launcher_families[] = {"mpirun.", "mpiexec."};
+static const char *const launchers[] = {
+    "mpirun", "mpiexec", "orterun", "orted", "prterun",  "prte",   "prted",           "oshrun",
+    "srun",   "aprun",   "jsrun",   "ibrun", "shmemrun", "rsinst", "hydra_pmi_proxy", "hydra_bstrap_proxy",
+};
+
+/* MPI's launchers come first, because under a scheduler they inherit its variables. */
+static const char *const local_rank_variables[] = {
+    "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",    "PALS_LOCAL_RANKID",
+    "JSM_NAMESPACE_LOCAL_RANK",   "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID",
+};
+
+static bool inherits_modules(void)
+{
+    for (const char *list = rsinst_variable("LD_PRELOAD"); list && *list; list++)
+        if (rsinst_after(list, "/librsinst-"))
+            return true;
+    return false;
+}
+
+static bool is_launcher(void)
+{
+    const char *name = rsinst_after_last(program_invocation_name ? program_invocation_name : "", '/');
+    for (size_t i = 0; i < COUNT_OF(launcher_families); i++)
+        if (rsinst_after(name, launcher_families[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (rsinst_equal(name, launchers[i]))
+            return true;
+    return false;
+}
+
+/* A process outside a launch is the first on its node. */
+static uint64_t local_rank(void)
+{
+    for (size_t i = 0; i < COUNT_OF(local_rank_variables); i++) {
+        const char *value = rsinst_variable(local_rank_variables[i]);
+        if (value)
+            return rsinst_parse_number(&value, 10);
+    }
+    return 0;
+}
+
+/* The list reads like "0,4-7". */
+static bool is_listed(uint64_t rank, const char *list)
+{
+    do {
+        uint64_t first = rsinst_parse_number(&list, 10), last = first;
+        if (*list == '-') {
+            list++;
+            last = rsinst_parse_number(&list, 10);
+        }
+        if (first <= rank && rank <= last)
+            return true;
+    } while (*list++ == ',');
+    return false;
+}
+
+/* The fraction reads like "1/10". The lot comes from the process's identity, so it holds across exec. */
+static bool is_drawn(const char *fraction)
+{
+    uint64_t chances = rsinst_parse_number(&fraction, 10);
+    uint64_t lots = *fraction++ == '/' ? rsinst_parse_number(&fraction, 10) : 1;
+    char machine[200];
+    struct text text = TEXT_IN(machine);
+    rsinst_append_machine(&text);
+    struct lineage lineage;
+    rsinst_read_lineage(&lineage, 1);
+    uint64_t lot = rsinst_hash_text(rsinst_hash(HASH_START, lineage.members, sizeof *lineage.members), machine);
+    /* The low bits of this hash follow those of the process id. */
+    return lots == 0 || (lot ^ lot >> 32) % lots < chances;
+}
+
+bool rsinst_is_left_out(void)
+{
+    const char *ranks = rsinst_variable("RSINST_LOCAL_RANKS"), *fraction = rsinst_variable("RSINST_PROCESS_FRACTION");
+    return (inherits_modules() && is_launcher()) || (ranks && !is_listed(local_rank(), ranks)) ||
+           (fraction && !is_drawn(fraction));
+}
