@@ -3,6 +3,7 @@
 //! [`Summary::of`] makes the sums that every report starts from.
 
 mod breakdown;
+pub mod clocks;
 mod compare;
 mod crowding;
 mod efficiency;

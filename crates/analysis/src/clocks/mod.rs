@@ -1,0 +1,144 @@
+//! Brings the clocks of a trace's hosts into line, from the program's own communication.
+//!
+//! A first pass over a sample of the messages and collective operations finds each clock's offset
+//! and drift. A second replays them all, and moves a clock forward wherever something would still
+//! arrive before it was sent. All threads of a host move alike, so their order is kept.
+
+mod causality;
+mod correction;
+mod exchanges;
+mod fit;
+mod sample;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use rsinst_model::trace::{Definitions, Event, EventKind, Events, Trace};
+use rsinst_model::{Damage, Profile};
+
+use crate::units::seconds;
+use correction::Correction;
+use exchanges::Layout;
+
+struct Aligned {
+    recorded: Box<dyn Trace>,
+    definitions: Definitions,
+    /// The index in `corrections` for each location.
+    clock_of: Vec<usize>,
+    corrections: Vec<Correction>,
+}
+
+/// The trace with one clock for all locations. A note says what was done, if anything was.
+pub fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
+    let recorded = trace.definitions();
+    let mut numbers = BTreeMap::new();
+    let clock_of = Vec::from_iter(recorded.clocks.iter().map(|clock| {
+        let next = numbers.len();
+        *numbers.entry(clock).or_insert(next)
+    }));
+    if numbers.len() < 2 {
+        return trace;
+    }
+    let layout = Layout::new(profile, trace.as_ref(), &clock_of, numbers.len());
+    let lines = fit::lines(&sample::observe(&layout), numbers.len());
+    let unknown = lines.iter().filter(|line| line.is_none()).count();
+    let lines = lines.into_iter().map(Option::unwrap_or_default);
+    let mut corrections = Vec::from_iter(lines.map(Correction::new));
+    let moved = causality::enforce(&layout, &mut corrections);
+
+    let mut definitions = recorded.clone();
+    definitions
+        .notes
+        .extend(notes(&corrections, recorded.end, unknown, moved));
+    let spans = layout.spans().into_iter().zip(&corrections);
+    let spans =
+        Vec::from_iter(spans.filter_map(|(span, clock)| Some(span?.map(|time| clock.apply(time)))));
+    let first = spans.iter().map(|span| span[0]).min().unwrap_or(0);
+    let last = spans.iter().map(|span| span[1]).max().unwrap_or(0);
+    if corrections.iter().any(Correction::changes_times) {
+        corrections.iter_mut().for_each(|clock| clock.shift(-first));
+        definitions.end = last - first;
+        definitions.origin += if definitions.origin == 0 { 0 } else { first };
+    }
+    definitions.clocks.fill(0);
+    Box::new(Aligned {
+        recorded: trace,
+        definitions,
+        clock_of,
+        corrections,
+    })
+}
+
+fn notes(
+    corrections: &[Correction],
+    end: i64,
+    unknown: usize,
+    moved: causality::Moved,
+) -> Vec<String> {
+    let lines = || corrections.iter().map(|correction| correction.line);
+    let offset = lines()
+        .map(|line| line.at(0).abs().max(line.at(end).abs()))
+        .fold(0.0, f64::max);
+    let drift = lines()
+        .map(|line| line.slope.abs() * 1e6)
+        .fold(0.0, f64::max);
+    let mut notes = Vec::new();
+    if offset > 0.0 {
+        let offset = seconds(offset * 1e-9);
+        notes.push(format!(
+            "Clocks differed by up to {offset}, and drifted by up to {drift:.1} parts per million; both were corrected."
+        ));
+    }
+    if moved.count > 0 {
+        let (count, longest) = (moved.count, seconds(moved.longest as f64 * 1e-9));
+        notes.push(format!(
+            "Arrivals that were moved behind their sending, by up to {longest}: {count}."
+        ));
+    }
+    if unknown > 0 {
+        notes.push(format!(
+            "Clocks that stay as recorded, because no communication leads to them: {unknown}."
+        ));
+    }
+    notes
+}
+
+struct AlignedEvents<'a> {
+    recorded: Box<dyn Events + 'a>,
+    correction: &'a Correction,
+}
+
+impl Events for AlignedEvents<'_> {
+    fn read(&mut self, events: &mut Vec<Event>) {
+        let start = events.len();
+        self.recorded.read(events);
+        for event in &mut events[start..] {
+            event.time = self.correction.apply(event.time);
+            if let EventKind::Activity { start, end, .. } = &mut event.kind {
+                [*start, *end] = [*start, *end].map(|time| self.correction.apply(time).max(0));
+            }
+        }
+    }
+
+    fn damage(&self) -> Option<Damage> {
+        self.recorded.damage()
+    }
+}
+
+impl Trace for Aligned {
+    fn definitions(&self) -> &Definitions {
+        &self.definitions
+    }
+
+    fn events(&self, location: usize) -> Box<dyn Events + '_> {
+        let recorded = self.recorded.events(location);
+        match &self.corrections[self.clock_of[location]] {
+            correction if correction.changes_times() => Box::new(AlignedEvents {
+                recorded,
+                correction,
+            }),
+            _ => recorded,
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Made-up traces with known true times.
+
+use rsinst_model::trace::*;
+use rsinst_model::{Location, Process, Profile};
+
+use super::align;
+
+const SECOND: Time = 1_000_000_000;
+const LATENCY: Time = 2000;
+
+struct World {
+    events: Vec<Vec<Event>>,
+}
+
+fn message(peer: usize) -> Message {
+    Message {
+        communicator: 0,
+        peer: peer as u32,
+        tag: 0,
+        bytes: 8,
+    }
+}
+
+impl World {
+    fn new(ranks: usize) -> Self {
+        Self {
+            events: vec![Vec::new(); ranks],
+        }
+    }
+
+    fn add(&mut self, rank: usize, time: Time, kind: EventKind) {
+        self.events[rank].push(Event { time, kind });
+    }
+
+    fn send(&mut self, from: usize, to: usize, time: Time) {
+        self.add(from, time, EventKind::Send(message(to), None));
+        self.add(to, time + LATENCY, EventKind::Receive(message(from), None));
+    }
+
+    /// Rank 0 comes `early`, and waits.
+    fn barrier(&mut self, time: Time, early: Time) {
+        let part = Collective {
+            operation: Operation::Barrier,
+            communicator: 0,
+            root: None,
+            sent: 0,
+            received: 0,
+        };
+        for rank in 0..self.events.len() {
+            self.add(
+                rank,
+                time - if rank == 0 { early } else { 0 },
+                EventKind::CollectiveBegin,
+            );
+            self.add(rank, time + LATENCY, EventKind::CollectiveEnd(part));
+        }
+    }
+
+    /// Records each rank through its own clock, and aligns the result.
+    fn aligned(&self, clock: impl Fn(usize, Time) -> Time) -> RecordedTrace {
+        let ranks = self.events.len() as u32;
+        let mut trace = RecordedTrace {
+            events: self.events.clone(),
+            ..RecordedTrace::default()
+        };
+        let mut profile = Profile::default();
+        for (rank, events) in trace.events.iter_mut().enumerate() {
+            events
+                .iter_mut()
+                .for_each(|event| event.time = clock(rank, event.time));
+            let threads = vec![Location::default()];
+            profile.processes.push(Process {
+                rank: Some(rank as u32),
+                threads,
+                ..Process::default()
+            });
+        }
+        trace.definitions.clocks = (0..ranks).collect();
+        trace.definitions.communicators = vec![Communicator {
+            members: (0..ranks).collect(),
+            ..Communicator::default()
+        }];
+        let aligned = align(&profile, Box::new(trace));
+        let read = |location| {
+            let mut events = Vec::new();
+            for_each_event(aligned.as_ref(), location, |event| events.push(*event));
+            assert!(events.is_sorted_by_key(|event| event.time));
+            events
+        };
+        RecordedTrace {
+            definitions: aligned.definitions().clone(),
+            events: (0..ranks as usize).map(read).collect(),
+        }
+    }
+
+    /// The largest error, once the two agree on the first event.
+    fn error(&self, trace: &RecordedTrace) -> Time {
+        let shift = trace.events[0][0].time - self.events[0][0].time;
+        let pairs = self
+            .events
+            .iter()
+            .flatten()
+            .zip(trace.events.iter().flatten());
+        pairs
+            .map(|(real, got)| (got.time - shift - real.time).abs())
+            .max()
+            .unwrap()
+    }
+}
+
+fn skewed(rank: usize, time: Time) -> Time {
+    time + (rank as Time % 3) * 5 * SECOND + time * rank as Time / 10_000
+}
+
+fn times(trace: &RecordedTrace, rank: usize, wanted: fn(&EventKind) -> bool) -> Vec<Time> {
+    let events = trace.events[rank].iter();
+    events
+        .filter(|event| wanted(&event.kind))
+        .map(|event| event.time)
+        .collect()
+}
+
+#[test]
+fn messages_along_a_chain_give_offset_and_drift() {
+    let mut world = World::new(6);
+    for step in 0..2000 {
+        for rank in 0..5 {
+            let time = step * 10_000_000 + rank as Time * 100_000;
+            world.send(rank, rank + 1, time);
+            world.send(rank + 1, rank, time + 10_000);
+        }
+    }
+    let trace = world.aligned(skewed);
+    assert!(world.error(&trace) < 100, "{}", world.error(&trace));
+    assert!(trace.definitions.notes[0].contains("both were corrected"));
+    assert_eq!(trace.definitions.clocks, [0; 6]);
+}
+
+#[test]
+fn a_rank_that_always_waits_does_not_bias_the_result() {
+    let mut world = World::new(3);
+    (1..20).for_each(|step| world.barrier(step * SECOND, SECOND / 2));
+    assert!(world.error(&world.aligned(skewed)) < 100);
+}
+
+#[test]
+fn clocks_that_agree_are_left_alone() {
+    let mut world = World::new(3);
+    (1..20).for_each(|step| world.barrier(step * SECOND, 5000));
+    let trace = world.aligned(|rank, time| time + 100 * rank as Time);
+    assert_eq!(trace.events[0], world.events[0]);
+    assert_eq!(trace.events[2][0].time, SECOND + 200);
+    assert_eq!(trace.definitions.notes, [""; 0]);
+}
+
+#[test]
+fn nothing_arrives_before_it_was_sent_even_if_a_clock_wanders() {
+    let mut world = World::new(2);
+    for step in 0..5000 {
+        world.send(0, 1, step * 1_000_000);
+        world.send(1, 0, step * 1_000_000 + 10_000);
+    }
+    let wander = |time: Time| (50_000.0 * (time as f64 * 3e-9).sin()) as Time;
+    let trace = world.aligned(|rank, time| skewed(rank, time) + rank as Time * wander(time));
+    for (from, to) in [(0, 1), (1, 0)] {
+        let sends = times(&trace, from, |kind| matches!(kind, EventKind::Send(..)));
+        let arrivals = times(&trace, to, |kind| matches!(kind, EventKind::Receive(..)));
+        assert!(sends.iter().zip(&arrivals).all(|(sent, got)| sent <= got));
+    }
+    assert!(world.error(&trace) < 200_000);
+    assert!(trace.definitions.notes[1].contains("moved behind their sending"));
+}
+
+#[test]
+fn receives_match_in_the_order_of_their_posting() {
+    let mut world = World::new(2);
+    world.add(0, 1000, EventKind::Send(message(1), None));
+    world.add(0, 9000, EventKind::Send(message(1), None));
+    world.add(1, 0, EventKind::ReceivePosted(1));
+    world.add(1, 10, EventKind::ReceivePosted(2));
+    world.add(1, 5000, EventKind::Receive(message(0), Some(2)));
+    world.add(1, 9500, EventKind::Receive(message(0), Some(1)));
+    assert_eq!(world.aligned(|_, time| time).events[1][2].time, 9000);
+}
+
+#[test]
+fn exchanges_without_another_end_hold_nothing_up() {
+    let mut world = World::new(3);
+    world.add(0, 0, EventKind::Receive(message(2), None));
+    (1..9).for_each(|step| world.barrier(step * SECOND, 0));
+    world.events[2].truncate(6);
+    assert!(world.error(&world.aligned(skewed)) < 100);
+}
