@@ -249,3 +249,41 @@ fn no_mutation_makes_the_reader_or_a_writer_panic() {
     }
     assert!((200..3800).contains(&accepted), "{accepted}");
 }
+
+#[test]
+fn every_value_of_a_wide_report_reaches_its_own_thread() {
+    const THREADS: usize = 4099;
+    const PATHS: usize = 70;
+    let count = |path: usize, thread: usize| ((path * THREADS + thread) % 1013) as u64;
+    let rows =
+        (0..PATHS).map(|path| (0..THREADS).flat_map(move |at| count(path, at).to_le_bytes()));
+    let rows = Vec::from_iter(rows.map(Vec::from_iter));
+    let metrics = r#"<metric id="0"><uniq_name>visits</uniq_name><dtype>UINT64</dtype></metric>
+        <metric id="1"><uniq_name>cycles</uniq_name><dtype>UINT64</dtype></metric>"#;
+    let cnodes =
+        String::from_iter((0..PATHS).map(|id| format!(r#"<cnode id="{id}" calleeId="0"/>"#)));
+    let profile = read(&archive(&[
+        ("0.index", dense_index()),
+        ("0.data", plain(&rows.concat())),
+        ("1.index", dense_index()),
+        (
+            "1.data",
+            compressed(&Vec::from_iter(rows.iter().map(Vec::as_slice))),
+        ),
+        ("anchor.xml", anchor(metrics, &cnodes, THREADS)),
+    ]))
+    .unwrap();
+    assert_eq!(profile.locations().count(), THREADS);
+    for (at, thread) in profile.locations().enumerate() {
+        let wanted = (0..PATHS).map(|path| (path, count(path, at)));
+        let wanted = Vec::from_iter(wanted.filter(|pair| pair.1 > 0));
+        let visits = thread
+            .cells
+            .iter()
+            .map(|cell| (cell.path.index(), cell.visits));
+        let cycles =
+            (thread.values.iter()).map(|value| (value.path.unwrap().index(), value.amount as u64));
+        assert_eq!(Vec::from_iter(visits), wanted);
+        assert_eq!(Vec::from_iter(cycles), wanted);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Read;
+use std::ops::Range;
 
 use flate2::bufread::ZlibDecoder;
 use rsinst_model::Aggregation;
@@ -18,6 +19,8 @@ const DENSE: u8 = 3;
 const INDEX_HEADER: usize = 22;
 /// Rows shorter than this are not worth a system call each, so their member is read whole.
 const SHORT_ROW: u64 = 2048;
+/// No measurement is this large, and sums of smaller numbers stay finite.
+const IMPLAUSIBLE: f64 = 1e100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Number {
@@ -246,14 +249,25 @@ impl<'a> Column<'a> {
         }
     }
 
-    fn row<'b>(&'b self, position: usize, buffers: &'b mut Buffers) -> Result<&'b [u8]> {
+    pub fn is_compressed(&self) -> bool {
+        self.streams.is_some()
+    }
+
+    /// Some bytes of the stored row at `position`.
+    fn row<'b>(
+        &'b self,
+        position: usize,
+        part: Range<usize>,
+        buffers: &'b mut Buffers,
+    ) -> Result<&'b [u8]> {
         let span = match &self.streams {
             Some(streams) => streams[position],
             None => Span {
                 start: self.member.start
                     + DATA_MAGIC.len() as u64
-                    + position as u64 * self.row_size,
-                length: self.row_size,
+                    + position as u64 * self.row_size
+                    + part.start as u64,
+                length: part.len() as u64,
             },
         };
         let stored = match &self.preloaded {
@@ -266,13 +280,13 @@ impl<'a> Column<'a> {
         let row = &mut buffers.unpacked;
         row.clear();
         if stored.is_empty() {
-            row.resize(self.row_size as usize, 0);
+            row.resize(part.len(), 0);
             return Ok(row);
         }
         let fault = |cause: String| Fault::at(format!("{}, row {position}", self.name), cause);
         let mut stream = ZlibDecoder::new(stored).take(self.row_size + 1);
         match stream.read_to_end(row) {
-            Ok(size) if size as u64 == self.row_size => Ok(row),
+            Ok(size) if size as u64 == self.row_size => Ok(&row[part]),
             Ok(_) => Err(fault(format!(
                 "it does not unpack to {} bytes",
                 self.row_size
@@ -281,41 +295,59 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// Reads one field of the stored row at `position`, a number for each location.
+    /// Reads one field of the stored row at `position`, for the locations from the `first` on.
+    /// Returns whether all numbers are plausible; the others become 0.
     pub fn decode(
         &self,
         position: usize,
+        first: usize,
         field: Field,
         buffers: &mut Buffers,
         numbers: &mut [f64],
-    ) -> Result<()> {
-        let values = self.row(position, buffers)?;
-        let values = values.chunks_exact(self.value_type.size);
-        let pairs = values.map(|value| &value[field.offset..]).zip(numbers);
-        let word = |bytes: &[u8]| {
-            let word = u64::from_le_bytes(*bytes.first_chunk().expect("a value holds its field"));
-            if self.big_endian {
-                word.swap_bytes()
-            } else {
-                word
+    ) -> Result<bool> {
+        let size = self.value_type.size;
+        let row = self.row(
+            position,
+            first * size..(first + numbers.len()) * size,
+            buffers,
+        )?;
+        // Nearly all files hold these two, which get loops simple enough to be vectorised.
+        let words = row
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u64::from_le_bytes(word));
+        match (field.number, size, self.big_endian) {
+            (Number::Float, 8, false) => return Ok(store(words.map(f64::from_bits), numbers)),
+            (Number::Unsigned(8), 8, false) => return Ok(store(words.map(count), numbers)),
+            _ => {}
+        }
+        let values = row.chunks_exact(size).map(|value| &value[field.offset..]);
+        let word = |bytes: &[u8]| unsigned(bytes, self.big_endian);
+        let number = |value: &[u8]| match field.number {
+            Number::Float => f64::from_bits(word(&value[..8])),
+            Number::Unsigned(size) => count(word(&value[..size])),
+            Number::Signed(size) => {
+                let unused = 64 - 8 * size;
+                ((word(&value[..size]) << unused) as i64 >> unused) as f64
             }
         };
-        match field.number {
-            Number::Float => pairs.for_each(|(bytes, to)| *to = f64::from_bits(word(bytes))),
-            // A counter in the upper half of the range has run below zero.
-            Number::Unsigned(8) => pairs.for_each(|(bytes, to)| {
-                *to = i64::try_from(word(bytes)).map_or(f64::NAN, |count| count as f64);
-            }),
-            Number::Unsigned(size) => {
-                pairs
-                    .for_each(|(bytes, to)| *to = unsigned(&bytes[..size], self.big_endian) as f64);
-            }
-            Number::Signed(size) => pairs.for_each(|(bytes, to)| {
-                let unused = 64 - 8 * size;
-                let raised = unsigned(&bytes[..size], self.big_endian) << unused;
-                *to = (raised as i64 >> unused) as f64;
-            }),
-        }
-        Ok(())
+        Ok(store(values.map(number), numbers))
     }
+}
+
+/// A counter in the upper half of the range has run below zero.
+fn count(word: u64) -> f64 {
+    i64::try_from(word).map_or(f64::NAN, |count| count as f64)
+}
+
+/// Returns whether all values are plausible, and stores 0 for the others.
+fn store(values: impl Iterator<Item = f64>, numbers: &mut [f64]) -> bool {
+    let mut implausible = 0_u64;
+    for (value, number) in values.zip(numbers) {
+        let is_plausible = value.abs() < IMPLAUSIBLE;
+        implausible += u64::from(!is_plausible);
+        *number = if is_plausible { value } else { 0.0 };
+    }
+    implausible == 0
 }

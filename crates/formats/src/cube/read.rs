@@ -11,8 +11,8 @@ use rsinst_model::{
 use super::anchor::{self, Anchor, Group, LocationEntry, MetricEntry};
 use super::archive::Archive;
 use super::column::{Column, Field, Number, ValueType};
-use super::values::{self, Quantity, Stored};
-use super::{Fault, Result, extras, names, rows};
+use super::quantity::{Quantity, Stored};
+use super::{Fault, Result, extras, names, rows, values};
 use crate::ReadError;
 
 /// The metrics that cells hold.
@@ -51,14 +51,12 @@ fn read_report(path: &Path, progress: &dyn Fn(u64, u64)) -> Result<Profile> {
     let report_share = |share: f64| progress((share * size as f64) as u64, size);
     let mut locations = vec![Location::default(); anchor.locations.len()];
     let quantities = cell_quantities(&anchor, &stored, &profile);
-    values::fill_cells(&quantities, &mut locations, &report_share)?;
-    for (stored, id) in stored.iter().zip(define_metrics(&anchor, &mut profile)) {
-        if let (Some(stored), Some(id)) = (stored, id) {
-            values::fill_values(stored, id, &profile.tree, &mut locations)?;
-        }
-    }
+    let times = values::fill_cells(&quantities, &mut locations, &report_share)?;
+    let further = stored.iter().zip(define_metrics(&anchor, &mut profile));
+    let further = Vec::from_iter(further.filter_map(|(stored, id)| stored.as_ref().zip(id)));
+    values::fill_values(&further, &profile.tree, &mut locations)?;
     note_omissions(&anchor, &stored, &mut profile);
-    define_processes(&anchor, locations, &mut profile);
+    define_processes(&anchor, locations, &times, &mut profile);
     extras::restore(&anchor, &mut profile);
     Ok(profile)
 }
@@ -270,8 +268,13 @@ fn shortened(name: &str) -> String {
     name.chars().take(LONGEST_COPIED_NAME).collect()
 }
 
-/// `locations` are in the order of their ids.
-fn define_processes(anchor: &Anchor, mut locations: Vec<Location>, profile: &mut Profile) {
+/// `locations` and their `times` are in the order of their ids.
+fn define_processes(
+    anchor: &Anchor,
+    mut locations: Vec<Location>,
+    times: &[f64],
+    profile: &mut Profile,
+) {
     let root = (!profile.tree.is_empty()).then(|| profile.region_at(PathId::new(0)));
     let program = root.filter(|root| root.kind == "measurement" && !names::is_reserved(&root.name));
     let program = program.map(|root| shortened(&root.name));
@@ -286,11 +289,7 @@ fn define_processes(anchor: &Anchor, mut locations: Vec<Location>, profile: &mut
         let threads: Vec<_> = threads.collect();
         let mut process = Process {
             program: program.clone().unwrap_or_default(),
-            duration: threads[0]
-                .cells
-                .iter()
-                .fold(0.0, |sum, cell| sum + cell.time)
-                .max(0.0),
+            duration: times[members[0].id as usize].max(0.0),
             threads,
             ..identity(anchor, &anchor.groups[members[0].group])
         };
