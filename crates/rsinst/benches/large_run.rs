@@ -11,7 +11,12 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use rsinst_model::Record;
+
+use image::Image;
+
+#[expect(dead_code, reason = "the tests use more of it")]
+#[path = "../../../tests/e2e/reading/image.rs"]
+mod image;
 
 const RSINST: &str = env!("CARGO_BIN_EXE_rsinst");
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -20,110 +25,52 @@ const PROCESSES: u32 = 10_000;
 const CALL_PATHS: usize = 1000;
 const REGIONS: usize = 100;
 const CHILDREN: usize = 8;
-const REPEATS: usize = 3;
-/// The size of a record in a profile, and the unit of its ids.
-const RECORD: usize = 64;
+const REPEATS: usize = 5;
 
-/// Loads every value of a report with pycubexr, exclusive as ours are.
+/// Loads every value of a report with pycubexr, and keeps them all, exclusive as ours are.
 const PYCUBEXR: &str = "
 import sys, pycubexr
 with pycubexr.CubexParser(sys.argv[1]) as report:
+    kept = []
     for metric in report.all_metrics():
         values = report.get_metric_values(metric)
         for cnode in report.all_cnodes():
-            values.cnode_values(cnode, convert_to_exclusive=True)
+            kept.append(values.cnode_values(cnode, convert_to_exclusive=True))
 ";
 
-/// The bytes of one process, as `spec/profile-format.md` lays them out.
-struct Image {
-    bytes: Vec<u8>,
-    nodes: Vec<usize>,
-}
-
-impl Image {
-    fn set(&mut self, offset: usize, bytes: &[u8]) {
-        self.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
-    }
-
-    fn link(&mut self, offset: usize, target: usize) {
-        self.set(offset, &((target / RECORD) as u32).to_le_bytes());
-    }
-
-    fn append(&mut self, kind: u8, size: usize) -> usize {
-        let (offset, size) = (self.bytes.len(), size.next_multiple_of(RECORD));
-        self.bytes.resize(offset + size, 0);
-        self.set(offset, &[kind]);
-        self.set(offset + 4, &(size as u32).to_le_bytes());
-        offset
-    }
-
-    fn end_block(&mut self, block: usize) {
-        self.set(
-            block + 4,
-            &((self.bytes.len() - block) as u32).to_le_bytes(),
+/// A process with all its call paths and no visits, and the node of each path.
+fn unmeasured(processes: u32) -> (Image, Vec<usize>) {
+    let mut image = Image::of_rank(0, processes as i32);
+    let mut nodes: Vec<usize> = Vec::new();
+    for path in 0..CALL_PATHS {
+        let region = path % REGIONS;
+        image.node = parent(path).map_or(0, |parent| nodes[parent]);
+        nodes.push(
+            image
+                .descend(&format!("step_{region}@{}", 1 + 10 * region))
+                .node,
         );
     }
+    (image, nodes)
+}
 
-    fn define(&mut self, number: usize) -> usize {
-        let record = Record {
-            kind: "function".into(),
-            role: "function".into(),
-            short_name: format!("step_{number}"),
-            file: "solver.c".into(),
-            line: 1 + 10 * number as u32,
-            ..Record::default()
-        };
-        let text = record.encode();
-        let offset = self.append(3, 17 + text.len());
-        self.set(offset + 16, text.as_bytes());
-        offset
-    }
+fn parent(path: usize) -> Option<usize> {
+    Some(path.checked_sub(1)? / CHILDREN)
+}
 
-    fn new(processes: u32) -> Self {
-        let (bytes, nodes) = (vec![0; 256], Vec::new());
-        let mut image = Self { bytes, nodes };
-        let block = image.append(1, RECORD);
-        let note = image.append(2, RECORD);
-        image.set(note + 16, b"program\0solver");
-        let thread = image.append(4, 2 * RECORD);
-        let regions: Vec<_> = (0..REGIONS).map(|number| image.define(number)).collect();
-        image.end_block(block);
-        let block = image.append(1, RECORD);
-        image.link(block + 8, thread);
-        for path in 0..CALL_PATHS {
-            let node = image.append(5, RECORD);
-            if path > 0 {
-                image.link(node + 8, image.nodes[(path - 1) / CHILDREN]);
-            }
-            image.link(node + 12, regions[path % REGIONS]);
-            image.nodes.push(node);
+/// Gives it the times of one rank, which differ from all others'.
+fn measure(image: &mut Image, nodes: &[usize], rank: u32) {
+    let mut times = vec![0.0; CALL_PATHS];
+    for path in (0..CALL_PATHS).rev() {
+        let nanoseconds = 1_000_000 + (path + 7) * (rank as usize + 13) * 7919 % 900_000;
+        times[path] += nanoseconds as f64 * 1e-9;
+        if let Some(parent) = parent(path) {
+            times[parent] += times[path];
         }
-        image.end_block(block);
-        image.set(0, b"RSINSTPF\x01");
-        image.set(16, &(image.bytes.len() as u64).to_le_bytes());
-        image.set(24, &[1]);
-        image.set(36, &processes.to_le_bytes());
-        image.set(48, &1_700_000_000_000_000_000_u64.to_le_bytes());
-        image.set(56, &1e9_f64.to_le_bytes());
-        image
+        image.node = nodes[path];
+        image.visit(10, times[path]);
     }
-
-    /// Gives it the times of one rank, which differ from all others'.
-    fn measure(&mut self, rank: u32) {
-        let mut times = vec![0_u64; CALL_PATHS];
-        for path in (0..CALL_PATHS).rev() {
-            times[path] += 1_000_000 + (path as u64 + 7) * (u64::from(rank) + 13) * 7919 % 900_000;
-            let time = times[path];
-            if path > 0 {
-                times[(path - 1) / CHILDREN] += time;
-            }
-            let fields = [10, time, time / 20, time / 5, 0, 10].map(u64::to_le_bytes);
-            self.set(self.nodes[path] + 16, fields.as_flattened());
-        }
-        self.set(32, &rank.to_le_bytes());
-        self.set(64, &times[0].to_le_bytes());
-        self.set(80, &(rank + 1).to_le_bytes());
-    }
+    image.ranked(rank as i32).lasting(times[0]);
 }
 
 /// Seconds, and bytes of memory.
@@ -183,9 +130,10 @@ fn benchmark(processes: u32) -> Result<Cost> {
     let (folder, own) = (scratch.path(), std::env::current_exe()?);
     let run = folder.join("large.rsinst/run-1");
     fs::create_dir_all(&run)?;
-    let mut image = Image::new(processes);
+    let (template, nodes) = unmeasured(processes);
     for rank in 0..processes {
-        image.measure(rank);
+        let mut image = template.clone();
+        measure(&mut image, &nodes, rank);
         fs::write(run.join(format!("{rank}.profile")), &image.bytes)?;
     }
     let rsinst = |arguments: &[&str]| cost(RSINST, arguments, folder);

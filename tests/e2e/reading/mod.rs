@@ -4,6 +4,7 @@ mod damage;
 mod diff;
 mod figures;
 mod findings;
+mod image;
 mod sample;
 mod scale;
 mod synthetic;
