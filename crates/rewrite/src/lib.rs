@@ -33,6 +33,9 @@ pub struct Rewritten {
     /// What should have had a probe and has none, a short phrase each. Kinds of function that are
     /// never probed, and regions that the options leave out, do not count.
     pub shortfalls: Vec<String>,
+    /// Whether the text must be compiled without type-based alias analysis, because a function that
+    /// gets one object under two types may no longer be inlined.
+    pub relies_on_aliasing: bool,
 }
 
 /// A text that gets no probes at all, with the reason as a short phrase.

@@ -67,6 +67,12 @@ pub struct Options {
     /// Whether the compiler evaluates the condition and the chunk size of a combined directive once,
     /// where GCC does so as if the directive were split.
     pub evaluates_clauses_once: bool,
+    /// Whether an empty last section of Fortran's `PARALLEL SECTIONS` does not count as the last.
+    pub drops_empty_sections: bool,
+    /// Whether the compiler takes a comment as the excuse for falling through to a `case`.
+    pub heeds_comments: bool,
+    /// Whether the compiler places what a macro expands to at its last token, and not at its name.
+    pub locates_macros_at_end: bool,
     /// The constructs to leave alone; `omp` stands for all.
     pub disabled: Disabled,
     pub effort: Effort,
@@ -85,6 +91,9 @@ impl Options {
             gnu_inline: false,
             splits_scans: true,
             evaluates_clauses_once: false,
+            drops_empty_sections: true,
+            heeds_comments: false,
+            locates_macros_at_end: false,
             disabled: Disabled::default(),
             effort: Effort::default(),
             annotations: false,
@@ -101,6 +110,11 @@ pub trait Host {
 
     /// The path and text of the file that a Fortran `INCLUDE` line names.
     fn include(&self, _name: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+        None
+    }
+
+    /// The text of a file that a line marker names.
+    fn source(&self, _name: &[u8]) -> Option<Vec<u8>> {
         None
     }
 

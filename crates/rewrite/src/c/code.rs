@@ -85,7 +85,14 @@ impl<'a> Code<'a> {
                 ("[", Some("[")) => partners[at],
                 _ => at,
             };
-            if last == at {
+            if is_cxx && token.text == "compl" {
+                // The one alternative spelling that can stand in a function's name.
+                tokens.push(Token {
+                    text: "~",
+                    kind: Kind::Punctuation,
+                    ..*token
+                });
+            } else if last == at {
                 tokens.push(*token);
             } else {
                 attributes.push(Attribute {

@@ -4,6 +4,7 @@
 //! the definitions (`outline`). Whatever decides if the result compiles, such as where a block ends,
 //! comes from the tokens, so that an error in the syntax tree cannot misplace a probe.
 
+mod aliasing;
 mod annotations;
 mod calls;
 mod code;
@@ -15,6 +16,7 @@ mod facts;
 mod functions;
 mod heads;
 mod keywords;
+mod layout;
 mod lex;
 mod names;
 mod outline;
@@ -129,6 +131,7 @@ impl<'a> Unit<'a> {
             Functions::None => vec![Some("-functions=none"); count],
         };
         let tail_calls = tail_calls::find(self);
+        let mut probed = Vec::new();
         for (index, function) in self.functions.iter().enumerate() {
             let record = self.record(function, output);
             let excluded = exclusions[index].map(|exclusion| exclusion.reason);
@@ -137,6 +140,7 @@ impl<'a> Unit<'a> {
                 output.omit(record, reason);
                 continue;
             }
+            probed.push(index);
             let site = output.site(record);
             if let Some(recursive) = &tail_calls[index] {
                 tail_calls::probe(self.code, function, recursive, &site, output);
@@ -145,6 +149,7 @@ impl<'a> Unit<'a> {
                 output.declare_in(&function.body, &guard);
             }
         }
+        output.result.relies_on_aliasing = aliasing::is_relied_on(self, &probed);
     }
 }
 
@@ -161,6 +166,11 @@ fn as_text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rewritten, Refusal> {
+    let restored = layout::restored(source, options, host);
+    let source = Source {
+        text: restored.as_deref().unwrap_or(source.text),
+        ..source
+    };
     let text = as_text(source.text);
     let code = Code::read(&text, source, options.language == Language::Cxx)?;
     let functions = functions::find(&code);

@@ -8,7 +8,8 @@ use std::ops::Range;
 use rsinst_model::Record;
 
 use super::code::Code;
-use super::lex::Position;
+use super::layout;
+use super::lex::{File, Position};
 use crate::openmp::Place;
 use crate::{Edits, Host, Refusal, Rewritten};
 
@@ -19,7 +20,7 @@ const PRELUDE: &str = include_str!("prelude.in");
 const TAIL_CALL_PRELUDE: &str = include_str!("tail_calls.in");
 
 /// Columns further right than this are not kept.
-const WIDEST_COLUMN: usize = 1000;
+pub const WIDEST_COLUMN: usize = 1000;
 /// The pragmas that no declaration may precede in their block.
 const FIRST_IN_BLOCK: &[&str] = &[
     "STDC",
@@ -29,6 +30,18 @@ const FIRST_IN_BLOCK: &[&str] = &[
     "fp_contract",
     "OPENCL",
 ];
+
+/// A line marker on a line of its own, after which the text goes on at `position`.
+pub fn marker(files: &[File], position: Position) -> String {
+    let file = &files[position.file];
+    let escape = |&byte: &u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    let name: String = file.name.iter().map(escape).collect();
+    let flags = if file.is_quiet { " 3" } else { "" };
+    format!("\n# {} \"{name}\"{flags}\n", position.line)
+}
 
 /// Text before and after a stretch of the source.
 struct Wrap {
@@ -133,19 +146,8 @@ impl<'a> Output<'a> {
         )
     }
 
-    /// A line marker on a line of its own, after which the text goes on at `position`.
     pub fn marker(&self, position: Position) -> String {
-        let file = &self.code.files[position.file];
-        let escape = |&byte: &u8| match byte {
-            b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
-            _ => format!("\\{byte:03o}"),
-        };
-        let name: String = file.name.iter().map(escape).collect();
-        format!(
-            "\n# {} \"{name}\"{}\n",
-            position.line,
-            if file.is_quiet { " 3" } else { "" }
-        )
+        marker(&self.code.files, position)
     }
 
     /// An OpenMP directive on a line of its own, which leaves the text at `position`.
@@ -287,8 +289,7 @@ impl<'a> Output<'a> {
         }
         self.wraps
             .sort_by_key(|wrap| (wrap.bytes.start, Reverse(wrap.bytes.end)));
-        let reads_columns = (self.code.tokens.iter())
-            .any(|token| matches!(token.text, "source_location" | "__builtin_COLUMN"));
+        let reads_columns = layout::reads_columns(&self.code.tokens);
         let afters =
             (self.wraps.iter().rev()).map(|wrap| (wrap.bytes.end..wrap.bytes.end, &wrap.after));
         let befores = (self.wraps.iter()).map(|wrap| {

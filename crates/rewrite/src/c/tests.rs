@@ -51,6 +51,41 @@ fn pragmas(text: &str, options: &Options) -> Vec<String> {
 }
 
 #[test]
+fn a_destructor_may_be_spelt_with_compl() {
+    let text =
+        "struct A { compl A() {} }; B::compl B() {} int operator compl(A) { return compl 1; }";
+    let names = regions(text, &options(Language::Cxx));
+    assert_eq!(names, ["A::~A()", "B::~B()", "operator~(A)"]);
+    assert_eq!(
+        regions("int compl(void) {}", &options(Language::C)),
+        ["compl"]
+    );
+}
+
+#[test]
+fn only_one_object_in_two_guises_counts_as_aliasing() {
+    for (call, expected) in [
+        ("f(&u.a, &u.b)", true),
+        ("f(p->list, &p->a)", true),
+        ("f(&x, (float *)&x)", true),
+        ("f((float *)&global, 0)", true),
+        ("f(u.a, u.b)", false),
+        ("f(&u.a, &v.b)", false),
+        ("f(&s.x, &s.y)", false),
+        ("f(p, p)", false),
+        ("f(p, (char *)p->name)", false),
+        ("elsewhere(&u.a, &u.b)", false),
+    ] {
+        let text = format!(
+            "union U {{ int a; float b; short list[2]; }}; \
+             void f(int *i, float *r) {{ global++; }} void g(void) {{ {call}; }}"
+        );
+        let rewritten = attempt(text, &options(Language::C)).unwrap();
+        assert_eq!(rewritten.relies_on_aliasing, expected, "{call}");
+    }
+}
+
+#[test]
 fn names_read_as_in_the_source() {
     for (text, name) in [
         (

@@ -176,6 +176,9 @@ impl Rewriter<'_> {
         }
         let hoisted = self.hoist_bounds(&mut inner, site.block, site.depth)?;
         self.share_loop_variables(&mut outer, site.block);
+        if options.drops_empty_sections {
+            self.drop_last_empty_sections(site.block);
+        }
         if inner.treatment() != Treatment::Worksharing || options.disabled.covers(&inner) {
             let inner = self.bracket(inner, inner_end, site);
             return Some(
@@ -190,6 +193,19 @@ impl Rewriter<'_> {
             self.parallel(outer, &outer_end, Some(&work), &hoisted, site)
                 .holding(inner),
         )
+    }
+
+    /// gfortran drops them from a combined directive, but keeps the very last in a SECTIONS of its
+    /// own, where LASTPRIVATE would then copy out a variable that was never set.
+    fn drop_last_empty_sections(&mut self, block: &Block) {
+        let mut end = block.last;
+        for &section in block.sections.iter().rev() {
+            if !(section + 1..end).all(|index| self.analysis.is_comment(index)) {
+                break;
+            }
+            self.splicer.replace(section, Vec::new());
+            end = section;
+        }
     }
 
     fn parallel(

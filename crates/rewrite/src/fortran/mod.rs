@@ -33,7 +33,7 @@ use self::annotations::Annotations;
 use self::blocks::{Block, Unmatched};
 use self::classify::Kind;
 use self::outline::{Outline, ScopeKind};
-use self::probes::Probes;
+use self::probes::{Probes, Style};
 use self::prologue::Prologue;
 use self::splice::Splicer;
 use self::symbols::Symbols;
@@ -98,6 +98,7 @@ pub fn rewrite(
         saves_all: false,
         region_variables: Vec::new(),
     };
+    let styles = analysis.declaration_styles();
     let layers = analysis.mpi_layers();
     let mut result = Rewritten::default();
     for (&(scope, prologue), omission) in procedures.iter().zip(analysis.omissions(&procedures)) {
@@ -109,8 +110,7 @@ pub fn rewrite(
             rewriter.probe_openmp(&blocks[scope]);
         }
         let mut probes = std::mem::take(&mut rewriter.probes);
-        let may_be_pure = outline.scopes[scope].kind == ScopeKind::SeparateProcedure;
-        let declarations = probes.declarations(may_be_pure);
+        let declarations = probes.declarations(styles[scope]);
         rewriter
             .splicer
             .first_before(prologue.declarations, declarations);
@@ -138,6 +138,28 @@ impl Analysis<'_> {
                 selection::select(&facts)
             }
         }
+    }
+
+    /// For each scope, how it declares the entry points.
+    fn declaration_styles(&self) -> Vec<Style> {
+        let names_variant = |&index: &usize| {
+            self.outline.kinds[index] == Kind::Directive
+                && self.unit.statements[index]
+                    .text
+                    .starts_with("declarevariant")
+        };
+        let mut styles: Vec<Style> = Vec::new();
+        for scope in &self.outline.scopes {
+            let inherits = scope
+                .host
+                .is_some_and(|host| styles[host] == Style::External);
+            styles.push(match scope.kind {
+                ScopeKind::SeparateProcedure => Style::Pure,
+                _ if inherits || scope.body.iter().any(names_variant) => Style::External,
+                _ => Style::Interface,
+            });
+        }
+        styles
     }
 
     /// For each scope, whether it takes the place of an MPI procedure that the file calls in turn.

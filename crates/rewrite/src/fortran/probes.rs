@@ -61,6 +61,17 @@ pub fn key(record: &Record) -> String {
     format!("{}_8", record.key())
 }
 
+/// How a procedure declares the entry points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// By explicit interfaces, which draw no warning and allow no mismatch.
+    Interface,
+    /// By interfaces that claim to be `pure`, for a procedure that may be, for all that its text says.
+    Pure,
+    /// By name alone. gfortran applies a `declare variant` to the interfaces that its scope holds.
+    External,
+}
+
 /// The probes of one procedure.
 #[derive(Default)]
 pub struct Probes {
@@ -115,20 +126,22 @@ impl Probes {
         self.omit(record, reason);
     }
 
-    /// Explicit interfaces satisfy `implicit none (external)` and `-Werror=implicit-interface`.
-    /// They claim to be `pure` for a procedure that may be, for all that its text says.
-    pub fn declarations(&self, pure: bool) -> Vec<Inserted> {
+    pub fn declarations(&self, style: Style) -> Vec<Inserted> {
         if self.routines.is_empty() {
             return Vec::new();
         }
-        let prefix = if pure { "pure " } else { "" };
-        let mut lines = vec!["interface".to_owned()];
-        lines.extend(
-            self.routines
-                .iter()
-                .flat_map(|routine| routine.interface(prefix)),
-        );
-        lines.push("end interface".into());
+        let routines = self.routines.iter();
+        let mut lines = Vec::new();
+        if style == Style::External {
+            let external =
+                |routine: &Routine| format!("external {PREFIX}{}", routine.signature()[0]);
+            lines.extend(routines.map(external));
+        } else {
+            let prefix = if style == Style::Pure { "pure " } else { "" };
+            lines.push("interface".into());
+            lines.extend(routines.flat_map(|routine| routine.interface(prefix)));
+            lines.push("end interface".into());
+        }
         lines.extend(
             self.variables
                 .iter()
