@@ -2,12 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rsinst_runtime::{Cache, Error, HOST_TARGET, Toolchain, output_of};
+use rsinst_runtime::{Cache, Error, HOST_TARGET, Toolchain, find_program, output_of};
 
 use crate::driver::{DriverName, Tongue};
-use crate::line::{CommandLine, Role};
+use crate::line::{CommandLine, Dialect, Role};
 
 /// Whose flags and habits a compiler has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,6 +139,8 @@ pub struct Compiler {
     /// Such as `aarch64-linux-gnu`; empty if the compiler does not say.
     machine: String,
     has_sysroot: bool,
+    /// The program that an MPI wrapper runs.
+    wrapped: Option<OsString>,
 }
 
 impl Compiler {
@@ -161,6 +164,7 @@ impl Compiler {
     fn from_answers(toolchain: Toolchain, answers: &Answers) -> Self {
         let own_name = answers.version.split(' ').next().unwrap_or_default();
         let shown = shell_words::split(&answers.show).unwrap_or_default();
+        let wrapped = shown.first().map(Into::into);
         let added: Vec<OsString> = shown.into_iter().skip(1).map(Into::into).collect();
         let family = match answers.family() {
             // GNU's other programs, such as `env` and `nice`, have the same banner.
@@ -175,6 +179,7 @@ impl Compiler {
             finclude: Some(PathBuf::from(&answers.finclude)).filter(|path| path.is_absolute()),
             machine: answers.machine.clone(),
             has_sysroot: !["", "/"].contains(&&*answers.sysroot),
+            wrapped,
             toolchain,
         }
     }
@@ -187,6 +192,25 @@ impl Compiler {
     /// Whether it is known how this compiler checks a source without compiling it.
     pub fn has_syntax_check(&self) -> bool {
         matches!(self.family, Family::Gnu | Family::Clang | Family::Flang)
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        match self.family {
+            Family::Vendor => Dialect::IntelOrNvidia,
+            Family::CrayFortran => Dialect::CrayFortran,
+            _ => Dialect::Common,
+        }
+    }
+
+    /// Whether the driver itself is run, and no cache or script that would read a source first.
+    pub fn is_direct(&self) -> bool {
+        let driver = self.wrapped.as_ref().unwrap_or(&self.toolchain.compiler);
+        let Some(file) = find_program(driver).and_then(|path| fs::canonicalize(path).ok()) else {
+            return false;
+        };
+        let mut start = [0; 4];
+        let read = fs::File::open(&file).and_then(|mut file| file.read_exact(&mut start));
+        DriverName::of(file.as_ref()).is_some() && read.is_ok() && start == object::elf::ELFMAG
     }
 
     /// Whether it reads C sources as C++.

@@ -1,5 +1,6 @@
 //! Recognises the test compilations of build systems, which must see the plain compiler.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use crate::line::{CommandLine, Role};
@@ -24,6 +25,28 @@ pub fn is_feature_probe(line: &CommandLine, folder: &Path) -> bool {
             || is_autoconf_test(&path)
             || is_cmake_test(&path)
             || is_cmake_identification(&path)
+    })
+}
+
+/// CMake asks two questions of a compiler's first word alone, which is `rsinst`. Returns the
+/// variables that may hold the other words, if this is one of them.
+pub fn variables_for_question(words: &[OsString]) -> Option<&'static [&'static str]> {
+    match words {
+        [flag] if flag == "-print-sysroot" => Some(&["CC", "CXX", "FC"]),
+        [.., flag, file] if flag == "-E" && Path::new(file).ends_with("CMakeTestGNU.c") => words[0]
+            .as_encoded_bytes()
+            .starts_with(b"-")
+            .then_some(&["FC"]),
+        _ => None,
+    }
+}
+
+/// The words of the first of these variables that starts with rsinst.
+pub fn command_in(variables: &[&str]) -> Option<Vec<OsString>> {
+    variables.iter().find_map(|name| {
+        let words = shell_words::split(&std::env::var(name).ok()?).ok()?;
+        let is_ours = Path::new(words.first()?).ends_with("rsinst");
+        is_ours.then(|| words.into_iter().map(Into::into).collect())
     })
 }
 

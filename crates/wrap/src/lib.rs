@@ -34,7 +34,14 @@ use session::Outcome;
 pub use table::read_records;
 
 /// Runs `[OPTIONS] COMPILER ARGS…`, and ends as the compiler would.
-pub fn run(words: Vec<OsString>) -> ExitCode {
+pub fn run(mut words: Vec<OsString>) -> ExitCode {
+    if let Some(variables) = feature_probe::variables_for_question(&words) {
+        // CMake does without the answer, but would show a complaint to the user.
+        let Some(command) = feature_probe::command_in(variables) else {
+            return ExitCode::from(options::UsageError::NoCompiler.exit_code());
+        };
+        words.splice(..0, command);
+    }
     let mut invocation = match Invocation::read(&words) {
         Ok(invocation) => invocation,
         Err(error) => {

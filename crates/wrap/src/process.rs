@@ -86,6 +86,15 @@ pub struct Running {
 }
 
 impl Running {
+    /// Gives a job from `start_waiting` its input, and waits for it.
+    pub fn feed(mut self, input: &[u8]) -> Result<Captured> {
+        if let Some(mut pipe) = self.child.stdin.take() {
+            // A compiler that stops reading has failed, and says why.
+            let _ = pipe.write_all(input);
+        }
+        self.finish()
+    }
+
     pub fn finish(&mut self) -> Result<Captured> {
         let status = self.child.wait()?;
         interrupt::check()?;
@@ -120,16 +129,30 @@ impl Runner {
     /// Runs a job on the user's own streams.
     pub fn show(&self, job: &Job) -> Result<ExitStatus> {
         let status = self
-            .spawn(job, Stdio::inherit(), Stdio::inherit())?
+            .spawn(job, Stdio::inherit(), Stdio::inherit(), Stdio::inherit())?
             .wait()?;
         interrupt::check()?;
         Ok(status)
     }
 
     pub fn start(&self, job: &Job) -> Result<Running> {
+        self.start_with(job, Stdio::inherit())
+    }
+
+    /// Starts a job whose input is yet to come. If it is dropped instead, its input is empty.
+    pub fn start_waiting(&self, job: &Job) -> Result<Running> {
+        self.start_with(job, Stdio::piped())
+    }
+
+    fn start_with(&self, job: &Job, stdin: Stdio) -> Result<Running> {
         let file = || tempfile::tempfile_in(&self.folder).with_context(|| unwritable(&self.folder));
         let (stdout, stderr) = (file()?, file()?);
-        let child = self.spawn(job, stdout.try_clone()?.into(), stderr.try_clone()?.into())?;
+        let child = self.spawn(
+            job,
+            stdin,
+            stdout.try_clone()?.into(),
+            stderr.try_clone()?.into(),
+        )?;
         Ok(Running {
             child,
             stdout,
@@ -150,7 +173,7 @@ impl Runner {
         Ok(captured.show())
     }
 
-    fn spawn(&self, job: &Job, stdout: Stdio, stderr: Stdio) -> Result<Child> {
+    fn spawn(&self, job: &Job, stdin: Stdio, stdout: Stdio, stderr: Stdio) -> Result<Child> {
         interrupt::check()?;
         if self.verbose {
             say(format_args!("+ {}", job.line()));
@@ -158,6 +181,7 @@ impl Runner {
         let mut command = Command::new(&job.program[0]);
         command
             .args(&job.program[1..])
+            .stdin(stdin)
             .stdout(stdout)
             .stderr(stderr);
         command.env(NESTED_VARIABLE, "1");

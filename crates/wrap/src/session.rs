@@ -15,7 +15,7 @@ use crate::compiler::{Compiler, Family};
 use crate::driver::DriverName;
 use crate::filters::Filters;
 use crate::invocation::Invocation;
-use crate::line::{self, Argument, CommandLine, Kind, Role, response_file};
+use crate::line::{self, Argument, CommandLine, Dialect, Kind, Role, response_file};
 use crate::message::say;
 use crate::options::{Mode, Options};
 use crate::plan::{Goal, Plan};
@@ -46,7 +46,7 @@ pub struct Session<'a> {
 pub fn run(invocation: &Invocation) -> Result<Outcome> {
     let options = &invocation.options;
     let working_folder = env::current_dir().unwrap_or_default();
-    let (mut line, plan) = match read(invocation, &working_folder) {
+    let (mut line, mut plan) = match read(invocation, Dialect::Common, &working_folder) {
         Ok(read) => read,
         Err(reason) => return Ok(Outcome::PassThrough(reason)),
     };
@@ -58,6 +58,12 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
     } else {
         Compiler::identify(&invocation.compiler, &line, &cache)
     };
+    if compiler.dialect() != Dialect::Common {
+        (line, plan) = match read(invocation, compiler.dialect(), &working_folder) {
+            Ok(read) => read,
+            Err(reason) => return Ok(Outcome::PassThrough(reason)),
+        };
+    }
     if !compiler.has_syntax_check() {
         line.take_missing_inputs_as_values();
     }
@@ -82,7 +88,11 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
     .execute()
 }
 
-fn read(invocation: &Invocation, folder: &Path) -> Result<(CommandLine, Plan), &'static str> {
+fn read(
+    invocation: &Invocation,
+    dialect: Dialect,
+    folder: &Path,
+) -> Result<(CommandLine, Plan), &'static str> {
     if invocation.options.mode == Mode::None {
         return Err("the mode is none");
     }
@@ -90,7 +100,7 @@ fn read(invocation: &Invocation, folder: &Path) -> Result<(CommandLine, Plan), &
         return Err("another rsinst wraps this command");
     }
     let words = response_file::expand(&invocation.words).ok_or("its response files never end")?;
-    let line = CommandLine::parse(&words);
+    let line = CommandLine::parse_in(dialect, &words);
     let plan = Plan::of(&line, folder)?;
     // What may be the user's own program must not be asked for its version.
     let is_object = |operand: &Argument| {

@@ -73,7 +73,7 @@ fn cmake_with_ninja_preprocesses_fortran_itself() {
     ];
     let scratch = build_and_measure(
         &files,
-        "FC='rsinst gfortran' cmake -G Ninja -B build && ninja -C build",
+        "FC='rsinst gfortran' cmake -G Ninja -B build 2> said && ! grep . said && ninja -C build",
         "build/app",
     );
     let work = &regions(&scratch, "build/app")[1];

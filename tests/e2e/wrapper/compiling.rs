@@ -308,3 +308,33 @@ fn a_vendors_compiler_gets_none_of_gccs_flags() {
     );
     assert_eq!(builds_alike(&files, &line).report().visits("twice"), 3);
 }
+
+#[test]
+fn an_output_that_is_a_symbolic_link_fares_as_with_the_compiler() {
+    let files = [("work.c", WORK_C), ("work.f90", "subroutine work\nend\n")];
+    for command in ["gcc work.c", "clang work.c", "flang-new-19 work.f90"] {
+        let line = format!(
+            "mkdir in && : > in/empty && echo old > in/full && for file in absent empty full; do \
+             ln -s $file in/$file.o && $W {command} -c -o in/$file.o || exit; done; \
+             find in -type l | sort; grep -l ELF in/*"
+        );
+        assert_eq!(
+            probed(&builds_alike(&files, &line), "in/absent.o"),
+            ["work"]
+        );
+    }
+}
+
+#[test]
+fn code_that_is_built_by_way_of_assembly_links_and_stays_with_its_caller() {
+    let line = "$W gcc -S work.c && $W gcc -c work.s && $W gcc main.c work.o -o app && ./app";
+    let report = builds_alike(PROGRAM, line).report();
+    assert_eq!((report.visits("main"), report.visits("work")), (1, 0));
+}
+
+#[test]
+fn a_program_reads_the_same_columns_with_clang() {
+    let source = "#include <stdio.h>\n#define HERE(x) __builtin_COLUMN()\n\
+        int main(void) {   printf(\"%d %d\\n\",  HERE( 1 ),\t\t__builtin_COLUMN()); }\n";
+    builds_alike(&[("a.c", source)], "$W clang a.c && ./a.out");
+}

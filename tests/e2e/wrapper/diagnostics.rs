@@ -113,6 +113,41 @@ fn what_only_a_full_compilation_finds_is_shown() {
     );
 }
 
+#[test]
+fn a_warning_that_only_preprocessed_text_draws_costs_no_second_compilation() {
+    let excused = "int f(int x) {\nswitch (x) {\ncase 1: x++; /* FALLTHROUGH */ case 2: x++;\n\
+        // falls through\n\n/* to here */\ndefault: x++;\n}\nreturn x;\n}\n";
+    let in_macro = "#define SAME(a, b) ((a) == (b))\nint f(int x) { return SAME(x, x); }\n";
+    for source in [excused, in_macro] {
+        let scratch = scratch_with(&[("a.c", source)]);
+        let (status, commands) = outcome(&scratch, "rsinst -v gcc -Wall -Wextra -O2 -c a.c");
+        let compiles = |line: &&str| line.contains(" -c") && !line.contains("-fsyntax-only");
+        assert_eq!(status, Some(0));
+        assert!(!commands.contains("warning"), "{commands}");
+        assert_eq!(commands.lines().filter(compiles).count(), 1, "{commands}");
+    }
+}
+
+#[test]
+fn a_comment_excuses_only_the_fall_that_it_would() {
+    let switch = |between: &str| {
+        format!(
+            "int f(int x) {{\nswitch (x) {{\ncase 1: x++;\n{between}\ncase 2: x++;\n}}\nreturn x;\n}}\n"
+        )
+    };
+    let (vague, early) = (switch("/* it falls */"), switch("/* fall through */\nx--;"));
+    let cases = [
+        (&*vague, "-Wextra", "fall through"),
+        (&*early, "-Wextra", "fall through"),
+        (
+            &switch("/* fall through */"),
+            "-Wimplicit-fallthrough=5",
+            "fall through",
+        ),
+    ];
+    assert_same_messages(&["gcc"], "a.c", &cases);
+}
+
 const WORK_F: &str = "int f(int x) { return x; }\n";
 
 #[test]

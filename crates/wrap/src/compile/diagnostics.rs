@@ -23,6 +23,18 @@ pub fn adds_messages(original: &[u8], rewritten: &[u8]) -> bool {
         })
 }
 
+/// Whether there is one of the commonest warnings that GCC gives only in a full compilation.
+pub fn has_back_end_message(text: &[u8]) -> bool {
+    const TAGS: [&str; 4] = [
+        "uninitialized",
+        "-Wunused-function",
+        "-Wunused-result",
+        "-Wstringop",
+    ];
+    let is_there = |tag: &&str| memchr::memmem::find(text, tag.as_bytes()).is_some();
+    TAGS.iter().any(is_there)
+}
+
 pub fn mentions_unused_flag(text: &[u8]) -> bool {
     memchr::memmem::find(text, UNUSED_FLAG.as_bytes()).is_some()
 }

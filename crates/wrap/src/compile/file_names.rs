@@ -9,8 +9,10 @@ use std::{env, fs};
 use rsinst_model::Record;
 use rsinst_rewrite::Host;
 
+use super::text;
 use crate::filters::Filters;
 use crate::line::Role;
+use crate::plan::is_special_file;
 use crate::session::Session;
 
 /// Makes names absolute and normal, so that a header is one file from whichever folder it is used.
@@ -96,6 +98,12 @@ impl Host for Files {
 
     fn selects(&self, function: &Record) -> bool {
         self.filters.select(function)
+    }
+
+    fn source(&self, name: &[u8]) -> Option<Vec<u8>> {
+        let path = Path::new(OsStr::from_bytes(name));
+        // `#line` may name anything, even a pipe.
+        (!is_special_file(path.as_ref())).then(|| text::read(path).ok())?
     }
 
     fn include(&self, name: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {

@@ -28,13 +28,27 @@ const CLANG_QUIETERS: &[&str] = &[
 ];
 
 /// How a rewritten text is to be compiled.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Compilation<'a> {
     pub object: &'a Path,
     /// Whether the text has yet to go through the preprocessor.
     pub is_raw: bool,
     /// Whether the original is known to compile, so that no warning matters.
     pub is_lenient: bool,
+    /// Whether pointers to different types may meet.
+    pub relies_on_aliasing: bool,
+}
+
+impl<'a> Compilation<'a> {
+    /// What the first attempt at a preprocessed text nearly always is.
+    pub fn usual(object: &'a Path) -> Self {
+        Self {
+            object,
+            is_raw: false,
+            is_lenient: false,
+            relies_on_aliasing: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -126,17 +140,39 @@ impl Jobs<'_> {
         flags.into_iter().chain([file.into()]).collect()
     }
 
+    /// Compiles the rewritten text from its file.
     pub fn rewritten(&self, how: Compilation) -> Job {
+        self.rewritten_from(self.unit.rewritten_path(self.family()).into(), how, |_| {
+            true
+        })
+    }
+
+    /// Compiles the rewritten text from standard input, so that it can start before there is any.
+    pub fn rewritten_from_input(&self, how: Compilation) -> Job {
+        self.rewritten_from("-".into(), how, |_| true)
+    }
+
+    /// Checks the rewritten text, to tell which of its messages the front end gives.
+    pub fn check_rewritten(&self, how: Compilation) -> Job {
+        let source = self.unit.rewritten_path(self.family()).into();
+        let mut job = self.rewritten_from(source, how, |role| role != Role::PairedFile);
+        job.arguments.push("-fsyntax-only".into());
+        job
+    }
+
+    fn rewritten_from(&self, source: OsString, how: Compilation, keep: fn(Role) -> bool) -> Job {
         let mut words = Vec::new();
         if self.unit.is_fortran() {
             words.extend(["-I".into(), self.unit.source_folder().into()]);
         }
         let arguments = self.session.line.arguments.iter();
-        for argument in arguments.filter(|argument| self.concerns_compiling(argument.role)) {
+        for argument in
+            arguments.filter(|flag| self.concerns_compiling(flag.role) && keep(flag.role))
+        {
             words.extend(self.for_rewritten(argument, how));
         }
         words.extend(self.additions(how));
-        words.push(self.unit.rewritten_path(self.family()).into());
+        words.push(source);
         Job {
             is_original: false,
             lent_folder: self
@@ -187,6 +223,9 @@ impl Jobs<'_> {
         if family == Family::Clang {
             // Clang expands macros in preprocessed text too, so `linux` and `unix` must go.
             flags.extend(["-Xclang", "-undef"].iter().chain(CLANG_QUIETERS));
+        }
+        if how.relies_on_aliasing && matches!(family, Family::Gnu | Family::Clang) {
+            flags.push("-fno-strict-aliasing");
         }
         // With `-w`, gfortran would cut long lines short in silence.
         if how.is_lenient && !self.unit.is_fortran() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rsinst_model::Record;
@@ -16,7 +16,7 @@ use crate::compiler::Family;
 use crate::line::Role;
 use crate::message::say;
 use crate::options::Mode;
-use crate::process::{Captured, Job, unwritable};
+use crate::process::{Captured, Job, Running, unwritable};
 use crate::table::Table;
 
 /// One way to rewrite a text.
@@ -50,6 +50,8 @@ pub struct Ladder<'a, 'b> {
     original: &'b mut Original<'a>,
     /// The regions of the first rung.
     wanted: Vec<Record>,
+    /// The first attempt's compiler, which has started up while the source was preprocessed.
+    waiting: Option<Running>,
 }
 
 impl<'a, 'b> Ladder<'a, 'b> {
@@ -58,6 +60,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             jobs,
             original,
             wanted: Vec::new(),
+            waiting: None,
         }
     }
 
@@ -71,7 +74,9 @@ impl<'a, 'b> Ladder<'a, 'b> {
             !self.jobs.session.line.has(Role::SourceCoverage),
             "-fcoverage-mapping would describe the rewritten text"
         );
+        self.start_beside_preprocessing()?;
         let text = Text::of(self.jobs)?;
+        self.original.start_check()?;
         if self.jobs.session.line.has(Role::CxxModules) && directives::is_module_unit(&text.bytes) {
             bail!(ModuleUnit);
         }
@@ -96,8 +101,14 @@ impl<'a, 'b> Ladder<'a, 'b> {
                 self.mark_losses(&mut rewritten.regions);
             }
             let table = self.table(&text, &rewritten.regions);
-            self.write_source(&text, &rewritten.text, &table)?;
-            let Some(failure) = self.attempt(&text, &table, is_lenient)? else {
+            let source = self.write_source(&text, &rewritten.text, &table)?;
+            let how = Compilation {
+                object: &self.object(),
+                is_raw: text.is_raw,
+                is_lenient,
+                relies_on_aliasing: rewritten.relies_on_aliasing,
+            };
+            let Some(failure) = self.attempt(&text, &source, &table, how)? else {
                 let loss = rung
                     .loss
                     .map(|loss| format!("{loss} have none, as {REFUSED} ({complaint})"));
@@ -113,6 +124,37 @@ impl<'a, 'b> Ladder<'a, 'b> {
         Err(anyhow!(complaint).context(REFUSED))
     }
 
+    /// For a small file, starting a compiler is much of the cost. So the one for the rewritten text
+    /// starts now where it can wait for that text, and the original's check gives way to it.
+    fn start_beside_preprocessing(&mut self) -> Result<()> {
+        let Jobs { session, unit } = self.jobs;
+        let can_wait = session.compiler.family == Family::Gnu
+            && unit.needs_preprocessing
+            && !unit.is_fortran()
+            && !session.line.has(Role::PairedFile)
+            && !session.line.has(Role::CxxModules)
+            && !session.options.no_line_markers
+            && session.invocation.launchers.is_empty()
+            && session.compiler.is_direct();
+        if !can_wait {
+            return self.original.start_check();
+        }
+        let job = self
+            .jobs
+            .rewritten_from_input(Compilation::usual(&self.object()));
+        self.waiting = Some(session.runner.start_waiting(&job)?);
+        Ok(())
+    }
+
+    /// Where the rewritten text is compiled to. Side files are named after it.
+    fn object(&self) -> PathBuf {
+        let Jobs { session, unit } = self.jobs;
+        match session.line.has(Role::PairedFile) {
+            true => unit.object.clone(),
+            false => unit.folder.join("rewritten.obj"),
+        }
+    }
+
     fn options(&self, rung: &Rung) -> Options {
         let session = self.jobs.session;
         let mut options = Options::new(self.jobs.unit.language);
@@ -125,8 +167,12 @@ impl<'a, 'b> Ladder<'a, 'b> {
         options.openmp = session.has_openmp();
         options.openacc = session.line.switch(Role::OpenAcc).unwrap_or(false);
         options.gnu_inline = session.line.switch(Role::GnuInline).unwrap_or(false);
+        options.drops_empty_sections = session.compiler.family == Family::Gnu;
         options.splits_scans = session.compiler.family == Family::Gnu;
         options.evaluates_clauses_once = session.compiler.family != Family::Gnu;
+        options.heeds_comments =
+            session.compiler.family == Family::Gnu && !session.options.no_line_markers;
+        options.locates_macros_at_end = session.compiler.family == Family::Clang;
         options.annotations = session.options.annotations;
         options.disabled = session.options.disabled.clone();
         if matches!(session.options.mode, Mode::Chosen(variant) if !variant.openmp) {
@@ -171,24 +217,20 @@ impl<'a, 'b> Ladder<'a, 'b> {
     fn attempt(
         &mut self,
         text: &Text,
+        source: &[u8],
         table: &Table,
-        is_lenient: bool,
+        how: Compilation,
     ) -> Result<Option<Captured>> {
         let Jobs { session, unit } = self.jobs;
         let is_in_place = session.line.has(Role::PairedFile);
-        let object = if is_in_place {
-            unit.object.clone()
-        } else {
-            unit.folder.join("rewritten.obj")
+        let job = self.jobs.rewritten(how);
+        let is_usual = how == Compilation::usual(how.object);
+        let mut ran = match self.waiting.take().filter(|_| is_usual) {
+            Some(waiting) => waiting.feed(source)?,
+            None => self.run_with_current_modules(text, &job)?,
         };
-        let job = self.jobs.rewritten(Compilation {
-            object: &object,
-            is_raw: text.is_raw,
-            is_lenient,
-        });
-        let mut ran = self.run_with_current_modules(text, &job)?;
         let was_compiled = self.original.is_compiled();
-        self.settle(Some((&ran, &object)))?;
+        self.settle(Some((&ran, how)))?;
         if !ran.status.success() {
             if is_in_place && was_compiled {
                 self.original.restore()?;
@@ -200,7 +242,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             ran = session.runner.capture(&job)?;
             ensure!(ran.status.success(), ran.first_error());
         }
-        object_file::publish(unit, &object, table)?;
+        object_file::publish(unit, how.object, table)?;
         self.keep_source()?;
         Ok(None)
     }
@@ -221,26 +263,27 @@ impl<'a, 'b> Ladder<'a, 'b> {
         session.runner.capture(job)
     }
 
-    /// Waits for the original's check, and compiles the original if that or the compilation of the
-    /// rewritten text to this object leaves a doubt.
-    fn settle(&mut self, attempt: Option<(&Captured, &Path)>) -> Result<()> {
-        let agrees = |check: &Captured| {
-            attempt.is_none_or(|(ran, _)| {
-                ran.status.success() && !diagnostics::adds_messages(&check.stderr, &ran.stderr)
-            })
+    /// Waits for the original's check, and compiles the original if that or an attempt at the
+    /// rewritten text leaves a doubt.
+    fn settle(&mut self, attempt: Option<(&Captured, Compilation)>) -> Result<()> {
+        let jobs = self.jobs;
+        let is_settled = match (self.original.checked()?, attempt) {
+            (Some(check), Some((ran, how))) => agrees(jobs, check, ran, how)?,
+            (check, _) => check.is_some(),
         };
-        if self.original.checked()?.is_some_and(agrees) {
+        if is_settled {
             return Ok(());
         }
         let status = self.original.compile()?;
-        if let Some((_, object)) = attempt.filter(|_| !status.success()) {
-            let _ = fs::remove_file(object);
+        if let Some((_, how)) = attempt.filter(|_| !status.success()) {
+            let _ = fs::remove_file(how.object);
         }
         ensure!(status.success(), "the original does not compile");
         Ok(())
     }
 
-    fn write_source(&self, text: &Text, rewritten: &[u8], table: &Table) -> Result<()> {
+    /// Returns what it has written.
+    fn write_source(&self, text: &Text, rewritten: &[u8], table: &Table) -> Result<Vec<u8>> {
         let Jobs { session, unit } = self.jobs;
         let mut bytes = match unit.language {
             _ if session.options.no_line_markers => directives::without_markers(rewritten),
@@ -258,7 +301,8 @@ impl<'a, 'b> Ladder<'a, 'b> {
             bytes.extend(table.as_assembly().bytes());
         }
         let path = self.source_path();
-        fs::write(&path, bytes).with_context(|| unwritable(&path))
+        fs::write(&path, &bytes).with_context(|| unwritable(&path))?;
+        Ok(bytes)
     }
 
     fn source_path(&self) -> PathBuf {
@@ -283,4 +327,17 @@ impl<'a, 'b> Ladder<'a, 'b> {
         }
         Ok(())
     }
+}
+
+/// Whether the original's check has said all that its full compilation would. A new message for the
+/// rewritten text leaves no doubt if it is the front end's, which has judged the original already.
+fn agrees(jobs: Jobs, check: &Captured, ran: &Captured, how: Compilation) -> Result<bool> {
+    if !ran.status.success() || !diagnostics::adds_messages(&check.stderr, &ran.stderr) {
+        return Ok(ran.status.success());
+    }
+    if diagnostics::has_back_end_message(&ran.stderr) {
+        return Ok(false);
+    }
+    let front_end = jobs.session.runner.capture(&jobs.check_rewritten(how))?;
+    Ok(front_end.status.success() && !diagnostics::adds_messages(&front_end.stderr, &ran.stderr))
 }

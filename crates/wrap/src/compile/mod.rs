@@ -159,10 +159,6 @@ fn print_jobs(jobs: Jobs) {
     if jobs.unit.needs_preprocessing {
         jobs.preprocess(&[]).print();
     }
-    let how = Compilation {
-        object: &jobs.unit.object,
-        is_raw: false,
-        is_lenient: false,
-    };
-    jobs.rewritten(how).print();
+    jobs.rewritten(Compilation::usual(&jobs.unit.object))
+        .print();
 }

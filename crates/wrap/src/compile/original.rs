@@ -15,6 +15,7 @@ use crate::plan::Goal;
 use crate::process::{Captured, Running};
 
 enum State {
+    Unchecked,
     Checking(Running),
     /// What the check printed is not shown yet.
     Checked(Captured),
@@ -39,7 +40,7 @@ impl<'a> Original<'a> {
     pub fn begin(jobs: Jobs<'a>) -> Result<Self> {
         let session = jobs.session;
         if !Self::needs_full_compilation(jobs) {
-            let state = State::Checking(session.runner.start(&jobs.check())?);
+            let state = State::Unchecked;
             return Ok(Self { jobs, state });
         }
         if session.plan.goal != Goal::Objects && session.line.has(Role::Dependencies) {
@@ -47,6 +48,14 @@ impl<'a> Original<'a> {
         }
         let state = State::Compiled(session.runner.show(&jobs.original())?);
         Ok(Self { jobs, state })
+    }
+
+    /// Starts the check, if it is needed and has not begun.
+    pub fn start_check(&mut self) -> Result<()> {
+        if let State::Unchecked = self.state {
+            self.state = State::Checking(self.jobs.session.runner.start(&self.jobs.check())?);
+        }
+        Ok(())
     }
 
     pub fn is_compiled(&self) -> bool {
@@ -63,6 +72,7 @@ impl<'a> Original<'a> {
 
     /// Waits for the check. Returns what it printed, unless a full compilation must or did decide.
     pub fn checked(&mut self) -> Result<Option<&Captured>> {
+        self.start_check()?;
         if let State::Checking(running) = &mut self.state {
             let mut check = running.finish()?;
             let session = self.jobs.session;

@@ -146,7 +146,7 @@ fn misses_option_macros(jobs: Jobs, text: &[u8]) -> bool {
             .any(tests_one)
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+pub fn read(path: &Path) -> Result<Vec<u8>> {
     const UNREADABLE: &str = "its text cannot be read";
     let size = fs::metadata(path).context(UNREADABLE)?.len();
     ensure!(

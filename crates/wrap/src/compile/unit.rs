@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use rsinst_rewrite::Language;
 
 use super::file_names::FileNames;
-use super::fortran;
+use super::{fortran, object_file};
 use crate::compiler::Family;
 use crate::driver::Tongue;
 use crate::interrupt;
@@ -35,6 +35,8 @@ pub struct Unit {
     /// The source's folder, as objects should name it.
     pub home: String,
     pub object: PathBuf,
+    /// The same, or where it leads if the compiler would follow it as a symbolic link.
+    pub destination: PathBuf,
     /// Whether the object is temporary and yet outside the private folder.
     is_stray: bool,
 }
@@ -98,6 +100,7 @@ impl Unit {
             piped_copy,
             folder,
             home,
+            destination: object_file::destination(&object, session.compiler.family),
             object,
             is_stray: stray_object.is_some(),
         })

@@ -1,6 +1,7 @@
 //! The compiler flags that matter to the wrapper, as a table. All others pass as they are.
 //!
-//! The spellings are GCC's and LLVM's, then Intel's, NVIDIA's and Cray's, which are untested.
+//! The spellings are GCC's and LLVM's, then Intel's, NVIDIA's and Cray's, which are untested. Those
+//! that would mean something else to GCC are in `vendors`.
 
 /// What an argument means to the wrapper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,8 +78,11 @@ pub enum Form {
 
 use Form::{Bare, Either, Joined, Separate};
 
+/// Roles and forms, each with its spellings between blanks.
+pub type Table = &'static [(Role, Form, &'static str)];
+
 #[rustfmt::skip]
-const TABLE: &[(Role, Form, &str)] = &[
+const TABLE: Table = &[
     (Role::Output, Either, "-o"),
     (Role::Output, Separate, "--output"),
     (Role::Output, Joined, "--output="),
@@ -116,7 +120,8 @@ const TABLE: &[(Role, Form, &str)] = &[
     (Role::OpenAcc(false), Bare, "-fno-openacc -noacc -hnoacc"),
     (Role::GnuInline(true), Bare, "-fgnu89-inline -ansi -std=c89 -std=c90 -std=gnu89 -std=gnu90"),
     (Role::GnuInline(false), Bare, "-fno-gnu89-inline"),
-    (Role::FixedForm(true), Bare, "-ffixed-form -fixed -nofree -Mfixed -Mnofree -ffixed"),
+    (Role::FixedForm(true), Bare, "-ffixed-form -fixed -nofree -Mfixed -Mnofree -Mnofreeform \
+        -ffixed"),
     (Role::FixedForm(false), Bare, "-ffree-form -free -nofixed -Mfree -Mfreeform -ffree"),
     (Role::FixedLineLength, Joined, "-ffixed-line-length- -ffixed-line-length="),
     (Role::FixedLineLength, Bare, "-extend-source -Mextend -132"),
@@ -179,27 +184,36 @@ pub struct Flag {
     pub spelling: &'static str,
 }
 
-/// Every flag, the longest spelling first.
-static FLAGS: std::sync::LazyLock<Vec<Flag>> = std::sync::LazyLock::new(|| {
-    let rows = TABLE.iter().flat_map(|&(role, form, spellings)| {
+impl Flag {
+    /// Whether this word is the flag, with its value if that may be joined.
+    pub fn fits(&self, word: &[u8]) -> bool {
+        match self.form {
+            Bare | Separate => word == self.spelling.as_bytes(),
+            Joined | Either => word.starts_with(self.spelling.as_bytes()),
+        }
+    }
+}
+
+pub fn rows(table: Table) -> impl Iterator<Item = Flag> {
+    table.iter().flat_map(|&(role, form, spellings)| {
         spellings.split(' ').map(move |spelling| Flag {
             role,
             form,
             spelling,
         })
-    });
-    let mut flags: Vec<Flag> = rows.collect();
+    })
+}
+
+/// Every flag, the longest spelling first.
+static FLAGS: std::sync::LazyLock<Vec<Flag>> = std::sync::LazyLock::new(|| {
+    let mut flags: Vec<Flag> = rows(TABLE).collect();
     flags.sort_by_key(|flag| std::cmp::Reverse(flag.spelling.len()));
     flags
 });
 
 /// The flag that this word is, or starts with.
 pub fn find(word: &[u8]) -> Option<Flag> {
-    let fits = |flag: &&Flag| match flag.form {
-        Bare | Separate => word == flag.spelling.as_bytes(),
-        Joined | Either => word.starts_with(flag.spelling.as_bytes()),
-    };
-    FLAGS.iter().find(fits).copied()
+    FLAGS.iter().find(|flag| flag.fits(word)).copied()
 }
 
 #[cfg(test)]

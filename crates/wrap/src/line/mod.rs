@@ -5,6 +5,7 @@ mod kind;
 pub mod response_file;
 #[cfg(test)]
 mod tests;
+mod vendors;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -13,6 +14,7 @@ use std::path::Path;
 use flags::Form;
 pub use flags::Role;
 pub use kind::{Kind, SourceKind};
+pub use vendors::Dialect;
 
 use crate::driver::DriverName;
 
@@ -63,7 +65,11 @@ pub struct CommandLine {
 
 impl CommandLine {
     /// Takes any words at all; response files must be expanded already.
-    pub fn parse(mut words: &[OsString]) -> Self {
+    pub fn parse(words: &[OsString]) -> Self {
+        Self::parse_in(Dialect::Common, words)
+    }
+
+    pub fn parse_in(dialect: Dialect, mut words: &[OsString]) -> Self {
         let mut line = Self {
             arguments: Vec::new(),
             is_cut_short: false,
@@ -71,7 +77,7 @@ impl CommandLine {
         let mut language = None;
         while let Some(first) = words.first() {
             let follows_unknown = line.arguments.last().is_some_and(may_take_value);
-            let (role, count, joined) = classify(words, follows_unknown);
+            let (role, count, joined) = classify(dialect, words, follows_unknown);
             line.is_cut_short = count > words.len();
             let (taken, rest) = words.split_at(count.min(words.len()));
             words = rest;
@@ -93,7 +99,7 @@ impl CommandLine {
     }
 
     /// Takes each would-be input of the linker that is no file for the value of a flag that the
-    /// table lacks, as in Cray's `-s real64`. So is the compiler in `nice /usr/bin/gcc`.
+    /// table lacks, as in Intel's `-align array64byte`. So is the compiler in `nice /usr/bin/gcc`.
     pub fn take_missing_inputs_as_values(&mut self) {
         for argument in &mut self.arguments {
             let word = &argument.value;
@@ -162,17 +168,20 @@ pub fn render<'a>(arguments: impl IntoIterator<Item = &'a Argument>) -> Vec<OsSt
 }
 
 /// The first argument's role, its number of words, and where a joined value starts.
-fn classify(words: &[OsString], follows_unknown: bool) -> (Role, usize, usize) {
+fn classify(dialect: Dialect, words: &[OsString], follows_unknown: bool) -> (Role, usize, usize) {
     let word = words[0].as_bytes();
     if !word.starts_with(b"-") || word == b"-" {
         // A file's name has a dot or a slash nearly always, and a setting hardly ever.
         let is_value = follows_unknown && word != b"-" && !word.iter().any(|b| b"./".contains(b));
         return (if is_value { Role::Other } else { Role::Operand }, 1, 0);
     }
+    if let Some(found) = dialect.classify(words) {
+        return found;
+    }
     if let Some((role, count)) = classify_pair(word, words.get(1)) {
         return (role, count, word.len());
     }
-    let Some(flag) = flags::find(word) else {
+    let Some(flag) = dialect.find(word).or_else(|| flags::find(word)) else {
         return (Role::Other, 1, word.len());
     };
     let joined = OsStr::from_bytes(&word[flag.spelling.len()..]);
@@ -196,10 +205,9 @@ fn classify_pair(word: &[u8], next: Option<&OsString>) -> Option<(Role, usize)> 
         (b"-h", b"acc") => (Role::OpenAcc(true), 2),
         (b"-f", b"fixed") => (Role::FixedForm(true), 2),
         (b"-f", b"free") => (Role::FixedForm(false), 2),
-        (b"-e", b"Z" | b"T") => (Role::Preprocess(true), 2),
-        (b"-extend-source" | b"-N", b"72" | b"80" | b"132" | b"255" | b"1023") => {
-            (Role::FixedLineLength, 2)
-        }
+        (b"-extend-source", b"72" | b"80" | b"132") => (Role::FixedLineLength, 2),
+        // Cray's list of messages to hold back, which must not pass for GCC's `-M`.
+        (b"-M", list) if list.iter().all(|byte| b"0123456789,".contains(byte)) => (Role::Other, 2),
         _ => return None,
     })
 }

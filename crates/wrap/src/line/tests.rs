@@ -82,6 +82,62 @@ fn every_vendors_openmp_flag_is_known_and_the_last_wins() {
     assert_eq!(parse("-fopenmp-simd").switch(Role::OpenMp), None);
 }
 
+fn parse_in(dialect: Dialect, line: &str) -> CommandLine {
+    CommandLine::parse_in(
+        dialect,
+        &Vec::from_iter(line.split(' ').map(OsString::from)),
+    )
+}
+
+#[test]
+fn vendors_flags_have_their_own_meaning_and_take_their_values() {
+    use Dialect::{CrayFortran, IntelOrNvidia};
+    for (dialect, flag, role) in [
+        (CrayFortran, "-Oomp", Role::OpenMp(true)),
+        (CrayFortran, "-h omp,acc", Role::OpenMp(true)),
+        (CrayFortran, "-O 3,noomp", Role::OpenMp(false)),
+        (CrayFortran, "-emZ", Role::Preprocess(true)),
+        (CrayFortran, "-e P", Role::NoBuild),
+        (CrayFortran, "-r m", Role::Report),
+        (CrayFortran, "-f free", Role::FixedForm(false)),
+        (CrayFortran, "-M 1058,7212", Role::Other),
+        (CrayFortran, "-p ../modules", Role::Other),
+        (CrayFortran, "-x ivdep", Role::Other),
+        (CrayFortran, "-s real64", Role::Other),
+        (IntelOrNvidia, "-P", Role::NoBuild),
+        (IntelOrNvidia, "-Mnofreeform", Role::FixedForm(true)),
+        (
+            IntelOrNvidia,
+            "-Werror all-warnings",
+            Role::WarningsAreErrors,
+        ),
+        (
+            IntelOrNvidia,
+            "-assume byterecl,bscc",
+            Role::Backslash(true),
+        ),
+        (IntelOrNvidia, "-onetrip", Role::Other),
+        (IntelOrNvidia, "-rc site/my.rc", Role::Other),
+    ] {
+        let line = parse_in(dialect, &format!("{flag} a.f90"));
+        let roles = Vec::from_iter(line.arguments.iter().map(|argument| argument.role));
+        assert_eq!(roles, [role, Role::Operand], "{flag}");
+    }
+    for (dialect, flag) in [
+        (CrayFortran, "-N80"),
+        (CrayFortran, "-N 80"),
+        (IntelOrNvidia, "-80"),
+    ] {
+        let line = parse_in(dialect, flag);
+        assert_eq!(
+            line.value(Role::FixedLineLength),
+            Some("80".as_ref()),
+            "{flag}"
+        );
+    }
+    assert!(!parse("-M 1058 -c a.f90").has(Role::NoBuild));
+}
+
 #[test]
 fn a_missing_value_is_noticed() {
     assert!(parse("-c a.c -o").is_cut_short);
@@ -149,9 +205,11 @@ proptest! {
 
     #[test]
     fn any_line_survives_parsing_and_printing(words in words()) {
-        let line = CommandLine::parse(&words);
-        let printed = line.arguments.iter().flat_map(|argument| argument.words.clone());
-        prop_assert_eq!(Vec::from_iter(printed), words);
+        for dialect in [Dialect::Common, Dialect::IntelOrNvidia, Dialect::CrayFortran] {
+            let line = CommandLine::parse_in(dialect, &words);
+            let printed = line.arguments.iter().flat_map(|argument| argument.words.clone());
+            prop_assert_eq!(&Vec::from_iter(printed), &words);
+        }
     }
 
     #[test]
