@@ -3,6 +3,8 @@
 //! Metrics overlap, so values are given for *parts* that do not: the time of one category, the
 //! bytes sent by collectives, and so on. A metric is the sum of some parts.
 
+use std::collections::BTreeMap;
+
 use rsinst_model::{Aggregation, Location, MetricId, PathId, Process};
 
 use crate::hierarchy::{self, COUNTS, Scope, TIME};
@@ -50,6 +52,7 @@ pub struct Breakdown<'a> {
     places: Vec<(usize, usize)>,
     means: Vec<f64>,
     has_idle_time: bool,
+    management: Option<MetricId>,
 }
 
 impl<'a> Breakdown<'a> {
@@ -73,6 +76,7 @@ impl<'a> Breakdown<'a> {
             places: parts.map(|part| (part, class_of[part])).collect(),
             means: imbalance::mean_computation(summary),
             has_idle_time: summary.idle.total() != 0.0,
+            management: metrics::management(summary.profile),
         }
     }
 
@@ -145,10 +149,18 @@ impl<'a> Breakdown<'a> {
     }
 
     fn visit_thread(&self, thread: &Location, mut emit: impl FnMut(usize, Option<PathId>, f64)) {
+        let managing = thread
+            .values
+            .iter()
+            .filter(|value| Some(value.metric) == self.management);
+        let managing: BTreeMap<_, _> = managing.map(|value| (value.path, value.amount)).collect();
+        for (&path, &time) in &managing {
+            emit(time_part("omp_time"), path, time);
+        }
         for cell in &thread.cells {
             let (path, (time, class)) = (Some(cell.path), self.places[cell.path.index()]);
             let above_mean = cell.time - self.means[cell.path.index()];
-            emit(time, path, cell.time);
+            emit(time, path, cell.time - managing.get(&path).unwrap_or(&0.0));
             emit(self.counted_part(VISITS, class), path, cell.visits as f64);
             emit(ABOVE_MEAN, path, above_mean.max(0.0));
         }

@@ -1,7 +1,8 @@
-//! The efficiencies of the POP centre of excellence, as far as a profile gives them.
-//! Serialisation and transfer efficiency need a trace.
+//! The efficiencies of the POP centre of excellence. Serialisation and transfer efficiency need the
+//! wait states of a trace.
 
-use crate::{Summary, ratio, sum};
+use crate::waits::State;
+use crate::{Measure, Summary, ratio, sum};
 
 /// With more than this share of the time on other threads (POSIX threads, nested teams, child
 /// processes), the model of ranks with fixed teams does not describe the run.
@@ -35,6 +36,30 @@ pub struct Efficiencies {
     pub mpi: Efficiency,
     /// What remains; its factors can exceed 1.
     pub openmp: Efficiency,
+    /// `None` without wait states.
+    pub network: Option<Network>,
+}
+
+/// The factors of the overall communication efficiency.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Network {
+    /// What would remain on a network that costs nothing.
+    pub serialisation: f64,
+    pub transfer: f64,
+}
+
+/// For each location, its time in MPI that is neither waiting nor file I/O.
+fn transfer_times(summary: &Summary) -> Option<Vec<f64>> {
+    summary.metric(State::LateSender.name())?.value?;
+    let waits = State::ALL.iter().filter(|state| state.is_mpi());
+    let others = waits.map(|state| state.name()).chain(["mpi_io"]);
+    let mut times: Vec<_> = summary.shares.iter().map(|shares| shares.mpi).collect();
+    for measure in others.filter_map(|name| Measure::named(summary, name)) {
+        for (time, other) in times.iter_mut().zip(measure.by_location(None)) {
+            *time = (*time - other).max(0.0);
+        }
+    }
+    Some(times)
 }
 
 impl Efficiencies {
@@ -42,6 +67,7 @@ impl Efficiencies {
     pub fn of(summary: &Summary) -> Option<Self> {
         let (mut useful, mut outside_mpi) = (Vec::new(), Vec::new());
         let (mut run_time, mut modelled) = (0.0_f64, 0.0);
+        let (transfer_times, mut ideal_time) = (transfer_times(summary), 0.0_f64);
         for (process, locations) in summary.processes() {
             if process.is_child || locations.is_empty() {
                 continue;
@@ -55,6 +81,8 @@ impl Efficiencies {
                     *seats[summary.idle.seats[location]].get_or_insert(0.0) += shares.computation;
                     run_time = run_time.max(shares.measured());
                     modelled += shares.measured();
+                    let transfer = transfer_times.as_ref().map_or(0.0, |times| times[location]);
+                    ideal_time = ideal_time.max(shares.measured() - transfer);
                 }
             }
             useful.extend(seats.into_iter().flatten());
@@ -67,6 +95,10 @@ impl Efficiencies {
         (fits && overall.parallel > 0.0).then(|| Self {
             overall,
             mpi,
+            network: transfer_times.map(|_| Network {
+                serialisation: ratio(overall.communication * run_time, ideal_time),
+                transfer: ratio(ideal_time, run_time),
+            }),
             openmp: Efficiency {
                 parallel: ratio(overall.parallel, mpi.parallel),
                 load_balance: ratio(overall.load_balance, mpi.load_balance),

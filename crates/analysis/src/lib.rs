@@ -28,7 +28,7 @@ pub mod waits;
 pub use breakdown::{Amount, Breakdown};
 pub use compare::{Aligner, Change, Comparison, Digest, Estimate, PathChange, Size};
 pub use crowding::{Crowd, worst_crowd};
-pub use efficiency::{Efficiencies, Efficiency};
+pub use efficiency::{Efficiencies, Efficiency, Network};
 pub use findings::{Finding, FindingKind, findings};
 pub use idle::Idle;
 pub use measure::Measure;

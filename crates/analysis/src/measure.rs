@@ -49,6 +49,8 @@ pub struct Measure<'a> {
     source: Source<'a>,
     /// For each region, whether it counts.
     counted: Vec<bool>,
+    /// The time of forks and joins, and the sign with which it is added.
+    management: Option<(MetricId, f64)>,
 }
 
 impl<'a> Measure<'a> {
@@ -80,7 +82,13 @@ impl<'a> Measure<'a> {
             let below = categories.map(|category| hierarchy::is_within(category, name));
             (Source::Time, below.collect())
         };
+        let sign = match name {
+            "comp" => Some(-1.0),
+            "omp_time" => Some(1.0),
+            _ => None,
+        };
         Some(Self {
+            management: metrics::management(profile).zip(sign.filter(|_| stored.is_none())),
             summary,
             metric,
             aggregation: stored
@@ -104,6 +112,10 @@ impl<'a> Measure<'a> {
 
     /// Gives the exclusive values of the location at `position`, by call path.
     pub(crate) fn values_of(&self, position: usize, location: &Location, emit: Emit) {
+        if let Some((id, sign)) = self.management {
+            let values = location.values.iter().filter(|value| value.metric == id);
+            values.for_each(|value| emit(value.path, sign * value.amount));
+        }
         let cells = location.cells.iter().filter(|cell| self.counts(cell.path));
         match &self.source {
             Source::Time => cells.for_each(|cell| emit(Some(cell.path), cell.time)),
@@ -143,6 +155,9 @@ impl<'a> Measure<'a> {
         for (path, _) in summary.profile.tree.iter() {
             if !self.counts(path) {
                 values[path.index()] = 0.0;
+            }
+            if let Some((id, sign)) = self.management {
+                values[path.index()] += sign * summary.paths[path.index()].sum_of(&[id]);
             }
         }
         values

@@ -40,17 +40,47 @@ pub fn totals(summary: &Summary) -> Vec<MetricTotal> {
             // A user's metric of such a name must not pass for the run's time or visits.
             Some(_) if matches!(metric.name.as_str(), "time" | "visits") => {}
             Some(&at) => all[at].value = value.or(all[at].value),
-            None => all.push(MetricTotal {
-                name: metric.name.clone(),
-                title: metric.name.clone(),
-                unit: metric.unit.clone(),
-                parent: metric.parent.map(|id| metrics[id.index()].name.clone()),
-                integral: metric.integral,
-                value,
-            }),
+            None => {
+                let known = hierarchy::traced(&metric.name);
+                let parent = metric.parent.map(|id| metrics[id.index()].name.as_str());
+                all.push(MetricTotal {
+                    name: metric.name.clone(),
+                    title: known.map_or(&*metric.name, |node| node.title).into(),
+                    unit: metric.unit.clone(),
+                    parent: (parent.or(known.and_then(|node| node.parent))).map(String::from),
+                    integral: metric.integral,
+                    value,
+                });
+            }
         }
     }
-    all
+    depth_first(all)
+}
+
+/// Moves each metric behind its parent's earlier descendants.
+fn depth_first(all: Vec<MetricTotal>) -> Vec<MetricTotal> {
+    let mut children = vec![Vec::new(); all.len() + 1];
+    let mut positions: HashMap<&str, usize> = HashMap::default();
+    for (at, metric) in all.iter().enumerate() {
+        let parent = metric
+            .parent
+            .as_deref()
+            .and_then(|name| positions.get(name));
+        children[parent.copied().unwrap_or(all.len())].push(at);
+        positions.insert(&metric.name, at);
+    }
+    let mut pending = vec![all.len()];
+    let mut ordered = Vec::with_capacity(all.len());
+    while let Some(at) = pending.pop() {
+        ordered.extend(all.get(at).cloned());
+        pending.extend(children[at].iter().rev());
+    }
+    ordered
+}
+
+/// The stored metric whose time counts as OpenMP's, although its regions' is computation.
+pub(crate) fn management(profile: &Profile) -> Option<rsinst_model::MetricId> {
+    stored_as(profile, hierarchy::MANAGEMENT)
 }
 
 fn derived(unit: &str, (name, parent, title, value): Row) -> MetricTotal {
@@ -86,6 +116,10 @@ fn times(summary: &Summary) -> Vec<MetricTotal> {
     for (category, sums) in summary.categories.iter().zip(&summary.regions) {
         *own.entry(category).or_default() += sums.exclusive;
     }
+    let managing = Vec::from_iter(management(summary.profile));
+    let managing = sum(summary.regions.iter().map(|sums| sums.sum_of(&managing)));
+    *own.entry("comp").or_default() -= managing;
+    own.insert("omp_time", managing);
     let limited = sum(summary.idle.limited_by_location.iter().copied());
     own.insert("omp_limited_parallelism", limited);
     own.insert("omp_idle_threads", summary.idle.total() - limited);

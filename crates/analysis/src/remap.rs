@@ -6,22 +6,6 @@ use crate::{Measure, MetricTotal, Summary, metrics};
 
 const IDLE: &str = "omp_idle_threads";
 const LIMITED: &str = "omp_limited_parallelism";
-/// Time that a trace analysis tells apart from computation.
-const MANAGEMENT: &str = "omp_management";
-
-/// The parents of the wait states, which a trace analysis stores without any.
-#[rustfmt::skip]
-const WAIT_STATES: &[(&str, &[&str])] = &[
-    ("mpi_point2point", &["mpi_latesender", "mpi_latereceiver"]),
-    ("mpi_latesender", &["mpi_latesender_wo"]),
-    ("mpi_sync_collective", &["mpi_barrier_wait", "mpi_barrier_completion"]),
-    ("mpi_collective", &["mpi_wait_nxn", "mpi_nxn_completion", "mpi_latebroadcast", "mpi_earlyreduce", "mpi_earlyscan"]),
-    ("mpi_init_exit", &["mpi_finalize_wait", "mpi_init_completion"]),
-    ("omp_ebarrier", &["omp_ebarrier_wait"]),
-    ("omp_ibarrier", &["omp_ibarrier_wait"]),
-    ("omp_time", &[MANAGEMENT]),
-    (MANAGEMENT, &["omp_fork"]),
-];
 
 type Values<'a> = Box<dyn Fn(usize, &Location, Emit) + 'a>;
 
@@ -43,31 +27,20 @@ fn series<'a>(
     wanted: &dyn Fn(&str) -> bool,
 ) -> Option<Series<'a>> {
     let name = metric.name.as_str();
-    let is_derived = summary.profile.metric_named(name).is_none();
-    let mut terms = vec![(name, 1.0)];
-    match name {
-        "time" if wanted(IDLE) => terms.push((IDLE, 1.0)),
-        "omp_time" if is_derived => terms.push((MANAGEMENT, 1.0)),
-        "comp" if is_derived => terms.push((MANAGEMENT, -1.0)),
-        _ => {}
-    }
+    let idle = (name == "time" && wanted(IDLE)).then_some(IDLE);
     let aggregation = Measure::named(summary, name)?.aggregation;
-    let terms = terms.into_iter();
-    let terms = terms.filter_map(|(name, sign)| Some((values(summary, name)?, sign)));
-    let terms: Vec<_> = terms.collect();
-    let placed = WAIT_STATES.iter().find(|row| row.1.contains(&name));
+    let terms = [name].into_iter().chain(idle);
+    let terms: Vec<_> = terms.filter_map(|name| values(summary, name)).collect();
     Some(Series {
         name: name.into(),
         title: metric.title.clone(),
         unit: metric.unit.clone(),
-        parent: metric.parent.clone().or(placed.map(|row| row.0.into())),
+        parent: metric.parent.clone(),
         integral: metric.integral,
         aggregation,
         values: Box::new(move |position, location, emit| {
-            for (values, sign) in &terms {
-                values(position, location, &mut |path, value| {
-                    emit(path, sign * value)
-                });
+            for values in &terms {
+                values(position, location, emit);
             }
         }),
     })

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rsinst_model::{Location, PathId, Process, Profile, RegionId};
+use rsinst_model::{Location, MetricId, PathId, Process, Profile, RegionId};
 
 use crate::hierarchy::{self, Activity};
 use crate::{Idle, MetricTotal, Totals, idle, metrics, totals};
@@ -82,8 +82,10 @@ impl<'a> Summary<'a> {
         let pthreads = described.any(|(region, sums)| region.kind == "pthread" && sums.visits > 0);
         let enclosing_parallel = idle::enclosing_parallel(profile);
         let idle = Idle::of(profile, &enclosing_parallel, wanted && !pthreads);
+        let management = metrics::management(profile);
         let shares = profile.locations().zip(&idle.by_location);
-        let shares = shares.map(|(location, &idle)| shares_of(location, &activities, idle));
+        let shares =
+            shares.map(|(location, &idle)| shares_of(location, &activities, management, idle));
         let shares: Vec<_> = shares.collect();
 
         let mut summary = Self {
@@ -145,10 +147,23 @@ impl<'a> Summary<'a> {
     }
 }
 
-fn shares_of(location: &Location, activities: &[Activity], idle: f64) -> Shares {
+fn shares_of(
+    location: &Location,
+    activities: &[Activity],
+    management: Option<MetricId>,
+    idle: f64,
+) -> Shares {
     let mut times = [0.0; 4];
     for cell in &location.cells {
         times[activities[cell.path.index()] as usize] += cell.time;
+    }
+    for value in location
+        .values
+        .iter()
+        .filter(|value| Some(value.metric) == management)
+    {
+        times[Activity::Computation as usize] -= value.amount;
+        times[Activity::OpenMp as usize] += value.amount;
     }
     Shares {
         computation: times[Activity::Computation as usize],

@@ -66,6 +66,8 @@ pub struct Profile {
     pub metrics: Vec<Metric>,
     /// By rank; a rank's children follow it.
     pub processes: Vec<Process>,
+    /// Set once the results of its trace's analysis are among its metrics.
+    pub analysed: Option<crate::trace::Analysed>,
 }
 
 impl Profile {

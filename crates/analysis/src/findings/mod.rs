@@ -3,6 +3,7 @@
 //! Each rule estimates a gain in thread time, idle threads included. Time is blamed once: waiting
 //! that imbalance or tiny tasks explain is not blamed on the call or barrier too.
 
+mod delays;
 mod granularity;
 mod locks;
 mod mpi;
@@ -23,6 +24,7 @@ const UNEVEN: f64 = 1.15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FindingKind {
+    Delay,
     RankImbalance,
     ThreadImbalance,
     SerialSection,
@@ -39,6 +41,7 @@ impl FindingKind {
     /// The word for machine-readable reports.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Delay => "delay",
             Self::RankImbalance => "rank_imbalance",
             Self::ThreadImbalance => "thread_imbalance",
             Self::SerialSection => "serial_section",

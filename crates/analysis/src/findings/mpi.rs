@@ -2,7 +2,7 @@
 
 use rsinst_model::{PathId, RegionId};
 
-use super::{FindingKind, Search, UNEVEN, heaviest};
+use super::{FindingKind, Search, UNEVEN, delays, heaviest};
 use crate::hierarchy::{self, Activity};
 use crate::units::{bytes, count, counted, seconds};
 use crate::{Spread, ratio, sum};
@@ -33,7 +33,11 @@ pub fn search(search: &mut Search) {
         .filter(|&p| waits(p))
         .collect();
     let waited = cost_of(search, &waiting);
-    let unexplained = 1.0 - ratio(rank_imbalance(search, &waiting), waited);
+    let explained = match delays::search(search, &waiting) {
+        0.0 => rank_imbalance(search, &waiting),
+        traced => traced,
+    };
+    let unexplained = 1.0 - ratio(explained, waited).min(1.0);
 
     let point_to_point = paths_in(search, POINT_TO_POINT);
     if !tiny_messages(search, &point_to_point, unexplained) {

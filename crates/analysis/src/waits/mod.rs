@@ -1,24 +1,88 @@
-//! Who waited, for whom, and what lies on the critical path.
+//! Who waited, for whom, and what lies on the critical path. `docs/waits.md` has the rules.
+//!
+//! The analysis is a row of stages. Each is a set of jobs that run on all threads and ranks, and
+//! pass records to the next through sorted mail on disk:
+//!
+//! | Stage | A job for each | Finds |
+//! |---|---|---|
+//! | `scan`, `pairing`, `membership` | location | its timeline, and its part in each meeting |
+//! | `messages`, `collectives`, `teams` | pair of processes, communicator, process | who was late |
+//! | `settle` | location | its waits |
+//! | `blame` | location | the delays by which it caused waits |
+//! | `backward` | run | the costs of delays, and the critical path |
 
+mod backward;
+mod blame;
+mod collectives;
+mod digest;
+mod layout;
+mod membership;
+mod messages;
 mod observer;
+mod pairing;
+mod results;
+mod scan;
+mod settle;
+mod stages;
 mod state;
+mod store;
+mod tally;
+mod teams;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod transport;
 
 use std::io;
+use std::num::NonZeroUsize;
+use std::sync::Mutex;
 
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
+pub use digest::{Digest, Spot, Waiting, location_name};
+use layout::Layout;
 pub use observer::{Observer, Wait};
+pub use results::Results;
+use stages::{Stages, Worker};
 pub use state::State;
+pub use transport::{Alone, Transport};
 
 /// Analyses a trace whose clocks agree, and adds the results to its profile as metrics. It fails
 /// only if its temporary files do.
 pub fn analyse(
     profile: &mut Profile,
-    _trace: &dyn Trace,
-    _observer: Option<&mut dyn Observer>,
+    trace: &dyn Trace,
+    observer: Option<&mut dyn Observer>,
 ) -> io::Result<()> {
-    let warning = "Wait states are not computed yet.";
-    profile.run.warnings.insert(warning.into());
+    if let Some(results) = compute(profile, trace, &mut Alone, all_processors(), observer)? {
+        results.add_to(profile);
+    }
     Ok(())
+}
+
+/// The number of threads that this process can run at once.
+pub fn all_processors() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+/// Does one rank's share of an analysis: it reads the events of only its own processes, and the
+/// observer hears only of them. The first rank gets the results, which are the same for any number
+/// of ranks and threads. After an error the other ranks are left waiting.
+pub fn compute(
+    profile: &Profile,
+    trace: &dyn Trace,
+    transport: &mut dyn Transport,
+    threads: NonZeroUsize,
+    observer: Option<&mut dyn Observer>,
+) -> io::Result<Option<Results>> {
+    let observer = observer.map(Mutex::new);
+    let stages = Stages {
+        layout: &Layout::new(profile, trace.definitions()),
+        trace,
+        transport,
+        observer: observer.as_ref(),
+        workers: (0..threads.get()).map(|_| Worker::default()).collect(),
+    };
+    Ok(stages.run()?.map(Results))
 }

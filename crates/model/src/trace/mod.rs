@@ -3,9 +3,11 @@
 //! A trace goes with a [`crate::Profile`]: its paths and metrics are that profile's, and its
 //! locations are numbered in the order of [`crate::Profile::locations`].
 
+mod analysed;
 mod event;
 mod recorded;
 
+pub use analysed::{Analysed, Dependency};
 pub use event::{
     Collective, CommunicatorId, Event, EventKind, Message, Operation, RequestId, TeamId, Time,
 };

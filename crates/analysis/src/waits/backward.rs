@@ -1,0 +1,192 @@
+//! Walks all waits from the last to the first. The critical path moves from waiter to cause, and
+//! so does the cost of each wait, together with that of the later waits that it caused.
+//!
+//! This is one job, since a chain of waits can cross between ranks at every link.
+
+use std::collections::BinaryHeap;
+
+use foldhash::HashMap;
+use rsinst_model::trace::Time;
+
+use super::layout::LocationId;
+use super::store::wire::{Wire, record};
+use super::store::{Address, Inbox, Outbox, Slot};
+use super::tally::{Figure, Tally};
+use super::timeline::HORIZON;
+
+pub const ADDRESS: Address = 0;
+
+record! {
+    /// A wait and its blame. The delays of its cause follow as pairs of slot and time.
+    pub struct Step {
+        pub waiter: LocationId,
+        pub cause: LocationId,
+        pub length: Time,
+        pub is_mpi: bool,
+        /// The delays and the excess waiting of the cause, among which the cost is divided.
+        pub excess: Time,
+        /// Since when the cause's own waits are to blame, and which part of each is excess.
+        pub passed_on: Option<(Time, f64)>,
+    }
+}
+
+#[inline]
+pub fn send_step(steps: &mut Outbox, end: Time, step: &Step, delays: &[(Slot, Time)]) {
+    steps.send_with(ADDRESS, (-end, 0), |out| {
+        step.write(out);
+        delays.iter().for_each(|delay| delay.write(out));
+    });
+}
+
+/// Before the fork, the critical path of a worker is that of its master.
+pub fn send_handover(steps: &mut Outbox, worker: LocationId, master: LocationId, forked: Time) {
+    let step = Step {
+        waiter: worker,
+        cause: master,
+        length: 0,
+        is_mpi: false,
+        excess: 1,
+        passed_on: None,
+    };
+    send_step(steps, forked, &step, &[]);
+}
+
+/// What later waits charge for each nanosecond that a location waited.
+#[derive(Clone, Default)]
+struct Charges {
+    /// The moment back to which each applies, and the bits of its rate.
+    rates: BinaryHeap<(Time, u64)>,
+    total: f64,
+}
+
+impl Charges {
+    #[inline]
+    fn add(&mut self, since: Time, rate: f64) {
+        self.rates.push((since, rate.to_bits()));
+        self.total += rate;
+    }
+
+    /// What a wait costs others. No later wait of the location is asked for afterwards.
+    #[inline]
+    fn of_wait(&mut self, start: Time, end: Time) -> f64 {
+        let mut cost = 0.0;
+        while let Some(&(since, bits)) = self.rates.peek().filter(|rate| rate.0 > start) {
+            cost += f64::from_bits(bits) * (end - since).max(0) as f64;
+            self.total -= f64::from_bits(bits);
+            self.rates.pop();
+        }
+        if self.rates.is_empty() {
+            self.total = 0.0;
+        }
+        cost + self.total.max(0.0) * (end - start) as f64
+    }
+}
+
+/// For waiting in OpenMP and in MPI, what a delay causes directly and through other waits.
+const COSTS: [[Figure; 2]; 2] = [
+    [Figure::OmpShortTerm, Figure::OmpLongTerm],
+    [Figure::MpiShortTerm, Figure::MpiLongTerm],
+];
+
+/// Both are laid out like [`COSTS`].
+struct Costs {
+    /// For each location.
+    charges: Vec<[Charges; 2]>,
+    by_delay: HashMap<(LocationId, Slot), [[f64; 2]; 2]>,
+}
+
+impl Costs {
+    /// Divides a wait, and what it costs others, among its cause's delays and excess waiting.
+    #[inline]
+    fn divide(&mut self, step: &Step, end: Time, delays: &[(Slot, Time)]) {
+        let charges = self.charges[step.waiter as usize].each_mut();
+        let mut rates = charges.map(|charges| [0.0, charges.of_wait(end - step.length, end)]);
+        rates[usize::from(step.is_mpi)][0] = step.length as f64;
+        let rates = rates.map(|pair| pair.map(|cost| cost / step.excess as f64));
+        for &(slot, delay) in delays {
+            let costs = self.by_delay.entry((step.cause, slot)).or_default();
+            for (cost, rate) in (costs.as_flattened_mut().iter_mut()).zip(rates.as_flattened()) {
+                *cost += rate * delay as f64;
+            }
+        }
+        let Some((since, part)) = step.passed_on else {
+            return;
+        };
+        for (charges, [short, long]) in self.charges[step.cause as usize].iter_mut().zip(rates) {
+            if short + long > 0.0 {
+                charges.add(since, (short + long) * part);
+            }
+        }
+    }
+}
+
+/// A step, and the place of its delays among those of its moment.
+type Placed = (Step, std::ops::Range<usize>);
+
+/// `finish` is the location on which the critical path ends. Each location is sent its stretches.
+pub fn walk(
+    mut inbox: Inbox,
+    locations: usize,
+    finish: LocationId,
+    stretches: &mut Outbox,
+    tally: &mut Tally,
+) {
+    let (mut critical, mut until) = (finish, HORIZON);
+    let mut costs = Costs {
+        charges: vec![Default::default(); locations],
+        by_delay: HashMap::default(),
+    };
+    let (mut steps, mut delays) = (Vec::<Placed>::new(), Vec::<(Slot, Time)>::new());
+    while let Some((key, _)) = inbox.receive_alike(&mut steps, |mut fields| {
+        let (step, start) = (fields.take(), delays.len());
+        delays.extend(fields.rest::<(Slot, Time)>());
+        (step, start..delays.len())
+    }) {
+        let end = -key;
+        put_effects_first(&mut steps);
+        for (step, own) in &steps {
+            if step.waiter == critical {
+                stretches.send(critical.into(), (end, 0), &until);
+                (critical, until) = (step.cause, end);
+            }
+            if step.length > 0 {
+                costs.divide(step, end, &delays[own.clone()]);
+            }
+        }
+        delays.clear();
+    }
+    stretches.send(critical.into(), (-HORIZON, 0), &until);
+    for ((location, slot), amounts) in costs.by_delay {
+        for (&figure, amount) in COSTS.as_flattened().iter().zip(amounts.as_flattened()) {
+            tally.book(figure, location, slot, amount.round() as i64);
+        }
+    }
+}
+
+/// Of waits that end at one moment, a wait for a location must come before that location's own.
+/// Where they form a circle, which only wrong clocks can make, their order stays.
+#[inline]
+fn put_effects_first(steps: &mut Vec<Placed>) {
+    if steps.iter().all(|step| step.0.cause == steps[0].0.cause) {
+        return;
+    }
+    let mut awaited: HashMap<LocationId, usize> = HashMap::default();
+    for (step, _) in steps.iter() {
+        *awaited.entry(step.cause).or_default() += 1;
+    }
+    let mut held: HashMap<LocationId, Vec<Placed>> = HashMap::default();
+    let waiters: Vec<_> = steps.iter().map(|step| step.0.waiter).collect();
+    for step in steps.extract_if(.., |step| awaited.contains_key(&step.0.waiter)) {
+        held.entry(step.0.waiter).or_default().push(step);
+    }
+    let mut next = 0;
+    while let Some(cause) = steps.get(next).map(|step| step.0.cause) {
+        let left = awaited.entry(cause).or_default();
+        *left -= 1;
+        if *left == 0 {
+            steps.extend(held.remove(&cause).unwrap_or_default());
+        }
+        next += 1;
+    }
+    steps.extend(waiters.iter().filter_map(|w| held.remove(w)).flatten());
+}

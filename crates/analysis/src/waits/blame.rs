@@ -1,0 +1,69 @@
+//! Finds, for each wait that one location caused, what it spent more time on than the waiter since
+//! the two were last in step: its own call paths, or waiting for others.
+
+use rsinst_model::trace::Time;
+
+use super::backward::{Step, send_step};
+use super::layout::LocationId;
+use super::store::wire::record;
+use super::store::{Inbox, NOWHERE, Outbox, Slot, Vector};
+use super::timeline::Timeline;
+
+record! {
+    /// A wait, as its cause hears of it. Its key is the wait's end, and the waiter's work follows
+    /// as pairs of slot and time.
+    pub struct Claim {
+        pub waiter: LocationId,
+        pub length: Time,
+        pub is_mpi: bool,
+        /// When the two were last in step, or else when the waiter began.
+        pub since: Time,
+        /// For how long the waiter had already waited since then.
+        pub waited: Time,
+    }
+}
+
+/// The cause's time in an interval. The members of a collective mostly ask for the same one.
+#[derive(Default)]
+struct Account {
+    interval: (Time, Time),
+    work: Vec<(Slot, Time)>,
+    waited: Time,
+}
+
+pub fn blame(mut inbox: Inbox, timeline: &mut Timeline, steps: &mut Outbox, vector: &mut Vector) {
+    let (mut own, mut delays) = (Account::default(), Vec::new());
+    while let Some(((end, _), mut fields)) = inbox.receive() {
+        let claim: Claim = fields.take();
+        let since = claim.since;
+        if own.interval != (since, end) {
+            own.interval = (since, end);
+            own.waited = timeline.work(since, end, vector);
+            own.work.clear();
+            vector.drain(|slot, amount| own.work.push((slot, amount)));
+        }
+        for &(slot, amount) in &own.work {
+            vector.add(slot, amount);
+        }
+        for (slot, amount) in fields.rest::<(Slot, Time)>() {
+            vector.add(slot, -amount);
+        }
+        delays.clear();
+        vector.drain(|slot, amount| delays.push((slot, amount)));
+        let passed_on = (own.waited - claim.waited).max(0);
+        if delays.is_empty() && passed_on == 0 {
+            delays.push((NOWHERE, 1));
+        }
+        let excess = passed_on + delays.iter().map(|delay| delay.1).sum::<Time>();
+        let step = Step {
+            waiter: claim.waiter,
+            cause: timeline.location,
+            length: claim.length,
+            is_mpi: claim.is_mpi,
+            excess,
+            passed_on: (passed_on > 0).then(|| (since, passed_on as f64 / own.waited as f64)),
+        };
+        send_step(steps, end, &step, &delays);
+    }
+    timeline.rest();
+}

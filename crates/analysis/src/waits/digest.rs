@@ -1,0 +1,115 @@
+//! The results of a trace analysis as ranked lists, for reports and findings.
+
+use std::collections::BTreeMap;
+
+use rsinst_model::{MetricId, PathId, Profile};
+
+use super::State;
+use crate::Summary;
+
+/// A metric's time on one call path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spot {
+    pub path: PathId,
+    pub seconds: f64,
+    /// The location with most of it, and how much.
+    pub most: (usize, f64),
+}
+
+/// The waiting in one state on one call path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Waiting {
+    pub state: State,
+    pub spot: Spot,
+    /// The location that was waited for most, and how long; `None` if the input does not say.
+    pub cause: Option<(usize, f64)>,
+}
+
+/// Each list has the largest first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Digest {
+    pub waits: Vec<Waiting>,
+    /// By their costs.
+    pub delays: Vec<Spot>,
+    pub critical: Vec<Spot>,
+}
+
+impl Digest {
+    /// `None` if the run has no wait states.
+    pub fn of(summary: &Summary) -> Option<Self> {
+        let profile = summary.profile;
+        let mut stored = State::ALL.iter();
+        stored.find(|state| profile.metric_named(state.name()).is_some())?;
+        let mut causes = BTreeMap::<(MetricId, PathId), (usize, f64)>::new();
+        for own in profile.analysed.iter().flat_map(|all| &all.dependencies) {
+            let most = causes.entry((own.metric, own.path)).or_default();
+            if own.seconds > most.1 {
+                *most = (own.cause, own.seconds);
+            }
+        }
+        let mut waits = Vec::new();
+        for &state in State::ALL {
+            let id = profile.metric_named(state.name());
+            let spots = Spot::all(profile, state.name()).into_iter();
+            waits.extend(spots.map(|spot| Waiting {
+                state,
+                spot,
+                cause: id.and_then(|id| causes.get(&(id, spot.path)).copied()),
+            }));
+        }
+        waits.sort_by(|a, b| b.spot.seconds.total_cmp(&a.spot.seconds));
+        Some(Self {
+            waits,
+            delays: Spot::all(profile, "delay_cost"),
+            critical: Spot::all(profile, "critical_path"),
+        })
+    }
+}
+
+impl Spot {
+    /// The call paths of a stored metric, the largest first.
+    pub fn all(profile: &Profile, metric: &str) -> Vec<Self> {
+        let Some(id) = profile.metric_named(metric) else {
+            return Vec::new();
+        };
+        let mut spots = BTreeMap::new();
+        for (location, thread) in profile.locations().enumerate() {
+            let values = thread.values.iter().filter(|value| value.metric == id);
+            for (path, seconds) in values.filter_map(|value| Some((value.path?, value.amount))) {
+                let spot = spots.entry(path).or_insert(Self {
+                    path,
+                    seconds: 0.0,
+                    most: (location, seconds),
+                });
+                spot.seconds += seconds;
+                if seconds > spot.most.1 {
+                    spot.most = (location, seconds);
+                }
+            }
+        }
+        let mut spots: Vec<_> = spots.into_values().filter(|s| s.seconds > 0.0).collect();
+        spots.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        spots
+    }
+}
+
+/// `rank 3`, `rank 3 thread 1`, `thread 1` or `process 4711`.
+pub fn location_name(profile: &Profile, mut location: usize) -> String {
+    for process in &profile.processes {
+        let Some(thread) = process.threads.get(location) else {
+            location -= process.threads.len();
+            continue;
+        };
+        let thread = format!("thread {}", thread.omp_thread.unwrap_or(location as u32));
+        let owner = match process.own_rank() {
+            Some(rank) => format!("rank {rank}"),
+            None if profile.processes.len() == 1 => return thread,
+            None => format!("process {}", process.pid),
+        };
+        return match process.threads.len() {
+            1 => owner,
+            _ => format!("{owner} {thread}"),
+        };
+    }
+    String::new()
+}

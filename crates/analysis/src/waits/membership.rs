@@ -1,0 +1,145 @@
+//! Follows one thread through its OpenMP teams, and cuts its stay in each into stints.
+
+use rsinst_model::trace::{TeamId, Time};
+
+use super::layout::{LocationId, ProcessId};
+use super::store::{Outbox, Slot};
+use super::teams::{Arrival, LAST_STINT, Stint};
+
+struct Membership {
+    team: TeamId,
+    /// How many visits are open around its parallel region.
+    depth: usize,
+    has_entered: bool,
+    stints: u32,
+    stint: Stint,
+}
+
+pub struct Memberships<'a> {
+    outbox: Outbox<'a>,
+    location: LocationId,
+    process: ProcessId,
+    /// The innermost last.
+    open: Vec<Membership>,
+    /// That of the innermost team, until its region has been left.
+    depth: Option<usize>,
+    forked: Option<(TeamId, Time)>,
+    /// A team that this thread leads and has left, but not yet joined.
+    ended: Option<Membership>,
+}
+
+impl<'a> Memberships<'a> {
+    pub fn new(outbox: Outbox<'a>, location: LocationId, process: ProcessId) -> Self {
+        Self {
+            outbox,
+            location,
+            process,
+            open: Vec::new(),
+            depth: None,
+            forked: None,
+            ended: None,
+        }
+    }
+
+    #[inline]
+    pub fn is_in_team(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// Whether a visit with so many open around it is the innermost team's parallel region.
+    #[inline]
+    pub fn is_at_region(&self, depth: usize) -> bool {
+        self.depth == Some(depth)
+    }
+
+    /// The thread does something through which the critical path could reach it.
+    pub fn link(&mut self) {
+        if let Some(member) = self.open.last_mut() {
+            member.stint.is_linked = true;
+        }
+    }
+
+    pub fn fork(&mut self, team: TeamId, time: Time) {
+        self.link();
+        self.forked = Some((team, time));
+    }
+
+    pub fn begin(&mut self, team: TeamId, number: u32, size: u32, depth: usize) {
+        let forked = self.forked.take().filter(|forked| forked.0 == team);
+        self.depth = Some(depth);
+        self.open.push(Membership {
+            team,
+            depth,
+            has_entered: false,
+            stints: 0,
+            stint: Stint {
+                forked: forked.map(|forked| forked.1),
+                ..Stint::new(self.location, number == 0, size)
+            },
+        });
+    }
+
+    /// Returns whether the thread is a worker.
+    pub fn enter_region(&mut self, slot: Slot, time: Time) -> bool {
+        let Some(member) = self.open.last_mut().filter(|member| !member.has_entered) else {
+            return false;
+        };
+        member.has_entered = true;
+        (member.stint.region, member.stint.entered) = (slot, Some(time));
+        !member.stint.is_master
+    }
+
+    pub fn leave_region(&mut self, time: Time) {
+        if let Some(member) = self.open.last_mut() {
+            member.stint.left = Some(time);
+        }
+    }
+
+    pub fn arrive(&mut self, arrival: Arrival) {
+        let Some(member) = self.open.last_mut() else {
+            return;
+        };
+        if member.stint.arrival.is_some() {
+            let key = (member.team as i64, member.stints);
+            self.outbox.send(self.process.into(), key, &member.stint);
+            member.stints = (member.stints + 1).min(LAST_STINT - 1);
+            (member.stint.forked, member.stint.entered) = (None, None);
+        }
+        member.stint.arrival = Some(arrival);
+    }
+
+    pub fn end(&mut self, team: TeamId) {
+        let Some(member) = self.open.pop_if(|member| member.team == team) else {
+            return;
+        };
+        self.depth = self.open.last().map(|outer| outer.depth);
+        let due = match member.stint.is_master {
+            true => self.ended.replace(member),
+            false => Some(member),
+        };
+        due.into_iter().for_each(|member| self.send_last(&member));
+    }
+
+    pub fn join(&mut self, team: TeamId, time: Time) {
+        if let Some(mut member) = self.ended.take_if(|member| member.team == team) {
+            member.stint.joined = Some(time);
+            self.send_last(&member);
+        }
+    }
+
+    fn send_last(&mut self, member: &Membership) {
+        let key = (member.team as i64, LAST_STINT);
+        self.outbox.send(self.process.into(), key, &member.stint);
+    }
+
+    /// Sends what is known of the teams in which the events ended.
+    pub fn finish(mut self) {
+        if let Some(member) = self.ended.take() {
+            self.send_last(&member);
+        }
+        for member in std::mem::take(&mut self.open) {
+            let key = (member.team as i64, member.stints);
+            self.outbox.send(self.process.into(), key, &member.stint);
+        }
+    }
+}

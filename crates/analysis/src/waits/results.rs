@@ -1,0 +1,220 @@
+//! The outcome of an analysis: how it is stored, and how it becomes part of a profile.
+
+use std::collections::BTreeMap;
+
+use rsinst_model::trace::{Analysed, Dependency};
+use rsinst_model::{Location, Metric, MetricId, PathId, Profile, Value};
+
+use super::layout::LocationId;
+use super::store::{NOWHERE, Slot, path_of};
+use super::tally::{Entry, Figure, Quantity, Tally};
+use crate::hierarchy::{MANAGEMENT, TRACED};
+use crate::units::{count, counted};
+
+/// The metrics that contain a figure.
+fn metrics_of(figure: Figure) -> &'static [&'static str] {
+    match figure {
+        Figure::WrongOrder => &["mpi_latesender_wo"],
+        Figure::BarrierCompletion => &["mpi_barrier_completion"],
+        Figure::AllToAllCompletion => &["mpi_nxn_completion"],
+        Figure::InitCompletion => &["mpi_init_completion"],
+        Figure::Fork => &[MANAGEMENT, "omp_fork"],
+        Figure::Join => &[MANAGEMENT],
+        Figure::CriticalPath => &["critical_path"],
+        Figure::MpiShortTerm => &["delay_cost", "delay_mpi", "delay_mpi_short_term"],
+        Figure::MpiLongTerm => &["delay_cost", "delay_mpi", "delay_mpi_long_term"],
+        Figure::OmpShortTerm => &["delay_cost", "delay_omp", "delay_omp_short_term"],
+        Figure::OmpLongTerm => &["delay_cost", "delay_omp", "delay_omp_long_term"],
+        _ => &[],
+    }
+}
+
+fn seconds(nanoseconds: f64) -> f64 {
+    nanoseconds / 1e9
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Results(pub(super) Tally);
+
+impl Results {
+    /// Changes when stored results can no longer be used.
+    pub const VERSION: u32 = 1;
+
+    /// Equal results give equal bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self(Tally::from_bytes(bytes))
+    }
+
+    /// Adds the metrics to the profile that was analysed, and warns of what the trace lacked.
+    pub fn add_to(&self, profile: &mut Profile) {
+        if profile.analysed.is_some() {
+            return;
+        }
+        let (locations, paths) = (profile.locations().count(), profile.tree.len());
+        let mut entries = self.0.sorted();
+        entries.retain(|&((_, (at, slot)), _)| (at as usize) < locations && slot as usize <= paths);
+
+        let ids = define_metrics(profile);
+        let mut sums = BTreeMap::<(LocationId, MetricId, Slot), f64>::new();
+        let mut add = |name: &str, (location, slot), amount| {
+            *sums.entry((location, ids[name], slot)).or_default() += amount;
+        };
+        let mut analysed = self.counts();
+        for &((quantity, place), amount) in &entries {
+            match quantity {
+                Quantity::Wait(state) => add(state.name(), place, amount as f64),
+                Quantity::Other(figure) => {
+                    (metrics_of(figure).iter()).for_each(|name| add(name, place, amount as f64));
+                }
+                Quantity::Caused(state) => {
+                    (analysed.dependencies).extend(path_of(place.1).map(|path| Dependency {
+                        metric: ids[state.name()],
+                        path,
+                        cause: place.0 as usize,
+                        seconds: seconds(amount as f64),
+                    }));
+                }
+            }
+        }
+        for (place, amount) in self.critical_imbalance(&entries, locations) {
+            add("critical_path_imbalance", place, amount);
+        }
+
+        let processes = profile.processes.iter_mut();
+        let mut threads: Vec<_> = processes.flat_map(|p| &mut p.threads).collect();
+        for ((location, metric, slot), amount) in sums {
+            let (thread, path) = (&mut *threads[location as usize], path_of(slot));
+            let amount = seconds(amount);
+            if let Some(region) = path.filter(|_| metric == ids[MANAGEMENT]) {
+                include_management(thread, region, profile.tree[region].parent, amount);
+            }
+            thread.values.push(Value {
+                path,
+                metric,
+                amount,
+            });
+        }
+        profile.run.warnings.extend(self.warnings(&analysed));
+        profile.analysed = Some(analysed);
+    }
+
+    fn counts(&self) -> Analysed {
+        let number = |figure| self.0.overall(figure, NOWHERE) as u64;
+        Analysed {
+            dependencies: Vec::new(),
+            events: number(Figure::Events),
+            messages: number(Figure::Messages),
+            unmatched_sends: number(Figure::UnmatchedSends),
+            unmatched_receives: number(Figure::UnmatchedReceives),
+            incomplete_collectives: number(Figure::IncompleteCollectives),
+            incomplete_teams: number(Figure::IncompleteTeams),
+            truncated_locations: self.0.truncated.len() as u64,
+        }
+    }
+
+    /// A call path's imbalance is divided among locations as its time on the critical path is.
+    fn critical_imbalance(&self, entries: &[Entry], locations: usize) -> Vec<((u32, Slot), f64)> {
+        let critical = entries.iter().filter_map(|&((quantity, place), amount)| {
+            let counts = quantity == Quantity::Other(Figure::CriticalPath) && place.1 != NOWHERE;
+            counts.then_some((place, amount as f64))
+        });
+        let mut totals = BTreeMap::<Slot, f64>::new();
+        for ((_, slot), amount) in critical.clone() {
+            *totals.entry(slot).or_default() += amount;
+        }
+        let parts = critical.filter_map(|(place @ (_, slot), amount)| {
+            let mean = self.0.overall(Figure::Traced, slot) as f64 / locations as f64;
+            let excess = totals[&slot] - mean;
+            (excess > 0.0).then(|| (place, excess * (amount / totals[&slot])))
+        });
+        parts.collect()
+    }
+
+    fn warnings(&self, analysed: &Analysed) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let (sends, receives) = (analysed.unmatched_sends, analysed.unmatched_receives);
+        if sends > 0 || receives > 0 {
+            warnings.push(format!(
+                "The trace has unmatched messages, whose waits are unknown: {} and {}, beside {} \
+                 matched.",
+                counted(sends, "send"),
+                counted(receives, "receive"),
+                count(analysed.messages),
+            ));
+        }
+        let incomplete = [
+            (analysed.incomplete_collectives, "collective operation"),
+            (analysed.incomplete_teams, "OpenMP team"),
+        ];
+        for (number, noun) in incomplete.into_iter().filter(|row| row.0 > 0) {
+            warnings.push(format!(
+                "The trace lacks members of {}; waiting for those members is not counted.",
+                counted(number, noun)
+            ));
+        }
+        if let Some((file, cause)) = self.0.truncated.values().next() {
+            warnings.push(format!(
+                "The trace of {} is truncated, and analysed as far as it goes ({file}: {cause}).",
+                counted(analysed.truncated_locations, "thread")
+            ));
+        }
+        warnings
+    }
+}
+
+/// Metrics of these names that the profile has already lose their values.
+fn define_metrics(profile: &mut Profile) -> BTreeMap<&'static str, MetricId> {
+    let (mut ids, mut replaced) = (BTreeMap::new(), Vec::new());
+    for node in TRACED {
+        let metric = Metric {
+            name: node.name.into(),
+            unit: "sec".into(),
+            parent: node.parent.and_then(|parent| ids.get(parent).copied()),
+            ..Metric::default()
+        };
+        let known = profile.metric_named(node.name);
+        let id = known.unwrap_or(MetricId::new(profile.metrics.len()));
+        match known {
+            // A parent precedes its children.
+            Some(id) => {
+                let parent = metric.parent.filter(|&parent| parent < id);
+                profile.metrics[id.index()] = Metric { parent, ..metric };
+            }
+            None => profile.metrics.push(metric),
+        }
+        replaced.extend(known);
+        ids.insert(node.name, id);
+    }
+    for thread in profile.processes.iter_mut().flat_map(|p| &mut p.threads) {
+        (thread.values).retain(|value| !replaced.contains(&value.metric));
+    }
+    ids
+}
+
+/// Makes a thread's time in a parallel region hold its fork and join. A worker was idle meanwhile.
+/// A master's profile has that time in the region already or, failing that, in its caller.
+fn include_management(thread: &mut Location, region: PathId, caller: Option<PathId>, time: f64) {
+    let find = |path| {
+        thread
+            .cells
+            .binary_search_by_key(&path, |cell| cell.path)
+            .ok()
+    };
+    let (Some(own), above) = (find(region), caller.and_then(find)) else {
+        return;
+    };
+    let cells = &mut thread.cells;
+    let missing = (time - cells[own].time).max(0.0);
+    match above {
+        Some(above) => {
+            cells[own].time += missing;
+            cells[above].time = (cells[above].time - missing).max(0.0);
+        }
+        None if thread.master.is_some() => cells[own].time += time,
+        None => cells[own].time += missing,
+    }
+}

@@ -1,0 +1,289 @@
+//! The first stage, and the only one that reads events. For one location it writes the timeline,
+//! and sends its part in each message, collective operation and team to where the parts meet.
+
+use rsinst_model::PathId;
+use rsinst_model::trace::{Collective, Event, EventKind, Time, Trace};
+
+use super::collectives::Shape;
+use super::layout::{Class, EVERYONE, Layout, LocationId};
+use super::membership::Memberships;
+use super::pairing::{Action, Call, Pairing, Role};
+use super::stages::Worker;
+use super::store::{Address, Mail, NOWHERE, Outbox, Slot, Vector, slot_of};
+use super::tally::{Figure, Tally};
+use super::teams::Arrival;
+use super::timeline::{HORIZON, Recorder, Timeline};
+
+/// What the first stage sends.
+pub struct Parts {
+    pub messages: Mail,
+    pub collectives: Mail,
+    pub teams: Mail,
+    /// For a process whose threads share MPI, their actions.
+    pub shared: Mail,
+}
+
+/// An open visit.
+struct Frame {
+    slot: Slot,
+    class: Class,
+    enter: Time,
+    /// The time in visits within it.
+    inner: Time,
+    /// Where its own start in `Scan::actions`.
+    first_action: usize,
+}
+
+/// Where a thread's MPI actions go.
+enum Route<'a> {
+    Direct(Box<Pairing<'a>>),
+    /// To be put in order with those of the other threads.
+    Shared(Outbox<'a>, Address),
+}
+
+struct Scan<'a, 't> {
+    layout: &'a Layout<'a>,
+    location: LocationId,
+    now: Time,
+    frames: Vec<Frame>,
+    /// How many of them are MPI calls or barriers.
+    meetings: usize,
+    /// Those of open calls, which wait for the time of leaving, each with its start and end.
+    actions: Vec<(Time, Time, Action)>,
+    collective_began: Option<Time>,
+    finalized: Option<Time>,
+    recorder: Recorder<'a, 't>,
+    /// By how much the tape differs from the time in each call path.
+    corrections: &'a mut Vector,
+    route: Route<'a>,
+    memberships: Memberships<'a>,
+}
+
+pub fn scan(
+    layout: &Layout,
+    trace: &dyn Trace,
+    parts: &Parts,
+    timeline: &mut Timeline,
+    worker: &mut Worker,
+) {
+    let location = timeline.location;
+    let (sender, process) = (location.into(), layout.processes[location as usize]);
+    let mut scan = Scan {
+        layout,
+        location,
+        now: -HORIZON,
+        frames: Vec::new(),
+        meetings: 0,
+        actions: Vec::new(),
+        collective_began: None,
+        finalized: None,
+        recorder: Recorder::new(&mut timeline.activity, &mut worker.vector),
+        corrections: &mut worker.spare,
+        route: match layout.shares_mpi[process as usize] {
+            true => Route::Shared(parts.shared.outbox(sender), process.into()),
+            false => Route::Direct(Box::new(Pairing::new(layout, parts, location))),
+        },
+        memberships: Memberships::new(parts.teams.outbox(sender), location, process),
+    };
+    let (mut reader, mut batch) = (trace.events(location as usize), Vec::new());
+    reader.read(&mut batch);
+    if let Some(event) = batch.first() {
+        timeline.first = event.time.clamp(-HORIZON, HORIZON);
+    }
+    while !batch.is_empty() {
+        worker.tally.count(Figure::Events, batch.len());
+        batch.iter().for_each(|event| scan.take(event));
+        batch.clear();
+        reader.read(&mut batch);
+    }
+    timeline.finalized = scan.finish(&mut worker.tally);
+    if let Some(damage) = reader.damage() {
+        (worker.tally.truncated).insert(location, (damage.file, damage.cause));
+    }
+    let totals = &mut worker.spare;
+    (timeline.activity).sum(-HORIZON, HORIZON, |slot, amount| totals.add(slot, amount));
+    totals.drain(|slot, amount| worker.tally.book(Figure::Traced, 0, slot, amount));
+    timeline.activity.rest();
+}
+
+impl Scan<'_, '_> {
+    #[inline]
+    fn take(&mut self, event: &Event) {
+        self.now = event.time.min(HORIZON).max(self.now);
+        match event.kind {
+            EventKind::Enter(path) => self.enter(path),
+            EventKind::Leave(_) => self.leave(),
+            ref other => self.take_other(other),
+        }
+    }
+
+    fn take_other(&mut self, kind: &EventKind) {
+        let now = self.now;
+        match *kind {
+            EventKind::Send(message, id) => self.act(now, Action::Send(message.into(), id)),
+            EventKind::SendDone(id) => self.act(now, Action::SendDone(id)),
+            EventKind::ReceivePosted(id) => self.act(now, Action::Posted(id)),
+            EventKind::Receive(message, id) => self.act(now, Action::Receive(message.into(), id)),
+            EventKind::RequestDropped(id) => self.act(now, Action::Dropped(id)),
+            EventKind::CollectiveBegin => self.collective_began = Some(now),
+            EventKind::CollectiveEnd(collective) => self.end_collective(&collective),
+            EventKind::Fork { team } => {
+                self.recorder.pin();
+                self.memberships.fork(team, now);
+            }
+            EventKind::TeamBegin { team, number, size } => {
+                self.recorder.pin();
+                self.memberships
+                    .begin(team, number, size, self.frames.len());
+            }
+            EventKind::TeamEnd { team } => self.memberships.end(team),
+            EventKind::Join { team } => self.memberships.join(team, now),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, path: PathId) {
+        let (slot, class) = match self.layout.classes.get(path.index()) {
+            Some(&class) => (slot_of(path), class),
+            None => (NOWHERE, Class::Plain),
+        };
+        if self.memberships.is_at_region(self.frames.len()) {
+            self.enter_parallel(slot);
+        }
+        self.meetings += usize::from(class != Class::Plain);
+        if self.meetings > 0 {
+            self.recorder.pin();
+        }
+        self.recorder.switch(self.now, slot);
+        self.frames.push(Frame {
+            slot,
+            class,
+            enter: self.now,
+            inner: 0,
+            first_action: self.actions.len(),
+        });
+    }
+
+    /// A worker that wakes late delays its team, and the parallel region is to blame. Its time
+    /// since its last region goes there on the tape, of which intervals see only the part since
+    /// the fork.
+    fn enter_parallel(&mut self, slot: Slot) {
+        let is_worker = self.memberships.enter_region(slot, self.now);
+        if is_worker && self.frames.is_empty() {
+            let since = self.recorder.rename_stay(slot);
+            self.corrections.add(slot, since - self.now);
+        }
+    }
+
+    #[inline]
+    fn leave(&mut self) {
+        let Some(frame) = self.frames.pop() else {
+            return;
+        };
+        let outer = self.frames.last_mut().map_or(NOWHERE, |outer| {
+            outer.inner += self.now - frame.enter;
+            outer.slot
+        });
+        if self.meetings > 0 {
+            self.recorder.pin();
+        }
+        self.recorder.switch(self.now, outer);
+        if frame.class != Class::Plain {
+            self.leave_meeting(&frame);
+        }
+        if self.memberships.is_at_region(self.frames.len()) {
+            self.memberships.leave_region(self.now);
+        }
+    }
+
+    fn leave_meeting(&mut self, frame: &Frame) {
+        self.meetings -= 1;
+        let shape = match frame.class {
+            Class::Barrier(state) => {
+                return self.memberships.arrive(Arrival {
+                    state,
+                    slot: frame.slot,
+                    enter: frame.enter,
+                    leave: self.now,
+                    tasks: frame.inner,
+                });
+            }
+            Class::Init => Some(Shape::Init),
+            Class::Finalize => {
+                self.finalized = Some(frame.enter);
+                Some(Shape::Finalize)
+            }
+            _ => None,
+        };
+        if let Some(shape) = shape {
+            let role = Role::plain(shape, EVERYONE);
+            (self.actions).push((frame.enter, self.now, Action::Collective(role)));
+        }
+        let call = Call {
+            location: self.location,
+            slot: frame.slot,
+            enter: frame.enter,
+            leave: self.now,
+            may_wait: frame.class != Class::Test,
+        };
+        for at in frame.first_action..self.actions.len() {
+            self.pass_on(self.actions[at], call);
+        }
+        self.actions.truncate(frame.first_action);
+    }
+
+    fn end_collective(&mut self, collective: &Collective) {
+        let began = self.collective_began.take();
+        let entered = self.frames.last().map(|frame| frame.enter);
+        if let Some(role) = Role::of(collective) {
+            let start = began.or(entered).unwrap_or(self.now);
+            self.act(start, Action::Collective(role));
+        }
+    }
+
+    #[inline]
+    fn act(&mut self, start: Time, action: Action) {
+        let frame = self.frames.last();
+        if frame.is_some_and(|frame| frame.class.is_mpi()) {
+            return self.actions.push((start, self.now, action));
+        }
+        // The call's own visit is not in the trace, so the event is all that is known of it.
+        let call = Call {
+            location: self.location,
+            slot: frame.map_or(NOWHERE, |frame| frame.slot),
+            enter: self.now,
+            leave: self.now,
+            may_wait: false,
+        };
+        self.recorder.pin();
+        self.pass_on((self.now, self.now, action), call);
+    }
+
+    #[inline]
+    fn pass_on(&mut self, (start, end, action): (Time, Time, Action), mut call: Call) {
+        if matches!(action, Action::Collective(_)) {
+            (call.enter, call.leave) = (start, end);
+        }
+        if self.memberships.is_in_team() {
+            self.memberships.link();
+        }
+        match &mut self.route {
+            Route::Direct(pairing) => pairing.take(action, call),
+            Route::Shared(outbox, process) => outbox.send(*process, (start, 0), &(action, call)),
+        }
+    }
+
+    /// Returns when the location entered `MPI_Finalize`.
+    fn finish(mut self, tally: &mut Tally) -> Option<Time> {
+        while !self.frames.is_empty() {
+            self.leave();
+        }
+        self.recorder.pin();
+        self.memberships.finish();
+        if let Route::Direct(pairing) = self.route {
+            pairing.finish(tally);
+        }
+        self.finalized
+    }
+}

@@ -1,0 +1,212 @@
+//! Decides, call by call, what one location waited for, and tells the cause what the location did
+//! since the two were last in step.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+use rsinst_model::trace::{CommunicatorId, Time};
+
+use super::blame::Claim;
+use super::layout::{Layout, LocationId};
+use super::stages::Worker;
+use super::store::wire::{Wire, record};
+use super::store::{Inbox, Outbox, Slot, path_of};
+use super::tally::{Figure, Quantity, Tally};
+use super::timeline::Timeline;
+use super::{Observer, State, Wait};
+
+/// An overtaken message puts at most so many earlier waits in the wrong order.
+const REMEMBERED_WAITS: usize = 8192;
+const REMEMBERED_COMMUNICATORS: usize = 16;
+/// The observer is told of so many waits at once.
+const OBSERVED_BATCH: usize = 1024;
+
+record! {
+    /// A wait, unless its call has a weightier one.
+    pub struct Candidate {
+        pub state: State,
+        pub start: Time,
+        pub end: Time,
+        pub cause: LocationId,
+        /// When waiter and cause were last in step, as far as the sender of this knows.
+        pub since: Option<Time>,
+    }
+}
+
+record! {
+    /// What a location learns about one of its calls or barriers.
+    pub struct Notice {
+        pub slot: Slot,
+        pub wait: Option<Candidate>,
+        /// When the message that it received was sent.
+        pub sent: Option<Time>,
+        /// A moment at which all members of a communicator were in this operation.
+        pub in_step: Option<(CommunicatorId, Time)>,
+    }
+}
+
+impl Notice {
+    #[inline]
+    pub fn of_wait(slot: Slot, wait: Option<Candidate>) -> Self {
+        Self {
+            slot,
+            wait,
+            sent: None,
+            in_step: None,
+        }
+    }
+
+    /// The notices of one call share a key, and calls come in the order in which they were left.
+    #[inline]
+    pub fn send(&self, notices: &mut Outbox, location: LocationId, enter: Time, leave: Time) {
+        // One that took no time follows the one that it starts after.
+        let length = u32::try_from(leave - enter).unwrap_or(u32::MAX);
+        notices.send(location.into(), (leave, length.wrapping_sub(1)), self);
+    }
+}
+
+/// When a location was last in step with others through MPI.
+#[derive(Default)]
+struct Steps {
+    /// The ends of its waits, by their cause.
+    waits: HashMap<LocationId, Time>,
+    /// The latest first.
+    collectives: VecDeque<(CommunicatorId, Time)>,
+}
+
+impl Steps {
+    #[inline]
+    fn note_collective(&mut self, step: (CommunicatorId, Time)) {
+        match self.collectives.iter().position(|known| known.0 == step.0) {
+            Some(at) => drop(self.collectives.remove(at)),
+            None => self.collectives.truncate(REMEMBERED_COMMUNICATORS),
+        }
+        self.collectives.push_front(step);
+    }
+
+    /// Returns the last moment before a wait at which its cause was in step.
+    #[inline]
+    fn note_wait(&mut self, layout: &Layout, wait: &Candidate) -> Option<Time> {
+        let mut collectives = self.collectives.iter();
+        let shared = collectives.find(|step| layout.holds(step.0, wait.cause));
+        let waited = self.waits.insert(wait.cause, wait.end);
+        waited.max(shared.map(|step| step.1))
+    }
+}
+
+/// The Late Sender waits that no later receive has shown to be in the wrong order.
+#[derive(Default)]
+struct InOrder(VecDeque<(Slot, Time, Time)>);
+
+impl InOrder {
+    #[inline]
+    fn push(&mut self, slot: Slot, wait: &Candidate) {
+        if self.0.len() == REMEMBERED_WAITS {
+            self.0.pop_front();
+        }
+        self.0.push_back((slot, wait.start, wait.end));
+    }
+
+    #[inline]
+    fn receive(&mut self, sent: Time, location: LocationId, tally: &mut Tally) {
+        while let Some(&(slot, start, end)) = self.0.back().filter(|wait| wait.2 > sent) {
+            tally.book(Figure::WrongOrder, location, slot, end - start);
+            self.0.pop_back();
+        }
+    }
+}
+
+pub type SharedObserver<'a, 'o> = Option<&'a Mutex<&'o mut dyn Observer>>;
+
+pub fn settle(
+    layout: &Layout,
+    mut inbox: Inbox,
+    timeline: &mut Timeline,
+    claims: &mut Outbox,
+    observer: SharedObserver,
+    worker: &mut Worker,
+) {
+    let location = timeline.location;
+    let (mut steps, mut in_order) = (Steps::default(), InOrder::default());
+    let (mut notices, mut observed) = (Vec::<Notice>::new(), Vec::new());
+    while (inbox.receive_alike(&mut notices, |mut fields| fields.take())).is_some() {
+        if let Some(sent) = notices.iter().filter_map(|notice| notice.sent).min() {
+            in_order.receive(sent, location, &mut worker.tally);
+        }
+        if let Some((slot, mut wait)) = weightiest(&notices) {
+            if wait.state == State::LateSender {
+                in_order.push(slot, &wait);
+            }
+            if wait.state.is_mpi() {
+                wait.since = wait.since.max(steps.note_wait(layout, &wait));
+            }
+            claim(slot, &wait, timeline, claims, worker);
+            if observer.is_some() {
+                observed.extend(for_observer(location, slot, &wait));
+            }
+        }
+        for step in notices.iter().filter_map(|notice| notice.in_step) {
+            steps.note_collective(step);
+        }
+        if observed.len() >= OBSERVED_BATCH {
+            tell(observer, &mut observed);
+        }
+    }
+    tell(observer, &mut observed);
+    timeline.rest();
+}
+
+/// A late sender goes before a late receiver, and otherwise the longest wait counts.
+#[inline]
+fn weightiest(notices: &[Notice]) -> Option<(Slot, Candidate)> {
+    let waits = notices.iter().rev();
+    let waits = waits.filter_map(|notice| Some((notice.slot, notice.wait.as_ref()?)));
+    let found = waits.max_by_key(|(_, wait)| (wait.state != State::LateReceiver, wait.end));
+    found.map(|(slot, wait)| (slot, *wait))
+}
+
+/// Books a wait, and sends its cause the bill.
+#[inline]
+fn claim(
+    slot: Slot,
+    wait: &Candidate,
+    timeline: &mut Timeline,
+    claims: &mut Outbox,
+    worker: &mut Worker,
+) {
+    let (waiter, length) = (timeline.location, wait.end - wait.start);
+    (worker.tally).add(Quantity::Wait(wait.state), waiter, slot, length);
+    (worker.tally).add(Quantity::Caused(wait.state), wait.cause, slot, length);
+    let since = wait.since.unwrap_or(timeline.first).min(wait.start);
+    let claim = Claim {
+        waiter,
+        length,
+        is_mpi: wait.state.is_mpi(),
+        since,
+        waited: timeline.work(since, wait.start, &mut worker.vector),
+    };
+    timeline.note_wait(slot, wait.start, wait.end);
+    claims.send_with(wait.cause.into(), (wait.end, 0), |out| {
+        claim.write(out);
+        (worker.vector).drain(|slot, amount| (slot, amount).write(out));
+    });
+}
+
+fn for_observer(location: LocationId, slot: Slot, wait: &Candidate) -> Option<Wait> {
+    Some(Wait {
+        location: location as usize,
+        path: path_of(slot)?,
+        start: wait.start,
+        end: wait.end,
+        state: wait.state,
+        cause: wait.cause as usize,
+    })
+}
+
+fn tell(observer: SharedObserver, waits: &mut Vec<Wait>) {
+    if let Some(observer) = observer {
+        let mut observer = observer.lock().expect("the observer does not panic");
+        waits.drain(..).for_each(|wait| observer.wait(&wait));
+    }
+}

@@ -1,0 +1,257 @@
+//! Runs the stages in turn, each as jobs on all threads, and delivers the mail between them.
+
+use std::cmp::Reverse;
+use std::io;
+use std::sync::Mutex;
+
+use rsinst_model::trace::{Time, Trace};
+
+use super::layout::{Layout, LocationId, ProcessId};
+use super::pairing::Pairing;
+use super::scan::{Parts, scan};
+use super::settle::{SharedObserver, settle};
+use super::store::wire::{Fields, Wire};
+use super::store::{Address, Delivered, Inbox, Mail, Scratch, Vector};
+use super::tally::{Figure, Tally};
+use super::timeline::{HORIZON, Timeline};
+use super::{Alone, Transport, backward, blame, collectives, messages, teams};
+
+/// What one thread keeps from job to job. Its vectors are empty between jobs.
+#[derive(Default)]
+pub struct Worker {
+    pub tally: Tally,
+    pub vector: Vector,
+    pub spare: Vector,
+}
+
+/// A job at which parts meet.
+#[derive(Clone, Copy)]
+enum Desk {
+    Messages,
+    Collectives,
+    Teams,
+}
+
+impl Desk {
+    /// A name that no other job has which writes to the same address.
+    fn sender(self, address: Address) -> Address {
+        address ^ (self as Address + 1) << 30
+    }
+}
+
+pub struct Stages<'a, 'o> {
+    pub layout: &'a Layout<'a>,
+    pub trace: &'a dyn Trace,
+    pub transport: &'a mut dyn Transport,
+    pub observer: SharedObserver<'a, 'o>,
+    pub workers: Vec<Worker>,
+}
+
+impl Stages<'_, '_> {
+    /// The first rank returns the sums of all.
+    pub fn run(mut self) -> io::Result<Option<Tally>> {
+        let (layout, observer) = (self.layout, self.observer);
+        let scratch = Scratch::default();
+        let (rank, ranks) = (self.transport.rank(), self.transport.size());
+        let own = (0..).zip(&layout.processes);
+        let own = own.filter(|&(_, &process)| layout.reader_of(process, ranks) == rank);
+        let mut timelines: Vec<_> = own.map(|(id, _)| Timeline::new(id, &scratch)).collect();
+
+        let parts = self.read(&mut timelines)?;
+        scratch.check()?;
+        let steps = self.mail();
+        let notices = self.meet(parts, &steps)?;
+
+        let claims = self.mail();
+        self.at_locations(notices, &mut timelines, |inbox, timeline, worker| {
+            let mut claims = claims.outbox(timeline.location.into());
+            settle(layout, inbox, timeline, &mut claims, observer, worker);
+        })?;
+        self.at_locations(claims, &mut timelines, |inbox, timeline, worker| {
+            let mut steps = steps.outbox(timeline.location.into());
+            blame::blame(inbox, timeline, &mut steps, &mut worker.vector);
+        })?;
+        let stretches = self.walk_back(steps, &timelines)?;
+        self.at_locations(stretches, &mut timelines, |inbox, timeline, worker| {
+            book_critical_path(inbox, timeline, observer, worker);
+        })?;
+        scratch.check()?;
+        self.add_up()
+    }
+
+    fn mail(&self) -> Mail {
+        Mail::new(self.layout.locations())
+    }
+
+    fn read(&mut self, timelines: &mut [Timeline]) -> io::Result<[Mail; 3]> {
+        let (layout, trace) = (self.layout, self.trace);
+        let mut parts = Parts {
+            messages: self.mail(),
+            collectives: self.mail(),
+            teams: self.mail(),
+            shared: self.mail(),
+        };
+        self.share_out(timelines.iter_mut(), |timeline, worker| {
+            scan(layout, trace, &parts, timeline, worker);
+        });
+        let shared = std::mem::replace(&mut parts.shared, self.mail());
+        let shared = shared.deliver(&mut Alone, |_| 0)?;
+        self.share_out(shared.addresses(), |process, worker| {
+            Pairing::take_all(layout, &parts, shared.inbox(process), &mut worker.tally);
+        });
+        shared.close()?;
+        Ok([parts.messages, parts.collectives, parts.teams])
+    }
+
+    /// Returns the notices to the locations.
+    fn meet(&mut self, [ends, parts, stints]: [Mail; 3], steps: &Mail) -> io::Result<Mail> {
+        let (layout, ranks) = (self.layout, self.transport.size());
+        // Of two processes, the first and the second take turns.
+        let of_pair = |pair: Address| {
+            let both = [(pair >> 32) as ProcessId, pair as ProcessId];
+            layout.reader_of(both[((both[0] ^ both[1]) & 1) as usize], ranks)
+        };
+        let spread = |address: Address| ((address >> 32) + (address & 0xffff)) as usize % ranks;
+        let desks = [
+            (Desk::Messages, ends.deliver(self.transport, of_pair)?),
+            (Desk::Collectives, parts.deliver(self.transport, spread)?),
+            (Desk::Teams, stints.deliver(&mut Alone, |_| 0)?),
+        ];
+        let jobs = desks.iter().flat_map(|(desk, mail): &(Desk, Delivered)| {
+            mail.addresses().map(move |address| (*desk, mail, address))
+        });
+        let notices = self.mail();
+        self.share_out(jobs, |(desk, mail, address), worker| {
+            let (inbox, tally) = (mail.inbox(address), &mut worker.tally);
+            let sender = desk.sender(address);
+            let notices = &mut notices.outbox(sender);
+            match desk {
+                Desk::Messages => messages::meet(address, inbox, notices, tally),
+                Desk::Collectives => collectives::meet(layout, address, inbox, notices, tally),
+                Desk::Teams => teams::meet(inbox, notices, &mut steps.outbox(sender), tally),
+            }
+        });
+        desks.into_iter().try_for_each(|(_, mail)| mail.close())?;
+        Ok(notices)
+    }
+
+    /// Delivers mail to locations, and runs a job for each.
+    fn at_locations<'t>(
+        &mut self,
+        mail: Mail,
+        timelines: &mut [Timeline<'t>],
+        job: impl Fn(Inbox, &mut Timeline<'t>, &mut Worker) + Sync,
+    ) -> io::Result<()> {
+        let (layout, ranks) = (self.layout, self.transport.size());
+        let reader = |location| layout.reader_of(layout.processes[location as usize], ranks);
+        let mail = mail.deliver(self.transport, reader)?;
+        self.share_out(timelines.iter_mut(), |timeline, worker| {
+            job(mail.inbox(timeline.location.into()), timeline, worker);
+        });
+        mail.close()
+    }
+
+    /// Returns the stretches of the critical path.
+    fn walk_back(&mut self, steps: Mail, timelines: &[Timeline]) -> io::Result<Mail> {
+        let finish = self.finish(timelines)?;
+        let steps = steps.deliver(self.transport, |_| 0)?;
+        let stretches = self.mail();
+        if let Some(finish) = finish {
+            let (inbox, outbox) = (steps.inbox(backward::ADDRESS), &mut stretches.outbox(0));
+            let tally = &mut self.workers[0].tally;
+            backward::walk(inbox, self.layout.locations(), finish, outbox, tally);
+        }
+        steps.close()?;
+        Ok(stretches)
+    }
+
+    /// On the first rank, the location that entered `MPI_Finalize` last, or else the initial thread
+    /// that ended last.
+    fn finish(&mut self, timelines: &[Timeline]) -> io::Result<Option<LocationId>> {
+        let mut bids = Vec::new();
+        for timeline in timelines {
+            let process = self.layout.processes[timeline.location as usize];
+            let is_child = self.layout.profile.processes[process as usize].is_child;
+            let standing = match timeline.finalized {
+                _ if timeline.activity.end() < timeline.first => (0, 0),
+                _ if is_child => (1, timeline.activity.end()),
+                Some(entered) => (4, entered),
+                None => {
+                    let is_initial = self.layout.is_initial_thread(timeline.location);
+                    (2 + u8::from(is_initial), timeline.activity.end())
+                }
+            };
+            (standing, timeline.location).write(&mut bids);
+        }
+        let bids = self.gather(bids)?.concat();
+        let bids = Fields(&bids).rest::<((u8, Time), LocationId)>();
+        let best = bids.max_by_key(|&(standing, location)| (standing, Reverse(location)));
+        Ok(best.map(|bid| bid.1))
+    }
+
+    /// The first rank gets the bytes of each; the others get none.
+    fn gather(&mut self, bytes: Vec<u8>) -> io::Result<Vec<Vec<u8>>> {
+        let mut parcels = vec![Vec::new(); self.transport.size()];
+        parcels[0] = bytes;
+        self.transport.exchange(parcels)
+    }
+
+    fn add_up(mut self) -> io::Result<Option<Tally>> {
+        let mut sum = Tally::default();
+        for worker in self.workers.drain(..) {
+            sum.absorb(worker.tally);
+        }
+        let is_first = self.transport.rank() == 0;
+        let own = if is_first { Vec::new() } else { sum.to_bytes() };
+        for bytes in self.gather(own)? {
+            sum.absorb(Tally::from_bytes(&bytes));
+        }
+        Ok(is_first.then_some(sum))
+    }
+
+    /// Runs jobs on the workers' threads, each of which takes the next when it is free.
+    fn share_out<T>(
+        &mut self,
+        jobs: impl Iterator<Item = T> + Send,
+        run: impl Fn(T, &mut Worker) + Sync,
+    ) {
+        let jobs = Mutex::new(jobs);
+        let next = || jobs.lock().expect("no holder panics").next();
+        let work = &|worker: &mut Worker| {
+            while let Some(job) = next() {
+                run(job, worker);
+            }
+        };
+        let (own, others) = self.workers.split_at_mut(1);
+        std::thread::scope(|scope| {
+            for worker in others {
+                // Where the system grants no more threads, the others do the work.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, move || work(worker));
+            }
+            work(&mut own[0]);
+        });
+    }
+}
+
+fn book_critical_path(
+    mut inbox: Inbox,
+    timeline: &mut Timeline,
+    observer: SharedObserver,
+    worker: &mut Worker,
+) {
+    let (location, vector) = (timeline.location, &mut worker.vector);
+    while let Some(((start, _), mut fields)) = inbox.receive() {
+        let end = fields.take::<Time>().min(timeline.activity.end());
+        let start = match start == -HORIZON {
+            true => timeline.first,
+            false => start,
+        };
+        (timeline.activity).sum(start, end, |slot, amount| vector.add(slot, amount));
+        if let Some(observer) = observer.filter(|_| start < end) {
+            let mut observer = observer.lock().expect("the observer does not panic");
+            observer.critical(location as usize, start, end);
+        }
+    }
+    vector.drain(|slot, amount| (worker.tally).book(Figure::CriticalPath, location, slot, amount));
+    timeline.rest();
+}

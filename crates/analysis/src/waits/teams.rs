@@ -1,0 +1,138 @@
+//! Brings together the members of each OpenMP team: waits at barriers, and fork and join.
+
+use rsinst_model::trace::Time;
+
+use super::State;
+use super::backward::send_handover;
+use super::layout::LocationId;
+use super::settle::{Candidate, Notice};
+use super::store::wire::record;
+use super::store::{Inbox, NOWHERE, Outbox, Slot};
+use super::tally::{Figure, Tally};
+
+/// The number of the stint with which a member leaves its team. So the last barriers pair up even
+/// where cancellation made some threads skip earlier ones.
+pub const LAST_STINT: u32 = u32::MAX;
+
+record! {
+    /// One thread's visit of a barrier.
+    pub struct Arrival {
+        pub state: State,
+        pub slot: Slot,
+        pub enter: Time,
+        pub leave: Time,
+        /// The time for which it ran tasks there.
+        pub tasks: Time,
+    }
+}
+
+record! {
+    /// A member's stay in a team, up to and including a barrier. Its key is its team and number.
+    pub struct Stint {
+        pub location: LocationId,
+        pub is_master: bool,
+        pub size: u32,
+        pub region: Slot,
+        /// It called MPI or opened a team of its own.
+        pub is_linked: bool,
+        pub forked: Option<Time>,
+        pub entered: Option<Time>,
+        pub arrival: Option<Arrival>,
+        pub left: Option<Time>,
+        pub joined: Option<Time>,
+    }
+}
+
+impl Stint {
+    pub fn new(location: LocationId, is_master: bool, size: u32) -> Self {
+        Self {
+            location,
+            is_master,
+            size,
+            region: NOWHERE,
+            is_linked: false,
+            forked: None,
+            entered: None,
+            arrival: None,
+            left: None,
+            joined: None,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Team {
+    id: Option<i64>,
+    /// The master, and when it forked.
+    fork: Option<(LocationId, Time)>,
+    /// When all were last in step.
+    in_step: Option<Time>,
+    is_incomplete: bool,
+}
+
+/// Takes the stints of one process.
+pub fn meet(mut inbox: Inbox, notices: &mut Outbox, steps: &mut Outbox, tally: &mut Tally) {
+    let (mut stints, mut team) = (Vec::<Stint>::new(), Team::default());
+    while let Some((id, _)) = inbox.receive_alike(&mut stints, |mut fields| fields.take()) {
+        if team.id != Some(id) {
+            let master = stints.iter().find(|stint| stint.is_master);
+            let fork = master.and_then(|m| Some((m.location, m.forked.or(m.entered)?)));
+            team = Team {
+                id: Some(id),
+                fork,
+                in_step: fork.map(|fork| fork.1),
+                is_incomplete: false,
+            };
+        }
+        if stints.len() < stints[0].size as usize && !team.is_incomplete {
+            team.is_incomplete = true;
+            tally.count(Figure::IncompleteTeams, 1);
+        }
+        book_management(&team, &stints, tally);
+        let last = wait_at_barrier(&mut team, &stints, notices);
+        let Some((master, forked)) = team.fork else {
+            continue;
+        };
+        for worker in stints.iter().filter(|stint| !stint.is_master) {
+            if worker.is_linked || Some(worker.location) == last {
+                send_handover(steps, worker.location, master, forked);
+            }
+        }
+    }
+}
+
+fn book_management(team: &Team, stints: &[Stint], tally: &mut Tally) {
+    let joined = stints.iter().find_map(|stint| stint.joined);
+    for stint in stints {
+        if let (Some((_, forked)), Some(entered)) = (team.fork, stint.entered) {
+            tally.book(Figure::Fork, stint.location, stint.region, entered - forked);
+        }
+        if let (Some(joined), Some(left)) = (joined, stint.left) {
+            tally.book(Figure::Join, stint.location, stint.region, joined - left);
+        }
+    }
+}
+
+/// Returns the member that arrived last.
+fn wait_at_barrier(team: &mut Team, stints: &[Stint], notices: &mut Outbox) -> Option<LocationId> {
+    let arrivals = stints.iter();
+    let arrivals = arrivals.filter_map(|stint| Some((stint.location, stint.arrival.as_ref()?)));
+    let (cause, last) = arrivals.clone().rev().max_by_key(|member| member.1.enter)?;
+    let since = team.in_step.replace(last.enter);
+    for (location, arrival) in arrivals {
+        let end = last.enter.min(arrival.leave);
+        let start = arrival.enter + arrival.tasks;
+        if start < end {
+            let candidate = Candidate {
+                state: arrival.state,
+                start,
+                end,
+                cause,
+                since,
+            };
+            let notice = Notice::of_wait(arrival.slot, Some(candidate));
+            notice.send(notices, location, arrival.enter, arrival.leave);
+        }
+    }
+    Some(cause)
+}

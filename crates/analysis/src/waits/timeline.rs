@@ -1,0 +1,120 @@
+//! Where one location spent its time, and when it waited.
+
+use rsinst_model::trace::Time;
+
+use super::layout::LocationId;
+use super::store::{NOWHERE, Scratch, Slot, Tape, Vector};
+
+/// No time of the analysis is further from 0, so differences and their sums cannot overflow.
+pub const HORIZON: Time = 1 << 60;
+
+/// So many changes of call path after a meeting with other threads are kept one by one.
+const EXACT_CHANGES: u32 = 32;
+
+pub struct Timeline<'a> {
+    pub location: LocationId,
+    /// The time of its first event.
+    pub first: Time,
+    /// When it entered `MPI_Finalize`.
+    pub finalized: Option<Time>,
+    pub activity: Tape<'a>,
+    /// The call paths of its waits, and `NOWHERE` between them.
+    waits: Tape<'a>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(location: LocationId, scratch: &'a Scratch) -> Self {
+        Self {
+            location,
+            first: HORIZON,
+            finalized: None,
+            activity: Tape::new(scratch),
+            waits: Tape::new(scratch),
+        }
+    }
+
+    /// Of a wait that overlaps earlier ones, only the rest is noted.
+    #[inline]
+    pub fn note_wait(&mut self, slot: Slot, start: Time, end: Time) {
+        if end > self.waits.end() {
+            self.waits.switch(start.max(self.waits.end()), slot);
+            self.waits.switch(end, NOWHERE);
+        }
+    }
+
+    /// Adds its time between two moments to `work`, less its waiting, which it returns.
+    #[inline]
+    pub fn work(&mut self, from: Time, to: Time, work: &mut Vector) -> i64 {
+        let mut waited = 0;
+        (self.activity).sum(from, to, |slot, amount| work.add(slot, amount));
+        self.waits.sum(from, to, |slot, amount| {
+            if slot != NOWHERE {
+                work.add(slot, -amount);
+                waited += amount;
+            }
+        });
+        waited
+    }
+
+    /// Frees its memory between stages.
+    pub fn rest(&mut self) {
+        self.activity.rest();
+        self.waits.rest();
+    }
+}
+
+/// Writes a location's activity. Intervals only ever start and end where threads meet, so a long
+/// stretch between two meetings is written as one stay in each of its call paths.
+pub struct Recorder<'a, 't> {
+    tape: &'a mut Tape<'t>,
+    sums: &'a mut Vector,
+    slot: Slot,
+    since: Time,
+    exact_changes: u32,
+}
+
+impl<'a, 't> Recorder<'a, 't> {
+    pub fn new(tape: &'a mut Tape<'t>, sums: &'a mut Vector) -> Self {
+        // A thread that begins late delays others outside all call paths.
+        tape.switch(-HORIZON, NOWHERE);
+        Self {
+            tape,
+            sums,
+            slot: NOWHERE,
+            since: -HORIZON,
+            exact_changes: EXACT_CHANGES,
+        }
+    }
+
+    #[inline]
+    pub fn switch(&mut self, time: Time, slot: Slot) {
+        if self.exact_changes > 0 {
+            self.exact_changes -= 1;
+            self.tape.switch(time, slot);
+        } else {
+            self.sums.add(self.slot, time - self.since);
+        }
+        (self.slot, self.since) = (slot, time);
+    }
+
+    /// An interval may start or end at this moment, or before the next few changes.
+    #[inline]
+    pub fn pin(&mut self) {
+        if self.exact_changes == 0 {
+            let (mut time, tape) = (self.tape.end(), &mut *self.tape);
+            self.sums.drain(|slot, amount| {
+                tape.switch(time, slot);
+                time += amount;
+            });
+            tape.switch(self.since, self.slot);
+        }
+        self.exact_changes = EXACT_CHANGES;
+    }
+
+    /// Puts the present stay down to another slot, and returns when it began.
+    pub fn rename_stay(&mut self, slot: Slot) -> Time {
+        self.pin();
+        self.switch(self.since, slot);
+        self.since
+    }
+}
