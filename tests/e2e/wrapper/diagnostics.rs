@@ -116,7 +116,7 @@ fn what_only_a_full_compilation_finds_is_shown() {
 #[test]
 fn a_warning_that_only_preprocessed_text_draws_costs_no_second_compilation() {
     let excused = "int f(int x) {\nswitch (x) {\ncase 1: x++; /* FALLTHROUGH */ case 2: x++;\n\
-        // falls through\n\n/* to here */\ndefault: x++;\n}\nreturn x;\n}\n";
+        #if 1\n#endif\n// falls through\n\n/* to here */\ndefault: x++;\n}\nreturn x;\n}\n";
     let in_macro = "#define SAME(a, b) ((a) == (b))\nint f(int x) { return SAME(x, x); }\n";
     for source in [excused, in_macro] {
         let scratch = scratch_with(&[("a.c", source)]);
@@ -137,6 +137,11 @@ fn a_comment_excuses_only_the_fall_that_it_would() {
     };
     let (vague, early) = (switch("/* it falls */"), switch("/* fall through */\nx--;"));
     let cases = [
+        (
+            &*switch("/* fall through */\n#if 1\n#endif"),
+            "-Wextra",
+            "fall through",
+        ),
         (&*vague, "-Wextra", "fall through"),
         (&*early, "-Wextra", "fall through"),
         (

@@ -56,7 +56,13 @@ fn argument<'a>(
     let mut at = tokens.start;
     while at < tokens.end {
         if let Some(after) = after_cast(code, at).filter(|_| object.is_empty()) {
-            guise.extend(code.texts(at..after));
+            // A pointer to bytes may meet any other.
+            if !code
+                .texts(at..after)
+                .any(|word| matches!(word, "char" | "void"))
+            {
+                guise.extend(code.texts(at..after));
+            }
             at = after;
             continue;
         }

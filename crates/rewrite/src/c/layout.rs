@@ -6,6 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::as_text;
 use super::lex::{self, File, Kind, Lexed, Position, Token};
 use super::output::{WIDEST_COLUMN, marker};
@@ -100,11 +102,33 @@ impl<'a> Original<'a> {
     /// The comments and blanks before a token, if they may say that control falls through.
     fn excuse_before(&self, token: usize) -> Option<&'a [u8]> {
         let gap = &self.bytes[self.tokens[token.checked_sub(1)?].end..self.tokens[token].start];
-        // A directive ends a comment's effect, and a backslash may join lines.
-        let is_plain = !gap.iter().any(|byte| b"#\\".contains(byte));
-        let mut words = gap.windows(4);
-        (is_plain && words.any(|word| word.eq_ignore_ascii_case(b"fall"))).then_some(gap)
+        let gap = after_directives(gap);
+        let says_fall = gap
+            .windows(4)
+            .any(|word| word.eq_ignore_ascii_case(b"fall"));
+        // A backslash may join lines, which it would not in the preprocessed text.
+        (says_fall && !gap.contains(&b'\\')).then_some(gap)
     }
+}
+
+/// What follows the last directive in a text without tokens. A comment before that has no effect.
+fn after_directives(mut gap: &[u8]) -> &[u8] {
+    let mut rest = gap;
+    while !rest.is_empty() {
+        let through = |end: &[u8], from: usize| {
+            memmem::find(&rest[from..], end).map_or(rest.len(), |at| from + at + end.len())
+        };
+        let length = match rest {
+            [b'/', b'*', ..] => through(b"*/", 2),
+            [b'/', b'/', ..] | [b'#', ..] => through(b"\n", 1),
+            _ => 1,
+        };
+        if rest[0] == b'#' {
+            gap = &rest[length..];
+        }
+        rest = &rest[length..];
+    }
+    gap
 }
 
 /// How many of `tokens` precede `stretch`, which may have to end the line.
@@ -183,7 +207,7 @@ impl Restorer<'_> {
             };
             let next = original.tokens.get(written + 1).map(|next| next.text);
             let is_label = token.text == "case" || token.kind == Kind::Word && next == Some(":");
-            if let Some(excuse) = original.excuse_before(written).filter(|_| is_label) {
+            if is_label && let Some(excuse) = original.excuse_before(written) {
                 let lines = excuse.iter().filter(|&&byte| byte == b'\n').count();
                 let position = Position {
                     line: token.position.line.saturating_sub(lines as u32),

@@ -73,7 +73,8 @@ fn only_one_object_in_two_guises_counts_as_aliasing() {
         ("f(&u.a, &v.b)", false),
         ("f(&s.x, &s.y)", false),
         ("f(p, p)", false),
-        ("f(p, (char *)p->name)", false),
+        ("f(p, (long *)p->name)", false),
+        ("f(&x, (char *)&x)", false),
         ("elsewhere(&u.a, &u.b)", false),
     ] {
         let text = format!(
