@@ -119,7 +119,9 @@ struct Parser {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Anchor> {
-    let document = String::from_utf8_lossy(bytes);
+    // The strict check is many times faster than the lossy one.
+    let document =
+        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
     let mut reader = quick_xml::Reader::from_str(&document);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;

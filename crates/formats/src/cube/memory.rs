@@ -50,19 +50,26 @@ fn prefetch<T>(_address: *const T) {
 
 #[cfg(target_env = "gnu")]
 mod heap {
-    use libc::{M_MMAP_THRESHOLD, M_TOP_PAD, M_TRIM_THRESHOLD, c_int};
+    use std::ops::Range;
+
+    use libc::{
+        M_MMAP_THRESHOLD, M_TOP_PAD, M_TRIM_THRESHOLD, MADV_HUGEPAGE, MADV_POPULATE_WRITE, c_int,
+    };
+    use rayon::prelude::*;
 
     const LONGEST_STEP: usize = 256 << 20;
     const USUAL_STEP: usize = 128 << 10;
     /// Where glibc's own adjustment of its thresholds would end; setting the step turns that off.
     const LARGEST_IN_HEAP: usize = 32 << 20;
-    /// A multiple of every size of page.
-    const ALIGNMENT: usize = 2 << 20;
+    /// The usual size, which is a multiple of every size of small page.
+    const HUGE_PAGE: usize = 2 << 20;
 
     /// While it lives, `malloc` extends its heap in long steps. The advice must come before a page
     /// is touched, and `malloc` touches one for each block, so it cannot be given list by list.
     pub struct Growth {
         advised_until: usize,
+        /// The bytes that are yet to be added.
+        missing: usize,
     }
 
     impl Growth {
@@ -72,15 +79,20 @@ mod heap {
             set(M_TOP_PAD, bytes.min(LONGEST_STEP));
             Self {
                 advised_until: end(),
+                missing: bytes,
             }
         }
 
-        /// Asks for huge pages in what the heap has gained. A refusal costs only time.
+        /// Asks for huge pages in what the heap has gained, and lets all threads have them cleared,
+        /// which `malloc` would do on one. A refusal costs only time.
         pub fn advise(&mut self) {
-            let (start, end) = (self.advised_until.next_multiple_of(ALIGNMENT), end());
-            if start < end && end != self.advised_until {
-                // SAFETY: this advice changes neither the content of memory nor its protection.
-                unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE) };
+            let (start, end) = (self.advised_until.next_multiple_of(HUGE_PAGE), end());
+            if start < end {
+                advise(start..end, MADV_HUGEPAGE);
+                let pages = (start..end).into_par_iter().step_by(HUGE_PAGE);
+                pages.for_each(|page| advise(page..end.min(page + HUGE_PAGE), MADV_POPULATE_WRITE));
+                self.missing = self.missing.saturating_sub(end - self.advised_until);
+                set(M_TOP_PAD, self.missing.clamp(USUAL_STEP, LONGEST_STEP));
             }
             self.advised_until = end;
         }
@@ -95,6 +107,11 @@ mod heap {
     fn set(parameter: c_int, bytes: usize) {
         // SAFETY: these parameters only tune the allocator, which sets them under its lock.
         unsafe { libc::mallopt(parameter, bytes as c_int) };
+    }
+
+    fn advise(bytes: Range<usize>, advice: c_int) {
+        // SAFETY: the advice given here changes neither the content of memory nor its protection.
+        unsafe { libc::madvise(bytes.start as *mut _, bytes.len(), advice) };
     }
 
     fn end() -> usize {
