@@ -13,9 +13,10 @@ from pathlib import Path
 
 import probes
 import programs
+import tracing
 from timing import REPOSITORY, Bench
 
-PARTS = ["calls", "mpi", "openmp", "startup", "memory", "lua"]
+PARTS = ["calls", "mpi", "openmp", "startup", "memory", "tracing", "lua"]
 
 
 def arguments() -> argparse.Namespace:
@@ -59,6 +60,7 @@ def main() -> None:
             "openmp": probes.openmp,
             "startup": probes.startup,
             "memory": probes.memory,
+            "tracing": tracing.visits,
             "lua": programs.lua,
         }
         for part in options.parts or ([] if options.program else PARTS):

@@ -31,8 +31,11 @@ def compare(
         (r["rsinst"].processor / r["plain"].processor for r in builds),
         "x plain",
     )
-    runs = interleave(bench.rounds, {kind: partial(shell, run, folders[kind]) for kind in WRAPPERS})
+    runners = {kind: partial(shell, run, folders[kind]) for kind in WRAPPERS}
+    runners["traced"] = partial(shell, run, folders["rsinst"], RSINST_TRACE="1")
+    runs = interleave(bench.rounds, runners)
     show(f"{name}: run", (r["rsinst"].wall / r["plain"].wall for r in runs), "x plain", target)
+    show(f"{name}: traced run", (r["traced"].wall / r["plain"].wall for r in runs), "x plain")
 
 
 def lua(bench: Bench) -> None:

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rsinst_model::trace::{EventKind, Message, Operation};
 
-use super::Traced;
+use super::{Traced, open};
 use crate::support::Scratch;
 
 /// A message's communicator, sender, receiver and tag; the ranks are those of the world.
@@ -134,4 +134,26 @@ fn fortran_messages_are_traced_once() {
         let is_reduction = |kind: &EventKind| matches!(kind, EventKind::CollectiveEnd(c) if (c.operation, c.root) == (Operation::Reduce, Some(1)));
         assert_eq!(traced.kinds().filter(is_reduction).count(), 2);
     }
+}
+
+#[test]
+fn ranks_with_their_own_clocks_are_brought_into_line() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/tracing/messages.c");
+    let rank = |skew| format!("-np 1 env RSINST_CLOCK_SKEW={skew} ./app");
+    let ranks = ["7000,0", "0,20000", "3000,500"].map(rank).join(" : ");
+    scratch.run(&format!(
+        "rsinst -otf mpicc messages.c -o app && mpirun {ranks}"
+    ));
+    let (profile, trace) = open(&scratch, "app.rsinst");
+    let trace = trace.unwrap();
+    let recorded = Traced::of(profile.clone(), trace.as_ref());
+    let is_reversed = |[sent, got]: &[Vec<i64>; 2]| sent[0] - got[0] > 1_000_000_000;
+    assert!(channels(&recorded).values().any(is_reversed));
+
+    let aligned = rsinst_analysis::clocks::align(&profile, trace);
+    let aligned = Traced::of(profile, aligned.as_ref());
+    aligned.assert_whole();
+    assert_eq!(assert_sent_before_received(&aligned), 43);
+    assert!(aligned.definitions.notes[0].starts_with("Clocks differed by up to"));
 }

@@ -26,11 +26,11 @@ fn trace_file(scratch: &Scratch) -> PathBuf {
 
 #[test]
 fn teams_tasks_locks_jumps_and_forks_are_traced() {
-    for compiler in ["gcc", "clang"] {
+    for compiler in ["gcc", "clang", "g++"] {
         let scratch = Scratch::new();
         scratch.copy("tests/programs/tracing/teams.c");
         scratch.run(&format!(
-            "rsinst -functions=all {compiler} -fopenmp teams.c -o teams && RSINST_TRACE=1 ./teams"
+            "rsinst -strict -functions=all {compiler} -fopenmp teams.c -o teams && RSINST_TRACE=1 ./teams"
         ));
         let traced = Traced::read(&scratch, "teams.rsinst");
         traced.assert_whole();
@@ -66,8 +66,32 @@ fn teams_tasks_locks_jumps_and_forks_are_traced() {
             counts.push(steps.len() / 2);
         }
         counts.sort();
-        assert_eq!(counts, [6, 12]);
+        assert_eq!(counts, [6, 9, 12]);
     }
+}
+
+#[test]
+fn fortran_locks_are_traced_and_a_nested_one_is_held_once() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/tracing/locks.f90");
+    scratch
+        .run("rsinst -strict -otf gfortran -std=f95 -Wall -Werror -fopenmp locks.f90 && ./a.out");
+    let traced = Traced::read(&scratch, "a.out.rsinst");
+    let changes = traced.kinds().filter_map(|kind| match kind {
+        EventKind::Acquire { lock, .. } => Some((lock, true)),
+        EventKind::Release { lock, .. } => Some((lock, false)),
+        _ => None,
+    });
+    let changes = Vec::from_iter(changes);
+    let (simple, nested) = (changes[0].0, changes[2].0);
+    let each_thread = [
+        (simple, true),
+        (simple, false),
+        (nested, true),
+        (nested, false),
+    ];
+    assert_ne!(simple, nested);
+    assert_eq!(changes, each_thread.repeat(2));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-/* Nested teams, recursive tasks, named critical constructs, a longjmp and a fork. */
+/* Nested teams, recursive tasks, named critical constructs, a lock, a longjmp and a fork. */
 #include <omp.h>
 #include <setjmp.h>
 #include <sys/wait.h>
@@ -33,6 +33,9 @@ int main(void)
         return 0;
     }
     wait(NULL);
+    omp_lock_t locks[1];
+    int evaluations = 0;
+    omp_init_lock(locks);
     omp_set_max_active_levels(2);
     for (int round = 0; round < 3; round++) {
 #pragma omp parallel num_threads(2)
@@ -46,7 +49,12 @@ int main(void)
 #pragma omp critical(second)
                 sink++;
             }
+            while (!omp_test_lock(locks))
+                continue;
+            omp_unset_lock(&locks[0]);
         }
+        omp_set_lock(&locks[0 * evaluations++]);
+        omp_unset_lock(&locks[0 * evaluations++]);
     }
-    return 0;
+    return evaluations != 6;
 }

@@ -7,7 +7,7 @@ use super::Unit;
 use super::constructs::work_of;
 use super::output::Output;
 use crate::Effort;
-use crate::openmp::{Construct, is_lock_routine};
+use crate::openmp::{Construct, LockEffect, is_lock_routine, lock_effect};
 
 /// When one of these returns, the regions that were entered since are gone, or are another fiber's.
 const RETURNS_TWICE: &[&str] = &[
@@ -26,6 +26,42 @@ fn call(unit: &Unit, at: usize) -> Option<Range<usize>> {
     Some(unit.code.call_start(at)?..unit.code.skip(at + 1))
 }
 
+/// The text around the call at `at` that tells a trace which lock changes hands. The argument is
+/// kept in a variable on its way, and so is still evaluated once.
+fn ownership(unit: &Unit, at: usize, output: &mut Output) -> Option<(String, String)> {
+    let code = unit.code;
+    let effect = lock_effect(code.text(at))?;
+    let argument = at + 2..code.skip(at + 1) - 1;
+    let tokens = Vec::from_iter(argument.clone().map(|token| code.text(token)));
+    if tokens.is_empty() || tokens.iter().any(|text| matches!(*text, "{" | ",")) {
+        return None;
+    }
+    let lock = output.fresh("lock");
+    let spaced = argument.clone().map(|token| {
+        let [before, own] = [token - 1, token].map(|token| code.span(&(token..token + 1)));
+        let gap = if before.end < own.start { " " } else { "" };
+        format!("{gap}{}", code.text(token))
+    });
+    let declaration = format!("__typeof__(&*({})) {lock}; ", String::from_iter(spaced));
+    let acquired = format!("link_with_rsinst_acquired({lock}); ");
+    let closing = match effect {
+        LockEffect::Releases => format!("), link_with_rsinst_releasing({lock}), {lock})"),
+        _ => "))".into(),
+    };
+    output.wrap(code.span(&argument), format!("({lock} = ("), closing);
+    Some(match effect {
+        LockEffect::Acquires => (declaration, acquired),
+        LockEffect::Releases => (declaration, String::new()),
+        LockEffect::MayAcquire => {
+            let got = output.fresh("result");
+            (
+                format!("{declaration}int {got} = "),
+                format!("if ({got}) {acquired}{got}; "),
+            )
+        }
+    })
+}
+
 pub fn probe_locks(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut Output) {
     let code = unit.code;
     for at in (0..code.tokens.len()).filter(|&at| is_lock_routine(code.text(at)) && !is_closed(at))
@@ -39,10 +75,11 @@ pub fn probe_locks(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut 
             output.omit(record, "did not compile with probes");
         } else {
             let opening = output.open_region(record);
+            let (before, after) = ownership(unit, at, output).unwrap_or_default();
             output.wrap(
                 code.span(&call),
-                format!("(__extension__({opening}"),
-                "; }))",
+                format!("(__extension__({opening}{before}"),
+                format!("; {after}}}))"),
             );
         }
     }

@@ -4,7 +4,8 @@ use super::Rewriter;
 use super::blocks::Block;
 use super::classify::{Action, Kind, after_group, leading_name};
 use super::grammar::names;
-use crate::openmp::is_lock_routine;
+use super::splice::Inserted;
+use crate::openmp::{LockEffect, is_lock_routine, lock_effect};
 
 /// The most statements of a loop that spins on a lock, which keeps the search in it short.
 const LONGEST_SPIN_LOOP: usize = 100;
@@ -39,7 +40,37 @@ pub fn lock_call<'a>(text: &'a str, kind: &Kind) -> Option<(&'a str, bool)> {
         .or_else(|| Some((anywhere()?, false)))
 }
 
+/// The lock in a statement that calls the routine, if naming it once more can have no effect: its
+/// subscripts call no function.
+fn plain_argument<'a>(text: &'a str, routine: &str) -> Option<&'a str> {
+    let call = text.split_once(&format!("call{routine}("))?.1;
+    let argument = call.strip_suffix(')')?;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_%(),+-".contains(c);
+    let is_flat = argument
+        .split(')')
+        .all(|part| part.matches('(').count() <= 1);
+    (is_flat && argument.chars().all(is_plain)).then_some(argument)
+}
+
 impl Rewriter<'_> {
+    /// The calls before and after a lock routine that tell a trace which lock changes hands.
+    fn ownership(&mut self, text: &str, routine: &str) -> [Option<Inserted>; 2] {
+        let kind = if routine.contains("nest") {
+            "_nest"
+        } else {
+            ""
+        };
+        let mut tell = |what| {
+            let lock = plain_argument(text, routine)?;
+            Some(self.probes.call_external(&format!("{what}{kind}"), lock))
+        };
+        match lock_effect(routine) {
+            Some(LockEffect::Acquires) => [None, tell("fgot")],
+            Some(LockEffect::Releases) => [tell("fgiving"), None],
+            _ => [None, None],
+        }
+    }
+
     pub fn probe_locks(&mut self, blocks: &[Block]) {
         let analysis = self.analysis;
         let seals = |block: &&Block| block.directive.seals_block() && !block.sealed;
@@ -58,7 +89,10 @@ impl Rewriter<'_> {
                     .omit(record, "inside a construct that admits no call");
             } else if alone {
                 let (enter, exit) = (self.probes.enter(&record), self.probes.exit(&record));
-                self.splicer.around(index, vec![enter], vec![exit]);
+                let [before, after] = self.ownership(text, routine);
+                let opening = [enter].into_iter().chain(before).collect();
+                let closing = after.into_iter().chain([exit]).collect();
+                self.splicer.around(index, opening, closing);
             } else if let Some(places) = self.before_each_test(index) {
                 // No probe fits around a condition. The test never waits, so counting it will do.
                 let visit = [self.probes.enter(&record), self.probes.exit(&record)];

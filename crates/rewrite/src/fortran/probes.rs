@@ -76,6 +76,7 @@ pub enum Style {
 #[derive(Default)]
 pub struct Probes {
     routines: BTreeSet<Routine>,
+    externals: BTreeSet<String>,
     variables: BTreeSet<String>,
     pub regions: Vec<Record>,
     pub shortfalls: Vec<String>,
@@ -89,6 +90,12 @@ impl Probes {
     pub fn call_text(&mut self, routine: Routine, arguments: &str) -> String {
         self.routines.insert(routine);
         format!("call {PREFIX}{}({arguments})", routine.signature()[0])
+    }
+
+    /// Calls an entry point that has no interface, because the kind of its argument is the program's.
+    pub fn call_external(&mut self, name: &str, argument: &str) -> Inserted {
+        self.externals.insert(format!("external {PREFIX}{name}"));
+        Inserted::Code(format!("call {PREFIX}{name}({argument})"))
     }
 
     /// Lists a region, and returns the two arguments that name it.
@@ -142,6 +149,7 @@ impl Probes {
             lines.extend(routines.flat_map(|routine| routine.interface(prefix)));
             lines.push("end interface".into());
         }
+        lines.extend(self.externals.iter().cloned());
         lines.extend(
             self.variables
                 .iter()

@@ -77,6 +77,24 @@ pub fn is_lock_routine(name: &str) -> bool {
     }
 }
 
+/// What a lock routine does to the ownership of its lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LockEffect {
+    Acquires,
+    /// If it returns other than 0.
+    MayAcquire,
+    Releases,
+}
+
+pub fn lock_effect(routine: &str) -> Option<LockEffect> {
+    match routine.split('_').nth(1)? {
+        "set" => Some(LockEffect::Acquires),
+        "test" => Some(LockEffect::MayAcquire),
+        "unset" => Some(LockEffect::Releases),
+        _ => None,
+    }
+}
+
 impl Directive {
     pub fn treatment(&self) -> Treatment {
         if self.has_unknown_word() {

@@ -73,8 +73,8 @@ pub struct Decoder<'a> {
     visits: Vec<Visit>,
     /// The depth of the open MPI call, and the place in this batch that follows its start.
     call: Option<(usize, usize)>,
-    /// The locks that the thread holds, with the order of their acquisition.
-    locks: foldhash::HashMap<u64, u64>,
+    /// The locks that the thread holds: the order of their acquisition, and how often it was repeated.
+    locks: foldhash::HashMap<u64, (u64, u64)>,
     is_closing: bool,
 }
 
@@ -219,15 +219,20 @@ impl<'a> Decoder<'a> {
     }
 
     fn release(&mut self, events: &mut Vec<Event>, lock: u64) {
-        if let Some(order) = self.locks.remove(&lock) {
-            self.emit(events, EventKind::Release { lock, order });
+        match self.locks.remove(&lock) {
+            Some((order, 0)) => self.emit(events, EventKind::Release { lock, order }),
+            Some((order, repeats)) => _ = self.locks.insert(lock, (order, repeats - 1)),
+            None => {}
         }
     }
 
     /// A thread that takes a lock again holds it once.
     fn acquire(&mut self, events: &mut Vec<Event>, lock: u64, order: u64) {
-        self.release(events, lock);
-        self.locks.insert(lock, order);
+        if let Some((_, repeats)) = self.locks.get_mut(&lock) {
+            *repeats += 1;
+            return;
+        }
+        self.locks.insert(lock, (order, 0));
         self.emit(events, EventKind::Acquire { lock, order });
     }
 
