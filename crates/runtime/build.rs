@@ -93,6 +93,11 @@ fn link_modules(root: &Path, files: &[String], out: &Path) -> io::Result<String>
         let objects = build.files(sources).compile_intermediates();
         let library = out.join(format!("{name}.so"));
         let mut link = build.get_compiler().to_command();
+        let versions = root.join(format!("src/preload/{name}/versions.map"));
+        if versions.exists() {
+            link.args(["-Xlinker", "--version-script", "-Xlinker"])
+                .arg(versions);
+        }
         link.arg(runtime.join("start.o"))
             .args(objects)
             .arg(runtime.join("librsinst.a"))

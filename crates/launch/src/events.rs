@@ -12,7 +12,8 @@ pub const EVENTS: &[Row] = &[
     row(&["IO"], "POSIX and stdio calls, with their bytes and time").modules(&["io"]),
     row(&["MEMLEAK"], "Allocations, the heap's peak, and leaks")
         .modules(&["heap"])
-        .sets(&[("RSINST_HEAP", "track")]),
+        .sets(&[("RSINST_HEAP", "track")])
+        .prepare(crate::heap::follow_new),
     row(
         &["PTHREAD_WAIT", "PTHREAD"],
         "Threads, and waiting on locks and conditions",

@@ -31,7 +31,8 @@ pub const MEASURING: &[Row] = &[
         "-memory, with a guard page after each block",
     )
     .event("MEMLEAK")
-    .sets(&[("RSINST_HEAP", "guard")]),
+    .sets(&[("RSINST_HEAP", "guard")])
+    .prepare(crate::heap::name_reporter),
     row(
         &["-t", "--trace", "-tt", "--ttrace"],
         "Record a trace as well",
