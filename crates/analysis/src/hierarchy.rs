@@ -231,10 +231,13 @@ fn omp_category(region: &Region) -> &'static str {
 }
 
 fn pthread_category(name: &str) -> &'static str {
-    if name.contains("_cond_") {
+    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    if has(&["_cond_", "cnd_", "sem_"]) {
         "pthread_conditional"
-    } else if name.contains("mutex") || name.contains("lock") {
+    } else if has(&["mutex", "mtx_", "rwlock", "_spin_"]) {
         "pthread_lock_api"
+    } else if has(&["barrier"]) {
+        "pthread_synchronization"
     } else {
         "pthread_management"
     }

@@ -15,6 +15,7 @@ mod measure;
 mod metrics;
 mod places;
 mod remap;
+pub mod resources;
 pub mod sanity;
 mod scaling;
 pub mod score;

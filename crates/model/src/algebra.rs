@@ -120,6 +120,10 @@ impl Combination {
         for (id, metric) in metrics.iter().zip(&profile.metrics) {
             replaced[id.index()] = self.method == Method::Merge && !metric.not_computed;
         }
+        // Their metrics are combined; the details are of one run, and in its numbering.
+        for process in &mut profile.processes {
+            process.resources = Default::default();
+        }
         let earlier = std::mem::replace(&mut self.sum.processes, profile.processes);
         for (process, earlier) in self.sum.processes.iter_mut().zip(earlier) {
             carry_over(process, earlier, self.method, &replaced);

@@ -14,6 +14,7 @@ mod process;
 mod profile;
 mod record;
 mod region;
+pub mod resources;
 mod series;
 pub mod trace;
 

@@ -1,5 +1,6 @@
 //! Processes, their threads, and what each thread measured.
 
+use crate::resources::Resources;
 use crate::{PathId, Statistic, Value};
 
 /// The visits and time of one call path on one thread.
@@ -154,6 +155,7 @@ pub struct Process {
     pub threads: Vec<Location>,
     /// Sorted by receiver.
     pub traffic: Vec<Traffic>,
+    pub resources: Resources,
 }
 
 impl Process {

@@ -84,6 +84,10 @@ impl Serialize for Report<'_> {
         map.serialize_entry("call_paths", &List(paths))?;
         map.serialize_entry("process_list", &List(|| self.processes()))?;
         map.serialize_entry("communication", &List(|| self.communication()))?;
+        let number = |path: PathId| self.path_numbers[path.index()];
+        for (key, value) in crate::json_resources::entries(profile, &number) {
+            map.serialize_entry(key, &value)?;
+        }
         map.end()
     }
 }

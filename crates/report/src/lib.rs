@@ -3,6 +3,7 @@
 mod html;
 mod json;
 mod json_diff;
+mod json_resources;
 pub mod score;
 pub mod terminal;
 pub mod words;

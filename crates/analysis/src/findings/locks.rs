@@ -52,9 +52,40 @@ fn contention(search: &Search, lock: PathId) -> String {
         _ => "waiting in",
     };
     format!(
-        "{verb} {}: {} of {} each",
+        "{verb} {}: {} of {} each{}",
         search.place(lock),
         counted(totals.visits, "visit"),
         seconds(ratio(totals.exclusive, totals.visits as f64)),
+        holder(search, lock).unwrap_or_default(),
     )
+}
+
+/// `; the holder most to blame is update at app.c:12, for 1.20 s`.
+fn holder(search: &Search, lock: PathId) -> Option<String> {
+    let profile = search.summary.profile;
+    // Holders of the same family of locks, such as `pthread_mutex`.
+    let family = |path| {
+        search
+            .region(path)
+            .short_name
+            .rsplit_once('_')
+            .map(|name| name.0)
+    };
+    let is_condition = |path| search.region(path).role == "condition";
+    let blames = crate::resources::blames(profile);
+    let worst = blames
+        .iter()
+        .find(|blame| family(blame.site.path) == family(lock) || is_condition(blame.site.path));
+    let worst = worst.filter(|_| search.region(lock).kind == "pthread")?;
+    let function = &profile
+        .region(search.places.caller(worst.site.path)?)
+        .short_name;
+    let source = match worst.site.source().as_str() {
+        "" => String::new(),
+        source => format!(" at {source}"),
+    };
+    Some(format!(
+        "; the holder most to blame is {function}{source}, for {}",
+        seconds(worst.time)
+    ))
 }

@@ -78,6 +78,7 @@ pub fn findings(summary: &Summary) -> Vec<Finding> {
         summary,
         places: Places::of(summary),
         threads: teams.sum(),
+        whole: crate::resources::whole_time(summary),
         combined: combined_regions(summary.profile),
         found: Vec::new(),
     };
@@ -95,6 +96,8 @@ struct Search<'a> {
     places: Places<'a>,
     /// Initial threads and workers' seats, of all processes.
     threads: usize,
+    /// The thread time that shares are of.
+    whole: f64,
     /// For each region, whether it is the parallel half of a combined directive.
     combined: Vec<bool>,
     found: Vec<Finding>,
@@ -102,7 +105,7 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn share(&self, seconds: f64) -> f64 {
-        ratio(seconds, self.summary.overall.total())
+        ratio(seconds, self.whole)
     }
 
     fn matters(&self, seconds: f64) -> bool {

@@ -10,7 +10,7 @@ use super::liveness::{self, Life, Observer};
 use super::records::{Entry, Records, Table};
 use super::timing::{Timing, exclusive_times};
 use super::trace::Parts;
-use super::{Fault, corrupt};
+use super::{Fault, corrupt, resources};
 
 /// No run is longer than this many seconds, so a later tick is damage.
 const TEN_YEARS: f64 = 3.2e8;
@@ -90,6 +90,12 @@ impl Image {
         image.fill_threads(header, &records, &nodes, end)?;
         image.read_values(&records, &placements)?;
         image.process.traffic = traffic(&records);
+        let place = |node: usize| match placements[node] {
+            Placement::At(path) => Some((PathId::new(path as usize), nodes[path as usize].thread)),
+            _ => None,
+        };
+        image.process.resources =
+            resources::decode(&records, header, image.process.duration, &place)?;
         image.trace = Parts::of(header, &records, end, |node| match placements[node] {
             Placement::At(path) => Some(path),
             _ => None,

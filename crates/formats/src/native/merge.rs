@@ -103,6 +103,7 @@ impl Merger {
         let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
         unmatched.sort_by_key(|(_, state)| state.1);
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
+        super::resources::add_metrics(&mut self.profile);
         let processes = &mut self.profile.processes;
         let order = |p: &Process| (p.rank.is_none(), p.rank, p.is_child, p.start_time);
         let mut traces = Vec::from_iter(
@@ -228,6 +229,9 @@ fn values(image: &Image, meanings: &[Meaning]) -> Result<Vec<Statistic>, Fault> 
 
 /// Moves the image's threads from its own numbering to the profile's.
 fn renumber(image: &mut Image, paths: &[PathId], values: Vec<Statistic>) {
+    for spot in image.process.resources.spots_mut() {
+        spot.path = paths[spot.path.index()];
+    }
     let threads = &mut image.process.threads;
     for (local, statistic) in image.values.iter().zip(values) {
         let thread = &mut threads[local.thread];

@@ -9,6 +9,7 @@ mod image;
 mod liveness;
 mod merge;
 mod records;
+mod resources;
 mod timing;
 mod trace;
 

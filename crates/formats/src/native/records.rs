@@ -1,7 +1,7 @@
 //! Walks the blocks of an image and sorts its records by type.
 
 use super::header::{Fields, HEADER_SIZE, UNIT};
-use super::{Fault, corrupt};
+use super::{Fault, corrupt, resources};
 
 const BLOCK: u16 = 1;
 const NOTE: u16 = 2;
@@ -53,6 +53,7 @@ pub struct Records<'a> {
     pub peers: Vec<Entry<'a>>,
     pub buffers: Vec<Entry<'a>>,
     pub groups: Vec<Entry<'a>>,
+    pub resources: Vec<Entry<'a>>,
     /// Whether the image was copied while it changed, so that references may lead nowhere.
     pub live: bool,
     by_id: Vec<Option<(Table, u32)>>,
@@ -124,6 +125,7 @@ impl<'a> Records<'a> {
                 PEER => self.peers.push(entry),
                 BUFFER => self.buffers.push(entry),
                 GROUP => self.groups.push(entry),
+                resources::FILE..=resources::HOLDER => self.resources.push(entry),
                 _ => {}
             }
             offset += fields.0.len();

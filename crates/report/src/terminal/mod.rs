@@ -3,11 +3,13 @@
 //! Text from a profile passes through [`Page`], which disarms control characters.
 
 mod diff;
+mod heap;
 mod labels;
 mod live;
 pub(crate) mod notes;
 mod overview;
 mod page;
+mod resources;
 pub(crate) mod standing;
 mod table;
 mod top;
@@ -19,5 +21,6 @@ pub use live::watch;
 pub use overview::overview;
 use page::Page;
 pub use page::{Screen, harmless};
+pub use resources::{Resource, resource_view};
 pub use top::Monitor;
 pub use views::{Selection, View, ViewError, view};

@@ -1,6 +1,7 @@
 //! The one screen that `rsinst report` shows by default.
 
 use anstyle::{AnsiColor, Style};
+use rsinst_analysis::resources::times_only_library_calls;
 use rsinst_analysis::units::{bytes, counted, percent, seconds};
 use rsinst_analysis::{
     Efficiencies, Measure, Places, Spread, Summary, findings, ratio, worst_crowd,
@@ -9,9 +10,10 @@ use rsinst_analysis::{
 use super::page::{ALARM, FAINT, PLAIN, STRONG};
 use super::table::{Column, table};
 use super::tree::Tree;
-use super::{Page, Screen, labels, notes};
+use super::{Page, Screen, heap, labels, notes, resources};
 
 const HEIGHT: usize = 45;
+const MOST_OVERRUNS: usize = 3;
 const MOST_REGIONS: usize = 10;
 /// The fewest rows of either table, however much else there is to say.
 const FEWEST_ROWS: usize = 6;
@@ -23,11 +25,16 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
     let mut page = Page::new(screen);
     notes::heading(&mut page, summary);
     notes::incompleteness(&mut page, summary.profile);
-    let mut foot = Page::new(screen);
+    heap::overruns(&mut page, summary, MOST_OVERRUNS);
+    let mut foot = resources::briefly(summary, screen);
     notes::fidelity(&mut foot, summary);
 
     page.gap();
     match Measure::named(summary, "time").filter(|_| summary.used_regions().next().is_some()) {
+        _ if times_only_library_calls(summary) => {
+            advice(&mut page, summary);
+            resources::timed_calls(&mut page, summary);
+        }
         Some(time) => {
             advice(&mut page, summary);
             shares(&mut page, summary);

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use rsinst_analysis::Summary;
-use rsinst_report::terminal::{self, Screen, Selection, View};
+use rsinst_report::terminal::{self, Resource, Screen, Selection, View};
 
 use super::experiment::{Choice, parse_share, print};
 use super::page::Page;
@@ -58,6 +58,22 @@ struct ViewFlags {
     /// The hierarchy of metrics, and the efficiencies
     #[arg(long)]
     metrics: bool,
+
+    /// The I/O on each file
+    #[arg(long, conflicts_with = "Narrowing")]
+    files: bool,
+
+    /// The heap over time, at its peak, and its leaks
+    #[arg(long, conflicts_with = "Narrowing")]
+    heap: bool,
+
+    /// The heap blocks that were overrun
+    #[arg(long, conflicts_with = "Narrowing")]
+    overruns: bool,
+
+    /// Who kept other threads waiting for locks and conditions
+    #[arg(long, conflicts_with = "Narrowing")]
+    locks: bool,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -97,6 +113,16 @@ impl Arguments {
             .find_map(|(set, view)| set.then_some(view))
     }
 
+    fn resource(&self) -> Option<Resource> {
+        let flags = [
+            (self.view.files, Resource::Files),
+            (self.view.heap, Resource::Heap),
+            (self.view.overruns, Resource::Overruns),
+            (self.view.locks, Resource::Locks),
+        ];
+        flags.into_iter().find(|flag| flag.0).map(|flag| flag.1)
+    }
+
     /// Says which of the options that were given mean nothing to a view.
     fn note_unused(&self, view: View) {
         let (narrowing, is_hierarchy) = (&self.narrowing, view == View::Metrics);
@@ -134,7 +160,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {
         arguments.page.write(&summary)?;
-        if !arguments.json && arguments.view().is_none() {
+        if !arguments.json && arguments.view().is_none() && arguments.resource().is_none() {
             return Ok(ExitCode::SUCCESS);
         }
     }
@@ -148,7 +174,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             arguments.note_unused(view);
             terminal::view(&summary, view, &arguments.selection(), screen)?
         }
-        None => terminal::overview(&summary, screen),
+        None => match arguments.resource() {
+            Some(resource) => terminal::resource_view(&summary, resource, screen),
+            None => terminal::overview(&summary, screen),
+        },
     };
     print(|out| out.write_all(text.as_bytes()))?;
     Ok(ExitCode::SUCCESS)

@@ -1,0 +1,151 @@
+//! Files, heap blocks and lock holders, summed over all processes and threads.
+
+use std::collections::BTreeMap;
+
+use rsinst_model::resources::{FileUse, Heap, Spot};
+use rsinst_model::{PathId, Process, Profile};
+
+use crate::{Summary, sum};
+
+/// A spot on whichever thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site<'a> {
+    pub path: PathId,
+    pub file: &'a str,
+    pub line: u32,
+}
+
+impl<'a> Site<'a> {
+    pub fn of(spot: &'a Spot) -> Self {
+        Self {
+            path: spot.path,
+            file: &spot.file,
+            line: spot.line,
+        }
+    }
+
+    /// `solver.f90:212`; empty if the line is unknown.
+    pub fn source(&self) -> String {
+        match self.file.rsplit('/').next().unwrap_or_default() {
+            "" => String::new(),
+            file => format!("{file}:{}", self.line),
+        }
+    }
+}
+
+/// Each file with the number of processes that used it, the most costly first.
+pub fn files(profile: &Profile) -> Vec<(FileUse, u64)> {
+    let mut by_name = BTreeMap::<&str, (FileUse, u64)>::new();
+    for file in profile.processes.iter().flat_map(|p| &p.resources.files) {
+        by_name
+            .entry(&file.name)
+            .and_modify(|(all, processes)| {
+                all.absorb(file);
+                *processes += 1;
+            })
+            .or_insert_with(|| (file.clone(), 1));
+    }
+    let mut files: Vec<_> = by_name.into_values().collect();
+    files.sort_by(|a, b| b.0.time().total_cmp(&a.0.time()));
+    files
+}
+
+/// The processes whose heaps were measured, with their places among all.
+pub fn heaps(profile: &Profile) -> impl Iterator<Item = (usize, &Process, &Heap)> {
+    let processes = profile.processes.iter().enumerate();
+    processes.filter_map(|(at, process)| Some((at, process, process.resources.heap.as_ref()?)))
+}
+
+/// Some blocks of the heap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stock {
+    pub bytes: u64,
+    pub blocks: u64,
+}
+
+impl Stock {
+    pub fn add(&mut self, bytes: u64, blocks: u64) {
+        self.bytes = self.bytes.saturating_add(bytes);
+        self.blocks = self.blocks.saturating_add(blocks);
+    }
+}
+
+/// What became of the blocks of one site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fate {
+    /// In use when their process's heap was largest.
+    pub at_peak: u64,
+    /// Left in processes that have exited.
+    pub leaked: Stock,
+    /// Left in the others.
+    pub in_use: Stock,
+}
+
+/// The sites that had blocks at the peak or at the end, in these heaps.
+pub fn fates<'a>(heaps: impl IntoIterator<Item = &'a Heap>) -> BTreeMap<Site<'a>, Fate> {
+    let mut fates = BTreeMap::<Site, Fate>::new();
+    for heap in heaps {
+        for blocks in &heap.blocks {
+            let fate = fates.entry(Site::of(&blocks.spot)).or_default();
+            fate.at_peak = fate.at_peak.saturating_add(blocks.at_peak);
+            let left = match heap.is_settled {
+                true => &mut fate.leaked,
+                false => &mut fate.in_use,
+            };
+            left.add(blocks.bytes, blocks.count);
+        }
+    }
+    fates
+}
+
+/// The waiting that one site caused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Blame<'a> {
+    pub site: Site<'a>,
+    pub waits: u64,
+    pub time: f64,
+}
+
+impl Blame<'_> {
+    /// Whether the site held a lock, rather than signalled a condition.
+    pub fn is_for_lock(&self, profile: &Profile) -> bool {
+        profile.region_at(self.site.path).role != "signal"
+    }
+}
+
+/// The most to blame first.
+pub fn blames(profile: &Profile) -> Vec<Blame<'_>> {
+    let mut by_site = BTreeMap::<Site, (u64, f64)>::new();
+    for holder in profile.processes.iter().flat_map(|p| &p.resources.holders) {
+        let (waits, time) = by_site.entry(Site::of(&holder.spot)).or_default();
+        *waits = waits.saturating_add(holder.waits);
+        *time += holder.time;
+    }
+    let blames = by_site.into_iter();
+    let blames = blames.map(|(site, (waits, time))| Blame { site, waits, time });
+    let mut blames: Vec<_> = blames.collect();
+    blames.sort_by(|a, b| b.time.total_cmp(&a.time));
+    blames
+}
+
+/// Whether the run has neither probes nor samples, so that only calls of the C library have time.
+pub fn times_only_library_calls(summary: &Summary) -> bool {
+    let is_call = |kind: &str| matches!(kind, "io" | "memory" | "pthread");
+    let regions = || {
+        let used = summary.used_regions();
+        used.map(|(id, totals)| (summary.profile.region(id).kind.as_str(), totals.exclusive))
+    };
+    regions().any(|(kind, _)| is_call(kind))
+        && !regions().any(|(kind, time)| matches!(kind, "function" | "user") && time > 0.0)
+}
+
+/// The thread time that a share is of. Where only some calls were timed, it is at most the time for
+/// which their threads can have lived.
+pub fn whole_time(summary: &Summary) -> f64 {
+    let processes = summary.profile.processes.iter();
+    let lived = processes.map(|process| process.duration * process.threads.len() as f64);
+    match times_only_library_calls(summary) {
+        true => sum(lived).max(summary.overall.total()),
+        false => summary.overall.total(),
+    }
+}

@@ -1,0 +1,264 @@
+//! The records of the io, heap and pthread modules, and the metrics that follow from them.
+
+use rsinst_model::resources::{
+    Blocks, Discovery, FileUse, Heap, Holder, Operations, Overrun, Resources, Spot,
+};
+use rsinst_model::{Aggregation, Metric, MetricId, PathId, Process, Profile, Value};
+
+use super::header::Header;
+use super::records::{Entry, Records, Table};
+use super::{Fault, corrupt};
+
+pub const FILE: u16 = 40;
+const HEAP: u16 = 41;
+const BLOCKS: u16 = 42;
+const COURSE: u16 = 43;
+const OVERRUN: u16 = 44;
+pub const HOLDER: u16 = 45;
+
+const FILE_NAME: usize = 88;
+/// The course of a heap is kept in this many equal parts.
+const COURSE_PARTS: usize = 120;
+/// A point of the course lasts for this share of the time before it, and for some seconds at least.
+const STEP_SHARE: f64 = 1.0 / 64.0;
+const SHORTEST_STEP: f64 = 200e-6;
+
+/// Gives the spot of the node whose id stands at an offset of a record, unless that is 0 or missed.
+type Locate<'a> = &'a dyn Fn(&Entry, usize) -> Result<Option<Spot>, Fault>;
+
+/// `place` gives the image's own call path, and the thread, of a node record.
+pub fn decode(
+    records: &Records,
+    header: &Header,
+    duration: f64,
+    place: &dyn Fn(usize) -> Option<(PathId, usize)>,
+) -> Result<Resources, Fault> {
+    let locate: Locate = &|entry, offset| {
+        let node = match entry.fields.u32(offset) {
+            0 => None,
+            id => records.resolve(entry, id, Table::Nodes)?,
+        };
+        Ok(node.and_then(place).map(|(path, thread)| Spot {
+            path,
+            thread,
+            file: String::new(),
+            line: 0,
+        }))
+    };
+    let of_type = |wanted| {
+        records
+            .resources
+            .iter()
+            .filter(move |e| e.fields.u16(0) == wanted)
+    };
+    let mut resources = Resources::default();
+    for entry in of_type(FILE) {
+        resources.files.push(file(entry, header)?);
+    }
+    for entry in of_type(HOLDER).filter(|entry| entry.fields.u64(24) > 0) {
+        resources
+            .holders
+            .extend(locate(entry, 8)?.map(|spot| Holder {
+                spot,
+                waits: entry.fields.u64(16),
+                time: entry.fields.u64(24) as f64 / header.ticks_per_second,
+            }));
+    }
+    let Some(entry) = of_type(HEAP).next() else {
+        return Ok(resources);
+    };
+    let mut heap = Heap {
+        is_settled: entry.flags() & 1 != 0,
+        is_guarded: entry.flags() & 2 != 0,
+        in_use: entry.fields.u64(8),
+        peak: entry.fields.u64(16),
+        peak_time: header.seconds_until(entry.fields.u64(24)).min(duration),
+        unguarded: entry.fields.u64(32),
+        ..Heap::default()
+    };
+    heap.course = course(&points(of_type(COURSE), header), heap.in_use, duration);
+    for entry in of_type(BLOCKS) {
+        heap.blocks.extend(blocks(entry, heap.peak, locate)?);
+    }
+    for entry in of_type(OVERRUN) {
+        heap.overruns.push(overrun(entry, locate)?);
+    }
+    resources.heap = Some(heap);
+    Ok(resources)
+}
+
+fn file(entry: &Entry, header: &Header) -> Result<FileUse, Fault> {
+    if entry.fields.0.len() <= FILE_NAME {
+        return Err(corrupt("a short file record", entry.offset));
+    }
+    let [reads, writes, others] = [16, 40, 64].map(|offset| Operations {
+        calls: entry.fields.u64(offset),
+        bytes: entry.fields.u64(offset + 8),
+        time: entry.fields.u64(offset + 16) as f64 / header.ticks_per_second,
+    });
+    Ok(FileUse {
+        name: String::from_utf8_lossy(entry.text(FILE_NAME)?).into_owned(),
+        interfaces: entry.flags(),
+        opens: entry.fields.u64(8),
+        reads,
+        writes,
+        others,
+    })
+}
+
+fn blocks(entry: &Entry, peak: u64, locate: Locate) -> Result<Option<Blocks>, Fault> {
+    let [bytes, count, at_peak, peak_seen] = [16, 24, 32, 40].map(|at| entry.fields.u64(at));
+    let at_peak = if peak_seen == peak { at_peak } else { bytes };
+    if count == 0 && at_peak == 0 {
+        return Ok(None);
+    }
+    Ok(locate(entry, 8)?.map(|spot| Blocks {
+        spot,
+        bytes,
+        count,
+        at_peak,
+    }))
+}
+
+fn overrun(entry: &Entry, locate: Locate) -> Result<Overrun, Fault> {
+    Ok(Overrun {
+        discovery: match entry.flags() {
+            1 => Discovery::Fault,
+            2 => Discovery::Exit,
+            _ => Discovery::Free,
+        },
+        spot: locate(entry, 8)?,
+        allocation: locate(entry, 12)?,
+        size: entry.fields.u64(16),
+        offset: entry.fields.u64(24),
+        count: entry.fields.u64(32),
+    })
+}
+
+/// A moment at which the heap changed after a rest.
+struct Point {
+    time: f64,
+    before: u64,
+    /// Of this change and those that followed soon.
+    highest: u64,
+}
+
+fn points<'a>(entries: impl Iterator<Item = &'a Entry<'a>>, header: &Header) -> Vec<Point> {
+    let all = entries.flat_map(|entry| {
+        let offsets = (8..=entry.fields.0.len() - 24).step_by(24);
+        offsets.map(|offset| [0, 8, 16].map(|field| entry.fields.u64(offset + field)))
+    });
+    let used = all.filter(|&[tick, ..]| tick != 0);
+    let points = used.map(|[tick, before, highest]| Point {
+        time: header.seconds_until(tick),
+        before,
+        highest,
+    });
+    let mut points: Vec<_> = points.collect();
+    points.sort_by(|a, b| a.time.total_cmp(&b.time));
+    points
+}
+
+fn course(points: &[Point], last: u64, duration: f64) -> Vec<u64> {
+    let mut parts = vec![0; COURSE_PARTS];
+    let part_at =
+        |time: f64| ((time / duration * COURSE_PARTS as f64) as usize).min(COURSE_PARTS - 1);
+    let mut raise = |from: f64, until: f64, bytes: u64| {
+        for part in &mut parts[part_at(from)..=part_at(until.max(from))] {
+            *part = bytes.max(*part);
+        }
+    };
+    for (index, point) in points.iter().enumerate() {
+        let next = points.get(index + 1);
+        let (until, rest) = next.map_or((duration, last), |next| (next.time, next.before));
+        let busy = (point.time * STEP_SHARE).max(SHORTEST_STEP);
+        raise(point.time, until.min(point.time + busy), point.highest);
+        raise(point.time, until, rest);
+    }
+    parts
+}
+
+/// Adds what the resources say of call paths to the profile's metrics, so that every view has it.
+pub fn add_metrics(profile: &mut Profile) {
+    let mut processes = std::mem::take(&mut profile.processes);
+    for Process {
+        resources, threads, ..
+    } in &mut processes
+    {
+        let mut add = |metric, spot: Option<&Spot>, amount| {
+            if let Some(thread) = threads.get_mut(spot.map_or(0, |spot| spot.thread)) {
+                let path = spot.map(|spot| spot.path);
+                thread.values.push(Value {
+                    path,
+                    metric,
+                    amount,
+                });
+            }
+        };
+        for holder in &resources.holders {
+            let blame = metric(profile, "waiting_caused", "sec", Aggregation::Sum);
+            add(blame, Some(&holder.spot), holder.time);
+        }
+        let Some(heap) = &resources.heap else {
+            continue;
+        };
+        let mut bytes = |name| metric(profile, name, "bytes", Aggregation::Sum);
+        let (_, at_peak) = (bytes("bytes_allocated"), bytes("bytes_at_peak"));
+        let left = bytes(if heap.is_settled {
+            "bytes_leaked"
+        } else {
+            "bytes_in_use"
+        });
+        for blocks in &heap.blocks {
+            for (metric, amount) in [(left, blocks.bytes), (at_peak, blocks.at_peak)] {
+                if amount > 0 {
+                    add(metric, Some(&blocks.spot), amount as f64);
+                }
+            }
+        }
+        let peak = metric(profile, "heap_peak", "bytes", Aggregation::Maximum);
+        add(peak, None, heap.peak as f64);
+        // The counter of a trace, which would otherwise show as 0.
+        if let Some(counter) = profile.metric_named("heap_in_use") {
+            add(counter, None, heap.in_use as f64);
+        }
+        for overrun in &heap.overruns {
+            let overruns = metric(profile, "heap_overruns", "occ", Aggregation::Sum);
+            let spot = overrun.spot.as_ref().or(overrun.allocation.as_ref());
+            add(overruns, spot, overrun.count as f64);
+        }
+    }
+    profile.processes = processes;
+}
+
+/// Finds or defines a metric.
+fn metric(profile: &mut Profile, name: &str, unit: &str, aggregation: Aggregation) -> MetricId {
+    profile.metric_named(name).unwrap_or_else(|| {
+        profile.metrics.push(Metric {
+            name: name.into(),
+            unit: unit.into(),
+            integral: unit != "sec",
+            aggregation,
+            ..Metric::default()
+        });
+        MetricId::new(profile.metrics.len() - 1)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_peak_shows_in_the_course_but_does_not_last() {
+        let point = |time, before, highest| Point {
+            time,
+            before,
+            highest,
+        };
+        let parts = course(&[point(10.5, 0, 900), point(60.5, 100, 500)], 500, 120.0);
+        let chosen = [9, 10, 11, 59, 60, 119].map(|part| parts[part]);
+        assert_eq!(chosen, [0, 900, 100, 100, 500, 500]);
+        assert_eq!(course(&[point(0.0, 0, 7)], 0, 0.0).iter().max(), Some(&7));
+    }
+}

@@ -1,0 +1,151 @@
+//! What a process did with files, the heap and locks, where sums by call path do not say it all.
+
+use crate::PathId;
+
+/// A call path of one thread, with the line of the program's own source that is nearest to its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub path: PathId,
+    /// An index into `Process::threads`.
+    pub thread: usize,
+    /// Empty if unknown.
+    pub file: String,
+    pub line: u32,
+}
+
+/// Calls of one kind on one file.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Operations {
+    pub calls: u64,
+    pub bytes: u64,
+    pub time: f64,
+}
+
+impl Operations {
+    pub fn absorb(&mut self, other: &Self) {
+        self.calls = self.calls.saturating_add(other.calls);
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.time += other.time;
+    }
+}
+
+/// The I/O on one file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FileUse {
+    /// An absolute path, or a kind in parentheses, such as `(pipes)`.
+    pub name: String,
+    /// Which of [`Self::INTERFACES`] were used, a bit each.
+    pub interfaces: u16,
+    pub opens: u64,
+    pub reads: Operations,
+    pub writes: Operations,
+    /// Opening, closing, seeking and flushing.
+    pub others: Operations,
+}
+
+impl FileUse {
+    pub const INTERFACES: [&str; 3] = ["POSIX", "stdio", "MPI-IO"];
+
+    pub fn interface_names(&self) -> Vec<&'static str> {
+        let all = Self::INTERFACES.into_iter().enumerate();
+        all.filter_map(|(bit, name)| (self.interfaces >> bit & 1 == 1).then_some(name))
+            .collect()
+    }
+
+    pub fn time(&self) -> f64 {
+        self.reads.time + self.writes.time + self.others.time
+    }
+
+    /// Adds another process's use of the same file.
+    pub fn absorb(&mut self, other: &Self) {
+        self.interfaces |= other.interfaces;
+        self.opens = self.opens.saturating_add(other.opens);
+        self.reads.absorb(&other.reads);
+        self.writes.absorb(&other.writes);
+        self.others.absorb(&other.others);
+    }
+}
+
+/// The blocks that were allocated at one spot.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blocks {
+    pub spot: Spot,
+    /// What had not been freed when the process was last seen.
+    pub bytes: u64,
+    pub count: u64,
+    /// The bytes in use when the process's heap was largest.
+    pub at_peak: u64,
+}
+
+/// How an overrun came to light.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Discovery {
+    /// An instruction touched the guard page.
+    Fault,
+    /// Bytes between the block and that page had changed when it was freed,
+    Free,
+    /// or when the program ended.
+    Exit,
+}
+
+/// Accesses past the end of blocks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overrun {
+    pub discovery: Discovery,
+    /// The instruction, or the call of `free`.
+    pub spot: Option<Spot>,
+    /// Unknown for a block from before a fork.
+    pub allocation: Option<Spot>,
+    /// Of the first such block.
+    pub size: u64,
+    /// From that block's start.
+    pub offset: u64,
+    pub count: u64,
+}
+
+/// The heap of one process.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heap {
+    /// The process has exited, so what is still in use has leaked.
+    pub is_settled: bool,
+    pub is_guarded: bool,
+    pub in_use: u64,
+    pub peak: u64,
+    /// Seconds from the start of the process.
+    pub peak_time: f64,
+    /// The most bytes in use in each of some equal parts of the process's duration.
+    pub course: Vec<u64>,
+    pub blocks: Vec<Blocks>,
+    /// Blocks that should have had a guard page, but got none.
+    pub unguarded: u64,
+    pub overruns: Vec<Overrun>,
+}
+
+/// A spot that held a lock, or signalled a condition, while other threads waited for it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Holder {
+    pub spot: Spot,
+    /// The waits that it ended.
+    pub waits: u64,
+    /// The thread time that they lost to it.
+    pub time: f64,
+}
+
+/// Each part is empty unless it was measured.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Resources {
+    pub files: Vec<FileUse>,
+    pub heap: Option<Heap>,
+    pub holders: Vec<Holder>,
+}
+
+impl Resources {
+    pub fn spots_mut(&mut self) -> impl Iterator<Item = &mut Spot> {
+        let of_heap = self.heap.iter_mut().flat_map(|heap| {
+            let overruns = heap.overruns.iter_mut();
+            let overruns = overruns.flat_map(|o| o.spot.iter_mut().chain(&mut o.allocation));
+            heap.blocks.iter_mut().map(|b| &mut b.spot).chain(overruns)
+        });
+        of_heap.chain(self.holders.iter_mut().map(|holder| &mut holder.spot))
+    }
+}
