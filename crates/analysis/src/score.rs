@@ -20,6 +20,8 @@ const GROUPS: &[(&str, &str, bool)] = &[
     ("openmp target", "OMP", false),
     ("pthread", "PTHREAD", false),
     ("shmem", "SHMEM", false),
+    ("armci", "ARMCI", false),
+    ("ga", "GA", false),
     ("opencl", "OPENCL", false),
     ("openacc", "OPENACC", false),
     ("memory", "MEMORY", false),

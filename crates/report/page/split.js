@@ -11,6 +11,7 @@ const TIME_SPLIT = [
   ["omp_time", "omp"],
   ["pthread_time", "other"],
   ["shmem_time", "other"],
+  ["armci_time", "other"],
   ["accelerator_time", "other"],
   ["overhead", "other"],
   ["omp_idle_threads", "idle"],

@@ -216,7 +216,12 @@ impl<'a> Report<'a> {
             "end_line": region.end_line,
             "fidelity": region.fidelity.name(),
         });
-        self.with_figures(description, &self.summary.regions[id.index()])
+        let mut item = self.with_figures(description, &self.summary.regions[id.index()]);
+        // A kernel's visits last as long as the device takes; no sum of the host's includes that.
+        if let Some(time) = item.get("device_time").filter(|_| region.role == "kernel") {
+            item["time_inclusive"] = time.clone();
+        }
+        item
     }
 
     fn call_path(&self, id: PathId) -> Option<Value> {

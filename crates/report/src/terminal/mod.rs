@@ -2,6 +2,7 @@
 //!
 //! Text from a profile passes through [`Page`], which disarms control characters.
 
+mod adapters;
 mod diff;
 mod heap;
 mod labels;

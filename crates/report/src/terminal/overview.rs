@@ -38,6 +38,7 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
         Some(time) => {
             advice(&mut page, summary);
             shares(&mut page, summary);
+            super::adapters::devices(&mut page, summary);
             // Each table has a heading and an empty line, and one more precedes the foot.
             let rows = HEIGHT.saturating_sub(page.height() + foot.height() + 5);
             let listed = hottest(&mut page, summary, (rows / 2).clamp(FEWEST_ROWS, MOST_REGIONS));
@@ -84,7 +85,11 @@ fn shares(page: &mut Page, summary: &Summary) {
         ("computation", all.computation, AnsiColor::Green),
         ("MPI", all.mpi, AnsiColor::Blue),
         ("OpenMP waiting", all.openmp, AnsiColor::Magenta),
-        ("other", all.other, AnsiColor::Cyan),
+        (
+            super::adapters::name_of_other(summary),
+            all.other,
+            AnsiColor::Cyan,
+        ),
         ("idle threads", all.idle, AnsiColor::Yellow),
     ];
     let parts: Vec<_> = parts.into_iter().filter(|part| part.1 > 0.0).collect();
@@ -120,6 +125,7 @@ fn shares(page: &mut Page, summary: &Summary) {
     if summary.total("bytes_sent") > 0.0 {
         facts.push(format!("MPI sent {}.", bytes(summary.total("bytes_sent"))));
     }
+    facts.extend(super::adapters::one_sided_bytes(summary));
     if !facts.is_empty() {
         page.paragraph(PLAIN, "", &facts.join(" "));
     }
