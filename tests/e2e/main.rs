@@ -1,6 +1,7 @@
 //! End-to-end tests: the `rsinst` binary with real compilers and a real MPI.
 
 mod adaptation;
+mod adapters;
 mod annotations;
 mod cases;
 mod cube;
@@ -10,6 +11,7 @@ mod filter_cases;
 mod filters;
 mod fortran;
 mod launches;
+mod libwrap;
 mod mpi;
 mod page;
 mod reading;

@@ -54,12 +54,13 @@ impl Subject<'_> {
     /// Whether any rule could leave it out. A parameter goes with its region, and a pause
     /// must stay visible.
     pub fn can_be_filtered(&self) -> bool {
-        matches!(self.kind, "function" | "user" | "mpi")
+        (self.is_function() || matches!(self.kind, "user" | "mpi"))
             && !matches!(self.role, "parameter" | "pause")
     }
 
+    /// As in Score-P, a wrapped library's functions and Kokkos kernels are matched like functions.
     pub(crate) fn is_function(&self) -> bool {
-        self.kind == "function"
+        matches!(self.kind, "function" | "library" | "kokkos")
     }
 
     fn is_fortran(&self) -> bool {

@@ -27,6 +27,19 @@ pub const EVENTS: &[Row] = &[
         request.mpi = Some(true);
         Ok(())
     }),
+    row(
+        &["gpu=opencl"],
+        "OpenCL calls, kernels' time on the device, and transfers",
+    )
+    .modules(&["opencl"])
+    .prepare(|plan, _| crate::opencl::require(plan)),
+    row(&["SHMEM"], "OpenSHMEM calls and bytes; detected otherwise"),
+    row(&["ARMCI"], "ARMCI calls and bytes; detected otherwise"),
+    row(&["GA"], "Global Arrays calls and bytes; detected otherwise"),
+    row(
+        &["KOKKOS"],
+        "Kokkos kernels and regions; detected otherwise",
+    ),
     refused(
         &["DATACENTRIC*"],
         "samples are not attributed to data; -e MEMLEAK shows what each call path allocates",

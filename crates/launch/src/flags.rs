@@ -25,6 +25,16 @@ pub const MEASURING: &[Row] = &[
     row(&["--io="], "The same as -e IO, or with `none` nothing")
         .value("posix|none")
         .read(choose_io),
+    row(&["-opencl", "--opencl"], "The same as -e gpu=opencl").event("gpu=opencl"),
+    row(&["-armci"], "The same as -e ARMCI").event("ARMCI"),
+    row(&["--kokkos"], "The same as -e KOKKOS").event("KOKKOS"),
+    row(&["--nokokkos"], "Do not become the tool of Kokkos"),
+    row(
+        &["--libwrap"],
+        "Time a library's calls, with the wrappers that `rsinst libwrap` made",
+    )
+    .value("DIR")
+    .prepare(crate::adapters::add_folder),
     row(&["-memory"], "The same as -e MEMLEAK").event("MEMLEAK"),
     row(
         &["-memory_debug"],
@@ -79,9 +89,12 @@ const CHOOSING: &[Row] = &[
     )
     .value("A-B-C")
     .read(tau::choose_library),
-    row(&["--mpp="], "Whether MPI is measured [default: detect]")
-        .value("detect|mpi|none")
-        .read(choose_processes),
+    row(
+        &["--mpp="],
+        "Which layer of communication is measured [default: detect]",
+    )
+    .value("detect|mpi|shmem|none")
+    .read(choose_processes),
     row(
         &["--thread=", "--thread"],
         "Which threads are measured [default: omp]",
@@ -232,7 +245,8 @@ fn choose_processes(request: &mut Request, value: &OsStr) -> Result<()> {
         "detect" => None,
         "mpi" => Some(true),
         "none" => Some(false),
-        other => bail!("--mpp={other}: the choices are detect, mpi and none"),
+        layer @ ("shmem" | "armci" | "ga") => return request.also_measure(layer),
+        other => bail!("--mpp={other}: the choices are detect, mpi, shmem, armci, ga and none"),
     };
     Ok(())
 }

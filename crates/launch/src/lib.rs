@@ -1,6 +1,7 @@
 //! Measures a program without rebuilding it: options become libraries and variables, and then the
 //! program takes this process's place.
 
+mod adapters;
 mod events;
 mod flags;
 mod heap;
@@ -8,6 +9,7 @@ mod help;
 mod launchers;
 mod message;
 mod mpi;
+mod opencl;
 mod plan;
 mod preload;
 mod program;
@@ -21,6 +23,7 @@ mod store;
 mod tau;
 
 pub use help::{PRELOAD_USAGE, RUN_USAGE, preload_options, run_options};
+pub use opencl::opencl_platforms;
 pub use preload::preload;
 pub use program::Unstartable;
 pub use run::run;

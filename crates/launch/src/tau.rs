@@ -48,12 +48,15 @@ fn choose_binding(request: &mut Request, word: &str) -> Result<()> {
         "mpi" => request.mpi = Some(true),
         "openmp" | "omp" | "ompt" | "opari" | "gomp" => request.openmp = Some(true),
         "pthread" => request.also_measure("PTHREAD_WAIT")?,
+        "shmem" => request.also_measure("SHMEM")?,
         "trace" => request.also_give("-t")?,
         "cuda" | "cupti" | "rocm" | "level_zero" => {
             bail!("-T {word} is refused: {}", events::NO_GPU)
         }
         _ if BUILDS.contains(&word) => {}
-        _ => bail!("-T {word}: unknown; the choices are serial, mpi, openmp, pthread and trace"),
+        _ => bail!(
+            "-T {word}: unknown; the choices are serial, mpi, shmem, openmp, pthread and trace"
+        ),
     }
     Ok(())
 }

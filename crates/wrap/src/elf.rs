@@ -90,7 +90,7 @@ pub fn with_sections(object: &[u8], sections: &[Section]) -> Option<Vec<u8>> {
     let order = ByteOrder {
         is_big: data == ELFDATA2MSB,
     };
-    if order.read(object, E_TYPE)? != ET_REL.into() {
+    if order.read(object, E_TYPE)? != usize::from(ET_REL) {
         return None;
     }
     let (mut headers, names_index) = section_headers(object, layout, order)?;
@@ -145,7 +145,7 @@ fn section_headers(
         count => count,
     };
     let names_index = match order.read(object, layout.e_shstrndx)? {
-        index if index == SHN_XINDEX.into() => order.read(table, layout.sh_link)?,
+        index if index == usize::from(SHN_XINDEX) => order.read(table, layout.sh_link)?,
         index => index,
     };
     let table = table.get(..count.checked_mul(layout.header_size)?)?;

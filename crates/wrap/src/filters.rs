@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rsinst_filter::Filter;
-use rsinst_model::Record;
+use rsinst_filter::{Filter, Subject};
 
 use crate::message::say;
 use crate::table::read_records;
@@ -22,7 +21,7 @@ impl Filters {
     }
 
     /// Asks every filter, so that each notes its matches.
-    pub fn select(&self, function: &Record) -> bool {
+    pub fn select<'a>(&self, function: impl Into<Subject<'a>> + Copy) -> bool {
         let excluding = self
             .0
             .iter()

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use rsinst_libwrap::adapters::{self, Adapter};
 use rsinst_rewrite::{Disabled, Functions};
 
 /// The wrapper's options, for `--help`.
@@ -13,6 +14,8 @@ Wrapper options (before the compiler, or in RSINST_OPTIONS; one dash or two):
   -functions=F   Which functions get a probe: auto (default), all or none
   -filter=FILE   Select functions by a Score-P or TAU filter
   -disable=LIST  Leave these OpenMP constructs alone: atomic, critical, sync, locks, task, omp, ...
+  -libwrap=DIR   Time a library's calls, with the wrappers that `rsinst libwrap` made in DIR
+  -mpp=LAYER     Measure this layer instead of the detected ones: shmem, armci, ga or mpi
   -user          Turn on the annotation macros
   -otf           Make the program record a trace by default
   -strict        Fail rather than build with fewer probes
@@ -90,6 +93,14 @@ pub enum UsageError {
          and `rsinst --help` lists rsinst's"
     )]
     Option(String),
+    #[error(
+        "{0}: CUDA and AMD devices are not supported yet; leave it out to measure the host's code"
+    )]
+    Device(String),
+    #[error(
+        "{0} is a flag of the launcher: build without it, then use `rsinst run -opencl PROGRAM`"
+    )]
+    OpenCl(String),
     #[error("-disable: {0}")]
     Construct(String),
     #[error("`{option}` needs {expected}")]
@@ -122,6 +133,9 @@ pub struct Options {
     /// Whether `-pdt` or `-tau` asks for function probes in the source.
     source_probes: bool,
     pub filters: Vec<PathBuf>,
+    pub libwrap: Vec<PathBuf>,
+    /// The adapters that `-mpp` has chosen.
+    pub adapters: Option<Vec<&'static Adapter>>,
     pub disabled: Disabled,
     pub annotations: bool,
     pub traces: bool,
@@ -169,8 +183,11 @@ impl Options {
                 .splitn(2, |&b| b == b'=');
             let name = String::from_utf8_lossy(parts.next().unwrap_or_default());
             let mut value = parts.next().map(OsStr::from_bytes);
-            if let (None, "disable" | "mode" | "functions" | "filter", [next, rest @ ..]) =
-                (value, &*name, words)
+            if let (
+                None,
+                "disable" | "mode" | "functions" | "filter" | "libwrap" | "mpp",
+                [next, rest @ ..],
+            ) = (value, &*name, words)
             {
                 (value, words) = (Some(next.as_os_str()), rest);
             }
@@ -203,6 +220,18 @@ impl Options {
                 let file = value.filter(|file| !file.is_empty());
                 self.filters.push(file.ok_or(needs("a file"))?.into());
             }
+            ("libwrap", _) => {
+                let folder = value.filter(|folder| !folder.is_empty());
+                self.libwrap.push(folder.ok_or(needs("a folder"))?.into());
+            }
+            ("mpp", _) if text.eq_ignore_ascii_case("mpi") => self.adapters = Some(Vec::new()),
+            ("mpp", _) | ("armci" | "ga" | "shmem", None) => {
+                let adapter = adapters::named(value.map_or(name, |_| &text));
+                let adapter = adapter.ok_or(needs("one of shmem, armci, ga and mpi"))?;
+                self.adapters.get_or_insert_default().push(adapter);
+            }
+            ("cuda" | "cupti" | "hip", None) => return Err(UsageError::Device(spelled())),
+            ("opencl", None) => return Err(UsageError::OpenCl(spelled())),
             ("disable", None) => return Err(needs("a list of OpenMP constructs")),
             ("disable", _) => {
                 let added = self.disabled.add(&text);

@@ -102,6 +102,7 @@ enum node_role {
     NODE_TASK,
     NODE_CRITICAL,
     NODE_ANNOTATION,
+    NODE_LIBRARY,
     NODE_PARAMETER,
     NODE_FRAME
 };
@@ -122,6 +123,7 @@ struct rsinst_node {
     struct rsinst_node *last_child;
     union {
         uint64_t last_sample;           /* when the latest timed visit of a sampled node ended */
+        uintptr_t frame;                /* where a library's wrapper stands on the stack */
         struct team *team;              /* of a master's parallel region */
         struct region *parallel_region; /* of a worker's, whose key is the team */
     };

@@ -55,7 +55,8 @@ static void describe(struct subject *subject, const char *record, struct text ro
         fields[field] = finish(&room, start);
     }
     fields[NAME] = *fields[NAME] ? fields[NAME] : fields[SHORT_NAME];
-    subject->is_function = rsinst_equal(fields[KIND], "function");
+    subject->is_function = rsinst_equal(fields[KIND], "function") || rsinst_equal(fields[KIND], "library") ||
+                           rsinst_equal(fields[KIND], "kokkos");
     subject->fortran_count = 0;
     const char *extension = rsinst_after_last(fields[FILE_NAME], '.');
     if (subject->is_function && extension != fields[FILE_NAME] && rsinst_upper(*extension) == 'F')
@@ -98,7 +99,8 @@ static bool can_be_filtered(const char *record)
 {
     if (rsinst_take(&record, "@rsinst1|user|"))
         return !rsinst_after(record, "parameter|") && !rsinst_after(record, "pause|");
-    return rsinst_after(record, "@rsinst1|function|") || rsinst_after(record, "@rsinst1|mpi|");
+    return rsinst_after(record, "@rsinst1|function|") || rsinst_after(record, "@rsinst1|mpi|") ||
+           rsinst_after(record, "@rsinst1|library|") || rsinst_after(record, "@rsinst1|kokkos|");
 }
 
 /* The stack will not do, because a signal handler's may be small and names have no limit. */

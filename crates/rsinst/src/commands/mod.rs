@@ -9,6 +9,7 @@ mod doctor;
 mod example;
 mod experiment;
 mod export;
+mod libwrap;
 mod links;
 mod man;
 mod output;
@@ -28,6 +29,7 @@ pub enum Subcommand {
     Demo(demo::Arguments),
     Doctor(doctor::Arguments),
     Links(links::Arguments),
+    Libwrap(libwrap::Arguments),
     Regions(regions::Arguments),
     Run(run::Arguments),
     Preload(preload::Arguments),
@@ -47,6 +49,7 @@ impl Subcommand {
             Self::Demo(arguments) => demo::run(arguments),
             Self::Doctor(arguments) => doctor::run(arguments),
             Self::Links(arguments) => links::run(arguments),
+            Self::Libwrap(arguments) => libwrap::run(arguments),
             Self::Regions(arguments) => regions::run(arguments),
             Self::Run(arguments) => run::run(arguments),
             Self::Preload(arguments) => preload::run(arguments),

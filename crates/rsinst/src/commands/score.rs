@@ -79,11 +79,11 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Whether a filter names a region. Score-P's filters also reach wrapped libraries and kernels,
-/// which are matched like functions.
+/// Whether a filter names a region. Score-P's filters also reach kernels, which are matched like
+/// functions.
 pub fn excludes(filter: &Filter, region: &Region) -> bool {
     let mut subject = Subject::from(region);
-    if matches!(subject.kind, "library" | "cuda" | "hip" | "kokkos") {
+    if matches!(subject.kind, "cuda" | "hip") {
         subject.kind = "function";
     }
     filter.excludes(subject)

@@ -56,7 +56,7 @@ pub fn find_header(
 }
 
 /// Where installations and distributions keep the headers, seen from the library.
-fn folders_beside(library: &Path) -> Vec<PathBuf> {
+pub fn folders_beside(library: &Path) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for file in [Some(library.to_owned()), library.canonicalize().ok()]
         .iter()

@@ -21,7 +21,8 @@ use crate::{Cache, Toolchain};
 use binding::Binding;
 use compile::{Compiler, Part};
 use inputs::Inputs;
-use line::Line;
+pub use installation::{driver_line, folders_beside};
+pub use line::Line;
 
 /// A link of an executable or a shared library.
 #[derive(Clone, Copy, Debug)]

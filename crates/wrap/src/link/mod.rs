@@ -3,6 +3,7 @@
 mod dependency_file;
 mod inputs;
 mod stubs;
+mod wrappers;
 
 use std::ffi::OsString;
 use std::fs;
@@ -128,8 +129,17 @@ impl<'a> Link<'a> {
             Insertion::default()
         });
         self.announce(&inputs, &adapter);
+        let wrappers = wrappers::addition(self.session, &self.words)?;
+        let mut shortfalls = wrappers.shortfalls;
         let mut job = self.job(&adapter, runtime.clone());
+        job.arguments.splice(0..0, wrappers.arguments.clone());
         let mut ran = self.run(&job)?;
+        if !ran.status.success() && !wrappers.arguments.is_empty() {
+            let fault = first_line(&ran);
+            shortfalls.push(format!("calls of libraries will not be measured: {fault}"));
+            job = self.job(&adapter, runtime.clone());
+            ran = self.run(&job)?;
+        }
         if !ran.status.success() && blames(&ran, &adapter.arguments) {
             mpi_fault = Some(first_line(&ran));
             job = self.job(&Insertion::default(), runtime.clone());
@@ -139,7 +149,9 @@ impl<'a> Link<'a> {
         if !ran.status.success() && (blames(&ran, &runtime) || self.links_with_stubs()?) {
             return self.with_stubs(&first_line(&ran));
         }
-        let shortfall = mpi_fault.map(|fault| format!("MPI calls will not be measured: {fault}"));
+        shortfalls
+            .extend(mpi_fault.map(|fault| format!("MPI calls will not be measured: {fault}")));
+        let shortfall = (!shortfalls.is_empty()).then(|| shortfalls.join("; "));
         self.finish(&job, &ran, shortfall)
     }
 

@@ -1,0 +1,67 @@
+//! Finds out whether OpenCL can work on this machine.
+
+use std::ffi::{CString, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::{env, fs, mem, ptr};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::plan::Plan;
+
+const LIBRARY: &str = "libOpenCL.so.1";
+const VENDORS: &str = "/etc/OpenCL/vendors";
+
+/// The variables that make the library look elsewhere for drivers.
+const REDIRECTIONS: [&str; 3] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"];
+
+/// Refuses the run if the program could find no device. Starting a driver takes long, so it is
+/// done only where none is registered in the usual way.
+pub fn require(plan: &Plan) -> Result<()> {
+    let Some(program) = plan.program else {
+        return Ok(());
+    };
+    let is_opencl = |path: &&_| {
+        Path::file_name(path).is_some_and(|name| name.as_bytes().starts_with(b"libOpenCL"))
+    };
+    let own = program.libraries.iter().map(AsRef::as_ref).find(is_opencl);
+    let is_registered = fs::read_dir(VENDORS).is_ok_and(|mut files| files.next().is_some());
+    let is_redirected = REDIRECTIONS.iter().any(|name| env::var_os(name).is_some());
+    if own.is_some() && is_registered && !is_redirected {
+        return Ok(());
+    }
+    count_platforms(own.unwrap_or(LIBRARY.as_ref()))
+        .map(drop)
+        .context("cannot measure OpenCL")
+}
+
+/// The number of drivers that start, which is not 0.
+pub fn opencl_platforms() -> Result<u32> {
+    count_platforms(LIBRARY.as_ref())
+}
+
+fn count_platforms(library: &Path) -> Result<u32> {
+    type GetPlatforms = unsafe extern "C" fn(u32, *mut c_void, *mut u32) -> i32;
+    let name = CString::new(library.as_os_str().as_bytes())?;
+    // SAFETY: both strings end in NUL. The library is never closed, so the function stays valid.
+    let function = unsafe {
+        let handle = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY);
+        (!handle.is_null()).then(|| libc::dlsym(handle, c"clGetPlatformIDs".as_ptr()))
+    };
+    let mut count = 0;
+    let function = function.unwrap_or(ptr::null_mut());
+    ensure!(
+        !function.is_null(),
+        "{} cannot be loaded; load your site's module for OpenCL, or: apt install ocl-icd-libopencl1 pocl-opencl-icd",
+        library.display()
+    );
+    // SAFETY: the standard gives the function this type, and allows it to be asked for the count alone.
+    unsafe {
+        mem::transmute::<*mut c_void, GetPlatforms>(function)(0, ptr::null_mut(), &mut count)
+    };
+    ensure!(
+        count > 0,
+        "no OpenCL driver was found; install your device's, or for the processor: apt install pocl-opencl-icd"
+    );
+    Ok(count)
+}
