@@ -460,6 +460,15 @@ fn soup() -> impl Strategy<Value = String> {
     })
 }
 
+/// A host whose every source file has this text.
+struct Written(String);
+
+impl Host for Written {
+    fn source(&self, _name: &[u8]) -> Option<Vec<u8>> {
+        Some(self.0.clone().into())
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -481,6 +490,17 @@ proptest! {
         }
         let source = Source { text: &rewritten.text, name: b"t.c" };
         prop_assert!(Code::read(&as_text(source.text), source, true).is_ok());
+    }
+
+    #[test]
+    fn restoring_the_layout_from_any_source_keeps_tokens_and_lines(common in soup(), other in soup()) {
+        let text = format!("# 900\nsource_location switch\n{common} {common}");
+        let wide = common.replace(' ', " /* fall */\t");
+        let host = Written(format!("# 900\nsource_location  switch\n{wide} MACRO({other}) {wide}"));
+        let options = Options { heeds_comments: true, ..options(Language::Cxx) };
+        let source = Source { text: text.as_bytes(), name: b"t.c" };
+        let restored = layout::restored(source, &options, &host).unwrap();
+        prop_assert_eq!(located(&restored), located(source.text));
     }
 
     #[test]
