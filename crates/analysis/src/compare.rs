@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use rsinst_model::{Build, PathId, Profile, Region, RegionId};
 
+use crate::hierarchy::{Node, TRACED};
 use crate::{Efficiencies, Shares, Summary, ratio, sum};
 
 /// How much of a machine a run used.
@@ -29,6 +30,8 @@ pub struct Digest {
     pub wall_time: f64,
     pub shares: Shares,
     pub efficiencies: Option<Efficiencies>,
+    /// The totals of [`TRACED`], if the run has wait states.
+    pub traced: Option<Vec<f64>>,
     command: Vec<String>,
     builds: BTreeSet<Build>,
     /// Exclusive time and visits, by the aligner's call paths; those added later are missing.
@@ -91,6 +94,8 @@ impl Aligner {
             wall_time: profile.wall_time(),
             shares: summary.overall,
             efficiencies: Efficiencies::of(summary),
+            traced: (summary.metric(TRACED[0].name))
+                .map(|_| TRACED.iter().map(|node| summary.total(node.name)).collect()),
             command: first.map(|p| p.command.clone()).unwrap_or_default(),
             builds: profile.run.builds.clone(),
             paths,
@@ -211,6 +216,16 @@ impl Comparison<'_> {
             before: Estimate::of(self.before, &figure),
             after: Estimate::of(self.after, &figure),
         }
+    }
+
+    /// The metrics of a trace analysis, if every run has them.
+    pub fn traced(&self) -> Vec<(&'static Node, Change)> {
+        let mut runs = self.before.iter().chain(self.after);
+        if runs.any(|run| run.traced.is_none()) {
+            return Vec::new();
+        }
+        let change = |at: usize| self.change(|run| run.traced.as_ref().map_or(0.0, |all| all[at]));
+        TRACED.iter().zip((0..).map(change)).collect()
     }
 
     pub fn wall_time(&self) -> Change {

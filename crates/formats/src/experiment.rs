@@ -50,6 +50,17 @@ pub fn open_with_trace(
     native::read_with_trace(&path, run, progress)
 }
 
+/// The folder of one run of a traced experiment, or the file if the experiment is one.
+pub fn run_path(experiment: &Path, number: usize) -> Result<PathBuf, ReadError> {
+    let runs = native::runs(experiment)?;
+    let run = runs.get(number.saturating_sub(1));
+    run.cloned().ok_or_else(|| ReadError::NoSuchRun {
+        path: experiment.into(),
+        wanted: number,
+        count: runs.len(),
+    })
+}
+
 /// Whether a path is a CUBE4 report or a folder of Score-P or Scalasca. An export into one of
 /// rsinst's own experiments does not make it one.
 pub fn is_cube(path: &Path) -> bool {

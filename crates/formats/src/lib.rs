@@ -10,4 +10,4 @@ pub mod native;
 pub mod otf2;
 
 pub use error::ReadError;
-pub use experiment::{Traced, is_cube, newest_experiment, open, open_with_trace};
+pub use experiment::{Traced, is_cube, newest_experiment, open, open_with_trace, run_path};

@@ -26,4 +26,5 @@ pub use help::{PRELOAD_USAGE, RUN_USAGE, preload_options, run_options};
 pub use opencl::opencl_platforms;
 pub use preload::preload;
 pub use program::Unstartable;
+pub use ranks::own as own_rank;
 pub use run::run;

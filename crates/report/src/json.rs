@@ -1,8 +1,9 @@
 //! The report for programs. `docs/report.md` describes its keys.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use rsinst_analysis::{Efficiencies, Efficiency, Shares, Summary, Totals, findings};
+use rsinst_analysis::{Efficiencies, Efficiency, Shares, Summary, Totals, findings, hierarchy};
 use rsinst_model::{Fidelity, Location, PathId, Position, Profile, RegionId};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
@@ -56,6 +57,8 @@ pub(crate) fn efficiencies(all: Efficiencies) -> Value {
         })
     };
     let mut figures = level(all.overall);
+    figures["serialisation"] = json!(all.network.map(|network| network.serialisation));
+    figures["transfer"] = json!(all.network.map(|network| network.transfer));
     figures["mpi"] = level(all.mpi);
     figures["openmp"] = level(all.openmp);
     figures
@@ -76,6 +79,7 @@ impl Serialize for Report<'_> {
         map.serialize_entry("efficiencies", &Efficiencies::of(summary).map(efficiencies))?;
         map.serialize_entry("run", &self.run())?;
         map.serialize_entry("measurement", &self.measurement())?;
+        map.serialize_entry("trace", &self.trace())?;
         map.serialize_entry("metrics", &self.metrics())?;
         map.serialize_entry("metric_definitions", &self.metric_definitions())?;
         let regions = || summary.used_regions().map(|(id, _)| self.region(id));
@@ -167,6 +171,42 @@ impl<'a> Report<'a> {
                 Value::from_iter(damaged.map(|d| json!({"file": d.file, "cause": d.cause}))),
             "warnings": run.warnings,
         })
+    }
+
+    /// What the analysis of a trace found besides metrics; null without one.
+    fn trace(&self) -> Option<Value> {
+        let analysed = self.profile.analysed.as_ref()?;
+        let waited_for = analysed.dependencies.iter().map(|dependency| {
+            json!({
+                "metric": self.profile.metrics[dependency.metric.index()].name,
+                "call_path": self.path_numbers[dependency.path.index()],
+                "location": dependency.cause,
+                "time": dependency.seconds,
+            })
+        });
+        Some(json!({
+            "events": analysed.events,
+            "messages": analysed.messages,
+            "unmatched_sends": analysed.unmatched_sends,
+            "unmatched_receives": analysed.unmatched_receives,
+            "incomplete_collectives": analysed.incomplete_collectives,
+            "incomplete_teams": analysed.incomplete_teams,
+            "truncated_locations": analysed.truncated_locations,
+            "notes": analysed.notes,
+            "waited_for": Value::from_iter(waited_for),
+        }))
+    }
+
+    /// A thread's totals of the metrics of a trace analysis that are not zero.
+    fn traced_totals(&self, thread: &Location) -> BTreeMap<&str, f64> {
+        let mut totals = BTreeMap::new();
+        for value in &thread.values {
+            if let Some(node) = hierarchy::traced(&self.profile.metrics[value.metric.index()].name)
+            {
+                *totals.entry(node.name).or_default() += value.amount;
+            }
+        }
+        totals
     }
 
     fn metrics(&self) -> Map<String, Value> {
@@ -264,7 +304,7 @@ impl<'a> Report<'a> {
                 "seconds": seconds,
             }),
         };
-        json!({
+        let mut item = json!({
             "omp_thread": thread.omp_thread,
             "cpus": thread.cpus,
             "comp": shares.computation,
@@ -272,7 +312,11 @@ impl<'a> Report<'a> {
             "omp_time": shares.openmp,
             "omp_idle_threads": shares.idle,
             "position": position,
-        })
+        });
+        for (name, total) in self.traced_totals(thread) {
+            item[name] = json!(total);
+        }
+        item
     }
 
     fn communication(&self) -> impl Iterator<Item = Value> {

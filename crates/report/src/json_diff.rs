@@ -32,11 +32,13 @@ fn compared(comparison: &Comparison) -> Value {
             "visits": change(path.visits),
         })
     });
+    let traced = comparison.traced().into_iter();
     json!({
         "before": runs(comparison.before),
         "after": runs(comparison.after),
         "wall_time": change(comparison.wall_time()),
         "time": change(comparison.change(|run| run.shares.total())),
+        "wait_states": Value::from_iter(traced.map(|(node, own)| (node.name, change(own)))),
         "call_paths": Value::from_iter(paths),
     })
 }

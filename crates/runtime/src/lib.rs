@@ -7,6 +7,7 @@ pub mod mpi;
 mod recipe;
 pub mod sources;
 mod toolchain;
+pub mod transport;
 
 use std::io;
 use std::path::{Path, PathBuf};

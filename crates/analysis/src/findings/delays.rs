@@ -20,7 +20,7 @@ pub fn search(search: &mut Search, waiting: &[PathId]) -> f64 {
     let own_time = waiting.iter().map(|p| summary.paths[p.index()].exclusive);
     // A master that waits keeps its workers idle.
     let team = ratio(sum(waiting.iter().map(|&p| search.cost(p))), sum(own_time));
-    let mut delays = Spot::all(summary.profile, "delay_mpi");
+    let mut delays = Spot::by_region(summary.profile, "delay_mpi");
     delays.retain(|delay| summary.activities[delay.path.index()] != Activity::Mpi);
     let mut explained = 0.0;
     for delay in delays.iter().take(MOST_DELAYS) {

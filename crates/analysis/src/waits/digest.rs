@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rsinst_model::{MetricId, PathId, Profile};
 
 use super::State;
-use crate::Summary;
+use crate::sum;
 
 /// A metric's time on one call path.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,19 +25,9 @@ pub struct Waiting {
     pub cause: Option<(usize, f64)>,
 }
 
-/// Each list has the largest first.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Digest {
-    pub waits: Vec<Waiting>,
-    /// By their costs.
-    pub delays: Vec<Spot>,
-    pub critical: Vec<Spot>,
-}
-
-impl Digest {
-    /// `None` if the run has no wait states.
-    pub fn of(summary: &Summary) -> Option<Self> {
-        let profile = summary.profile;
+impl Waiting {
+    /// The largest first; `None` if the run has no wait states.
+    pub fn all(profile: &Profile) -> Option<Vec<Self>> {
         let mut stored = State::ALL.iter();
         stored.find(|state| profile.metric_named(state.name()).is_some())?;
         let mut causes = BTreeMap::<(MetricId, PathId), (usize, f64)>::new();
@@ -51,39 +41,48 @@ impl Digest {
         for &state in State::ALL {
             let id = profile.metric_named(state.name());
             let spots = Spot::all(profile, state.name()).into_iter();
-            waits.extend(spots.map(|spot| Waiting {
+            waits.extend(spots.map(|spot| Self {
                 state,
                 spot,
                 cause: id.and_then(|id| causes.get(&(id, spot.path)).copied()),
             }));
         }
         waits.sort_by(|a, b| b.spot.seconds.total_cmp(&a.spot.seconds));
-        Some(Self {
-            waits,
-            delays: Spot::all(profile, "delay_cost"),
-            critical: Spot::all(profile, "critical_path"),
-        })
+        Some(waits)
     }
 }
 
 impl Spot {
     /// The call paths of a stored metric, the largest first.
     pub fn all(profile: &Profile, metric: &str) -> Vec<Self> {
+        Self::grouped(profile, metric, |path| path.index())
+    }
+
+    /// As [`Self::all`], with one for each region. Its path is the one on which its `most` has most.
+    pub fn by_region(profile: &Profile, metric: &str) -> Vec<Self> {
+        Self::grouped(profile, metric, |path| profile.tree[path].region.index())
+    }
+
+    fn grouped(profile: &Profile, metric: &str, group_of: impl Fn(PathId) -> usize) -> Vec<Self> {
         let Some(id) = profile.metric_named(metric) else {
             return Vec::new();
         };
         let mut spots = BTreeMap::new();
         for (location, thread) in profile.locations().enumerate() {
             let values = thread.values.iter().filter(|value| value.metric == id);
-            for (path, seconds) in values.filter_map(|value| Some((value.path?, value.amount))) {
-                let spot = spots.entry(path).or_insert(Self {
+            let values = values.filter_map(|value| Some((value.path?, value.amount)));
+            let mut values: Vec<_> = values.collect();
+            values.sort_by(|a, b| group_of(a.0).cmp(&group_of(b.0)).then(b.1.total_cmp(&a.1)));
+            for group in values.chunk_by(|a, b| group_of(a.0) == group_of(b.0)) {
+                let (path, seconds) = (group[0].0, sum(group.iter().map(|value| value.1)));
+                let spot = spots.entry(group_of(path)).or_insert(Self {
                     path,
                     seconds: 0.0,
                     most: (location, seconds),
                 });
                 spot.seconds += seconds;
                 if seconds > spot.most.1 {
-                    spot.most = (location, seconds);
+                    (spot.path, spot.most) = (path, (location, seconds));
                 }
             }
         }

@@ -40,7 +40,7 @@ use std::sync::Mutex;
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
-pub use digest::{Digest, Spot, Waiting, location_name};
+pub use digest::{Spot, Waiting, location_name};
 use layout::Layout;
 pub use observer::{Observer, Wait};
 pub use results::Results;
@@ -84,5 +84,6 @@ pub fn compute(
         observer: observer.as_ref(),
         workers: (0..threads.get()).map(|_| Worker::default()).collect(),
     };
-    Ok(stages.run()?.map(Results))
+    let notes = trace.definitions().notes.clone();
+    Ok(stages.run()?.map(|tally| Results { tally, notes }))
 }

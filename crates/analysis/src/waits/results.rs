@@ -6,6 +6,7 @@ use rsinst_model::trace::{Analysed, Dependency};
 use rsinst_model::{Location, Metric, MetricId, PathId, Profile, Value};
 
 use super::layout::LocationId;
+use super::store::wire::{Fields, Wire};
 use super::store::{NOWHERE, Slot, path_of};
 use super::tally::{Entry, Figure, Quantity, Tally};
 use crate::hierarchy::{MANAGEMENT, TRACED};
@@ -34,7 +35,11 @@ fn seconds(nanoseconds: f64) -> f64 {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Results(pub(super) Tally);
+pub struct Results {
+    pub(super) tally: Tally,
+    /// The trace's own.
+    pub(super) notes: Vec<String>,
+}
 
 impl Results {
     /// Changes when stored results can no longer be used.
@@ -42,11 +47,20 @@ impl Results {
 
     /// Equal results give equal bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.to_bytes()
+        let mut out = Vec::new();
+        for note in &self.notes {
+            Some(note.clone()).write(&mut out);
+        }
+        false.write(&mut out);
+        [out, self.tally.to_bytes()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        Self(Tally::from_bytes(bytes))
+        let mut fields = Fields(bytes);
+        Self {
+            notes: std::iter::from_fn(|| fields.take::<Option<_>>()).collect(),
+            tally: Tally::from_bytes(fields.0),
+        }
     }
 
     /// Adds the metrics to the profile that was analysed, and warns of what the trace lacked.
@@ -55,7 +69,7 @@ impl Results {
             return;
         }
         let (locations, paths) = (profile.locations().count(), profile.tree.len());
-        let mut entries = self.0.sorted();
+        let mut entries = self.tally.sorted();
         entries.retain(|&((_, (at, slot)), _)| (at as usize) < locations && slot as usize <= paths);
 
         let ids = define_metrics(profile);
@@ -103,16 +117,17 @@ impl Results {
     }
 
     fn counts(&self) -> Analysed {
-        let number = |figure| self.0.overall(figure, NOWHERE) as u64;
+        let number = |figure| self.tally.overall(figure, NOWHERE) as u64;
         Analysed {
             dependencies: Vec::new(),
+            notes: self.notes.clone(),
             events: number(Figure::Events),
             messages: number(Figure::Messages),
             unmatched_sends: number(Figure::UnmatchedSends),
             unmatched_receives: number(Figure::UnmatchedReceives),
             incomplete_collectives: number(Figure::IncompleteCollectives),
             incomplete_teams: number(Figure::IncompleteTeams),
-            truncated_locations: self.0.truncated.len() as u64,
+            truncated_locations: self.tally.truncated.len() as u64,
         }
     }
 
@@ -127,7 +142,7 @@ impl Results {
             *totals.entry(slot).or_default() += amount;
         }
         let parts = critical.filter_map(|(place @ (_, slot), amount)| {
-            let mean = self.0.overall(Figure::Traced, slot) as f64 / locations as f64;
+            let mean = self.tally.overall(Figure::Traced, slot) as f64 / locations as f64;
             let excess = totals[&slot] - mean;
             (excess > 0.0).then(|| (place, excess * (amount / totals[&slot])))
         });
@@ -156,7 +171,7 @@ impl Results {
                 counted(number, noun)
             ));
         }
-        if let Some((file, cause)) = self.0.truncated.values().next() {
+        if let Some((file, cause)) = self.tally.truncated.values().next() {
             warnings.push(format!(
                 "The trace of {} is truncated, and analysed as far as it goes ({file}: {cause}).",
                 counted(analysed.truncated_locations, "thread")

@@ -21,7 +21,7 @@ use rsinst_model::{Damage, Profile};
 use crate::ReadError;
 use crate::experiment::Traced;
 use folder::ProfileFile;
-pub(crate) use folder::latest_start;
+pub(crate) use folder::{latest_start, runs};
 use merge::Merger;
 use trace::NativeTrace;
 

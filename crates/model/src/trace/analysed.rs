@@ -26,4 +26,6 @@ pub struct Analysed {
     pub incomplete_teams: u64,
     /// Locations whose events end early.
     pub truncated_locations: u64,
+    /// The trace's [`super::Definitions::notes`].
+    pub notes: Vec<String>,
 }

@@ -71,6 +71,7 @@ impl Overview {
 
 fn telling_metric(kind: FindingKind) -> &'static str {
     match kind {
+        FindingKind::Delay => "delay_mpi",
         FindingKind::RankImbalance => "comp",
         FindingKind::SerialSection => "time",
         _ => "execution",

@@ -1,6 +1,7 @@
 //! What grew and shrank between two sets of runs, and how a program scales.
 
 use rsinst_analysis::units::{self, counted, percent, seconds};
+use rsinst_analysis::waits::State;
 use rsinst_analysis::{
     Change, Comparison, Digest, Estimate, PathChange, ScalingStep, Shares, Size, source_of,
 };
@@ -24,6 +25,7 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
 
     let measured = comparison.change(|run| run.shares.measured());
     let least = least_share * measured.before.mean.max(measured.after.mean);
+    wait_states(&mut page, comparison, least);
     let mut paths = comparison.paths();
     paths.retain(|path| path.time.difference().abs() >= least && path.time.difference() != 0.0);
     let (unsure, sure): (Vec<&PathChange>, Vec<_>) =
@@ -62,6 +64,26 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
         page.paragraph(FAINT, "", note);
     }
     page.finish()
+}
+
+/// The waiting that changed by `least` seconds or more.
+fn wait_states(page: &mut Page, comparison: &Comparison, least: f64) {
+    let mut states = comparison.traced();
+    states.retain(|(node, _)| State::ALL.iter().any(|state| state.name() == node.name));
+    states.retain(|(_, time)| time.difference().abs() >= least && time.difference() != 0.0);
+    let rows = states.into_iter().map(|(node, time)| {
+        let title = [node.title.to_owned()].into_iter();
+        title.chain(time_cells(time)).collect()
+    });
+    let rows: Vec<_> = rows.collect();
+    if !rows.is_empty() {
+        page.gap();
+        table(
+            page,
+            &[&[Column::Name("Waiting")], &TIME_COLUMNS[..]].concat(),
+            &rows,
+        );
+    }
 }
 
 fn size(size: Size) -> String {

@@ -16,6 +16,7 @@ mod table;
 mod top;
 mod tree;
 mod views;
+mod waiting;
 
 pub use diff::{comparison, scaling_table};
 pub use live::watch;

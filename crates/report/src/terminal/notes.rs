@@ -217,6 +217,8 @@ pub fn omissions(summary: &Summary) -> Vec<String> {
             "{share} of the run passed outside all measured regions."
         ));
     }
+    let notes = profile.analysed.iter().flat_map(|analysed| &analysed.notes);
+    lines.extend(notes.filter(|&note| !run.warnings.contains(note)).cloned());
     let warnings = run.warnings.iter().take(MOST_WARNINGS);
     lines.extend(warnings.map(|warning| format!("Warning: {warning}")));
     if let more @ 1.. = run.warnings.len().saturating_sub(MOST_WARNINGS) {

@@ -10,7 +10,7 @@ use rsinst_analysis::{
 use super::page::{ALARM, FAINT, PLAIN, STRONG};
 use super::table::{Column, table};
 use super::tree::Tree;
-use super::{Page, Screen, heap, labels, notes, resources};
+use super::{Page, Screen, heap, labels, notes, resources, waiting};
 
 const HEIGHT: usize = 45;
 const MOST_OVERRUNS: usize = 3;
@@ -39,6 +39,7 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
             advice(&mut page, summary);
             shares(&mut page, summary);
             super::adapters::devices(&mut page, summary);
+            waiting::brief(&mut page, summary);
             // Each table has a heading and an empty line, and one more precedes the foot.
             let rows = HEIGHT.saturating_sub(page.height() + foot.height() + 5);
             let listed = hottest(&mut page, summary, (rows / 2).clamp(FEWEST_ROWS, MOST_REGIONS));
@@ -121,6 +122,13 @@ fn shares(page: &mut Page, summary: &Summary) {
             overall.load_balance * 100.0,
             overall.communication * 100.0,
         ));
+        if let Some(network) = efficiencies.network.filter(|_| all.mpi > 0.0) {
+            facts.push(format!(
+                "Communication = serialisation {:.0}% x transfer {:.0}%.",
+                network.serialisation * 100.0,
+                network.transfer * 100.0,
+            ));
+        }
     }
     if summary.total("bytes_sent") > 0.0 {
         facts.push(format!("MPI sent {}.", bytes(summary.total("bytes_sent"))));

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use rsinst_analysis::{Efficiencies, Measure, Places, Shares, Summary, ratio, source_of, units};
+use rsinst_analysis::{hierarchy, waits::Spot};
 use rsinst_model::{Fidelity, PathId, RegionId};
 use wildmatch::WildMatch;
 
 use super::page::{PLAIN, STRONG, harmless};
 use super::table::{Column, table};
 use super::tree::Tree;
-use super::{Page, Screen, labels, notes};
+use super::{Page, Screen, labels, notes, waiting};
 use crate::words;
 
 /// The regions whose callers are listed when no pattern chooses any.
@@ -23,6 +24,7 @@ pub enum View {
     Ranks,
     Threads,
     Metrics,
+    Waits,
 }
 
 /// What a view shows.
@@ -46,6 +48,8 @@ pub enum ViewError {
     NotComputed(String),
     #[error("no region's name matches `{0}`; `rsinst report --flat` lists them")]
     NoMatch(String),
+    #[error("this run has no wait states, which need a trace. Run the program with RSINST_TRACE=1")]
+    NoTrace,
 }
 
 /// One of the detailed views.
@@ -56,6 +60,14 @@ pub fn view(
     screen: Screen,
 ) -> Result<String, ViewError> {
     let name = &metric_name(summary, &selection.metric);
+    let needs_trace = view == View::Waits || hierarchy::traced(name).is_some();
+    if needs_trace
+        && hierarchy::TRACED
+            .iter()
+            .all(|node| summary.metric(node.name).is_none())
+    {
+        return Err(ViewError::NoTrace);
+    }
     let measure = Measure::named(summary, name).ok_or_else(|| match summary.metric(name) {
         Some(_) => ViewError::NotComputed(harmless(name)),
         None => ViewError::NoMetric(harmless(name)),
@@ -71,7 +83,7 @@ pub fn view(
     notes::heading(&mut page, summary);
     notes::incompleteness(&mut page, summary.profile);
     page.gap();
-    if name != "time" && view != View::Metrics {
+    if name != "time" && !matches!(view, View::Metrics | View::Waits) {
         let whole = viewer.tree.amount(viewer.tree.whole);
         page.line(STRONG, &format!("Metric {name}: {whole} on all call paths"));
     }
@@ -82,6 +94,10 @@ pub fn view(
         View::Ranks => viewer.machine(&mut page, false),
         View::Threads => viewer.machine(&mut page, true),
         View::Metrics => metrics(&mut page, summary, selection),
+        View::Waits => {
+            let wanted = |spot: &Spot| viewer.matches(spot.path);
+            waiting::full(&mut page, summary, &wanted, selection.least_share);
+        }
     }
     notes::fidelity(&mut page, summary);
     Ok(format!("{}\n", page.finish().trim_end()))
@@ -377,9 +393,12 @@ fn metrics(page: &mut Page, summary: &Summary, selection: &Selection) {
     ];
     let rows = levels.map(|(name, level)| {
         let figures = [level.parallel, level.load_balance, level.communication];
+        let network = all.network.filter(|_| name == "overall");
+        let factors = network.map(|of| [of.serialisation, of.transfer].map(units::percent));
         [name.into()]
             .into_iter()
             .chain(figures.map(units::percent))
+            .chain(factors.unwrap_or_default())
             .collect()
     });
     let columns = [
@@ -387,6 +406,8 @@ fn metrics(page: &mut Page, summary: &Summary, selection: &Selection) {
         Column::Number("parallel"),
         Column::Number("load balance"),
         Column::Number("communication"),
+        Column::Number("serialisation"),
+        Column::Number("transfer"),
     ];
     page.gap();
     table(page, &columns, &rows);

@@ -9,7 +9,8 @@ use rsinst_analysis::{Aligner, Comparison, Digest, ScalingStep, Summary, scaling
 use rsinst_formats::cube::folder;
 use rsinst_report::terminal::{self, Screen};
 
-use super::experiment::{open, parse_share, print};
+use super::analysed::open_analysed;
+use super::experiment::{parse_share, print};
 
 /// Compare runs: what grew and shrank, or how a program scales
 ///
@@ -133,7 +134,7 @@ fn split_numbers(word: &Path) -> Option<(&Path, RangeInclusive<usize>)> {
 
 fn read(word: &Path, aligner: &mut Aligner) -> anyhow::Result<Side> {
     let mut digest = |path, number| {
-        open(Some(path), number).map(|profile| aligner.digest(&Summary::of(&profile)))
+        open_analysed(Some(path), number).map(|profile| aligner.digest(&Summary::of(&profile)))
     };
     let chosen = match split_numbers(word) {
         None if folder::is_multi_run(word) => Some((word, folder::last_repeats(word)?)),

@@ -29,11 +29,15 @@ impl Choice {
     }
 }
 
-/// Reads a run. If that takes long, a terminal shows a progress bar meanwhile.
 pub fn open(experiment: Option<&Path>, run: Option<usize>) -> Result<Profile, ReadError> {
+    with_progress(|progress| rsinst_formats::open(experiment, run, progress))
+}
+
+/// If reading takes long, a terminal shows a progress bar meanwhile.
+pub fn with_progress<T>(read: impl FnOnce(&dyn Fn(u64, u64)) -> T) -> T {
     let started = Instant::now();
     let bar = OnceCell::new();
-    rsinst_formats::open(experiment, run, &|done, total| {
+    read(&|done, total| {
         if started.elapsed() >= PATIENCE {
             bar.get_or_init(|| progress_bar(total)).set_position(done);
         }

@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
              version does not record. Choose cubex, pprof, folded, tau or csv"
         ),
     };
-    let profile = arguments.choice.open()?;
+    let profile = arguments.choice.open_analysed()?;
     if is_measurement(path, &profile) {
         bail!(
             "{} is the measurement itself. Choose another name with -o",

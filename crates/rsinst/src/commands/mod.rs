@@ -1,6 +1,8 @@
 //! The subcommands. Each is a module with `Arguments` for clap, whose doc comment is its help, and
 //! `fn run(arguments: Arguments) -> anyhow::Result<ExitCode>`.
 
+mod analysed;
+mod analyze;
 mod check;
 mod completions;
 mod demo;
@@ -20,6 +22,7 @@ mod report;
 mod run;
 mod score;
 mod square;
+mod stored_analysis;
 mod top;
 
 use std::process::ExitCode;
@@ -34,6 +37,8 @@ pub enum Subcommand {
     Run(run::Arguments),
     Preload(preload::Arguments),
     Report(report::Arguments),
+    #[command(alias = "analyse")]
+    Analyze(analyze::Arguments),
     Top(top::Arguments),
     Diff(diff::Arguments),
     Score(score::Arguments),
@@ -54,6 +59,7 @@ impl Subcommand {
             Self::Run(arguments) => run::run(arguments),
             Self::Preload(arguments) => preload::run(arguments),
             Self::Report(arguments) => report::run(arguments),
+            Self::Analyze(arguments) => analyze::run(arguments),
             Self::Top(arguments) => top::run(arguments),
             Self::Diff(arguments) => diff::run(arguments),
             Self::Score(arguments) => score::run(arguments),

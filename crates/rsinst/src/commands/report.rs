@@ -74,6 +74,10 @@ struct ViewFlags {
     /// Who kept other threads waiting for locks and conditions
     #[arg(long, conflicts_with = "Narrowing")]
     locks: bool,
+
+    /// Of a trace: who waited for whom, the delays behind it, and the critical path
+    #[arg(long)]
+    waits: bool,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -106,6 +110,7 @@ impl Arguments {
             (self.view.ranks, View::Ranks),
             (self.view.threads, View::Threads),
             (self.view.metrics, View::Metrics),
+            (self.view.waits, View::Waits),
             (self.narrowing != Narrowing::default(), View::Tree),
         ];
         flags
@@ -131,7 +136,10 @@ impl Arguments {
                 "--depth",
                 narrowing.depth.is_some() && view != View::Tree && !is_hierarchy,
             ),
-            ("--metric", narrowing.metric.is_some() && is_hierarchy),
+            (
+                "--metric",
+                narrowing.metric.is_some() && (is_hierarchy || view == View::Waits),
+            ),
             ("--match", narrowing.pattern.is_some() && is_hierarchy),
         ];
         for (option, _) in unused.iter().filter(|option| option.1) {

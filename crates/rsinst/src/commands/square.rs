@@ -13,9 +13,13 @@ use rsinst_model::Profile;
 use rsinst_model::algebra::Method;
 use rsinst_report::terminal::harmless;
 
+use super::analysed::open_analysed;
 use super::experiment::{Choice, open, print};
 use super::output::write_file;
 use super::score::{Options, Scorer};
+
+/// The name of a trace in Score-P's folders.
+const ANCHOR: &str = "traces.otf2";
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "The flags of Scalasca's square")]
@@ -52,7 +56,7 @@ pub struct Flags {
     #[arg(short = 'S', value_name = "METHOD")]
     summaries: Option<Aggregation>,
 
-    /// How to combine the trace analyses of several runs [default: merge]
+    /// How to combine the trace analyses of several runs, into trace.cubex [default: merge]
     #[arg(short = 'T', value_name = "METHOD")]
     analyses: Option<Aggregation>,
 
@@ -120,10 +124,15 @@ impl Flags {
                 outcome => outcome?,
             }
         }
-        let mut profile = match self.summaries {
+        let mut profile = match self.summaries.or(self.analyses) {
             Some(_) if !is_cube && choice.run.is_none() => self.combine_own_runs(&path)?,
-            _ => open(Some(&path), choice.run)?,
+            _ if self.score => open(Some(&path), choice.run)?,
+            _ => open_analysed(Some(&path), choice.run)?,
         };
+        match self.leave_analysis(&path, &profile) {
+            Err(error) if error.is::<Unwritable>() && *self == Self::default() => {}
+            outcome => outcome?,
+        }
         if let Some(extent) = self.extent().filter(|_| !is_processed) {
             eprint!("{}", super::check::examine(&profile, extent).text);
         }
@@ -183,26 +192,65 @@ impl Flags {
         })
     }
 
-    /// Combines all runs in one of rsinst's own experiments.
+    /// Combines all runs in one of rsinst's own experiments; with -T, those that have a trace.
     fn combine_own_runs(&self, path: &Path) -> anyhow::Result<Profile> {
-        let open = |run| open(Some(path), run);
+        let open = |run| match self.analyses {
+            Some(_) => open_analysed(Some(path), run),
+            None => open(Some(path), run),
+        };
         let newest = open(None)?;
-        let count = newest.run.count;
-        let runs = (1..count)
-            .map(|number| open(Some(number)))
-            .chain([Ok(newest)]);
-        let method = method(self.summaries);
+        let runs = (1..newest.run.count).map(|number| open(Some(number)));
+        let is_untraced = |run: &Profile| self.analyses.is_some() && run.analysed.is_none();
+        let runs = runs.chain([Ok(newest)]);
+        let mut runs = runs
+            .filter(|run| !run.as_ref().is_ok_and(is_untraced))
+            .peekable();
+        let first = runs.next().with_context(|| {
+            let path = path.display();
+            format!("-T needs a trace, and no run in {path} has one. Run with RSINST_TRACE=1")
+        })?;
+        if runs.peek().is_none() {
+            return Ok(first?);
+        }
+        let (method, mut count) = (method(self.analyses.or(self.summaries)), 0);
+        let runs = [first].into_iter().chain(runs).inspect(|_| count += 1);
         let mut profile = folder::combine(runs, method, !self.ignore_differences)?;
         let noun = if method == Method::Mean {
             "mean"
         } else {
             "merge"
         };
-        if count > 1 {
-            profile.run.experiment += &format!(", {noun} of {count} runs");
-        }
+        profile.run.experiment += &format!(", {noun} of {count} runs");
         (profile.run.number, profile.run.count) = (1, 1);
         Ok(profile)
+    }
+
+    /// Leaves the analysis of a trace as `trace.cubex`: in Score-P's folder unless Scalasca has
+    /// analysed it, and in any other if -T asks for it.
+    fn leave_analysis(&self, experiment: &Path, profile: &Profile) -> anyhow::Result<()> {
+        let (result, anchor) = (experiment.join("trace.cubex"), experiment.join(ANCHOR));
+        let has = |name| experiment.join(name).is_file();
+        if !experiment.is_dir() || has("scout.cubex") || folder::is_multi_run(experiment) {
+            return Ok(());
+        }
+        let is_read_only = experiment.metadata()?.permissions().readonly();
+        let is_wanted = match self.analyses {
+            Some(_) => profile.analysed.is_some() || !rsinst_formats::is_cube(experiment),
+            None if is_read_only || !has("scorep.cfg") => false,
+            None => profile.analysed.is_some() && self.is_due(&result, &[anchor]),
+        };
+        if is_wanted {
+            self.store_remapped(&result, profile)?;
+        }
+        Ok(())
+    }
+
+    fn store_remapped(&self, path: &Path, profile: &Profile) -> anyhow::Result<()> {
+        let summary = Summary::with_idle_threads(profile, !self.no_idle_threads);
+        let series = remapped(&summary, !self.no_idle_threads);
+        write_file(path, |out| cube::write(profile, &series, out)).context(Unwritable)?;
+        say(format_args!("wrote {}", path.display()));
+        Ok(())
     }
 
     fn process(&self, experiment: &Path) -> anyhow::Result<()> {
@@ -220,6 +268,7 @@ impl Flags {
 
     /// Writes a multi-run experiment's aggregates, and returns the reports to remap.
     fn aggregate(&self, experiment: &Path) -> anyhow::Result<Vec<PathBuf>> {
+        analyse_runs(experiment)?;
         let runs = folder::run_reports(experiment)?;
         let strict = !self.ignore_differences;
         let kinds = [
@@ -276,11 +325,7 @@ impl Flags {
         };
         let result = report.with_file_name(name);
         if self.is_due(&result, &[report.to_owned()]) {
-            let profile = open(Some(report), None)?;
-            let summary = Summary::with_idle_threads(&profile, !self.no_idle_threads);
-            let series = remapped(&summary, !self.no_idle_threads);
-            write_file(&result, |out| cube::write(&profile, &series, out)).context(Unwritable)?;
-            say(format_args!("wrote {}", result.display()));
+            self.store_remapped(&result, &open(Some(report), None)?)?;
         }
         if let Some(extent) = self.extent() {
             let outcome = super::check::examine(&open(Some(&result), None)?, extent);
@@ -294,6 +339,28 @@ impl Flags {
         }
         Ok(())
     }
+}
+
+/// Does what Scalasca's `scan` does for each run that has a trace and no analysis.
+fn analyse_runs(experiment: &Path) -> anyhow::Result<()> {
+    let entries = std::fs::read_dir(experiment)
+        .into_iter()
+        .flatten()
+        .flatten();
+    for run in entries.map(|entry| entry.path()) {
+        let report = run.join("scout.cubex");
+        if !run.join(ANCHOR).is_file() || report.exists() {
+            continue;
+        }
+        match open_analysed(Some(&run), None) {
+            Ok(profile) if profile.analysed.is_some() => store(&report, &profile)?,
+            Ok(profile) => {
+                (profile.run.warnings.iter()).for_each(|text| say(format_args!("{text}")))
+            }
+            Err(cause) => say(format_args!("a trace is left out: {cause}")),
+        }
+    }
+    Ok(())
 }
 
 /// The names of an experiment's folders may be anyone's.
