@@ -163,6 +163,7 @@ impl Combination {
         Profile {
             regions: self.union.regions,
             tree: self.union.tree,
+            lines: Vec::new(),
             ..self.sum
         }
     }

@@ -22,7 +22,7 @@ pub use call_tree::{CallPath, CallTree, Children};
 pub use id::{MetricId, PathId, RegionId};
 pub use metric::{Aggregation, Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};
-pub use profile::{Build, Damage, Profile, Run};
+pub use profile::{Build, Damage, HotLine, Profile, Run};
 pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Parameter, Region};
 pub use series::{Emit, Series};

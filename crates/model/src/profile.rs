@@ -52,6 +52,17 @@ pub struct Run {
     pub shows_empty_paths: bool,
 }
 
+/// A source line at which samples found the program, over all threads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HotLine {
+    pub file: String,
+    pub line: u32,
+    /// The function that holds it.
+    pub region: RegionId,
+    pub time: f64,
+    pub hits: u64,
+}
+
 /// One run.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
@@ -68,6 +79,8 @@ pub struct Profile {
     pub processes: Vec<Process>,
     /// Set once the results of its trace's analysis are among its metrics.
     pub analysed: Option<crate::trace::Analysed>,
+    /// The hottest first.
+    pub lines: Vec<HotLine>,
 }
 
 impl Profile {

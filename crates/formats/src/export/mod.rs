@@ -35,7 +35,7 @@ fn one_line(text: &str) -> String {
 pub(crate) fn caveat(region: &Region) -> Option<&'static str> {
     match region.fidelity {
         Fidelity::Timed => None,
-        Fidelity::Sampled => Some("time is estimated from a sample of the visits"),
+        Fidelity::Sampled => Some("time is estimated from samples"),
         Fidelity::Stopped => Some("recording stopped early, so visits and time are lower bounds"),
     }
 }

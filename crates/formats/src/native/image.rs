@@ -8,7 +8,7 @@ use rsinst_model::{Cell, Ending, Location, PathId, Position, Process, Traffic};
 use super::header::{Header, State};
 use super::liveness::{self, Life, Observer};
 use super::records::{Entry, Records, Table};
-use super::timing::{Timing, exclusive_times};
+use super::timing::{Timing, exclusive_times, exclusive_times_with_frames};
 use super::trace::Parts;
 use super::{Fault, corrupt, resources};
 
@@ -24,6 +24,9 @@ pub struct Definition {
     pub text: Range<usize>,
     pub stopped: bool,
     pub filtered: bool,
+    /// Of a metric: its values are the time of frames, and their number is that of samples.
+    pub gives_time: bool,
+    pub gives_hits: bool,
 }
 
 /// A call path of one thread. A cell's `PathId` is an index into [`Image::paths`].
@@ -31,6 +34,10 @@ pub struct LocalPath {
     pub parent: Option<u32>,
     pub definition: u32,
     pub sampled: bool,
+    /// It comes from a stack, and no probe has opened it.
+    pub is_frame: bool,
+    /// It is the frame that holds the region above.
+    pub is_anchor: bool,
 }
 
 /// A value record, whose numbers have the type that its metric's definition names.
@@ -75,6 +82,14 @@ fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+/// What the record of a sampled event says its values are used for.
+fn sample_uses(record: &[u8]) -> &[u8] {
+    let fields = record.strip_prefix(b"@rsinst1|metric|");
+    let file = fields.and_then(|fields| fields.split(|&byte| byte == b'|').nth(3));
+    file.and_then(|file| file.strip_prefix(b"sample:"))
+        .unwrap_or_default()
+}
+
 impl Image {
     pub fn decode(header: &Header, bytes: &[u8], observer: &Observer) -> Result<Self, Fault> {
         let mut records = Records::scan(bytes)?;
@@ -87,8 +102,8 @@ impl Image {
         image.read_definitions(&records)?;
         let (nodes, placements) = image.order_nodes(&records)?;
         let end = image.find_end(header, &records, observer, &identity)?;
-        image.fill_threads(header, &records, &nodes, end)?;
         image.read_values(&records, &placements)?;
+        image.fill_threads(header, &records, &nodes, end)?;
         image.process.traffic = traffic(&records);
         let place = |node: usize| match placements[node] {
             Placement::At(path) => Some((PathId::new(path as usize), nodes[path as usize].thread)),
@@ -155,7 +170,11 @@ impl Image {
         for region in &records.regions {
             let start = self.texts.len();
             self.texts.extend_from_slice(region.text(16)?);
+            let uses = sample_uses(&self.texts[start..]);
+            let is_used_for = |word: &[u8]| uses.split(|&b| b == b':').any(|part| part == word);
             self.definitions.push(Definition {
+                gives_time: is_used_for(b"time"),
+                gives_hits: is_used_for(b"hits"),
                 offset: region.offset,
                 text: start..self.texts.len(),
                 stopped: region.flags() & 1 != 0,
@@ -222,6 +241,8 @@ impl Image {
             parent,
             definition: region as u32,
             sampled: entry.flags() & 1 != 0,
+            is_frame: entry.flags() & 2 != 0,
+            is_anchor: entry.flags() & 4 != 0,
         });
         nodes.push(Node { entry, thread });
         Ok(Placement::At(nodes.len() as u32 - 1))
@@ -300,7 +321,10 @@ impl Image {
             }
         });
         let timings: Vec<_> = timings.collect();
-        let exclusive = exclusive_times(&timings);
+        let exclusive = match self.paths.iter().any(|path| path.is_frame) {
+            true => exclusive_times_with_frames(&timings, &self.weights()),
+            false => exclusive_times(&timings),
+        };
 
         // Only a process that exited is sure to have noted its last tick.
         let longest = match header.state {
@@ -336,6 +360,21 @@ impl Image {
             self.process.duration = measured.into_iter().fold(self.process.duration, f64::max);
         }
         Ok(())
+    }
+
+    /// For each frame, the time of the samples that ended in it.
+    fn weights(&self) -> Vec<Option<f64>> {
+        let weights = self.paths.iter().map(|path| path.is_frame.then_some(0.0));
+        let mut weights: Vec<_> = weights.collect();
+        for value in &self.values {
+            let seconds = f64::from_bits(value.sum_min_max[0]);
+            let is_time = self.definitions[value.definition].gives_time
+                && (0.0..TEN_YEARS).contains(&seconds);
+            if let Some(Some(weight)) = value.path.filter(|_| is_time).map(|at| &mut weights[at]) {
+                *weight += seconds;
+            }
+        }
+        weights
     }
 
     fn read_values(&mut self, records: &Records, placements: &[Placement]) -> Result<(), Fault> {

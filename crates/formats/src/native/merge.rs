@@ -1,14 +1,20 @@
 //! Joins decoded images into one profile, with one numbering of regions, metrics and call paths.
 
+use std::path::Path;
+
 use foldhash::HashMap;
 use rsinst_model::{
-    Build, Fidelity, Metric, MetricId, PathId, Position, Process, Profile, Record, RegionId,
+    Build, Cell, Fidelity, Metric, MetricId, PathId, Position, Process, Profile, Record, RegionId,
     Statistic, Value,
 };
 
-use super::image::Image;
+use super::frames::{FrameId, Frames, Spot};
+use super::image::{Definition, Image};
 use super::trace::{Node, Parts};
 use super::{Fault, corrupt};
+use crate::symbols::Symbols;
+
+const MODULE_MARKER: &[u8] = b"@rsinst1|module|";
 
 /// What a definition turned out to be.
 #[derive(Clone, Copy)]
@@ -16,7 +22,16 @@ enum Meaning {
     Region(RegionId),
     /// With the conversion of its values' bits.
     Metric(MetricId, fn(u64) -> f64),
-    Build,
+    Frame(FrameId),
+    /// A build or a module.
+    Description,
+}
+
+/// What a node stands for.
+#[derive(Clone, Copy)]
+enum Step {
+    Region(RegionId),
+    Frame(FrameId),
 }
 
 #[derive(Default)]
@@ -26,42 +41,33 @@ pub struct Merger {
     metrics: HashMap<String, MetricId>,
     /// Whether each pattern of the filter has matched, and its place among them.
     patterns: HashMap<String, (bool, usize)>,
+    frames: Frames,
     /// For each process, if traces are wanted.
     traces: Option<Vec<Option<Parts>>>,
 }
 
 impl Merger {
-    pub fn new(keeps_traces: bool) -> Self {
+    pub fn new(run: &Path, keeps_traces: bool) -> Self {
         let traces = keeps_traces.then(Vec::new);
         Self {
             traces,
+            frames: Frames::new(Symbols::of_run(run)),
             ..Self::default()
         }
     }
 
     /// Adds a process. All checks come first, so that a damaged one leaves no figures behind.
     pub fn add(&mut self, mut image: Image) -> Result<(), Fault> {
-        let mut meanings = Vec::with_capacity(image.definitions.len());
-        for definition in &image.definitions {
-            let meaning = self.meaning(&image.texts[definition.text.clone()]);
-            meanings.push(meaning.ok_or(corrupt("an unreadable region", definition.offset))?);
-        }
-        let regions = regions_of_paths(&image, &meanings)?;
+        let meanings = self.meanings(&image)?;
+        let steps = steps_of_paths(&image, &meanings)?;
         let values = values(&image, &meanings)?;
 
-        let mut paths: Vec<PathId> = Vec::with_capacity(regions.len());
-        for (local, region) in image.paths.iter().zip(regions) {
-            let parent = local.parent.map(|parent| paths[parent as usize]);
-            let path = self.profile.tree.child(parent, region);
-            paths.push(path);
-            if local.sampled {
-                self.profile
-                    .sampled_paths
-                    .get_or_insert_default()
-                    .insert(path);
-                self.lower_fidelity(region, Fidelity::Sampled);
-            }
-        }
+        let spots = self.place(&mut image, &steps);
+        // Nothing was recorded in a frame that has no path.
+        let any_path = spots.iter().find_map(|spot| spot.path);
+        let any_path = any_path.unwrap_or(PathId::new(0));
+        let paths = Vec::from_iter(spots.iter().map(|spot| spot.path.unwrap_or(any_path)));
+        let extra_cells = self.take_samples(&mut image, &spots);
         for (definition, &meaning) in image.definitions.iter().zip(&meanings) {
             match meaning {
                 Meaning::Region(region) if definition.filtered => {
@@ -74,10 +80,126 @@ impl Merger {
             }
         }
         self.keep_trace(image.trace.take(), &paths, &meanings);
-        renumber(&mut image, &paths, values);
+        renumber(&mut image, &paths, values, extra_cells);
         self.describe_run(&mut image);
         self.profile.processes.push(image.process);
         Ok(())
+    }
+
+    fn meanings(&mut self, image: &Image) -> Result<Vec<Meaning>, Fault> {
+        let text = |definition: &Definition| &image.texts[definition.text.clone()];
+        // Frames refer to modules, which may follow them.
+        let definitions = image.definitions.iter();
+        for module in definitions.filter(|d| text(d).starts_with(MODULE_MARKER)) {
+            self.meaning(text(module));
+        }
+        let meanings = image.definitions.iter().map(|definition| {
+            let meaning = self.meaning(text(definition));
+            meaning.ok_or(corrupt("an unreadable region", definition.offset))
+        });
+        meanings.collect()
+    }
+
+    /// Adds the image's call paths to the tree.
+    fn place(&mut self, image: &mut Image, steps: &[Step]) -> Vec<Spot> {
+        let is_kept = |note: &(String, String)| note.1 == "RSINST_RECURSION=keep";
+        self.frames.keeps_recursion = image.notes.iter().any(is_kept);
+        let mut has_values = vec![false; steps.len()];
+        for path in image.values.iter().filter_map(|value| value.path) {
+            has_values[path] = true;
+        }
+        for spot in image.process.resources.spots_mut() {
+            has_values[spot.path.index()] = true;
+        }
+        let mut spots: Vec<Spot> = Vec::with_capacity(steps.len());
+        for ((local, &step), has_values) in image.paths.iter().zip(steps).zip(has_values) {
+            let above = local.parent.map(|parent| spots[parent as usize]);
+            let (above, profile) = (above.unwrap_or_default(), &mut self.profile);
+            let spot = match step {
+                Step::Region(region) => above.of_region(profile, region),
+                Step::Frame(id) => {
+                    self.frames
+                        .hang(profile, above, id, local.is_anchor, has_values)
+                }
+            };
+            if let (Step::Region(region), Some(path)) = (step, spot.path) {
+                if local.is_frame {
+                    self.frames.note_path(path);
+                } else if local.sampled {
+                    let sampled = self.profile.sampled_paths.get_or_insert_default();
+                    sampled.insert(path);
+                    self.lower_fidelity(region, Fidelity::Sampled);
+                }
+            }
+            spots.push(spot);
+        }
+        spots
+    }
+
+    /// Adds the samples to lines and to `hits`, and drops the cells of frames without a path. Returns
+    /// for each thread the cells of the calls that other calls are inlined in.
+    fn take_samples(&mut self, image: &mut Image, spots: &[Spot]) -> Vec<Vec<Cell>> {
+        let mut extra_cells = vec![Vec::new(); image.process.threads.len()];
+        if !image.paths.iter().any(|path| path.is_frame) && image.values.is_empty() {
+            return extra_cells;
+        }
+        let mut hits = vec![0_u64; spots.len()];
+        let samples = image.values.iter();
+        for value in samples.filter(|value| image.definitions[value.definition].gives_hits) {
+            let spot = value.path.map(|local| spots[local]).unwrap_or_default();
+            let names = [("hits", spot.path), ("samples_incomplete", None)];
+            for (name, path) in names.into_iter().take(1 + usize::from(spot.is_incomplete)) {
+                image.process.threads[value.thread].values.push(Value {
+                    path,
+                    metric: self.counting_metric(name),
+                    amount: value.count as f64,
+                });
+            }
+            if let Some(local) = value.path {
+                hits[local] = hits[local].saturating_add(value.count);
+            }
+        }
+        for (thread, extra) in image.process.threads.iter_mut().zip(&mut extra_cells) {
+            thread
+                .cells
+                .retain(|cell| spots[cell.path.index()].path.is_some());
+            for cell in thread
+                .cells
+                .iter()
+                .filter(|c| image.paths[c.path.index()].is_frame)
+            {
+                let (local, profile) = (cell.path.index(), &self.profile);
+                if cell.time > 0.0 || hits[local] > 0 {
+                    self.frames
+                        .add_to_line(profile, spots[local], cell.time, hits[local]);
+                }
+                let above = image.paths[local]
+                    .parent
+                    .and_then(|at| spots[at as usize].path);
+                let calls = spots[local]
+                    .path
+                    .into_iter()
+                    .flat_map(|p| profile.tree.ancestry(p));
+                let calls = calls.take_while(|&path| Some(path) != above);
+                extra.extend(calls.skip(1).map(|path| Cell::new(path, 0, 0.0)));
+            }
+        }
+        extra_cells
+    }
+
+    fn counting_metric(&mut self, name: &str) -> MetricId {
+        if let Some(&known) = self.metrics.get(name) {
+            return known;
+        }
+        let id = MetricId::new(self.profile.metrics.len());
+        self.profile.metrics.push(Metric {
+            name: name.into(),
+            unit: "occ".into(),
+            integral: true,
+            ..Metric::default()
+        });
+        self.metrics.insert(name.into(), id);
+        id
     }
 
     fn keep_trace(&mut self, mut trace: Option<Parts>, paths: &[PathId], meanings: &[Meaning]) {
@@ -86,7 +208,8 @@ impl Merger {
         };
         let node = |local: usize| Node {
             path: paths[local],
-            is_mpi: self.profile.region_at(paths[local]).kind == "mpi",
+            is_mpi: !self.profile.tree.is_empty()
+                && self.profile.region_at(paths[local]).kind == "mpi",
         };
         let metric = |local: usize| match meanings[local] {
             Meaning::Metric(metric, _) => Some(metric),
@@ -100,6 +223,7 @@ impl Merger {
 
     /// The profile and, if they were kept, the parts of each process's trace.
     pub fn finish(mut self) -> (Profile, Vec<Option<Parts>>) {
+        self.frames.finish(&mut self.profile);
         let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
         unmatched.sort_by_key(|(_, state)| state.1);
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
@@ -134,11 +258,18 @@ impl Merger {
                     compiler: record.short_name,
                     flags: if has_flags { record.name } else { "".into() },
                 });
-                Meaning::Build
+                Meaning::Description
             }
+            "module" => self
+                .frames
+                .define_module(record)
+                .map(|()| Meaning::Description)?,
+            "frame" => Meaning::Frame(self.frames.define_frame(&record)?),
             _ => {
+                let id = RegionId::new(self.profile.regions.len());
                 self.profile.regions.push(record.into());
-                Meaning::Region(RegionId::new(self.profile.regions.len() - 1))
+                self.frames.note_probe(id, self.profile.region(id));
+                Meaning::Region(id)
             }
         };
         self.meanings.insert(text.into(), meaning);
@@ -195,17 +326,19 @@ impl Merger {
     }
 }
 
-fn regions_of_paths(image: &Image, meanings: &[Meaning]) -> Result<Vec<RegionId>, Fault> {
-    let mut regions = Vec::with_capacity(image.paths.len());
-    for path in &image.paths {
+fn steps_of_paths(image: &Image, meanings: &[Meaning]) -> Result<Vec<Step>, Fault> {
+    let steps = image.paths.iter().map(|path| {
         let definition = path.definition as usize;
-        let Meaning::Region(region) = meanings[definition] else {
-            let offset = image.definitions[definition].offset;
-            return Err(corrupt("no region where a call path expects one", offset));
-        };
-        regions.push(region);
-    }
-    Ok(regions)
+        match meanings[definition] {
+            Meaning::Region(region) => Ok(Step::Region(region)),
+            Meaning::Frame(frame) => Ok(Step::Frame(frame)),
+            _ => {
+                let offset = image.definitions[definition].offset;
+                Err(corrupt("no region where a call path expects one", offset))
+            }
+        }
+    });
+    steps.collect()
 }
 
 /// The image's values with their types applied, in the same order.
@@ -228,7 +361,12 @@ fn values(image: &Image, meanings: &[Meaning]) -> Result<Vec<Statistic>, Fault> 
 }
 
 /// Moves the image's threads from its own numbering to the profile's.
-fn renumber(image: &mut Image, paths: &[PathId], values: Vec<Statistic>) {
+fn renumber(
+    image: &mut Image,
+    paths: &[PathId],
+    values: Vec<Statistic>,
+    extra_cells: Vec<Vec<Cell>>,
+) {
     for spot in image.process.resources.spots_mut() {
         spot.path = paths[spot.path.index()];
     }
@@ -242,10 +380,11 @@ fn renumber(image: &mut Image, paths: &[PathId], values: Vec<Statistic>) {
         });
         thread.statistics.push(statistic);
     }
-    for thread in threads {
+    for (thread, extra_cells) in threads.iter_mut().zip(extra_cells) {
         for cell in &mut thread.cells {
             cell.path = paths[cell.path.index()];
         }
+        thread.cells.extend(extra_cells);
         thread.sort_cells();
         if let Position::Inside { path, .. } = &mut thread.position {
             *path = paths[path.index()];

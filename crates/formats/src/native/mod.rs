@@ -4,6 +4,7 @@
 
 mod file;
 mod folder;
+mod frames;
 mod header;
 mod image;
 mod liveness;
@@ -106,7 +107,7 @@ fn read_run(
     let files = folder::files(run)?;
     let total = files.iter().map(|file| file.size).sum();
     let observer = liveness::Observer::here();
-    let mut merger = Merger::new(with_trace);
+    let mut merger = Merger::new(run, with_trace);
     let mut faults: Vec<(PathBuf, Fault)> = Vec::new();
     let mut done = 0;
     for batch in batches(&files) {

@@ -44,6 +44,36 @@ pub fn exclusive_times(nodes: &[Timing]) -> Vec<f64> {
     exclusive
 }
 
+/// As [`exclusive_times`], where the nodes with a weight are frames of stacks.
+///
+/// A frame has no time but its samples' weight, an estimate that shares the room in the region above.
+pub fn exclusive_times_with_frames(nodes: &[Timing], weights: &[Option<f64>]) -> Vec<f64> {
+    let mut all = nodes.to_vec();
+    for (index, weight) in weights.iter().enumerate().rev() {
+        if let Some(weight) = *weight {
+            all[index].estimated = true;
+            all[index].inclusive += weight;
+            // As a callee, it shrinks no more than the other callees do.
+            all.push(Timing {
+                caller: Some(index),
+                inclusive: weight,
+                estimated: true,
+            });
+        }
+        if let Some(frame) = all[index].caller.filter(|&at| weights[at].is_some()) {
+            all[frame].inclusive += all[index].inclusive;
+        }
+    }
+    let mut times = exclusive_times(&all);
+    let granted = times.split_off(nodes.len());
+    for (sample, time) in all[nodes.len()..].iter().zip(granted) {
+        if let Some(frame) = sample.caller {
+            times[frame] = time;
+        }
+    }
+    times
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -66,6 +96,27 @@ mod tests {
             (Some(0), 4.0, true),
         ];
         assert_eq!(exclusive(&nodes), [0.0, 4.0, 4.0, 2.0]);
+    }
+
+    #[test]
+    fn samples_fill_what_timed_calls_leave_of_a_region() {
+        // A region, two frames, and a timed call below the second.
+        let times = |region, weights: [f64; 2]| {
+            let nodes = [
+                (None, region),
+                (Some(0), 0.0),
+                (Some(1), 0.0),
+                (Some(2), 4.0),
+            ];
+            let nodes = nodes.map(|(caller, inclusive)| Timing {
+                caller,
+                inclusive,
+                estimated: false,
+            });
+            exclusive_times_with_frames(&nodes, &[None, Some(weights[0]), Some(weights[1]), None])
+        };
+        assert_eq!(times(10.0, [1.0, 2.0]), [3.0, 1.0, 2.0, 4.0]);
+        assert_eq!(times(10.0, [4.0, 8.0]), [0.0, 2.0, 4.0, 4.0]);
     }
 
     #[test]

@@ -1,0 +1,312 @@
+//! Turns the frames of recorded stacks into call paths of functions.
+//!
+//! A frame gives a path for its function and one for each call inlined there. What the reader has no
+//! use for gives none, and its figures go to the caller: the start of a process or thread, the
+//! function that holds the open region, the inside of a measured library call, and rsinst itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use rsinst_model::{Fidelity, HotLine, PathId, Profile, Record, Region, RegionId};
+
+use crate::symbols::{Address, Call, Module, Purpose, Symbols};
+
+const OPENMP_LIBRARIES: &[&str] = &["libgomp", "libomp", "libiomp", "libnvomp"];
+const C_LIBRARIES: &[&str] = &["libc.so", "libc-2", "libpthread"];
+
+/// Below regions of other kinds, frames are the inside of a call whose time has its own meaning.
+const PROGRAM_KINDS: &[&str] = &["function", "user", "library", "kokkos", "python"];
+const WORKING_ROLES: &[&str] = &[
+    "parallel",
+    "loop",
+    "section",
+    "workshare",
+    "scope",
+    "master",
+    "task",
+    "target",
+    "teams",
+];
+
+/// An index into [`Frames::frames`].
+#[derive(Clone, Copy)]
+pub struct FrameId(usize);
+
+struct Frame {
+    /// Outermost first, each with its region once it has been shown.
+    calls: Vec<(Call, Option<RegionId>)>,
+    is_start_up: bool,
+    is_of_openmp: bool,
+    is_incomplete: bool,
+}
+
+/// Which of the next frames are left out.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Hiding {
+    /// Those that start a thread.
+    #[default]
+    StartUp,
+    /// Those that lead from an OpenMP construct to its body.
+    Team,
+    Nothing,
+    All,
+}
+
+/// Where a node of an image has ended up.
+#[derive(Clone, Copy, Default)]
+pub struct Spot {
+    /// `None` while all frames have been left out.
+    pub path: Option<PathId>,
+    hiding: Hiding,
+    /// The innermost function on the path, and whether it is the path's end and came from a frame.
+    function: Option<RegionId>,
+    ends_in_frame: bool,
+    in_construct: bool,
+    /// The frame whose line runs here.
+    line_of: Option<FrameId>,
+    /// The stack did not reach the start of its thread.
+    pub is_incomplete: bool,
+}
+
+#[derive(Default)]
+pub struct Frames {
+    pub symbols: Symbols,
+    pub keeps_recursion: bool,
+    frames: Vec<Frame>,
+    regions: HashMap<(String, String, u32), RegionId>,
+    /// The functions that have probes, by short name.
+    probed: HashMap<String, Vec<RegionId>>,
+    /// The paths that frames have led to.
+    paths: BTreeSet<PathId>,
+    lines: BTreeMap<(String, u32, RegionId), (f64, u64)>,
+}
+
+fn hexadecimal(text: &str) -> Option<u64> {
+    u64::from_str_radix(text, 16).ok()
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether a function with a probe is the one that a frame names.
+fn is_same(region: &Region, call: &Call) -> bool {
+    if call.line == 0 {
+        return region.name.split('(').next() == call.name.split('(').next();
+    }
+    // A declaration may take a few lines.
+    let lines = region.line.saturating_sub(2)..=region.end_line.max(region.line);
+    file_name(&region.file) == file_name(&call.file) && lines.contains(&call.line)
+}
+
+impl Spot {
+    /// The spot of a region that was entered by a probe or wrapper, or that an interpreter named.
+    pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
+        let region = profile.region(id);
+        let in_construct = region.kind == "omp";
+        let works =
+            WORKING_ROLES.contains(&region.role.as_str()) || region.role.ends_with("sblock");
+        Self {
+            hiding: match region.kind.as_str() {
+                "omp" if works => Hiding::Team,
+                kind if PROGRAM_KINDS.contains(&kind) => Hiding::Nothing,
+                _ => Hiding::All,
+            },
+            function: (region.kind == "function").then_some(id).or(self.function),
+            ends_in_frame: false,
+            in_construct,
+            line_of: None,
+            path: Some(profile.tree.child(self.path, id)),
+            is_incomplete: self.is_incomplete,
+        }
+    }
+}
+
+impl Frames {
+    pub fn new(symbols: Symbols) -> Self {
+        Self {
+            symbols,
+            ..Self::default()
+        }
+    }
+
+    pub fn note_probe(&mut self, id: RegionId, region: &Region) {
+        if region.kind == "function" {
+            let namesakes = self.probed.entry(region.short_name.clone());
+            namesakes.or_default().push(id);
+        }
+    }
+
+    pub fn define_module(&mut self, record: Record) -> Option<()> {
+        // The kernel marks a file that was replaced while the program ran.
+        let path = record.file.trim_end_matches(" (deleted)").into();
+        let module = Module {
+            path,
+            build_id: record.role,
+            stamp: record.name,
+        };
+        self.symbols
+            .add_module(hexadecimal(&record.short_name)?, module);
+        Some(())
+    }
+
+    /// The image's modules must have been defined.
+    pub fn define_frame(&mut self, record: &Record) -> Option<FrameId> {
+        let artificial = |name: &str| Call {
+            name: name.into(),
+            short_name: name.into(),
+            identity: name.into(),
+            ..Call::default()
+        };
+        let (calls, library) = match record.role.as_str() {
+            "incomplete" => (vec![artificial("(incomplete stack)")], ""),
+            "code" => {
+                let module = hexadecimal(&record.file)?;
+                let calls = self.symbols.resolve(Address {
+                    module,
+                    address: hexadecimal(&record.short_name)?,
+                    function: hexadecimal(&record.name)?,
+                });
+                let library = self.symbols.module(module).map(Module::file_name);
+                (calls, library.unwrap_or_default())
+            }
+            _ => (vec![artificial("(code without a file)")], ""),
+        };
+        let is_in = |libraries: &[&str]| libraries.iter().any(|name| library.starts_with(name));
+        let purpose = calls.first().map(|call| call.purpose);
+        self.frames.push(Frame {
+            is_start_up: purpose == Some(Purpose::StartUp)
+                || purpose == Some(Purpose::Unnamed) && is_in(C_LIBRARIES),
+            is_of_openmp: is_in(OPENMP_LIBRARIES),
+            is_incomplete: record.role == "incomplete",
+            calls: calls.into_iter().map(|call| (call, None)).collect(),
+        });
+        Some(FrameId(self.frames.len() - 1))
+    }
+
+    fn region(&mut self, profile: &mut Profile, frame: FrameId, index: usize) -> RegionId {
+        let (call, region) = &mut self.frames[frame.0].calls[index];
+        *region.get_or_insert_with(|| {
+            let key = (call.identity.clone(), call.file.clone(), call.line);
+            *self.regions.entry(key).or_insert_with(|| {
+                let mut namesakes = self.probed.get(&call.short_name).into_iter().flatten();
+                let probed = namesakes.find(|&&id| is_same(profile.region(id), call));
+                probed.copied().unwrap_or_else(|| {
+                    profile.regions.push(Region {
+                        name: call.name.clone(),
+                        short_name: call.short_name.clone(),
+                        kind: "function".into(),
+                        role: "function".into(),
+                        file: call.file.clone(),
+                        line: call.line,
+                        ..Region::default()
+                    });
+                    RegionId::new(profile.regions.len() - 1)
+                })
+            })
+        })
+    }
+
+    /// How many of a frame's calls lead to what is open already.
+    fn leading_calls(profile: &Profile, above: Spot, frame: &Frame, is_anchor: bool) -> usize {
+        let open = above.function.map(|id| &profile.region(id).short_name);
+        let leads = |call: &Call| {
+            is_anchor && Some(&call.short_name) == open
+                || above.in_construct && call.purpose == Purpose::Outlined
+        };
+        let last = frame.calls.iter().rposition(|(call, _)| leads(call));
+        last.map_or(usize::from(is_anchor), |last| last + 1)
+    }
+
+    /// The spot of a frame below `above`. With `is_needed`, it has a path.
+    pub fn hang(
+        &mut self,
+        profile: &mut Profile,
+        above: Spot,
+        id: FrameId,
+        is_anchor: bool,
+        is_needed: bool,
+    ) -> Spot {
+        let frame = &self.frames[id.0];
+        let mut spot = Spot {
+            line_of: None,
+            is_incomplete: above.is_incomplete || frame.is_incomplete,
+            ..above
+        };
+        let has = |purpose| frame.calls.iter().any(|(call, _)| call.purpose == purpose);
+        if has(Purpose::Own) {
+            spot.hiding = Hiding::All;
+        }
+        let is_hidden = match spot.hiding {
+            Hiding::StartUp => frame.is_start_up,
+            Hiding::Team => frame.is_start_up || frame.is_of_openmp,
+            Hiding::Nothing => false,
+            Hiding::All => true,
+        };
+        if is_hidden && (spot.path.is_some() || !is_needed) {
+            return spot;
+        }
+        spot.line_of = Some(id);
+        if !is_hidden && (!is_anchor || has(Purpose::Outlined)) {
+            spot.hiding = Hiding::Nothing;
+        }
+        for index in Self::leading_calls(profile, above, frame, is_anchor)..frame.calls.len() {
+            let region = self.region(profile, id, index);
+            let name = |id| &profile.region(id).name;
+            let last = spot.function.filter(|_| spot.ends_in_frame);
+            // A Fortran program without a name is called `main` too.
+            let is_main_again = last.is_some_and(|last| [name(last), name(region)] == ["main"; 2]);
+            if is_main_again || last == Some(region) && !self.keeps_recursion {
+                continue;
+            }
+            let path = profile.tree.child(spot.path, region);
+            self.paths.insert(path);
+            (spot.path, spot.function, spot.ends_in_frame) = (Some(path), Some(region), true);
+        }
+        spot
+    }
+
+    /// Notes a path that an interpreter's frame has led to.
+    pub fn note_path(&mut self, path: PathId) {
+        self.paths.insert(path);
+    }
+
+    /// Adds the samples that found a thread at a spot to the line that runs there.
+    pub fn add_to_line(&mut self, profile: &Profile, spot: Spot, time: f64, hits: u64) {
+        let innermost = spot.line_of.and_then(|id| self.frames[id.0].calls.last());
+        if let (Some((call, _)), Some(path)) = (innermost, spot.path)
+            && call.at_line > 0
+        {
+            let region = spot.function.unwrap_or(profile.tree[path].region);
+            let key = (call.at_file.clone(), call.at_line, region);
+            let sums = self.lines.entry(key).or_default();
+            *sums = (sums.0 + time, sums.1.saturating_add(hits));
+        }
+    }
+
+    /// Gives the profile its lines, and marks the paths whose visits no probe has counted.
+    pub fn finish(mut self, profile: &mut Profile) {
+        if !self.paths.is_empty() {
+            let cells = profile.locations().flat_map(|location| &location.cells);
+            for cell in cells.filter(|cell| cell.visits > 0) {
+                self.paths.remove(&cell.path);
+            }
+        }
+        for path in self.paths {
+            profile.sampled_paths.get_or_insert_default().insert(path);
+            let fidelity = &mut profile.regions[profile.tree[path].region.index()].fidelity;
+            *fidelity = Fidelity::Sampled.max(*fidelity);
+        }
+        let lines = self.lines.into_iter();
+        let lines = lines.map(|((file, line, region), (time, hits))| HotLine {
+            file,
+            line,
+            region,
+            time,
+            hits,
+        });
+        profile.lines = lines.collect();
+        profile.lines.sort_by(|a, b| b.time.total_cmp(&a.time));
+        profile.run.warnings.extend(self.symbols.finish());
+    }
+}

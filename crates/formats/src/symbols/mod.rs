@@ -1,0 +1,177 @@
+//! Turns the addresses that a run recorded into functions, inlined calls and lines.
+//!
+//! What has been found is stored beside the run, and so outlasts the binaries.
+
+mod binary;
+mod dwarf;
+mod names;
+mod store;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use binary::{Binary, Unusable};
+
+/// An executable or shared library, as the run found it.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub path: String,
+    /// In hexadecimal digits, or empty.
+    pub build_id: String,
+    /// `SIZE:SECONDS:NANOSECONDS` of the file.
+    pub stamp: String,
+}
+
+impl Module {
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+/// A place in a module's code. Addresses are those of the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Address {
+    pub module: u64,
+    pub address: u64,
+    /// Where the function starts, by the unwind tables.
+    pub function: u64,
+}
+
+/// What a function is to the reader of a call tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Program,
+    /// It leads to `main` or to a thread's first function.
+    StartUp,
+    /// The body of an OpenMP construct.
+    Outlined,
+    /// It is part of rsinst's runtime.
+    Own,
+    /// Nothing is known but its address.
+    Unnamed,
+}
+
+/// One function at an address, inlined or not.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Call {
+    pub purpose: Purpose,
+    pub name: String,
+    pub short_name: String,
+    /// Tells functions apart that have one place in the source, but is the same for all copies of one.
+    pub identity: String,
+    /// Where it is defined; without debug information, the module and 0.
+    pub file: String,
+    pub line: u32,
+    /// The statement that runs, or an empty file and 0.
+    pub at_file: String,
+    pub at_line: u32,
+}
+
+/// The calls at each address, outermost first. A linkage stub has none.
+type Table = BTreeMap<Address, Vec<Call>>;
+
+struct Known {
+    module: Module,
+    /// Opened when first needed.
+    binary: Option<Result<Binary, Unusable>>,
+    lacks_names: bool,
+}
+
+/// The modules of one run.
+#[derive(Default)]
+pub struct Symbols {
+    folder: Option<PathBuf>,
+    /// Read when first needed.
+    stored: Option<Table>,
+    has_news: bool,
+    modules: HashMap<u64, Known>,
+}
+
+impl Symbols {
+    /// `run` is the run's folder, or one of its files.
+    pub fn of_run(run: &Path) -> Self {
+        Self {
+            folder: run.is_dir().then(|| run.into()),
+            ..Self::default()
+        }
+    }
+
+    pub fn add_module(&mut self, key: u64, module: Module) {
+        self.modules.entry(key).or_insert(Known {
+            module,
+            binary: None,
+            lacks_names: false,
+        });
+    }
+
+    pub fn module(&self, key: u64) -> Option<&Module> {
+        Some(&self.modules.get(&key)?.module)
+    }
+
+    /// The calls at an address, outermost first.
+    pub fn resolve(&mut self, place: Address) -> Vec<Call> {
+        let stored = self
+            .stored
+            .get_or_insert_with(|| self.folder.as_deref().map(store::read).unwrap_or_default());
+        let earlier = stored.get(&place);
+        let Some(known) = self.modules.get_mut(&place.module) else {
+            let nameless = || vec![names::unnamed(&Module::default(), place.function)];
+            return earlier.cloned().unwrap_or_else(nameless);
+        };
+        let binary = known
+            .binary
+            .get_or_insert_with(|| Binary::open(&known.module));
+        // Debug information may have been installed since.
+        let has_lines = |calls: &&Vec<Call>| calls.iter().any(|call| call.at_line > 0);
+        match (binary, earlier) {
+            (Ok(binary), _) if earlier.filter(has_lines).is_none() => {
+                let calls = binary.calls_at(&known.module, place);
+                let is_named = |calls: &[Call]| calls.iter().all(|c| c.purpose != Purpose::Unnamed);
+                match earlier {
+                    Some(earlier)
+                        if *earlier == calls || is_named(earlier) && !is_named(&calls) =>
+                    {
+                        return earlier.clone();
+                    }
+                    _ => stored.insert(place, calls.clone()),
+                };
+                self.has_news = true;
+                calls
+            }
+            (_, Some(earlier)) => earlier.clone(),
+            _ => {
+                known.lacks_names = true;
+                vec![names::unnamed(&known.module, place.function)]
+            }
+        }
+    }
+
+    /// Stores what is new, if the folder allows it. Returns what the reader must know of the binaries.
+    pub fn finish(self) -> Vec<String> {
+        if let (Some(folder), Some(table), true) = (&self.folder, &self.stored, self.has_news) {
+            // Without the file, the next reader does the same work again.
+            let _ = store::write(folder, table);
+        }
+        self.modules.values().filter_map(Known::warning).collect()
+    }
+}
+
+impl Known {
+    fn warning(&self) -> Option<String> {
+        let path = &self.module.path;
+        match (self.binary.as_ref()?.as_ref().err()?, self.lacks_names) {
+            (Unusable::Virtual, _) => None,
+            (Unusable::Changed, false) => Some(format!(
+                "{path} has changed since the run; names and lines are those of the earlier build"
+            )),
+            (_, false) => None,
+            (cause, true) => Some(format!(
+                "{path} {cause}, so its functions are shown as addresses; put the measured build \
+                 back there, or run again"
+            )),
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Spells the names of the linker and of debug information as the source does.
+
+use super::{Call, Module, Purpose};
+
+const START_UP: &[&str] = &[
+    "_start",
+    "__libc_start_main",
+    "__libc_start_main_impl",
+    "__libc_start_call_main",
+    "clone",
+    "clone3",
+    "__clone",
+    "__clone3",
+    "thread_start",
+    "start_thread",
+];
+
+/// The runtime's functions that a program can reach without passing through one of its own names.
+const OWN_NAMES: &[&str] = &["enter_sibling", "enter_elsewhere", "unwind_to", "fork_team"];
+/// In a module with the runtime, the last two are its wrappers.
+const OWN_PREFIXES: &[&str] = &["link_with_rsinst_", "rsinst_", "MPI_", "PMPI_"];
+
+const OUTLINED_MARKS: &[&str] = &[
+    "._omp_fn.",
+    ".omp_outlined",
+    ".omp_task_entry.",
+    "..omp_par",
+];
+const MAIN_PROGRAMS: &[&str] = &["MAIN__", "MAIN_", "_QQmain"];
+
+/// Of the names of one function, that with the lowest value is the one that programs use.
+pub fn obscurity(symbol: &str) -> (usize, usize) {
+    let underscores = symbol.len() - symbol.trim_start_matches('_').len();
+    let is_obsolete = symbol == "cfree";
+    (underscores + usize::from(is_obsolete), symbol.len())
+}
+
+/// Whether a module that has or needs this symbol holds Fortran.
+pub fn shows_fortran(symbol: &str) -> bool {
+    symbol.starts_with("_gfortran_")
+        || symbol.starts_with("_FortranA")
+        || MAIN_PROGRAMS.contains(&symbol)
+}
+
+fn is_outlined(symbol: &str) -> bool {
+    OUTLINED_MARKS.iter().any(|mark| symbol.contains(mark))
+}
+
+/// Without what the compiler adds for a copy or a part, such as `.isra.0` or `.cold`.
+fn stem(symbol: &str) -> &str {
+    let stem = symbol.split('.').next().unwrap_or_default();
+    if stem.is_empty() { symbol } else { stem }
+}
+
+pub fn purpose(symbol: &str, has_runtime: bool) -> Purpose {
+    let is_own = || {
+        OWN_NAMES.contains(&stem(symbol)) || OWN_PREFIXES.iter().any(|own| symbol.starts_with(own))
+    };
+    match symbol {
+        _ if is_outlined(symbol) => Purpose::Outlined,
+        _ if START_UP.contains(&symbol) => Purpose::StartUp,
+        _ if has_runtime && is_own() => Purpose::Own,
+        _ => Purpose::Program,
+    }
+}
+
+fn named(name: String, short_name: &str) -> Call {
+    Call {
+        short_name: short_name.into(),
+        identity: name.clone(),
+        name,
+        ..Call::default()
+    }
+}
+
+/// A function of which only the address is known.
+pub fn unnamed(module: &Module, function: u64) -> Call {
+    let name = match module.file_name() {
+        "[vdso]" => "[vdso]".into(),
+        file => format!("{file}+{function:#x}"),
+    };
+    Call {
+        purpose: Purpose::Unnamed,
+        file: module.path.clone(),
+        ..named(name.clone(), &name)
+    }
+}
+
+/// The last part of a C++ name, without template arguments.
+fn bare_name(qualified: &str) -> &str {
+    let (mut start, mut end, mut depth) = (0, None, 0_usize);
+    for (at, letter) in qualified.char_indices() {
+        let after_keyword = qualified[at..].strip_prefix("operator");
+        let is_word_end = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        if at == start && after_keyword.is_some_and(is_word_end) {
+            // A lambda may be defined inside an operator.
+            return match qualified[at..].rfind("::operator") {
+                Some(inner) => bare_name(&qualified[at + inner + 2..]),
+                None => operator_name(&qualified[at..]),
+            };
+        }
+        match letter {
+            '<' | '(' | '[' | '{' => {
+                end = end.or((depth == 0 && at > start).then_some(at));
+                depth += 1;
+            }
+            '>' | ')' | ']' | '}' => depth = depth.saturating_sub(1),
+            ':' if depth == 0 => (start, end) = (at + 1, None),
+            _ => {}
+        }
+    }
+    &qualified[start..end.unwrap_or(qualified.len())]
+}
+
+fn operator_name(name: &str) -> &str {
+    let signs = ["<=>", "<<=", "<<", "<=", "<"].into_iter();
+    let mut names = signs.map(|sign| format!("operator{sign}"));
+    let skipped = names.find(|known| name.starts_with(known));
+    let skipped = skipped.map_or(0, |known| known.len());
+    let end = name[skipped..]
+        .find('<')
+        .map_or(name.len(), |at| skipped + at);
+    name[..end].trim_end()
+}
+
+fn cxx(symbol: &str) -> Option<Call> {
+    let parsed = cpp_demangle::Symbol::new(symbol.strip_prefix("_Z").and(Some(symbol))?).ok()?;
+    let options = cpp_demangle::DemangleOptions::new().no_return_type();
+    let name = parsed.demangle_with_options(&options).ok()?;
+    let qualified = parsed.demangle_with_options(&options.no_params()).ok()?;
+    // Rust uses the same scheme, with a hash as the last part.
+    let is_hash = |part: &str| part.len() == 16 && part.bytes().all(|b| b.is_ascii_hexdigit());
+    Some(match qualified.rsplit_once("::h") {
+        Some((path, hash)) if is_hash(hash) => named(path.into(), bare_name(path)),
+        _ => named(name, bare_name(&qualified)),
+    })
+}
+
+/// The scopes and the name of a procedure, as gfortran, Intel's compilers and flang spell them.
+fn fortran_parts(symbol: &str, is_fortran: bool) -> Option<Vec<&str>> {
+    if MAIN_PROGRAMS.contains(&symbol) {
+        return Some(vec!["main"]);
+    }
+    if let Some((module, name)) = symbol
+        .strip_prefix("__")
+        .and_then(|s| s.split_once("_MOD_"))
+    {
+        return Some(vec![module, name]);
+    }
+    let is_flang = |rest: &&str| rest.starts_with(['M', 'F', 'P']);
+    if let Some(rest) = symbol.strip_prefix("_Q").filter(is_flang) {
+        let parts = rest.split(|c: char| c.is_ascii_uppercase());
+        return Some(parts.filter(|part| !part.is_empty()).collect());
+    }
+    let name = symbol.strip_suffix('_').filter(|_| is_fortran)?;
+    name.starts_with(|c: char| c.is_ascii_lowercase())
+        .then(|| name.split("_mp_").collect())
+}
+
+pub fn of_symbol(symbol: &str, is_fortran: bool) -> Call {
+    let host = stem(symbol);
+    let parts = fortran_parts(host, is_fortran);
+    let fortran = parts.and_then(|parts| Some(named(parts.join("::"), parts.last()?)));
+    let call = fortran.or_else(|| cxx(host));
+    let call = call.unwrap_or_else(|| named(host.into(), host));
+    if !is_outlined(symbol) {
+        return call;
+    }
+    let name = format!("{}{}", call.short_name, &symbol[host.len()..]);
+    Call {
+        purpose: Purpose::Outlined,
+        ..named(name.clone(), &name)
+    }
+}
+
+/// A function of the debug information, with its linker's name or else its own, and its own.
+/// `symbol` is what the symbol table says, unless the function is inlined.
+pub fn of_entry(
+    linked: &str,
+    declared: Option<&str>,
+    is_fortran: bool,
+    symbol: Option<Call>,
+) -> Call {
+    let mut call = of_symbol(linked, is_fortran && Some(linked) != declared);
+    let declared = declared.filter(|name| !MAIN_PROGRAMS.contains(name));
+    match (declared, symbol) {
+        _ if call.purpose == Purpose::Outlined => call,
+        (_, Some(symbol)) if symbol.purpose == Purpose::Outlined => symbol,
+        (Some(declared), _) if is_fortran => {
+            let name = declared.to_ascii_lowercase();
+            match call.short_name == name {
+                true => call,
+                false => named(name.clone(), &name),
+            }
+        }
+        _ if linked.starts_with("_Z") || is_fortran => call,
+        // In C the symbol has the public name, and in C++ the scope and parameters of a local one.
+        (_, Some(symbol)) if symbol.purpose == Purpose::Program => Call {
+            identity: call.identity,
+            ..symbol
+        },
+        _ => {
+            call.short_name = bare_name(linked).into();
+            call
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn symbols_are_spelt_as_in_the_source() {
+        for (symbol, name, short_name) in [
+            ("solve.constprop.0", "solve", "solve"),
+            (
+                "_ZN4heat5relaxEPdi.cold",
+                "heat::relax(double*, int)",
+                "relax",
+            ),
+            ("_Z3sumIdET_S0_", "sum<double>(double)", "sum"),
+            ("_ZN12_GLOBAL__N_11fEv", "(anonymous namespace)::f()", "f"),
+            ("_ZNK1AIiEclEv", "A<int>::operator()() const", "operator()"),
+            ("_ZN1AlsEi", "A::operator<<(int)", "operator<<"),
+            ("_ZN1AD2Ev", "A::~A()", "~A"),
+            ("__grid_MOD_sweep", "grid::sweep", "sweep"),
+            ("_QMgridPsweep", "grid::sweep", "sweep"),
+            ("grid_mp_sweep_", "grid::sweep", "sweep"),
+            ("dgemm_", "dgemm", "dgemm"),
+            ("MAIN__", "main", "main"),
+            ("step_._omp_fn.0", "step._omp_fn.0", "step._omp_fn.0"),
+            ("_Znot mangled", "_Znot mangled", "_Znot mangled"),
+        ] {
+            let call = of_symbol(symbol, true);
+            assert_eq!((&*call.name, &*call.short_name), (name, short_name));
+        }
+        assert_eq!(of_symbol("begin_", false).name, "begin_");
+    }
+}
