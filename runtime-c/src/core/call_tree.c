@@ -2,6 +2,7 @@
 #include "core/call_tree.h"
 
 #include "core/image.h"
+#include "counter/boundary.h"
 
 static struct rsinst_node *new_node(struct thread *thread, struct birth birth)
 {
@@ -67,17 +68,32 @@ struct rsinst_node *rsinst_enter_region(struct region *region)
     return node ? rsinst_open_node(thread, node) : NULL;
 }
 
-struct rsinst_node *rsinst_trace_entry(struct thread *thread, struct rsinst_node *node)
+struct rsinst_node *rsinst_watch_entry(struct thread *thread, struct rsinst_node *node)
 {
-    rsinst_stream_enter(thread, node, node->entered);
+    /* A parallel region enters a trace with its team. */
+    if (thread->stream && node->role != NODE_PARALLEL && node->role != NODE_WORKER)
+        rsinst_stream_enter(thread, node, node->entered);
+    if (UNLIKELY(thread->counters))
+        rsinst_counters_book(thread, node->link.parent);
     return node;
 }
 
-void rsinst_close_traced(struct thread *thread, struct rsinst_node *node)
+void rsinst_close_watched(struct thread *thread, struct rsinst_node *node)
 {
+    if (UNLIKELY(thread->counters))
+        rsinst_counters_book(thread, node);
     uint64_t now = rsinst_now();
-    rsinst_stream_leave(thread, now);
+    if (thread->stream)
+        rsinst_stream_leave(thread, now);
     rsinst_close_timed(thread, node, now);
+}
+
+void rsinst_watch_end(struct thread *thread, struct rsinst_node *node, uint64_t now)
+{
+    if (thread->stream)
+        rsinst_stream_leave_through(thread, node, now);
+    if (UNLIKELY(thread->counters))
+        rsinst_counters_book(thread, node);
 }
 
 struct rsinst_node *rsinst_open_counterpart(const struct thread *thread, const struct rsinst_node *node)
@@ -115,7 +131,7 @@ void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last)
             return;
         node->entered = now;
         thread->current = node;
-        if (rsinst_is_traced(thread, node))
-            rsinst_trace_entry(thread, node);
+        if (thread->stream && node->pace != PACE_SAMPLED)
+            rsinst_stream_enter(thread, node, now);
     }
 }

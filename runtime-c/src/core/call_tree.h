@@ -49,17 +49,20 @@ HOT uint64_t rsinst_book(struct rsinst_node *node, uint64_t now)
     return ticks;
 }
 
-/* Whether a timed visit of the node goes into a trace. Those of hot, short regions do not. */
-HOT bool rsinst_is_traced(const struct thread *thread, const struct rsinst_node *node)
+/* Whether a timed visit of the node goes into a trace, or has counters read. Those of hot, short regions do not. */
+HOT bool rsinst_is_watched(const struct thread *thread, const struct rsinst_node *node)
 {
-    return UNLIKELY(thread->stream) && node->pace != PACE_SAMPLED;
+    return UNLIKELY(thread->is_watched) && node->pace != PACE_SAMPLED;
 }
 
-/* Traces the entry into a node, and returns it. */
-struct rsinst_node *rsinst_trace_entry(struct thread *thread, struct rsinst_node *node);
+/* Notes the entry into such a node, and returns it. */
+struct rsinst_node *rsinst_watch_entry(struct thread *thread, struct rsinst_node *node);
 
-/* Closes the current node, whose visit is timed, on a traced thread. */
-void rsinst_close_traced(struct thread *thread, struct rsinst_node *node);
+/* Closes it while it is the current node. */
+void rsinst_close_watched(struct thread *thread, struct rsinst_node *node);
+
+/* Notes its end where the thread did not leave it by its own probe. */
+void rsinst_watch_end(struct thread *thread, struct rsinst_node *node, uint64_t now);
 
 /* Opens a child of the current node. */
 HOT struct rsinst_node *rsinst_open_node(struct thread *thread, struct rsinst_node *node)
@@ -70,21 +73,20 @@ HOT struct rsinst_node *rsinst_open_node(struct thread *thread, struct rsinst_no
         node->entered = NODE_UNTIMED;
     } else {
         node->entered = rsinst_now();
-        if (rsinst_is_traced(thread, node))
-            return rsinst_trace_entry(thread, node);
+        if (rsinst_is_watched(thread, node))
+            return rsinst_watch_entry(thread, node);
     }
     return node;
 }
 
-/* The same for a node that is always timed, at a tick that the caller has read. The node may be null. A parallel region
- * enters a trace with its team. */
+/* The same for a node that is always timed, at a tick that the caller has read. The node may be null. */
 HOT void rsinst_open_at(struct thread *thread, struct rsinst_node *node, uint64_t now)
 {
     if (node) {
         rsinst_descend(thread, node);
         node->entered = now;
-        if (rsinst_is_traced(thread, node) && node->role != NODE_PARALLEL && node->role != NODE_WORKER)
-            rsinst_trace_entry(thread, node);
+        if (rsinst_is_watched(thread, node))
+            rsinst_watch_entry(thread, node);
     }
 }
 
@@ -103,8 +105,8 @@ HOT void rsinst_close_node(struct thread *thread, struct rsinst_node *node)
     if (node->entered <= NODE_UNTIMED) {
         node->entered = NODE_CLOSED;
         rsinst_ascend(thread, node);
-    } else if (rsinst_is_traced(thread, node)) {
-        rsinst_close_traced(thread, node);
+    } else if (rsinst_is_watched(thread, node)) {
+        rsinst_close_watched(thread, node);
     } else {
         rsinst_close_timed(thread, node, rsinst_now());
     }
@@ -116,8 +118,8 @@ HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *anc
     for (struct rsinst_node *node; (node = thread->current)->depth > ancestor->depth; rsinst_ascend(thread, node)) {
         if (node->entered > NODE_UNTIMED) {
             rsinst_book(node, now);
-            if (rsinst_is_traced(thread, node))
-                rsinst_stream_leave_through(thread, node, now);
+            if (rsinst_is_watched(thread, node))
+                rsinst_watch_end(thread, node, now);
         }
         node->entered = NODE_CLOSED;
         if (UNLIKELY(node->role == NODE_ANNOTATION))

@@ -35,6 +35,16 @@ static const struct floating_point without_traps = {.control = 0x1f80};
 static const struct floating_point without_traps = {0};
 #endif
 
+struct floating_point rsinst_set_floating_point_aside(void)
+{
+    return swap_floating_point(without_traps);
+}
+
+void rsinst_restore_floating_point(struct floating_point program)
+{
+    swap_floating_point(program);
+}
+
 bool rsinst_is_guarded(void)
 {
     return depth > 0;

@@ -12,6 +12,7 @@
 #include "core/snapshot.h"
 #include "core/text.h"
 #include "core/thread.h"
+#include "counter/boundary.h"
 #include "filter/filter.h"
 #include "trace/stream.h"
 #include "user/unbalanced.h"
@@ -93,8 +94,10 @@ static void start_measuring(struct process *process)
     /* All ranks have the same settings, so the first speaks for them. The report has everyone's warnings. */
     bool is_quiet = process->place.rank > 0 && !process->has_warned;
     process->has_warned |= is_quiet;
-    if (process->phase == PHASE_MEASURING)
+    if (process->phase == PHASE_MEASURING) {
         process->filter = rsinst_filter_load();
+        rsinst_counters_choose(process);
+    }
     rsinst_check_settings();
     process->has_warned &= !is_quiet;
 }

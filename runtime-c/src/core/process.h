@@ -71,6 +71,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     pthread_key_t thread_key;
     uint32_t generation; /* of the image; a forked child starts another */
     struct trace trace;
+    struct counter_choice *counters; /* null unless some are read at boundaries */
 
     /* The rest changes under the lock. */
     _Alignas(64) pthread_t lock_owner;
@@ -114,6 +115,10 @@ struct floating_point {
     uint32_t control;
     uint32_t status;
 };
+
+/* Arithmetic between these two raises none of the program's flags or traps. */
+struct floating_point rsinst_set_floating_point_aside(void);
+void rsinst_restore_floating_point(struct floating_point program);
 
 /* A slow path runs between these two, with asynchronous signals blocked and the program's floating-point flags and
  * traps set aside, and holds the process's lock if it asks to.

@@ -3,6 +3,7 @@
 
 #include "core/call_tree.h"
 #include "core/image.h"
+#include "counter/boundary.h"
 #include "trace/stream.h"
 
 /* Blocks start small, because a program may have thousands of short-lived threads. */
@@ -24,6 +25,7 @@ static void end_thread(void *value)
     rsinst_close_below(thread, &thread->root, now);
     thread->worker_node = NULL;
     thread->record->end_tick = now;
+    rsinst_counters_end_thread(thread);
 }
 
 void rsinst_threads_attach(void)
@@ -109,6 +111,8 @@ static struct thread *new_thread(struct process *process)
     thread->id = id;
     thread->generation = process->generation;
     rsinst_trace_begin_thread(thread);
+    rsinst_counters_begin_thread(thread);
+    thread->is_watched = thread->stream || thread->counters;
     pthread_setspecific(process->thread_key, thread);
     if (process->forked_in && (int)record->kernel_id == process->pid) {
         rsinst_reopen_path(thread, process->forked_in);

@@ -17,6 +17,7 @@ struct thread {
     struct rsinst_node *current;
     uint64_t long_visit;   /* a visit of more ticks than this is reviewed at once */
     struct stream *stream; /* null unless the thread is traced */
+    bool is_watched;       /* it is traced, or has counters */
     struct index *index;
     struct thread_record *record;
     uint64_t random;
@@ -28,6 +29,7 @@ struct thread {
     uint32_t suspension_count;
     uint32_t suspension_capacity;
 
+    struct counters *counters; /* or null */
     struct span records;
     uint32_t block_size;
     uint32_t id;

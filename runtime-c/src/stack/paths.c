@@ -192,6 +192,17 @@ struct rsinst_node *rsinst_node_of_context(struct thread *thread, const ucontext
     return node->depth > 0 ? node : NULL;
 }
 
+struct rsinst_node *rsinst_node_of_callee(struct thread *thread, struct rsinst_node *caller, uint64_t address)
+{
+    struct stacks *stacks = rsinst_stacks();
+    const struct frame *frame = rsinst_known_frame(stacks, address, NULL);
+    frame = frame ? frame : rsinst_add_frame(stacks, address);
+    struct rsinst_node *node = NULL;
+    if (frame && !frame->is_hidden && (caller->role == NODE_FRAME || caller->depth == 0))
+        node = child_for(thread, stacks->is_flat ? innermost_region(caller) : caller, frame, false);
+    return node ? node : caller->depth > 0 ? caller : NULL;
+}
+
 /* The calling thread, if it records now. */
 static struct thread *recording_thread(void)
 {

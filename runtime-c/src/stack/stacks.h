@@ -134,6 +134,10 @@ void rsinst_unwind(struct stacks *stacks, const struct cursor *start, unsigned s
 /* The node for the code that a signal interrupted, below the thread's innermost open region; or null. */
 struct rsinst_node *rsinst_node_of_context(struct thread *thread, const ucontext_t *context);
 
+/* The node for the function at an address, as called by a frame or at the root. Otherwise `caller`, unless that is the
+ * root. */
+struct rsinst_node *rsinst_node_of_callee(struct thread *thread, struct rsinst_node *caller, uint64_t address);
+
 #pragma GCC visibility pop
 
 #endif
