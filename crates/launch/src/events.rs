@@ -1,6 +1,7 @@
 //! The events of `-e`.
 
 use crate::row::{Row, refused, row};
+use crate::sampling;
 
 /// What is measured when the command line names no event.
 pub const DEFAULT: &str = "CPUTIME";
@@ -54,9 +55,15 @@ pub const EVENTS: &[Row] = &[
         ],
         NO_GPU,
     ),
+    refused(
+        &["RETCNT"],
+        "counting returns means replacing return addresses, which breaks exceptions and shadow \
+         stacks; build with `rsinst COMPILER` for exact visits",
+    ),
     row(&["*"], "Samples by a timer or a counter")
         .modules(&["sample"])
-        .listed_in("RSINST_EVENTS"),
+        .listed_in("RSINST_EVENTS")
+        .check(sampling::check_event),
 ];
 
 /// The row of an event such as `CPUTIME@1000`, in any letter case.

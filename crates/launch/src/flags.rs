@@ -6,14 +6,28 @@ use anyhow::{Result, bail};
 
 use crate::request::Request;
 use crate::row::{Row, refused, row};
-use crate::{events, selection, tau};
+use crate::{events, sampling, selection, tau};
 
 /// The tables of `rsinst run`.
-pub const OF_RUN: &[&[Row]] = &[MEASURING, CHOOSING, RUNNING, INFORMING, NEEDLESS, REFUSED];
+pub const OF_RUN: &[&[Row]] = &[
+    MEASURING,
+    sampling::FLAGS,
+    CHOOSING,
+    RUNNING,
+    INFORMING,
+    NEEDLESS,
+    REFUSED,
+];
 
 /// The tables of `rsinst preload`.
 pub const OF_PRELOAD: &[&[Row]] = &[
-    PRELOADING, MEASURING, CHOOSING, INFORMING, NEEDLESS, REFUSED,
+    PRELOADING,
+    MEASURING,
+    sampling::FLAGS,
+    CHOOSING,
+    INFORMING,
+    NEEDLESS,
+    REFUSED,
 ];
 
 /// The flags that choose what is measured.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::request::Request;
 use crate::row::Row;
-use crate::{events, flags};
+use crate::{events, flags, sampling};
 
 pub const RUN_USAGE: &str = "rsinst run [OPTIONS] [--] PROGRAM [ARGS]...";
 pub const PRELOAD_USAGE: &str = "rsinst preload [OPTIONS] PROGRAM [DIR]";
@@ -60,7 +60,8 @@ fn event_list() -> String {
     let rows = events::EVENTS.iter().filter(is_shown);
     let named = rows.filter(|row| row.names != ["*"]);
     let entries = String::from_iter(named.map(|row| entry(row.names[0], row.help)));
-    format!("Events that measure calls:\n{entries}")
+    let sampled = sampling::event_list(entry);
+    format!("{sampled}\nEvents that measure calls:\n{entries}")
 }
 
 fn is_shown(row: &&Row) -> bool {

@@ -17,6 +17,7 @@ mod ranks;
 mod request;
 mod row;
 mod run;
+mod sampling;
 mod selection;
 mod start;
 mod store;

@@ -106,11 +106,7 @@ impl Request {
         if let Some(event) = tau::sampling_event(self) {
             self.add_event(event.as_ref())?;
         }
-        if self
-            .events
-            .iter()
-            .all(|name| name.eq_ignore_ascii_case("RETCNT"))
-        {
+        if self.events.is_empty() {
             self.add_event(events::DEFAULT.as_ref())?;
         }
         for Choice { row, value } in &self.choices {
