@@ -86,6 +86,7 @@ impl Serialize for Report<'_> {
         map.serialize_entry("regions", &List(regions))?;
         let paths = || profile.tree.iter().filter_map(|(id, _)| self.call_path(id));
         map.serialize_entry("call_paths", &List(paths))?;
+        map.serialize_entry("lines", &List(|| self.lines()))?;
         map.serialize_entry("process_list", &List(|| self.processes()))?;
         map.serialize_entry("communication", &List(|| self.communication()))?;
         let number = |path: PathId| self.path_numbers[path.index()];
@@ -164,6 +165,8 @@ impl<'a> Report<'a> {
             "stopped_regions": Value::from_iter(stopped.map(|region| region.name.as_str())),
             "filtered_regions": Value::from_iter(filtered.map(|region| region.name.as_str())),
             "dropped_visits": dropped.fold(0, u64::saturating_add),
+            "dropped_samples": self.summary.total("samples_dropped") as u64,
+            "incomplete_samples": self.summary.total("samples_incomplete") as u64,
             "unmatched_patterns": run.unmatched_patterns,
             "out_of_space": profile.processes.iter().any(|process| process.out_of_space),
             "missing_ranks": Value::from_iter(missing.map(|gap| [*gap.start(), *gap.end()])),
@@ -273,6 +276,18 @@ impl<'a> Report<'a> {
             "fidelity": self.profile.fidelity_at(id).name(),
         });
         Some(self.with_figures(place, &self.summary.paths[id.index()]))
+    }
+
+    fn lines(&self) -> impl Iterator<Item = Value> {
+        self.profile.lines.iter().map(|line| {
+            json!({
+                "file": line.file,
+                "line": line.line,
+                "region": self.region_numbers[line.region.index()],
+                "time": line.time,
+                "hits": line.hits,
+            })
+        })
     }
 
     fn processes(&self) -> impl Iterator<Item = Value> {

@@ -7,7 +7,7 @@ use rsinst_model::{Fidelity, Profile};
 use serde::Serialize;
 
 use super::numbering::Numbering;
-use crate::terminal::{notes, standing};
+use crate::terminal::{notes, samples, standing};
 use crate::words;
 
 /// A list of more items than this ends in a count of the rest.
@@ -107,8 +107,7 @@ fn shortened(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> 
 /// What the measurement left out or only estimated.
 fn cautions(summary: &Summary) -> Vec<String> {
     let with = |fidelity| {
-        let regions = summary.profile.regions.iter();
-        let regions = regions.filter(|region| region.fidelity == fidelity);
+        let regions = notes::adapted(summary, fidelity).into_iter();
         shortened(regions.map(|region| &region.short_name))
     };
     let lists = [
@@ -123,6 +122,8 @@ fn cautions(summary: &Summary) -> Vec<String> {
     ];
     let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
     let lists = lists.map(|(meaning, names)| format!("{meaning}: {}.", names.join(", ")));
+    let stacks = notes::has_stacks(summary).then(|| format!("~ {}", samples::legend(summary)));
+    let lists = stacks.into_iter().chain(lists);
     lists.chain(notes::omissions(summary)).collect()
 }
 

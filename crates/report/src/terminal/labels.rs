@@ -80,8 +80,11 @@ pub fn marked(fidelity: Fidelity, value: f64, unit: &str, integral: bool) -> Str
     }
 }
 
-/// A number of visits, with `>` if it is a lower bound.
+/// A number of visits, with `>` if it is a lower bound. Nothing for a function that only stacks show.
 pub fn visits(region: &Region, visits: u64) -> String {
+    if visits == 0 && region.fidelity == Fidelity::Sampled {
+        return String::new();
+    }
     let stopped = region.fidelity == Fidelity::Stopped;
     format!("{}{}", if stopped { ">" } else { "" }, units::count(visits))
 }

@@ -11,6 +11,7 @@ pub(crate) mod notes;
 mod overview;
 mod page;
 mod resources;
+pub(crate) mod samples;
 pub(crate) mod standing;
 mod table;
 mod top;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use rsinst_analysis::units::{count, counted, percent, seconds};
-use rsinst_analysis::{Summary, ratio, sum};
+use rsinst_analysis::{Summary, Totals, ratio, sum};
 use rsinst_model::{Fidelity, Process, Profile, Region};
 
 use super::page::{ALARM, FAINT, PLAIN, STRONG};
-use super::{Page, standing};
+use super::{Page, samples, standing};
 use crate::words;
 
 const MOST_STANDINGS: usize = 8;
@@ -119,15 +119,29 @@ fn some_names(regions: &[&Region]) -> String {
     }
 }
 
+/// Whether a region is known from call stacks alone.
+fn is_of_stacks((region, totals): (&Region, &Totals)) -> bool {
+    region.fidelity == Fidelity::Sampled && totals.visits == 0
+}
+
+/// Whether the run has functions that are known from call stacks alone.
+pub fn has_stacks(summary: &Summary) -> bool {
+    let mut regions = summary.profile.regions.iter().zip(&summary.regions);
+    regions.any(|both| both.1.used && is_of_stacks(both))
+}
+
+/// The regions whose probes were sampled or stopped.
+pub fn adapted<'a>(summary: &Summary<'a>, fidelity: Fidelity) -> Vec<&'a Region> {
+    let regions = summary.profile.regions.iter().zip(&summary.regions);
+    let regions = regions.filter(|&both| both.0.fidelity == fidelity && !is_of_stacks(both));
+    regions.map(|(region, _)| region).collect()
+}
+
 /// The overhead, and all that was estimated, stopped or left out.
 pub fn fidelity(page: &mut Page, summary: &Summary) {
-    let profile = summary.profile;
     page.gap();
-    let with = |fidelity| -> Vec<_> {
-        let regions = profile.regions.iter();
-        regions.filter(|r| r.fidelity == fidelity).collect()
-    };
-    let (sampled, stopped) = (with(Fidelity::Sampled), with(Fidelity::Stopped));
+    let sampled = adapted(summary, Fidelity::Sampled);
+    let stopped = adapted(summary, Fidelity::Stopped);
     let overhead = summary.overhead();
     if overhead > 0.0 {
         let share = percent(ratio(overhead, summary.overall.measured()));
@@ -139,6 +153,9 @@ pub fn fidelity(page: &mut Page, summary: &Summary) {
             line += " Nothing was stopped.";
         }
         page.paragraph(FAINT, "", &line);
+    }
+    if has_stacks(summary) {
+        page.paragraph(FAINT, "~ ", &samples::legend(summary));
     }
     if !sampled.is_empty() {
         let names = some_names(&sampled);
@@ -213,12 +230,19 @@ pub fn omissions(summary: &Summary) -> Vec<String> {
     let unseen = ratio(lifetimes - seen, lifetimes);
     if unseen >= NOTABLE_UNMEASURED && profile.wall_time() >= 0.1 {
         let share = percent(unseen);
-        lines.push(format!(
-            "{share} of the run passed outside all measured regions."
-        ));
+        lines.push(match samples::misses_waiting(profile) {
+            true => format!(
+                "For {share} of the run, even the busiest thread took no samples: it waited, had no \
+                 processor, or was not sampled. -e REALTIME samples waiting too."
+            ),
+            false => format!("{share} of the run passed outside all measured regions."),
+        });
     }
     let notes = profile.analysed.iter().flat_map(|analysed| &analysed.notes);
     lines.extend(notes.filter(|&note| !run.warnings.contains(note)).cloned());
+    let fidelities = [Fidelity::Sampled, Fidelity::Stopped];
+    let has_adapted = fidelities.iter().any(|&f| !adapted(summary, f).is_empty());
+    lines.extend(samples::omissions(summary, has_adapted));
     let warnings = run.warnings.iter().take(MOST_WARNINGS);
     lines.extend(warnings.map(|warning| format!("Warning: {warning}")));
     if let more @ 1.. = run.warnings.len().saturating_sub(MOST_WARNINGS) {

@@ -10,7 +10,7 @@ use rsinst_analysis::{
 use super::page::{ALARM, FAINT, PLAIN, STRONG};
 use super::table::{Column, table};
 use super::tree::Tree;
-use super::{Page, Screen, heap, labels, notes, resources, waiting};
+use super::{Page, Screen, heap, labels, notes, resources, samples, waiting};
 
 const HEIGHT: usize = 45;
 const MOST_OVERRUNS: usize = 3;
@@ -27,6 +27,7 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
     notes::incompleteness(&mut page, summary.profile);
     heap::overruns(&mut page, summary, MOST_OVERRUNS);
     let mut foot = resources::briefly(summary, screen);
+    samples::hottest_lines(&mut foot, summary, LEAST_SHARE);
     notes::fidelity(&mut foot, summary);
 
     page.gap();
@@ -48,6 +49,12 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
             page.gap();
             tree.draw(&mut page, &shown);
         }
+        None if samples::events(summary.profile).is_some() => page.paragraph(
+            PLAIN,
+            "",
+            "No sample was taken. Give the program more work, or sample faster with \
+             -e CPUTIME@f2000; -e REALTIME samples a program that waits.",
+        ),
         None => page.paragraph(
             PLAIN,
             "",
@@ -144,6 +151,7 @@ fn hottest(page: &mut Page, summary: &Summary, most: usize) -> usize {
     let profile = summary.profile;
     let measured = summary.overall.measured();
     let mut regions: Vec<_> = summary.used_regions().collect();
+    regions.retain(|(_, totals)| totals.visits > 0 || totals.exclusive > 0.0);
     regions.sort_by(|a, b| b.1.exclusive.total_cmp(&a.1.exclusive));
     let least = LEAST_SHARE * measured;
     let notable = regions.partition_point(|(_, totals)| totals.exclusive >= least);

@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 use super::page::{PLAIN, STRONG, harmless};
 use super::table::{Column, table};
 use super::tree::Tree;
-use super::{Page, Screen, labels, notes, waiting};
+use super::{Page, Screen, labels, notes, samples, waiting};
 use crate::words;
 
 /// The regions whose callers are listed when no pattern chooses any.
@@ -21,6 +21,7 @@ pub enum View {
     Tree,
     Flat,
     Callers,
+    Lines,
     Ranks,
     Threads,
     Metrics,
@@ -83,7 +84,7 @@ pub fn view(
     notes::heading(&mut page, summary);
     notes::incompleteness(&mut page, summary.profile);
     page.gap();
-    if name != "time" && !matches!(view, View::Metrics | View::Waits) {
+    if name != "time" && !matches!(view, View::Metrics | View::Waits | View::Lines) {
         let whole = viewer.tree.amount(viewer.tree.whole);
         page.line(STRONG, &format!("Metric {name}: {whole} on all call paths"));
     }
@@ -91,6 +92,7 @@ pub fn view(
         View::Tree => viewer.call_tree(&mut page),
         View::Flat => viewer.flat(&mut page),
         View::Callers => viewer.callers(&mut page),
+        View::Lines => viewer.lines(&mut page),
         View::Ranks => viewer.machine(&mut page, false),
         View::Threads => viewer.machine(&mut page, true),
         View::Metrics => metrics(&mut page, summary, selection),
@@ -232,6 +234,18 @@ impl Viewer<'_> {
         let regions = self.ranked_regions().into_iter();
         let rows: Vec<_> = regions.map(|region| self.region_row(region)).collect();
         self.region_table(page, "Region", &rows);
+    }
+
+    fn lines(&self, page: &mut Page) {
+        let least = self.selection.least_share * self.summary.overall.measured();
+        let lines = self.summary.profile.lines.iter();
+        let mut lines = lines
+            .filter(|line| self.matching[line.region.index()] && line.time >= least)
+            .peekable();
+        match lines.peek() {
+            Some(_) => samples::lines(page, self.summary, lines),
+            None => page.line(PLAIN, "No line to show: lines need -g and `rsinst run`."),
+        }
     }
 
     /// Each region, followed by the part of it that each of its direct callers accounts for.

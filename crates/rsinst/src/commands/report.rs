@@ -47,6 +47,10 @@ struct ViewFlags {
     #[arg(long)]
     callers: bool,
 
+    /// The source lines at which samples found the program
+    #[arg(long)]
+    lines: bool,
+
     /// A row for each rank or process
     #[arg(long)]
     ranks: bool,
@@ -107,6 +111,7 @@ impl Arguments {
             (self.view.tree, View::Tree),
             (self.view.flat, View::Flat),
             (self.view.callers, View::Callers),
+            (self.view.lines, View::Lines),
             (self.view.ranks, View::Ranks),
             (self.view.threads, View::Threads),
             (self.view.metrics, View::Metrics),
@@ -138,7 +143,8 @@ impl Arguments {
             ),
             (
                 "--metric",
-                narrowing.metric.is_some() && (is_hierarchy || view == View::Waits),
+                narrowing.metric.is_some()
+                    && (is_hierarchy || matches!(view, View::Waits | View::Lines)),
             ),
             ("--match", narrowing.pattern.is_some() && is_hierarchy),
         ];
