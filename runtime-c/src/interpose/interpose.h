@@ -30,6 +30,9 @@ struct next {
 /* The next definition of a function that has a stand-in; null if the C library is too old to have it. */
 #define NEXT(symbol) ((__typeof__(&own_##symbol))rsinst_next(&next_##symbol))
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments come with their own
+#define CALL_NEXT(symbol, arguments) NEXT(symbol) arguments
+
 /* Looks up all of this module's. Doing that later could take away an error that dlerror has yet to give. */
 void rsinst_look_up_all(void);
 void rsinst_look_up(struct next *next);

@@ -1,7 +1,6 @@
 /* Keeps the bytes in use in the image: for the process, over time, and for each call path, now and at the peak. */
 #include "core/image.h"
 #include "heap.h"
-#include "rsinst_stack.h"
 #include "rsinst_trace.h"
 
 /* A step of the course is this share of the time so far, so a day's run has about a thousand. */
@@ -138,12 +137,13 @@ void rsinst_heap_keep(struct block block)
     rsinst_heap_released(replaced);
 }
 
-struct rsinst_node *rsinst_heap_allocated(rsinst_site *site, const void *address, size_t size)
+struct rsinst_node *rsinst_heap_allocated(rsinst_site *site, const void *caller, const void *address, size_t size)
 {
-    struct rsinst_node *node = rsinst_heap_record() ? rsinst_count_from_stack(site) : NULL;
-    struct blocks_record *owner = rsinst_node_record(node, &heap, TYPE_BLOCKS);
+    rsinst_blocks_expect(address);
+    struct blocks_record *owner = rsinst_heap_record() ? rsinst_heap_owner(site, caller) : NULL;
     if (!owner)
         return NULL;
+    struct rsinst_node *node = owner->link.parent;
     rsinst_add_uint64(node, &allocated_metric, size);
     change(owner, size, 1);
     rsinst_heap_keep((struct block){address, size, owner});

@@ -40,6 +40,7 @@ static __attribute__((noinline)) void start(void)
     loader = rsinst_extent_around(_r_debug.r_ldbase);
     if (rsinst_measuring() && rsinst_blocks_start()) {
         rsinst_call_in_forked_child(rsinst_blocks_forget_all);
+        rsinst_memos_start();
         rsinst_guards_start();
     }
     rsinst_own_work--;
@@ -56,7 +57,11 @@ static bool has_allocator(void)
 /* Returns whether the call is to be recorded, and then `end` must follow. What the allocator calls meanwhile is not. */
 static inline bool begin(rsinst_site *site, const void *caller)
 {
-    if (rsinst_own_work || !rsinst_blocks_are_kept() || rsinst_is_within(loader, caller))
+    if (UNLIKELY(rsinst_is_within(loader, caller))) {
+        rsinst_heap_note_loading();
+        return false;
+    }
+    if (rsinst_own_work || !rsinst_blocks_are_kept())
         return false;
     rsinst_own_work++;
     IN_ORDER();
@@ -77,9 +82,9 @@ static void note_guard(const void *address, const struct rsinst_node *node)
     }
 }
 
-static inline void *end(rsinst_site *site, void *address, size_t size)
+static inline void *end(rsinst_site *site, const void *caller, void *address, size_t size)
 {
-    const struct rsinst_node *node = address ? rsinst_heap_allocated(site, address, size) : NULL;
+    const struct rsinst_node *node = address ? rsinst_heap_allocated(site, caller, address, size) : NULL;
     if (UNLIKELY(rsinst_is_guarding))
         note_guard(address, node);
     IN_ORDER();
@@ -115,9 +120,9 @@ static inline struct block take(const void *address)
     if (!has_allocator())                                                                                              \
         return NULL;                                                                                                   \
     if (!begin(&site, CALLER))                                                                                         \
-        return NEXT(symbol) arguments;                                                                                 \
+        return CALL_NEXT(symbol, arguments);                                                                           \
     void *address = guarded(size, alignment);                                                                          \
-    return end(&site, address ? address : NEXT(symbol) arguments, size)
+    return end(&site, CALLER, address ? address : CALL_NEXT(symbol, arguments), size)
 
 static size_t product(size_t a, size_t b)
 {
@@ -174,7 +179,7 @@ STAND_IN(int, posix_memalign, (void **result, size_t alignment, size_t size))
     int error = address ? 0 : NEXT(posix_memalign)(result, alignment, size);
     if (address)
         *result = address;
-    end(&site, error ? NULL : *result, size);
+    end(&site, CALLER, error ? NULL : *result, size);
     return error;
 }
 
@@ -227,7 +232,7 @@ static void *reallocate(rsinst_site *site, const void *caller, void *old, size_t
         rsinst_heap_keep(block);
     IN_ORDER();
     rsinst_own_work--;
-    return is_recorded ? end(site, address, size) : address;
+    return is_recorded ? end(site, caller, address, size) : address;
 }
 
 void *own_realloc(void *old, size_t size)

@@ -54,9 +54,22 @@ static size_t home_of(const struct shard *shard, const void *address)
     return hash_of(address) & (shard->capacity - 1);
 }
 
+static struct shard *shard_of(const void *address)
+{
+    return &table->shards[hash_of(address) >> (64 - SHARD_BITS)];
+}
+
+/* Without the lock the place may be wrong, which does no harm. */
+void rsinst_blocks_expect(const void *address)
+{
+    const struct shard *shard = shard_of(address);
+    if (shard->slots)
+        __builtin_prefetch(&shard->slots[home_of(shard, address)], 1);
+}
+
 static struct shard *lock_shard_of(const void *address)
 {
-    struct shard *shard = &table->shards[hash_of(address) >> (64 - SHARD_BITS)];
+    struct shard *shard = shard_of(address);
     for (unsigned tries = 0; __atomic_exchange_n(&shard->is_locked, true, __ATOMIC_ACQUIRE); tries++) {
         /* Yielding alone would starve an owner of lower priority. */
         if (tries > 2 * SPINS)

@@ -22,8 +22,16 @@ bool rsinst_blocks_are_kept(void);
 void rsinst_blocks_stop(void);
 /* Returns false without memory. A block of the same address, whose release was not seen, comes back in `replaced`. */
 bool rsinst_blocks_add(struct block block, struct block *replaced);
+/* Starts to fetch the place where a block is about to be added. */
+void rsinst_blocks_expect(const void *address);
 /* The address is null if the block is not known. */
 struct block rsinst_blocks_take(const void *address);
+
+/* memo.c: counts a visit of the caller's call path, and gives the record of that path's blocks or null. */
+struct blocks_record *rsinst_heap_owner(rsinst_site *site, const void *caller);
+void rsinst_memos_start(void);
+/* The loader has allocated. */
+void rsinst_heap_note_loading(void);
 
 /* account.c: the sums in the image. */
 
@@ -31,7 +39,7 @@ struct block rsinst_blocks_take(const void *address);
 struct heap_record *rsinst_heap_record(void);
 bool rsinst_heap_has_record(void);
 /* Books a new block to the caller's call path, and returns that or null. */
-struct rsinst_node *rsinst_heap_allocated(rsinst_site *site, const void *address, size_t size);
+struct rsinst_node *rsinst_heap_allocated(rsinst_site *site, const void *caller, const void *address, size_t size);
 void rsinst_heap_released(struct block block);
 /* Puts back a block that was taken from the table, but not released. */
 void rsinst_heap_keep(struct block block);

@@ -13,7 +13,7 @@
         static rsinst_site site = record;                                                                              \
         struct call call;                                                                                              \
         begin(&call, &site, fd, FILE_BY_POSIX);                                                                        \
-        type result = NEXT(symbol) arguments;                                                                          \
+        type result = CALL_NEXT(symbol, arguments);                                                                    \
         end;                                                                                                           \
         return result;                                                                                                 \
     }
@@ -39,7 +39,7 @@ static uint64_t transferred(ssize_t result)
     static rsinst_site site = METADATA_SITE(name);                                                                     \
     struct call call;                                                                                                  \
     rsinst_io_begin(&call, &site, NO_DESCRIPTOR, FILE_BY_POSIX);                                                       \
-    int result = NEXT(symbol) arguments;                                                                               \
+    int result = CALL_NEXT(symbol, arguments);                                                                         \
     rsinst_io_end_open(&call, result);                                                                                 \
     return result;
 

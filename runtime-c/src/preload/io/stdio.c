@@ -39,7 +39,7 @@ static uint64_t if_positive(long count)
         static rsinst_site site = record;                                                                              \
         struct call call;                                                                                              \
         begin(&call, &site, stream);                                                                                   \
-        type result = NEXT(symbol) arguments;                                                                          \
+        type result = CALL_NEXT(symbol, arguments);                                                                    \
         rsinst_io_end(&call, OPERATION_##operation, bytes);                                                            \
         return result;                                                                                                 \
     }
@@ -127,7 +127,7 @@ static uint64_t taken_since(struct position before, FILE *stream)
         struct call call;                                                                                              \
         forget(replaced);                                                                                              \
         rsinst_io_begin(&call, &site, NO_DESCRIPTOR, FILE_BY_STDIO);                                                   \
-        FILE *result = NEXT(symbol) arguments;                                                                         \
+        FILE *result = CALL_NEXT(symbol, arguments);                                                                   \
         rsinst_io_end_open(&call, descriptor_of(result));                                                              \
         return result;                                                                                                 \
     }

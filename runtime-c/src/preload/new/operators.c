@@ -20,7 +20,7 @@ static void *allocate(size_t size, size_t alignment)
     STAND_IN(void *, symbol, parameters)                                                                               \
     {                                                                                                                  \
         void *address = allocate(size, alignment);                                                                     \
-        return address || !NEXT(symbol) ? address : NEXT(symbol) arguments;                                            \
+        return address || !NEXT(symbol) ? address : CALL_NEXT(symbol, arguments);                                      \
     }
 
 /* What follows the pointer is a size, an alignment or std::nothrow, and is not needed. */

@@ -13,7 +13,7 @@ static bool is_recorded(rsinst_site *site)
 }
 
 /* For the functions of glibc 2.30 and later, which a program may look for at run time. */
-#define FORWARD(symbol, arguments) (LIKELY(NEXT(symbol)) ? NEXT(symbol) arguments : ENOSYS)
+#define FORWARD(symbol, arguments) (LIKELY(NEXT(symbol)) ? CALL_NEXT(symbol, arguments) : ENOSYS)
 
 #define BEGIN(role, symbol, arguments)                                                                                 \
     static rsinst_site site = SITE(role, symbol);                                                                      \
