@@ -13,6 +13,7 @@ mod fortran;
 mod launches;
 mod libwrap;
 mod mpi;
+mod otf2;
 mod page;
 mod reading;
 mod runtime;

@@ -151,7 +151,7 @@ fn tau_s_flat_lines_add_up() {
 fn what_cannot_be_exported_is_refused() {
     let scratch = experiment();
     for (arguments, cause) in [
-        ("otf2 -o out", "not supported yet"),
+        ("otf2 -o out", "RSINST_TRACE=1"),
         ("perfetto -o out", "not supported yet"),
         ("csv -o ./run/profile.cubex", "the measurement itself"),
         ("folded -o absent/out", "cannot write absent/out"),

@@ -2,7 +2,10 @@
 
 pub mod csv;
 pub mod folded;
+pub(crate) mod lanes;
+pub mod perfetto;
 pub mod pprof;
+mod protobuf;
 pub mod tau;
 
 use std::io;
@@ -24,6 +27,16 @@ fn label(region: &Region) -> String {
     match label.trim() {
         "" => "(unnamed)".into(),
         label => one_line(label),
+    }
+}
+
+/// A process's name in a viewer.
+pub(crate) fn process_name(process: &Process) -> String {
+    let program = one_line(process.program.rsplit('/').next().unwrap_or_default());
+    match (process.rank, process.is_child) {
+        (Some(rank), false) => format!("rank {rank}"),
+        (Some(rank), true) => format!("{program} (process {}, child of rank {rank})", process.pid),
+        (None, _) => format!("{program} (process {})", process.pid),
     }
 }
 

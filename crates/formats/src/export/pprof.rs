@@ -10,6 +10,7 @@ use flate2::write::GzEncoder;
 use foldhash::HashMap;
 use rsinst_model::{Aggregation, Location, MetricId, PathId, Profile};
 
+use super::protobuf::Message;
 use super::{Numbers, caveat, check_frames, label, one_line, whole};
 
 // The fields of the outermost message.
@@ -22,47 +23,6 @@ const TIME_NANOS: u8 = 9;
 const DURATION_NANOS: u8 = 10;
 const COMMENT: u8 = 13;
 const DEFAULT_SAMPLE_TYPE: u8 = 14;
-
-/// An encoded message. The schema needs only integers and nested bytes, in fields below 16.
-#[derive(Default)]
-struct Message(Vec<u8>);
-
-impl Message {
-    /// A message whose first fields, from number 1, are these integers.
-    fn of(numbers: &[i64]) -> Self {
-        let mut message = Self::default();
-        for (field, &number) in (1..).zip(numbers) {
-            message.number(field, number);
-        }
-        message
-    }
-
-    fn varint(&mut self, number: i64) {
-        let mut rest = number as u64;
-        while rest >= 0x80 {
-            self.0.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        self.0.push(rest as u8);
-    }
-
-    fn number(&mut self, field: u8, number: i64) {
-        self.0.push(field << 3);
-        self.varint(number);
-    }
-
-    fn bytes(&mut self, field: u8, bytes: &[u8]) {
-        self.0.push(field << 3 | 2);
-        self.varint(bytes.len() as i64);
-        self.0.extend(bytes);
-    }
-
-    fn packed(&mut self, field: u8, numbers: impl IntoIterator<Item = i64>) {
-        let mut list = Self::default();
-        numbers.into_iter().for_each(|number| list.varint(number));
-        self.bytes(field, &list.0);
-    }
-}
 
 #[derive(Default)]
 struct Strings {

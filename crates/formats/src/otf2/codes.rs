@@ -21,6 +21,7 @@ pub mod value_type {
 }
 
 pub mod location_kind {
+    pub const THREAD: u8 = 1;
     pub const DEVICE_QUEUE: u8 = 2;
     pub const METRICS: u8 = 3;
 }
@@ -39,12 +40,15 @@ pub mod metric_mode {
     pub const ACCUMULATED: u8 = 0;
     pub const ABSOLUTE: u8 = 1;
     pub const RELATIVE: u8 = 2;
+    pub const AT_POINT: u8 = 16;
 }
 
 pub mod paradigm {
     pub const OPENMP: u8 = 3;
     pub const MPI: u8 = 4;
+    pub const PTHREAD: u8 = 7;
     pub const SHMEM: u8 = 13;
+    pub const OPENCL: u8 = 19;
 }
 
 /// By number, in the words of Score-P's reports.

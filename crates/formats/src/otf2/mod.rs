@@ -10,11 +10,13 @@ mod framing;
 mod read;
 mod regions;
 mod tally;
+mod write;
 
 use std::path::{Path, PathBuf};
 
 pub use ffi::Unavailable;
 pub use read::read;
+pub use write::{WriteError, write};
 
 /// What Score-P calls the anchor in an experiment folder.
 pub const ANCHOR: &str = "traces.otf2";

@@ -54,3 +54,39 @@ pub fn from_fields(fields: &Fields) -> Region {
         ..RegionEntry::default()
     })
 }
+
+/// `name` is the region's name for Score-P's tools.
+pub fn to_fields<'a>(region: &'a Region, name: &'a str) -> Fields<'a> {
+    const NO_PARADIGM: u8 = 22;
+    let number = |table: &[&str], word| {
+        table
+            .iter()
+            .position(|&known| known == word)
+            .map(|at| at as u8)
+    };
+    let (paradigm, role, file) = names::scorep_description(region);
+    let fallback = if matches!(paradigm, "user" | "openmp") {
+        "code"
+    } else {
+        "function"
+    };
+    Fields {
+        name,
+        canonical_name: if region.mangled_name.is_empty() {
+            name
+        } else {
+            &region.mangled_name
+        },
+        file,
+        role: number(&ROLES, role)
+            .or(number(&ROLES, fallback))
+            .unwrap_or(0),
+        paradigm: number(&PARADIGMS, paradigm).unwrap_or(NO_PARADIGM),
+        flags: match role {
+            "phase" => codes::PHASE_REGION,
+            "dynamic" => codes::DYNAMIC_REGION,
+            _ => 0,
+        },
+        lines: [region.line, region.end_line],
+    }
+}

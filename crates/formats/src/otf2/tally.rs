@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use rsinst_model::trace::{Communicator, CommunicatorId, Event, EventKind, Time};
-use rsinst_model::{Aggregation, Cell, Metric, MetricId, PathId, Traffic};
+use rsinst_model::{
+    Aggregation, Cell, Location, Metric, MetricId, PathId, Profile, Traffic, Value,
+};
 
 pub const NANOSECOND: f64 = 1e-9;
+/// In seconds: times that differ by less are the same.
+const ROUNDING: f64 = 1e-6;
 
 /// A metric that follows from events: its unique name and its unit.
 pub type Derived = (&'static str, &'static str);
@@ -200,6 +204,33 @@ impl<'a> Tally<'a> {
             .collect()
     }
 
+    /// Whether the events have given all of a thread's visits, times and metrics.
+    pub fn tells_all_of(&self, thread: &Location, profile: &Profile) -> bool {
+        let amount = |value: &Value| {
+            let name = &profile.metrics[value.metric.index()].name;
+            let derived = [SENT, RECEIVED, PUT, GOT]
+                .into_iter()
+                .find(|derived| derived.0 == name);
+            self.amounts.get(&(
+                value.path,
+                derived.map_or(Quantity::Counter(value.metric), Quantity::Derived),
+            ))
+        };
+        let values = thread.values.iter().filter(|value| value.amount != 0.0);
+        let agrees = |cell: &Cell| {
+            self.visits.get(&cell.path).is_some_and(|visits| {
+                visits.count == cell.visits
+                    && (visits.time as f64 * NANOSECOND - cell.time).abs() < ROUNDING
+            })
+        };
+        thread.cells.len() == self.visits.len()
+            && thread.cells.iter().all(agrees)
+            && values.clone().count() == self.amounts.len()
+            && values
+                .clone()
+                .all(|value| amount(value) == Some(&value.amount))
+    }
+
     /// Adds the thread's messages to those of its process, whose rank this is.
     pub fn add_traffic(
         &self,
@@ -210,7 +241,7 @@ impl<'a> Tally<'a> {
         for (&(communicator, peer), &(messages, bytes)) in &self.sent {
             let peers = communicators
                 .get(communicator as usize)
-                .map(|c| peers(c, rank));
+                .map(|c| c.addressed_by(rank));
             let to = peers.and_then(|peers| peers.get(peer as usize).copied());
             all.push(Traffic {
                 to,
@@ -227,15 +258,5 @@ impl<'a> Tally<'a> {
             }
             same
         });
-    }
-}
-
-/// The ranks that a member addresses in a communicator.
-pub fn peers(communicator: &Communicator, rank: Option<u32>) -> &[u32] {
-    match communicator.others.is_empty()
-        || rank.is_some_and(|rank| communicator.others.contains(&rank))
-    {
-        true => &communicator.members,
-        false => &communicator.others,
     }
 }

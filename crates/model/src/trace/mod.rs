@@ -4,13 +4,17 @@
 //! locations are numbered in the order of [`crate::Profile::locations`].
 
 mod analysed;
+mod arrows;
 mod event;
+mod merged;
 mod recorded;
 
 pub use analysed::{Analysed, Dependency};
+pub use arrows::{ArrowEnd, Arrows, Envelope};
 pub use event::{
     Collective, CommunicatorId, Event, EventKind, Message, Operation, RequestId, TeamId, Time,
 };
+pub use merged::{Merged, locations_by_process};
 pub use recorded::RecordedTrace;
 
 use crate::Damage;

@@ -12,6 +12,7 @@ use rsinst_report::terminal::harmless;
 use rsinst_report::words;
 
 use super::experiment::Choice;
+use super::export_trace::{write_otf2, write_perfetto};
 use super::output::{spare_measurement, write_file};
 
 /// Write a run in another tool's format
@@ -20,7 +21,7 @@ pub struct Arguments {
     #[arg(long, value_enum, ignore_case = true)]
     format: Format,
 
-    /// The file to write, or - for standard output; for tau, a folder
+    /// The file to write, or - for standard output; for tau and otf2, a folder
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
 
@@ -40,9 +41,9 @@ enum Format {
     Tau,
     /// A row for each call path of each thread
     Csv,
-    #[value(hide = true)]
+    /// The trace, for Vampir and Scalasca
     Otf2,
-    #[value(hide = true)]
+    /// The trace, for ui.perfetto.dev
     Perfetto,
 }
 
@@ -60,10 +61,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             write_tau(&profile, path)?;
             return Ok(note_caveats(&profile));
         }
-        Format::Otf2 | Format::Perfetto => bail!(
-            "the formats otf2 and perfetto are not supported yet: they hold traces, which this \
-             version does not record. Choose cubex, pprof, folded, tau or csv"
-        ),
+        Format::Otf2 => return Ok(note_caveats(&write_otf2(&arguments.choice, path)?)),
+        Format::Perfetto => return Ok(note_caveats(&write_perfetto(&arguments.choice, path)?)),
     };
     let profile = arguments.choice.open_analysed()?;
     if is_measurement(path, &profile) {

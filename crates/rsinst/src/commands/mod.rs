@@ -12,6 +12,7 @@ mod example;
 mod experiment;
 mod export;
 mod libwrap;
+mod export_trace;
 mod links;
 mod man;
 mod output;

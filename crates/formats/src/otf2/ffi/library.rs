@@ -88,6 +88,72 @@ functions! {
     OTF2_GlobalDefReaderCallbacks_Delete(Handle);
     OTF2_EvtReaderCallbacks_New() -> Handle;
     OTF2_EvtReaderCallbacks_Delete(Handle);
+
+    OTF2_Archive_Open(Text, Text, u8, u64, u64, u8, u8) -> Handle;
+    OTF2_Archive_Close(Handle) -> Code;
+    OTF2_Archive_SetFlushCallbacks(Handle, *const c_void, *const c_void) -> Code;
+    OTF2_Archive_SetMemoryCallbacks(Handle, *const c_void, *const c_void) -> Code;
+    OTF2_Archive_SetSerialCollectiveCallbacks(Handle) -> Code;
+    OTF2_Archive_SetCreator(Handle, Text) -> Code;
+    OTF2_Archive_SetBoolProperty(Handle, Text, bool, bool) -> Code;
+    OTF2_Archive_OpenEvtFiles(Handle) -> Code;
+    OTF2_Archive_CloseEvtFiles(Handle) -> Code;
+    OTF2_Archive_OpenDefFiles(Handle) -> Code;
+    OTF2_Archive_CloseDefFiles(Handle) -> Code;
+    OTF2_Archive_GetEvtWriter(Handle, u64) -> Handle;
+    OTF2_Archive_CloseEvtWriter(Handle, Handle) -> Code;
+    OTF2_Archive_GetDefWriter(Handle, u64) -> Handle;
+    OTF2_Archive_CloseDefWriter(Handle, Handle) -> Code;
+    OTF2_Archive_GetGlobalDefWriter(Handle) -> Handle;
+    OTF2_AttributeList_New() -> Handle;
+    OTF2_AttributeList_Delete(Handle) -> Code;
+    OTF2_AttributeList_AddUint64(Handle, u32, u64) -> Code;
+
+    OTF2_EvtWriter_Enter(Handle, Handle, u64, u32) -> Code;
+    OTF2_EvtWriter_Leave(Handle, Handle, u64, u32) -> Code;
+    OTF2_EvtWriter_CallingContextEnter(Handle, Handle, u64, u32, u32) -> Code;
+    OTF2_EvtWriter_CallingContextLeave(Handle, Handle, u64, u32) -> Code;
+    OTF2_EvtWriter_CallingContextSample(Handle, Handle, u64, u32, u32, u32) -> Code;
+    OTF2_EvtWriter_MpiSend(Handle, Handle, u64, u32, u32, u32, u64) -> Code;
+    OTF2_EvtWriter_MpiIsend(Handle, Handle, u64, u32, u32, u32, u64, u64) -> Code;
+    OTF2_EvtWriter_MpiIsendComplete(Handle, Handle, u64, u64) -> Code;
+    OTF2_EvtWriter_MpiRecv(Handle, Handle, u64, u32, u32, u32, u64) -> Code;
+    OTF2_EvtWriter_MpiIrecvRequest(Handle, Handle, u64, u64) -> Code;
+    OTF2_EvtWriter_MpiIrecv(Handle, Handle, u64, u32, u32, u32, u64, u64) -> Code;
+    OTF2_EvtWriter_MpiRequestCancelled(Handle, Handle, u64, u64) -> Code;
+    OTF2_EvtWriter_MpiCollectiveBegin(Handle, Handle, u64) -> Code;
+    OTF2_EvtWriter_MpiCollectiveEnd(Handle, Handle, u64, u8, u32, u32, u64, u64) -> Code;
+    OTF2_EvtWriter_RmaPut(Handle, Handle, u64, u32, u32, u64, u64) -> Code;
+    OTF2_EvtWriter_RmaGet(Handle, Handle, u64, u32, u32, u64, u64) -> Code;
+    OTF2_EvtWriter_RmaOpCompleteBlocking(Handle, Handle, u64, u32, u64) -> Code;
+    OTF2_EvtWriter_ThreadFork(Handle, Handle, u64, u8, u32) -> Code;
+    OTF2_EvtWriter_ThreadJoin(Handle, Handle, u64, u8) -> Code;
+    OTF2_EvtWriter_ThreadTeamBegin(Handle, Handle, u64, u32) -> Code;
+    OTF2_EvtWriter_ThreadTeamEnd(Handle, Handle, u64, u32) -> Code;
+    OTF2_EvtWriter_ThreadAcquireLock(Handle, Handle, u64, u8, u32, u32) -> Code;
+    OTF2_EvtWriter_ThreadReleaseLock(Handle, Handle, u64, u8, u32, u32) -> Code;
+    OTF2_EvtWriter_Metric(Handle, Handle, u64, u32, u8, *const u8, *const u64) -> Code;
+
+    OTF2_GlobalDefWriter_WriteClockProperties(Handle, u64, u64, u64, u64) -> Code;
+    OTF2_GlobalDefWriter_WriteParadigm(Handle, u8, u32, u8) -> Code;
+    OTF2_GlobalDefWriter_WriteAttribute(Handle, u32, u32, u32, u8) -> Code;
+    OTF2_GlobalDefWriter_WriteSystemTreeNode(Handle, u32, u32, u32, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(Handle, u32, u8) -> Code;
+    OTF2_GlobalDefWriter_WriteLocationGroup(Handle, u32, u32, u8, u32, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteLocation(Handle, u64, u32, u8, u64, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteRegion(Handle, u32, u32, u32, u32, u8, u8, u32, u32, u32, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteCallpath(Handle, u32, u32, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteCallingContext(Handle, u32, u32, u32, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteInterruptGenerator(Handle, u32, u32, u8, u8, i64, u64) -> Code;
+    OTF2_GlobalDefWriter_WriteComm(Handle, u32, u32, u32, u32, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteRmaWin(Handle, u32, u32, u32, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteMetricMember(Handle, u32, u32, u32, u8, u8, u8, u8, i64, u32) -> Code;
+    OTF2_GlobalDefWriter_WriteString(Handle, u32, Text) -> Code;
+    OTF2_GlobalDefWriter_WriteGroup(Handle, u32, u32, u8, u8, u32, u32, *const u64) -> Code;
+    OTF2_GlobalDefWriter_WriteMetricClass(Handle, u32, u8, *const u32, u8, u8) -> Code;
+    OTF2_GlobalDefWriter_WriteSystemTreeNodeProperty(Handle, u32, u32, u8, u64) -> Code;
+    OTF2_GlobalDefWriter_WriteLocationGroupProperty(Handle, u32, u32, u8, u64) -> Code;
+    OTF2_GlobalDefWriter_WriteLocationProperty(Handle, u64, u32, u8, u64) -> Code;
 }
 
 thread_local! {

@@ -6,6 +6,7 @@ pub mod reader;
 pub mod records;
 #[cfg(test)]
 mod tests;
+pub mod writer;
 
 pub use library::{Library, Unavailable};
 

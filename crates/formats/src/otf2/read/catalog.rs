@@ -8,9 +8,10 @@ use rsinst_model::{Aggregation, Metric, MetricId, PathId, Profile, Region, Regio
 
 use super::layout::{Layout, all_locations};
 use crate::otf2::codes::{self, group_kind, metric_mode, paradigm, value_type};
+use crate::otf2::extras::{self, Extras};
 use crate::otf2::ffi::definitions::{self, Frame, Group, Stored};
 use crate::otf2::ffi::records::Attributes;
-use crate::otf2::{extras, regions};
+use crate::otf2::regions;
 
 /// Times are kept within this many nanoseconds, some decades, so that no sum of them overflows.
 const LONGEST: f64 = 1e18;
@@ -20,6 +21,8 @@ pub enum Channel {
     Plain(CommunicatorId),
     /// Its records name ranks of the world instead of its own.
     Global(CommunicatorId),
+    /// An intercommunicator of an export, whose records name positions in its two groups joined.
+    Joined(CommunicatorId),
     /// `MPI_COMM_SELF`, which stands for one communicator a rank, from this id on.
     Own(CommunicatorId),
 }
@@ -58,7 +61,7 @@ pub struct Catalog {
 
 impl Catalog {
     /// Also defines the profile's regions and, for an export of rsinst's, its call tree.
-    pub fn new(stored: &Stored, layout: &Layout, is_own: bool, profile: &mut Profile) -> Self {
+    pub fn new(stored: &Stored, layout: &Layout, extras: &Extras, profile: &mut Profile) -> Self {
         let attribute = |wanted| {
             let mut all = stored.attributes.iter();
             all.find(|row| stored.text(*row.1) == wanted)
@@ -77,10 +80,11 @@ impl Catalog {
             ..Self::default()
         };
         catalog.define_regions(stored, profile);
-        if is_own {
+        if extras.has("export") {
             catalog.define_paths(stored, profile);
         }
         catalog.define_communicators(stored, layout);
+        catalog.split_intercommunicators(extras);
         catalog.define_metrics(stored);
         catalog
     }
@@ -180,6 +184,16 @@ impl Catalog {
                 }
             };
             self.channels.insert(reference, channel);
+        }
+    }
+
+    fn split_intercommunicators(&mut self, extras: &Extras) {
+        for (reference, size) in extras.first_groups() {
+            if let Some(&Channel::Plain(id)) = self.channels.get(&reference) {
+                let both = &mut self.communicators[id as usize];
+                both.others = both.members.split_off(size.min(both.members.len()));
+                self.channels.insert(reference, Channel::Joined(id));
+            }
         }
     }
 

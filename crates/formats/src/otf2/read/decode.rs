@@ -9,8 +9,9 @@ use super::layout::Source;
 use super::paths::Paths;
 use super::teams::{Beginning, EarlierForks, Teams};
 use crate::otf2::codes;
+use crate::otf2::extras::joined_offset;
 use crate::otf2::ffi::records::{Additions, CollectivePart, Place, Record};
-use crate::otf2::tally::{self, Derived, Tally, peers};
+use crate::otf2::tally::{self, Derived, Tally};
 
 /// How far down the open visits a `Leave` looks for its own.
 const MOST_SKIPPED_VISITS: usize = 256;
@@ -319,9 +320,17 @@ impl<'a> Decoder<'a> {
     /// The model's communicator, and a rank in it.
     fn addressed(&self, communicator: u32, rank: u32) -> Option<(CommunicatorId, Option<u32>)> {
         let members =
-            |id: CommunicatorId| peers(&self.catalog.communicators[id as usize], self.rank);
+            |id: CommunicatorId| self.catalog.communicators[id as usize].addressed_by(self.rank);
         Some(match *self.catalog.channels.get(&communicator)? {
             Channel::Plain(id) => (id, ((rank as usize) < members(id).len()).then_some(rank)),
+            Channel::Joined(id) => {
+                let offset = joined_offset(&self.catalog.communicators[id as usize], self.rank);
+                (
+                    id,
+                    rank.checked_sub(offset)
+                        .filter(|_| rank != codes::UNDEFINED),
+                )
+            }
             Channel::Own(first) => (first + self.rank?, (rank == 0).then_some(0)),
             Channel::Global(id) => (
                 id,

@@ -58,7 +58,7 @@ pub fn read(
     profile.run.experiment = anchor.display().to_string();
     (profile.run.number, profile.run.count) = (1, 1);
     profile.run.launched_ranks = layout.launched_ranks;
-    let catalog = Catalog::new(&stored, &layout, is_own, &mut profile);
+    let catalog = Catalog::new(&stored, &layout, &extras, &mut profile);
     profile.metrics = catalog.metrics.clone();
 
     let known = Known::of(&profile.tree);

@@ -1,7 +1,4 @@
-//! What OTF2 has no record for, kept in properties, so that an export reads back as it was.
-//!
-//! A property's name is `rsinst::KEY::N`, where N only tells those of one key apart. Numbers in a
-//! value are separated by blanks.
+//! Reads the properties back.
 
 use std::str::FromStr;
 
@@ -10,7 +7,8 @@ use rsinst_model::{
     Region, Statistic, Traffic, Value,
 };
 
-const PREFIX: &str = "rsinst::";
+use super::PREFIX;
+
 const ENDINGS: [Ending; 3] = [Ending::Running, Ending::WithoutFinalize, Ending::Abnormal];
 const FIDELITIES: [Fidelity; 2] = [Fidelity::Sampled, Fidelity::Stopped];
 
@@ -41,6 +39,12 @@ impl<'a> Extras<'a> {
 
     pub fn get<T: FromStr>(&self, key: &str) -> Option<T> {
         self.all(key).next()?.parse().ok()
+    }
+
+    /// Of a run: each intercommunicator's reference, and the size of its first group.
+    pub fn first_groups(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.rows("first_groups")
+            .filter_map(|[id, size]| Some((id.parse().ok()?, size.parse().ok()?)))
     }
 
     /// The lines of a key's values, each of `N` words.
