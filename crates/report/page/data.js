@@ -69,6 +69,38 @@
  */
 
 /**
+ * A row's longest waits or stretches of the critical path, in the order of time.
+ * @typedef {object} PackedMarks
+ * @property {number[]} gaps From the start of the one before.
+ * @property {number[]} lengths
+ * @property {number[]} states Of waits: an index into the timeline's `states`.
+ * @property {(number | null)[]} causes Of waits: the row that was waited for.
+ * @property {number[]} rest For equal parts of the run: the percentage that shorter marks cover.
+ */
+
+/**
+ * A thread or a device's queue. Its blocks follow each other from time 0, and path 0 is idle. A mix
+ * is 0 for a block in one path, and otherwise 1 plus the activities' percentages in base 101.
+ * @typedef {object} PackedRow
+ * @property {string} process
+ * @property {string} name
+ * @property {{lengths: number[], paths: number[], mixes: number[]}} blocks
+ * @property {PackedMarks} waits
+ * @property {PackedMarks} critical
+ */
+
+/**
+ * Its times are in nanoseconds.
+ * @typedef {object} Timeline
+ * @property {number} end
+ * @property {number} processStep One process in so many is shown.
+ * @property {string[]} states
+ * @property {PackedRow[]} rows
+ * @property {[fromRow: number, sent: number, toRow: number, received: number][]} messages
+ * @property {number} omittedMessages
+ */
+
+/**
  * @typedef {object} Run
  * @property {Overview} overview
  * @property {Metric[]} metrics Parents come first.
@@ -78,6 +110,7 @@
  * @property {Grid} byPath
  * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
  * @property {Matrix} matrix
+ * @property {Timeline | null} timeline
  * @property {Record<string, {lines: Record<number, string>, note: string} | undefined>} sources
  */
 

@@ -222,7 +222,7 @@ function labelBands(pen, model, layout) {
  * The smallest of 1, 2, 5, 10, 20, … that is large enough.
  * @param {number} least
  */
-function roundStep(least) {
+export function roundStep(least) {
   const power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
   return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
 }

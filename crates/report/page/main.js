@@ -10,6 +10,7 @@ import { createOverview } from "./view-overview.js";
 import { createRegions } from "./view-regions.js";
 import { createSource } from "./view-source.js";
 import { createThreads } from "./view-threads.js";
+import { TimelineView } from "./view-timeline.js";
 import { createTrees } from "./view-trees.js";
 
 /** @import { View } from "./store.js" */
@@ -27,6 +28,18 @@ const TABS = [
   { id: "communication", title: "Communication", linked: false, create: createCommunication },
   { id: "source", title: "Source", linked: true, create: createSource },
 ];
+const { timeline } = run;
+if (timeline) {
+  const create = () => new TimelineView(timeline);
+  TABS.push({ id: "timeline", title: "Timeline", linked: false, create });
+}
+
+const TIMELINE_KEYS = [
+  ["Zoom the timeline in and out", "+ −, or w s"],
+  ["Zoom to the cursor's block, and out fully", "Enter, Escape"],
+  ["Move the timeline", "a d"],
+  ["Go to the next longest wait, and back", "n N"],
+];
 
 const KEYS = [
   ["Change the view", `1 to ${TABS.length}`],
@@ -35,6 +48,7 @@ const KEYS = [
   ["Fold and unfold a tree", "← →"],
   ["Follow the hot path in the call tree", "h"],
   ["Zoom the flame graph in and out", "Enter, Escape"],
+  ...(timeline ? TIMELINE_KEYS : []),
   ["Search", "/"],
   ["Switch between light and dark", "t"],
   ["Show these keys", "?"],

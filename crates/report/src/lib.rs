@@ -8,6 +8,6 @@ pub mod score;
 pub mod terminal;
 pub mod words;
 
-pub use html::{PageOptions, write_html};
+pub use html::{Marks, PageOptions, Traced, write_html};
 pub use json::write_json;
 pub use json_diff::write_diff_json;

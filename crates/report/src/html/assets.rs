@@ -7,7 +7,7 @@ macro_rules! embed {
 }
 
 const FRAME: &str = include_str!("../../page/frame.html");
-const STYLES: &[&str] = embed!["base.css", "widgets.css", "views.css"];
+const STYLES: &[&str] = embed!["base.css", "widgets.css", "views.css", "timeline.css"];
 
 /// Each follows those that it imports. They end up in one scope, so top-level names are unique.
 const MODULES: &[&str] = embed![
@@ -30,6 +30,11 @@ const MODULES: &[&str] = embed![
     "view-threads.js",
     "view-communication.js",
     "view-source.js",
+    "timeline-data.js",
+    "timeline-bands.js",
+    "timeline-words.js",
+    "timeline-paint.js",
+    "view-timeline.js",
     "main.js",
 ];
 

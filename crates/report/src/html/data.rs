@@ -13,6 +13,7 @@ use super::matrix::Matrix;
 use super::numbering::Numbering;
 use super::overview::Overview;
 use super::source::{self, Source};
+use super::timeline::Timeline;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,6 +26,7 @@ pub struct Page<'a> {
     by_path: Grid,
     whole_run: Option<Grid>,
     matrix: Matrix,
+    timeline: Option<Timeline>,
     sources: BTreeMap<&'a str, Source>,
 }
 
@@ -94,6 +96,10 @@ impl<'a> Page<'a> {
             by_path,
             whole_run,
             matrix: Matrix::new(profile),
+            timeline: (options
+                .traced
+                .filter(|_| profile.locations().next().is_some()))
+            .map(|traced| Timeline::new(summary, &numbering, traced)),
             sources: match options.source {
                 true => source::excerpts(summary),
                 false => BTreeMap::new(),

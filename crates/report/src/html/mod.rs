@@ -12,16 +12,21 @@ mod overview;
 mod source;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
 use std::io::{self, Write};
 
 use rsinst_analysis::Summary;
 
+pub use timeline::{Marks, Traced};
+
 /// What goes into a page.
-#[derive(Clone, Copy, Debug)]
-pub struct PageOptions {
+#[derive(Clone, Copy)]
+pub struct PageOptions<'a> {
     /// Whether the source text of hot regions is read and embedded.
     pub source: bool,
+    /// What the timeline is made from.
+    pub traced: Option<&'a Traced>,
 }
 
 /// Writes the page.

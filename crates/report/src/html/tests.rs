@@ -48,7 +48,10 @@ fn page(profile: &Profile) -> (String, Json) {
     let mut bytes = Vec::new();
     write_html(
         &Summary::of(profile),
-        PageOptions { source: true },
+        PageOptions {
+            source: true,
+            traced: None,
+        },
         &mut bytes,
     )
     .unwrap();

@@ -5,6 +5,7 @@ use std::path::Path;
 use rsinst_analysis::{clocks, waits};
 use rsinst_formats::ReadError;
 use rsinst_model::Profile;
+use rsinst_model::trace::Trace;
 use rsinst_report::terminal::harmless;
 
 use super::experiment::{Choice, with_progress};
@@ -36,9 +37,17 @@ pub fn open_analysed(experiment: Option<&Path>, run: Option<usize>) -> Result<Pr
         Stored::Nothing => {}
     }
     let trace = clocks::align(&profile, trace);
-    if let Err(cause) = waits::analyse(&mut profile, &*trace, None) {
+    analyse_or_warn(&mut profile, &*trace, None);
+    Ok(profile)
+}
+
+pub fn analyse_or_warn(
+    profile: &mut Profile,
+    trace: &dyn Trace,
+    observer: Option<&mut dyn waits::Observer>,
+) {
+    if let Err(cause) = waits::analyse(profile, trace, observer) {
         let warning = format!("Wait states are left out: {cause}.");
         profile.run.warnings.insert(warning);
     }
-    Ok(profile)
 }

@@ -7,10 +7,13 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
-use rsinst_analysis::Summary;
-use rsinst_report::{PageOptions, write_html};
+use rsinst_analysis::{Summary, clocks};
+use rsinst_formats::ReadError;
+use rsinst_model::Profile;
+use rsinst_report::{Marks, PageOptions, Traced, write_html};
 
-use super::experiment::print;
+use super::analysed::{analyse_or_warn, open_analysed};
+use super::experiment::{print, with_progress};
 use super::output::{spare_measurement, write_file};
 
 /// An opener that cannot show the page gives up within this time; a browser goes on running.
@@ -30,6 +33,10 @@ pub struct Page {
     /// Keep source text out of the page
     #[arg(long)]
     no_source: bool,
+
+    /// Leave a trace's timeline out of the page, which can then use a stored analysis
+    #[arg(long)]
+    no_timeline: bool,
 }
 
 impl Page {
@@ -44,9 +51,33 @@ impl Page {
             .try_for_each(|file| spare_measurement(file, "--html"))
     }
 
-    pub fn write(&self, summary: &Summary) -> anyhow::Result<()> {
+    /// Reads a run with its analysis. If the page is to have a timeline, `traced` gets what that needs.
+    pub fn read(
+        &self,
+        experiment: &Path,
+        run: Option<usize>,
+        traced: &mut Option<Traced>,
+    ) -> Result<Profile, ReadError> {
+        if !self.is_wanted() || self.no_timeline {
+            return open_analysed(Some(experiment), run);
+        }
+        let (mut profile, trace) = with_progress(|progress| {
+            rsinst_formats::open_with_trace(Some(experiment), run, progress)
+        })?;
+        // A stored analysis has only sums, not the single waits.
+        *traced = trace.map(|trace| {
+            let trace = clocks::align(&profile, trace);
+            let mut marks = Marks::new(&profile, &*trace);
+            analyse_or_warn(&mut profile, &*trace, Some(&mut marks));
+            Traced { trace, marks }
+        });
+        Ok(profile)
+    }
+
+    pub fn write(&self, summary: &Summary, traced: Option<&Traced>) -> anyhow::Result<()> {
         let options = PageOptions {
             source: !self.no_source,
+            traced,
         };
         let experiment = Path::new(&summary.profile.run.experiment);
         let file = self.html.clone().unwrap_or_else(|| named_after(experiment));

@@ -170,10 +170,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     arguments.page.check()?;
-    let profile = arguments.square.open(&arguments.choice)?;
+    let (page, mut traced) = (&arguments.page, None);
+    let read = |path: &_, run| page.read(path, run, &mut traced);
+    let profile = arguments.square.open_by(&arguments.choice, read)?;
     let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {
-        arguments.page.write(&summary)?;
+        arguments.page.write(&summary, traced.as_ref())?;
         if !arguments.json && arguments.view().is_none() && arguments.resource().is_none() {
             return Ok(ExitCode::SUCCESS);
         }

@@ -106,6 +106,15 @@ impl std::fmt::Display for Unwritable {
 impl Flags {
     /// Post-processes the experiment and reads it.
     pub fn open(&self, choice: &Choice) -> anyhow::Result<Profile> {
+        self.open_by(choice, |path, run| open_analysed(Some(path), run))
+    }
+
+    /// As `open`. Unless runs are combined, `read` reads the one that is meant.
+    pub fn open_by(
+        &self,
+        choice: &Choice,
+        read: impl FnOnce(&Path, Option<usize>) -> Result<Profile, rsinst_formats::ReadError>,
+    ) -> anyhow::Result<Profile> {
         if !self.score
             && (self.filter.is_some() || self.counters.is_some() || !self.score_options.is_empty())
         {
@@ -127,7 +136,7 @@ impl Flags {
         let mut profile = match self.summaries.or(self.analyses) {
             Some(_) if !is_cube && choice.run.is_none() => self.combine_own_runs(&path)?,
             _ if self.score => open(Some(&path), choice.run)?,
-            _ => open_analysed(Some(&path), choice.run)?,
+            _ => read(&path, choice.run)?,
         };
         match self.leave_analysis(&path, &profile) {
             Err(error) if error.is::<Unwritable>() && *self == Self::default() => {}

@@ -1,0 +1,356 @@
+// The timeline: a row for each thread and device queue, with waits, the critical path and messages.
+
+import { run } from "./data.js";
+import { button, clamp, element, keyEntry, onKeys, panel } from "./dom.js";
+import { formatNumber } from "./format.js";
+import { select } from "./store.js";
+import { Palette } from "./timeline-bands.js";
+import { Columns, blockAt, unpackRow } from "./timeline-data.js";
+import {
+  GUTTER,
+  MOST_LINES,
+  paintRows,
+  paintStack,
+  paintSummary,
+  xOfTime,
+} from "./timeline-paint.js";
+import { describeMoment, formatLength, reductionNote } from "./timeline-words.js";
+
+/** @import { Timeline } from "./data.js" */
+/** @import { View } from "./store.js" */
+/** @import { Scene } from "./timeline-paint.js" */
+
+/** In pixels. Rows grow to fill the view; unless they are fitted, they stay tall enough to label. */
+const TIMELINE_ROW = { fitted: 1, labelled: 20, most: 72 };
+/** In nanoseconds. */
+const SHORTEST_SPAN = 100;
+/** In pixels: a shorter drag is a click. */
+const SHORTEST_DRAG = 4;
+
+/** @implements {View} */
+export class TimelineView {
+  summary = element("canvas", "summary");
+  canvas = element("canvas");
+  stack = element("canvas", "calls");
+  cursorLine = element("div", "cursor");
+  selectedRange = element("div", { class: "range", hidden: true });
+  sheet = element(
+    "div",
+    {},
+    element("div", "sight", this.canvas, this.cursorLine, this.selectedRange),
+  );
+  scroller = element(
+    "div",
+    { class: "lanes", tabindex: 0, role: "application", "aria-label": "Timeline" },
+    this.sheet,
+  );
+  readout = element("p", { class: "readout", role: "status" });
+  extent = element("span", "muted extent");
+  options = { waits: true, critical: true, messages: true, fit: true };
+  cursor = { row: 0, time: 0 };
+  /** How many of the longest waits have been visited. */
+  visitedWaits = 0;
+  isPending = false;
+  /** @type {Columns | undefined} */
+  whole;
+
+  /** @param {Timeline} timeline */
+  constructor(timeline) {
+    const rows = timeline.rows.map(unpackRow);
+    const [span, shown] = [{ from: 0, to: timeline.end }, this.options];
+    /** @type {Scene} */
+    this.scene = {
+      timeline,
+      rows,
+      span,
+      shown,
+      width: 1,
+      rowHeight: 1,
+      scroll: 0,
+      palette: new Palette(),
+    };
+    this.waits = rows.flatMap(({ waits }, row) =>
+      waits.lengths.map((length, at) => ({ row, length, start: waits.starts[at] })),
+    );
+    this.waits.sort((a, b) => b.length - a.length);
+    this.cursor.time = timeline.end / 2;
+
+    const note = element("p", "note", reductionNote(timeline, rows));
+    const body = element("div", "timeline", this.summary, this.scroller, this.stack);
+    const footer = element("footer", "moment", this.readout, timelineKey());
+    this.element = panel("Timeline", this.controls(), note, body, footer);
+    this.listenToKeys();
+    this.listenToPointer();
+    this.scroller.addEventListener("scroll", () => this.updateSoon());
+  }
+
+  controls() {
+    const { timeline, rows } = this.scene;
+    /** @type {(name: keyof TimelineView["options"], label: string) => HTMLElement} */
+    const toggle = (name, label) => {
+      const box = element("input", { type: "checkbox", checked: true });
+      box.addEventListener("change", () => {
+        this.options[name] = box.checked;
+        this.update();
+      });
+      return element("label", "field", box, label);
+    };
+    const hasWaits = this.waits.length > 0;
+    const actions = [
+      hasWaits && button("", () => this.nextWait(1), "Next longest wait"),
+      button("", () => this.zoom(0.5), "Zoom in"),
+      button("", () => this.zoom(2), "Zoom out"),
+      button("", () => this.show(0, Infinity), "Whole run"),
+    ];
+    return [
+      this.extent,
+      hasWaits && toggle("waits", "Waits"),
+      toggle("critical", "Critical path"),
+      timeline.messages.length > 0 && toggle("messages", "Messages"),
+      rows.length > 16 && toggle("fit", "Fit rows"),
+      element("span", "actions", ...actions),
+    ];
+  }
+
+  update() {
+    const { scene, scroller, cursor } = this;
+    const { rows, span, timeline } = scene;
+    const least = this.options.fit ? TIMELINE_ROW.fitted : TIMELINE_ROW.labelled;
+    scene.rowHeight = clamp(
+      Math.floor(scroller.clientHeight / rows.length),
+      least,
+      TIMELINE_ROW.most,
+    );
+    this.sheet.style.height = `${rows.length * scene.rowHeight}px`;
+    this.canvas.style.height = `${Math.min(scroller.clientHeight, rows.length * scene.rowHeight)}px`;
+    scene.scroll = Math.round(scroller.scrollTop);
+    scene.width = Math.max(scroller.clientWidth - GUTTER, 1);
+    scene.palette = new Palette();
+    if (this.whole?.width !== scene.width) {
+      const whole = new Columns({ from: 0, to: timeline.end }, scene.width, timeline.end);
+      this.whole = rows.reduce((sum, row) => sum.add(row, 1 / rows.length), whole);
+    }
+    paintSummary(this.summary, scene, this.whole);
+    const messages = paintRows(this.canvas, scene);
+    paintStack(this.stack, scene, rows[cursor.row]);
+
+    const advice = messages > MOST_LINES ? "; zoom in to see them" : "";
+    const counted =
+      messages > 0 ? `, ${formatNumber(messages)} message${messages > 1 ? "s" : ""}${advice}` : "";
+    this.extent.textContent = `${formatLength(span.to - span.from)} in sight${counted}`;
+    this.cursorLine.hidden = cursor.time < span.from || cursor.time > span.to;
+    Object.assign(this.cursorLine.style, {
+      left: `${xOfTime(scene, cursor.time)}px`,
+      top: `${cursor.row * scene.rowHeight - scene.scroll}px`,
+      height: `${scene.rowHeight}px`,
+    });
+    this.readout.textContent = describeMoment(scene, cursor);
+  }
+
+  /** Wheels and pointers send several events for each frame. */
+  updateSoon() {
+    if (this.isPending) return;
+    this.isPending = true;
+    requestAnimationFrame(() => {
+      this.isPending = false;
+      if (!this.element.hidden) this.update();
+    });
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} length
+   */
+  setSpan(from, length) {
+    const { end } = this.scene.timeline;
+    const fitting = Math.min(Math.max(length, SHORTEST_SPAN), end);
+    const start = clamp(from, 0, end - fitting);
+    this.scene.span = { from: start, to: start + fitting };
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} length
+   */
+  show(from, length) {
+    this.setSpan(from, length);
+    this.update();
+  }
+
+  /**
+   * @param {number} factor
+   * @param {number} fixed The moment that stays in its place.
+   */
+  scale(factor, fixed) {
+    const { from, to } = this.scene.span;
+    const length = Math.max((to - from) * factor, SHORTEST_SPAN);
+    this.setSpan(fixed - ((fixed - from) / (to - from)) * length, length);
+  }
+
+  /** @param {number} factor */
+  zoom(factor) {
+    const { from, to } = this.scene.span;
+    this.scale(factor, this.cursorLine.hidden ? (from + to) / 2 : this.cursor.time);
+    this.update();
+  }
+
+  /** @param {number} fraction Of the span in sight. */
+  pan(fraction) {
+    const { from, to } = this.scene.span;
+    this.show(from + fraction * (to - from), to - from);
+  }
+
+  /**
+   * Brings a moment into sight, and selects its call path for the other views.
+   * @param {number} row
+   * @param {number} time
+   */
+  moveCursor(row, time) {
+    const { rows, span, rowHeight, timeline } = this.scene;
+    this.cursor = { row: clamp(row, 0, rows.length - 1), time: clamp(time, 0, timeline.end) };
+    const length = span.to - span.from;
+    if (time < span.from || time > span.to) this.setSpan(time - length / 2, length);
+    const [top, { scrollTop, clientHeight }] = [this.cursor.row * rowHeight, this.scroller];
+    this.scroller.scrollTop = clamp(scrollTop, top + rowHeight - clientHeight, top);
+    select({ path: rows[this.cursor.row].paths[blockAt(rows[this.cursor.row], time)] ?? 0 });
+  }
+
+  /**
+   * The start and end of the block that is so many after the cursor's.
+   * @param {number} offset
+   */
+  blockBeside(offset) {
+    const row = this.scene.rows[this.cursor.row];
+    const block = clamp(blockAt(row, this.cursor.time) + offset, 0, row.paths.length - 1);
+    return [row.edges[block], row.edges[block + 1] ?? this.scene.timeline.end];
+  }
+
+  /** @param {number} offset */
+  stepAlong(offset) {
+    const [start, end] = this.blockBeside(offset);
+    this.moveCursor(this.cursor.row, (start + end) / 2);
+  }
+
+  zoomToBlock() {
+    const [start, end] = this.blockBeside(0);
+    this.show(start - (end - start) / 4, 1.5 * (end - start));
+  }
+
+  /** @param {1 | -1} direction */
+  nextWait(direction) {
+    this.visitedWaits = clamp(this.visitedWaits + direction, 1, this.waits.length);
+    const wait = this.waits[this.visitedWaits - 1];
+    if (!wait) return;
+    this.setSpan(wait.start - wait.length, 3 * wait.length);
+    this.moveCursor(wait.row, wait.start + wait.length / 2);
+  }
+
+  listenToKeys() {
+    /** @param {number} rows */
+    const stepDown = (rows) => () => this.moveCursor(this.cursor.row + rows, this.cursor.time);
+    const [zoomIn, zoomOut] = [() => this.zoom(0.5), () => this.zoom(2)];
+    onKeys(this.scroller, {
+      ArrowLeft: () => this.stepAlong(-1),
+      ArrowRight: () => this.stepAlong(1),
+      Home: () => this.stepAlong(-Infinity),
+      End: () => this.stepAlong(Infinity),
+      ArrowUp: stepDown(-1),
+      ArrowDown: stepDown(1),
+      PageUp: stepDown(-16),
+      PageDown: stepDown(16),
+      ...{ "+": zoomIn, "=": zoomIn, w: zoomIn, "-": zoomOut, s: zoomOut },
+      a: () => this.pan(-0.25),
+      d: () => this.pan(0.25),
+      n: () => this.nextWait(1),
+      N: () => this.nextWait(-1),
+      Enter: () => this.zoomToBlock(),
+      Escape: () => this.show(0, Infinity),
+    });
+  }
+
+  /** @param {MouseEvent} event */
+  pointAt({ clientX, clientY }) {
+    const { span, width, rowHeight, scroll, rows } = this.scene;
+    const corner = this.canvas.getBoundingClientRect();
+    const fraction = clamp((clientX - corner.left - GUTTER) / width, 0, 1);
+    const row = clamp(Math.floor((clientY - corner.top + scroll) / rowHeight), 0, rows.length - 1);
+    return { row, fraction, time: span.from + fraction * (span.to - span.from) };
+  }
+
+  listenToPointer() {
+    const { canvas, summary, scene, selectedRange } = this;
+    /** @type {ReturnType<TimelineView["pointAt"]> | undefined} */
+    let pressed;
+    canvas.addEventListener("pointerdown", (event) => {
+      if (event.button !== 0) return;
+      pressed = this.pointAt(event);
+      canvas.setPointerCapture(event.pointerId);
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      const point = this.pointAt(event);
+      this.readout.textContent = describeMoment(scene, point);
+      if (!pressed) return;
+      const width = Math.abs(point.fraction - pressed.fraction) * scene.width;
+      const left = xOfTime(scene, Math.min(point.time, pressed.time));
+      Object.assign(selectedRange.style, { left: `${left}px`, width: `${width}px` });
+      selectedRange.hidden = width < SHORTEST_DRAG;
+    });
+    canvas.addEventListener("pointerup", (event) => {
+      const { row, time } = this.pointAt(event);
+      if (pressed && selectedRange.hidden) this.moveCursor(row, time);
+      else if (pressed) this.show(Math.min(time, pressed.time), Math.abs(time - pressed.time));
+    });
+    canvas.addEventListener("lostpointercapture", () => {
+      pressed = undefined;
+      selectedRange.hidden = true;
+    });
+    canvas.addEventListener(
+      "pointerleave",
+      () => (this.readout.textContent = describeMoment(scene, this.cursor)),
+    );
+    canvas.addEventListener("dblclick", () => this.zoomToBlock());
+    canvas.addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
+    for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) {
+      summary.addEventListener(type, (event) => {
+        if (event.buttons !== 1) return;
+        const length = scene.span.to - scene.span.from;
+        this.setSpan(this.pointAt(event).fraction * scene.timeline.end - length / 2, length);
+        this.updateSoon();
+      });
+    }
+  }
+
+  /**
+   * Where there are rows to scroll through, the wheel zooms only with the control key.
+   * @param {WheelEvent} event
+   */
+  turnWheel(event) {
+    const { span, width } = this.scene;
+    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
+    const [across, down] = event.shiftKey
+      ? [event.deltaX + event.deltaY, 0]
+      : [event.deltaX, event.deltaY];
+    const length = span.to - span.from;
+    if (Math.abs(across) > Math.abs(down))
+      this.setSpan(span.from + (unit * across * length) / width, length);
+    else if (event.ctrlKey || this.sheet.clientHeight <= this.scroller.clientHeight) {
+      this.scale(2 ** ((unit * down) / 200), this.pointAt(event).time);
+    } else return;
+    event.preventDefault();
+    this.updateSoon();
+  }
+}
+
+function timelineKey() {
+  const titles = { mpi: "MPI", omp: "OpenMP", other: "Other libraries" };
+  const used = Object.entries(titles).filter(([kind]) => run.regions.some((r) => r.class === kind));
+  return element(
+    "span",
+    "legend",
+    keyEntry("work", "Computing, by function"),
+    ...used.map(([kind, title]) => keyEntry(`${kind}-band`, title)),
+    keyEntry("waiting", "Waiting for another thread"),
+    keyEntry("critical", "Critical path"),
+    element("span", "hint", "Drag or scroll to zoom"),
+  );
+}

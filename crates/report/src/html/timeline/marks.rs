@@ -1,0 +1,171 @@
+//! Collects waits and the critical path for the timeline, in bounded memory and in any order.
+//!
+//! A row keeps its longest marks. The others only add to the time that is covered in each of a row
+//! of equal bins.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rsinst_analysis::waits::{Observer, Wait};
+use rsinst_model::Profile;
+use rsinst_model::trace::{Time, Trace};
+use serde::Serialize;
+
+use super::Plan;
+
+/// More bins than these would be finer than marks that were too many to keep.
+const MOST_BINS: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Mark {
+    length: Time,
+    start: Time,
+    state: u8,
+    cause: usize,
+}
+
+#[derive(Clone, Default)]
+struct Kept {
+    longest: BinaryHeap<Reverse<Mark>>,
+    bins: Vec<f64>,
+}
+
+/// One kind of a row's marks, in the order of time.
+#[derive(Default, Serialize)]
+pub struct Listed {
+    /// From the start of the one before.
+    gaps: Vec<Time>,
+    lengths: Vec<Time>,
+    states: Vec<u8>,
+    /// The row that was waited for, if it is shown.
+    causes: Vec<Option<usize>>,
+    /// The percentage of each bin that marks which are not listed cover.
+    rest: Vec<u8>,
+}
+
+impl Kept {
+    fn add(&mut self, mark: Mark, most: usize, end: Time) {
+        if mark.length <= 0 {
+            return;
+        }
+        self.longest.push(Reverse(mark));
+        if self.longest.len() > most
+            && let Some(Reverse(shortest)) = self.longest.pop()
+        {
+            self.bins.resize((2 * most).min(MOST_BINS), 0.0);
+            let (count, scale) = (self.bins.len(), self.bins.len() as f64 / end as f64);
+            let [from, to] =
+                [shortest.start, shortest.start + shortest.length].map(|time| time as f64 * scale);
+            for bin in from as usize..(to.ceil() as usize).min(count) {
+                self.bins[bin] += to.min(bin as f64 + 1.0) - from.max(bin as f64);
+            }
+        }
+    }
+
+    /// `rows` is `None` for marks that have no state and no cause.
+    fn listed(&self, rows: Option<&[Option<usize>]>) -> Listed {
+        let mut marks = Vec::from_iter(self.longest.iter().map(|mark| mark.0));
+        marks.sort_by_key(|mark| mark.start);
+        let gaps = marks.iter().scan(0, |before, mark| {
+            Some(mark.start - std::mem::replace(before, mark.start))
+        });
+        let caused = marks
+            .iter()
+            .filter_map(|mark| Some((mark.state, rows?[mark.cause])));
+        let (states, causes) = caused.unzip();
+        Listed {
+            gaps: gaps.collect(),
+            lengths: marks.iter().map(|mark| mark.length).collect(),
+            states,
+            causes,
+            rest: self
+                .bins
+                .iter()
+                .map(|share| (100.0 * share.min(1.0)).round() as u8)
+                .collect(),
+        }
+    }
+}
+
+/// Hears the analysis of a trace, for the page's timeline.
+pub struct Marks {
+    pub(super) plan: Plan,
+    /// By location.
+    waits: Vec<Kept>,
+    critical: Vec<Kept>,
+}
+
+impl Marks {
+    /// The trace's clocks agree.
+    pub fn new(profile: &Profile, trace: &dyn Trace) -> Self {
+        let plan = Plan::new(profile, trace);
+        let none = vec![Kept::default(); plan.is_shown.len()];
+        Self {
+            plan,
+            waits: none.clone(),
+            critical: none,
+        }
+    }
+
+    /// A location's waits and its stretches of the critical path. `rows` is by location.
+    pub(super) fn of(&self, location: usize, rows: &[Option<usize>]) -> (Listed, Listed) {
+        (
+            self.waits[location].listed(Some(rows)),
+            self.critical[location].listed(None),
+        )
+    }
+}
+
+impl Observer for Marks {
+    fn wait(&mut self, wait: &Wait) {
+        if self.plan.is_shown[wait.location] {
+            let mark = Mark {
+                length: wait.end - wait.start,
+                start: wait.start,
+                state: wait.state as u8,
+                cause: wait.cause,
+            };
+            self.waits[wait.location].add(mark, self.plan.blocks / 2, self.plan.end);
+        }
+    }
+
+    fn critical(&mut self, location: usize, start: Time, end: Time) {
+        if self.plan.is_shown[location] {
+            let mark = Mark {
+                length: end - start,
+                start,
+                state: 0,
+                cause: 0,
+            };
+            self.critical[location].add(mark, self.plan.blocks / 2, self.plan.end);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_marks_give_way_to_long_ones_and_still_count() {
+        let mut kept = Kept::default();
+        for (start, length) in [(900, 20), (240, 15), (500, 100), (100, 10)] {
+            kept.add(
+                Mark {
+                    length,
+                    start,
+                    state: 0,
+                    cause: 0,
+                },
+                2,
+                1000,
+            );
+        }
+        let listed = kept.listed(None);
+        assert_eq!(
+            (listed.gaps, listed.lengths),
+            (vec![500, 400], vec![100, 20])
+        );
+        assert_eq!(listed.rest, [8, 2, 0, 0]);
+    }
+}
