@@ -14,9 +14,10 @@ from pathlib import Path
 import probes
 import programs
 import tracing
+import waits
 from timing import REPOSITORY, Bench
 
-PARTS = ["calls", "mpi", "openmp", "startup", "memory", "tracing", "lua"]
+PARTS = ["calls", "mpi", "openmp", "startup", "memory", "tracing", "analysis", "lua"]
 
 
 def arguments() -> argparse.Namespace:
@@ -61,6 +62,7 @@ def main() -> None:
             "startup": probes.startup,
             "memory": probes.memory,
             "tracing": tracing.visits,
+            "analysis": waits.analysis,
             "lua": programs.lua,
         }
         for part in options.parts or ([] if options.program else PARTS):

@@ -19,4 +19,5 @@ mod reading;
 mod runtime;
 mod support;
 mod tracing;
+mod waits;
 mod wrapper;
