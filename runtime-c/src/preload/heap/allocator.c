@@ -42,6 +42,7 @@ static __attribute__((noinline)) void start(void)
         rsinst_call_in_forked_child(rsinst_blocks_forget_all);
         rsinst_memos_start();
         rsinst_guards_start();
+        rsinst_heap_lottery_start();
     }
     rsinst_own_work--;
 }
@@ -61,7 +62,7 @@ static inline bool begin(rsinst_site *site, const void *caller)
         rsinst_heap_note_loading();
         return false;
     }
-    if (rsinst_own_work || !rsinst_blocks_are_kept())
+    if (rsinst_own_work || !rsinst_blocks_are_kept() || (UNLIKELY(rsinst_heap_lots) && !rsinst_heap_is_drawn()))
         return false;
     rsinst_own_work++;
     IN_ORDER();

@@ -44,6 +44,11 @@ void rsinst_heap_released(struct block block);
 /* Puts back a block that was taken from the table, but not released. */
 void rsinst_heap_keep(struct block block);
 
+/* lottery.c: unless there are no lots, an allocation is tracked only if it is drawn. */
+extern uint64_t rsinst_heap_lots;
+void rsinst_heap_lottery_start(void);
+bool rsinst_heap_is_drawn(void);
+
 /* ending.c: what is left at exit. */
 
 /* Declares the blocks that are still in use to be leaks, less those of the C and C++ libraries. */
