@@ -61,6 +61,8 @@ pub struct Image {
     pub paths: Vec<LocalPath>,
     pub values: Vec<LocalValue>,
     pub trace: Option<Parts>,
+    /// The first tick of each thread, and its last or 0.
+    pub lives: Vec<(u64, u64)>,
 }
 
 /// A node whose references hold, at the same index as its [`LocalPath`].
@@ -135,6 +137,12 @@ impl Image {
                 ..Process::default()
             },
             launched_ranks: header.size,
+            lives: Vec::from_iter(
+                records
+                    .threads
+                    .iter()
+                    .map(|t| (t.fields.u64(16), t.fields.u64(24))),
+            ),
             ..Self::default()
         }
     }

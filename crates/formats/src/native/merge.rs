@@ -79,8 +79,12 @@ impl Merger {
                 _ => {}
             }
         }
+        let merges_threads = super::relay::is_wanted(&image);
         self.keep_trace(image.trace.take(), &paths, &meanings);
         renumber(&mut image, &paths, values, extra_cells);
+        if merges_threads {
+            super::relay::merge_threads(&mut image);
+        }
         self.describe_run(&mut image);
         self.profile.processes.push(image.process);
         Ok(())

@@ -10,6 +10,7 @@ mod image;
 mod liveness;
 mod merge;
 mod records;
+mod relay;
 mod resources;
 mod timing;
 mod trace;
