@@ -10,6 +10,7 @@ mod examples;
 mod filter_cases;
 mod filters;
 mod fortran;
+mod launcher;
 mod launches;
 mod libwrap;
 mod mpi;

@@ -84,6 +84,19 @@ const CHOOSING: &[Row] = &[
     .value("LIST")
     .prepare(selection::by_local_rank),
     row(
+        &["-mp", "--memleak-prob"],
+        "Track each allocation with this chance",
+    )
+    .value("FRACTION")
+    .prepare(selection::of_allocations),
+    row(
+        &["-m", "--merge-threads"],
+        "With 1, report threads that follow one another as one",
+    )
+    .value("0|1")
+    .sets(&[("RSINST_MERGE_THREADS", "{}")])
+    .check(selection::check_merging),
+    row(
         &["-r", "--retain-recursion"],
         "Keep each level of a direct recursion in call paths",
     )

@@ -22,6 +22,8 @@ mod selection;
 mod start;
 mod store;
 mod tau;
+#[cfg(test)]
+mod tests;
 
 pub use help::{PRELOAD_USAGE, RUN_USAGE, preload_options, run_options};
 pub use opencl::opencl_platforms;

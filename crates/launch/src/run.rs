@@ -1,5 +1,6 @@
 //! `rsinst run`: the program takes this process's place.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -7,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use rsinst_runtime::find_program;
+use rsinst_runtime::{Cache, find_program};
 
 use crate::message::{note, say};
 use crate::plan::Plan;
@@ -87,12 +88,22 @@ fn through_launcher(request: &Request, options: &[OsString]) -> Result<Start> {
         let mut words = command.iter().map(|word| word.to_string_lossy());
         words.any(|word| word.contains(name))
     };
-    let settings = start::own_settings().filter(|(name, _)| !is_left_to_launcher(name));
+    let cache = env::var_os("XDG_CACHE_HOME").and(Cache::users_folder());
+    let cache = cache.map(|folder| ("RSINST_CACHE".to_owned(), folder.into_os_string()));
+    let settings = BTreeMap::from_iter(start::own_settings().chain(cache));
+    let settings = settings
+        .into_iter()
+        .filter(|(name, _)| !is_left_to_launcher(name));
     let settings = Vec::from_iter(settings.map(|setting| start::assignment(&setting)));
     let mut prefix = Vec::from_iter((!settings.is_empty()).then(|| "/usr/bin/env".into()));
     prefix.extend(settings);
     prefix.extend([env::current_exe()?.into(), "run".into()]);
-    prefix.extend(options.iter().filter(|word| *word != "--").cloned());
+    prefix.extend(
+        options
+            .iter()
+            .filter(|word| *word != "--" && *word != "-s")
+            .cloned(),
+    );
     prefix.extend(["-o".into(), folder.into(), "--".into()]);
     for program in programs.iter().rev() {
         command.splice(program.position..program.position, prefix.iter().cloned());

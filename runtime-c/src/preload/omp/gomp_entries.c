@@ -79,43 +79,39 @@ ENTRY unsigned GOMP_parallel_reductions(outlined *function, void *data, unsigned
     return size;
 }
 
-/* Waiting */
-
-static const struct libgomp *step(const struct libgomp *library, void (*record)(enum construct),
-                                  enum construct construct)
-{
-    if (library->is_measured)
-        record(construct);
-    return library;
-}
+/* Waiting. Where LLVM's library reports it as well, that report falls inside these and is left out. */
 
 #define WAIT(name, construct)                                                                                          \
     ENTRY void name(void)                                                                                              \
     {                                                                                                                  \
-        const struct libgomp *library = step(CALLERS_LIBRARY, rsinst_omp_wait, construct);                             \
+        const struct libgomp *library = CALLERS_LIBRARY;                                                               \
+        rsinst_omp_wait(construct);                                                                                    \
         REAL(library, name)();                                                                                         \
-        step(library, rsinst_omp_leave, construct);                                                                    \
+        rsinst_omp_leave(construct);                                                                                   \
     }
 
 #define CANCELLABLE_WAIT(name, construct)                                                                              \
     ENTRY bool name(void)                                                                                              \
     {                                                                                                                  \
-        const struct libgomp *library = step(CALLERS_LIBRARY, rsinst_omp_wait, construct);                             \
+        const struct libgomp *library = CALLERS_LIBRARY;                                                               \
+        rsinst_omp_wait(construct);                                                                                    \
         bool is_cancelled = REAL(library, name)();                                                                     \
-        step(library, rsinst_omp_leave, construct);                                                                    \
+        rsinst_omp_leave(construct);                                                                                   \
         return is_cancelled;                                                                                           \
     }
 
 #define EXCLUSION(start, end, construct, parameter, argument)                                                          \
     ENTRY void start(parameter)                                                                                        \
     {                                                                                                                  \
-        const struct libgomp *library = step(CALLERS_LIBRARY, rsinst_omp_wait, construct);                             \
+        const struct libgomp *library = CALLERS_LIBRARY;                                                               \
+        rsinst_omp_wait(construct);                                                                                    \
         REAL(library, start)(argument);                                                                                \
-        step(library, rsinst_omp_work, construct);                                                                     \
+        rsinst_omp_work(construct);                                                                                    \
     }                                                                                                                  \
     ENTRY void end(parameter)                                                                                          \
     {                                                                                                                  \
-        REAL(step(CALLERS_LIBRARY, rsinst_omp_leave, construct), end)(argument);                                       \
+        rsinst_omp_leave(construct);                                                                                   \
+        REAL(CALLERS_LIBRARY, end)(argument);                                                                          \
     }
 
 WAIT(GOMP_barrier, OMP_BARRIER)

@@ -1,0 +1,158 @@
+//! MPI in programs without probes, and the launchers that start them.
+
+use super::{refusal, scratch_with};
+use crate::support::{Report, Scratch, text};
+
+const SUFFIXES: [&str; 2] = [".openmpi", ".mpich"];
+
+/// Runs a line that starts two ranks of `ring`, and checks that they form one whole run.
+#[track_caller]
+pub fn ring(scratch: &Scratch, line: &str) -> Report {
+    assert_eq!(
+        scratch.run(&format!("rm -rf *.rsinst; {line}")),
+        "10\n",
+        "{line}"
+    );
+    let report = scratch.report();
+    assert_eq!(report.0["complete"], true, "{line}");
+    assert_eq!(report.0["processes"], 2, "{line}");
+    assert_eq!(report.visits("MPI_Sendrecv"), 20, "{line}");
+    assert_eq!(report.0["metrics"]["bytes_sent"], 8000, "{line}");
+    assert_eq!(report.0["metrics"]["bytes_received"], 8000, "{line}");
+    report
+}
+
+#[test]
+fn both_orders_of_launcher_and_rsinst_give_one_run_of_the_ranks() {
+    for mpi in SUFFIXES {
+        let scratch = scratch_with(&["ring.c"]);
+        scratch.run(&format!("mpicc{mpi} -O2 -g ring.c -o ring"));
+        for line in [
+            format!("mpirun{mpi} -n 2 rsinst run ./ring"),
+            format!("rsinst run mpirun{mpi} -n 2 ./ring"),
+            format!("cp ring twin; rsinst run -- mpiexec{mpi} -n 1 ./ring : -n 1 ./twin"),
+        ] {
+            let report = ring(&scratch, &line);
+            assert_eq!(report.0["run"]["count"], 1, "{line}");
+            assert_eq!(
+                report.path_visits("main > pass_on > MPI_Sendrecv"),
+                20,
+                "{line}"
+            );
+            assert_eq!(scratch.run("echo *.rsinst"), "ring.rsinst\n");
+        }
+    }
+}
+
+#[test]
+fn fortran_calls_count_once() {
+    for mpi in SUFFIXES {
+        let scratch = scratch_with(&["ring.F90"]);
+        scratch.run(&format!(
+            "mpif90{mpi} ring.F90 -o old && mpif90{mpi} -DF08 ring.F90 -o new"
+        ));
+        ring(
+            &scratch,
+            &format!("rsinst run mpirun{mpi} -n 1 ./old : -n 1 ./new"),
+        );
+    }
+}
+
+#[test]
+fn an_mpi_that_is_loaded_later_is_measured() {
+    for mpi in SUFFIXES {
+        let scratch = scratch_with(&["ring.c", "host.c"]);
+        scratch.run(&format!(
+            "gcc host.c -o host && mpicc{mpi} -shared -fPIC ring.c -o ring.so"
+        ));
+        ring(
+            &scratch,
+            &format!("mpirun{mpi} -n 2 rsinst run ./host ./ring.so"),
+        );
+
+        // The shell is the first run, and the launcher is in none.
+        scratch.write("job", format!("mpirun{mpi} -n 2 ./host ./ring.so\nexit\n"));
+        ring(&scratch, "chmod +x job; rsinst run ./job");
+        let programs = scratch.run("cat job.rsinst/*/* | strings | grep -A1 -x program");
+        assert!(programs.contains("/host"), "{programs}");
+        assert!(
+            !programs.contains("orte") && !programs.contains("hydra"),
+            "{programs}"
+        );
+    }
+}
+
+#[test]
+fn mpi4py_is_measured_on_request() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "meet.py",
+        "from mpi4py import MPI\nMPI.COMM_WORLD.Barrier()\n",
+    );
+    scratch.run("rsinst run -T mpi /usr/bin/python3 meet.py");
+    assert_eq!(scratch.report().visits("MPI_Barrier"), 1);
+}
+
+#[test]
+fn a_program_of_another_mpi_runs_unmeasured_and_says_so() {
+    let scratch = scratch_with(&["ring.c", "host.c"]);
+    scratch.run("gcc host.c -o host && mpicc.mpich -shared -fPIC ring.c -o ring.so");
+    let output =
+        scratch.attempt("MPICC=mpicc.openmpi rsinst run mpirun.mpich -n 2 ./host ./ring.so");
+    assert_eq!(text(&output.stdout), "10\n");
+    assert!(text(&output.stderr).contains("set MPICC"), "{output:?}");
+    assert_eq!(scratch.report().visits("MPI_Sendrecv"), 0);
+}
+
+#[test]
+fn an_instrumented_program_counts_each_call_once() {
+    let scratch = scratch_with(&["ring.c"]);
+    scratch.run("rsinst mpicc.openmpi ring.c -o ring");
+    ring(&scratch, "rsinst run mpirun.openmpi -n 2 ./ring");
+    // Behind another program, it meets preloaded wrappers as well as its own.
+    scratch.run("rsinst run -o behind mpirun.openmpi -n 2 env ./ring");
+    assert_eq!(scratch.report_of("behind").visits("MPI_Sendrecv"), 20);
+}
+
+#[test]
+fn ranks_get_the_settings_from_a_launcher_that_passes_no_variable() {
+    let scratch = scratch_with(&["ring.c"]);
+    let srun = "#!/bin/sh\nshift 4\nexec env -i PATH=$PATH mpirun.mpich -n 2 \"$@\"\n";
+    scratch
+        .write("srun", srun)
+        .run("chmod +x srun; mpicc.mpich ring.c -o ring");
+    let report = ring(
+        &scratch,
+        "RSINST_ADAPT=off rsinst run ./srun -J test --ntasks 2 ring",
+    );
+    assert_eq!(report.0["run"]["settings"]["RSINST_ADAPT"], "off");
+}
+
+#[test]
+fn only_the_chosen_local_ranks_are_measured() {
+    let scratch = scratch_with(&["ring.c"]);
+    scratch.run("mpicc.mpich ring.c -o ring && rsinst run -olr 0,2-5 mpirun.mpich -n 3 ./ring");
+    let report = scratch.report();
+    assert_eq!(report.0["processes"], 2);
+    assert_eq!(report.visits("MPI_Sendrecv"), 20);
+    scratch.run("rsinst run -T serial mpirun.mpich -n 2 ./ring");
+    assert_eq!(scratch.report().visits("MPI_Sendrecv"), 0);
+}
+
+#[test]
+fn without_a_compiler_mpi_is_left_out_unless_it_was_demanded() {
+    let scratch = scratch_with(&["ring.c"]);
+    scratch.run("mpicc.mpich ring.c -o ring && mkdir bin && ln -s $(command -v rsinst) bin");
+    let start = "PATH=$PWD/bin RSINST_CACHE=$PWD/cache rsinst run";
+    let output = scratch.attempt(&format!("{start} ./ring"));
+    assert_eq!(text(&output.stdout), "0\n");
+    assert!(
+        text(&output.stderr).contains("MPI calls are not measured"),
+        "{output:?}"
+    );
+    let (_, message) = refusal(&scratch, &format!("{start} -T mpi ./ring"));
+    assert!(
+        message.contains("no C compiler") && message.contains("rsinst preload"),
+        "{message}"
+    );
+}
