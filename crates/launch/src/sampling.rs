@@ -57,7 +57,7 @@ pub const FLAGS: &[Row] = &[
     .sets(&[("RSINST_SERIAL_ONLY", "1")]),
     row(
         &["-a", "--attribution"],
-        "With `flat`, record functions without their callers",
+        "`flat`: functions without their callers; `python`: Python's functions and lines",
     )
     .value("METHOD")
     .prepare(attribute),
@@ -305,7 +305,8 @@ fn check_counters(request: &Request, list: &OsStr) -> Result<()> {
 fn attribute(plan: &mut Plan, method: &OsStr) -> Result<()> {
     match &*method.to_string_lossy().to_lowercase() {
         "flat" => plan.set("RSINST_STACKS", "flat"),
-        other => bail!("-a {other}: the only method is flat"),
+        "python" => _ = plan.add_module("python")?,
+        other => bail!("-a {other}: the methods are flat and python"),
     }
     Ok(())
 }

@@ -99,6 +99,20 @@ fn is_same(region: &Region, call: &Call) -> bool {
     file_name(&region.file) == file_name(&call.file) && lines.contains(&call.line)
 }
 
+/// The short name of such a frame's record is the line at which its function starts.
+fn python_call(record: &Record) -> Option<Call> {
+    Some(Call {
+        name: record.name.clone(),
+        short_name: record.name.rsplit('.').next()?.into(),
+        identity: record.name.clone(),
+        file: record.file.clone(),
+        line: record.short_name.parse().ok()?,
+        at_file: record.file.clone(),
+        at_line: record.line,
+        ..Call::default()
+    })
+}
+
 impl Spot {
     /// The spot of a region that was entered by a probe or wrapper, or that an interpreter named.
     pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
@@ -170,6 +184,7 @@ impl Frames {
                 let library = self.symbols.module(module).map(Module::file_name);
                 (calls, library.unwrap_or_default())
             }
+            "python" => (vec![python_call(record)?], ""),
             _ => (vec![artificial("(code without a file)")], ""),
         };
         let is_in = |libraries: &[&str]| libraries.iter().any(|name| library.starts_with(name));
@@ -264,6 +279,13 @@ impl Frames {
             (spot.path, spot.function, spot.ends_in_frame) = (Some(path), Some(region), true);
         }
         spot
+    }
+
+    /// The lines that run in a frame, the innermost first.
+    pub fn lines_of(&self, id: FrameId) -> impl Iterator<Item = (&str, u32)> {
+        let calls = self.frames[id.0].calls.iter().rev();
+        let lines = calls.map(|(call, _)| (call.at_file.as_str(), call.at_line));
+        lines.filter(|&(_, line)| line > 0)
     }
 
     /// Notes a path that an interpreter's frame has led to.
