@@ -63,6 +63,13 @@ impl Merger {
         let values = values(&image, &meanings)?;
 
         let spots = self.place(&mut image, &steps);
+        super::resources::find_lines(&mut image, |local| match steps[local] {
+            Step::Frame(id) => self
+                .frames
+                .lines_of(id)
+                .find(super::resources::is_programs_own),
+            Step::Region(_) => None,
+        });
         // Nothing was recorded in a frame that has no path.
         let any_path = spots.iter().find_map(|spot| spot.path);
         let any_path = any_path.unwrap_or(PathId::new(0));

@@ -6,6 +6,7 @@ use rsinst_model::resources::{
 use rsinst_model::{Aggregation, Metric, MetricId, PathId, Process, Profile, Value};
 
 use super::header::Header;
+use super::image::Image;
 use super::records::{Entry, Records, Table};
 use super::{Fault, corrupt};
 
@@ -176,6 +177,30 @@ fn course(points: &[Point], last: u64, duration: f64) -> Vec<u64> {
         raise(point.time, until, rest);
     }
     parts
+}
+
+/// Whether a source line is not that of a system library or header. Distributions build their
+/// libraries with relative paths.
+pub fn is_programs_own(&(file, _): &(&str, u32)) -> bool {
+    const FOLDERS: [&str; 4] = ["/usr/include/", "/usr/lib/", "/include/c++/", "/lib/python"];
+    file.starts_with('/') && !FOLDERS.iter().any(|folder| file.contains(folder))
+}
+
+/// Gives each spot the nearest line on its call path. `line_of` knows that of one of the image's.
+pub fn find_lines<'a>(image: &mut Image, line_of: impl Fn(usize) -> Option<(&'a str, u32)>) {
+    let mut nearest = Vec::new();
+    for spot in image.process.resources.spots_mut() {
+        // Parents come first, so the table grows as far as it is needed.
+        for local in nearest.len()..=spot.path.index() {
+            let above = image.paths[local]
+                .parent
+                .and_then(|at| nearest[at as usize]);
+            nearest.push(line_of(local).or(above));
+        }
+        if let Some((file, line)) = nearest[spot.path.index()] {
+            (spot.file, spot.line) = (file.into(), line);
+        }
+    }
 }
 
 /// Adds what the resources say of call paths to the profile's metrics, so that every view has it.

@@ -192,9 +192,12 @@ fn describe(page: &mut Page, profile: &Profile, process: &Process, overrun: &Ove
     let allocation = allocation.map_or("before the fork".into(), |spot| place(profile, spot));
     page.paragraph(PLAIN, "  allocated: ", &allocation);
     if overrun.discovery != Discovery::Fault {
-        let note = "The write fell into the block's padding, short of the guard page, so its \
-                    place is not known.";
-        page.paragraph(FAINT, "  ", note);
+        let note = format!(
+            "The write stopped short of the guard page. To catch it in the act, run again with \
+             RSINST_HEAP_TIGHT={}.",
+            overrun.size,
+        );
+        page.paragraph(PLAIN, "  ", &note);
     }
 }
 

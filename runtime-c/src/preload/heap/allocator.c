@@ -8,8 +8,6 @@
 #define SITE(name) RSINST_RECORD("memory", "allocate", name, "")
 #define CALLER __builtin_return_address(0)
 
-enum { MALLOC_ALIGNMENT = 16 };
-
 static enum { NOT_STARTED, LOOKING_UP, LOOKED_UP, STARTED } stage;
 static bool has_arranged_ending;
 
@@ -141,12 +139,12 @@ STAND_IN(void *, malloc, (size_t size))
 {
     if (UNLIKELY(!has_arranged_ending) && has_allocator() && rsinst_blocks_are_kept() && !rsinst_own_work)
         arrange_ending();
-    ALLOCATE(malloc, (size), size, MALLOC_ALIGNMENT);
+    ALLOCATE(malloc, (size), size, USUAL_ALIGNMENT);
 }
 
 STAND_IN(void *, calloc, (size_t count, size_t size))
 {
-    ALLOCATE(calloc, (count, size), product(count, size), MALLOC_ALIGNMENT);
+    ALLOCATE(calloc, (count, size), product(count, size), USUAL_ALIGNMENT);
 }
 
 STAND_IN(void *, aligned_alloc, (size_t alignment, size_t size))
@@ -207,7 +205,7 @@ STAND_IN(void *, realloc, (void *old, size_t size));
 static void *resize(void *old, size_t size, bool may_guard)
 {
     struct guarded *guard = guard_of(old);
-    void *address = may_guard && (!old || (guard && size > 0)) ? guarded(size, MALLOC_ALIGNMENT) : NULL;
+    void *address = may_guard && (!old || (guard && size > 0)) ? guarded(size, USUAL_ALIGNMENT) : NULL;
     if (!guard)
         return address ? address : NEXT(realloc)(old, size);
     if (!address && size > 0 && !(address = NEXT(malloc)(size)))

@@ -36,6 +36,9 @@ static size_t budget; /* of blocks */
 static size_t block_count;
 static bool is_ending;
 
+/* Blocks of this size give up their alignment, and end right at the guard. */
+static size_t tight_size;
+
 /* A block takes two mappings, and a quarter of the kernel's limit is left to the program. */
 static size_t blocks_allowed(void)
 {
@@ -44,6 +47,16 @@ static size_t blocks_allowed(void)
     bool is_known = rsinst_read_file("/proc/sys/vm/max_map_count", text, sizeof text);
     size_t blocks = (is_known ? rsinst_parse_number(&digits, 10) : USUAL_MAPPING_LIMIT) / 8 * 3;
     return blocks < MOST_BLOCKS ? blocks : MOST_BLOCKS;
+}
+
+static void read_tight_size(void)
+{
+    const char *setting = rsinst_variable("RSINST_HEAP_TIGHT"), *rest = setting;
+    size_t size = setting ? rsinst_parse_number(&rest, 10) : 0;
+    if (setting && *rest)
+        WARN("RSINST_HEAP_TIGHT must be the size of a block in bytes, not ", setting);
+    else
+        tight_size = size;
 }
 
 void rsinst_guards_start(void)
@@ -62,6 +75,7 @@ void rsinst_guards_start(void)
     }
     page_size = (size_t)getpagesize();
     budget = blocks_allowed();
+    read_tight_size();
     rsinst_catch_overruns();
     rsinst_is_guarding = true;
 }
@@ -134,12 +148,14 @@ static void *map_block(size_t size, size_t alignment)
 
 void *rsinst_guarded_allocate(size_t size, size_t alignment)
 {
+    bool is_tight = alignment == USUAL_ALIGNMENT && size == tight_size;
+    alignment = alignment == USUAL_ALIGNMENT ? LEAST_ALIGNMENT : alignment;
     /* What is wrong with the arguments is for the allocator to say. */
     bool is_possible = size <= PTRDIFF_MAX && alignment >= sizeof(void *) && alignment <= page_size &&
                        (alignment & (alignment - 1)) == 0;
     if (!is_possible || !take_from_budget(size))
         return NULL;
-    void *address = map_block(size, alignment < LEAST_ALIGNMENT ? LEAST_ALIGNMENT : alignment);
+    void *address = map_block(size, is_tight ? 1 : alignment < LEAST_ALIGNMENT ? LEAST_ALIGNMENT : alignment);
     if (!address)
         __atomic_fetch_sub(&block_count, 1, __ATOMIC_RELAXED);
     return address;

@@ -66,6 +66,9 @@ struct guarded {
 
 extern bool rsinst_is_guarding;
 
+/* Stands for an alignment that the program has not asked for. */
+#define USUAL_ALIGNMENT SIZE_MAX
+
 void rsinst_guards_start(void);
 /* Zeroed memory; or null if the block must do without a guard. */
 void *rsinst_guarded_allocate(size_t size, size_t alignment);

@@ -208,6 +208,26 @@ STAND_IN(int, fclose, (FILE * stream))
     return result;
 }
 
+/* Inlined code moves characters to and from the buffer without a call, and comes here when that is full or empty. */
+static void note_inlined_calls(void)
+{
+    static bool has_noted;
+    if (!__atomic_exchange_n(&has_noted, true, __ATOMIC_RELAXED))
+        rsinst_note("warning", "the program has inlined calls such as putc_unlocked, whose bytes are not counted");
+}
+
+STAND_IN(int, __overflow, (FILE * stream, int character))
+{
+    note_inlined_calls();
+    return NEXT(__overflow)(stream, character);
+}
+
+STAND_IN(int, __uflow, (FILE * stream))
+{
+    note_inlined_calls();
+    return NEXT(__uflow)(stream);
+}
+
 /* Its time is that of another program, not of I/O. */
 STAND_IN(int, pclose, (FILE * stream))
 {
