@@ -11,13 +11,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import heap
 import probes
 import programs
 import tracing
 import waits
 from timing import REPOSITORY, Bench
 
-PARTS = ["calls", "mpi", "openmp", "startup", "memory", "tracing", "analysis", "lua"]
+PARTS = ["calls", "mpi", "openmp", "startup", "memory", "tracing", "analysis", "heap", "lua"]
 
 
 def arguments() -> argparse.Namespace:
@@ -63,6 +64,7 @@ def main() -> None:
             "memory": probes.memory,
             "tracing": tracing.visits,
             "analysis": waits.analysis,
+            "heap": heap.heap,
             "lua": programs.lua,
         }
         for part in options.parts or ([] if options.program else PARTS):

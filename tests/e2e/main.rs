@@ -17,6 +17,7 @@ mod mpi;
 mod otf2;
 mod page;
 mod reading;
+mod resources;
 mod runtime;
 mod support;
 mod tracing;
