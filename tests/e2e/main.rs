@@ -19,6 +19,7 @@ mod page;
 mod reading;
 mod resources;
 mod runtime;
+mod sampling;
 mod support;
 mod tracing;
 mod waits;

@@ -62,6 +62,8 @@ pub struct Spot {
     function: Option<RegionId>,
     ends_in_frame: bool,
     in_construct: bool,
+    /// The path and function before the frames of an OpenMP library in which this one ends.
+    before_openmp: Option<(Option<PathId>, Option<RegionId>)>,
     /// The frame whose line runs here.
     line_of: Option<FrameId>,
     /// The stack did not reach the start of its thread.
@@ -120,17 +122,22 @@ impl Spot {
         let in_construct = region.kind == "omp";
         let works =
             WORKING_ROLES.contains(&region.role.as_str()) || region.role.ends_with("sblock");
+        let (above, function) = match self.before_openmp {
+            Some(caller) if in_construct => caller,
+            _ => (self.path, self.function),
+        };
         Self {
+            before_openmp: None,
             hiding: match region.kind.as_str() {
                 "omp" if works => Hiding::Team,
                 kind if PROGRAM_KINDS.contains(&kind) => Hiding::Nothing,
                 _ => Hiding::All,
             },
-            function: (region.kind == "function").then_some(id).or(self.function),
+            function: (region.kind == "function").then_some(id).or(function),
             ends_in_frame: false,
             in_construct,
             line_of: None,
-            path: Some(profile.tree.child(self.path, id)),
+            path: Some(profile.tree.child(above, id)),
             is_incomplete: self.is_incomplete,
         }
     }
@@ -262,6 +269,8 @@ impl Frames {
             return spot;
         }
         spot.line_of = Some(id);
+        let caller = above.before_openmp.unwrap_or((above.path, above.function));
+        spot.before_openmp = frame.is_of_openmp.then_some(caller);
         if !is_hidden && (!is_anchor || has(Purpose::Outlined)) {
             spot.hiding = Hiding::Nothing;
         }

@@ -36,7 +36,6 @@ struct settings {
     unsigned count;
     bool is_delayed;
     bool is_serial_only;
-    bool may_interrupt_calls;
 };
 
 extern struct settings rsinst_sampling;
@@ -48,6 +47,7 @@ void rsinst_read_events(void);
 struct source {
     int timer;
     bool has_timer;
+    bool has_sought_help; /* of perf, for a timer that misses ticks */
     struct perf_event_mmap_page *ring;
     uint64_t count;  /* the latest in the ring */
     uint64_t booked; /* the reading up to which the amounts have been given to call paths */

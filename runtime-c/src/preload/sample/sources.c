@@ -7,6 +7,8 @@
 
 enum { SECOND = 1000000000 };
 
+static const struct perf_code task_clock = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK};
+
 /* What PERF_SAMPLE_READ puts into the ring. */
 struct reading {
     uint64_t count;
@@ -56,39 +58,51 @@ static long raise_signals(int file)
 }
 
 /* The mapping keeps the event alive. */
-static long start_perf_event(struct source *source, const struct event *event, struct perf_code code)
+static long open_ring(struct source *source, struct perf_code code, struct perf_event_attr *attributes)
 {
-    struct perf_event_attr attributes = {
-        .sample_period = event->frequency ? event->frequency : event->period,
-        .freq = event->frequency != 0,
-        .sample_type = PERF_SAMPLE_READ,
-        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-        .disabled = 1,
-    };
-    int file = rsinst_open_perf_event(code, &attributes, -1);
+    attributes->sample_type = PERF_SAMPLE_READ;
+    attributes->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attributes->disabled = 1;
+    int file = rsinst_open_perf_event(code, attributes, -1);
     if (file < 0)
         return file;
-    source->ring = rsinst_map(ring_size(), MAP_SHARED, file, 0);
+    struct perf_event_mmap_page *ring = rsinst_map(ring_size(), MAP_SHARED, file, 0);
     /* The signal for a context switch would wake the thread, and so cause the next. */
-    long error = !source->ring ? -ENOMEM : rsinst_is_scheduler_event(code) ? 0 : raise_signals(file);
+    long error = !ring ? -ENOMEM : rsinst_is_scheduler_event(code) ? 0 : raise_signals(file);
     error = error ? error : SYSTEM(ioctl, file, PERF_EVENT_IOC_ENABLE, 0);
     SYSTEM(close, file);
-    if (error)
-        rsinst_close_source(source);
-    else if (rsinst_is_scheduler_event(code))
-        NOTE_ONCE("context switches and migrations are booked where the thread's next sample found it");
-    else if (attributes.exclude_kernel)
-        NOTE_ONCE("perf may not sample the kernel here, so what happened there is booked on the next sample in the "
-                  "program; kernel.perf_event_paranoid=1 allows it");
+    if (!error)
+        source->ring = ring;
+    else if (ring)
+        SYSTEM(munmap, ring, ring_size());
     return error;
 }
 
+static long start_perf_event(struct source *source, const struct event *event, struct perf_code code)
+{
+    struct perf_event_attr attributes = {.sample_period = event->period};
+    if (event->frequency)
+        attributes = (struct perf_event_attr){.sample_freq = event->frequency, .freq = 1};
+    /* A signal makes the kernel give up a page fault that has to wait, and the second attempt must not raise one. */
+    if (code.type == PERF_TYPE_SOFTWARE && code.config == PERF_COUNT_SW_PAGE_FAULTS && event->period == 1)
+        attributes.sample_period = 2;
+    long error = open_ring(source, code, &attributes);
+    if (error)
+        return error;
+    if (rsinst_is_scheduler_event(code))
+        NOTE_ONCE("context switches and migrations are booked where the thread's next sample found it");
+    else if (attributes.exclude_kernel && event->is_time)
+        NOTE_ONCE("perf may not sample the kernel here, so short times there are booked on the next sample in the "
+                  "program; kernel.perf_event_paranoid=1 allows it");
+    return attributes.exclude_kernel && event->is_time ? start_timer(source, event) : 0;
+}
+
 /* The kernel looks at timers of processor time once in a tick. */
-static bool is_finer_than_tick(const struct event *event)
+static uint64_t tick_length(void)
 {
     struct timespec tick = {0};
     SYSTEM(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-    return event->kind == EVENT_CPUTIME && event->period < (uint64_t)tick.tv_nsec;
+    return (uint64_t)tick.tv_nsec;
 }
 
 static long start(struct source *source, const struct event *event)
@@ -96,9 +110,10 @@ static long start(struct source *source, const struct event *event)
     if (event->kind == EVENT_PERF)
         return start_perf_event(source, event, event->code);
     /* A slow tick does not justify the cost of perf at the default rate. */
-    if (event->period < SECOND / 200 && is_finer_than_tick(event)) {
-        if (!start_perf_event(source, event, (struct perf_code){PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK}))
-            return 0;
+    if (event->kind == EVENT_CPUTIME && event->period < SECOND / 200 && event->period < tick_length()) {
+        long error = start_perf_event(source, event, task_clock);
+        if (source->ring)
+            return error;
         NOTE_ONCE("perf is not available, so CPUTIME took no more than one sample in a kernel tick; times are true");
     }
     return start_timer(source, event);
@@ -107,14 +122,11 @@ static long start(struct source *source, const struct event *event)
 void rsinst_open_source(struct source *source, const struct event *event)
 {
     *source = (struct source){0};
-    source->booked = rsinst_read_source(source, event);
     long error = start(source, event);
+    source->booked = rsinst_read_source(source, event);
     static bool has_warned;
     if (error && !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
         WARN("cannot sample ", event->name, " on some threads: ", rsinst_perf_error_text(error));
-    /* A timer of processor time fires as the thread leaves the kernel. */
-    if (source->ring || event->kind == EVENT_REALTIME)
-        __atomic_store_n(&rsinst_sampling.may_interrupt_calls, true, __ATOMIC_RELAXED);
 }
 
 void rsinst_close_source(struct source *source)
@@ -164,14 +176,29 @@ static unsigned drain(struct source *source, uint64_t *lost)
     return samples;
 }
 
+/* On a crowded machine, a thread may give up its processor before every tick. Once that is seen, perf samples the
+ * program's code, and the timer only what perf has let pass in the kernel. */
+static bool is_processor_timer_due(struct source *source, const struct event *event)
+{
+    enum { MISSED_PERIODS = 3 };
+    uint64_t passed = rsinst_read_source(source, event) - source->booked;
+    if (source->ring)
+        return passed > 2 * event->period;
+    if (!source->has_sought_help && passed > MISSED_PERIODS * event->period &&
+        passed > MISSED_PERIODS * tick_length()) {
+        source->has_sought_help = true;
+        open_ring(source, task_clock, &(struct perf_event_attr){.sample_period = event->period, .exclude_kernel = 1});
+    }
+    return true;
+}
+
 unsigned rsinst_due_samples(struct source *source, const struct event *event, const siginfo_t *signal, uint64_t *lost)
 {
-    if (source->ring)
-        return drain(source, lost);
-    if (!source->has_timer || signal->si_code != SI_TIMER || signal->si_value.sival_ptr != event)
-        return 0;
+    unsigned samples = source->ring ? drain(source, lost) : 0;
+    if (samples || !source->has_timer || signal->si_code != SI_TIMER || signal->si_value.sival_ptr != event)
+        return samples;
     /* A thread that waits or has no processor stays where it is, so each period that has passed found it there. */
-    return event->kind == EVENT_REALTIME ? 1 + (unsigned)signal->si_overrun : 1;
+    return event->kind == EVENT_REALTIME ? 1 + (unsigned)signal->si_overrun : is_processor_timer_due(source, event);
 }
 
 uint64_t rsinst_read_source(const struct source *source, const struct event *event)

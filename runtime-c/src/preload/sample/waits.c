@@ -20,8 +20,7 @@ int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *timeo
 /* A program that handles the signal itself may be waiting for it. */
 static bool hold(void)
 {
-    bool holds =
-        __atomic_load_n(&rsinst_sampling.may_interrupt_calls, __ATOMIC_RELAXED) && !rsinst_program_handles_signal();
+    bool holds = rsinst_has_signal() && !rsinst_program_handles_signal();
     if (holds)
         rsinst_block_signal(true);
     return holds;
