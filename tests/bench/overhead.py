@@ -14,11 +14,23 @@ from pathlib import Path
 import heap
 import probes
 import programs
+import sampling
 import tracing
 import waits
 from timing import REPOSITORY, Bench
 
-PARTS = ["calls", "mpi", "openmp", "startup", "memory", "tracing", "analysis", "heap", "lua"]
+PARTS = [
+    "calls",
+    "mpi",
+    "openmp",
+    "startup",
+    "memory",
+    "tracing",
+    "analysis",
+    "sampling",
+    "heap",
+    "lua",
+]
 
 
 def arguments() -> argparse.Namespace:
@@ -65,6 +77,7 @@ def main() -> None:
             "tracing": tracing.visits,
             "analysis": waits.analysis,
             "heap": heap.heap,
+            "sampling": sampling.default_rate,
             "lua": programs.lua,
         }
         for part in options.parts or ([] if options.program else PARTS):
