@@ -111,7 +111,7 @@
  * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
  * @property {Matrix} matrix
  * @property {Timeline | null} timeline
- * @property {Record<string, {lines: Record<number, string>, note: string} | undefined>} sources
+ * @property {Record<string, {lines: Record<number, string>, sampled: Record<number, string>, note: string} | undefined>} sources
  */
 
 /** @type {Run} */

@@ -95,12 +95,14 @@ function codeLines(selected) {
   let previous = 0;
   return Object.entries(sourceOf(selected)?.lines ?? {}).map(([key, text]) => {
     const number = Number(key);
+    const sampled = sourceOf(selected)?.sampled[number];
     const line = element(
       "div",
       "line",
       element("span", "number", key),
       element("code", {}, ...tokens(text, syntax)),
       ...(badges.get(number) ?? []),
+      ...(sampled ? [element("span", `badge ${selected.class}`, `this line ${sampled}`)] : []),
     );
     line.classList.toggle("within", number >= selected.line && number <= lastLine);
     line.classList.toggle("after-gap", previous > 0 && number > previous + 1);

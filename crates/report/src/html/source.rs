@@ -6,12 +6,14 @@ use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use rsinst_analysis::{Summary, Totals};
+use rsinst_analysis::units::{percent, seconds};
+use rsinst_analysis::{Summary, Totals, ratio};
 use rsinst_model::{Profile, Region};
 use serde::Serialize;
 
 /// This many regions are hot by their own time, and as many with their callees'.
 const HOT_REGIONS: usize = 100;
+const HOT_LINES: usize = 300;
 const CONTEXT_LINES: usize = 4;
 const LONGEST_EXCERPT: usize = 600;
 /// The length of an excerpt where the region's last line is unknown.
@@ -31,6 +33,8 @@ const EXTENSIONS: &str = "c h i cc cp cpp cxx c++ hh hpp hxx h++ ii ipp tpp tcc 
 pub struct Source {
     /// By number.
     lines: BTreeMap<usize, String>,
+    /// What samples found on a line, by its number.
+    sampled: BTreeMap<usize, String>,
     /// Why there are no lines, or why they may be the wrong ones; else empty.
     note: String,
 }
@@ -41,10 +45,16 @@ pub fn excerpts<'a>(summary: &Summary<'a>) -> BTreeMap<&'a str, Source> {
     let mut room = TEXT_BUDGET;
     for (file, regions) in hot_regions_by_file(summary) {
         let source = match read(summary.profile, file) {
-            Ok((text, note)) => Source {
-                lines: lines_of(&text, &regions, &mut room),
-                note: note.into(),
-            },
+            Ok((text, note)) => {
+                let sampled = sampled_lines(summary, file);
+                let hot = sampled.keys().map(|&line| (line, line));
+                let spans = regions.iter().map(|region| span(region)).chain(hot);
+                Source {
+                    lines: lines_of(&text, spans, &mut room),
+                    sampled,
+                    note: note.into(),
+                }
+            }
             Err(cause) => Source {
                 note: format!("This file was not read when the page was made: {cause}."),
                 ..Source::default()
@@ -53,6 +63,33 @@ pub fn excerpts<'a>(summary: &Summary<'a>) -> BTreeMap<&'a str, Source> {
         sources.insert(file, source);
     }
     sources
+}
+
+/// A label for each of the run's hottest lines that is in this file.
+fn sampled_lines(summary: &Summary, file: &str) -> BTreeMap<usize, String> {
+    let mut times = BTreeMap::<usize, f64>::new();
+    let hottest = summary.profile.lines.iter().take(HOT_LINES);
+    for line in hottest.filter(|line| line.file == file) {
+        *times.entry(line.line as usize).or_default() += line.time;
+    }
+    let label = |time| {
+        let share = percent(ratio(time, summary.overall.measured()));
+        format!("~{} · {share}", seconds(time))
+    };
+    times
+        .into_iter()
+        .map(|(line, time)| (line, label(time)))
+        .collect()
+}
+
+/// The first and last line of a region's excerpt.
+fn span(region: &Region) -> (usize, usize) {
+    let line = region.line as usize;
+    let length = (region.end_line as usize).checked_sub(line);
+    (
+        line,
+        line + length.unwrap_or(GUESSED_EXCERPT).min(LONGEST_EXCERPT),
+    )
 }
 
 /// The hottest come first.
@@ -106,13 +143,15 @@ fn read(profile: &Profile, file: &str) -> Result<(String, &'static str), String>
     Ok((String::from_utf8_lossy(&bytes).into_owned(), note))
 }
 
-fn lines_of(text: &str, regions: &[&Region], room: &mut usize) -> BTreeMap<usize, String> {
+fn lines_of(
+    text: &str,
+    spans: impl Iterator<Item = (usize, usize)>,
+    room: &mut usize,
+) -> BTreeMap<usize, String> {
     let all: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
     let mut kept = BTreeMap::new();
-    for region in regions {
-        let line = region.line as usize;
-        let length = (region.end_line as usize).checked_sub(line);
-        let last = line + length.unwrap_or(GUESSED_EXCERPT).min(LONGEST_EXCERPT) + CONTEXT_LINES;
+    for (line, last) in spans {
+        let last = last + CONTEXT_LINES;
         for number in line.saturating_sub(CONTEXT_LINES).max(1)..=last.min(all.len()) {
             if *room > 0 && !kept.contains_key(&number) {
                 let text = printable(all[number - 1]);
