@@ -13,6 +13,7 @@ mod line;
 mod link;
 mod links;
 mod message;
+mod nvcc;
 mod options;
 mod plan;
 mod process;
@@ -50,10 +51,17 @@ pub fn run(mut words: Vec<OsString>) -> ExitCode {
         }
     };
     let spare_folder = session::private_folder();
-    if let Ok(folder) = &spare_folder {
-        annotations::provide(&mut invocation, &Cache::open(folder.path()));
-    }
-    let outcome = session::run(&invocation);
+    let outcome = if nvcc::is_named_by(&invocation) {
+        nvcc::run(
+            &invocation,
+            &words[..words.len() - invocation.words.len() - 1],
+        )
+    } else {
+        if let Ok(folder) = &spare_folder {
+            annotations::provide(&mut invocation, &Cache::open(folder.path()));
+        }
+        session::run(&invocation)
+    };
     // Neither `exec` nor death by a signal would remove it.
     drop(spare_folder);
     if let Err(Interrupted(signal)) = interrupt::check() {
