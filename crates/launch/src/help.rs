@@ -39,6 +39,11 @@ pub fn answer(request: &Request, usage: &str, tables: &[&[Row]]) -> Result<bool>
     Ok(true)
 }
 
+/// Whether this command line of `rsinst run` asks for the list of events.
+pub fn lists_events(words: &[std::ffi::OsString]) -> bool {
+    Request::parse(words.to_vec(), flags::OF_RUN).is_ok_and(|request| request.has("-L"))
+}
+
 fn options(tables: &[&[Row]]) -> String {
     let describe = |row: &Row| {
         let value = row.value.unwrap_or_default();

@@ -25,7 +25,7 @@ mod tau;
 #[cfg(test)]
 mod tests;
 
-pub use help::{PRELOAD_USAGE, RUN_USAGE, preload_options, run_options};
+pub use help::{PRELOAD_USAGE, RUN_USAGE, lists_events, preload_options, run_options};
 pub use opencl::opencl_platforms;
 pub use preload::preload;
 pub use program::Unstartable;

@@ -21,6 +21,11 @@ pub use write::{WriteError, write};
 /// What Score-P calls the anchor in an experiment folder.
 pub const ANCHOR: &str = "traces.otf2";
 
+/// Whether the OTF2 library can be loaded.
+pub fn check_library() -> Result<(), Unavailable> {
+    ffi::Library::get().map(drop)
+}
+
 /// Whether a path is named as an anchor is.
 pub fn is_anchor_name(path: &Path) -> bool {
     path.extension()

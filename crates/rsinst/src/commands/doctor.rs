@@ -8,8 +8,9 @@ use rsinst_analysis::Summary;
 use rsinst_model::Profile;
 
 use super::example::{EXAMPLES, Example, Trial, Variant, experiment_in};
+use super::features;
 
-/// Try each language with OpenMP and MPI, and say what to install for the rest
+/// Try each language with OpenMP and MPI, list the adapters, and say what to install for the rest
 #[derive(clap::Args)]
 pub struct Arguments {}
 
@@ -47,11 +48,11 @@ pub fn run(_: Arguments) -> anyhow::Result<ExitCode> {
             writeln!(out, "{verdict:8} {title:28} {detail}")?;
         }
     }
-    let Some(clock) = clock else {
-        return Ok(ExitCode::FAILURE);
-    };
-    writeln!(out, "{:8} {:28} {clock}", "works", "Clock")?;
-    Ok(ExitCode::SUCCESS)
+    if let Some(clock) = &clock {
+        writeln!(out, "{:8} {:28} {clock}", "works", "Clock")?;
+    }
+    features::describe(&mut out)?;
+    Ok(clock.map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS))
 }
 
 fn what_to_install(example: &Example, variant: Variant) -> String {

@@ -12,6 +12,7 @@ mod example;
 mod experiment;
 mod export;
 mod export_trace;
+mod features;
 mod libwrap;
 mod links;
 mod man;

@@ -17,5 +17,10 @@ pub struct Arguments {
 
 pub fn run(_: Arguments) -> anyhow::Result<ExitCode> {
     // clap would drop a leading `--`.
-    rsinst_launch::run(std::env::args_os().skip(2).collect())
+    let words = Vec::from_iter(std::env::args_os().skip(2));
+    let status = rsinst_launch::run(words.clone())?;
+    if rsinst_launch::lists_events(&words) {
+        super::features::describe(&mut std::io::stdout())?;
+    }
+    Ok(status)
 }
