@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import heap
+import libwrap
 import probes
 import programs
 import sampling
@@ -29,6 +30,7 @@ PARTS = [
     "analysis",
     "sampling",
     "heap",
+    "libwrap",
     "lua",
 ]
 
@@ -78,6 +80,7 @@ def main() -> None:
             "analysis": waits.analysis,
             "heap": heap.heap,
             "sampling": sampling.default_rate,
+            "libwrap": libwrap.calls,
             "lua": programs.lua,
         }
         for part in options.parts or ([] if options.program else PARTS):

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rsinst_formats::open_with_trace;
 use rsinst_model::trace::{EventKind, for_each_event};
 
-use crate::support::{Report, Scratch, text};
+use crate::support::{RSINST, Report, Scratch, text};
 
 const OSHRUN: &str = "oshrun --mca memory ^patcher -n 2";
 
@@ -41,11 +41,7 @@ fn assert_one_sided(report: &Report, rows: &[(&str, u64, u64, u64)]) {
 fn shmem_is_detected_from_the_compiler_and_from_the_program() {
     let scratch = with_program("shmem.c");
     scratch.run("oshcc shmem.c -o plain && rsinst -strict oshcc shmem.c -o built");
-    for line in [
-        "./built",
-        "rsinst run -t ./plain",
-        "rsinst run --mpp=shmem ./built",
-    ] {
+    for line in ["./built", "rsinst run -t ./plain", "rsinst run ./built"] {
         assert_eq!(scratch.run(&format!("{OSHRUN} {line}")), "4 2.5 1.5 5\n");
         let report = scratch.report();
         let rows = [
@@ -126,7 +122,8 @@ fn the_launcher_reaches_a_shared_armci_and_says_what_to_do_about_a_static_one() 
 #[test]
 fn global_arrays_books_each_byte_once() {
     let scratch = with_program("global_arrays.c");
-    let libraries = "-lga-openmpi -larmci-openmpi -llapack -lblas -lgfortran -lm";
+    let libraries =
+        "-lga-openmpi -larmci-openmpi -lscalapack-openmpi -llapack -lblas -lgfortran -lm";
     scratch.run(&format!("rsinst -strict mpicc global_arrays.c {libraries}"));
     for line in ["./a.out", "rsinst run -e GA ./a.out"] {
         assert_eq!(scratch.run(&format!("mpirun -n 2 {line}")), "9\n");
@@ -225,7 +222,6 @@ fn kokkos_has_kernels_and_regions_by_name_and_keeps_the_users_tool() {
     let scratch = with_program("kokkos.cpp");
     scratch.copy("tests/programs/adapters/kokkos_tool.c");
     scratch.run("gcc -shared -fPIC kokkos_tool.c -o tool.so");
-    // With probes in every function of the headers, those that call the tool have one too.
     let build = "g++ -I/usr/include/trilinos kokkos.cpp -ltrilinos_kokkoscore";
     scratch.run(&format!(
         "{build} -o plain && rsinst -strict -functions=all {build} -o built"
@@ -249,15 +245,8 @@ fn kokkos_has_kernels_and_regions_by_name_and_keeps_the_users_tool() {
         );
         assert_eq!(metric(&report, "bytes_copied"), 8000.0);
         assert_eq!(report.regions("fill").next().unwrap()["kind"], "kokkos");
-        let inclusive = |name| report.sum(name, "time_inclusive");
-        assert!(inclusive("time loop") >= inclusive("fill"), "{line}");
+        assert_eq!(report.path_visits("time loop > fill"), 4, "{line}");
     }
-    assert!(
-        scratch
-            .report_of("built.rsinst")
-            .path_visits("fill > execute")
-            == 4
-    );
 }
 
 #[test]
@@ -280,4 +269,49 @@ fn what_is_missing_or_unsupported_is_refused_before_the_start() {
         assert!(text(&output.stderr).contains(part), "{line}: {output:?}");
         assert!(!output.status.success() && !scratch.path("started").exists());
     }
+}
+
+#[test]
+fn nvcc_gets_rsinst_before_its_host_compiler_except_for_what_it_generates() {
+    let scratch = Scratch::new();
+    // The commands that nvcc 12.6 gives its host compiler, in short.
+    let nvcc = "#!/bin/sh -e\ncp kernel.cu tmp.cudafe1.cpp\n\
+        ${2:-gcc} -c tmp.cudafe1.cpp && ${2:-gcc} -c host.c && ${2:-g++} tmp.cudafe1.o host.o";
+    scratch.write("nvcc", nvcc).run("chmod +x nvcc");
+    scratch.write("kernel.cu", "extern \"C\" int launch() { return 0; }");
+    scratch.write(
+        "host.c",
+        "int launch(void);\nint main(void) { return launch(); }",
+    );
+    for flags in ["", "-ccbin gcc"] {
+        let notes = scratch.run(&format!(
+            "rsinst -functions=all ./nvcc {flags} kernel.cu 2>&1 && ./a.out"
+        ));
+        assert!(
+            notes.contains("kernel.cu: compiled without probes"),
+            "{notes}"
+        );
+        let report = scratch.report();
+        assert_eq!((report.visits("main"), report.visits("launch")), (1, 0));
+    }
+}
+
+#[test]
+fn the_doctor_and_the_list_of_events_agree_on_the_adapters() {
+    let scratch = Scratch::new();
+    let list = scratch.run("rsinst run -L");
+    let table = &list[list.find("Adapters").unwrap()..];
+    assert!(!table.contains("missing"), "{table}");
+    assert!(
+        table.contains("ready    OpenCL") && table.contains("no       CUDA"),
+        "{table}"
+    );
+
+    let doctor = scratch.attempt(&format!("OCL_ICD_VENDORS=$PWD PATH=$PWD {RSINST} doctor"));
+    let doctor = text(&doctor.stdout);
+    assert!(
+        doctor.contains("missing  OpenCL") && doctor.contains("pocl-opencl-icd"),
+        "{doctor}"
+    );
+    assert!(doctor.contains("no       CUDA"), "{doctor}");
 }

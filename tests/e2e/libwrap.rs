@@ -4,7 +4,7 @@ use crate::support::{Report, Scratch, text};
 
 const ODD: &str = "-L. -lodd -Wl,-rpath,'$ORIGIN'";
 
-/// Samples would only add noise; this event measures nothing in these programs.
+/// Without samples, which would only add noise: this event measures nothing in these programs.
 const RUN: &str = "rsinst run -e KOKKOS";
 
 /// A folder with `libodd.so`, `libodd_static.a` and their wrappers in `wrappers`, and the listing.
@@ -120,6 +120,19 @@ fn old_versions_keep_their_function_and_exceptions_end_the_call() {
         (3, 3)
     );
     assert_eq!(report.path_visits("odd_apply > odd_by_typedef"), 0);
+}
+
+#[test]
+fn a_library_is_found_below_a_plugin_that_comes_and_goes() {
+    let (scratch, _) = with_odd_library();
+    scratch.copy("tests/programs/adapters/odd_plugin.c");
+    scratch.run(&format!(
+        "gcc -shared -fPIC -DPLUGIN odd_plugin.c {ODD} -o plugin.so"
+    ));
+    scratch.run(&format!(
+        "gcc odd_plugin.c -ldl && {RUN} --libwrap wrappers ./a.out"
+    ));
+    assert_eq!(scratch.report().visits("odd_by_typedef"), 2);
 }
 
 #[test]

@@ -136,6 +136,9 @@ pub fn times_only_library_calls(summary: &Summary) -> bool {
         used.map(|(id, totals)| (summary.profile.region(id).kind.as_str(), totals.exclusive))
     };
     regions().any(|(kind, _)| is_call(kind))
+        && !regions().any(|(kind, _)| {
+            ["library", "opencl", "kokkos", "shmem", "armci", "ga"].contains(&kind)
+        })
         && !regions().any(|(kind, time)| matches!(kind, "function" | "user") && time > 0.0)
 }
 

@@ -1,7 +1,7 @@
 //! Adds the wrappers of libraries: the user's own, and those of SHMEM, ARMCI, Global Arrays and Kokkos.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use rsinst_libwrap::adapters::{self, Adapter};
@@ -60,10 +60,21 @@ fn libraries<'a>(plan: &Plan<'a>) -> &'a [PathBuf] {
     plan.program.map_or(&[], |program| &program.libraries)
 }
 
+/// The executable and its libraries.
+fn files<'a>(plan: &Plan<'a>) -> Vec<&'a Path> {
+    let executable = plan.program.map(|program| &program.executable);
+    executable
+        .into_iter()
+        .chain(libraries(plan))
+        .map(PathBuf::as_path)
+        .collect()
+}
+
 fn add_detected(plan: &mut Plan, adapter: &Adapter) {
+    let callers = files(plan);
     let mut libraries = libraries(plan).iter();
     let library = libraries.find(|file| adapter.may_be_in(file) && adapter.is_in(file));
-    match library.map(|library| adapter.module(library, &plan.cache)) {
+    match library.map(|library| adapter.module(library, &callers, &plan.cache)) {
         Some(Ok(module)) => plan.add_library(module),
         Some(Err(cause)) => plan.warnings.push(format!("{cause:#}")),
         None => {}
@@ -94,7 +105,7 @@ fn add_named(plan: &mut Plan, adapter: &Adapter) -> Result<()> {
             })?,
         },
     };
-    let module = adapter.module(&library, &plan.cache)?;
+    let module = adapter.module(&library, &[], &plan.cache)?;
     plan.add_library(module);
     Ok(())
 }

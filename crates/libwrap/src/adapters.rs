@@ -27,6 +27,9 @@ pub struct Adapter {
     /// Debian's package.
     pub package: &'static str,
     table: &'static str,
+    /// What the table's hooks call. A preloaded library must wrap these, or it would not load in a
+    /// child process that lacks them.
+    hooks_call: &'static [&'static str],
 }
 
 pub const SHMEM: Adapter = Adapter {
@@ -38,6 +41,7 @@ pub const SHMEM: Adapter = Adapter {
     driver: "oshcc",
     package: "libopenmpi-dev",
     table: include_str!("../../../spec/shmem-functions.txt"),
+    hooks_call: &["shmem_my_pe", "shmem_n_pes"],
 };
 
 pub const ARMCI: Adapter = Adapter {
@@ -49,6 +53,7 @@ pub const ARMCI: Adapter = Adapter {
     driver: "cc",
     package: "libarmci-mpi-dev",
     table: include_str!("../../../spec/armci-functions.txt"),
+    hooks_call: &[],
 };
 
 pub const GLOBAL_ARRAYS: Adapter = Adapter {
@@ -60,6 +65,7 @@ pub const GLOBAL_ARRAYS: Adapter = Adapter {
     driver: "cc",
     package: "libglobalarrays-dev",
     table: include_str!("../../../spec/ga-functions.txt"),
+    hooks_call: &["NGA_Inquire64"],
 };
 
 pub const ALL: [&Adapter; 3] = [&SHMEM, &ARMCI, &GLOBAL_ARRAYS];
@@ -107,25 +113,43 @@ impl Adapter {
         with_suffix("so").or_else(|| with_suffix("a"))
     }
 
-    /// The library to preload before this shared `library`. It is compiled on first use.
-    pub fn module(&self, library: &Path, cache: &Cache) -> Result<PathBuf> {
+    /// The library to preload before this shared `library`, which is compiled on first use. All of
+    /// SHMEM takes seconds, so it has only what `callers` use, unless they use nothing.
+    pub fn module(&self, library: &Path, callers: &[&Path], cache: &Cache) -> Result<PathBuf> {
+        let others = callers.iter().filter(|file| **file != library);
+        let others = Vec::from_iter(others.filter_map(|file| Symbols::read(file)));
+        let is_used = |symbol: &String| others.iter().any(|file| file.used.contains(symbol));
+        let mut symbols = Symbols::read(library).unwrap_or_default();
+        if symbols.defined.keys().any(is_used) {
+            let is_needed =
+                |symbol: &String| is_used(symbol) || self.hooks_call.contains(&&**symbol);
+            symbols.defined.retain(|symbol, _| is_needed(symbol));
+        }
         let stamp = fs::metadata(library).and_then(|file| file.modified()).ok();
-        let folder = cache.entry(self.name, &(library, stamp), |folder| -> Result<()> {
-            let compilers = ["cc", "gcc", "clang", self.driver];
-            let compiler = compilers.iter().find(|name| find_program(name.as_ref()).is_some());
-            let toolchain = toolchain(compiler.context(
-                "there is no C compiler here; install gcc, or run `rsinst preload` where there is one",
-            )?);
-            let folders = driver_line(&crate::folder::toolchain(self.driver), cache)?.include_folders;
-            let recipe = self.recipe(&[folders_beside(library), folders].concat(), library, cache)?;
-            let symbols = Symbols::read(library).unwrap_or_default();
-            let workshop = self.workshop(&recipe, &toolchain, cache)?;
-            let listing = workshop.module(&self.select(&symbols), folder)?;
-            ensure!(!listing.wrapped.is_empty(), "{} does not belong to {}", self.header, library.display());
-            Ok(())
-        });
+        let key = (library, stamp, &symbols.defined, self.table);
+        let build = |folder: &Path| self.build(library, &symbols, folder, cache);
+        let folder = cache.entry_in_turn(self.name, &key, build);
         let folder = folder.with_context(|| format!("cannot measure {}", self.title))?;
         Ok(folder.join(module_name(self.name)))
+    }
+
+    fn build(&self, library: &Path, symbols: &Symbols, folder: &Path, cache: &Cache) -> Result<()> {
+        let mut compilers = ["cc", "gcc", "clang", self.driver].into_iter();
+        let compiler = compilers.find(|name| find_program(name.as_ref()).is_some());
+        let compiler = toolchain(compiler.context(
+            "there is no C compiler here; install gcc, or run `rsinst preload` where there is one",
+        )?);
+        let folders = driver_line(&toolchain(self.driver), cache)?.include_folders;
+        let recipe = self.recipe(&[folders_beside(library), folders].concat(), library, cache)?;
+        let workshop = self.workshop(&recipe, &compiler, cache)?;
+        let listing = workshop.module(&self.select(symbols), folder)?;
+        ensure!(
+            !listing.wrapped.is_empty(),
+            "{} does not belong to {}",
+            self.header,
+            library.display()
+        );
+        Ok(())
     }
 
     /// Those of a library's functions that the table has.

@@ -117,7 +117,7 @@ impl Folder {
             return Ok(file);
         }
         let key = (&self.recipe, &self.functions, stamp);
-        let folder = cache.entry("libwrap", &key, |folder| -> Result<()> {
+        let folder = cache.entry_in_turn("libwrap", &key, |folder| -> Result<()> {
             if is_current {
                 fs::copy(&file, folder.join(&name)).map_err(Error::at(&file))?;
             } else {

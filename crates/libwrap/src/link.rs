@@ -198,6 +198,11 @@ impl Link<'_> {
         let name = format!("rsinst-wrappers-{}.o", addition.arguments.len());
         let object = self.scratch.join(name);
         let listing = workshop.object(&selection, Route::Linked, &object)?;
+        for (name, reason) in &listing.left_out {
+            addition
+                .notes
+                .push(format!("{name} is not measured: {reason}"));
+        }
         addition.arguments.push(object.into());
         for symbol in listing.wrapped.values() {
             addition.wrap(symbol);

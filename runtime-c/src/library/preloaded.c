@@ -5,26 +5,36 @@
 #include "core/text.h"
 #include "library/address.h"
 
-static void *base_of(const void *address)
+static void *find_symbol(void *handle, const struct rsinst_wrapped *function)
 {
-    Dl_info place;
-    return dladdr(address, &place) ? place.dli_fbase : NULL;
+#ifdef __GLIBC__
+    void *found = function->version ? dlvsym(handle, function->symbol, function->version) : NULL;
+    if (found)
+        return found;
+#endif
+    return dlsym(handle, function->symbol);
 }
 
+/* The address is kept, so its library is made to stay. A search from the start finds the wrapper itself. */
 static void *look_up(void *handle, const struct rsinst_wrapped *function)
 {
-    void *found = function->version ? dlvsym(handle, function->symbol, function->version) : NULL;
-    found = found ? found : dlsym(handle, function->symbol);
-    return found && base_of(found) != base_of(function) ? found : NULL;
+    Dl_info own, place;
+    void *found = find_symbol(handle, function);
+    if (!found || !dladdr(found, &place) || !dladdr(function, &own))
+        return found;
+    if (place.dli_fbase == own.dli_fbase)
+        return NULL;
+    dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return found;
 }
 
-/* A library that has the function stays loaded, because its address is kept. */
 static void *look_in(const char *library, int flags, const struct rsinst_wrapped *function)
 {
     void *handle = dlopen(library, RTLD_LAZY | flags);
-    void *found = handle ? look_up(handle, function) : NULL;
-    if (handle && !found)
-        dlclose(handle);
+    if (!handle)
+        return NULL;
+    void *found = look_up(handle, function);
+    dlclose(handle);
     return found;
 }
 

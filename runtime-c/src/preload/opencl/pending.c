@@ -164,7 +164,8 @@ static void discard(struct queue *queue, struct pending **link)
 /* Stopping at the first unfinished command keeps the cost of a long queue linear. */
 static void collect(struct queue *queue, bool goes_on)
 {
-    if (__atomic_exchange_n(&queue->is_being_collected, true, __ATOMIC_ACQUIRE))
+    if (!__atomic_load_n(&queue->first, __ATOMIC_RELAXED) ||
+        __atomic_exchange_n(&queue->is_being_collected, true, __ATOMIC_ACQUIRE))
         return;
     int saved = errno;
     struct pending **link = &queue->first;
