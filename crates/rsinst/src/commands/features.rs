@@ -42,6 +42,7 @@ const FEATURES: &[Feature] = &[
     feature("File I/O", "-e IO", "glibc 2.36", Need::Nothing),
     feature("Heap", "-e MEMLEAK", "glibc 2.36", Need::Nothing),
     feature("POSIX threads", "-e PTHREAD_WAIT", "glibc 2.36", Need::Nothing),
+    feature("Python", "-a python", "CPython 3.11 and 3.13", Need::Nothing),
     feature("Any C library", "--libwrap DIR", "zlib 1.2.13, reference CBLAS 3.11", Need::Found(compiler)),
     feature("OpenCL", "-e gpu=opencl", "PoCL 3.1 on the processor; no GPU", Need::Found(opencl)),
     feature("OpenSHMEM", "--mpp=shmem", "Open MPI 4.1", Need::Library(&SHMEM)),
