@@ -32,8 +32,7 @@ record! {
 
 #[inline]
 pub fn send_step(steps: &mut Outbox, end: Time, step: &Step, delays: &[(Slot, Time)]) {
-    steps.send_with(ADDRESS, (-end, 0), |out| {
-        step.write(out);
+    steps.send_with(ADDRESS, (-end, 0), step, |out| {
         delays.iter().for_each(|delay| delay.write(out));
     });
 }

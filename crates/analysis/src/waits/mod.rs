@@ -12,6 +12,7 @@
 //! | `backward` | run | the costs of delays, and the critical path |
 
 mod backward;
+mod batches;
 mod blame;
 mod collectives;
 mod digest;
@@ -46,6 +47,7 @@ pub use observer::{Observer, Wait};
 pub use results::Results;
 use stages::{Stages, Worker};
 pub use state::State;
+use store::Scratch;
 pub use transport::{Alone, Transport};
 
 /// Analyses a trace whose clocks agree, and adds the results to its profile as metrics. It fails
@@ -79,6 +81,7 @@ pub fn compute(
     let observer = observer.map(Mutex::new);
     let stages = Stages {
         layout: &Layout::new(profile, trace.definitions()),
+        scratch: &Scratch::default(),
         trace,
         transport,
         observer: observer.as_ref(),

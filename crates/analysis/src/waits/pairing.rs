@@ -8,7 +8,7 @@ use super::collectives::{self, Part, Shape};
 use super::layout::{EVERYONE, Layout, LocationId, ProcessId};
 use super::messages::{self, Channel, End};
 use super::scan::Parts;
-use super::store::wire::{Fields, Wire, record};
+use super::store::wire::{Fields, Sink, Wire, record};
 use super::store::{Inbox, Key, Outbox, Slot};
 use super::tally::{Figure, Tally};
 
@@ -85,7 +85,7 @@ pub enum Action {
 }
 
 impl Wire for Action {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Sink) {
         match *self {
             Self::Send(envelope, request) => (0_u8, (envelope, request)).write(out),
             Self::SendDone(request) => (1_u8, request).write(out),
@@ -141,7 +141,7 @@ pub struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     /// For the process of `location`, in whose name it sends.
-    pub fn new(layout: &'a Layout<'a>, parts: &'a Parts, location: LocationId) -> Self {
+    pub fn new(layout: &'a Layout<'a>, parts: &'a Parts<'a>, location: LocationId) -> Self {
         Self {
             layout,
             process: layout.processes[location as usize],

@@ -2,8 +2,9 @@
 //! and sends its part in each message, collective operation and team to where the parts meet.
 
 use rsinst_model::PathId;
-use rsinst_model::trace::{Collective, Event, EventKind, Time, Trace};
+use rsinst_model::trace::{Collective, Event, EventKind, Events, Time};
 
+use super::batches;
 use super::collectives::Shape;
 use super::layout::{Class, EVERYONE, Layout, LocationId};
 use super::membership::Memberships;
@@ -15,12 +16,12 @@ use super::teams::Arrival;
 use super::timeline::{HORIZON, Recorder, Timeline};
 
 /// What the first stage sends.
-pub struct Parts {
-    pub messages: Mail,
-    pub collectives: Mail,
-    pub teams: Mail,
+pub struct Parts<'a> {
+    pub messages: Mail<'a>,
+    pub collectives: Mail<'a>,
+    pub teams: Mail<'a>,
     /// For a process whose threads share MPI, their actions.
-    pub shared: Mail,
+    pub shared: Mail<'a>,
 }
 
 /// An open visit.
@@ -61,7 +62,7 @@ struct Scan<'a, 't> {
 
 pub fn scan(
     layout: &Layout,
-    trace: &dyn Trace,
+    (reader, reads_ahead): (&mut dyn Events, bool),
     parts: &Parts,
     timeline: &mut Timeline,
     worker: &mut Worker,
@@ -85,17 +86,15 @@ pub fn scan(
         },
         memberships: Memberships::new(parts.teams.outbox(sender), location, process),
     };
-    let (mut reader, mut batch) = (trace.events(location as usize), Vec::new());
-    reader.read(&mut batch);
-    if let Some(event) = batch.first() {
-        timeline.first = event.time.clamp(-HORIZON, HORIZON);
-    }
-    while !batch.is_empty() {
+    let mut first = None;
+    batches::for_each(reader, reads_ahead, |batch| {
+        first = first.or(batch
+            .first()
+            .map(|event| event.time.clamp(-HORIZON, HORIZON)));
         worker.tally.count(Figure::Events, batch.len());
-        batch.iter().for_each(|event| scan.take(event));
-        batch.clear();
-        reader.read(&mut batch);
-    }
+        scan.take_all(batch);
+    });
+    timeline.first = first.unwrap_or(HORIZON);
     timeline.finalized = scan.finish(&mut worker.tally);
     if let Some(damage) = reader.damage() {
         (worker.tally.truncated).insert(location, (damage.file, damage.cause));
@@ -107,16 +106,50 @@ pub fn scan(
 }
 
 impl Scan<'_, '_> {
-    #[inline]
-    fn take(&mut self, event: &Event) {
-        self.now = event.time.min(HORIZON).max(self.now);
-        match event.kind {
-            EventKind::Enter(path) => self.enter(path),
-            EventKind::Leave(_) => self.leave(),
-            ref other => self.take_other(other),
+    #[inline(never)]
+    fn take_all(&mut self, mut events: &[Event]) {
+        while let Some(event) = events.split_off_first() {
+            self.advance_to(event.time);
+            match (
+                &event.kind,
+                events.first().map(|next| (&next.kind, next.time)),
+            ) {
+                (&EventKind::Enter(path), Some((EventKind::Leave(_), left)))
+                    if self.is_quiet(path) =>
+                {
+                    self.visit_leaf(path, left);
+                    events.split_off_first();
+                }
+                (&EventKind::Enter(path), _) => self.enter(path),
+                (EventKind::Leave(_), _) => self.leave(),
+                (other, _) => self.take_other(other),
+            }
         }
     }
 
+    #[inline(always)]
+    fn advance_to(&mut self, time: Time) {
+        self.now = time.min(HORIZON).max(self.now);
+    }
+
+    /// Whether a visit that began now would concern no other thread.
+    #[inline(always)]
+    fn is_quiet(&self, path: PathId) -> bool {
+        self.layout.classes.get(path.index()) == Some(&Class::Plain)
+            && self.meetings == 0
+            && !self.memberships.is_at_region(self.frames.len())
+    }
+
+    /// A shortcut for the commonest kind of visit, which is quiet and holds no events.
+    #[inline(always)]
+    fn visit_leaf(&mut self, path: PathId, left: Time) {
+        self.recorder.switch(self.now, slot_of(path));
+        self.advance_to(left);
+        let outer = self.frames.last().map_or(NOWHERE, |outer| outer.slot);
+        self.recorder.switch(self.now, outer);
+    }
+
+    #[inline(never)]
     fn take_other(&mut self, kind: &EventKind) {
         let now = self.now;
         match *kind {
@@ -142,7 +175,7 @@ impl Scan<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, path: PathId) {
         let (slot, class) = match self.layout.classes.get(path.index()) {
             Some(&class) => (slot_of(path), class),
@@ -168,6 +201,7 @@ impl Scan<'_, '_> {
     /// A worker that wakes late delays its team, and the parallel region is to blame. Its time
     /// since its last region goes there on the tape, of which intervals see only the part since
     /// the fork.
+    #[inline(never)]
     fn enter_parallel(&mut self, slot: Slot) {
         let is_worker = self.memberships.enter_region(slot, self.now);
         if is_worker && self.frames.is_empty() {
@@ -176,7 +210,7 @@ impl Scan<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self) {
         let Some(frame) = self.frames.pop() else {
             return;
@@ -197,6 +231,7 @@ impl Scan<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn leave_meeting(&mut self, frame: &Frame) {
         self.meetings -= 1;
         let shape = match frame.class {

@@ -187,8 +187,7 @@ fn claim(
         waited: timeline.work(since, wait.start, &mut worker.vector),
     };
     timeline.note_wait(slot, wait.start, wait.end);
-    claims.send_with(wait.cause.into(), (wait.end, 0), |out| {
-        claim.write(out);
+    claims.send_with(wait.cause.into(), (wait.end, 0), &claim, |out| {
         (worker.vector).drain(|slot, amount| (slot, amount).write(out));
     });
 }

@@ -35,27 +35,28 @@ enum Desk {
 impl Desk {
     /// A name that no other job has which writes to the same address.
     fn sender(self, address: Address) -> Address {
-        address ^ (self as Address + 1) << 30
+        address ^ ((self as Address + 1) << 30)
     }
 }
 
 pub struct Stages<'a, 'o> {
     pub layout: &'a Layout<'a>,
+    pub scratch: &'a Scratch,
     pub trace: &'a dyn Trace,
     pub transport: &'a mut dyn Transport,
     pub observer: SharedObserver<'a, 'o>,
     pub workers: Vec<Worker>,
 }
 
-impl Stages<'_, '_> {
+impl<'a> Stages<'a, '_> {
     /// The first rank returns the sums of all.
     pub fn run(mut self) -> io::Result<Option<Tally>> {
         let (layout, observer) = (self.layout, self.observer);
-        let scratch = Scratch::default();
+        let scratch = self.scratch;
         let (rank, ranks) = (self.transport.rank(), self.transport.size());
         let own = (0..).zip(&layout.processes);
         let own = own.filter(|&(_, &process)| layout.reader_of(process, ranks) == rank);
-        let mut timelines: Vec<_> = own.map(|(id, _)| Timeline::new(id, &scratch)).collect();
+        let mut timelines: Vec<_> = own.map(|(id, _)| Timeline::new(id, scratch)).collect();
 
         let parts = self.read(&mut timelines)?;
         scratch.check()?;
@@ -79,12 +80,13 @@ impl Stages<'_, '_> {
         self.add_up()
     }
 
-    fn mail(&self) -> Mail {
-        Mail::new(self.layout.locations())
+    fn mail(&self) -> Mail<'a> {
+        Mail::new(self.scratch, self.layout.locations())
     }
 
-    fn read(&mut self, timelines: &mut [Timeline]) -> io::Result<[Mail; 3]> {
+    fn read(&mut self, timelines: &mut [Timeline]) -> io::Result<[Mail<'a>; 3]> {
         let (layout, trace) = (self.layout, self.trace);
+        let reads_ahead = 2 * timelines.len() <= self.workers.len();
         let mut parts = Parts {
             messages: self.mail(),
             collectives: self.mail(),
@@ -92,7 +94,8 @@ impl Stages<'_, '_> {
             shared: self.mail(),
         };
         self.share_out(timelines.iter_mut(), |timeline, worker| {
-            scan(layout, trace, &parts, timeline, worker);
+            let events = &mut *trace.events(timeline.location as usize);
+            scan(layout, (events, reads_ahead), &parts, timeline, worker);
         });
         let shared = std::mem::replace(&mut parts.shared, self.mail());
         let shared = shared.deliver(&mut Alone, |_| 0)?;
@@ -104,7 +107,7 @@ impl Stages<'_, '_> {
     }
 
     /// Returns the notices to the locations.
-    fn meet(&mut self, [ends, parts, stints]: [Mail; 3], steps: &Mail) -> io::Result<Mail> {
+    fn meet(&mut self, [ends, parts, stints]: [Mail; 3], steps: &Mail) -> io::Result<Mail<'a>> {
         let (layout, ranks) = (self.layout, self.transport.size());
         // Of two processes, the first and the second take turns.
         let of_pair = |pair: Address| {
@@ -152,7 +155,7 @@ impl Stages<'_, '_> {
     }
 
     /// Returns the stretches of the critical path.
-    fn walk_back(&mut self, steps: Mail, timelines: &[Timeline]) -> io::Result<Mail> {
+    fn walk_back(&mut self, steps: Mail, timelines: &[Timeline]) -> io::Result<Mail<'a>> {
         let finish = self.finish(timelines)?;
         let steps = steps.deliver(self.transport, |_| 0)?;
         let stretches = self.mail();

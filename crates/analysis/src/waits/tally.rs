@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::State;
 use super::layout::LocationId;
-use super::store::wire::{Fields, Wire, choice};
+use super::store::wire::{Fields, Sink, Wire, choice};
 use super::store::{NOWHERE, Slot};
 
 choice! {
@@ -45,7 +45,7 @@ pub enum Quantity {
 }
 
 impl Wire for Quantity {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Sink) {
         match *self {
             Self::Wait(state) => (0_u8, state).write(out),
             Self::Caused(state) => (1_u8, state).write(out),

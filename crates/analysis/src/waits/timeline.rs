@@ -9,7 +9,7 @@ use super::store::{NOWHERE, Scratch, Slot, Tape, Vector};
 pub const HORIZON: Time = 1 << 60;
 
 /// So many changes of call path after a meeting with other threads are kept one by one.
-const EXACT_CHANGES: u32 = 32;
+const EXACT_CHANGES: u32 = 6;
 
 pub struct Timeline<'a> {
     pub location: LocationId,
@@ -28,8 +28,8 @@ impl<'a> Timeline<'a> {
             location,
             first: HORIZON,
             finalized: None,
-            activity: Tape::new(scratch),
-            waits: Tape::new(scratch),
+            activity: Tape::new(scratch, location.into()),
+            waits: Tape::new(scratch, location.into()),
         }
     }
 
@@ -86,7 +86,7 @@ impl<'a, 't> Recorder<'a, 't> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn switch(&mut self, time: Time, slot: Slot) {
         if self.exact_changes > 0 {
             self.exact_changes -= 1;

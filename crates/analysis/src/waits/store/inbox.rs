@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 
 use super::mail::{Bundle, HEADER, header};
 use super::wire::Fields;
@@ -10,6 +9,27 @@ use super::{Key, Scratch};
 
 /// Besides two for each sender, so many bundles may be in memory.
 const SPARE_BUNDLES: usize = 64;
+
+/// A bundle's next key and its position, as one number that sorts as they do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn(i128);
+
+impl Turn {
+    #[inline]
+    fn new(key: Key, bundle: u32) -> Self {
+        Self(i128::from(key.0) << 64 | i128::from(key.1) << 32 | i128::from(bundle))
+    }
+
+    #[inline]
+    fn key(self) -> Key {
+        ((self.0 >> 64) as i64, (self.0 >> 32) as u32)
+    }
+
+    #[inline]
+    fn bundle(self) -> u32 {
+        self.0 as u32
+    }
+}
 
 #[derive(Clone, Default)]
 struct Cursor {
@@ -25,8 +45,9 @@ pub struct Inbox<'a> {
     /// By sender and number.
     bundles: &'a [Bundle],
     cursors: Vec<Cursor>,
-    /// The next key of each unfinished bundle, with the bundle's position.
-    order: BinaryHeap<Reverse<(Key, u32)>>,
+    /// The turn of the bundle with the next record, and those of the other unfinished ones.
+    next: Option<Turn>,
+    later: BinaryHeap<Reverse<Turn>>,
     /// The length of the record that was handed out last.
     handed_out: u32,
     loaded: Vec<u32>,
@@ -47,11 +68,15 @@ impl<'a> Inbox<'a> {
             unfinished.push(own.len() as u32);
         }
         let firsts = bundles.iter().zip(0..);
+        let mut later: BinaryHeap<_> = firsts
+            .map(|(b, at)| Reverse(Turn::new(b.first, at)))
+            .collect();
         Self {
             scratch,
             bundles,
             cursors,
-            order: firsts.map(|(b, at)| Reverse((b.first, at))).collect(),
+            next: later.pop().map(|turn| turn.0),
+            later,
             handed_out: 0,
             loaded: Vec::new(),
             senders_left: unfinished.len(),
@@ -65,13 +90,12 @@ impl<'a> Inbox<'a> {
         if self.handed_out > 0 {
             self.advance();
         }
-        self.order.peek().map(|next| next.0.0)
+        self.next.map(Turn::key)
     }
 
     #[inline]
     pub fn receive(&mut self) -> Option<(Key, Fields<'_>)> {
-        self.peek()?;
-        let Reverse((key, at)) = *self.order.peek()?;
+        let (key, at) = (self.peek()?, self.next?.bundle());
         if self.cursors[at as usize].bytes.is_empty() {
             self.load(at)?;
         }
@@ -105,21 +129,33 @@ impl<'a> Inbox<'a> {
     #[inline]
     fn advance(&mut self) {
         let length = std::mem::take(&mut self.handed_out);
-        let Some(mut top) = self.order.peek_mut() else {
+        let Some(at) = self.next.map(Turn::bundle) else {
             return;
         };
-        let cursor = &mut self.cursors[top.0.1 as usize];
+        let cursor = &mut self.cursors[at as usize];
         cursor.position += length;
-        match &cursor.bytes[cursor.position as usize..] {
-            [] => {
-                PeekMut::pop(top);
-                cursor.bytes = Vec::new();
-                let unfinished = &mut self.unfinished[cursor.sender as usize];
-                *unfinished -= 1;
-                self.senders_left -= usize::from(*unfinished == 0);
-            }
-            rest => top.0.0 = header(rest).1,
+        let rest = &cursor.bytes[cursor.position as usize..];
+        if rest.is_empty() {
+            return self.finish(at);
         }
+        let mut turn = Turn::new(header(rest).1, at);
+        if self.later.peek().is_some_and(|other| other.0 < turn)
+            && let Some(mut other) = self.later.peek_mut()
+        {
+            std::mem::swap(&mut other.0, &mut turn);
+        }
+        self.next = Some(turn);
+    }
+
+    #[cold]
+    fn finish(&mut self, at: u32) {
+        let cursor = &mut self.cursors[at as usize];
+        cursor.bytes = Vec::new();
+        self.bundles[at as usize].release(self.scratch);
+        let unfinished = &mut self.unfinished[cursor.sender as usize];
+        *unfinished -= 1;
+        self.senders_left -= usize::from(*unfinished == 0);
+        self.next = self.later.pop().map(|turn| turn.0);
     }
 
     #[cold]
@@ -129,7 +165,7 @@ impl<'a> Inbox<'a> {
         cursor.bytes = vec![0; bundle.length as usize];
         self.loaded.push(at);
         if !self.scratch.read(bundle.place, &mut cursor.bytes) {
-            self.order.clear();
+            self.next = None;
             return None;
         }
         Some(())

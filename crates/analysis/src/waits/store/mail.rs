@@ -9,7 +9,8 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use super::wire::{Fields, Wire, record};
+use super::scratch::{PIECE, Place, fills_piece};
+use super::wire::{Fields, Room, Wire, record};
 use super::{Inbox, Scratch};
 use crate::waits::Transport;
 
@@ -23,7 +24,10 @@ pub(super) const HEADER: usize = 16;
 
 /// What a job may hold back for all addresses together, or a reader hold of all senders.
 const BUDGET: usize = 8 << 20;
-const BUNDLE_BYTES: (usize, usize) = (2 << 10, 32 << 10);
+/// No record is longer, less the list that may follow it.
+const LONGEST_RECORD: usize = 112;
+/// The upper one leaves room in a piece for the record that passes it.
+const BUNDLE_BYTES: (usize, usize) = (2 << 10, PIECE - 4 * LONGEST_RECORD);
 /// What one rank may receive in one exchange.
 const ROUND_BYTES: usize = 4 << 20;
 
@@ -34,8 +38,27 @@ record! {
         /// Counts its sender's bundles.
         pub number: u32,
         pub first: Key,
-        pub place: u64,
+        pub place: Place,
         pub length: u32,
+        /// Its place is its own, and can be released.
+        pub is_piece: bool,
+    }
+}
+
+impl Bundle {
+    fn stored_alone(self, scratch: &Scratch, bytes: &[u8]) -> Self {
+        Self {
+            place: scratch.append(self.sender, bytes),
+            is_piece: fills_piece(bytes.len()),
+            ..self
+        }
+    }
+
+    /// It will not be read again.
+    pub(super) fn release(&self, scratch: &Scratch) {
+        if self.is_piece {
+            scratch.release(self.place);
+        }
     }
 }
 
@@ -46,17 +69,17 @@ pub(super) fn header(bytes: &[u8]) -> (usize, Key) {
     (fields.take::<u32>() as usize, fields.take())
 }
 
-pub struct Mail {
-    scratch: Scratch,
+pub struct Mail<'a> {
+    scratch: &'a Scratch,
     bundles: Mutex<Vec<Bundle>>,
     bundle_bytes: usize,
 }
 
-impl Mail {
+impl<'a> Mail<'a> {
     /// For jobs that may write to, or hear from, so many others.
-    pub fn new(correspondents: usize) -> Self {
+    pub fn new(scratch: &'a Scratch, correspondents: usize) -> Self {
         Self {
-            scratch: Scratch::default(),
+            scratch,
             bundles: Mutex::default(),
             bundle_bytes: (BUDGET / correspondents.max(1)).clamp(BUNDLE_BYTES.0, BUNDLE_BYTES.1),
         }
@@ -80,7 +103,7 @@ impl Mail {
         self,
         transport: &mut dyn Transport,
         owner: impl Fn(Address) -> usize,
-    ) -> io::Result<Delivered> {
+    ) -> io::Result<Delivered<'a>> {
         let scratch = self.scratch;
         let mut bundles = self.bundles.into_inner().expect("no holder panics");
         let foreign = |bundle: &mut Bundle| owner(bundle.address) != transport.rank();
@@ -90,7 +113,7 @@ impl Mail {
             let mut parcels = vec![vec![0]; transport.size()];
             let mut packed = 0;
             while let Some(bundle) = leaving.pop_if(|_| packed < ROUND_BYTES / parcels.len()) {
-                pack(&scratch, &bundle, &mut parcels[owner(bundle.address)]);
+                pack(scratch, &bundle, &mut parcels[owner(bundle.address)]);
                 packed += bundle.length as usize;
             }
             scratch.check()?;
@@ -99,7 +122,7 @@ impl Mail {
             }
             more = false;
             for parcel in transport.exchange(parcels)? {
-                more |= unpack(&scratch, &parcel, &mut bundles);
+                more |= unpack(scratch, &parcel, &mut bundles);
             }
         }
         scratch.check()?;
@@ -113,6 +136,7 @@ fn pack(scratch: &Scratch, bundle: &Bundle, parcel: &mut Vec<u8>) {
     let start = parcel.len();
     parcel.resize(start + bundle.length as usize, 0);
     scratch.read(bundle.place, &mut parcel[start..]);
+    bundle.release(scratch);
 }
 
 /// Returns whether the parcel's sender has more.
@@ -122,20 +146,19 @@ fn unpack(scratch: &Scratch, parcel: &[u8], bundles: &mut Vec<Bundle>) -> bool {
     while !fields.is_empty() {
         let bundle: Bundle = fields.take();
         let (bytes, rest) = fields.0.split_at(bundle.length as usize);
-        let place = scratch.append(bytes);
-        bundles.push(Bundle { place, ..bundle });
+        bundles.push(bundle.stored_alone(scratch, bytes));
         fields.0 = rest;
     }
     more
 }
 
 /// The mail for this rank's jobs.
-pub struct Delivered {
-    scratch: Scratch,
+pub struct Delivered<'a> {
+    scratch: &'a Scratch,
     bundles: Vec<Bundle>,
 }
 
-impl Delivered {
+impl Delivered<'_> {
     /// Those that have mail.
     pub fn addresses(&self) -> impl Iterator<Item = Address> + Send {
         let alike = self.bundles.chunk_by(|a, b| a.address == b.address);
@@ -145,10 +168,10 @@ impl Delivered {
     pub fn inbox(&self, address: Address) -> Inbox<'_> {
         let start = self.bundles.partition_point(|b| b.address < address);
         let end = self.bundles.partition_point(|b| b.address <= address);
-        Inbox::new(&self.scratch, &self.bundles[start..end])
+        Inbox::new(self.scratch, &self.bundles[start..end])
     }
 
-    /// Frees the disk, and says whether all could be read.
+    /// Says whether all could be read.
     pub fn close(self) -> io::Result<()> {
         self.scratch.check()
     }
@@ -185,7 +208,7 @@ impl Pile {
 
 /// One job's way into the mail. Dropping it sends the rest.
 pub struct Outbox<'a> {
-    mail: &'a Mail,
+    mail: &'a Mail<'a>,
     sender: Address,
     piles: Vec<Pile>,
     positions: HashMap<Address, usize>,
@@ -198,11 +221,18 @@ pub struct Outbox<'a> {
 impl Outbox<'_> {
     #[inline]
     pub fn send(&mut self, address: Address, key: Key, record: &impl Wire) {
-        self.send_with(address, key, |out| record.write(out));
+        self.send_with(address, key, record, |_| {});
     }
 
+    /// `list` writes what follows the record.
     #[inline]
-    pub fn send_with(&mut self, address: Address, key: Key, write: impl FnOnce(&mut Vec<u8>)) {
+    pub fn send_with(
+        &mut self,
+        address: Address,
+        key: Key,
+        record: &impl Wire,
+        list: impl FnOnce(&mut Vec<u8>),
+    ) {
         let recent = self.piles.get(self.recent);
         if recent.is_none_or(|pile| pile.address != address) {
             self.turn_to(address);
@@ -211,8 +241,16 @@ impl Outbox<'_> {
         let start = pile.bytes.len();
         pile.is_sorted &= start == 0 || key >= pile.last;
         pile.last = key;
-        (0_u32, key).write(&mut pile.bytes);
-        write(&mut pile.bytes);
+        pile.bytes.extend_from_slice(&[0; LONGEST_RECORD]);
+        let mut room = Room {
+            bytes: &mut pile.bytes[start..start + LONGEST_RECORD],
+            used: 0,
+        };
+        (0_u32, key).write(&mut room);
+        record.write(&mut room);
+        let end = start + room.used;
+        pile.bytes.truncate(end);
+        list(&mut pile.bytes);
         let length = pile.bytes.len() - start;
         pile.bytes[start..start + 4].copy_from_slice(&(length as u32).to_le_bytes());
         self.held += length;
@@ -248,19 +286,22 @@ impl Outbox<'_> {
             first: header(&pile.bytes).1,
             place,
             length: pile.bytes.len() as u32,
+            is_piece: false,
         }
     }
 
+    #[cold]
     fn store_recent(&mut self) {
         let bundle = self.bundle(self.recent, 0);
         let bytes = &mut self.piles[self.recent].bytes;
-        let place = self.mail.scratch.append(bytes);
+        let bundle = bundle.stored_alone(self.mail.scratch, bytes);
         bytes.clear();
         let mut all = self.mail.bundles.lock().expect("no holder panics");
-        all.push(Bundle { place, ..bundle });
+        all.push(bundle);
     }
 
     /// Stores all piles in one write.
+    #[cold]
     fn store_all(&mut self) {
         let (mut bytes, mut bundles) = (Vec::with_capacity(self.held), Vec::new());
         for position in 0..self.piles.len() {
@@ -271,7 +312,7 @@ impl Outbox<'_> {
         }
         self.piles.clear();
         self.positions.clear();
-        let start = self.mail.scratch.append(&bytes);
+        let start = self.mail.scratch.append(self.sender, &bytes);
         for bundle in &mut bundles {
             bundle.place += start;
         }

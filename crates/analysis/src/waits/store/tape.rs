@@ -93,6 +93,7 @@ struct Stored {
 
 pub struct Tape<'a> {
     scratch: &'a Scratch,
+    writer: u64,
     stored: Vec<Stored>,
     /// The block that is being written.
     open: Block,
@@ -104,9 +105,10 @@ pub struct Tape<'a> {
 }
 
 impl<'a> Tape<'a> {
-    pub fn new(scratch: &'a Scratch) -> Self {
+    pub fn new(scratch: &'a Scratch, writer: u64) -> Self {
         Self {
             scratch,
+            writer,
             stored: Vec::new(),
             open: Block::default(),
             end: Time::MIN,
@@ -150,7 +152,9 @@ impl<'a> Tape<'a> {
     fn store_open(&mut self) {
         self.stored.push(Stored {
             start: self.open.start,
-            place: self.scratch.append(self.open.words.as_flattened()),
+            place: self
+                .scratch
+                .append(self.writer, self.open.words.as_flattened()),
             words: self.open.words.len() as u32,
             first_change: self.open.first_change as u32,
         });
@@ -241,7 +245,7 @@ mod tests {
     #[test]
     fn any_interval_is_summed_exactly_while_writing_and_afterwards() {
         let scratch = Scratch::default();
-        let mut tape = Tape::new(&scratch);
+        let mut tape = Tape::new(&scratch, 0);
         // Slot k holds the kth third of every 30 ns.
         (0..=30_000).for_each(|step| tape.switch(step * 10, (step % 3) as Slot));
         let before = |time: Time, slot: i64| {

@@ -24,7 +24,7 @@ pub struct Vector {
 }
 
 impl Vector {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, slot: Slot, amount: i64) {
         match self.amounts.get_mut(slot as usize) {
             Some(Some(total)) => *total += amount,
@@ -39,7 +39,8 @@ impl Vector {
     #[cold]
     fn grow_and_add(&mut self, slot: Slot, amount: i64) {
         self.amounts.resize(slot as usize + 1, None);
-        self.add(slot, amount);
+        self.amounts[slot as usize] = Some(amount);
+        self.used.push(slot);
     }
 
     /// Empties it, and tells `visit` of each amount above zero.

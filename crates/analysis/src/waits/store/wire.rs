@@ -4,7 +4,7 @@
 pub struct Fields<'a>(pub &'a [u8]);
 
 impl Fields<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn take<T: Wire>(&mut self) -> T {
         T::read(self)
     }
@@ -14,12 +14,12 @@ impl Fields<'_> {
     }
 
     /// The values that fill the rest.
-    #[inline]
+    #[inline(always)]
     pub fn rest<T: Wire>(mut self) -> impl Iterator<Item = T> {
         std::iter::from_fn(move || (!self.is_empty()).then(|| self.take()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes<const N: usize>(&mut self) -> [u8; N] {
         let (bytes, rest) = self.0.split_first_chunk().unwrap_or((&[0; N], &[]));
         self.0 = rest;
@@ -27,20 +27,46 @@ impl Fields<'_> {
     }
 }
 
+/// Where bytes are written.
+pub trait Sink {
+    fn put<const N: usize>(&mut self, bytes: [u8; N]);
+}
+
+impl Sink for Vec<u8> {
+    #[inline(always)]
+    fn put<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.extend_from_slice(&bytes);
+    }
+}
+
+/// Room that is known to suffice, which saves asking a vector for it field by field.
+pub struct Room<'a> {
+    pub bytes: &'a mut [u8],
+    pub used: usize,
+}
+
+impl Sink for Room<'_> {
+    #[inline(always)]
+    fn put<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.bytes[self.used..self.used + N].copy_from_slice(&bytes);
+        self.used += N;
+    }
+}
+
 pub trait Wire: Sized {
-    fn write(&self, out: &mut Vec<u8>);
+    fn write(&self, out: &mut impl Sink);
     fn read(fields: &mut Fields) -> Self;
 }
 
 macro_rules! numbers {
     ($($number:ty),*) => {$(
         impl Wire for $number {
-            #[inline]
-            fn write(&self, out: &mut Vec<u8>) {
-                out.extend_from_slice(&self.to_le_bytes());
+            #[inline(always)]
+            fn write(&self, out: &mut impl Sink) {
+                out.put(self.to_le_bytes());
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(fields: &mut Fields) -> Self {
                 Self::from_le_bytes(fields.bytes())
             }
@@ -50,49 +76,49 @@ macro_rules! numbers {
 numbers!(u8, u32, u64, i64, f64);
 
 impl Wire for bool {
-    #[inline]
-    fn write(&self, out: &mut Vec<u8>) {
-        out.push(u8::from(*self));
+    #[inline(always)]
+    fn write(&self, out: &mut impl Sink) {
+        out.put([u8::from(*self)]);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(fields: &mut Fields) -> Self {
         fields.take::<u8>() != 0
     }
 }
 
 impl<T: Wire> Wire for Option<T> {
-    #[inline]
-    fn write(&self, out: &mut Vec<u8>) {
+    #[inline(always)]
+    fn write(&self, out: &mut impl Sink) {
         self.is_some().write(out);
         if let Some(value) = self {
             value.write(out);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(fields: &mut Fields) -> Self {
         fields.take::<bool>().then(|| fields.take())
     }
 }
 
 impl<A: Wire, B: Wire> Wire for (A, B) {
-    #[inline]
-    fn write(&self, out: &mut Vec<u8>) {
+    #[inline(always)]
+    fn write(&self, out: &mut impl Sink) {
         self.0.write(out);
         self.1.write(out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(fields: &mut Fields) -> Self {
         (fields.take(), fields.take())
     }
 }
 
 impl Wire for String {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Sink) {
         (self.len() as u32).write(out);
-        out.extend_from_slice(self.as_bytes());
+        self.bytes().for_each(|byte| out.put([byte]));
     }
 
     fn read(fields: &mut Fields) -> Self {
@@ -115,12 +141,12 @@ macro_rules! record {
         }
 
         impl $crate::waits::store::wire::Wire for $name {
-            #[inline]
-            fn write(&self, out: &mut Vec<u8>) {
+            #[inline(always)]
+            fn write(&self, out: &mut impl $crate::waits::store::wire::Sink) {
                 $($crate::waits::store::wire::Wire::write(&self.$field, out);)*
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(fields: &mut $crate::waits::store::wire::Fields) -> Self {
                 Self { $($field: fields.take(),)* }
             }
@@ -143,12 +169,12 @@ macro_rules! choice {
         }
 
         impl $crate::waits::store::wire::Wire for $name {
-            #[inline]
-            fn write(&self, out: &mut Vec<u8>) {
-                out.push(*self as u8);
+            #[inline(always)]
+            fn write(&self, out: &mut impl $crate::waits::store::wire::Sink) {
+                out.put([*self as u8]);
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(fields: &mut $crate::waits::store::wire::Fields) -> Self {
                 Self::ALL[usize::from(fields.take::<u8>()).min(Self::ALL.len() - 1)]
             }

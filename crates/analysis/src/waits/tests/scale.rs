@@ -125,7 +125,7 @@ fn any_number_of_ranks_and_threads_gives_the_same_bytes() {
     let (script, _) = hybrid(5, 400);
     let alone = on_ranks(&script, 1, 1);
     assert_eq!(Results::from_bytes(&alone.to_bytes()), alone);
-    for (ranks, threads) in [(1, 4), (2, 1), (3, 2), (7, 1)] {
+    for (ranks, threads) in [(1, 4), (1, 20), (2, 1), (3, 2), (7, 1)] {
         assert!(on_ranks(&script, ranks, threads).to_bytes() == alone.to_bytes());
     }
 }
