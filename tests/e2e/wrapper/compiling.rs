@@ -338,3 +338,14 @@ fn a_program_reads_the_same_columns_with_clang() {
         int main(void) {   printf(\"%d %d\\n\",  HERE( 1 ),\t\t__builtin_COLUMN()); }\n";
     builds_alike(&[("a.c", source)], "$W clang a.c && ./a.out");
 }
+
+#[test]
+fn flang_takes_probes_after_a_continued_directive_in_fixed_form() {
+    let source = "      subroutine f\n!$omp parallel\n      call g\n!$omp end\n!$omp+parallel\n      \
+        call g\n      end\n";
+    let line = "$W flang-new-19 -g -fopenmp -c a.f && \
+        readelf --debug-dump=decodedline a.o | awk '$1 ~ /a.f$/ && $2 + 0 > last { last = $2 } END { print last }'";
+    let (scratch, trace) = compare(&[("a.f", source)], line);
+    assert_eq!(trace.stdout, "7\n");
+    assert!(probed(&scratch, "a.o").contains(&"omp parallel".into()));
+}

@@ -71,6 +71,19 @@ pub fn with_usual_markers(text: &[u8]) -> Vec<u8> {
         .collect()
 }
 
+/// In fixed form, Flang 19 refuses a marker in column 1 after a directive's continuation line that
+/// holds a single word.
+pub fn with_indented_markers(text: &[u8]) -> Vec<u8> {
+    let mut indented = Vec::with_capacity(text.len());
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        if line.starts_with(b"# ") {
+            indented.push(b' ');
+        }
+        indented.extend(line);
+    }
+    indented
+}
+
 /// The modules that a text defines, if it certainly uses none of them itself. Only then can it be
 /// compiled while the original's check writes their files.
 pub fn modules_not_used_within(text: &[u8]) -> Option<Vec<String>> {

@@ -295,6 +295,10 @@ impl<'a, 'b> Ladder<'a, 'b> {
             Language::Fortran(_) => fortran::named(rewritten, &text.name),
             _ => [&directives::marker(1, &text.name), rewritten].concat(),
         };
+        let is_fixed_form = matches!(unit.language, Language::Fortran(form) if form.fixed);
+        if is_fixed_form && session.compiler.family == Family::Flang && session.has_openmp() {
+            bytes = fortran::with_indented_markers(&bytes);
+        }
         let is_bitcode = session.compiler.family == Family::Clang
             && session.line.switch(Role::LinkTimeOptimisation) == Some(true);
         if is_bitcode {
