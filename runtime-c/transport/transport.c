@@ -41,7 +41,7 @@ void rsinst_transport_sizes(const int *outgoing, int *incoming)
     MPI_Request request;
     MPI_Ialltoall(outgoing, 1, MPI_INT, incoming, 1, MPI_INT, MPI_COMM_WORLD, &request);
     await(&request);
-}
+} // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait to complete a request
 
 /* Not MPI_Alltoallv, whose offsets would limit all parcels together to 2 GiB. */
 void rsinst_transport_move(const void *const *outgoing, const int *outgoing_sizes, void *const *incoming,

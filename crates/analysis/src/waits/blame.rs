@@ -6,7 +6,7 @@ use rsinst_model::trace::Time;
 use super::backward::{Step, send_step};
 use super::layout::LocationId;
 use super::store::wire::record;
-use super::store::{Inbox, NOWHERE, Outbox, Slot, Vector};
+use super::store::{Address, Inbox, NOWHERE, Outbox, Slot, Vector};
 use super::timeline::Timeline;
 
 record! {
@@ -14,12 +14,42 @@ record! {
     /// as pairs of slot and time.
     pub struct Claim {
         pub waiter: LocationId,
+        pub cause: LocationId,
         pub length: Time,
         pub is_mpi: bool,
         /// When the two were last in step, or else when the waiter began.
         pub since: Time,
         /// For how long the waiter had already waited since then.
         pub waited: Time,
+    }
+}
+
+/// Up to so many locations send their claims straight to the causes.
+const MOST_DIRECT: usize = 256;
+const RELAYS: LocationId = 16;
+
+/// In time, each location waits for each other. With many, the table of who has mail for whom would
+/// outgrow the memory, so a few relays collect the claims and pass them on in larger bundles.
+pub fn needs_relays(locations: usize) -> bool {
+    locations > MOST_DIRECT
+}
+
+/// Where a claim on `cause` is sent first.
+#[inline]
+pub fn address(cause: LocationId, locations: usize) -> Address {
+    Address::from(if needs_relays(locations) {
+        cause % RELAYS
+    } else {
+        cause
+    })
+}
+
+pub fn relay(mut inbox: Inbox, claims: &mut Outbox) {
+    while let Some((key, mut fields)) = inbox.receive() {
+        let claim: Claim = fields.take();
+        claims.send_with(claim.cause.into(), key, &claim, |out| {
+            out.extend_from_slice(fields.0)
+        });
     }
 }
 

@@ -7,11 +7,11 @@ use std::sync::Mutex;
 use foldhash::HashMap;
 use rsinst_model::trace::{CommunicatorId, Time};
 
-use super::blame::Claim;
+use super::blame::{self, Claim};
 use super::layout::{Layout, LocationId};
 use super::stages::Worker;
 use super::store::wire::{Wire, record};
-use super::store::{Inbox, Outbox, Slot, path_of};
+use super::store::{Address, Inbox, Outbox, Slot, path_of};
 use super::tally::{Figure, Quantity, Tally};
 use super::timeline::Timeline;
 use super::{Observer, State, Wait};
@@ -141,7 +141,8 @@ pub fn settle(
             if wait.state.is_mpi() {
                 wait.since = wait.since.max(steps.note_wait(layout, &wait));
             }
-            claim(slot, &wait, timeline, claims, worker);
+            let address = blame::address(wait.cause, layout.locations());
+            claim(slot, &wait, timeline, (claims, address), worker);
             if observer.is_some() {
                 observed.extend(for_observer(location, slot, &wait));
             }
@@ -172,7 +173,7 @@ fn claim(
     slot: Slot,
     wait: &Candidate,
     timeline: &mut Timeline,
-    claims: &mut Outbox,
+    (claims, address): (&mut Outbox, Address),
     worker: &mut Worker,
 ) {
     let (waiter, length) = (timeline.location, wait.end - wait.start);
@@ -181,13 +182,14 @@ fn claim(
     let since = wait.since.unwrap_or(timeline.first).min(wait.start);
     let claim = Claim {
         waiter,
+        cause: wait.cause,
         length,
         is_mpi: wait.state.is_mpi(),
         since,
         waited: timeline.work(since, wait.start, &mut worker.vector),
     };
     timeline.note_wait(slot, wait.start, wait.end);
-    claims.send_with(wait.cause.into(), (wait.end, 0), &claim, |out| {
+    claims.send_with(address, (wait.end, 0), &claim, |out| {
         (worker.vector).drain(|slot, amount| (slot, amount).write(out));
     });
 }

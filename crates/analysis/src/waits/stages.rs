@@ -68,6 +68,7 @@ impl<'a> Stages<'a, '_> {
             let mut claims = claims.outbox(timeline.location.into());
             settle(layout, inbox, timeline, &mut claims, observer, worker);
         })?;
+        let claims = self.relay(claims)?;
         self.at_locations(claims, &mut timelines, |inbox, timeline, worker| {
             let mut steps = steps.outbox(timeline.location.into());
             blame::blame(inbox, timeline, &mut steps, &mut worker.vector);
@@ -88,7 +89,7 @@ impl<'a> Stages<'a, '_> {
         let (layout, trace) = (self.layout, self.trace);
         let reads_ahead = 2 * timelines.len() <= self.workers.len();
         let mut parts = Parts {
-            messages: self.mail(),
+            messages: Mail::new(self.scratch, 2),
             collectives: self.mail(),
             teams: self.mail(),
             shared: self.mail(),
@@ -136,6 +137,21 @@ impl<'a> Stages<'a, '_> {
         });
         desks.into_iter().try_for_each(|(_, mail)| mail.close())?;
         Ok(notices)
+    }
+
+    /// Returns the claims, addressed to their causes.
+    fn relay(&mut self, claims: Mail<'a>) -> io::Result<Mail<'a>> {
+        if !blame::needs_relays(self.layout.locations()) {
+            return Ok(claims);
+        }
+        let ranks = self.transport.size();
+        let claims = claims.deliver(self.transport, |relay| relay as usize % ranks)?;
+        let onward = Mail::new(self.scratch, 1);
+        self.share_out(claims.addresses(), |relay, _| {
+            blame::relay(claims.inbox(relay), &mut onward.outbox(relay));
+        });
+        claims.close()?;
+        Ok(onward)
     }
 
     /// Delivers mail to locations, and runs a job for each.

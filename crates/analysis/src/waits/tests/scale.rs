@@ -131,6 +131,12 @@ fn any_number_of_ranks_and_threads_gives_the_same_bytes() {
 }
 
 #[test]
+fn relays_give_the_same_bytes_on_any_number_of_ranks() {
+    let (script, _) = hybrid(140, 3);
+    assert!(on_ranks(&script, 3, 2) == on_ranks(&script, 1, 1));
+}
+
+#[test]
 fn the_critical_path_spans_the_run_and_all_waiting_is_some_delays_cost() {
     for (ranks, rounds) in [(3, 1200), (5000, 1)] {
         let (script, length) = hybrid(ranks, rounds);
