@@ -53,6 +53,22 @@ fn plain_argument<'a>(text: &'a str, routine: &str) -> Option<&'a str> {
 }
 
 impl Rewriter<'_> {
+    /// Whether the lock may be the result of a function that returns a pointer. That looks like an
+    /// array's element, so the array must be one that this file declares.
+    fn may_be_call(&self, lock: &str) -> bool {
+        let Some((path, _)) = lock.strip_suffix(')').and_then(|l| l.rsplit_once('(')) else {
+            return false;
+        };
+        let array = path.rsplit('%').next().unwrap_or(path);
+        let declares = |text: &str| {
+            let has_shape = |at: usize| text[at..].starts_with('(') || text.contains("dimension(");
+            text.starts_with("integer")
+                && names(text).any(|(at, name)| name == array && has_shape(at + name.len()))
+        };
+        let statements = &self.analysis.unit.statements;
+        !statements.iter().any(|statement| declares(&statement.text))
+    }
+
     /// The calls before and after a lock routine that tell a trace which lock changes hands.
     fn ownership(&mut self, text: &str, routine: &str) -> [Option<Inserted>; 2] {
         let kind = if routine.contains("nest") {
@@ -60,11 +76,11 @@ impl Rewriter<'_> {
         } else {
             ""
         };
-        let mut tell = |what| {
-            let lock = plain_argument(text, routine)?;
-            Some(self.probes.call_external(&format!("{what}{kind}"), lock))
-        };
-        match lock_effect(routine) {
+        let effect = lock_effect(routine);
+        let lock = effect.as_ref().and_then(|_| plain_argument(text, routine));
+        let lock = lock.filter(|lock| !self.may_be_call(lock));
+        let mut tell = |what| Some(self.probes.call_external(&format!("{what}{kind}"), lock?));
+        match effect {
             Some(LockEffect::Acquires) => [None, tell("fgot")],
             Some(LockEffect::Releases) => [tell("fgiving"), None],
             _ => [None, None],
