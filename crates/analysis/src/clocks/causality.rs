@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use rsinst_model::trace::Time;
 
 use super::correction::Correction;
-use super::exchanges::{Exchange, Exchanges, Layout, Name, Part};
+use super::exchanges::{Exchange, Exchanges, Name, Part};
+use super::layout::Layout;
 
 /// What has not been given this many nanoseconds after it arrived has no other end in the trace.
 const PATIENCE: Time = 1_000_000_000;
@@ -75,7 +76,7 @@ impl Replay<'_> {
                 if let Some(given) = meeting.latest.filter(|&given| waits && given > time) {
                     self.corrections[clock].jump(exchange.time, given);
                     self.moved.count += 1;
-                    self.moved.longest = self.moved.longest.max(given - time);
+                    self.moved.longest = self.moved.longest.max(given.saturating_sub(time));
                 }
             }
         }

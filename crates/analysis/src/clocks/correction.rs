@@ -55,8 +55,9 @@ impl Correction {
     pub fn apply(&self, time: Time) -> Time {
         let time = self.on_line(time);
         let passed = &self.jumps[..self.jumps.partition_point(|jump| jump.0 <= time)];
-        let lead = |&(at, lead): &(Time, Time)| (lead - (time - at) / RECOVERY).max(0);
-        time.saturating_add(passed.last().map_or(0, lead) + self.shift)
+        let lead = |&(at, lead): &(Time, Time)| (lead - time.saturating_sub(at) / RECOVERY).max(0);
+        let time = time.saturating_add(passed.last().map_or(0, lead));
+        time.saturating_add(self.shift)
     }
 
     /// Makes a recorded time, which is not before that of the last jump, come out as `wanted`.

@@ -8,6 +8,7 @@ mod causality;
 mod correction;
 mod exchanges;
 mod fit;
+mod layout;
 mod sample;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,7 @@ use rsinst_model::{Damage, Profile};
 
 use crate::units::seconds;
 use correction::Correction;
-use exchanges::Layout;
+use layout::Layout;
 
 struct Aligned {
     recorded: Box<dyn Trace>,
@@ -57,9 +58,13 @@ pub fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
     let first = spans.iter().map(|span| span[0]).min().unwrap_or(0);
     let last = spans.iter().map(|span| span[1]).max().unwrap_or(0);
     if corrections.iter().any(Correction::changes_times) {
-        corrections.iter_mut().for_each(|clock| clock.shift(-first));
-        definitions.end = last - first;
-        definitions.origin += if definitions.origin == 0 { 0 } else { first };
+        corrections
+            .iter_mut()
+            .for_each(|clock| clock.shift(first.saturating_neg()));
+        definitions.end = last.saturating_sub(first);
+        if definitions.origin != 0 {
+            definitions.origin = definitions.origin.saturating_add(first);
+        }
     }
     definitions.clocks.fill(0);
     Box::new(Aligned {

@@ -7,7 +7,8 @@ use foldhash::quality::FixedState;
 use rayon::prelude::*;
 use rsinst_model::trace::Time;
 
-use super::exchanges::{Channel, Exchange, Exchanges, Layout, Name, Part};
+use super::exchanges::{Exchange, Exchanges, Name, Part};
+use super::layout::{Channel, Layout};
 
 /// All clocks together keep about this many exchanges, and each at least the second number.
 const BUDGET: usize = 1 << 19;

@@ -1,0 +1,121 @@
+//! Which threads read which clock, and which ranks meet in which channel.
+
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+use rsinst_model::trace::{CommunicatorId, Message, Time, Trace};
+use rsinst_model::{PathId, Profile};
+
+/// Messages in one channel match in order, and so do the collective operations of a communicator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Channel {
+    Messages {
+        communicator: CommunicatorId,
+        from: u32,
+        to: u32,
+        tag: u32,
+    },
+    Collectives(CommunicatorId),
+    /// MPI's start or end. All ranks leave it at about the same time, though nothing promises that.
+    Ceremony {
+        is_end: bool,
+    },
+}
+
+pub struct Layout<'a> {
+    profile: &'a Profile,
+    pub trace: &'a dyn Trace,
+    /// For each clock, its locations with their ranks.
+    pub clocks: Vec<Vec<(usize, Option<u32>)>>,
+    /// The first and last time of each clock, once it has been read.
+    spans: Mutex<Vec<Option<[Time; 2]>>>,
+    /// For each communicator, how many of its members are in the trace.
+    members: Vec<u32>,
+    /// The sorted first group of each intercommunicator.
+    near_sides: HashMap<CommunicatorId, Vec<u32>>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(
+        profile: &'a Profile,
+        trace: &'a dyn Trace,
+        clock_of: &[usize],
+        count: usize,
+    ) -> Self {
+        let ranks = profile
+            .processes
+            .iter()
+            .flat_map(|p| p.threads.iter().map(|_| p.own_rank()));
+        let mut clocks = vec![Vec::new(); count];
+        for ((location, rank), &clock) in ranks.enumerate().zip(clock_of) {
+            clocks[clock].push((location, rank));
+        }
+        let present = profile.ranks();
+        let communicators = &trace.definitions().communicators;
+        let members = communicators.iter().map(|communicator| {
+            let all = communicator.members.iter().chain(&communicator.others);
+            all.filter(|rank| present.contains(rank)).count() as u32
+        });
+        let inter = (0..)
+            .zip(communicators)
+            .filter(|(_, c)| !c.others.is_empty());
+        let near_sides = inter.map(|(id, communicator)| {
+            let mut side = communicator.members.clone();
+            side.sort_unstable();
+            (id, side)
+        });
+        Self {
+            profile,
+            trace,
+            clocks,
+            spans: Mutex::new(vec![None; count]),
+            members: members.collect(),
+            near_sides: near_sides.collect(),
+        }
+    }
+
+    pub fn spans(&self) -> Vec<Option<[Time; 2]>> {
+        self.spans.lock().expect("no holder panics").clone()
+    }
+
+    pub fn note_span(&self, clock: usize, span: Option<[Time; 2]>) {
+        self.spans.lock().expect("no holder panics")[clock] = span;
+    }
+
+    pub fn is_inter(&self, communicator: CommunicatorId) -> bool {
+        self.near_sides.contains_key(&communicator)
+    }
+
+    /// How many give, and how many get, under one name.
+    pub fn parties(&self, channel: Channel) -> u32 {
+        match channel {
+            Channel::Collectives(id) => self.members.get(id as usize).copied().unwrap_or(0),
+            _ => 1,
+        }
+    }
+
+    pub fn world_rank(&self, rank: u32, message: Message) -> Option<u32> {
+        let communicators = &self.trace.definitions().communicators;
+        let communicator = communicators.get(message.communicator as usize)?;
+        let near = self.near_sides.get(&message.communicator);
+        let peers = match near.is_some_and(|side| side.binary_search(&rank).is_ok()) {
+            true => &communicator.others,
+            false => &communicator.members,
+        };
+        // OTF2 lists no members for MPI_COMM_SELF.
+        peers
+            .get(message.peer as usize)
+            .copied()
+            .or(peers.is_empty().then_some(rank))
+    }
+
+    pub fn ceremony(&self, path: PathId) -> Option<Channel> {
+        let region = self.profile.region_at(path);
+        let is_end = match region.short_name.as_str() {
+            "MPI_Init" | "MPI_Init_thread" => false,
+            "MPI_Finalize" => true,
+            _ => return None,
+        };
+        (region.kind == "mpi").then_some(Channel::Ceremony { is_end })
+    }
+}
