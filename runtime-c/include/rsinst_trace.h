@@ -50,6 +50,7 @@ enum rsinst_event {
     RSINST_EVENT_COUNTER,
     RSINST_EVENT_SAMPLE,
     RSINST_EVENT_ACTIVITY,
+    RSINST_EVENT_RESTATE,
 };
 
 /* Adds an event of up to seven operands, at this moment or at that of the event before. */

@@ -70,6 +70,7 @@ struct rsinst_node *rsinst_enter_region(struct region *region)
 
 struct rsinst_node *rsinst_watch_entry(struct thread *thread, struct rsinst_node *node)
 {
+    node->is_watched = true;
     /* A parallel region enters a trace with its team. */
     if (thread->stream && node->role != NODE_PARALLEL && node->role != NODE_WORKER)
         rsinst_stream_enter(thread, node, node->entered);
@@ -85,6 +86,7 @@ void rsinst_close_watched(struct thread *thread, struct rsinst_node *node)
     uint64_t now = rsinst_now();
     if (thread->stream)
         rsinst_stream_leave(thread, now);
+    node->is_watched = false;
     rsinst_close_timed(thread, node, now);
 }
 
@@ -92,6 +94,7 @@ void rsinst_watch_end(struct thread *thread, struct rsinst_node *node, uint64_t 
 {
     if (thread->stream)
         rsinst_stream_leave_through(thread, node, now);
+    node->is_watched = false;
     if (UNLIKELY(thread->counters))
         rsinst_counters_book(thread, node);
 }
@@ -131,7 +134,8 @@ void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last)
             return;
         node->entered = now;
         thread->current = node;
-        if (thread->stream && node->pace != PACE_SAMPLED)
+        node->is_watched = thread->is_watched;
+        if (thread->stream)
             rsinst_stream_enter(thread, node, now);
     }
 }

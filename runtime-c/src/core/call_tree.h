@@ -50,7 +50,7 @@ HOT uint64_t rsinst_book(struct rsinst_node *node, uint64_t now)
 }
 
 /* Whether a timed visit of the node goes into a trace, or has counters read. Those of hot, short regions do not. */
-HOT bool rsinst_is_watched(const struct thread *thread, const struct rsinst_node *node)
+HOT bool rsinst_will_watch(const struct thread *thread, const struct rsinst_node *node)
 {
     return UNLIKELY(thread->is_watched) && node->pace != PACE_SAMPLED;
 }
@@ -73,7 +73,7 @@ HOT struct rsinst_node *rsinst_open_node(struct thread *thread, struct rsinst_no
         node->entered = NODE_UNTIMED;
     } else {
         node->entered = rsinst_now();
-        if (rsinst_is_watched(thread, node))
+        if (rsinst_will_watch(thread, node))
             return rsinst_watch_entry(thread, node);
     }
     return node;
@@ -85,7 +85,7 @@ HOT void rsinst_open_at(struct thread *thread, struct rsinst_node *node, uint64_
     if (node) {
         rsinst_descend(thread, node);
         node->entered = now;
-        if (rsinst_is_watched(thread, node))
+        if (rsinst_will_watch(thread, node))
             rsinst_watch_entry(thread, node);
     }
 }
@@ -105,7 +105,7 @@ HOT void rsinst_close_node(struct thread *thread, struct rsinst_node *node)
     if (node->entered <= NODE_UNTIMED) {
         node->entered = NODE_CLOSED;
         rsinst_ascend(thread, node);
-    } else if (rsinst_is_watched(thread, node)) {
+    } else if (UNLIKELY(node->is_watched)) {
         rsinst_close_watched(thread, node);
     } else {
         rsinst_close_timed(thread, node, rsinst_now());
@@ -118,7 +118,7 @@ HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *anc
     for (struct rsinst_node *node; (node = thread->current)->depth > ancestor->depth; rsinst_ascend(thread, node)) {
         if (node->entered > NODE_UNTIMED) {
             rsinst_book(node, now);
-            if (rsinst_is_watched(thread, node))
+            if (UNLIKELY(node->is_watched))
                 rsinst_watch_end(thread, node, now);
         }
         node->entered = NODE_CLOSED;

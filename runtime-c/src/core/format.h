@@ -135,8 +135,9 @@ struct rsinst_node {
     uint16_t skip; /* visits to count before one is timed again */
     uint16_t gap;  /* the value that `skip` started from */
     uint8_t role;
-    uint8_t samples; /* since the last review */
-    uint8_t strikes; /* how often sampling met a long visit */
+    uint8_t samples;        /* since the last review */
+    uint8_t strikes : 7;    /* how often sampling met a long visit */
+    uint8_t is_watched : 1; /* the open visit is traced or has counters read, whatever `pace` becomes meanwhile */
     uint8_t pace;
 };
 

@@ -167,6 +167,8 @@ static void connect_copy(void)
         if (process->phase == PHASE_MEASURING)
             resume_measuring(process);
     }
+    if (found)
+        rsinst_trace_begin_late(process);
     process->copies++;
     if (process->phase != PHASE_OFF) {
         rsinst_regions_add_builds();

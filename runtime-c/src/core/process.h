@@ -59,6 +59,9 @@ struct trace {
     bool has_ended;
     uint64_t limit; /* of the file, in bytes */
     uint64_t size;
+    uint64_t buffered; /* bytes in the buffers that have replaced smaller ones */
+    /* True, but false in a child until it has its own image, because no kind of fork copies this page. */
+    bool *is_own;
 };
 
 struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is written has its own cache lines

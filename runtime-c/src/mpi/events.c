@@ -33,6 +33,18 @@ __attribute__((noinline)) void rsinst_mpi_trace_arrival(const rsinst_transfer *t
         RSINST_TRACE_EVENT(RSINST_EVENT_REQUEST_DROPPED, true, receive_request(envelope));
 }
 
+__attribute__((noinline)) bool rsinst_mpi_is_traced_truncation(int result)
+{
+    return rsinst_mpi_process->is_traced && rsinst_mpi_class_of(result) == MPI_ERR_TRUNCATE;
+}
+
+__attribute__((noinline)) void rsinst_mpi_trace_truncated(const rsinst_transfer *transfer, const MPI_Status *status)
+{
+    rsinst_mpi_trace_start(transfer);
+    if (transfer->envelope.receives)
+        rsinst_mpi_trace_arrival(transfer, status, 0, false);
+}
+
 uint64_t rsinst_mpi_new_request(void)
 {
     return atomic_fetch_add_explicit(&rsinst_mpi_process->last_request, 2, memory_order_relaxed) + 2;

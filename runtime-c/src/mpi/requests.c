@@ -149,15 +149,15 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_b
     return watch->statuses ? watch->statuses : statuses;
 }
 
-static bool is_error_in_status(int result)
+int rsinst_mpi_class_of(int result)
 {
 #ifdef OPEN_MPI
     /* A callback's or a handler's code may be any number, whose class Open MPI refuses with a further error. */
-    return result == MPI_ERR_IN_STATUS;
+    return result;
 #else
     int error_class = MPI_SUCCESS;
     PMPI_Error_class(result, &error_class);
-    return error_class == MPI_ERR_IN_STATUS;
+    return error_class;
 #endif
 }
 
@@ -166,8 +166,11 @@ static int filled_statuses(const struct rsinst_mpi_watch *watch, int result, con
                            const void *indices)
 {
     const struct rsinst_mpi_binding *binding = watch->binding;
-    if (result != MPI_SUCCESS && !(binding->has_error_statuses && is_error_in_status(result)))
+    if (result != MPI_SUCCESS && !binding->has_error_statuses)
         return 0;
+    bool has_one_status = !outcount && (indices || watch->count == 1);
+    if (result != MPI_SUCCESS && rsinst_mpi_class_of(result) != MPI_ERR_IN_STATUS)
+        return has_one_status && rsinst_mpi_is_traced_truncation(result);
     if (result == MPI_SUCCESS && flag && !binding->integer_at(flag, 0))
         return 0;
     if (outcount) {
@@ -193,6 +196,19 @@ static void finish(struct rsinst_node *node, const struct rsinst_mpi_watch *watc
         transfer->kept->activity = RSINST_MPI_IDLE;
 }
 
+/* A failed request has no bytes to book, but ends in a trace. */
+static void fail(const rsinst_transfer *transfer, const MPI_Status *status, int error)
+{
+    if (!transfer->envelope.request || rsinst_mpi_class_of(error) == MPI_ERR_PENDING)
+        return;
+    bool is_lost = !rsinst_mpi_is_traced_truncation(error);
+    if (transfer->envelope.receives)
+        rsinst_mpi_trace_arrival(transfer, status, 0, is_lost);
+    rsinst_mpi_trace_send_end(transfer->kept, transfer->envelope.request, is_lost);
+    if (transfer->activity == RSINST_MPI_STARTED)
+        transfer->kept->activity = RSINST_MPI_IDLE;
+}
+
 void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result, const void *flag,
                           const void *outcount, const void *indices)
 {
@@ -205,8 +221,12 @@ void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *wat
         MPI_Status room;
         /* A send needs no status, and may have none. */
         const MPI_Status *status = watch->statuses ? binding->status_at(watch->statuses, position, &room) : NULL;
-        if (result == MPI_SUCCESS || (status && status->MPI_ERROR == MPI_SUCCESS))
+        bool is_in_status = result != MPI_SUCCESS && status && rsinst_mpi_class_of(result) == MPI_ERR_IN_STATUS;
+        int error = is_in_status ? status->MPI_ERROR : result;
+        if (error == MPI_SUCCESS)
             finish(node, watch, index, status);
+        else if (status)
+            fail(&watch->transfers[index], status, error);
     }
     rsinst_mpi_give_back(watch->scratch);
 }

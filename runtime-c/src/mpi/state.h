@@ -48,6 +48,9 @@ void rsinst_mpi_trace_arrival(const rsinst_transfer *transfer, const MPI_Status 
 void rsinst_mpi_trace_send_end(rsinst_transfer *kept, uint64_t request, bool is_cancelled);
 void rsinst_mpi_trace_freed(const rsinst_transfer *kept);
 
+/* The class of a code that a call has returned or a handler has got. */
+int rsinst_mpi_class_of(int result);
+
 /* A peer's rank in MPI_COMM_WORLD, or -1 if it is not there. */
 int rsinst_mpi_comm_peer(MPI_Comm comm, int rank);
 int rsinst_mpi_win_peer(MPI_Win win, int rank);

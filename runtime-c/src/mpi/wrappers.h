@@ -182,6 +182,11 @@ void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer);
 void rsinst_mpi_book_blocking(struct rsinst_node *node, const rsinst_transfer *transfer,
                               const struct rsinst_mpi_binding *binding, const void *status);
 
+/* A receive that fails for want of room has still taken its message, which a trace must know to match the later ones.
+ * The first is false unless the process is traced. Only C's statuses are filled after an error. */
+bool rsinst_mpi_is_traced_truncation(int result);
+void rsinst_mpi_trace_truncated(const rsinst_transfer *transfer, const MPI_Status *status);
+
 /* The blocking collective operations, numbered as in a trace. */
 enum rsinst_mpi_operation {
     RSINST_MPI_BARRIER,

@@ -12,6 +12,7 @@ struct suspension {
     struct rsinst_node *node; /* of the task itself: the node that it hangs under */
     uint64_t entered;         /* of the task itself: when it began */
     uint32_t suspended;       /* of the task itself: how many entries before it are its own */
+    bool is_watched;
 };
 
 void *link_with_rsinst_task(rsinst_site *site);
@@ -57,13 +58,14 @@ static void *begin_task(struct region *region)
 
     uint64_t now = rsinst_now();
     for (struct rsinst_node *node; (node = thread->current) != anchor; rsinst_ascend(thread, node)) {
-        thread->suspensions[thread->suspension_count++] = (struct suspension){node, node->entered, 0};
+        thread->suspensions[thread->suspension_count++] = (struct suspension){node, node->entered, 0, node->is_watched};
         /* Booked for now, in case the process ends in the task. */
         if (node->entered > NODE_UNTIMED)
             node->time += rsinst_ticks_between(node->entered, now);
         node->entered = NODE_CLOSED;
+        node->is_watched = false;
     }
-    thread->suspensions[thread->suspension_count++] = (struct suspension){anchor, now, suspended};
+    thread->suspensions[thread->suspension_count++] = (struct suspension){anchor, now, suspended, false};
     rsinst_open_at(thread, rsinst_child(thread, region, NODE_TASK), now);
     return thread;
 }
@@ -85,6 +87,7 @@ static void end_task(struct thread *thread)
         thread->current = entry->node;
         IN_ORDER();
         entry->node->time -= earlier;
+        entry->node->is_watched = entry->is_watched;
         entry->node->entered = entry->entered > NODE_UNTIMED ? now - earlier : entry->entered;
     }
 }

@@ -11,7 +11,10 @@ enum {
     FIRST_BUFFER = 4096,
     GROWTH = 8,
     LARGEST_BUFFER = 256 * 1024,
-    LONGEST_EVENT = 96,
+    /* An ended thread keeps its buffer, so beyond this a process's buffers stay as they are. */
+    MOST_BUFFERED = 64 * 1024 * 1024,
+    /* With the restatement that may precede it. */
+    LONGEST_EVENT = 128,
     /* What the trace leaves free on a disk, for the profile and the program's own output. */
     SPARE_SPACE = 32 * 1024 * 1024,
 };
@@ -54,20 +57,49 @@ static void name_file(const struct place *place, struct text *name)
     APPEND(name, "trace");
 }
 
+static void begin_trace(struct process *process)
+{
+    struct trace *trace = &process->trace;
+    if (!trace->is_own && (trace->is_own = rsinst_map(sizeof(bool), MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)))
+        SYSTEM(madvise, trace->is_own, sizeof(bool), MADV_WIPEONFORK);
+    trace->is_wanted = trace->is_own;
+    if (!trace->is_wanted)
+        return;
+    *trace->is_own = true;
+    char buffer[sizeof process->place.image_name];
+    struct text name = TEXT_IN(buffer);
+    name_file(&process->place, &name);
+    rsinst_image_note(0, "trace", buffer, name.length);
+}
+
 void rsinst_trace_begin_image(struct process *process)
 {
     if (process->generation == 1) {
         process->trace.is_wanted = rsinst_wants_trace(&rsinst_traces_by_default != NULL);
         process->trace.limit = parse_size(limit_text());
     }
-    process->trace.size = 0;
+    process->trace.size = process->trace.buffered = 0;
     process->trace.has_ended = false;
-    if (!process->trace.is_wanted)
+    if (process->trace.is_wanted)
+        begin_trace(process);
+}
+
+void rsinst_trace_begin_late(struct process *process)
+{
+    if (!&rsinst_traces_by_default || process->trace.is_wanted || process->phase != PHASE_MEASURING ||
+        !rsinst_wants_trace(true))
         return;
-    char buffer[sizeof process->place.image_name];
-    struct text name = TEXT_IN(buffer);
-    name_file(&process->place, &name);
-    rsinst_image_note(0, "trace", buffer, name.length);
+    /* Another thread's state is not ours to change. */
+    struct thread *thread = rsinst_known_thread();
+    if (process->threads > (thread ? 1U : 0U)) {
+        WARN("threads were measured before the part that was linked with -otf began; set RSINST_TRACE=1 for a trace");
+        return;
+    }
+    begin_trace(process);
+    if (thread) {
+        rsinst_trace_begin_thread(thread);
+        thread->is_watched |= thread->stream != NULL;
+    }
 }
 
 void rsinst_check_trace_limit(void)
@@ -101,8 +133,10 @@ static bool take_buffer(struct stream *stream, uint32_t thread_id, size_t size, 
 void rsinst_trace_begin_thread(struct thread *thread)
 {
     struct stream *stream = rsinst_process->trace.is_wanted ? rsinst_allocate(sizeof *stream) : NULL;
-    if (stream && take_buffer(stream, thread->id, FIRST_BUFFER, thread->record->start_tick))
+    if (stream && take_buffer(stream, thread->id, FIRST_BUFFER, thread->record->start_tick)) {
+        stream->is_own = rsinst_process->trace.is_own;
         thread->stream = stream;
+    }
 }
 
 static bool is_nearly_full(int file)
@@ -153,15 +187,18 @@ static bool store_buffer(struct process *process, const struct thread *thread)
     return true;
 }
 
-static void renew_buffer(const struct process *process, const struct thread *thread)
+static void renew_buffer(struct process *process, const struct thread *thread)
 {
     struct stream *stream = thread->stream;
     size_t larger = (size_t)stream->buffer->head.size * GROWTH;
     stream->chunk++;
     rewind_buffer(stream);
+    if (larger > LARGEST_BUFFER || process->trace.buffered + larger > MOST_BUFFERED)
+        return;
     /* An image that fails to grow takes no further call paths. */
-    if (larger <= LARGEST_BUFFER && rsinst_size_allowed(2 * (process->file_size + larger) + LARGEST_BUFFER))
-        take_buffer(stream, thread->id, larger, stream->buffer->last_tick);
+    if (rsinst_size_allowed(2 * (process->file_size + larger) + LARGEST_BUFFER) &&
+        take_buffer(stream, thread->id, larger, stream->buffer->last_tick))
+        process->trace.buffered += larger;
 }
 
 bool rsinst_stream_flush(struct thread *thread)

@@ -29,12 +29,27 @@ static __attribute__((noinline)) bool may_take_over(struct stream *stream, uintp
     return is_abandoned;
 }
 
+/* The abandoned writer may have moved the tick and the node that the next event counts from. */
+static __attribute__((noinline)) unsigned char *restate(const struct stream *stream)
+{
+    const uint64_t numbers[] = {TAG_OTHER, RSINST_EVENT_RESTATE << COUNT_BITS | 2, stream->buffer->last_tick,
+                                stream->last_node};
+    unsigned char *at = stream->next;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        at = put_number(at, numbers[i]);
+    return at;
+}
+
 /* Writes the start of an event. Returns where its rest goes, or null if it is not to be recorded. */
 HOT unsigned char *begin_event(struct thread *thread, enum tag tag, uint64_t now)
 {
     struct stream *stream = thread->stream;
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (UNLIKELY(stream->writer) && !may_take_over(stream, frame))
+    /* A child that ran no fork handlers still maps its parent's buffer. */
+    if (UNLIKELY(!*stream->is_own))
+        return NULL;
+    bool has_writer = stream->writer;
+    if (UNLIKELY(has_writer) && !may_take_over(stream, frame))
         return NULL;
     stream->writer = frame;
     IN_ORDER();
@@ -42,9 +57,10 @@ HOT unsigned char *begin_event(struct thread *thread, enum tag tag, uint64_t now
         stream->writer = 0;
         return NULL;
     }
+    unsigned char *at = UNLIKELY(has_writer) ? restate(stream) : stream->next;
     uint64_t ticks = rsinst_ticks_between(stream->buffer->last_tick, now);
     stream->buffer->last_tick += ticks;
-    return put_number(stream->next, ticks << TAG_BITS | tag);
+    return put_number(at, ticks << TAG_BITS | tag);
 }
 
 HOT void end_event(struct stream *stream, unsigned char *end)

@@ -17,12 +17,17 @@ struct stream {
     /* The stack frame that is adding an event, or 0. A signal handler that finds one adds nothing. */
     volatile uintptr_t writer;
     struct buffer_record *buffer;
+    const bool *is_own; /* the process's */
     uint64_t teams;
     bool has_ended;
 };
 
 /* Reads the settings, and notes in a new image whether the process is traced. */
 void rsinst_trace_begin_image(struct process *process);
+
+/* For a further copy of the runtime: a program's -otf holds even if one of its libraries has started the measurement.
+ * The caller holds the lock. */
+void rsinst_trace_begin_late(struct process *process);
 
 /* Gives a new thread its stream, if the process is traced. The caller holds the lock. */
 void rsinst_trace_begin_thread(struct thread *thread);

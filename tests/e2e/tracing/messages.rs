@@ -157,3 +157,32 @@ fn ranks_with_their_own_clocks_are_brought_into_line() {
     assert_eq!(assert_sent_before_received(&aligned), 43);
     assert!(aligned.definitions.notes[0].starts_with("Clocks differed by up to"));
 }
+
+#[test]
+fn truncated_receives_keep_their_messages_and_a_full_call_its_start() {
+    for mpi in ["openmpi", "mpich"] {
+        let scratch = Scratch::new();
+        scratch.copy("tests/programs/tracing/awkward.c");
+        scratch.run(&format!(
+            "rsinst -otf -functions=all mpicc.{mpi} awkward.c -o app && RSINST_ADAPT=off mpirun.{mpi} -np 2 ./app"
+        ));
+        let traced = Traced::read(&scratch, "app.rsinst");
+        traced.assert_whole();
+        assert!(traced.visits("step") >= 10_000);
+        assert_each_request_ends_once(&traced);
+        for (other, events) in [1, 0].into_iter().zip(&traced.events) {
+            let (mut sent, mut received, mut begun) = (Vec::new(), Vec::new(), Vec::new());
+            for pair in events.windows(2) {
+                match (pair[0].kind, pair[1].kind) {
+                    (_, EventKind::Send(m, _)) => sent.push((m.peer, m.tag)),
+                    (_, EventKind::Receive(m, _)) => received.push((m.peer, m.tag)),
+                    (before, EventKind::CollectiveBegin) => begun.push(before),
+                    _ => {}
+                }
+            }
+            let expected = Vec::from_iter((1..=6).map(|tag| (other, tag)));
+            assert_eq!((&sent, &received), (&expected, &expected), "{mpi}");
+            assert!(matches!(begun[..], [EventKind::Enter(_)]), "{begun:?}");
+        }
+    }
+}

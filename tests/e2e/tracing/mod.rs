@@ -1,5 +1,6 @@
 //! Recording traces, checked event by event.
 
+mod hazards;
 mod messages;
 mod recording;
 

@@ -206,3 +206,21 @@ fn a_damaged_trace_file_is_read_as_far_as_it_goes() {
         assert!(Traced::read(&scratch, "long.rsinst").visits("step") <= 20_008);
     }
 }
+
+#[test]
+fn endless_nesting_and_searching_are_damage() {
+    let scratch = long("");
+    scratch.run(&format!("{EVERY_VISIT} ./long 2000"));
+    let path = trace_file(&scratch);
+    let head = fs::read(&path).unwrap()[..12].to_vec();
+    let (fork, end_of_unknown_node) = ([2, 9 << 3], [2, 1, 1]);
+    for events in [
+        fork.repeat(1_100_000),
+        [fork.repeat(100_000), end_of_unknown_node.repeat(100_000)].concat(),
+    ] {
+        let length = (events.len() as u32).to_le_bytes();
+        fs::write(&path, [&head[..], &length, &events].concat()).unwrap();
+        let traced = Traced::read(&scratch, "long.rsinst");
+        assert_eq!(traced.damage[0].cause, "it holds an impossible event");
+    }
+}

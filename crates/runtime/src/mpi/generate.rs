@@ -181,6 +181,8 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
     fn add_steps(&self, action: &Action, steps: &mut Steps) {
         const RECORDED: &str = "if (node && outcome == MPI_SUCCESS)";
         const MEASURED: &str = "if (rsinst_mpi_process && outcome == MPI_SUCCESS)";
+        const TRUNCATED: &str =
+            "if (node && outcome != MPI_SUCCESS && rsinst_mpi_is_traced_truncation(outcome))";
         let function = self.wrapper.function;
         let binding = self.binding();
         let has = |name| function.parameter(&[name]).is_some();
@@ -226,6 +228,13 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
                     format!("if (node && {binding}.is_ignored(status)) status = &own_status;"),
                 ]);
                 let book = format!("rsinst_mpi_book_blocking(node, &moved, &{binding}, status)");
+                // MPI_Sendrecv_replace leaves its status unset after an error.
+                let receives =
+                    has("message") || has("source") && !function.name.contains("replace");
+                if receives && !self.is_fortran() {
+                    let trace = "rsinst_mpi_trace_truncated(&moved, status)".into();
+                    steps.after.push(counted(TRUNCATED, rule, trace));
+                }
                 counted(RECORDED, rule, book)
             }
             Action::Moves(rule) if function.actions.contains(&Action::Meets) => {

@@ -2,9 +2,12 @@
 
 mod communicators;
 mod decode;
+mod operands;
 mod parts;
+mod scan;
 mod source;
 
+use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -72,7 +75,7 @@ pub struct NativeTrace {
 /// One scale for each clock, from the process that ran longest and so knows the rate best.
 fn scales<'a>(traced: &[&'a Parts]) -> HashMap<&'a str, Scale> {
     let mut longest_first = traced.to_vec();
-    longest_first.sort_by_key(|parts| parts.start_tick.wrapping_sub(parts.end_tick + 1));
+    longest_first.sort_by_key(|parts| Reverse(parts.end_tick.saturating_sub(parts.start_tick)));
     let mut scales = HashMap::default();
     for parts in longest_first {
         let number = scales.len() as u32;
@@ -87,13 +90,12 @@ fn scales<'a>(traced: &[&'a Parts]) -> HashMap<&'a str, Scale> {
 }
 
 fn notes(profile: &Profile, traced: &[&Parts]) -> Vec<String> {
-    let threads = || {
-        traced
-            .iter()
-            .flat_map(|parts| parts.threads.iter().flatten())
-    };
-    let cut = threads().filter(|thread| thread.is_cut).count();
+    let threads = || traced.iter().flat_map(|parts| &parts.threads);
+    let cut = threads()
+        .filter(|t| t.as_ref().is_none_or(|t| t.is_cut))
+        .count();
     let dropped = threads()
+        .flatten()
         .map(|thread| thread.dropped)
         .fold(0, u64::saturating_add);
     let untraced = profile.processes.len() - traced.len();

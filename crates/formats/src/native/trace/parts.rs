@@ -11,8 +11,10 @@ use crate::native::{Fault, corrupt};
 
 /// Where a buffer record's events start.
 pub const BUFFER_HEAD: usize = 64;
-/// No communicator has more ranks.
-const MOST_RANKS: u64 = 1 << 24;
+/// No communicator has more ranks, nor more than the world. A header may not know the world's size,
+/// so the second number is always believed.
+const MOST_RANKS: u32 = 1 << 24;
+const USUAL_RANKS: u32 = 1 << 16;
 
 /// The events that had not yet gone to the trace file.
 pub enum Tail {
@@ -101,7 +103,8 @@ fn clock(header: &Header, records: &Records) -> String {
     clock
 }
 
-fn group(entry: &Entry) -> Result<Group, Fault> {
+fn group(entry: &Entry, world: u32) -> Result<Group, Fault> {
+    let most = world.clamp(USUAL_RANKS, MOST_RANKS);
     let fields = entry.fields;
     let fault = || corrupt("an impossible group of ranks", entry.offset);
     let mut offsets = (24..fields.0.len() - 11).step_by(12);
@@ -116,9 +119,9 @@ fn group(entry: &Entry) -> Result<Group, Fault> {
             let count = fields.u32(at + 8);
             let last = i64::from(first) + i64::from(step) * (i64::from(count) - 1);
             total += u64::from(count);
-            let ranks = 0..MOST_RANKS as i64;
+            let ranks = 0..i64::from(most);
             let fits = ranks.contains(&first.into()) && ranks.contains(&last);
-            (fits && count > 0 && step != 0 && total <= MOST_RANKS).then_some((first, step, count))
+            (fits && count > 0 && step != 0 && total <= most.into()).then_some((first, step, count))
         };
         (0..count).map(range).collect::<Option<Vec<_>>>()
     };
@@ -186,6 +189,7 @@ impl Parts {
             let own = buffers.get(&id_of(record));
             own.map(|own| thread(record, own, end, is_live)).transpose()
         });
+        let groups = records.groups.iter().map(|entry| group(entry, header.size));
         let nodes = records.nodes.iter().enumerate();
         Ok(Some(Self {
             trace_file: Path::new(&name).file_name().unwrap_or_default().into(),
@@ -196,7 +200,7 @@ impl Parts {
             ticks_per_second: header.ticks_per_second,
             is_live,
             threads: threads.collect::<Result<_, _>>()?,
-            groups: records.groups.iter().map(group).collect::<Result<_, _>>()?,
+            groups: groups.collect::<Result<_, _>>()?,
             local_nodes: nodes
                 .filter_map(|(at, node)| Some((id_of(node), place(at)?)))
                 .collect(),

@@ -61,6 +61,7 @@ impl Index {
     }
 }
 
+#[derive(Clone)]
 pub struct Source<'a> {
     parts: &'a Parts,
     thread: &'a Thread,
