@@ -23,6 +23,7 @@ const ENVIRONMENT = {
   ...process.env,
   RSINST,
   SAMPLES,
+  PYTHON: path.join(ROOT, "target/venv/bin/python"),
   PROGRAMS: path.join(ROOT, "tests/programs/page"),
   XDG_CACHE_HOME: path.join(ROOT, "target/tmp"),
   OMP_WAIT_POLICY: "passive",

@@ -54,6 +54,22 @@
  */
 
 /**
+ * A table of the overview. A cell is a text, or a figure with its unit.
+ * @typedef {object} Listing
+ * @property {string} title
+ * @property {string[]} headings
+ * @property {{link: [path: number, metric: string] | null, cells: (string | [number, string])[]}[]} rows
+ * @property {number} more How many rows are left out.
+ */
+
+/**
+ * @typedef {object} Source
+ * @property {Record<number, string>} lines
+ * @property {Record<number, string | undefined>} sampled What samples found on a line.
+ * @property {string} note
+ */
+
+/**
  * @typedef {object} Overview
  * @property {string} program
  * @property {number} wallTime
@@ -64,6 +80,7 @@
  * @property {string[]} cautions
  * @property {[string, string[]][]} facts
  * @property {{text: string, path: number, metric: string}[]} findings
+ * @property {Listing[]} listings
  * @property {[string, number[]][]} efficiencies For each level: parallel, load balance and
  *   communication efficiency.
  */
@@ -80,7 +97,8 @@
 
 /**
  * A thread or a device's queue. Its blocks follow each other from time 0, and path 0 is idle. A mix
- * is 0 for a block in one path, and otherwise 1 plus the activities' percentages in base 101.
+ * is 0 for a block in one path, -1 for a fork or join there, and otherwise 1 plus the activities'
+ * percentages in base 101.
  * @typedef {object} PackedRow
  * @property {string} process
  * @property {string} name
@@ -111,7 +129,7 @@
  * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
  * @property {Matrix} matrix
  * @property {Timeline | null} timeline
- * @property {Record<string, {lines: Record<number, string>, sampled: Record<number, string>, note: string} | undefined>} sources
+ * @property {Record<string, Source | undefined>} sources
  */
 
 /** @type {Run} */

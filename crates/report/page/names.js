@@ -70,6 +70,8 @@ export function matchesSearch(region, text) {
  */
 export function markedValue(value, metric, { fidelity }) {
   const text = formatValue(value, metric.unit);
+  // Samples find functions, but do not count their calls.
+  if (value === 0 && fidelity === "sampled" && metric.name === "visits") return "–";
   if (value === 0 || !Number.isFinite(value)) return text;
   if (fidelity === "stopped") return `≥${text}`;
   return fidelity === "sampled" && metric.unit === "sec" ? `~${text}` : text;

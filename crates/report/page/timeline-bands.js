@@ -74,9 +74,9 @@ export class Bands {
    * @param {Columns} columns
    * @param {number} top It may lie outside the picture.
    * @param {number} height
-   * @param {boolean} isOneRow Only then is there a function to colour by, and a critical path.
+   * @param {boolean} isDetailed Whether functions have their colours, and the critical path shows.
    */
-  paint(columns, top, height, isOneRow) {
+  paint(columns, top, height, isDetailed) {
     const { palette, shown } = this;
     const [computing, mpi, omp, other] = columns.activities;
     this.column = new Float32Array(3 * height);
@@ -91,9 +91,9 @@ export class Bands {
       this.stack(palette.activities[1], mpi[x] * busy * height);
       this.stack(palette.activities[2], omp[x] * busy * height);
       this.stack(palette.activities[3], other[x] * height);
-      this.stack(palette.ofPath(isOneRow ? columns.working[x] : 0), computing[x] * height);
+      this.stack(palette.ofPath(isDetailed ? columns.working[x] : 0), computing[x] * height);
       this.stack(palette.idle, height);
-      if (isOneRow && shown.critical) this.cap(Math.min(columns.critical[x], 1));
+      if (isDetailed && shown.critical) this.cap(Math.min(columns.critical[x], 1));
       this.copyColumn(x, top);
     }
   }

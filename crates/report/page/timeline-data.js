@@ -10,6 +10,8 @@ import { pathRegions } from "./values.js";
 export const MIXED_ACTIVITIES = ["comp", "mpi", "omp", "other"];
 const ACTIVITY_DIGITS = { run: -1, comp: 0, construct: 0, mpi: 1, omp: 2, other: 3 };
 
+/** The mix of a block in which a thread starts or ends a team. */
+export const FORK_OR_JOIN = -1;
 const DIGIT_VALUES = MIXED_ACTIVITIES.map((_, digit) => 101 ** digit);
 const pathActivities = Int8Array.from(pathRegions, (id) => ACTIVITY_DIGITS[run.regions[id].class]);
 
@@ -101,7 +103,8 @@ export function markAt({ starts, ends }, time) {
 export function activityShare({ paths, mixes }, block, activity) {
   if (mixes[block] > 0)
     return (Math.floor((mixes[block] - 1) / DIGIT_VALUES[activity]) % 101) / 100;
-  return Number(pathActivities[paths[block]] === activity);
+  const own = mixes[block] === FORK_OR_JOIN ? ACTIVITY_DIGITS.omp : pathActivities[paths[block]];
+  return Number(own === activity);
 }
 
 /** What a row did under each pixel of a span. Shares are fractions of a pixel's time. */
@@ -146,12 +149,12 @@ export class Columns {
         if (share > 0) this.cover(this.activities[activity], start, end, weight * share);
       }
       this.contend(this.paths, this.pathShares, start, end, paths[block]);
-      if (pathActivities[paths[block]] === 0) {
+      if (pathActivities[paths[block]] === 0 && row.mixes[block] !== FORK_OR_JOIN) {
         this.contend(this.working, this.workingShares, start, end, paths[block]);
       }
     }
     this.addMarks(this.waiting, row.waits, weight);
-    this.addMarks(this.critical, row.critical, weight);
+    this.addMarks(this.critical, row.critical, 1);
     return this;
   }
 

@@ -4,7 +4,7 @@ import { run } from "./data.js";
 import { clamp } from "./dom.js";
 import { roundStep } from "./heat-canvas.js";
 import { Bands } from "./timeline-bands.js";
-import { Columns, blockAt, countUpTo } from "./timeline-data.js";
+import { Columns, FORK_OR_JOIN, blockAt, countUpTo } from "./timeline-data.js";
 import { formatMoment, stretchName } from "./timeline-words.js";
 import { pathParents, pathRegions } from "./values.js";
 
@@ -126,9 +126,13 @@ export function paintRows(canvas, scene) {
   const end = Math.min(Math.ceil((scroll + height) / rowHeight), rows.length);
   const bands = new Bands(width, height, palette, shown);
   const columns = new Columns(span, width, scene.timeline.end);
-  for (let index = first; index < end; index++) {
-    const top = index * rowHeight - scroll;
-    bands.paint(columns.clear().add(rows[index]), top, rowHeight - gapBelow(scene, index), true);
+  for (let index = first, next = first + 1; index < end; index = next++) {
+    const top = Math.floor(index * rowHeight) - scroll;
+    // Rows that are thinner than a pixel share one.
+    while (next < end && Math.floor(next * rowHeight) - scroll === top) next++;
+    columns.clear();
+    for (const row of rows.slice(index, next)) columns.add(row, 1 / (next - index));
+    bands.paint(columns, top, Math.max(rowHeight - gapBelow(scene, index), 1), true);
   }
   bands.drawOn(pen, GUTTER);
   labelRows(pen, scene, first, end);
@@ -158,7 +162,7 @@ function labelRows(pen, scene, first, end) {
     const middle = (rowHeight - gapBelow(scene, index)) / 2;
     const y = index * rowHeight - scroll + Math.max(middle, 7);
     const isFirst = rows[index - 1]?.process !== rows[index].process;
-    if ((isFirst || index === first) && y >= free) {
+    if ((isFirst || index === first) && y >= free && y < pen.canvas.clientHeight - 4) {
       pen.fillStyle = palette.css("text");
       pen.fillText(rows[index].process, 0, y, hasRoom ? GUTTER / 2 : GUTTER - 8);
       free = y + (hasRoom ? 0 : 24);
@@ -183,7 +187,8 @@ function labelBlocks(pen, scene, index) {
     const left = Math.max(xOfTime(scene, row.edges[block]), GUTTER);
     const right = Math.min(xOfTime(scene, row.edges[block + 1]), GUTTER + width);
     if (right - left < LABELLED_BLOCK.width || row.paths[block] === 0) continue;
-    const name = stretchName(run.regions[pathRegions[row.paths[block]]]);
+    const region = run.regions[pathRegions[row.paths[block]]];
+    const name = row.mixes[block] === FORK_OR_JOIN ? "fork or join" : stretchName(region);
     writeWithin(pen, row.mixes[block] > 0 ? `~${name}` : name, left, right, y);
   }
 }
@@ -223,7 +228,8 @@ function drawMessages(pen, scene) {
     (ends) => ends[1] < span.to && ends[3] > span.from,
   );
   if (inSight.length > MOST_LINES) return inSight.length;
-  pen.strokeStyle = pen.fillStyle = `${scene.palette.css("text")}b0`;
+  pen.strokeStyle = pen.fillStyle = scene.palette.css("text");
+  pen.globalAlpha = clamp(50 / inSight.length, 0.2, 0.75);
   for (const [from, sent, to, received] of inSight) {
     const [x0, x1] = [xOfTime(scene, sent), xOfTime(scene, received)];
     const [y0, y1] = [from, to].map(

@@ -4,7 +4,7 @@ import { run } from "./data.js";
 import { clamp } from "./dom.js";
 import { formatNumber, formatValue } from "./format.js";
 import { briefPlace } from "./names.js";
-import { activityShare, blockAt, markAt } from "./timeline-data.js";
+import { FORK_OR_JOIN, activityShare, blockAt, markAt } from "./timeline-data.js";
 import { pathRegions } from "./values.js";
 
 /** @import { Region, Timeline } from "./data.js" */
@@ -47,14 +47,17 @@ function describeBlock(row, block) {
   if (block >= row.paths.length) return "no more events";
   const region = run.regions[pathRegions[row.paths[block]]];
   const name =
-    row.paths[block] > 0 ? `${stretchName(region)} ${briefPlace(region)}`.trim() : "idle";
+    row.paths[block] > 0
+      ? `${stretchName(region)} ${briefPlace(region)}`.trim()
+      : "idle or not measured";
   const length = formatLength(row.edges[block + 1] - row.edges[block]);
   if (row.mixes[block] === 0) return `${name}, ${length}`;
+  if (row.mixes[block] === FORK_OR_JOIN) return `fork or join of a team, ${length}`;
   const shares = MIXED_TITLES.flatMap((title, activity) => {
     const percent = Math.round(100 * activityShare(row, block, activity));
     return percent > 0 ? [`${percent}% ${title}`] : [];
   });
-  return `${length} of short visits, most of all ${[name, ...shares].join(", ")}`;
+  return `${length} of short visits (${shares.join(", ")}), most of all ${name}`;
 }
 
 /**
@@ -88,6 +91,6 @@ export function reductionNote({ processStep, omittedMessages }, rows) {
     isMixed && "short visits are joined into blocks (~) that show each activity's share",
     omittedMessages > 0 && `the ${formatNumber(omittedMessages)} messages are left out`,
   ].filter(Boolean);
-  const rest = "rsinst export --format perfetto gives every event.";
+  const rest = "An export for Perfetto has every event.";
   return notes.length > 0 ? `To keep the page small, ${notes.join(", and ")}. ${rest}` : "";
 }

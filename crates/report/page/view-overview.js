@@ -16,7 +16,7 @@ import {
   shareOf,
 } from "./values.js";
 
-/** @import { Overview } from "./data.js" */
+/** @import { Listing, Overview } from "./data.js" */
 /** @import { View } from "./store.js" */
 
 const HOTTEST_COUNT = 10;
@@ -35,6 +35,7 @@ export function createOverview() {
     tiles(),
     findingsPanel(),
     element("div", "pair", element("div", "stack", ...left), hottestPanel()),
+    ...run.overview.listings.map(listingPanel),
     cautions.length > 0 && sentences("About these figures", "", cautions),
     factsPanel(),
   );
@@ -57,7 +58,7 @@ function tiles() {
     ["Wall time", wallTime > 0 && formatValue(wallTime, "sec")],
     ["Size", size.replace(" x ", " × ")],
     ["Thread time", formatValue(TIME.total ?? 0, "sec")],
-    ["Visits", formatNumber(VISITS.total ?? 0)],
+    ["Visits", Boolean(VISITS.total) && formatNumber(VISITS.total ?? 0)],
     ["Estimated probe cost", formatPercent(shareOf(overhead, MEASURED_TIME))],
   ].filter(([, figure]) => figure);
   const tile = (/** @type {(string | false)[]} */ [title, figure]) =>
@@ -126,6 +127,21 @@ function hottestPanel() {
   ]);
   const hint = element("span", "muted", "without callees and idle threads");
   return panel("Hottest regions", [hint], table(["Region", "Visits", "Time", "", "Share"], rows));
+}
+
+/** @param {Listing} listing */
+function listingPanel({ title, headings, rows, more }) {
+  const cellRows = rows.map(({ link, cells }) => {
+    const [first, ...rest] = cells.map((cell) =>
+      Array.isArray(cell) ? formatValue(...cell) : cell,
+    );
+    const label = element("span", { class: "label", title: first }, element("span", "name", first));
+    if (!link) return [label, ...rest];
+    const shown = { view: "trees", path: link[0], metric: metricNamed(link[1]) ?? TIME };
+    return [button("link", () => select(shown), label), ...rest];
+  });
+  const hint = more > 0 && element("span", "muted", `and ${formatNumber(more)} more`);
+  return panel(title, [hint], table(headings, cellRows));
 }
 
 function factsPanel() {

@@ -21,7 +21,7 @@ import { describeMoment, formatLength, reductionNote } from "./timeline-words.js
 /** @import { Scene } from "./timeline-paint.js" */
 
 /** In pixels. Rows grow to fill the view; unless they are fitted, they stay tall enough to label. */
-const TIMELINE_ROW = { fitted: 1, labelled: 20, most: 72 };
+const TIMELINE_ROW = { labelled: 20, most: 72 };
 /** In nanoseconds. */
 const SHORTEST_SPAN = 100;
 /** In pixels: a shorter drag is a click. */
@@ -51,6 +51,7 @@ export class TimelineView {
   /** How many of the longest waits have been visited. */
   visitedWaits = 0;
   isPending = false;
+  drawnHeight = 0;
   /** @type {Columns | undefined} */
   whole;
 
@@ -81,6 +82,7 @@ export class TimelineView {
     this.element = panel("Timeline", this.controls(), note, body, footer);
     this.listenToKeys();
     this.listenToPointer();
+    new ResizeObserver(() => this.isStale() && this.updateSoon()).observe(this.scroller);
     this.scroller.addEventListener("scroll", () => this.updateSoon());
   }
 
@@ -105,7 +107,7 @@ export class TimelineView {
     return [
       this.extent,
       hasWaits && toggle("waits", "Waits"),
-      toggle("critical", "Critical path"),
+      rows.some((row) => row.critical.starts.length > 0) && toggle("critical", "Critical path"),
       timeline.messages.length > 0 && toggle("messages", "Messages"),
       rows.length > 16 && toggle("fit", "Fit rows"),
       element("span", "actions", ...actions),
@@ -115,14 +117,12 @@ export class TimelineView {
   update() {
     const { scene, scroller, cursor } = this;
     const { rows, span, timeline } = scene;
-    const least = this.options.fit ? TIMELINE_ROW.fitted : TIMELINE_ROW.labelled;
-    scene.rowHeight = clamp(
-      Math.floor(scroller.clientHeight / rows.length),
-      least,
-      TIMELINE_ROW.most,
-    );
+    const fitting = Math.max(scroller.clientHeight, 1) / rows.length;
+    const least = this.options.fit ? 0 : TIMELINE_ROW.labelled;
+    scene.rowHeight = clamp(Math.floor(fitting) || fitting, least, TIMELINE_ROW.most);
     this.sheet.style.height = `${rows.length * scene.rowHeight}px`;
     this.canvas.style.height = `${Math.min(scroller.clientHeight, rows.length * scene.rowHeight)}px`;
+    this.drawnHeight = scroller.clientHeight;
     scene.scroll = Math.round(scroller.scrollTop);
     scene.width = Math.max(scroller.clientWidth - GUTTER, 1);
     scene.palette = new Palette();
@@ -145,6 +145,12 @@ export class TimelineView {
       height: `${scene.rowHeight}px`,
     });
     this.readout.textContent = describeMoment(scene, cursor);
+  }
+
+  /** Whether the room for the rows has changed since they were drawn, as when a scroll bar comes. */
+  isStale() {
+    const { clientWidth, clientHeight } = this.scroller;
+    return clientWidth !== this.scene.width + GUTTER || clientHeight !== this.drawnHeight;
   }
 
   /** Wheels and pointers send several events for each frame. */

@@ -4,7 +4,7 @@ use std::fs::File;
 
 use rsinst_model::trace::{Definitions, Event, EventKind, RecordedTrace};
 use rsinst_model::{
-    Cell, Fidelity, Location, Metric, MetricId, PathId, Process, Profile, Region, RegionId,
+    Cell, Fidelity, HotLine, Location, Metric, MetricId, PathId, Process, Profile, Region, RegionId,
 };
 use serde_json::json;
 
@@ -47,6 +47,13 @@ fn run(with_samples: bool) -> (Profile, RecordedTrace) {
         ..Metric::default()
     });
     profile.run.launched_ranks = 3;
+    profile.lines.push(HotLine {
+        file: "a b.c".into(),
+        line: 4,
+        region: RegionId::new(1),
+        time: 0.5,
+        hits: 2,
+    });
     let cells = vec![
         Cell::new(main, 1, 1.0),
         Cell::new(hot, 1_000_000, 2.0),
@@ -71,7 +78,13 @@ fn run(with_samples: bool) -> (Profile, RecordedTrace) {
     let kinds = [
         EventKind::Enter(main),
         EventKind::Counter { metric, value: 3.0 },
+        EventKind::Fork { team: 5 },
         EventKind::Sample(hot),
+        EventKind::TeamBegin {
+            team: 5,
+            number: 0,
+            size: 1,
+        },
         EventKind::Enter(leaf),
         EventKind::Sample(leaf),
         EventKind::Put {
@@ -83,6 +96,8 @@ fn run(with_samples: bool) -> (Profile, RecordedTrace) {
             bytes: 16,
         },
         EventKind::Leave(leaf),
+        EventKind::TeamEnd { team: 5 },
+        EventKind::Join { team: 5 },
         activity(0, 20, 50),
         activity(0, 10, 60),
         activity(4, 30, 40),
@@ -97,7 +112,7 @@ fn run(with_samples: bool) -> (Profile, RecordedTrace) {
     let events = events.filter(|event| with_samples || !matches!(event.kind, EventKind::Sample(_)));
     let definitions = Definitions {
         clocks: vec![0],
-        end: 130,
+        end: 170,
         ..Definitions::default()
     };
     (

@@ -127,6 +127,7 @@ fn assert_same(source: (Profile, RecordedTrace), copy: (Profile, RecordedTrace))
         (&read.regions, &read.metrics[..profile.metrics.len()]),
         (&profile.regions, &profile.metrics[..])
     );
+    assert_eq!(read.lines, profile.lines);
     assert!(read.tree.iter().eq(profile.tree.iter()));
     assert_eq!(
         (read.missing_ranks(), &read.run.warnings),

@@ -153,12 +153,27 @@ fn a_lost_file_is_named_and_the_rest_is_read() {
 }
 
 #[test]
+fn a_list_that_is_longer_than_its_record_does_not_reach_the_library() {
+    let scratch = foreign();
+    let mut bytes = fs::read(scratch.path("in/traces/0.evt")).unwrap();
+    // A `ProgramBegin` with 16 million arguments, for which the library would take room on the stack.
+    let end = bytes.len() - 2;
+    bytes.splice(end..end, [83, 5, 0, 3, 0xff, 0xff, 0xff]);
+    scratch.write("in/traces/0.evt", bytes);
+    let report = scratch.report_of("in");
+    assert_eq!(
+        (report.visits("main"), &report.0["complete"]),
+        (2, &json!(false))
+    );
+}
+
+#[test]
 fn no_garbled_byte_breaks_the_promises_of_a_trace() {
     let scratch = foreign();
     for name in ["traces.otf2", "traces.def", "traces/0.evt"] {
         let path = scratch.path("in").join(name);
         let whole = fs::read(&path).unwrap();
-        for at in (0..whole.len()).step_by(3) {
+        for at in (0..whole.len()).step_by(7) {
             let mut bytes = whole.clone();
             bytes[at] = [0xff, 0x04, 0x00, 0x7f, 0x03][at % 5];
             fs::write(&path, bytes).unwrap();

@@ -26,6 +26,49 @@ const SINGLE_NUMBERS: [u8; 10] = [12, 13, 16, 17, 20, 21, 24, 28, 29, 30];
 pub enum Content {
     Events,
     Definitions,
+    LocalDefinitions,
+}
+
+enum Field {
+    Byte,
+    /// Its size, then that many bytes.
+    Number,
+}
+
+/// For a record that holds a list: the fields before the list's length, which the library believes.
+fn before_list(content: Content, kind: u8) -> Option<&'static [Field]> {
+    const PROGRAM_BEGIN: u8 = 83;
+    const GROUP: u8 = 18;
+    const MAPPING_TABLE: u8 = 5;
+    match (content, kind) {
+        (Content::Events, ATTRIBUTE_LIST) => Some(&[]),
+        (Content::Events, PROGRAM_BEGIN) => Some(&[Field::Number]),
+        (Content::Definitions, GROUP) => Some(&[Field::Number, Field::Number, Field::Byte]),
+        (Content::LocalDefinitions, MAPPING_TABLE) => Some(&[Field::Byte]),
+        _ => None,
+    }
+}
+
+/// The length that a record claims for its list.
+fn list_length(mut record: &[u8], before: &[Field], is_big_endian: bool) -> Option<u64> {
+    for field in before {
+        let (&first, rest) = record.split_first()?;
+        record = match (field, first) {
+            (Field::Byte, _) | (Field::Number, ESCAPE) => rest,
+            (Field::Number, size) => rest.get(size.into()..)?,
+        };
+    }
+    let (&size, rest) = record.split_first()?;
+    let digits = rest
+        .get(..size.into())
+        .filter(|digits| digits.len() <= 8)?
+        .iter();
+    let append = |number, &digit| number << 8 | u64::from(digit);
+    Some(if is_big_endian {
+        digits.fold(0, append)
+    } else {
+        digits.rfold(0, append)
+    })
 }
 
 /// The part of a file that is in order.
@@ -87,7 +130,13 @@ fn walk(chunk: &[u8], content: Content, records: &mut u64) -> Option<u8> {
             (_, Some((&length, after))) => (length.into(), after),
             (_, None) => return None,
         };
-        rest = after.get(length..)?;
+        let record;
+        (record, rest) = after.split_at_checked(length)?;
+        if let Some(before) = before_list(content, kind)
+            && list_length(record, before, header[1] == BIG_ENDIAN)? > length as u64
+        {
+            return None;
+        }
         *records += u64::from(!has_events || !matches!(kind, TIMESTAMP | ATTRIBUTE_LIST));
     }
 }

@@ -15,6 +15,21 @@ use super::overview::Overview;
 use super::source::{self, Source};
 use super::timeline::Timeline;
 
+/// For metrics that modules record under a unique name alone.
+const TITLES: [(&str, &str); 11] = [
+    ("hits", "Samples"),
+    ("io_bytes_read", "Bytes read"),
+    ("io_bytes_written", "Bytes written"),
+    ("bytes_allocated", "Allocated"),
+    ("bytes_leaked", "Leaked"),
+    ("bytes_at_peak", "Heap at its peak"),
+    ("heap_peak", "Largest heap"),
+    ("heap_in_use", "Heap in use"),
+    ("device_time", "Device time"),
+    ("bytes_to_device", "Bytes to devices"),
+    ("bytes_from_device", "Bytes from devices"),
+];
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Page<'a> {
@@ -178,6 +193,9 @@ fn metrics<'a>(summary: &'a Summary, breakdown: &Breakdown) -> Vec<Metric<'a>> {
 fn title(metric: &MetricTotal, has_parent: bool) -> &str {
     match metric.name.as_str() {
         "imbalance_above" if !has_parent => "Work above mean",
-        _ => &metric.title,
+        name => TITLES
+            .iter()
+            .find(|row| row.0 == name && metric.title == name)
+            .map_or(&metric.title, |row| row.1),
     }
 }

@@ -219,7 +219,7 @@ impl<'a> GridBuilder<'a> {
 
 /// Numbers a process's threads: the initial one, its OpenMP workers in order, then the rest.
 /// Workers that took over one another's seat share a number.
-fn thread_numbers(process: &Process, seats: &[usize]) -> Vec<usize> {
+pub fn thread_numbers(process: &Process, seats: &[usize]) -> Vec<usize> {
     let mut firsts: Vec<_> = (0..seats.len()).filter(|&t| seats[t] == t).collect();
     firsts.sort_by_key(|&index| {
         let thread = &process.threads[index];

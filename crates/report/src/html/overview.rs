@@ -6,6 +6,7 @@ use rsinst_analysis::{Efficiencies, FindingKind, Summary, findings};
 use rsinst_model::{Fidelity, Profile};
 use serde::Serialize;
 
+use super::listings::{self, Listing};
 use super::numbering::Numbering;
 use crate::terminal::{notes, samples, standing};
 use crate::words;
@@ -30,6 +31,7 @@ pub struct Overview {
     facts: Vec<(&'static str, Vec<String>)>,
     findings: Vec<Finding>,
     efficiencies: Vec<Efficiency>,
+    listings: Vec<Listing>,
 }
 
 #[derive(Serialize)]
@@ -65,6 +67,7 @@ impl Overview {
             facts: facts(profile),
             findings: findings.collect(),
             efficiencies: efficiencies(summary),
+            listings: listings::all(profile, numbering),
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use rsinst_model::{
-    Build, Cell, Damage, Ending, Fidelity, Location, MetricId, PathId, Process, Profile, Record,
-    Region, Statistic, Traffic, Value,
+    Build, Cell, Damage, Ending, Fidelity, HotLine, Location, MetricId, PathId, Process, Profile,
+    Record, Region, RegionId, Statistic, Traffic, Value,
 };
 
 use super::PREFIX;
@@ -97,6 +97,18 @@ pub fn restore_run(extras: &Extras, profile: &mut Profile) {
             cause: cause.into(),
         })
     }));
+    let lines = extras.all("line").filter_map(|text| {
+        let [line, region, time, hits, file] =
+            Vec::from_iter(text.splitn(5, ' ')).try_into().ok()?;
+        Some(HotLine {
+            file: file.into(),
+            line: line.parse().ok()?,
+            region: RegionId::new(index(region, profile.regions.len())?),
+            time: time.parse().ok()?,
+            hits: hits.parse().ok()?,
+        })
+    });
+    profile.lines = lines.collect();
     if extras.has("sampled_paths") {
         let paths = extras
             .rows("sampled_paths")

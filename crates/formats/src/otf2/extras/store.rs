@@ -102,6 +102,20 @@ pub fn of_run(profile: &Profile, definitions: &Definitions, damage: &[Damage]) -
             .chain(damage)
             .map(|d| format!("{}\t{}", d.file, d.cause)),
     );
+    let lines = profile.lines.iter();
+    all.add(
+        "line",
+        lines.map(|l| {
+            format!(
+                "{} {} {:e} {} {}",
+                l.line,
+                l.region.index(),
+                l.time,
+                l.hits,
+                l.file
+            )
+        }),
+    );
     if let Some(paths) = &profile.sampled_paths {
         all.table(
             "sampled_paths",

@@ -15,6 +15,7 @@ use crate::otf2::tally::{self, Derived, Tally};
 
 /// How far down the open visits a `Leave` looks for its own.
 const MOST_SKIPPED_VISITS: usize = 256;
+const MOST_HELD_BACK: usize = 1024;
 
 struct Visit {
     path: PathId,
@@ -46,6 +47,8 @@ pub struct Decoder<'a> {
     now: Time,
     /// The time of the last event.
     emitted: Time,
+    /// How many events have followed the last fork.
+    since_fork: usize,
     contexts: HashMap<u32, PathId>,
     sums: HashMap<MetricId, f64>,
     /// The file operations that have begun, by handle and id.
@@ -72,6 +75,7 @@ impl<'a> Decoder<'a> {
             stack: Vec::new(),
             now: Time::MIN,
             emitted: Time::MIN,
+            since_fork: 0,
             contexts: HashMap::default(),
             sums: HashMap::default(),
             transfers: HashMap::default(),
@@ -87,6 +91,13 @@ impl<'a> Decoder<'a> {
         self.now = self.now.max(self.catalog.time(ticks));
         self.remarks.undefined += u64::from(self.decode(record, paths).is_none());
         self.remarks.span.get_or_insert((self.now, self.now)).1 = self.now;
+    }
+
+    /// Whether there are events to hand on. A fork is known only when its team begins, so those that
+    /// follow one are held back for a while.
+    pub fn is_ready(&self) -> bool {
+        let awaits_team = self.teams.forked_at.is_some() && self.since_fork < MOST_HELD_BACK;
+        !self.events.is_empty() && !awaits_team
     }
 
     /// Closes whatever is open.
@@ -136,7 +147,7 @@ impl<'a> Decoder<'a> {
                 put,
                 got,
             } => self.transfer(window, remote, put, got),
-            Record::Fork => self.teams.forked_at = Some(self.now),
+            Record::Fork => (self.teams.forked_at, self.since_fork) = (Some(self.now), 0),
             Record::TeamBegin(reference) => self.begin_team(reference)?,
             Record::TeamEnd => self
                 .teams
@@ -183,6 +194,7 @@ impl<'a> Decoder<'a> {
     #[inline]
     fn emit_at(&mut self, time: Time, kind: EventKind) {
         self.emitted = self.emitted.max(time);
+        self.since_fork += 1;
         let event = Event {
             time: self.emitted,
             kind,
@@ -391,8 +403,12 @@ impl<'a> Decoder<'a> {
             path: self.open_path(),
         };
         let (fork, begin) = self.teams.begin(&beginning, self.earlier_forks);
-        if let Some((time, fork)) = fork {
-            self.emit_at(time, fork);
+        match (fork, self.events.len().checked_sub(self.since_fork)) {
+            (Some((time, kind)), Some(place)) if self.since_fork > 0 => {
+                self.events.insert(place, Event { time, kind })
+            }
+            (Some((time, kind)), _) => self.emit_at(time, kind),
+            (None, _) => {}
         }
         self.emit(begin);
         Some(())

@@ -153,11 +153,11 @@ impl Files {
         };
         if self.have_local_definitions && extent.records > 0 {
             let file = self.of(source.location, "def");
-            let cause = match framing::measure(&file, self.chunks.definitions, Content::Definitions)
-            {
-                Ok(extent) => (!extent.is_whole).then(|| "it is cut short or garbled".into()),
-                Err(error) => Some(cause_of(&error)),
-            };
+            let cause =
+                match framing::measure(&file, self.chunks.definitions, Content::LocalDefinitions) {
+                    Ok(extent) => (!extent.is_whole).then(|| "it is cut short or garbled".into()),
+                    Err(error) => Some(cause_of(&error)),
+                };
             if let Some(cause) = cause {
                 return unreadable(
                     "def",

@@ -65,7 +65,7 @@ impl Stream<'_> {
     /// Afterwards, only cursors that have ended have no events.
     fn refill(&mut self) {
         for cursor in &mut self.cursors {
-            while cursor.decoder.events.is_empty() && cursor.advance(&mut self.paths) {}
+            while !cursor.decoder.is_ready() && cursor.advance(&mut self.paths) {}
             // The profile would not know such a path.
             if self.paths.has_grown() && !cursor.decoder.events.is_empty() {
                 cursor.decoder.events.clear();

@@ -62,9 +62,16 @@ impl Kept {
         }
     }
 
-    /// `rows` is `None` for marks that have no state and no cause.
-    fn listed(&self, rows: Option<&[Option<usize>]>) -> Listed {
-        let mut marks = Vec::from_iter(self.longest.iter().map(|mark| mark.0));
+    /// Joins those of the threads that share a row. `rows` is `None` for marks without state and cause.
+    fn listed<'a>(all: impl Iterator<Item = &'a Self>, rows: Option<&[Option<usize>]>) -> Listed {
+        let (mut marks, mut bins) = (Vec::new(), Vec::new());
+        for kept in all {
+            marks.extend(kept.longest.iter().map(|mark| mark.0));
+            bins.resize(bins.len().max(kept.bins.len()), 0.0);
+            bins.iter_mut()
+                .zip(&kept.bins)
+                .for_each(|(sum, share)| *sum += share);
+        }
         marks.sort_by_key(|mark| mark.start);
         let gaps = marks.iter().scan(0, |before, mark| {
             Some(mark.start - std::mem::replace(before, mark.start))
@@ -78,10 +85,9 @@ impl Kept {
             lengths: marks.iter().map(|mark| mark.length).collect(),
             states,
             causes,
-            rest: self
-                .bins
+            rest: bins
                 .iter()
-                .map(|share| (100.0 * share.min(1.0)).round() as u8)
+                .map(|share: &f64| (100.0 * share.min(1.0)).round() as u8)
                 .collect(),
         }
     }
@@ -107,11 +113,12 @@ impl Marks {
         }
     }
 
-    /// A location's waits and its stretches of the critical path. `rows` is by location.
-    pub(super) fn of(&self, location: usize, rows: &[Option<usize>]) -> (Listed, Listed) {
+    /// The waits of a row's locations, and their stretches of the critical path. `rows` is by location.
+    pub(super) fn of(&self, locations: &[usize], rows: &[Option<usize>]) -> (Listed, Listed) {
+        let listed = |all: &[Kept], rows| Kept::listed(locations.iter().map(|&at| &all[at]), rows);
         (
-            self.waits[location].listed(Some(rows)),
-            self.critical[location].listed(None),
+            listed(&self.waits, Some(rows)),
+            listed(&self.critical, None),
         )
     }
 }
@@ -161,7 +168,7 @@ mod tests {
                 1000,
             );
         }
-        let listed = kept.listed(None);
+        let listed = Kept::listed([&kept].into_iter(), None);
         assert_eq!(
             (listed.gaps, listed.lengths),
             (vec![500, 400], vec![100, 20])

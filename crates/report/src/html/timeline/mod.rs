@@ -2,7 +2,11 @@
 
 mod marks;
 mod scan;
+#[cfg(test)]
+mod tests;
 mod track;
+
+use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -17,6 +21,7 @@ use self::marks::Listed;
 pub use self::marks::Marks;
 use self::scan::{Scanned, Scanner};
 use self::track::{Blocks, Doing};
+use super::grid::thread_numbers;
 use super::numbering::Numbering;
 
 /// Of a run with more threads, only some processes are shown.
@@ -114,42 +119,30 @@ impl Timeline {
             .iter()
             .zip(locations_by_process(profile))
             .step_by(plan.step);
-        let shown = Vec::from_iter(shown);
-        let scanned: Vec<_> = shown
-            .par_iter()
-            .map(|(process, at)| scanner.process(process, at.clone()))
-            .collect();
+        let scan = |(process, locations): (_, Range<usize>)| {
+            let numbers = thread_numbers(process, &summary.idle.seats[locations.clone()]);
+            let scanned = scanner.process(process, locations.clone(), &numbers);
+            Part {
+                process,
+                locations,
+                numbers,
+                scanned,
+            }
+        };
+        let parts: Vec<_> = Vec::from_iter(shown).into_par_iter().map(scan).collect();
 
         let (mut row_of, mut count) = (vec![None; plan.is_shown.len()], 0);
-        for ((_, locations), scanned) in shown.iter().zip(&scanned) {
-            locations
-                .clone()
-                .zip(count..)
-                .for_each(|(location, row)| row_of[location] = Some(row));
-            count += locations.len() + scanned.queues.len();
+        for part in &parts {
+            for (location, number) in part.locations.clone().zip(&part.numbers) {
+                row_of[location] = Some(count + number);
+            }
+            count += part.scanned.threads.len() + part.scanned.queues.len();
         }
-        let messages = arrows(&scanned, &row_of);
-        let (mut rows, most) = (Vec::new(), blocks_per_row(count));
-        for ((process, locations), scanned) in shown.into_iter().zip(scanned) {
-            let threads = (0..).zip(locations).zip(scanned.threads);
-            let threads = threads.map(|((number, at), track)| {
-                (format!("thread {number}"), track, marks.of(at, &row_of))
-            });
-            let queues = scanned.queues.into_iter();
-            let queues = queues
-                .map(|(number, track)| (format!("queue {number}"), track, Default::default()));
-            rows.extend(
-                threads
-                    .chain(queues)
-                    .map(|(name, track, (waits, critical))| Row {
-                        process: process_name(process),
-                        name,
-                        blocks: track.finish(most),
-                        waits,
-                        critical,
-                    }),
-            );
-        }
+        let messages = arrows(&parts, &row_of);
+        let rows = parts
+            .into_iter()
+            .flat_map(|part| part.rows(marks, &row_of, blocks_per_row(count)))
+            .collect();
         Self {
             end: plan.end,
             process_step: plan.step,
@@ -158,6 +151,39 @@ impl Timeline {
             messages,
             omitted_messages: if sent > MOST_MESSAGES { sent } else { 0 },
         }
+    }
+}
+
+/// One process that is shown.
+struct Part<'a> {
+    process: &'a Process,
+    locations: Range<usize>,
+    /// The number under which each thread is shown.
+    numbers: Vec<usize>,
+    scanned: Scanned,
+}
+
+impl Part<'_> {
+    fn rows(self, marks: &Marks, row_of: &[Option<usize>], most_blocks: usize) -> Vec<Row> {
+        let mut members = vec![Vec::new(); self.scanned.threads.len()];
+        for (location, &number) in self.locations.zip(&self.numbers) {
+            members[number].push(location);
+        }
+        let threads = self.scanned.threads.into_iter().zip(members).enumerate();
+        let threads =
+            threads.map(|(number, (track, members))| (format!("thread {number}"), track, members));
+        let queues = self.scanned.queues.into_iter();
+        let queues = queues.map(|(number, track)| (format!("queue {number}"), track, Vec::new()));
+        Vec::from_iter(threads.chain(queues).map(|(name, track, members)| {
+            let (waits, critical) = marks.of(&members, row_of);
+            Row {
+                process: process_name(self.process),
+                name,
+                blocks: track.finish(most_blocks),
+                waits,
+                critical,
+            }
+        }))
     }
 }
 
@@ -174,6 +200,7 @@ fn doings(summary: &Summary, numbering: &Numbering) -> Vec<Doing> {
     let paths = summary.profile.tree.iter();
     Vec::from_iter(paths.map(|(id, path)| Doing {
         path: numbering.path(Some(id)),
+        manages: false,
         activity: match Activity::of(summary.categories[path.region.index()]) {
             Activity::Computation => 0,
             Activity::Mpi => 1,
@@ -184,8 +211,8 @@ fn doings(summary: &Summary, numbering: &Numbering) -> Vec<Doing> {
 }
 
 /// The messages of which both ends are shown.
-fn arrows(scanned: &[Scanned], row_of: &[Option<usize>]) -> Vec<Arrow> {
-    let ends = || scanned.iter().flat_map(|process| &process.ends);
+fn arrows(parts: &[Part], row_of: &[Option<usize>]) -> Vec<Arrow> {
+    let ends = || parts.iter().flat_map(|part| &part.scanned.ends);
     let sends: HashMap<_, &ArrowEnd> = ends()
         .filter(|end| end.is_send)
         .map(|end| (end.name, end))

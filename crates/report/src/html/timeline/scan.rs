@@ -30,18 +30,25 @@ pub struct Scanned {
     pub ends: Vec<ArrowEnd>,
 }
 
+#[derive(Default)]
 struct Thread {
-    track: Track,
+    /// Its row. Workers that took over one another's seat share one.
+    number: usize,
     open: Vec<Doing>,
+    /// For each team that it has forked and not joined: how many visits were open.
+    forks: Vec<usize>,
     /// The longest time that one sample stands for.
     reach: Time,
 }
 
 impl Thread {
     #[inline]
-    fn run_until(&mut self, time: Time) {
-        self.track
-            .extend(time, self.open.last().copied().unwrap_or_default());
+    fn doing(&self) -> Doing {
+        let manages = self.forks.last() == Some(&self.open.len());
+        Doing {
+            manages,
+            ..self.open.last().copied().unwrap_or_default()
+        }
     }
 }
 
@@ -51,13 +58,21 @@ struct Queue {
 }
 
 impl Scanner<'_> {
-    pub fn process(&self, process: &Process, locations: Range<usize>) -> Scanned {
-        let thread = |location| Thread {
-            track: Track::new(self.blocks),
-            open: Vec::new(),
+    /// `numbers` gives each thread its row.
+    pub fn process(
+        &self,
+        process: &Process,
+        locations: Range<usize>,
+        numbers: &[usize],
+    ) -> Scanned {
+        let thread = |(location, &number)| Thread {
+            number,
             reach: self.reach(location),
+            ..Thread::default()
         };
-        let mut threads: Vec<_> = process.threads.iter().map(thread).collect();
+        let mut threads: Vec<_> = process.threads.iter().zip(numbers).map(thread).collect();
+        let rows = numbers.iter().max().map_or(0, |last| last + 1);
+        let mut tracks: Vec<_> = (0..rows).map(|_| Track::new(self.blocks)).collect();
         let (mut queues, mut ends) = (BTreeMap::new(), Vec::new());
         let rank = process.own_rank().filter(|_| self.most_ends > 0);
         let mut arrows =
@@ -66,18 +81,27 @@ impl Scanner<'_> {
 
         for (location, event) in Merged::new(self.trace, locations.clone()) {
             let thread = &mut threads[location - locations.start];
+            let track = &mut tracks[thread.number];
             match event.kind {
                 EventKind::Enter(path) => {
-                    thread.run_until(event.time);
+                    track.extend(event.time, thread.doing());
                     thread.open.push(self.doings[path.index()]);
                 }
                 EventKind::Leave(_) => {
-                    thread.run_until(event.time);
+                    track.extend(event.time, thread.doing());
                     thread.open.pop();
                 }
+                EventKind::Fork { .. } => {
+                    track.extend(event.time, thread.doing());
+                    thread.forks.push(thread.open.len());
+                }
+                EventKind::Join { .. } => {
+                    track.extend(event.time, thread.doing());
+                    thread.forks.pop();
+                }
                 EventKind::Sample(path) => {
-                    thread.run_until(event.time.saturating_sub(thread.reach));
-                    thread.track.extend(event.time, self.doings[path.index()]);
+                    track.extend(event.time.saturating_sub(thread.reach), thread.doing());
+                    track.extend(event.time, self.doings[path.index()]);
                 }
                 EventKind::Activity {
                     path,
@@ -102,7 +126,7 @@ impl Scanner<'_> {
             (number, queue.track)
         });
         Scanned {
-            threads: threads.into_iter().map(|thread| thread.track).collect(),
+            threads: tracks,
             queues: queues.collect(),
             ends,
         }

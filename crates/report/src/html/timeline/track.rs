@@ -10,7 +10,8 @@ use rsinst_model::trace::Time;
 use serde::Serialize;
 
 /// Computation, MPI, OpenMP and the rest. Time in none of them is idle.
-pub const ACTIVITIES: usize = 4;
+const ACTIVITIES: usize = 4;
+const OPENMP: u8 = 2;
 /// How many call paths a block remembers to find its heaviest, and how many while it is filled.
 const CANDIDATES: usize = 4;
 const OPEN_CANDIDATES: usize = 32;
@@ -20,27 +21,34 @@ const OPEN_CANDIDATES: usize = 32;
 pub struct Doing {
     pub path: u32,
     pub activity: u8,
+    /// It forks or joins a team there, which is time in OpenMP.
+    pub manages: bool,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Block {
     length: Time,
     is_mixed: bool,
+    manages: bool,
     /// Call paths with their times, the heaviest first.
     paths: [(u32, Time); CANDIDATES],
     activities: [Time; ACTIVITIES],
 }
 
 impl Block {
-    /// 0 if it is not mixed. Otherwise 1, plus each activity's percentage as a digit of base 101.
-    fn mix(&self) -> u32 {
-        let percent = |time: &Time| (100.0 * *time as f64 / self.length as f64).round() as u32;
+    /// If it is not mixed, 0 or, for a fork or join, -1. Otherwise 1, plus each activity's percentage as a digit of base 101.
+    fn mix(&self) -> i32 {
+        let percent = |time: &Time| (100.0 * *time as f64 / self.length as f64).round() as i32;
         let digits = self
             .activities
             .iter()
             .rev()
             .fold(0, |mix, time| mix * 101 + percent(time));
-        if self.is_mixed { 1 + digits } else { 0 }
+        if self.is_mixed {
+            1 + digits
+        } else {
+            -i32::from(self.manages)
+        }
     }
 }
 
@@ -60,7 +68,7 @@ pub struct Track {
 pub struct Blocks {
     lengths: Vec<Time>,
     paths: Vec<u32>,
-    mixes: Vec<u32>,
+    mixes: Vec<i32>,
 }
 
 impl Track {
@@ -83,11 +91,26 @@ impl Track {
         }
         let mut block = Block {
             length: time - self.end,
+            manages: doing.manages,
             ..Block::default()
         };
+        let is_same = |last: &mut Block| {
+            !last.is_mixed && (last.paths[0].0, last.manages) == (doing.path, doing.manages)
+        };
+        // Samples find one path many times in a row.
+        if self.open.length == 0
+            && let Some(last) = self.blocks.pop_if(is_same)
+        {
+            block.length += last.length;
+        }
         block.paths[0] = (doing.path, block.length);
-        if doing.path != 0 {
-            block.activities[usize::from(doing.activity)] = block.length;
+        if doing.manages || doing.path != 0 {
+            let activity = if doing.manages {
+                OPENMP
+            } else {
+                doing.activity
+            };
+            block.activities[usize::from(activity)] = block.length;
         }
         self.end = time;
         self.add(block);
@@ -114,6 +137,7 @@ impl Track {
             return self.blocks.push(block);
         }
         self.open.is_mixed = self.open.length > 0 || block.is_mixed;
+        self.open.manages = block.manages;
         self.open.length += block.length;
         for (sum, time) in self.open.activities.iter_mut().zip(block.activities) {
             *sum += time;
@@ -168,7 +192,11 @@ mod tests {
 
     #[test]
     fn a_reduced_track_keeps_its_shares_and_its_long_stretches() {
-        let doing = |path, activity| Doing { path, activity };
+        let doing = |path, activity| Doing {
+            path,
+            activity,
+            manages: false,
+        };
         let mut track = Track::new(100);
         for round in 0..20_000 {
             track.extend(track.end + 700, doing(1, 0));
