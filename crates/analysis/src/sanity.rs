@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rsinst_model::{Aggregation, Location, MetricId, PathId, Profile, Region};
+use rsinst_model::{Aggregation, Fidelity, Location, MetricId, PathId, Profile, Region};
 
 /// How many offenders of one check are described.
 const MOST_EXAMPLES: usize = 10;
@@ -83,6 +83,14 @@ pub fn check(profile: &Profile, extent: Extent) -> Vec<Check> {
     let mut is_called = vec![false; profile.regions.len()];
     for (_, path) in profile.tree.iter() {
         is_called[path.region.index()] = true;
+    }
+    // A function that only stacks show may be a library's, and its source is nobody's fault.
+    let mut has_visits = vec![false; profile.regions.len()];
+    for cell in profile.locations().flat_map(|location| &location.cells) {
+        has_visits[profile.tree[cell.path].region.index()] |= cell.visits > 0;
+    }
+    for (index, region) in profile.regions.iter().enumerate() {
+        is_called[index] &= has_visits[index] || region.fidelity != Fidelity::Sampled;
     }
     let of_regions = |claim, is_serious, offends: &dyn Fn(&Region) -> bool| {
         let mut check = Check::new(claim, is_serious);
