@@ -84,6 +84,7 @@ fn threads_children_libraries_and_handlers_are_followed() {
     let scratch = built(&["family.c", "plugin.c"], &build);
     scratch.run("rsinst run -e CPUTIME@1000 ./app");
     let report = scratch.report();
+    assert_eq!(report.0["complete"], true);
     for path in [
         "main > raise",
         "main > load > one",

@@ -10,6 +10,7 @@ use rsinst_model::{
 
 use super::frames::{FrameId, Frames, Spot};
 use super::image::{Definition, Image};
+use super::succession::Unprobed;
 use super::trace::{Node, Parts};
 use super::{Fault, corrupt};
 use crate::symbols::Symbols;
@@ -23,8 +24,8 @@ enum Meaning {
     /// With the conversion of its values' bits.
     Metric(MetricId, fn(u64) -> f64),
     Frame(FrameId),
-    /// A build or a module.
-    Description,
+    Module,
+    Build,
 }
 
 /// What a node stands for.
@@ -42,6 +43,7 @@ pub struct Merger {
     /// Whether each pattern of the filter has matched, and its place among them.
     patterns: HashMap<String, (bool, usize)>,
     frames: Frames,
+    unprobed: Unprobed,
     /// For each process, if traces are wanted.
     traces: Option<Vec<Option<Parts>>>,
 }
@@ -93,6 +95,9 @@ impl Merger {
             super::relay::merge_threads(&mut image);
         }
         self.describe_run(&mut image);
+        if !meanings.iter().any(|m| matches!(m, Meaning::Build)) {
+            self.unprobed.add(&image.process);
+        }
         self.profile.processes.push(image.process);
         Ok(())
     }
@@ -235,6 +240,7 @@ impl Merger {
     /// The profile and, if they were kept, the parts of each process's trace.
     pub fn finish(mut self) -> (Profile, Vec<Option<Parts>>) {
         self.frames.finish(&mut self.profile);
+        self.unprobed.excuse_followed(&mut self.profile.processes);
         let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
         unmatched.sort_by_key(|(_, state)| state.1);
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
@@ -269,12 +275,12 @@ impl Merger {
                     compiler: record.short_name,
                     flags: if has_flags { record.name } else { "".into() },
                 });
-                Meaning::Description
+                Meaning::Build
             }
             "module" => self
                 .frames
                 .define_module(record)
-                .map(|()| Meaning::Description)?,
+                .map(|()| Meaning::Module)?,
             "frame" => Meaning::Frame(self.frames.define_frame(&record)?),
             _ => {
                 let id = RegionId::new(self.profile.regions.len());

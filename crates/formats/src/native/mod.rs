@@ -12,6 +12,7 @@ mod merge;
 mod records;
 mod relay;
 mod resources;
+mod succession;
 mod timing;
 mod trace;
 
