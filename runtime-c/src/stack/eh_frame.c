@@ -168,7 +168,7 @@ static int64_t take_offset(struct interpreter *state, bool is_signed)
 /* Runs an instruction that sets the rule of a register. Those of vector registers are read and dropped. */
 static void set_rule(struct interpreter *state, enum instruction instruction, unsigned number)
 {
-    struct rule rule = {RULE_SAME};
+    struct rule rule = {.kind = RULE_SAME};
     switch (instruction) {
     case CFA_OFFSET_EXTENDED:
     case CFA_OFFSET_EXTENDED_SF:

@@ -39,9 +39,9 @@ static const char *read_event(const char *word, struct event *event)
         length++;
     rsinst_copy(event->name, word, length);
     if (rsinst_event_is(event->name, "CPUTIME"))
-        *event = (struct event){"CPUTIME", EVENT_CPUTIME};
+        *event = (struct event){.name = "CPUTIME", .kind = EVENT_CPUTIME};
     else if (rsinst_event_is(event->name, "REALTIME") || rsinst_event_is(event->name, "WALLCLOCK"))
-        *event = (struct event){"REALTIME", EVENT_REALTIME};
+        *event = (struct event){.name = "REALTIME", .kind = EVENT_REALTIME};
     else if (!rsinst_find_perf_event(event->name, &event->code))
         return "is unknown";
     event->is_time = event->kind != EVENT_PERF || rsinst_is_perf_clock(event->code);

@@ -35,12 +35,14 @@ static void release(bool holds, const void *function)
     }
 }
 
+#define UNWRAP(...) __VA_ARGS__
+
 #define HELD(type, name, parameters, arguments)                                                                        \
     DECLARE_NEXT(name)                                                                                                 \
     EXPORTED type name parameters                                                                                      \
     {                                                                                                                  \
         bool holds = hold();                                                                                           \
-        type result = NEXT(name) arguments;                                                                            \
+        type result = NEXT(name)(UNWRAP arguments);                                                                    \
         release(holds, (const void *)NEXT(name));                                                                      \
         return result;                                                                                                 \
     }
@@ -53,7 +55,7 @@ static void release(bool holds, const void *function)
         bool holds = hold(), was_blocked = rsinst_signal_view.is_blocked;                                              \
         sigset_t wider;                                                                                                \
         mask = adopt(mask, holds, &wider);                                                                             \
-        int result = NEXT(name) arguments;                                                                             \
+        int result = NEXT(name)(UNWRAP arguments);                                                                     \
         rsinst_signal_view.is_blocked = was_blocked;                                                                   \
         release(holds, (const void *)NEXT(name));                                                                      \
         return result;                                                                                                 \
