@@ -45,7 +45,8 @@ static const struct libgomp *library_in(void *scope)
     /* The handle is never closed, so that the functions stay. */
     void *handle = handle_at(barrier);
     library->is_measured = handle && !dlsym(handle, "__kmpc_fork_call") && rsinst_measuring();
-    return latest = library;
+    latest = library;
+    return library;
 }
 
 static const struct libgomp *search(const void *code)
