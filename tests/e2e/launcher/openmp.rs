@@ -26,23 +26,18 @@ fn teams(scratch: &Scratch, line: &str, build: &str) -> Report {
     report
 }
 
-/// The names on the call path with the most time in a function, from the top.
-fn path_to<'a>(report: &'a Report, function: &str) -> Vec<&'a str> {
+/// The names above a function's first call path, innermost first.
+fn callers_of<'a>(report: &'a Report, function: &str) -> Vec<&'a str> {
     let paths = report.0["call_paths"].as_array().unwrap();
     let name = |path: &serde_json::Value| {
         let region = &report.0["regions"][path["region"].as_u64().unwrap() as usize];
         region["short_name"].as_str().unwrap()
     };
-    let time = |path: &&serde_json::Value| (path["time_inclusive"].as_f64().unwrap() * 1e9) as u64;
-    let last = paths
-        .iter()
-        .filter(|path| name(path) == function)
-        .max_by_key(time);
-    let upwards =
-        std::iter::successors(last, |path| Some(&paths[path["parent"].as_u64()? as usize]));
-    let mut names = Vec::from_iter(upwards.map(name));
-    names.reverse();
-    names
+    let first = paths.iter().find(|path| name(path) == function);
+    let upwards = std::iter::successors(first, |path| {
+        Some(&paths[path["parent"].as_u64()? as usize])
+    });
+    upwards.skip(1).map(name).collect()
 }
 
 #[test]
@@ -52,10 +47,17 @@ fn constructs_are_counted_and_a_workers_samples_hang_under_the_opener() {
         scratch.run(&format!("{build} -o teams"));
         let report = teams(&scratch, "rsinst run ./teams", build);
         assert_eq!(report.visits("omp barrier"), 10, "{build}");
-        let mut path = path_to(&report, "spin");
-        path.retain(|name| ["main", "synchronise", "omp parallel", "spin"].contains(name));
-        path.truncate(3);
-        assert_eq!(path, ["main", "synchronise", "omp parallel"], "{build}");
+        assert_eq!(
+            callers_of(&report, "spin"),
+            ["omp parallel", "synchronise", "main"],
+            "{build}"
+        );
+        let mut criticals = report.regions("omp critical");
+        assert!(
+            criticals.all(|region| region["line"].as_u64() > Some(20)),
+            "{build}"
+        );
+        assert!(report.regions("omp parallel").count() >= 6, "{build}");
     }
 }
 

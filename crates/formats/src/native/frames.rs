@@ -4,6 +4,8 @@
 //! use for gives none, and its figures go to the caller: the start of a process or thread, the
 //! function that holds the open region, the inside of a measured library call, and rsinst itself.
 
+mod constructs;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
@@ -62,8 +64,8 @@ pub struct Spot {
     function: Option<RegionId>,
     ends_in_frame: bool,
     in_construct: bool,
-    /// The path and function before the frames of an OpenMP library in which this one ends.
-    before_openmp: Option<(Option<PathId>, Option<RegionId>)>,
+    /// Who has called the OpenMP library in whose frames the path ends.
+    openmp_caller: Option<constructs::Caller>,
     /// The frame whose line runs here.
     line_of: Option<FrameId>,
     /// The stack did not reach the start of its thread.
@@ -122,12 +124,12 @@ impl Spot {
         let in_construct = region.kind == "omp";
         let works =
             WORKING_ROLES.contains(&region.role.as_str()) || region.role.ends_with("sblock");
-        let (above, function) = match self.before_openmp {
-            Some(caller) if in_construct => caller,
+        let (above, function) = match self.openmp_caller {
+            Some(caller) if in_construct => (caller.path, caller.function),
             _ => (self.path, self.function),
         };
         Self {
-            before_openmp: None,
+            openmp_caller: None,
             hiding: match region.kind.as_str() {
                 "omp" if works => Hiding::Team,
                 kind if PROGRAM_KINDS.contains(&kind) => Hiding::Nothing,
@@ -269,8 +271,7 @@ impl Frames {
             return spot;
         }
         spot.line_of = Some(id);
-        let caller = above.before_openmp.unwrap_or((above.path, above.function));
-        spot.before_openmp = frame.is_of_openmp.then_some(caller);
+        spot.openmp_caller = frame.is_of_openmp.then(|| above.caller_of_openmp());
         if !is_hidden && (!is_anchor || has(Purpose::Outlined)) {
             spot.hiding = Hiding::Nothing;
         }

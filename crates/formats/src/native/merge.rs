@@ -132,7 +132,7 @@ impl Merger {
             let above = local.parent.map(|parent| spots[parent as usize]);
             let (above, profile) = (above.unwrap_or_default(), &mut self.profile);
             let spot = match step {
-                Step::Region(region) => above.of_region(profile, region),
+                Step::Region(region) => self.frames.enter(profile, above, region),
                 Step::Frame(id) => {
                     self.frames
                         .hang(profile, above, id, local.is_anchor, has_values)
