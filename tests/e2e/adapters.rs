@@ -197,7 +197,7 @@ fn events(scratch: &Scratch, experiment: &str) -> Vec<EventKind> {
     let trace = trace.unwrap();
     let mut events = Vec::new();
     for location in 0..profile.locations().count() {
-        for_each_event(&*trace, location, |event| events.push(event.kind.clone()));
+        for_each_event(&*trace, location, |event| events.push(event.kind));
     }
     events
 }
