@@ -19,6 +19,13 @@ pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, crate::Err
         let mut text = Vec::new();
         for question in [&["-show"][..], &["-###", "/dev/null"]] {
             let answer = driver.command().args(question).current_dir(folder).output();
+            // A driver that a signal has ended must not be remembered as one that adds nothing.
+            if let Some(answer) = answer.as_ref().ok().filter(|a| a.status.code().is_none()) {
+                return Err(crate::Error::Tool {
+                    program: driver.compiler.clone().into(),
+                    message: answer.status.to_string(),
+                });
+            }
             if let Some(answer) = answer.ok().filter(|answer| answer.status.success()) {
                 text.extend([answer.stdout, answer.stderr, b"\n".into()].concat());
             }
