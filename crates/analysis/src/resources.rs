@@ -128,18 +128,24 @@ pub fn blames(profile: &Profile) -> Vec<Blame<'_>> {
     blames
 }
 
-/// Whether the run has neither probes nor samples, so that only calls of the C library have time.
+/// Whether the run has measured calls of the C library.
+pub fn has_library_calls(summary: &Summary) -> bool {
+    let mut kinds = summary
+        .used_regions()
+        .map(|(id, _)| summary.profile.region(id).kind.as_str());
+    kinds.any(|kind| matches!(kind, "io" | "memory" | "pthread"))
+}
+
+/// Whether the run has neither probes nor samples, so that only such calls have time.
 pub fn times_only_library_calls(summary: &Summary) -> bool {
-    let is_call = |kind: &str| matches!(kind, "io" | "memory" | "pthread");
-    let regions = || {
-        let used = summary.used_regions();
-        used.map(|(id, totals)| (summary.profile.region(id).kind.as_str(), totals.exclusive))
-    };
-    regions().any(|(kind, _)| is_call(kind))
-        && !regions().any(|(kind, _)| {
-            ["library", "opencl", "kokkos", "shmem", "armci", "ga"].contains(&kind)
-        })
-        && !regions().any(|(kind, time)| matches!(kind, "function" | "user") && time > 0.0)
+    let has_other_time =
+        summary.used_regions().any(
+            |(id, totals)| match summary.profile.region(id).kind.as_str() {
+                "function" | "user" => totals.exclusive > 0.0,
+                kind => ["library", "opencl", "kokkos", "shmem", "armci", "ga"].contains(&kind),
+            },
+        );
+    has_library_calls(summary) && !has_other_time
 }
 
 /// The thread time that a share is of. Where only some calls were timed, it is at most the time for

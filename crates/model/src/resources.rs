@@ -13,6 +13,13 @@ pub struct Spot {
     pub line: u32,
 }
 
+/// Whether a source file is not a system library's or header. Distributions build their libraries
+/// with relative paths.
+pub fn is_programs_own(file: &str) -> bool {
+    const FOLDERS: [&str; 4] = ["/usr/include/", "/usr/lib/", "/include/c++/", "/lib/python"];
+    file.starts_with('/') && !FOLDERS.iter().any(|folder| file.contains(folder))
+}
+
 /// Calls of one kind on one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Operations {

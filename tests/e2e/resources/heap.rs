@@ -174,3 +174,16 @@ fn an_overrun_in_fortran_is_named_before_its_library_handles_it() {
         assert!(errors.contains(part), "{errors}");
     }
 }
+
+#[test]
+fn the_buffer_of_a_cxx_library_that_is_loaded_late_is_no_leak() {
+    let scratch = Scratch::new();
+    let host =
+        "#include <dlfcn.h>\nint main(void) { return !dlopen(\"libstdc++.so.6\", RTLD_NOW); }";
+    scratch
+        .write("host.c", host)
+        .run("gcc host.c -o app && rsinst run -memory ./app");
+    let report = scratch.report();
+    assert!(metric(&report, "bytes_allocated") > 0);
+    assert_eq!(metric(&report, "bytes_leaked"), 0);
+}

@@ -40,7 +40,7 @@ def main():
     thread.join()
     Grid().relax()
     native.call_back(ctypes.CFUNCTYPE(None)(called_back))
-    list(map(lambda _: größe(), [0]))
+    return sorted([0], key=lambda _: größe())
 
 
 main()

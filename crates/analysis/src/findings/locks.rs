@@ -77,9 +77,7 @@ fn holder(search: &Search, lock: PathId) -> Option<String> {
         .iter()
         .find(|blame| family(blame.site.path) == family(lock) || is_condition(blame.site.path));
     let worst = worst.filter(|_| search.region(lock).kind == "pthread")?;
-    let function = &profile
-        .region(search.places.caller(worst.site.path)?)
-        .short_name;
+    let function = &search.region(search.site(worst.site.path)).short_name;
     let source = match worst.site.source().as_str() {
         "" => String::new(),
         source => format!(" at {source}"),

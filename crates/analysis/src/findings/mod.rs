@@ -10,6 +10,7 @@ mod mpi;
 mod openmp;
 mod serial;
 
+use rsinst_model::resources::is_programs_own;
 use rsinst_model::{PathId, Profile, Region, RegionId};
 
 use crate::{Places, Summary, ratio, source_of};
@@ -151,9 +152,14 @@ impl<'a> Search<'a> {
 
     /// The path itself if its region has a source, else the nearest above it that has.
     fn site(&self, path: PathId) -> PathId {
-        let mut ancestry = self.summary.profile.tree.ancestry(path);
-        let placed = ancestry.find(|&path| !source_of(self.region(path)).is_empty());
-        placed.unwrap_or(path)
+        let ancestry = || self.summary.profile.tree.ancestry(path);
+        // Language libraries and their headers stand between the program and the C library.
+        let is_below_library = matches!(self.region(path).kind.as_str(), "io" | "pthread");
+        let own = ancestry()
+            .take_while(|_| is_below_library)
+            .find(|&path| is_programs_own(&self.region(path).file));
+        let placed = || ancestry().find(|&path| !source_of(self.region(path)).is_empty());
+        own.or_else(placed).unwrap_or(path)
     }
 
     /// `relax at heat.c:31`, `the loop at heat.c:40`, or `MPI_Send, called from halo at heat.c:9`.

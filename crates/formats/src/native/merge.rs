@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use foldhash::HashMap;
+use rsinst_model::resources::is_programs_own;
 use rsinst_model::{
     Build, Cell, Fidelity, Metric, MetricId, PathId, Position, Process, Profile, Record, RegionId,
     Statistic, Value,
@@ -69,7 +70,7 @@ impl Merger {
             Step::Frame(id) => self
                 .frames
                 .lines_of(id)
-                .find(super::resources::is_programs_own),
+                .find(|(file, _)| is_programs_own(file)),
             Step::Region(_) => None,
         });
         // Nothing was recorded in a frame that has no path.

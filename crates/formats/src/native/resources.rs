@@ -179,13 +179,6 @@ fn course(points: &[Point], last: u64, duration: f64) -> Vec<u64> {
     parts
 }
 
-/// Whether a source line is not that of a system library or header. Distributions build their
-/// libraries with relative paths.
-pub fn is_programs_own(&(file, _): &(&str, u32)) -> bool {
-    const FOLDERS: [&str; 4] = ["/usr/include/", "/usr/lib/", "/include/c++/", "/lib/python"];
-    file.starts_with('/') && !FOLDERS.iter().any(|folder| file.contains(folder))
-}
-
 /// Gives each spot the nearest line on its call path. `line_of` knows that of one of the image's.
 pub fn find_lines<'a>(image: &mut Image, line_of: impl Fn(usize) -> Option<(&'a str, u32)>) {
     let mut nearest = Vec::new();

@@ -149,6 +149,9 @@ pub fn fidelity(page: &mut Page, summary: &Summary) {
             "Estimated overhead of measuring: {share} ({}).",
             seconds(overhead)
         );
+        if rsinst_analysis::resources::has_library_calls(summary) {
+            line += " That leaves out the cost of following I/O, heap and thread calls.";
+        }
         if stopped.is_empty() {
             line += " Nothing was stopped.";
         }

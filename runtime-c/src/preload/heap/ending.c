@@ -2,6 +2,7 @@
  *
  * Both libraries have a function that frees those, for memory checkers. Nothing can run safely after it, and other
  * threads may still be running. So a copy of the process calls it, and lists the blocks that it would free. */
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -11,9 +12,11 @@
 
 #include "heap.h"
 
+#define CXX_FREERES "_ZN9__gnu_cxx9__freeresEv"
+
 #pragma GCC visibility push(default)
 extern void __libc_freeres(void) __attribute__((weak));
-extern void free_cxx_resources(void) __asm__("_ZN9__gnu_cxx9__freeresEv") __attribute__((weak));
+extern void linked_cxx_freeres(void) __asm__(CXX_FREERES) __attribute__((weak));
 extern FILE *_IO_list_all __attribute__((weak));
 #pragma GCC visibility pop
 
@@ -26,6 +29,21 @@ struct list {
 
 static struct list *list; /* shared with the copy */
 static bool is_listing;
+
+static void (*free_cxx_resources)(void) = linked_cxx_freeres;
+
+/* A plug-in may have loaded the library. To open it after its own destructor would start it anew. */
+__attribute__((destructor(102))) static void find_cxx_library(void)
+{
+    if (free_cxx_resources || !rsinst_blocks_are_kept() || !rsinst_heap_has_record())
+        return;
+    rsinst_own_work++;
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        free_cxx_resources = (void (*)(void))dlsym(library, CXX_FREERES);
+    (void)dlerror();
+    rsinst_own_work--;
+}
 
 bool rsinst_heap_note_library_block(const void *address)
 {

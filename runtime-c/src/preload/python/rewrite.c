@@ -73,7 +73,7 @@ static void rewrite(struct stack *stack)
     rsinst_begin_walk(&rewriting.walk);
     size_t runs = count_runs(&rewriting.walk);
 
-    bool has_room = true, is_innermost = true;
+    bool has_room = true, is_innermost = true, has_python = false;
     while (has_room && rewriting.next_native < stack->capacity) {
         if (!is_of_interpreter(stack->frames[rewriting.next_native])) {
             const struct frame *native = stack->frames[rewriting.next_native++];
@@ -82,12 +82,11 @@ static void rewrite(struct stack *stack)
         }
         size_t calls = take_stretch(&rewriting);
         calls_left -= calls;
-        if (!is_innermost)
-            has_room = put_runs(&rewriting, calls);
-        else if (runs == 0)
-            has_room = put(&rewriting, rsinst_interpreter_frame());
-        else
-            has_room = put_runs(&rewriting, runs > calls_left ? runs - calls_left : 0);
+        size_t before = stack->count, left_over = runs > calls_left ? runs - calls_left : 0;
+        has_room = put_runs(&rewriting, is_innermost ? left_over : calls);
+        has_python |= stack->count > before;
+        if (calls_left == 0 && !has_python)
+            has_python = put(&rewriting, rsinst_interpreter_frame());
         is_innermost = false;
     }
 }
