@@ -140,7 +140,9 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>, Error> {
     }
     let diagnostics = String::from_utf8_lossy(&output.stderr);
     let first_error = diagnostics.lines().find(|line| line.contains("error"));
-    let message = first_error.or(diagnostics.lines().next());
+    let message = first_error.or(diagnostics
+        .lines()
+        .find(|line| line.contains(char::is_alphanumeric)));
     Err(Error::Tool {
         program,
         message: message.map_or_else(|| output.status.to_string(), str::to_owned),

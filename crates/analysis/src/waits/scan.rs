@@ -52,6 +52,8 @@ struct Scan<'a, 't> {
     /// Those of open calls, which wait for the time of leaving, each with its start and end.
     actions: Vec<(Time, Time, Action)>,
     collective_began: Option<Time>,
+    /// It has forked a team, and not yet entered its region.
+    is_forking: bool,
     finalized: Option<Time>,
     recorder: Recorder<'a, 't>,
     /// By how much the tape differs from the time in each call path.
@@ -77,6 +79,7 @@ pub fn scan(
         meetings: 0,
         actions: Vec::new(),
         collective_began: None,
+        is_forking: false,
         finalized: None,
         recorder: Recorder::new(&mut timeline.activity, &mut worker.vector),
         corrections: &mut worker.spare,
@@ -145,8 +148,12 @@ impl Scan<'_, '_> {
     fn visit_leaf(&mut self, path: PathId, left: Time) {
         self.recorder.switch(self.now, slot_of(path));
         self.advance_to(left);
-        let outer = self.frames.last().map_or(NOWHERE, |outer| outer.slot);
-        self.recorder.switch(self.now, outer);
+        self.recorder.switch(self.now, self.innermost());
+    }
+
+    #[inline(always)]
+    fn innermost(&self) -> Slot {
+        self.frames.last().map_or(NOWHERE, |frame| frame.slot)
     }
 
     #[inline(never)]
@@ -162,6 +169,8 @@ impl Scan<'_, '_> {
             EventKind::CollectiveEnd(collective) => self.end_collective(&collective),
             EventKind::Fork { team } => {
                 self.recorder.pin();
+                self.recorder.switch(now, self.innermost());
+                self.is_forking = true;
                 self.memberships.fork(team, now);
             }
             EventKind::TeamBegin { team, number, size } => {
@@ -198,13 +207,15 @@ impl Scan<'_, '_> {
         });
     }
 
-    /// A worker that wakes late delays its team, and the parallel region is to blame. Its time
-    /// since its last region goes there on the tape, of which intervals see only the part since
-    /// the fork.
+    /// The parallel region is to blame for a slow fork, and for a worker that wakes late. All of a
+    /// worker's time since its last region goes there on the tape, of which intervals see only the
+    /// part since the fork.
     #[inline(never)]
     fn enter_parallel(&mut self, slot: Slot) {
         let is_worker = self.memberships.enter_region(slot, self.now);
-        if is_worker && self.frames.is_empty() {
+        if std::mem::take(&mut self.is_forking) {
+            self.recorder.rename_stay(slot);
+        } else if is_worker && self.frames.is_empty() {
             let since = self.recorder.rename_stay(slot);
             self.corrections.add(slot, since - self.now);
         }

@@ -1,7 +1,7 @@
 //! What a trace shows: who waited, for whom, because of what, and what lies on the critical path.
 
 use rsinst_analysis::units::{counted, percent, seconds};
-use rsinst_analysis::waits::{Spot, Waiting, location_name};
+use rsinst_analysis::waits::{Spot, State, Waiting, location_name};
 use rsinst_analysis::{Measure, Places, Summary, ratio, source_of};
 
 use super::page::{FAINT, PLAIN};
@@ -136,9 +136,9 @@ fn is_nearly_all(part: (usize, f64), spot: &Spot) -> bool {
     part.1 >= NEARLY_ALL * spot.seconds
 }
 
-/// `rank 3`, or `rank 3 (40%)` where others have much of the time.
+/// `rank 3`, `rank 3.1` for its thread 1, or `rank 3 (40%)` where others have much of the time.
 fn who(summary: &Summary, part: (usize, f64), spot: &Spot) -> String {
-    let name = location_name(summary.profile, part.0);
+    let name = location_name(summary.profile, part.0).replace(" thread ", ".");
     match is_nearly_all(part, spot) {
         true => name,
         false => format!("{name} ({:.0}%)", 100.0 * ratio(part.1, spot.seconds)),
@@ -147,13 +147,16 @@ fn who(summary: &Summary, part: (usize, f64), spot: &Spot) -> String {
 
 fn wait_table(page: &mut Page, summary: &Summary, waits: &[Waiting]) {
     let rows = waits.iter().map(|Waiting { state, spot, cause }| {
+        // The state names the barrier, so the room goes to its construct.
+        let construct = summary.profile.tree[spot.path].parent;
+        let place = construct.filter(|_| *state == State::ImplicitBarrier);
         vec![
             state.title().into(),
             seconds(spot.seconds),
             percent(ratio(spot.seconds, summary.overall.total())),
             who(summary, spot.most, spot),
             cause.map_or(String::new(), |cause| who(summary, cause, spot)),
-            words::call_path(summary.profile, spot.path),
+            words::call_path(summary.profile, place.unwrap_or(spot.path)),
         ]
     });
     let columns = [
@@ -165,6 +168,10 @@ fn wait_table(page: &mut Page, summary: &Summary, waits: &[Waiting]) {
         Column::Path("in"),
     ];
     table(page, &columns, &rows.collect::<Vec<_>>());
+    let mut processes = summary.profile.processes.iter();
+    if processes.any(|process| process.rank.is_some() && process.threads.len() > 1) {
+        page.line(FAINT, "(rank 0.1: thread 1 of rank 0)");
+    }
 }
 
 /// `titles` are those of the call paths, of their time, and of the `parts` of it.

@@ -146,6 +146,18 @@ fn a_slow_worker_is_blamed_for_waiting_in_mpi_and_hands_the_path_to_its_master()
         .has("critical_path", &critical);
 }
 
+#[test]
+fn a_slow_fork_is_put_down_to_its_parallel_region() {
+    let mut script = Script::new(1, 2);
+    script.on(0).enter("main").at(10).event(Fork { team: 1 });
+    script.at(40).begin_team(1, 0, 2).end_team(1, 40);
+    script.event(Join { team: 1 }).leave("main");
+    script.on(1).at(15).begin_team(1, 1, 2).end_team(1, 40);
+    (script.analyse())
+        .has("delay_cost", &[(0, "parallel", 25)])
+        .has("critical_path", &[(0, "main", 10), (0, "parallel", 30)]);
+}
+
 #[derive(Default)]
 struct Log(Vec<Wait>, Vec<(Time, Time, usize)>);
 
