@@ -18,7 +18,8 @@ def track_kind(track: Any) -> str:
 
 def arrows(events: list[tuple[int, Any]]) -> int:
     """How many flows have both ends. Each leads forward, between ends of the same size."""
-    starts, ends = {}, {}
+    starts: dict[int, tuple[int, int]] = {}
+    ends: dict[int, tuple[int, int]] = {}
     for time, event in events:
         figures = {note.name: note.uint_value for note in event.debug_annotations}
         for flows, found in ((event.flow_ids, starts), (event.terminating_flow_ids, ends)):
