@@ -9,9 +9,9 @@ from timing import REPOSITORY, Bench, interleave, shell, show
 CONTENDERS = {
     "plain": "",
     "rsinst": "rsinst run",
-    "perf": "perf record -q -F 200 -e cpu-clock --call-graph dwarf",
+    "perf": "perf record -q -o perf.data -F 200 -e cpu-clock --call-graph dwarf",
     "rsinst at 5 kHz": "rsinst run -e CPUTIME@f5000",
-    "perf at 5 kHz": "perf record -q -F 5000 -e cpu-clock --call-graph dwarf",
+    "perf at 5 kHz": "perf record -q -o perf.data -F 5000 -e cpu-clock --call-graph dwarf",
 }
 
 
