@@ -152,7 +152,7 @@ fn what_cannot_be_exported_is_refused() {
     let scratch = experiment();
     for (arguments, cause) in [
         ("otf2 -o out", "RSINST_TRACE=1"),
-        ("perfetto -o out", "not supported yet"),
+        ("perfetto -o out", "RSINST_TRACE=1"),
         ("csv -o ./run/profile.cubex", "the measurement itself"),
         ("folded -o absent/out", "cannot write absent/out"),
     ] {

@@ -168,7 +168,7 @@ macro_rules! callbacks {
 callbacks! {
     stored;
     ClockProperties(ticks_per_second: u64, first_tick: u64, _length: u64, date: u64) =>
-        stored.clock = Clock { ticks_per_second, first_tick, date };
+        std::mem::replace(&mut stored.clock, Clock { ticks_per_second, first_tick, date });
     String(id: u32, text: Text) =>
         // SAFETY: the library passes a C string.
         stored.strings.insert(id, unsafe { owned(text) });
