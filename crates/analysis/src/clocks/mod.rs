@@ -10,15 +10,18 @@ mod exchanges;
 mod fit;
 mod layout;
 mod sample;
+mod survey;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
+use std::io;
 
 use rsinst_model::trace::{Definitions, Event, EventKind, Events, Trace};
 use rsinst_model::{Damage, Profile};
 
 use crate::units::seconds;
+use crate::waits::{Alone, Transport};
 use correction::Correction;
 use layout::Layout;
 
@@ -32,6 +35,28 @@ struct Aligned {
 
 /// The trace with one clock for all locations. A note says what was done, if anything was.
 pub fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
+    let aligned = correct(profile, trace, &mut Alone, causality::enforce);
+    aligned.expect("a process alone exchanges nothing that can fail")
+}
+
+/// As [`align`] without the second pass, which cannot be spread over ranks. A wait state needs no
+/// more, since none outlasts the call that waits.
+pub fn align_linearly(
+    profile: &Profile,
+    trace: Box<dyn Trace>,
+    transport: &mut dyn Transport,
+) -> io::Result<Box<dyn Trace>> {
+    correct(profile, trace, transport, |_, _| {
+        causality::Moved::default()
+    })
+}
+
+fn correct(
+    profile: &Profile,
+    trace: Box<dyn Trace>,
+    transport: &mut dyn Transport,
+    second_pass: fn(&Layout, &mut [Correction]) -> causality::Moved,
+) -> io::Result<Box<dyn Trace>> {
     let recorded = trace.definitions();
     let mut numbers = BTreeMap::new();
     let clock_of = Vec::from_iter(recorded.clocks.iter().map(|clock| {
@@ -39,20 +64,20 @@ pub fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
         *numbers.entry(clock).or_insert(next)
     }));
     if numbers.len() < 2 {
-        return trace;
+        return Ok(trace);
     }
     let layout = Layout::new(profile, trace.as_ref(), &clock_of, numbers.len());
-    let lines = fit::lines(&sample::observe(&layout), numbers.len());
-    let unknown = lines.iter().filter(|line| line.is_none()).count();
-    let lines = lines.into_iter().map(Option::unwrap_or_default);
+    let surveys = survey::survey(&layout, transport)?;
+    let unknown = surveys.iter().filter(|clock| clock.line.is_none()).count();
+    let lines = surveys.iter().map(|clock| clock.line.unwrap_or_default());
     let mut corrections = Vec::from_iter(lines.map(Correction::new));
-    let moved = causality::enforce(&layout, &mut corrections);
+    let moved = second_pass(&layout, &mut corrections);
 
     let mut definitions = recorded.clone();
     definitions
         .notes
         .extend(notes(&corrections, recorded.end, unknown, moved));
-    let spans = layout.spans().into_iter().zip(&corrections);
+    let spans = surveys.iter().map(|clock| clock.span).zip(&corrections);
     let spans =
         Vec::from_iter(spans.filter_map(|(span, clock)| Some(span?.map(|time| clock.apply(time)))));
     let first = spans.iter().map(|span| span[0]).min().unwrap_or(0);
@@ -67,12 +92,12 @@ pub fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
         }
     }
     definitions.clocks.fill(0);
-    Box::new(Aligned {
+    Ok(Box::new(Aligned {
         recorded: trace,
         definitions,
         clock_of,
         corrections,
-    })
+    }))
 }
 
 fn notes(

@@ -47,7 +47,18 @@ fn rarity((channel, number): Name) -> u32 {
     }
 }
 
-fn keep(layout: &Layout, clock: usize) -> Vec<(usize, Exchange)> {
+/// An exchange of the sample.
+#[derive(Clone, Copy, Debug)]
+pub struct Kept {
+    /// The hash of its name.
+    pub name: u64,
+    pub clock: usize,
+    pub time: Time,
+    /// When the call that gets began; `None` in one that gives.
+    pub entered: Option<Time>,
+}
+
+fn keep(layout: &Layout, clock: usize) -> impl Iterator<Item = Kept> {
     let budget = LEAST_BUDGET.max(BUDGET / layout.clocks.len());
     let (mut kept, mut level) = (Vec::new(), 0);
     for exchange in Exchanges::of(layout, clock) {
@@ -56,39 +67,52 @@ fn keep(layout: &Layout, clock: usize) -> Vec<(usize, Exchange)> {
             (_, part) => matches!(part, Part::Gets { together: true, .. }),
         };
         if is_useful && rarity(exchange.name) >= level {
-            kept.push((clock, exchange));
+            kept.push(exchange);
         }
         if kept.len() > budget && level < u64::BITS {
             level += 1;
-            kept.retain(|(_, exchange)| rarity(exchange.name) >= level);
+            kept.retain(|exchange| rarity(exchange.name) >= level);
         }
     }
-    kept
+    kept.into_iter()
+        .map(move |Exchange { time, name, part }| Kept {
+            name: FixedState::with_seed(1).hash_one(name),
+            clock,
+            time,
+            entered: match part {
+                Part::Gives { .. } => None,
+                Part::Gets { entered, .. } => Some(entered),
+            },
+        })
 }
 
-pub fn observe(layout: &Layout) -> Observations {
-    let clocks = (0..layout.clocks.len()).into_par_iter();
-    let mut all: Vec<_> = clocks.flat_map_iter(|clock| keep(layout, clock)).collect();
-    all.sort_by_key(|(clock, exchange)| (exchange.name, *clock, exchange.time));
+/// Reads these clocks' locations.
+pub fn draw(layout: &Layout, clocks: &[usize]) -> Vec<Kept> {
+    clocks
+        .par_iter()
+        .flat_map_iter(|&clock| keep(layout, clock))
+        .collect()
+}
+
+pub fn pair(mut all: Vec<Kept>) -> Observations {
+    all.sort_by_key(|kept| (kept.name, kept.clock, kept.time, kept.entered));
     // Of the ranks of one host, the first to leave was delayed least.
-    all.dedup_by_key(|(clock, exchange)| (exchange.name, *clock));
+    all.dedup_by_key(|kept| (kept.name, kept.clock));
     let mut observations = Observations::new();
-    for parties in all.chunk_by(|a, b| a.1.name == b.1.name) {
-        let (low, first) = parties[0];
-        for &(high, other) in &parties[1..] {
-            let kind = match (first.part, other.part) {
-                (Part::Gives { .. }, Part::Gets { .. }) => Kind::Forward,
-                (Part::Gets { .. }, Part::Gives { .. }) => Kind::Backward,
-                (Part::Gets { entered: one, .. }, Part::Gets { entered: two, .. }) => {
+    for parties in all.chunk_by(|a, b| a.name == b.name) {
+        let first = parties[0];
+        for other in &parties[1..] {
+            let kind = match (first.entered, other.entered) {
+                (None, Some(_)) => Kind::Forward,
+                (Some(_), None) => Kind::Backward,
+                (Some(one), Some(two)) => {
                     Kind::Together((first.time - one).min(other.time - two).min(LOOSEST_LEAVE))
                 }
-                _ => continue,
+                (None, None) => continue,
             };
             let times = [first.time, other.time];
-            observations
-                .entry([low, high])
-                .or_default()
-                .push(Pairing { times, kind });
+            let pairings = observations.entry([first.clock, other.clock]).or_default();
+            pairings.push(Pairing { times, kind });
         }
     }
     observations

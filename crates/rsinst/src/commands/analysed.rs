@@ -36,8 +36,9 @@ pub fn open_analysed(experiment: Option<&Path>, run: Option<usize>) -> Result<Pr
         ),
         Stored::Nothing => {}
     }
-    let trace = clocks::align(&profile, trace);
-    analyse_or_warn(&mut profile, &*trace, None);
+    let trace = clocks::align_linearly(&profile, trace, &mut waits::Alone);
+    let analysed = trace.and_then(|trace| waits::analyse(&mut profile, &*trace, None));
+    warn_of(analysed, &mut profile);
     Ok(profile)
 }
 
@@ -46,7 +47,11 @@ pub fn analyse_or_warn(
     trace: &dyn Trace,
     observer: Option<&mut dyn waits::Observer>,
 ) {
-    if let Err(cause) = waits::analyse(profile, trace, observer) {
+    warn_of(waits::analyse(profile, trace, observer), profile);
+}
+
+fn warn_of(analysed: std::io::Result<()>, profile: &mut Profile) {
+    if let Err(cause) = analysed {
         let warning = format!("Wait states are left out: {cause}.");
         profile.run.warnings.insert(warning);
     }

@@ -104,7 +104,7 @@ fn agree(input: anyhow::Result<Input>, world: &mut World) -> anyhow::Result<Inpu
 }
 
 fn analyse(input: Input, transport: &mut dyn Transport) -> anyhow::Result<ExitCode> {
-    let trace = clocks::align(&input.profile, input.trace);
+    let trace = clocks::align_linearly(&input.profile, input.trace, transport)?;
     let threads = waits::all_processors();
     if let Some(results) = waits::compute(&input.profile, &*trace, transport, threads, None)? {
         input.shelf.store(&results)?;
