@@ -111,6 +111,24 @@ fn mpich_programs_wait_as_long_as_was_planted() {
 }
 
 #[test]
+fn offsets_and_drifts_of_clocks_leave_the_waits_as_they_were() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/waits/planted.c");
+    let rank = |skew| format!("-np 1 env RSINST_CLOCK_SKEW={skew} ./a.out");
+    let ranks = ["4000,0", "0,30000", "9000,10000"].map(rank).join(" : ");
+    let printed = scratch.run(&format!(
+        "rsinst -otf mpicc -O1 planted.c && mpirun {ranks}"
+    ));
+    check(&scratch, &printed, MPI_CASES);
+
+    let stored = |ranks| {
+        let line = format!("mpirun -np {ranks} rsinst analyze a.out.rsinst >/dev/null");
+        scratch.run(&format!("{line} && cksum a.out.rsinst/*/waits.analysis"))
+    };
+    assert_eq!([stored(2), stored(3)], [(); 2].map(|()| stored(1)));
+}
+
+#[test]
 fn openmp_threads_wait_as_long_as_was_planted() {
     let scratch = Scratch::new();
     scratch.copy("tests/programs/waits/threads.c");

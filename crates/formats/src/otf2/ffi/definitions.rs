@@ -147,7 +147,7 @@ macro_rules! callbacks {
                 unsafe extern "C" fn callback(data: Handle, $($field: $type),*) -> Code {
                     // SAFETY: the reader lends its `Stored` for the call.
                     let $stored = unsafe { &mut *data.cast::<Stored>() };
-                    _ = $action;
+                    _ = { $action };
                     0
                 }
                 let setter = concat!("OTF2_GlobalDefReaderCallbacks_Set", stringify!($record), "Callback");
