@@ -57,6 +57,7 @@ impl<'a> Plan<'a> {
         if request.openmp != Some(false) {
             plan.add_module("omp")?;
         }
+        plan.add_module("ending")?;
         if program
             .is_some_and(|program| program.loads("libasan.") || program.loads("libclang_rt.asan"))
         {

@@ -47,7 +47,7 @@ struct image_header {
     uint64_t last_tick;
     uint64_t dropped;
     uint32_t pid;
-    uint32_t unused;
+    uint32_t leaving; /* calls of exec and _exit that have not returned */
     double timed_cost;
     double counted_cost;
     char reserved[152];

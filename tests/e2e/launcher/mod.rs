@@ -1,5 +1,6 @@
 //! `rsinst run` and `rsinst preload`, on programs that were built without rsinst.
 
+mod endings;
 mod mpi;
 mod openmp;
 mod options;

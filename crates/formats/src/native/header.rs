@@ -96,6 +96,8 @@ impl Header {
             out_of_space: fields.u32(12) & 2 != 0,
             length: fields.u64(16),
             state: match fields.u32(24) {
+                // It has called `exec` or `_exit`, and the call has not returned.
+                0 | 2 if fields.u32(84) > 0 => State::Exited,
                 0 => State::NoEndSeen,
                 1 => State::Exited,
                 2 => State::EndedOtherwise,
