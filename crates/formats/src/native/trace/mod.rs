@@ -99,11 +99,7 @@ fn notes(profile: &Profile, traced: &[&Parts]) -> Vec<String> {
         .map(|thread| thread.dropped)
         .fold(0, u64::saturating_add);
     let untraced = profile.processes.len() - traced.len();
-    let hot = profile
-        .regions
-        .iter()
-        .filter(|region| region.fidelity != Fidelity::Timed);
-    let hot = Vec::from_iter(hot.map(|region| region.short_name.as_str()));
+    let hot = hot_regions(profile);
     let named = hot[..hot.len().min(NAMED_REGIONS)].join(", ");
     let more = if hot.len() > NAMED_REGIONS {
         ", …"
@@ -134,6 +130,27 @@ fn notes(profile: &Profile, traced: &[&Parts]) -> Vec<String> {
         .into_iter()
         .filter_map(|(holds, note)| holds.then_some(note))
         .collect()
+}
+
+/// The regions whose visits were not all timed. A function that only samples know has no visits.
+fn hot_regions(profile: &Profile) -> Vec<&str> {
+    let mut is_hot = Vec::from_iter(
+        profile
+            .regions
+            .iter()
+            .map(|r| r.fidelity == Fidelity::Stopped),
+    );
+    for cell in profile.locations().flat_map(|location| &location.cells) {
+        if cell.visits > 0 && profile.fidelity_at(cell.path) != Fidelity::Timed {
+            is_hot[profile.tree[cell.path].region.index()] = true;
+        }
+    }
+    let hot = profile
+        .regions
+        .iter()
+        .zip(is_hot)
+        .filter(|&(_, is_hot)| is_hot);
+    hot.map(|(region, _)| region.short_name.as_str()).collect()
 }
 
 impl NativeTrace {
