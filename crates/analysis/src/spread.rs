@@ -7,7 +7,7 @@ use crate::{Summary, ratio};
 /// The exclusive time of a group of call paths, seen across the machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Spread {
-    /// The processes compared: all but children, and the children that took part.
+    /// The processes compared: those that took part, and those that could have.
     pub processes: usize,
     /// The sum over processes of the time of each one's busiest thread.
     pub peak_sum: f64,
@@ -73,8 +73,14 @@ impl Spread {
                 in_parallel[*group] = true;
             }
         }
+        // A script is no peer of the programs that it starts.
+        let is_mixed = profile
+            .processes
+            .windows(2)
+            .any(|pair| pair[0].program != pair[1].program);
+        let is_peer = |p: &Process| !p.is_child && (p.rank.is_some() || !is_mixed);
         let start = Self {
-            processes: profile.processes.iter().filter(|p| !p.is_child).count(),
+            processes: profile.processes.iter().filter(|p| is_peer(p)).count(),
             ..Self::default()
         };
         let mut spreads = vec![start; count];
@@ -86,7 +92,7 @@ impl Spread {
             for (group, tally) in tallies.drain() {
                 let pool = tally.seats.max(if in_parallel[group] { team } else { 1 });
                 let spread = &mut spreads[group];
-                spread.processes += usize::from(process.is_child);
+                spread.processes += usize::from(!is_peer(process));
                 spread.peak_sum += tally.peak;
                 spread.mean_sum += tally.sum / pool as f64;
                 spread.threaded |= pool > 1;

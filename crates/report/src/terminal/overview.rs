@@ -44,7 +44,8 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
             // Each table has a heading and an empty line, and one more precedes the foot.
             let rows = HEIGHT.saturating_sub(page.height() + foot.height() + 5);
             let listed = hottest(&mut page, summary, (rows / 2).clamp(FEWEST_ROWS, MOST_REGIONS));
-            let tree = Tree::new(summary, time);
+            let mut tree = Tree::new(summary, time);
+            tree.skip_chains(LEAST_SHARE);
             let shown = tree.heaviest(rows.saturating_sub(listed).max(FEWEST_ROWS), LEAST_SHARE);
             page.gap();
             tree.draw(&mut page, &shown);

@@ -21,6 +21,8 @@ pub struct Tree<'a> {
     pub whole: f64,
     /// The heaviest first.
     pub children: Children,
+    /// The paths that get no row, although their callees do.
+    skipped: Vec<bool>,
 }
 
 impl<'a> Tree<'a> {
@@ -33,11 +35,36 @@ impl<'a> Tree<'a> {
         Self {
             summary,
             whole: roots.fold(0.0, |a, b| measure.combine(a, b)),
+            skipped: vec![false; exclusive.len()],
             measure,
             exclusive,
             inclusive,
             children,
         }
+    }
+
+    /// Of a chain of four or more stack frames that hand on all but `least_share`, only the ends get
+    /// rows. Deep stacks would otherwise fill a short table before it reaches any work.
+    pub fn skip_chains(&mut self, least_share: f64) {
+        let (profile, least) = (self.summary.profile, least_share * self.whole);
+        let heir = |path: PathId| {
+            let callee = *self.children.of(Some(path)).first()?;
+            let [total, handed_on] = [path, callee].map(|path| self.inclusive[path.index()]);
+            let is_frame = self.summary.paths[path.index()].visits == 0
+                && profile.fidelity_at(path) == Fidelity::Sampled;
+            (is_frame && handed_on >= least && total - handed_on < least).then_some(callee)
+        };
+        let mut skipped = vec![false; profile.tree.len()];
+        for (first, _) in profile.tree.iter() {
+            if let Some(second) = heir(first)
+                && let Some(third) = heir(second)
+                && heir(third).and_then(heir).is_some()
+            {
+                skipped[second.index()] = true;
+                skipped[third.index()] = true;
+            }
+        }
+        self.skipped = skipped;
     }
 
     pub fn is_of_time(&self) -> bool {
@@ -85,7 +112,8 @@ impl<'a> Tree<'a> {
         let entry = |&path: &PathId| (self.inclusive[path.index()].max(0.0).to_bits(), path);
         let mut candidates: BinaryHeap<_> = self.children.of(None).iter().map(entry).collect();
         let mut shown = vec![false; tree.len()];
-        for _ in 0..most {
+        let mut rows = 0;
+        while rows < most {
             let Some((_, path)) = candidates.pop() else {
                 break;
             };
@@ -93,7 +121,10 @@ impl<'a> Tree<'a> {
                 break;
             }
             shown[path.index()] = true;
-            if tree[path].parent.map(|parent| tree[parent].region) != Some(tree[path].region) {
+            rows += usize::from(!self.skipped[path.index()]);
+            if self.skipped[path.index()]
+                || tree[path].parent.map(|parent| tree[parent].region) != Some(tree[path].region)
+            {
                 candidates.extend(self.children.of(Some(path)).iter().map(entry));
             }
         }
@@ -105,8 +136,19 @@ impl<'a> Tree<'a> {
         let paths = self
             .children
             .preorder()
-            .filter(|(path, _)| shown[path.index()]);
+            .filter(|(path, _)| shown[path.index()] && !self.skipped[path.index()]);
+        let has_skipped = self.skipped.contains(&true);
         let rows = paths.map(|(path, depth)| {
+            let callers = || self.summary.profile.tree.ancestry(path).skip(1);
+            let is_skipped = |caller: &PathId| self.skipped[caller.index()];
+            let depth = match has_skipped {
+                true => depth - callers().filter(is_skipped).count(),
+                false => depth,
+            };
+            let gap = match callers().take_while(is_skipped).count() {
+                0 => String::new(),
+                count => format!("({count} more) > "),
+            };
             let region = self.summary.profile.region_at(path);
             let indent = match depth {
                 ..=DEEPEST_INDENT => "  ".repeat(depth),
@@ -114,7 +156,7 @@ impl<'a> Tree<'a> {
             };
             let fidelity = self.summary.profile.fidelity_at(path);
             vec![
-                indent + &labels::name(region),
+                indent + &gap + &labels::name(region),
                 self.marked(fidelity, self.inclusive[path.index()]),
                 self.share(self.inclusive[path.index()]),
                 self.marked(self.own_fidelity(path), self.exclusive[path.index()]),
