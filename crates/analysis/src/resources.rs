@@ -77,8 +77,19 @@ pub struct Fate {
     pub at_peak: u64,
     /// Left in processes that have exited.
     pub leaked: Stock,
+    /// The part of that which an MPI or OpenMP library has allocated.
+    pub leaked_by_runtime: Stock,
     /// Left in the others.
     pub in_use: Stock,
+}
+
+impl Fate {
+    pub fn leaked_by_program(&self) -> Stock {
+        Stock {
+            bytes: self.leaked.bytes - self.leaked_by_runtime.bytes,
+            blocks: self.leaked.blocks - self.leaked_by_runtime.blocks,
+        }
+    }
 }
 
 /// The sites that had blocks at the peak or at the end, in these heaps.
@@ -93,6 +104,9 @@ pub fn fates<'a>(heaps: impl IntoIterator<Item = &'a Heap>) -> BTreeMap<Site<'a>
                 false => &mut fate.in_use,
             };
             left.add(blocks.bytes, blocks.count);
+            if heap.is_settled && blocks.is_of_runtime {
+                fate.leaked_by_runtime.add(blocks.bytes, blocks.count);
+            }
         }
     }
     fates

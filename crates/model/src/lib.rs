@@ -10,6 +10,7 @@ pub mod algebra;
 mod call_tree;
 mod id;
 mod metric;
+pub mod owner;
 mod process;
 mod profile;
 mod record;

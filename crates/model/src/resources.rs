@@ -82,6 +82,8 @@ pub struct Blocks {
     pub count: u64,
     /// The bytes in use when the process's heap was largest.
     pub at_peak: u64,
+    /// An MPI or OpenMP library has allocated them.
+    pub is_of_runtime: bool,
 }
 
 /// How an overrun came to light.

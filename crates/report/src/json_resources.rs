@@ -63,6 +63,7 @@ fn heap(profile: &Profile, number: Numbering) -> Value {
         item["bytes_at_peak"] = fate.at_peak.into();
         item["bytes_leaked"] = fate.leaked.bytes.into();
         item["blocks_leaked"] = fate.leaked.blocks.into();
+        item["bytes_leaked_by_runtime"] = fate.leaked_by_runtime.bytes.into();
         item["bytes_in_use"] = fate.in_use.bytes.into();
         item["blocks_in_use"] = fate.in_use.blocks.into();
         item

@@ -6,6 +6,7 @@ mod openmp;
 mod options;
 mod preload;
 mod refusals;
+mod reports;
 mod unchanged;
 
 use crate::support::{Scratch, text};

@@ -45,6 +45,32 @@ fn both_orders_of_launcher_and_rsinst_give_one_run_of_the_ranks() {
 }
 
 #[test]
+fn the_leaks_and_threads_of_the_libraries_are_not_the_programs() {
+    for mpi in SUFFIXES {
+        let scratch = scratch_with(&["lose.c"]);
+        // hwloc would start whatever OpenCL driver is installed, with threads and leaks of its own.
+        scratch.run(&format!(
+            "mpicc{mpi} -fopenmp -s lose.c -o lose \
+             && HWLOC_COMPONENTS=-opencl mpirun{mpi} -n 2 rsinst run -e MEMLEAK ./lose"
+        ));
+        let screen = scratch.run("rsinst report");
+        for part in [
+            "with 2 ranks x 2 threads",
+            "Leaked: 600 bytes in 6 blocks",
+            "Left by MPI and OpenMP: ",
+        ] {
+            assert!(screen.contains(part), "{screen}");
+        }
+        let report = scratch.report();
+        let sites = report.0["heap"]["sites"].as_array().unwrap().iter();
+        let left: u64 = sites
+            .filter_map(|site| site["bytes_leaked_by_runtime"].as_u64())
+            .sum();
+        assert_eq!(report.0["metrics"]["bytes_leaked"], left + 600);
+    }
+}
+
+#[test]
 fn fortran_calls_count_once() {
     for mpi in SUFFIXES {
         let scratch = scratch_with(&["ring.F90"]);

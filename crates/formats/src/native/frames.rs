@@ -9,11 +9,11 @@ mod constructs;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use rsinst_model::owner::Owner;
 use rsinst_model::{Fidelity, HotLine, PathId, Profile, Record, Region, RegionId};
 
 use crate::symbols::{Address, Call, Module, Purpose, Symbols};
 
-const OPENMP_LIBRARIES: &[&str] = &["libgomp", "libomp", "libiomp", "libnvomp"];
 const C_LIBRARIES: &[&str] = &["libc.so", "libc-2", "libpthread"];
 
 /// Below regions of other kinds, frames are the inside of a call whose time has its own meaning.
@@ -38,8 +38,8 @@ struct Frame {
     /// Outermost first, each with its region once it has been shown.
     calls: Vec<(Call, Option<RegionId>)>,
     is_start_up: bool,
-    is_of_openmp: bool,
     is_incomplete: bool,
+    owner: Owner,
 }
 
 /// Which of the next frames are left out.
@@ -60,6 +60,8 @@ pub struct Spot {
     /// `None` while all frames have been left out.
     pub path: Option<PathId>,
     hiding: Hiding,
+    /// The frame is one to leave out, and has a path only for the sake of its own figures.
+    is_hidden: bool,
     /// The innermost function on the path, and whether it is the path's end and came from a frame.
     function: Option<RegionId>,
     ends_in_frame: bool,
@@ -118,6 +120,18 @@ fn python_call(record: &Record) -> Option<Call> {
 }
 
 impl Spot {
+    /// What the nodes below hang on.
+    pub fn for_callees(self) -> Self {
+        match self.is_hidden {
+            true => Self {
+                hiding: self.hiding,
+                is_incomplete: self.is_incomplete,
+                ..Self::default()
+            },
+            false => self,
+        }
+    }
+
     /// The spot of a region that was entered by a probe or wrapper, or that an interpreter named.
     pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
         let region = profile.region(id);
@@ -130,6 +144,7 @@ impl Spot {
         };
         Self {
             openmp_caller: None,
+            is_hidden: false,
             hiding: match region.kind.as_str() {
                 "omp" if works => Hiding::Team,
                 kind if PROGRAM_KINDS.contains(&kind) => Hiding::Nothing,
@@ -196,13 +211,13 @@ impl Frames {
             "python" => (vec![python_call(record)?], ""),
             _ => (vec![artificial("(code without a file)")], ""),
         };
-        let is_in = |libraries: &[&str]| libraries.iter().any(|name| library.starts_with(name));
+        let is_in_c_library = C_LIBRARIES.iter().any(|name| library.starts_with(name));
         let purpose = calls.first().map(|call| call.purpose);
         self.frames.push(Frame {
             is_start_up: purpose == Some(Purpose::StartUp)
-                || purpose == Some(Purpose::Unnamed) && is_in(C_LIBRARIES),
-            is_of_openmp: is_in(OPENMP_LIBRARIES),
+                || purpose == Some(Purpose::Unnamed) && is_in_c_library,
             is_incomplete: record.role == "incomplete",
+            owner: Owner::of_library(library),
             calls: calls.into_iter().map(|call| (call, None)).collect(),
         });
         Some(FrameId(self.frames.len() - 1))
@@ -252,26 +267,36 @@ impl Frames {
         is_needed: bool,
     ) -> Spot {
         let frame = &self.frames[id.0];
+        let has = |purpose| frame.calls.iter().any(|(call, _)| call.purpose == purpose);
+        let above = match has(Purpose::Outlined) {
+            true => above.without_openmp_frames(),
+            false => above,
+        };
         let mut spot = Spot {
             line_of: None,
             is_incomplete: above.is_incomplete || frame.is_incomplete,
             ..above
         };
-        let has = |purpose| frame.calls.iter().any(|(call, _)| call.purpose == purpose);
         if has(Purpose::Own) {
             spot.hiding = Hiding::All;
         }
+        let is_of_openmp = frame.owner == Owner::OpenMp;
         let is_hidden = match spot.hiding {
             Hiding::StartUp => frame.is_start_up,
-            Hiding::Team => frame.is_start_up || frame.is_of_openmp,
+            Hiding::Team => frame.is_start_up || is_of_openmp,
             Hiding::Nothing => false,
             Hiding::All => true,
         };
         if is_hidden && (spot.path.is_some() || !is_needed) {
             return spot;
         }
+        // A nameless part of an OpenMP library says less than the entry point that has led to it.
+        if is_of_openmp && has(Purpose::Unnamed) && above.openmp_caller.is_some() {
+            return spot;
+        }
+        spot.is_hidden = is_hidden;
         spot.line_of = Some(id);
-        spot.openmp_caller = frame.is_of_openmp.then(|| above.caller_of_openmp());
+        spot.openmp_caller = is_of_openmp.then(|| above.caller_of_openmp());
         if !is_hidden && (!is_anchor || has(Purpose::Outlined)) {
             spot.hiding = Hiding::Nothing;
         }
@@ -289,6 +314,10 @@ impl Frames {
             (spot.path, spot.function, spot.ends_in_frame) = (Some(path), Some(region), true);
         }
         spot
+    }
+
+    pub fn owner(&self, id: FrameId) -> Owner {
+        self.frames[id.0].owner
     }
 
     /// The lines that run in a frame, the innermost first.
@@ -342,3 +371,6 @@ impl Frames {
         profile.run.warnings.extend(self.symbols.finish());
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use foldhash::HashMap;
+use rsinst_model::owner::Owner;
 use rsinst_model::resources::is_programs_own;
 use rsinst_model::{
     Build, Cell, Fidelity, Metric, MetricId, PathId, Position, Process, Profile, Record, RegionId,
@@ -11,7 +12,6 @@ use rsinst_model::{
 
 use super::frames::{FrameId, Frames, Spot};
 use super::image::{Definition, Image};
-use super::succession::Unprobed;
 use super::trace::{Node, Parts};
 use super::{Fault, corrupt};
 use crate::symbols::Symbols;
@@ -25,8 +25,8 @@ enum Meaning {
     /// With the conversion of its values' bits.
     Metric(MetricId, fn(u64) -> f64),
     Frame(FrameId),
-    Module,
-    Build,
+    /// A build or a module.
+    Description,
 }
 
 /// What a node stands for.
@@ -44,7 +44,6 @@ pub struct Merger {
     /// Whether each pattern of the filter has matched, and its place among them.
     patterns: HashMap<String, (bool, usize)>,
     frames: Frames,
-    unprobed: Unprobed,
     /// For each process, if traces are wanted.
     traces: Option<Vec<Option<Parts>>>,
 }
@@ -73,6 +72,10 @@ impl Merger {
                 .find(|(file, _)| is_programs_own(file)),
             Step::Region(_) => None,
         });
+        super::owners::mark_blocks(&mut image, |local| match steps[local] {
+            Step::Frame(id) => self.frames.owner(id),
+            Step::Region(id) => Owner::of_region(&self.profile.region(id).kind),
+        });
         // Nothing was recorded in a frame that has no path.
         let any_path = spots.iter().find_map(|spot| spot.path);
         let any_path = any_path.unwrap_or(PathId::new(0));
@@ -96,9 +99,6 @@ impl Merger {
             super::relay::merge_threads(&mut image);
         }
         self.describe_run(&mut image);
-        if !meanings.iter().any(|m| matches!(m, Meaning::Build)) {
-            self.unprobed.add(&image.process);
-        }
         self.profile.processes.push(image.process);
         Ok(())
     }
@@ -130,7 +130,9 @@ impl Merger {
         }
         let mut spots: Vec<Spot> = Vec::with_capacity(steps.len());
         for ((local, &step), has_values) in image.paths.iter().zip(steps).zip(has_values) {
-            let above = local.parent.map(|parent| spots[parent as usize]);
+            let above = local
+                .parent
+                .map(|parent| spots[parent as usize].for_callees());
             let (above, profile) = (above.unwrap_or_default(), &mut self.profile);
             let spot = match step {
                 Step::Region(region) => self.frames.enter(profile, above, region),
@@ -241,7 +243,6 @@ impl Merger {
     /// The profile and, if they were kept, the parts of each process's trace.
     pub fn finish(mut self) -> (Profile, Vec<Option<Parts>>) {
         self.frames.finish(&mut self.profile);
-        self.unprobed.excuse_followed(&mut self.profile.processes);
         let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
         unmatched.sort_by_key(|(_, state)| state.1);
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
@@ -276,12 +277,12 @@ impl Merger {
                     compiler: record.short_name,
                     flags: if has_flags { record.name } else { "".into() },
                 });
-                Meaning::Build
+                Meaning::Description
             }
             "module" => self
                 .frames
                 .define_module(record)
-                .map(|()| Meaning::Module)?,
+                .map(|()| Meaning::Description)?,
             "frame" => Meaning::Frame(self.frames.define_frame(&record)?),
             _ => {
                 let id = RegionId::new(self.profile.regions.len());

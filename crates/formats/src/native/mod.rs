@@ -9,10 +9,10 @@ mod header;
 mod image;
 mod liveness;
 mod merge;
+mod owners;
 mod records;
 mod relay;
 mod resources;
-mod succession;
 mod timing;
 mod trace;
 

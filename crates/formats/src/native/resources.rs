@@ -118,6 +118,7 @@ fn blocks(entry: &Entry, peak: u64, locate: Locate) -> Result<Option<Blocks>, Fa
         bytes,
         count,
         at_peak,
+        is_of_runtime: false,
     }))
 }
 

@@ -1,6 +1,6 @@
 //! The overview's tables of what only some runs have: waits, sampled lines, files and leaks.
 
-use rsinst_analysis::resources::{fates, files, heaps};
+use rsinst_analysis::resources::{Fate, Stock, fates, files, heaps};
 use rsinst_analysis::waits::{Waiting, location_name};
 use rsinst_model::Profile;
 use serde::Serialize;
@@ -56,7 +56,10 @@ pub fn all(profile: &Profile, numbering: &Numbering) -> Vec<Listing> {
         waits(profile, numbering),
         lines(profile),
         file_uses(profile),
-        leaks(profile, numbering),
+        leaks(profile, numbering, "Leaks", Fate::leaked_by_program),
+        leaks(profile, numbering, "Left by MPI and OpenMP", |fate| {
+            fate.leaked_by_runtime
+        }),
     ];
     listings
         .into_iter()
@@ -130,11 +133,17 @@ fn file_uses(profile: &Profile) -> Listing {
     )
 }
 
-fn leaks(profile: &Profile, numbering: &Numbering) -> Listing {
-    let mut sites = Vec::from_iter(fates(heaps(profile).map(|(_, _, heap)| heap)));
-    sites.retain(|(_, fate)| fate.leaked.bytes > 0);
-    sites.sort_by_key(|(_, fate)| std::cmp::Reverse(fate.leaked.bytes));
-    let rows = sites.into_iter().map(|(site, fate)| Row {
+fn leaks(
+    profile: &Profile,
+    numbering: &Numbering,
+    title: &'static str,
+    stock_of: fn(&Fate) -> Stock,
+) -> Listing {
+    let fates = fates(heaps(profile).map(|(_, _, heap)| heap));
+    let mut sites = Vec::from_iter(fates.iter().map(|(&site, fate)| (site, stock_of(fate))));
+    sites.retain(|(_, stock)| stock.bytes > 0);
+    sites.sort_by_key(|(_, stock)| std::cmp::Reverse(stock.bytes));
+    let rows = sites.into_iter().map(|(site, stock)| Row {
         link: Some((numbering.path(Some(site.path)), "bytes_leaked")),
         cells: vec![
             Cell::Text(
@@ -142,9 +151,9 @@ fn leaks(profile: &Profile, numbering: &Numbering) -> Listing {
                     .trim_end()
                     .into(),
             ),
-            Cell::Figure(fate.leaked.blocks as f64, "occ"),
-            Cell::Figure(fate.leaked.bytes as f64, "bytes"),
+            Cell::Figure(stock.blocks as f64, "occ"),
+            Cell::Figure(stock.bytes as f64, "bytes"),
         ],
     });
-    Listing::new("Leaks", &["Allocated by", "Blocks", "Size"], rows)
+    Listing::new(title, &["Allocated by", "Blocks", "Size"], rows)
 }

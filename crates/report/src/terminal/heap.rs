@@ -50,10 +50,28 @@ pub fn section(page: &mut Page, summary: &Summary, most: usize) {
 
     let fates = resources::fates(heaps.iter().map(|(.., heap)| *heap));
     if heaps.iter().any(|(.., heap)| heap.is_settled) {
-        left(page, profile, &fates, (|fate| fate.leaked, "Leaked"), most);
+        left(
+            page,
+            profile,
+            &fates,
+            (Fate::leaked_by_program, "Leaked"),
+            most,
+        );
+    }
+    if fates.values().any(|fate| fate.leaked_by_runtime.blocks > 0) {
+        // The program can do little about these, so only the full view lists them.
+        let rows = if most == usize::MAX { most } else { 0 };
+        let title = "Left by MPI and OpenMP";
+        left(
+            page,
+            profile,
+            &fates,
+            (|fate| fate.leaked_by_runtime, title),
+            rows,
+        );
     }
     if heaps.iter().any(|(.., heap)| !heap.is_settled) {
-        let title = "Still in use, without a normal exit";
+        let title = "Still in use where exit was not called";
         left(page, profile, &fates, (|fate| fate.in_use, title), most);
     }
     let unguarded = heaps.iter().map(|(.., heap)| heap.unguarded);
@@ -137,6 +155,9 @@ fn left(
         counted(all.bytes, "byte"),
         counted(all.blocks, "block")
     );
+    if most == 0 {
+        return page.line(FAINT, &format!("{title}: {totals} (rsinst report {FLAG})"));
+    }
     page.line(STRONG, &format!("{title}: {totals}"));
     let rows = sites.iter().map(|&(site, stock)| {
         site_row(

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rsinst_analysis::units::{count, counted, percent, seconds};
 use rsinst_analysis::{Summary, Totals, ratio, sum};
-use rsinst_model::{Fidelity, Process, Profile, Region};
+use rsinst_model::owner::Owner;
+use rsinst_model::{Fidelity, Location, Process, Profile, Region};
 
 use super::page::{ALARM, FAINT, PLAIN, STRONG};
 use super::{Page, samples, standing};
@@ -16,11 +17,28 @@ const MOST_WARNINGS: usize = 5;
 /// From this share on, time outside all regions is mentioned.
 const NOTABLE_UNMEASURED: f64 = 0.05;
 
-/// `2 ranks x 4 threads`.
+/// Whether the MPI library has started a thread for itself.
+fn is_of_mpi(profile: &Profile, thread: &Location) -> bool {
+    let mut paths = thread.cells.iter().map(|cell| cell.path);
+    let root = paths
+        .next()
+        .and_then(|path| profile.tree.ancestry(path).last());
+    root.is_some_and(|root| {
+        let region = profile.region_at(root);
+        region.line == 0 && Owner::of_library(&region.file) == Owner::Mpi
+    })
+}
+
+/// `2 ranks x 4 threads`, without the MPI library's own threads.
 pub fn size(summary: &Summary) -> String {
     let profile = summary.profile;
     let parents = summary.processes().filter(|(process, _)| !process.is_child);
-    let teams: Vec<_> = parents.map(|(_, threads)| threads.len() as u64).collect();
+    let team_of = |process: &Process| {
+        let others = process.threads.iter().skip(1);
+        let helpers = others.filter(|thread| is_of_mpi(profile, thread)).count();
+        (process.threads.len() - helpers) as u64
+    };
+    let teams: Vec<_> = parents.map(|(process, _)| team_of(process)).collect();
     let noun = if profile.ranks().is_empty() {
         "process"
     } else {

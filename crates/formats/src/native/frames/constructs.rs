@@ -9,6 +9,7 @@ use super::{FrameId, Frames, Spot};
 pub struct Caller {
     pub path: Option<PathId>,
     pub function: Option<RegionId>,
+    ends_in_frame: bool,
     line_of: Option<FrameId>,
 }
 
@@ -18,8 +19,23 @@ impl Spot {
         self.openmp_caller.unwrap_or(Caller {
             path: self.path,
             function: self.function,
+            ends_in_frame: self.ends_in_frame,
             line_of: self.line_of,
         })
+    }
+
+    /// Where a body hangs that the library runs inside a construct, as it does with nested tasks.
+    pub(super) fn without_openmp_frames(self) -> Self {
+        match self.openmp_caller {
+            Some(caller) if self.in_construct => Self {
+                path: caller.path,
+                function: caller.function,
+                ends_in_frame: caller.ends_in_frame,
+                openmp_caller: None,
+                ..self
+            },
+            _ => self,
+        }
     }
 }
 
