@@ -1,7 +1,5 @@
 //! The numbers of OTF2's enumerations, and what they mean in the model.
 
-use rsinst_model::trace::Operation;
-
 pub const UNDEFINED: u32 = u32::MAX;
 pub const UNDEFINED_64: u64 = u64::MAX;
 pub const SUBSTRATE_POSIX: u8 = 1;
@@ -69,31 +67,6 @@ pub const ROLES: [&str; 39] = [
     "data transfer", "artificial", "thread create", "thread wait", "task", "allocate", "deallocate",
     "reallocate", "file io metadata",
 ];
-
-/// By number. All later ones make or free something.
-pub const OPERATIONS: [Operation; 18] = {
-    use Operation::*;
-    [
-        Barrier,
-        Broadcast,
-        Gather,
-        Gatherv,
-        Scatter,
-        Scatterv,
-        Allgather,
-        Allgatherv,
-        Alltoall,
-        Alltoallv,
-        Alltoallw,
-        Allreduce,
-        Reduce,
-        ReduceScatter,
-        Scan,
-        Exscan,
-        ReduceScatterBlock,
-        Other,
-    ]
-};
 
 /// The attribute that gives an `Enter` its call path.
 pub const PATH_ATTRIBUTE: &str = "rsinst::call_path";

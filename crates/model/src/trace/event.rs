@@ -54,6 +54,19 @@ pub enum Operation {
     Other,
 }
 
+impl Operation {
+    /// The operation with one of OTF2's numbers.
+    pub fn numbered(number: u64) -> Self {
+        use Operation::*;
+        #[rustfmt::skip]
+        const KNOWN: [Operation; Other as usize] = [
+            Barrier, Broadcast, Gather, Gatherv, Scatter, Scatterv, Allgather, Allgatherv, Alltoall,
+            Alltoallv, Alltoallw, Allreduce, Reduce, ReduceScatter, Scan, Exscan, ReduceScatterBlock,
+        ];
+        KNOWN.get(number as usize).copied().unwrap_or(Other)
+    }
+}
+
 /// One member's part in a blocking collective operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Collective {

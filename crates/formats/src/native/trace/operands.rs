@@ -5,29 +5,6 @@ use rsinst_model::trace::{Collective, EventKind, Message, Operation};
 use super::TracedProcess;
 use super::scan::Operands;
 
-const OPERATIONS: [Operation; 17] = {
-    use Operation::*;
-    [
-        Barrier,
-        Broadcast,
-        Gather,
-        Gatherv,
-        Scatter,
-        Scatterv,
-        Allgather,
-        Allgatherv,
-        Alltoall,
-        Alltoallv,
-        Alltoallw,
-        Allreduce,
-        Reduce,
-        ReduceScatter,
-        Scan,
-        Exscan,
-        ReduceScatterBlock,
-    ]
-};
-
 impl TracedProcess {
     fn message(&self, [group, number, peer, tag, bytes, ..]: Operands) -> Option<Message> {
         let (communicator, size) = self.communicator(group, number)?;
@@ -47,9 +24,7 @@ impl TracedProcess {
         let (communicator, size) = self.communicator(group, number)?;
         (root <= size.into()).then_some(())?;
         Some(Collective {
-            operation: *OPERATIONS
-                .get(operation as usize)
-                .unwrap_or(&Operation::Other),
+            operation: Operation::numbered(operation),
             communicator,
             root: (root as u32).checked_sub(1),
             sent,

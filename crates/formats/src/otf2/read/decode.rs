@@ -365,9 +365,8 @@ impl<'a> Decoder<'a> {
 
     fn collective(&self, part: CollectivePart) -> Option<Collective> {
         let (communicator, root) = self.addressed(part.communicator, part.root)?;
-        let operation = codes::OPERATIONS.get(usize::from(part.operation));
         Some(Collective {
-            operation: operation.copied().unwrap_or(Operation::Other),
+            operation: Operation::numbered(part.operation.into()),
             communicator,
             root,
             sent: part.sent,
