@@ -1,11 +1,11 @@
-//! A stored experiment of format version 1, which every later rsinst must read alike. It is
-//! `examples/heat.cpp` for 400 steps, on two ranks with two threads each and two processors in all.
+//! Stored experiments of format version 1, which every later rsinst must read alike.
 
 use std::fs;
 
 use super::{assert_line, assert_near};
 use crate::support::{Scratch, repository};
 
+/// `examples/heat.cpp` for 400 steps, on two ranks with two threads each and two processors in all.
 const RUN: &str = "tests/samples/heat-v1/run-1";
 
 pub fn first_file() -> Vec<u8> {
@@ -53,4 +53,46 @@ fn the_stored_sample_keeps_its_figures() {
         "is spent waiting at the end of the loop at heat.cpp:44",
     );
     assert_line(&screen, "4 threads shared 2 processors (0-1) on node1");
+}
+
+fn stored(name: &str) -> Scratch {
+    let scratch = Scratch::new();
+    let folder = repository(&format!("tests/samples/{name}"));
+    scratch.run(&format!("cp -r '{}' stored", folder.display()));
+    scratch
+}
+
+/// `examples/heat.c` for 60 steps, on two ranks with two threads each.
+#[test]
+fn the_stored_trace_keeps_its_events_and_waits() {
+    let report = stored("traced-v1").report_of("stored").0;
+    assert_eq!(report["trace"]["events"], 6504);
+    assert_eq!(report["trace"]["messages"], 2 * 60);
+    assert_eq!(report["measurement"]["warnings"], serde_json::json!([]));
+    for (metric, seconds) in [
+        ("mpi_latesender", 0.085_167),
+        ("mpi_latereceiver", 0.147_566),
+        ("mpi_wait_nxn", 0.124_175),
+        ("omp_ibarrier_wait", 0.593_061),
+    ] {
+        assert_near(&report["metrics"][metric], seconds);
+    }
+}
+
+/// A program under `rsinst run`, whose binary is gone. It frees 500 bytes, writes and leaks 1,000,
+/// and joins a thread that computes in `crunch`.
+#[test]
+fn the_stored_launch_keeps_its_samples_names_and_bytes() {
+    let report = stored("launched-v1").report_of("stored");
+    assert_eq!(report.sum("crunch", "hits"), 10.0);
+    assert_eq!(report.path_visits("main > pthread_join"), 1);
+    for (metric, amount) in [
+        ("bytes_allocated", 1500.0),
+        ("heap_peak", 1500.0),
+        ("bytes_leaked", 1000.0),
+        ("io_bytes_written", 1000.0),
+        ("pthread_time", 0.168_772),
+    ] {
+        assert_near(&report.0["metrics"][metric], amount);
+    }
 }
