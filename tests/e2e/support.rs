@@ -18,6 +18,8 @@ const ENVIRONMENT: &[(&str, &str)] = &[
     ("OMPI_MCA_mpi_yield_when_idle", "1"),
     ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
     ("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")),
+    // Otherwise each MPI rank starts PoCL, to see what devices there are.
+    ("HWLOC_COMPONENTS", "-opencl"),
     ("LC_ALL", "C"),
 ];
 
