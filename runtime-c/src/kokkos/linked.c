@@ -4,12 +4,14 @@
 
 #define TOOLS "_ZN6Kokkos5Tools12Experimental"
 
-struct kokkos_callbacks get_callbacks(void) __asm__(TOOLS "13get_callbacksEv");
-void set_callbacks(struct kokkos_callbacks) __asm__(TOOLS "13set_callbacksE25Kokkos_Profiling_EventSet");
+/* Weak, so that the whole archive links without Kokkos too. */
+__attribute__((weak)) struct kokkos_callbacks get_callbacks(void) __asm__(TOOLS "13get_callbacksEv");
+__attribute__((weak)) void
+    set_callbacks(struct kokkos_callbacks) __asm__(TOOLS "13set_callbacksE25Kokkos_Profiling_EventSet");
 
 static void join(void)
 {
-    if (!rsinst_kokkos_claim())
+    if (!get_callbacks || !set_callbacks || !rsinst_kokkos_claim())
         return;
     struct kokkos_callbacks callbacks = rsinst_kokkos_next = get_callbacks();
     callbacks.begin_for = rsinst_kokkos_begin_for;
