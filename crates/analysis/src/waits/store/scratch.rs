@@ -73,7 +73,7 @@ impl Scratch {
             return (head.len() - bytes.len()) as Place;
         }
         drop(head);
-        let number = (writer + (writer >> 32)) as usize % FILES;
+        let number = writer.wrapping_add(writer >> 32) as usize % FILES;
         let shard = &self.shards[number];
         let offset = (shard.space.lock().expect("no holder panics")).take(bytes.len());
         if let Some(file) = self.file(number) {
@@ -126,5 +126,19 @@ impl Scratch {
         outcome
             .map_err(|error| self.failure.get_or_init(|| error))
             .ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_writer_gets_its_bytes_back() {
+        let scratch = Scratch::default();
+        let written = vec![7; HEAD + 1];
+        let mut read = vec![0; written.len()];
+        assert!(scratch.read(scratch.append(u64::MAX, &written), &mut read));
+        assert_eq!(read, written);
     }
 }
