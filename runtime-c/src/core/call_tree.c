@@ -3,6 +3,7 @@
 
 #include "core/image.h"
 #include "counter/boundary.h"
+#include "trace/encode.h"
 
 static struct rsinst_node *new_node(struct thread *thread, struct birth birth)
 {
@@ -68,7 +69,7 @@ struct rsinst_node *rsinst_enter_region(struct region *region)
     return node ? rsinst_open_node(thread, node) : NULL;
 }
 
-struct rsinst_node *rsinst_watch_entry(struct thread *thread, struct rsinst_node *node)
+__attribute__((noinline)) struct rsinst_node *rsinst_watch_entry(struct thread *thread, struct rsinst_node *node)
 {
     node->is_watched = true;
     /* A parallel region enters a trace with its team. */
@@ -79,15 +80,47 @@ struct rsinst_node *rsinst_watch_entry(struct thread *thread, struct rsinst_node
     return node;
 }
 
-void rsinst_close_watched(struct thread *thread, struct rsinst_node *node)
+static __attribute__((noinline)) struct rsinst_node *open_anyhow(struct thread *thread, struct rsinst_node *node)
 {
-    if (UNLIKELY(thread->counters))
+    node->entered = rsinst_now();
+    return rsinst_will_watch(thread, node) ? rsinst_watch_entry(thread, node) : node;
+}
+
+/* Whether the thread is traced by the cycle counter, and nothing else needs doing. */
+HOT bool is_only_traced(const struct thread *thread)
+{
+    return LIKELY(rsinst_clock_is_counter && thread->stream && !thread->counters);
+}
+
+struct rsinst_node *rsinst_open_unusual(struct thread *thread, struct rsinst_node *node)
+{
+    if (!is_only_traced(thread) || node->pace == PACE_SAMPLED || node->role > NODE_MPI)
+        return open_anyhow(thread, node);
+    node->entered = rsinst_cycle_counter();
+    node->is_watched = true;
+    return rsinst_stream_try(thread->stream, node, node->entered) ? node : rsinst_watch_entry(thread, node);
+}
+
+static __attribute__((noinline)) void close_anyhow(struct thread *thread, struct rsinst_node *node)
+{
+    if (node->is_watched && thread->counters)
         rsinst_counters_book(thread, node);
     uint64_t now = rsinst_now();
-    if (thread->stream)
+    if (node->is_watched && thread->stream)
         rsinst_stream_leave(thread, now);
     node->is_watched = false;
     rsinst_close_timed(thread, node, now);
+}
+
+void rsinst_close_unusual(struct thread *thread, struct rsinst_node *node)
+{
+    uint64_t now = rsinst_cycle_counter();
+    if (is_only_traced(thread) && rsinst_stream_try(thread->stream, NULL, now)) {
+        node->is_watched = false;
+        rsinst_close_timed(thread, node, now);
+    } else {
+        close_anyhow(thread, node);
+    }
 }
 
 void rsinst_watch_end(struct thread *thread, struct rsinst_node *node, uint64_t now)

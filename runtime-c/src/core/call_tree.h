@@ -58,10 +58,12 @@ HOT bool rsinst_will_watch(const struct thread *thread, const struct rsinst_node
 /* Notes the entry into such a node, and returns it. */
 struct rsinst_node *rsinst_watch_entry(struct thread *thread, struct rsinst_node *node);
 
-/* Closes it while it is the current node. */
-void rsinst_close_watched(struct thread *thread, struct rsinst_node *node);
+/* Begin and end a timed visit that may be watched, or whose clock is a function. Reaching these by tail calls leaves
+ * the probes without a stack frame. */
+struct rsinst_node *rsinst_open_unusual(struct thread *thread, struct rsinst_node *node);
+void rsinst_close_unusual(struct thread *thread, struct rsinst_node *node);
 
-/* Notes its end where the thread did not leave it by its own probe. */
+/* Notes a watched visit's end where the thread did not leave it by its own probe. */
 void rsinst_watch_end(struct thread *thread, struct rsinst_node *node, uint64_t now);
 
 /* Opens a child of the current node. */
@@ -71,10 +73,10 @@ HOT struct rsinst_node *rsinst_open_node(struct thread *thread, struct rsinst_no
     if (node->skip) {
         node->skip--;
         node->entered = NODE_UNTIMED;
+    } else if (UNLIKELY(thread->is_watched || !rsinst_clock_is_counter)) {
+        return rsinst_open_unusual(thread, node);
     } else {
-        node->entered = rsinst_now();
-        if (rsinst_will_watch(thread, node))
-            return rsinst_watch_entry(thread, node);
+        node->entered = rsinst_cycle_counter();
     }
     return node;
 }
@@ -105,10 +107,10 @@ HOT void rsinst_close_node(struct thread *thread, struct rsinst_node *node)
     if (node->entered <= NODE_UNTIMED) {
         node->entered = NODE_CLOSED;
         rsinst_ascend(thread, node);
-    } else if (UNLIKELY(node->is_watched)) {
-        rsinst_close_watched(thread, node);
+    } else if (UNLIKELY(node->is_watched || !rsinst_clock_is_counter)) {
+        rsinst_close_unusual(thread, node);
     } else {
-        rsinst_close_timed(thread, node, rsinst_now());
+        rsinst_close_timed(thread, node, rsinst_cycle_counter());
     }
 }
 

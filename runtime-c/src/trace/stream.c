@@ -1,22 +1,12 @@
-/* Encodes events into a thread's buffer. */
+/* Adds events to a thread's buffer, whatever state it is in. */
 #include "trace/stream.h"
 
 #include <signal.h>
 
-#include "core/call_tree.h"
-
-enum tag { TAG_LEAVE, TAG_ENTER, TAG_OTHER, TAG_BITS = 2, COUNT_BITS = 3 };
+#include "trace/encode.h"
 
 /* The kernel puts at least this much on the stack before it runs a handler. */
 enum { SIGNAL_FRAME = 512 };
-
-HOT unsigned char *put_number(unsigned char *at, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *at++ = (unsigned char)(number | 0x80);
-    *at = (unsigned char)number;
-    return at + 1;
-}
 
 /* Whether the writer was left by a jump out of a signal handler. If the caller has interrupted it, the event is lost.
  */
@@ -58,18 +48,7 @@ HOT unsigned char *begin_event(struct thread *thread, enum tag tag, uint64_t now
         return NULL;
     }
     unsigned char *at = UNLIKELY(has_writer) ? restate(stream) : stream->next;
-    uint64_t ticks = rsinst_ticks_between(stream->buffer->last_tick, now);
-    stream->buffer->last_tick += ticks;
-    return put_number(at, ticks << TAG_BITS | tag);
-}
-
-HOT void end_event(struct stream *stream, unsigned char *end)
-{
-    stream->next = end;
-    uint64_t position = (uint64_t)stream->chunk << 32 | (uint64_t)(end - stream->buffer->events);
-    __atomic_store_n(&stream->buffer->position, position, __ATOMIC_RELEASE);
-    IN_ORDER();
-    stream->writer = 0;
+    return put_head(stream, at, tag, now);
 }
 
 void rsinst_stream_enter(struct thread *thread, const struct rsinst_node *node, uint64_t now)
@@ -77,10 +56,7 @@ void rsinst_stream_enter(struct thread *thread, const struct rsinst_node *node, 
     unsigned char *at = begin_event(thread, TAG_ENTER, now);
     if (!at)
         return;
-    struct stream *stream = thread->stream;
-    uint32_t step = node->id - stream->last_node;
-    stream->last_node = node->id;
-    end_event(stream, put_number(at, step << 1 ^ (0 - (step >> 31))));
+    end_event(thread->stream, put_node(thread->stream, at, node));
     if (UNLIKELY(node->role == NODE_CRITICAL))
         rsinst_trace_critical(thread, node);
 }
