@@ -243,8 +243,14 @@ fn a_link_that_fails_in_the_c_library_only_with_the_runtime_steps_down() {
     );
 }
 
-/// Symbols that glibc 2.28 has in libpthread, and that got a new version when they moved.
+/// Symbols that glibc 2.28 has in libpthread or libdl, and that got a new version when they moved.
 const MOVED_SYMBOLS: &[&str] = &[
+    "dladdr",
+    "dlclose",
+    "dlerror",
+    "dlopen",
+    "dlsym",
+    "dlvsym",
     "pthread_getspecific",
     "pthread_key_create",
     "pthread_key_delete",
