@@ -131,8 +131,8 @@ int main(int argc, char **argv)
     across_groups(across);
     MPI_Barrier(WORLD);
     finalize();
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    /* MPICH takes the buffer from stdout, and a line in pieces would mix with other ranks'. */
     for (int i = 0; i < mark_count; i++)
-        printf("%s %d %.9f\n", marks[i].name, rank, marks[i].time);
+        dprintf(1, "%s %d %.9f\n", marks[i].name, rank, marks[i].time);
     return 0;
 }
