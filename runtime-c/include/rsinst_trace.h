@@ -14,7 +14,7 @@ bool rsinst_tracing(void);
 uint64_t rsinst_trace_now(void);
 double rsinst_trace_rate(void);
 
-/* A one-sided transfer to or from a rank of MPI_COMM_WORLD or a processing element. */
+/* A one-sided transfer to or from a rank of MPI_COMM_WORLD or a processing element. A negative one is left out. */
 void rsinst_trace_put(int target, uint64_t bytes);
 void rsinst_trace_get(int target, uint64_t bytes);
 

@@ -6,14 +6,8 @@
 
 #include "core/call_tree.h"
 #include "core/text.h"
+#include "omp/entries.h"
 #include "user_test.h"
-
-struct team *link_with_rsinst_fork(rsinst_site *parallel, rsinst_site *barrier, rsinst_site *work);
-void link_with_rsinst_begin(struct team *team);
-void link_with_rsinst_arrive(struct team *team);
-void link_with_rsinst_join(struct team *team);
-void *link_with_rsinst_task(rsinst_site *site);
-void link_with_rsinst_task_end(void *token);
 
 enum { THREADS = 4, ROUNDS = 300, HOT_VISITS = 1000 };
 

@@ -15,10 +15,7 @@ pub fn open(
     run: Option<usize>,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Profile, ReadError> {
-    let path = match experiment {
-        Some(path) => path.to_owned(),
-        None => newest_experiment(Path::new("."))?,
-    };
+    let path = named_or_newest(experiment)?;
     if is_cube(&path) {
         return cube::folder::read(&path, run, progress);
     }
@@ -37,17 +34,18 @@ pub fn open_with_trace(
     run: Option<usize>,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Traced, ReadError> {
-    if let Some(traced) = open_otf2(experiment, run, progress)? {
+    let path = named_or_newest(experiment)?;
+    if let Some(traced) = open_otf2(&path, run, progress)? {
         return Ok(traced);
     }
-    let path = match experiment {
-        Some(path) => path.to_owned(),
-        None => newest_experiment(Path::new("."))?,
-    };
     if is_cube(&path) {
-        return Ok((open(Some(&path), run, progress)?, None));
+        return Ok((cube::folder::read(&path, run, progress)?, None));
     }
     native::read_with_trace(&path, run, progress)
+}
+
+fn named_or_newest(experiment: Option<&Path>) -> Result<PathBuf, ReadError> {
+    experiment.map_or_else(|| newest_experiment(Path::new(".")), |path| Ok(path.into()))
 }
 
 /// The folder of one run of a traced experiment, or the file if the experiment is one.
@@ -74,18 +72,17 @@ fn otf2_anchor(path: &Path) -> Option<PathBuf> {
 
 /// `None` if the experiment has no OTF2 trace. A report beside an unreadable trace stands in for it.
 fn open_otf2(
-    experiment: Option<&Path>,
+    path: &Path,
     run: Option<usize>,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Option<Traced>, ReadError> {
-    let path = experiment.map_or_else(|| newest_experiment(Path::new(".")), |p| Ok(p.into()))?;
-    let Some(anchor) = otf2_anchor(&path) else {
+    let Some(anchor) = otf2_anchor(path) else {
         return Ok(None);
     };
     match otf2::read(&anchor, run, progress) {
         Ok((profile, trace)) => Ok(Some((profile, Some(trace)))),
-        Err(cause) if is_cube(&path) => {
-            let mut profile = cube::folder::read(&path, run, progress)?;
+        Err(cause) if is_cube(path) => {
+            let mut profile = cube::folder::read(path, run, progress)?;
             let warning = format!("The trace was left out: {cause}.");
             profile.run.warnings.insert(warning);
             Ok(Some((profile, None)))

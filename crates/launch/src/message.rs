@@ -2,22 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
-use crate::ranks;
+pub use rsinst_runtime::message::say;
 
-/// Prints one line to standard error. Control characters are escaped, since names may hold them.
-pub fn say(message: impl Display) {
-    let mut line = String::from("rsinst: ");
-    for character in message.to_string().chars() {
-        match character.is_control() {
-            true => line.extend(character.escape_default()),
-            false => line.push(character),
-        }
-    }
-    let _ = io::stderr().write_all((line + "\n").as_bytes());
-}
+use crate::ranks;
 
 /// As `say`, for what all ranks have to say: the first speaks for them.
 pub fn note(message: impl Display) {

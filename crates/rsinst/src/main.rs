@@ -11,12 +11,6 @@ use rsinst_report::terminal::harmless;
 
 use commands::Subcommand;
 
-/// Names that are kept for subcommands, so that none of them is ever taken for a compiler.
-const RESERVED_NAMES: &[&str] = &[
-    "check", "demo", "diff", "doctor", "export", "libwrap", "links", "preload", "regions",
-    "report", "run", "score", "top",
-];
-
 const OWN_FLAGS: &[&str] = &["-h", "--help", "-V", "--version", "help"];
 
 /// Shows where a parallel C, C++ or Fortran program spends its time.
@@ -48,21 +42,10 @@ fn main() -> ExitCode {
         words[1] = "--help".into();
     } else if !OWN_FLAGS.contains(&first) && CommandLine::command().find_subcommand(first).is_none()
     {
-        if RESERVED_NAMES.contains(&first) {
-            return refuse_reserved(first);
-        }
         return rsinst_wrap::run(words.into_iter().skip(1).collect());
     }
     let outcome = CommandLine::parse_from(words).subcommand.run();
     outcome.unwrap_or_else(|error| fail(&error))
-}
-
-fn refuse_reserved(name: &str) -> ExitCode {
-    eprintln!(
-        "rsinst: this version has no `{name}` command; `rsinst --help` lists those that it has. \
-         If you mean a compiler of that name, give its path."
-    );
-    ExitCode::from(2)
 }
 
 fn fail(error: &anyhow::Error) -> ExitCode {

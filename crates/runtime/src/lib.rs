@@ -2,6 +2,7 @@
 
 mod cache;
 mod library;
+pub mod message;
 pub mod modules;
 pub mod mpi;
 mod recipe;

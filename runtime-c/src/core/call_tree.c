@@ -114,13 +114,15 @@ static __attribute__((noinline)) void close_anyhow(struct thread *thread, struct
 
 void rsinst_close_unusual(struct thread *thread, struct rsinst_node *node)
 {
-    uint64_t now = rsinst_cycle_counter();
-    if (is_only_traced(thread) && rsinst_stream_try(thread->stream, NULL, now)) {
-        node->is_watched = false;
-        rsinst_close_timed(thread, node, now);
-    } else {
-        close_anyhow(thread, node);
+    if (is_only_traced(thread)) {
+        uint64_t now = rsinst_cycle_counter();
+        if (rsinst_stream_try(thread->stream, NULL, now)) {
+            node->is_watched = false;
+            rsinst_close_timed(thread, node, now);
+            return;
+        }
     }
+    close_anyhow(thread, node);
 }
 
 void rsinst_watch_end(struct thread *thread, struct rsinst_node *node, uint64_t now)

@@ -172,9 +172,21 @@ struct rsinst_node *rsinst_open_counterpart(const struct thread *thread, const s
 /* Ends a worker's part in its team, at the time of the join if that is known. */
 void rsinst_settle(struct thread *thread);
 
+HOT bool rsinst_is_released(const struct thread *thread)
+{
+    return thread->worker_node &&
+           __atomic_load_n(&thread->record->released, __ATOMIC_RELAXED) != thread->record->settled;
+}
+
+/* A worker whose team has joined still stands in the barrier. */
+HOT bool rsinst_is_idle(const struct thread *thread)
+{
+    return thread->current->role == NODE_ARRIVAL && rsinst_is_released(thread);
+}
+
 HOT void rsinst_settle_if_released(struct thread *thread)
 {
-    if (thread->worker_node && __atomic_load_n(&thread->record->released, __ATOMIC_RELAXED) != thread->record->settled)
+    if (rsinst_is_released(thread))
         rsinst_settle(thread);
 }
 

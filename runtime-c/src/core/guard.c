@@ -82,7 +82,7 @@ struct guard rsinst_guard(void)
     if (depth == 0) {
         touch_stack();
         SYSTEM(rt_sigprocmask, SIG_BLOCK, &asynchronous_signals, &guard.signals, sizeof guard.signals);
-        guard.floating_point = swap_floating_point(without_traps);
+        guard.floating_point = rsinst_set_floating_point_aside();
     }
     depth++;
     return guard;
@@ -112,7 +112,7 @@ void rsinst_unguard(struct guard guard)
     if (guard.has_locked)
         __atomic_store_n(&rsinst_process->lock_owner, 0, __ATOMIC_RELEASE);
     if (--depth == 0) {
-        swap_floating_point(guard.floating_point);
+        rsinst_restore_floating_point(guard.floating_point);
         SYSTEM(rt_sigprocmask, SIG_SETMASK, &guard.signals, NULL, sizeof guard.signals);
     }
 }

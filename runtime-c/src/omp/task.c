@@ -4,6 +4,7 @@
 #include "core/call_tree.h"
 #include "core/fortran.h"
 #include "core/text.h"
+#include "omp/entries.h"
 
 enum { FIRST_CAPACITY = 16 };
 
@@ -14,9 +15,6 @@ struct suspension {
     uint32_t suspended;       /* of the task itself: how many entries before it are its own */
     bool is_watched;
 };
-
-void *link_with_rsinst_task(rsinst_site *site);
-void link_with_rsinst_task_end(void *token);
 
 /* The innermost parallel region; without one, where the outermost task began. */
 static struct rsinst_node *anchor_of(const struct thread *thread)

@@ -2,6 +2,7 @@
  * master tells the workers the time of the join, which they book at their next event. */
 #include "core/call_tree.h"
 #include "core/fortran.h"
+#include "omp/entries.h"
 
 /* Weak, so that the link needs no OpenMP library that the program does not. */
 extern int omp_get_thread_num(void) __attribute__((weak, visibility("default")));
@@ -29,11 +30,6 @@ struct team { // NOLINT(clang-analyzer-optin.performance.Padding): what is writt
     uint64_t number; /* of this execution, in a trace */
     _Alignas(64) struct roster roster;
 };
-
-struct team *link_with_rsinst_fork(rsinst_site *parallel, rsinst_site *barrier, rsinst_site *work);
-void link_with_rsinst_begin(struct team *team);
-void link_with_rsinst_arrive(struct team *team);
-void link_with_rsinst_join(struct team *team);
 
 static struct team *team_of(struct thread *thread, struct rsinst_node *node)
 {

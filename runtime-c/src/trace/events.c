@@ -19,13 +19,6 @@ static struct thread *traced_thread(void)
     return thread && thread->stream ? thread : NULL;
 }
 
-/* An idle worker's barrier ends at the join, which must not follow a later event. */
-static bool is_idle(const struct thread *thread)
-{
-    return thread->current->role == NODE_ARRIVAL && thread->worker_node &&
-           __atomic_load_n(&thread->record->released, __ATOMIC_RELAXED) != thread->record->settled;
-}
-
 bool rsinst_tracing(void)
 {
     return rsinst_measuring() && rsinst_process->trace.is_wanted;
@@ -47,7 +40,8 @@ double rsinst_trace_rate(void)
 void rsinst_trace_event(enum rsinst_event code, bool is_now, unsigned count, const uint64_t *operands)
 {
     struct thread *thread = traced_thread();
-    if (thread && !is_idle(thread))
+    /* An idle worker's barrier ends at the join, which must not follow a later event. */
+    if (thread && !rsinst_is_idle(thread))
         rsinst_stream_add(thread, is_now ? rsinst_now() : 0, code, count, operands);
 }
 

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 use rsinst_model::trace::{CommunicatorId, Message, Time, Trace};
-use rsinst_model::{PathId, Profile};
+use rsinst_model::{PathId, Profile, Region};
 
 /// Messages in one channel match in order, and so do the collective operations of a communicator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,7 +23,6 @@ pub enum Channel {
 }
 
 pub struct Layout<'a> {
-    profile: &'a Profile,
     pub trace: &'a dyn Trace,
     /// For each clock, its locations with their ranks.
     pub clocks: Vec<Vec<(usize, Option<u32>)>>,
@@ -31,17 +30,23 @@ pub struct Layout<'a> {
     spans: Mutex<Vec<Option<[Time; 2]>>>,
     /// For each communicator, how many of its members are in the trace.
     members: Vec<u32>,
+    /// For each call path, the channel if it is MPI's start or end.
+    ceremonies: Vec<Option<Channel>>,
     /// The sorted first group of each intercommunicator.
     near_sides: HashMap<CommunicatorId, Vec<u32>>,
 }
 
+fn ceremony(region: &Region) -> Option<Channel> {
+    let is_end = match region.short_name.as_str() {
+        "MPI_Init" | "MPI_Init_thread" => false,
+        "MPI_Finalize" => true,
+        _ => return None,
+    };
+    (region.kind == "mpi").then_some(Channel::Ceremony { is_end })
+}
+
 impl<'a> Layout<'a> {
-    pub fn new(
-        profile: &'a Profile,
-        trace: &'a dyn Trace,
-        clock_of: &[usize],
-        count: usize,
-    ) -> Self {
+    pub fn new(profile: &Profile, trace: &'a dyn Trace, clock_of: &[usize], count: usize) -> Self {
         let ranks = profile
             .processes
             .iter()
@@ -64,8 +69,12 @@ impl<'a> Layout<'a> {
             side.sort_unstable();
             (id, side)
         });
+        let regions = profile
+            .tree
+            .iter()
+            .map(|(_, path)| profile.region(path.region));
         Self {
-            profile,
+            ceremonies: regions.map(ceremony).collect(),
             trace,
             clocks,
             spans: Mutex::new(vec![None; count]),
@@ -110,12 +119,6 @@ impl<'a> Layout<'a> {
     }
 
     pub fn ceremony(&self, path: PathId) -> Option<Channel> {
-        let region = self.profile.region_at(path);
-        let is_end = match region.short_name.as_str() {
-            "MPI_Init" | "MPI_Init_thread" => false,
-            "MPI_Finalize" => true,
-            _ => return None,
-        };
-        (region.kind == "mpi").then_some(Channel::Ceremony { is_end })
+        self.ceremonies[path.index()]
     }
 }

@@ -30,13 +30,6 @@ fn unpack<const N: usize>(parcel: &[u8]) -> impl Iterator<Item = [i64; N]> {
     rows.iter().map(|row| row.map(i64::from_le_bytes))
 }
 
-/// The first rank gets all ranks' parcels, and the others get empty ones.
-fn gather(transport: &mut dyn Transport, parcel: Vec<u8>) -> io::Result<Vec<u8>> {
-    let mut parcels = vec![Vec::new(); transport.size()];
-    parcels[0] = parcel;
-    Ok(transport.exchange(parcels)?.concat())
-}
-
 /// Every rank gets all ranks' parcels, in their order.
 fn share(transport: &mut dyn Transport, parcel: Vec<u8>) -> io::Result<Vec<u8>> {
     Ok(transport.exchange(vec![parcel; transport.size()])?.concat())
@@ -55,7 +48,7 @@ pub fn survey(layout: &Layout, transport: &mut dyn Transport) -> io::Result<Vec<
             entered,
         ]
     });
-    let all = gather(transport, pack(kept))?;
+    let all = transport.gather(pack(kept))?.concat();
     let all = unpack(&all).map(|[name, clock, time, entered]| Kept {
         name: name.cast_unsigned(),
         clock: clock as usize,

@@ -202,17 +202,10 @@ impl<'a> Stages<'a, '_> {
             };
             (standing, timeline.location).write(&mut bids);
         }
-        let bids = self.gather(bids)?.concat();
+        let bids = self.transport.gather(bids)?.concat();
         let bids = Fields(&bids).rest::<((u8, Time), LocationId)>();
         let best = bids.max_by_key(|&(standing, location)| (standing, Reverse(location)));
         Ok(best.map(|bid| bid.1))
-    }
-
-    /// The first rank gets the bytes of each; the others get none.
-    fn gather(&mut self, bytes: Vec<u8>) -> io::Result<Vec<Vec<u8>>> {
-        let mut parcels = vec![Vec::new(); self.transport.size()];
-        parcels[0] = bytes;
-        self.transport.exchange(parcels)
     }
 
     fn add_up(mut self) -> io::Result<Option<Tally>> {
@@ -222,7 +215,7 @@ impl<'a> Stages<'a, '_> {
         }
         let is_first = self.transport.rank() == 0;
         let own = if is_first { Vec::new() } else { sum.to_bytes() };
-        for bytes in self.gather(own)? {
+        for bytes in self.transport.gather(own)? {
             sum.absorb(Tally::from_bytes(&bytes));
         }
         Ok(is_first.then_some(sum))

@@ -9,6 +9,7 @@ use clap::{Args, FromArgMatches, ValueEnum};
 use rsinst_analysis::sanity::Extent;
 use rsinst_analysis::{Summary, remapped};
 use rsinst_formats::cube::{self, folder};
+use rsinst_formats::otf2::ANCHOR;
 use rsinst_model::Profile;
 use rsinst_model::algebra::Method;
 use rsinst_report::terminal::harmless;
@@ -17,9 +18,6 @@ use super::analysed::open_analysed;
 use super::experiment::{Choice, open, print};
 use super::output::write_file;
 use super::score::{Options, Scorer};
-
-/// The name of a trace in Score-P's folders.
-const ANCHOR: &str = "traces.otf2";
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "The flags of Scalasca's square")]

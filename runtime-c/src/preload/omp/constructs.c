@@ -2,14 +2,8 @@
 #include "preload/omp/constructs.h"
 
 #include "core/call_tree.h"
+#include "omp/entries.h"
 #include "rsinst_stack.h"
-
-struct team *link_with_rsinst_fork(rsinst_site *parallel, rsinst_site *barrier, rsinst_site *work);
-void link_with_rsinst_begin(struct team *team);
-void link_with_rsinst_arrive(struct team *team);
-void link_with_rsinst_join(struct team *team);
-void *link_with_rsinst_task(rsinst_site *site);
-void link_with_rsinst_task_end(void *token);
 
 #define OMP_RECORD(role, name) RSINST_RECORD("omp", role, "omp%20" name, "")
 

@@ -1,6 +1,7 @@
 /* Books samples on call paths, and starts and ends the sampling of processes and threads. */
 #include "preload/sample/sampler.h"
 
+#include "core/call_tree.h"
 #include "rsinst_trace.h"
 #include "stack/stacks.h"
 
@@ -53,13 +54,6 @@ static void book(unsigned index, struct rsinst_node *node, unsigned samples)
     }
 }
 
-/* An OpenMP worker whose team has joined still stands in the barrier. */
-static bool is_idle(const struct thread *thread)
-{
-    return thread->current->role == NODE_ARRIVAL && thread->worker_node &&
-           __atomic_load_n(&thread->record->released, __ATOMIC_RELAXED) != thread->record->settled;
-}
-
 static bool is_parallel(const struct thread *thread)
 {
     for (const struct rsinst_node *node = thread->current; node->depth > 0; node = node->link.parent)
@@ -98,7 +92,7 @@ void rsinst_take_samples(const siginfo_t *signal, const ucontext_t *context, uin
         forget_amounts();
         return;
     }
-    bool is_placed = !is_idle(thread);
+    bool is_placed = !rsinst_is_idle(thread);
     struct rsinst_node *node = is_placed ? find_node(thread, context, callee) : NULL;
     lost += is_placed && !node ? total : 0;
     for (unsigned i = 0; i < rsinst_sampling.count; i++)

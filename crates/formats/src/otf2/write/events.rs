@@ -138,61 +138,29 @@ impl<'a> ThreadWriter<'a> {
 
     pub fn write(&mut self, event: &Event) -> Outcome<()> {
         let (time, records) = (self.plan.ticks(event.time), &mut self.own.records);
-        let offset = |communicator| self.plan.peer_offset(communicator, self.rank);
+        let fields = |message: Message| {
+            let offset = self.plan.peer_offset(message.communicator, self.rank);
+            let peer = message.peer.saturating_add(offset);
+            (peer, message.communicator, message.tag, message.bytes)
+        };
         match event.kind {
             EventKind::Enter(path) => self.own.enter(time, path),
             EventKind::Leave(path) => self.own.leave(time, path),
             EventKind::Sample(path) => self.own.sample(time, path),
-            EventKind::Send(
-                Message {
-                    communicator,
-                    peer,
-                    tag,
-                    bytes,
-                },
-                request,
-            ) => match request {
-                None => records.send(
-                    time,
-                    peer.saturating_add(offset(communicator)),
-                    communicator,
-                    tag,
-                    bytes,
-                ),
-                Some(request) => records.start_send(
-                    time,
-                    peer.saturating_add(offset(communicator)),
-                    communicator,
-                    tag,
-                    bytes,
-                    request,
-                ),
-            },
-            EventKind::Receive(
-                Message {
-                    communicator,
-                    peer,
-                    tag,
-                    bytes,
-                },
-                request,
-            ) => match request {
-                None => records.receive(
-                    time,
-                    peer.saturating_add(offset(communicator)),
-                    communicator,
-                    tag,
-                    bytes,
-                ),
-                Some(request) => records.end_receive(
-                    time,
-                    peer.saturating_add(offset(communicator)),
-                    communicator,
-                    tag,
-                    bytes,
-                    request,
-                ),
-            },
+            EventKind::Send(message, request) => {
+                let (peer, communicator, tag, bytes) = fields(message);
+                match request {
+                    None => records.send(time, peer, communicator, tag, bytes),
+                    Some(id) => records.start_send(time, peer, communicator, tag, bytes, id),
+                }
+            }
+            EventKind::Receive(message, request) => {
+                let (peer, communicator, tag, bytes) = fields(message);
+                match request {
+                    None => records.receive(time, peer, communicator, tag, bytes),
+                    Some(id) => records.end_receive(time, peer, communicator, tag, bytes, id),
+                }
+            }
             EventKind::SendDone(request) => records.end_send(time, request),
             EventKind::ReceivePosted(request) => records.start_receive(time, request),
             EventKind::RequestDropped(request) => records.cancel(time, request),

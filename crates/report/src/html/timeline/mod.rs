@@ -198,10 +198,10 @@ fn process_name(process: &Process) -> String {
 /// By call path.
 fn doings(summary: &Summary, numbering: &Numbering) -> Vec<Doing> {
     let paths = summary.profile.tree.iter();
-    Vec::from_iter(paths.map(|(id, path)| Doing {
+    Vec::from_iter(paths.map(|(id, _)| Doing {
         path: numbering.path(Some(id)),
         manages: false,
-        activity: match Activity::of(summary.categories[path.region.index()]) {
+        activity: match summary.activities[id.index()] {
             Activity::Computation => 0,
             Activity::Mpi => 1,
             Activity::OpenMp => 2,
