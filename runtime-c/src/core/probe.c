@@ -9,13 +9,18 @@ static __attribute__((noinline)) struct rsinst_node *enter_elsewhere(rsinst_site
     return rsinst_enter_region(rsinst_region_at(site));
 }
 
-/* For a caller that goes from one callee to another. */
-static __attribute__((noinline)) struct rsinst_node *enter_sibling(struct thread *thread, rsinst_site *site)
+HOT struct rsinst_node *enter_child(struct thread *thread, rsinst_site *site)
 {
     struct rsinst_node *node = rsinst_find_child(thread, __atomic_load_n(site, __ATOMIC_RELAXED));
     if (LIKELY(node && thread->current->role != NODE_ARRIVAL && rsinst_gate_is_open(node->link.key)))
         return rsinst_open_node(thread, node);
     return enter_elsewhere(site);
+}
+
+/* For a caller that goes from one callee to another. */
+static __attribute__((noinline)) struct rsinst_node *enter_sibling(struct thread *thread, rsinst_site *site)
+{
+    return enter_child(thread, site);
 }
 
 struct rsinst_node *link_with_rsinst_enter(rsinst_site *site)
@@ -66,10 +71,18 @@ void link_with_rsinst_land(const struct rsinst_node *mark)
         unwind_to(mark, false);
 }
 
-struct rsinst_node *rsinst_enter_mpi(rsinst_site *site)
+static __attribute__((noinline)) struct rsinst_node *enter_first_mpi(rsinst_site *site)
 {
     struct thread *thread = rsinst_thread();
     return thread && thread->current->role != NODE_MPI ? enter_sibling(thread, site) : NULL;
+}
+
+struct rsinst_node *rsinst_enter_mpi(rsinst_site *site)
+{
+    struct thread *thread = rsinst_self;
+    if (UNLIKELY(!thread))
+        return enter_first_mpi(site);
+    return LIKELY(thread->current->role != NODE_MPI) ? enter_child(thread, site) : NULL;
 }
 
 struct rsinst_node *rsinst_current(void)

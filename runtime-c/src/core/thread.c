@@ -7,7 +7,7 @@
 #include "trace/stream.h"
 
 /* Blocks start small, because a program may have thousands of short-lived threads. */
-enum { FIRST_SLOTS = 16, FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };
+enum { FIRST_SLOTS = 16, SPARSE_SLOTS = 2048, FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };
 
 __thread struct thread *rsinst_self;
 
@@ -74,9 +74,15 @@ static bool grow_index(struct thread *thread)
     return true;
 }
 
+/* A collision costs a mispredicted branch at every visit, so an index is kept sparse while that takes little memory. */
+static bool is_crowded(const struct index *index)
+{
+    return index->count > (index->mask < SPARSE_SLOTS ? index->mask / 4 : index->mask * 2 / 3);
+}
+
 void *rsinst_thread_record(struct thread *thread, size_t size, uint32_t *id)
 {
-    if (thread->index->count > thread->index->mask * 2 / 3 && !grow_index(thread))
+    if (is_crowded(thread->index) && !grow_index(thread))
         return NULL;
     if (!rsinst_has_room(&thread->records, size)) {
         if (!rsinst_image_block(&thread->records, thread->id, thread->block_size))

@@ -9,21 +9,21 @@ static uint64_t receive_request(const struct rsinst_mpi_envelope *envelope)
     return envelope->request ? envelope->request + 1 : 0;
 }
 
-__attribute__((noinline)) void rsinst_mpi_trace_start(const rsinst_transfer *transfer)
+__attribute__((noinline)) void rsinst_mpi_trace_start(rsinst_transfer transfer)
 {
-    const struct rsinst_mpi_envelope *envelope = &transfer->envelope;
+    const struct rsinst_mpi_envelope *envelope = &transfer.envelope;
     if (envelope->receives && envelope->request)
         RSINST_TRACE_EVENT(RSINST_EVENT_RECEIVE_POSTED, false, receive_request(envelope));
     if (envelope->sends)
         RSINST_TRACE_EVENT(RSINST_EVENT_SEND, false, COMMUNICATOR(envelope->communicator),
-                           (uint32_t)envelope->destination, (uint32_t)envelope->tag, transfer->out, envelope->request);
+                           (uint32_t)envelope->destination, (uint32_t)envelope->tag, transfer.out, envelope->request);
 }
 
-__attribute__((noinline)) void rsinst_mpi_trace_arrival(const rsinst_transfer *transfer, const MPI_Status *status,
+__attribute__((noinline)) void rsinst_mpi_trace_arrival(rsinst_transfer transfer, const MPI_Status *status,
                                                         uint64_t bytes, bool is_cancelled)
 {
-    const struct rsinst_mpi_envelope *envelope = &transfer->envelope;
-    bool has_status = transfer->arrival == RSINST_MPI_IN_STATUS;
+    const struct rsinst_mpi_envelope *envelope = &transfer.envelope;
+    bool has_status = transfer.arrival == RSINST_MPI_IN_STATUS;
     int source = has_status ? status->MPI_SOURCE : envelope->source;
     int tag = has_status ? status->MPI_TAG : envelope->source_tag;
     if (source >= 0 && tag >= 0 && !is_cancelled)
@@ -40,9 +40,9 @@ __attribute__((noinline)) bool rsinst_mpi_is_traced_truncation(int result)
 
 __attribute__((noinline)) void rsinst_mpi_trace_truncated(const rsinst_transfer *transfer, const MPI_Status *status)
 {
-    rsinst_mpi_trace_start(transfer);
+    rsinst_mpi_trace_start(*transfer);
     if (transfer->envelope.receives)
-        rsinst_mpi_trace_arrival(transfer, status, 0, false);
+        rsinst_mpi_trace_arrival(*transfer, status, 0, false);
 }
 
 uint64_t rsinst_mpi_new_request(void)

@@ -70,13 +70,15 @@ void rsinst_mpi_posted(struct rsinst_node *node, rsinst_transfer *transfer, MPI_
         rsinst_mpi_forget_request(request);
 }
 
-/* Finds room for the watch's transfers and for statuses of our own. */
+/* Finds room for the watch's transfers and for statuses of our own. Returns whether there are requests, and room. */
 static bool make_room(struct rsinst_mpi_watch *watch)
 {
+    if (watch->count <= 0 || !watch->requests)
+        return false;
     size_t count = (size_t)watch->count;
     if (count <= RSINST_MPI_FEW_REQUESTS) {
-        watch->statuses = watch->few_statuses;
-        watch->transfers = watch->few_transfers;
+        watch->statuses = watch->room->statuses;
+        watch->transfers = watch->room->transfers;
         return true;
     }
     watch->scratch = rsinst_mpi_take_scratch(count * (sizeof(union rsinst_mpi_status) + sizeof(rsinst_transfer)));
@@ -87,25 +89,17 @@ static bool make_room(struct rsinst_mpi_watch *watch)
     return true;
 }
 
-/* Returns whether there are requests, and room for them. */
-static bool begin_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
-                        const void *requests)
+static MPI_Request watched_request(const struct rsinst_mpi_watch *watch, int index)
 {
-    watch->binding = binding;
-    watch->count = count;
-    watch->requests = requests;
-    watch->transfers = NULL;
-    watch->scratch = NULL;
-    return count > 0 && requests && make_room(watch);
+    return watch->binding->request_at(watch->requests, index);
 }
 
-void rsinst_mpi_watch_starts(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
-                             const void *requests)
+void rsinst_mpi_watch_starts(struct rsinst_mpi_watch *watch)
 {
-    if (!begin_watch(watch, binding, count, requests))
+    if (!make_room(watch))
         return;
-    for (int index = 0; index < count; index++) {
-        const rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
+    for (int index = 0; index < watch->count; index++) {
+        const rsinst_transfer *transfer = transfer_of(watched_request(watch, index));
         watch->transfers[index] = transfer ? *transfer : (rsinst_transfer){0};
     }
 }
@@ -119,20 +113,19 @@ void rsinst_mpi_book_starts(struct rsinst_node *node, struct rsinst_mpi_watch *w
             continue;
         book_start(node, transfer);
         /* Open MPI gives a buffered send a new handle if its last message is still under way. */
-        keep(transfer, watch->binding->request_at(watch->requests, index), RSINST_MPI_STARTED);
+        keep(transfer, watched_request(watch, index), RSINST_MPI_STARTED);
     }
     rsinst_mpi_give_back(watch->scratch);
 }
 
-void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
-                       const void *requests, void *statuses)
+void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, void *statuses)
 {
-    if (!begin_watch(watch, binding, count, requests))
+    if (!make_room(watch))
         return statuses;
 
     bool needs_any = false, needs_status = false;
-    for (int index = 0; index < count; index++) {
-        rsinst_transfer *transfer = transfer_of(binding->request_at(requests, index));
+    for (int index = 0; index < watch->count; index++) {
+        rsinst_transfer *transfer = transfer_of(watched_request(watch, index));
         watch->transfers[index] = transfer && transfer->activity != RSINST_MPI_IDLE ? *transfer : (rsinst_transfer){0};
         watch->transfers[index].kept = transfer;
         needs_any |= needs_completion(&watch->transfers[index]);
@@ -142,7 +135,7 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_b
         watch->transfers = NULL;
         return statuses;
     }
-    if (!binding->is_ignored(statuses))
+    if (!watch->binding->is_ignored(statuses))
         watch->statuses = statuses;
     else if (!needs_status)
         watch->statuses = NULL;
@@ -203,7 +196,7 @@ static void fail(const rsinst_transfer *transfer, const MPI_Status *status, int 
         return;
     bool is_lost = !rsinst_mpi_is_traced_truncation(error);
     if (transfer->envelope.receives)
-        rsinst_mpi_trace_arrival(transfer, status, 0, is_lost);
+        rsinst_mpi_trace_arrival(*transfer, status, 0, is_lost);
     rsinst_mpi_trace_send_end(transfer->kept, transfer->envelope.request, is_lost);
     if (transfer->activity == RSINST_MPI_STARTED)
         transfer->kept->activity = RSINST_MPI_IDLE;

@@ -40,11 +40,11 @@ void rsinst_mpi_forget_shape(MPI_Comm comm);
 /* A communicator's name in the trace, or 0 if it can have none. */
 uint64_t rsinst_mpi_name_of(MPI_Comm comm);
 
-/* Events of a transfer whose envelope has a communicator (events.c). A send ends once, however often it is asked. */
+/* Events of a transfer whose envelope has a communicator (events.c). A send ends once, however often it is asked.
+ * Transfers go by value, so that an untraced call can keep its own in registers. */
 uint64_t rsinst_mpi_new_request(void);
-void rsinst_mpi_trace_start(const rsinst_transfer *transfer);
-void rsinst_mpi_trace_arrival(const rsinst_transfer *transfer, const MPI_Status *status, uint64_t bytes,
-                              bool is_cancelled);
+void rsinst_mpi_trace_start(rsinst_transfer transfer);
+void rsinst_mpi_trace_arrival(rsinst_transfer transfer, const MPI_Status *status, uint64_t bytes, bool is_cancelled);
 void rsinst_mpi_trace_send_end(rsinst_transfer *kept, uint64_t request, bool is_cancelled);
 void rsinst_mpi_trace_freed(const rsinst_transfer *kept);
 

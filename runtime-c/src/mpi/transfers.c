@@ -20,7 +20,7 @@ void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer)
     if (transfer->has_peer)
         rsinst_add_message(transfer->peer, transfer->out);
     if (transfer->envelope.communicator)
-        rsinst_mpi_trace_start(transfer);
+        rsinst_mpi_trace_start(*transfer);
     if (transfer->channel == RSINST_MPI_WINDOW && transfer->has_peer)
         rsinst_trace_put(transfer->peer, transfer->out);
     if (transfer->channel == RSINST_MPI_WINDOW && transfer->in)
@@ -51,7 +51,7 @@ void rsinst_mpi_book_arrival(struct rsinst_node *node, const rsinst_transfer *tr
     if (bytes)
         rsinst_add_uint64(node, &metrics[transfer->channel].in, bytes);
     if (transfer->envelope.receives)
-        rsinst_mpi_trace_arrival(transfer, status, bytes, cancelled);
+        rsinst_mpi_trace_arrival(*transfer, status, bytes, cancelled);
 }
 
 void rsinst_mpi_book_blocking(struct rsinst_node *node, const rsinst_transfer *transfer,

@@ -221,28 +221,33 @@ void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request);
 
 enum { RSINST_MPI_FEW_REQUESTS = 16 };
 
-/* What a call that starts or may complete requests must know afterwards, when their handles may be gone. */
+/* The library gets pointers into this. Were it part of the watch, a compiler could assume nothing of that after a call.
+ */
+struct rsinst_mpi_room {
+    rsinst_transfer transfers[RSINST_MPI_FEW_REQUESTS];
+    union rsinst_mpi_status statuses[RSINST_MPI_FEW_REQUESTS];
+};
+
+/* What a call that starts or may complete requests must know afterwards, when their handles may be gone. The wrapper
+ * gives the first four, and zeroes the rest. */
 struct rsinst_mpi_watch {
     const struct rsinst_mpi_binding *binding;
+    struct rsinst_mpi_room *room;
     int count;
     const void *requests;
     /* A transfer for each request, or null if nothing is to be booked for any. */
     rsinst_transfer *transfers;
     void *statuses;
     struct rsinst_mpi_scratch *scratch;
-    rsinst_transfer few_transfers[RSINST_MPI_FEW_REQUESTS];
-    union rsinst_mpi_status few_statuses[RSINST_MPI_FEW_REQUESTS];
 };
 
 /* Before and after a call that starts persistent requests. The node may be null. */
-void rsinst_mpi_watch_starts(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
-                             const void *requests);
+void rsinst_mpi_watch_starts(struct rsinst_mpi_watch *watch);
 void rsinst_mpi_book_starts(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result);
 
 /* Before a call that may complete requests. Returns the statuses to pass on: the program's, or ours if it ignores
  * some that we need. */
-void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, const struct rsinst_mpi_binding *binding, int count,
-                       const void *requests, void *statuses);
+void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, void *statuses);
 
 /* After that call. The last three are its output parameters, or null where it has none. */
 void rsinst_mpi_completed(struct rsinst_node *node, struct rsinst_mpi_watch *watch, int result, const void *flag,

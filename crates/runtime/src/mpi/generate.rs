@@ -187,13 +187,17 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
         let binding = self.binding();
         let has = |name| function.parameter(&[name]).is_some();
         let name_or = |names: &[&str], absent| function.parameter(names).map_or(absent, |p| p.name);
-        let requests = || {
+        let watch = || {
             let count = if has("count") {
                 self.argument("count")
             } else {
                 "1".into()
             };
-            format!("{count}, {}", name_or(&["request", "requests"], "0"))
+            let requests = name_or(&["request", "requests"], "0");
+            format!(
+                "struct rsinst_mpi_room room; \
+                 struct rsinst_mpi_watch watch = {{&{binding}, &room, {count}, {requests}}};"
+            )
         };
         let counted = |condition: &str, rule, use_of_it: String| {
             format!(
@@ -253,26 +257,18 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
                 )
             }
             Action::Starts => {
-                let watch = format!(
-                    "rsinst_mpi_watch_starts(&watch, &{binding}, {})",
-                    requests()
-                );
                 steps.before.extend([
-                    "struct rsinst_mpi_watch watch;".into(),
+                    watch(),
                     "bool is_watched = rsinst_mpi_process;".into(),
-                    format!("if (is_watched) {watch};"),
+                    "if (is_watched) rsinst_mpi_watch_starts(&watch);".into(),
                 ]);
                 "if (is_watched) rsinst_mpi_book_starts(node, &watch, outcome);".into()
             }
             Action::Completes => {
                 let statuses = name_or(&["status", "statuses"], "0");
-                let watch = format!(
-                    "rsinst_mpi_watch(&watch, &{binding}, {}, {statuses})",
-                    requests()
-                );
                 steps.before.extend([
-                    "struct rsinst_mpi_watch watch;".into(),
-                    format!("if (node) {statuses} = {watch};"),
+                    watch(),
+                    format!("if (node) {statuses} = rsinst_mpi_watch(&watch, {statuses});"),
                 ]);
                 let outputs = [&["flag"][..], &["outcount"], &["index", "indices"]];
                 let outputs = outputs.map(|names| name_or(names, "0")).join(", ");
