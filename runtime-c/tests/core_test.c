@@ -62,6 +62,26 @@ static void test_exit_closes_what_was_left_open(void)
     assert(!rsinst_current() && abandoned->timed == 1);
 }
 
+/* One MPI_Wait may complete a message and then a file operation. */
+static void test_an_mpi_call_keeps_its_metrics_apart(void)
+{
+    static rsinst_site wait = RSINST_RECORD("mpi", "point2point", "MPI_Wait", "");
+    static rsinst_site received = RSINST_RECORD("metric", "uint64", "bytes_received", "bytes");
+    static rsinst_site from_file = RSINST_RECORD("metric", "uint64", "io_bytes_read", "bytes");
+    struct rsinst_node *call = NULL;
+    for (uint64_t round = 1; round <= 3; round++) {
+        call = rsinst_enter_mpi(&wait);
+        rsinst_add_bytes_in(call, &received, round);
+        rsinst_add_bytes_in(call, &received, 10 * round);
+        rsinst_add_bytes_out(call, &bytes, 100);
+        rsinst_add_bytes_in(call, &from_file, 1000);
+        link_with_rsinst_exit(call);
+    }
+    const struct value_record *in = RECORD_WITH(rsinst_find(rsinst_self, received, call), struct value_record);
+    assert(in->count == 6 && in->sum.as_uint64 == 66 && in->min.as_uint64 == 1 && in->max.as_uint64 == 30);
+    assert(call->bytes_out->sum.as_uint64 == 300 && call->bytes_in->sum.as_uint64 == 3000);
+}
+
 static void work_in_team(int round)
 {
     link_with_rsinst_begin(team);
@@ -135,6 +155,7 @@ int main(void)
     test_text();
     test_exit_closes_what_was_left_open();
     test_child_starts_from_its_parents_path();
+    test_an_mpi_call_keeps_its_metrics_apart();
     test_team();
     test_filter_and_annotations();
     return 0;

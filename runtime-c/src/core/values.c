@@ -38,9 +38,8 @@ static inline struct value_record *find_value(struct rsinst_node *node, rsinst_s
 }
 
 #define DEFINE_ADD(type, c_type)                                                                                       \
-    void rsinst_add_##type(struct rsinst_node *node, rsinst_site *metric, c_type amount)                               \
+    static inline void add_##type(struct value_record *value, c_type amount)                                           \
     {                                                                                                                  \
-        struct value_record *value = find_value(node, metric);                                                         \
         if (!value)                                                                                                    \
             return;                                                                                                    \
         if (value->count == 0 || amount < value->min.as_##type)                                                        \
@@ -49,11 +48,44 @@ static inline struct value_record *find_value(struct rsinst_node *node, rsinst_s
             value->max.as_##type = amount;                                                                             \
         value->sum.as_##type += amount;                                                                                \
         value->count++;                                                                                                \
+    }                                                                                                                  \
+    void rsinst_add_##type(struct rsinst_node *node, rsinst_site *metric, c_type amount)                               \
+    {                                                                                                                  \
+        add_##type(find_value(node, metric), amount);                                                                  \
     }
 
 DEFINE_ADD(uint64, uint64_t)
 DEFINE_ADD(int64, int64_t)
 DEFINE_ADD(double, double)
+
+static __attribute__((noinline)) void add_and_remember(struct rsinst_node *node, rsinst_site *metric, uint64_t bytes,
+                                                       struct value_record **latest)
+{
+    struct value_record *value = find_value(node, metric);
+    add_uint64(value, bytes);
+    /* A child that was forked during the call has its parent's node here, and must not write to it. */
+    if (value && rsinst_self->current == node)
+        *latest = value;
+}
+
+static inline void add_bytes(struct rsinst_node *node, rsinst_site *metric, uint64_t bytes,
+                             struct value_record **latest)
+{
+    if (LIKELY(*latest && (*latest)->link.key == __atomic_load_n(metric, __ATOMIC_RELAXED)))
+        add_uint64(*latest, bytes);
+    else
+        add_and_remember(node, metric, bytes, latest);
+}
+
+void rsinst_add_bytes_out(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes)
+{
+    add_bytes(call, metric, bytes, &call->bytes_out);
+}
+
+void rsinst_add_bytes_in(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes)
+{
+    add_bytes(call, metric, bytes, &call->bytes_in);
+}
 
 /* Odd, so that it equals no pointer to a region. */
 static const void *peer_key(int rank)

@@ -39,8 +39,19 @@ static void keep(const rsinst_transfer *transfer, MPI_Request request, enum rsin
         rsinst_mpi_find_or_add(&rsinst_mpi_process->requests, RSINST_MPI_KEY(request), sizeof *transfer);
     if (kept) {
         end_earlier_send(kept);
-        *kept = *transfer;
-        kept->activity = activity;
+        /* Field by field: a block copy of what has just been written in pieces would stall the processor. */
+        const struct rsinst_mpi_envelope *envelope = &transfer->envelope;
+        *kept = (rsinst_transfer){
+            .out = transfer->out,
+            .in = transfer->in,
+            .peer = transfer->peer,
+            .has_peer = transfer->has_peer,
+            .channel = transfer->channel,
+            .arrival = transfer->arrival,
+            .activity = (unsigned char)activity,
+        };
+        if (envelope->communicator)
+            kept->envelope = *envelope;
     }
 }
 

@@ -14,9 +14,9 @@ static struct {
 void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer)
 {
     if (transfer->out)
-        rsinst_add_uint64(node, &metrics[transfer->channel].out, transfer->out);
+        rsinst_add_bytes_out(node, &metrics[transfer->channel].out, transfer->out);
     if (transfer->in && transfer->arrival == RSINST_MPI_AT_START)
-        rsinst_add_uint64(node, &metrics[transfer->channel].in, transfer->in);
+        rsinst_add_bytes_in(node, &metrics[transfer->channel].in, transfer->in);
     if (transfer->has_peer)
         rsinst_add_message(transfer->peer, transfer->out);
     if (transfer->envelope.communicator)
@@ -49,7 +49,7 @@ void rsinst_mpi_book_arrival(struct rsinst_node *node, const rsinst_transfer *tr
         bytes = cancelled ? 0 : bytes_in(status);
     }
     if (bytes)
-        rsinst_add_uint64(node, &metrics[transfer->channel].in, bytes);
+        rsinst_add_bytes_in(node, &metrics[transfer->channel].in, bytes);
     if (transfer->envelope.receives)
         rsinst_mpi_trace_arrival(*transfer, status, bytes, cancelled);
 }

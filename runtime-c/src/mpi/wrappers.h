@@ -133,7 +133,7 @@ struct rsinst_mpi_envelope {
     bool sends, receives;
 };
 
-/* What one operation moves. */
+/* What one operation moves. For a request, only the fields that `keep` in requests.c names are remembered. */
 struct rsinst_mpi_transfer {
     uint64_t out, in;
     /* With `has_peer`, the rank in MPI_COMM_WORLD that `out` goes to. */
@@ -221,8 +221,7 @@ void rsinst_mpi_prepared(const rsinst_transfer *transfer, MPI_Request request);
 
 enum { RSINST_MPI_FEW_REQUESTS = 16 };
 
-/* The library gets pointers into this. Were it part of the watch, a compiler could assume nothing of that after a call.
- */
+/* Kept apart from the watch, which can stay in registers only while the library has no pointer into it. */
 struct rsinst_mpi_room {
     rsinst_transfer transfers[RSINST_MPI_FEW_REQUESTS];
     union rsinst_mpi_status statuses[RSINST_MPI_FEW_REQUESTS];
