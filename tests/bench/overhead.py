@@ -44,6 +44,11 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=9, help="rounds of runs")
     parser.add_argument("--build-rounds", type=int, default=3, help="rounds of builds")
     parser.add_argument(
+        "--shares",
+        action="store_true",
+        help="also compare each whole program's hot functions in its report with perf's",
+    )
+    parser.add_argument(
         "--program",
         nargs=4,
         action="append",
@@ -59,6 +64,8 @@ def arguments() -> argparse.Namespace:
         parser.error(f"{options.rsinst} is missing: cargo build --release")
     if not shutil.which("uftrace") and (not options.program or options.parts):
         parser.error("uftrace is missing: apt install uftrace")
+    if options.shares and not shutil.which("perf"):
+        parser.error("perf is missing: apt install linux-perf")
     return options
 
 
@@ -69,7 +76,7 @@ def main() -> None:
         subprocess.run([options.rsinst, "links", links], check=True, stdout=subprocess.DEVNULL)
         (links / "rsinst").symlink_to(options.rsinst.resolve())
         os.environ["PATH"] = f"{links}{os.pathsep}{os.environ['PATH']}"
-        bench = Bench(Path(folder), options.rounds, options.build_rounds)
+        bench = Bench(Path(folder), options.rounds, options.build_rounds, options.shares)
         parts = {
             "calls": probes.calls,
             "mpi": probes.mpi,

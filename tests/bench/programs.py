@@ -5,16 +5,17 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import shares
 from timing import REPOSITORY, Bench, Timing, interleave, shell, show
 
 WRAPPERS = {"plain": "", "rsinst": "rsinst"}
 LUA_CRATE = 'lua-src = "=547.0.0"'
 
 
-def build_copy(source: Path, folder: Path, line: str, wrapper: str) -> Timing:
+def build_copy(source: Path, folder: Path, line: str, wrapper: str, **variables: str) -> Timing:
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(source, folder, symlinks=True)
-    return shell(line, folder, WRAP=wrapper)
+    return shell(line, folder, WRAP=wrapper, **variables)
 
 
 def compare(
@@ -36,6 +37,10 @@ def compare(
     runs = interleave(bench.rounds, runners)
     show(f"{name}: run", (r["rsinst"].wall / r["plain"].wall for r in runs), "x plain", target)
     show(f"{name}: traced run", (r["traced"].wall / r["plain"].wall for r in runs), "x plain")
+    if bench.checks_shares:
+        every_function = bench.folder / "all"
+        build_copy(source, every_function, build, "rsinst", RSINST_OPTIONS="-functions=all")
+        shares.compare(name, folders["plain"], folders["rsinst"], every_function, run)
 
 
 def lua(bench: Bench) -> None:

@@ -28,6 +28,7 @@ class Bench:
     folder: Path
     rounds: int
     build_rounds: int
+    checks_shares: bool
 
 
 @dataclass(frozen=True)
