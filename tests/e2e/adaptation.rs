@@ -5,7 +5,7 @@ use crate::support::{Report, Scratch};
 fn lengths() -> Scratch {
     let scratch = Scratch::new();
     scratch.copy("tests/programs/runtime/lengths.c");
-    scratch.run("rsinst gcc -O2 lengths.c -o app");
+    scratch.run("rsinst gcc -O2 -fopenmp lengths.c -o app");
     scratch
 }
 
@@ -28,12 +28,11 @@ fn each_setting_goes_as_far_as_it_may() {
     }
 }
 
-#[test]
-fn sampled_times_are_within_a_tenth_of_the_truth_whatever_the_period() {
+fn assert_estimates_are_within_a_tenth(case: &str, functions: usize) {
     let scratch = lengths();
-    let truth = scratch.run("RSINST_ADAPT=count ./app periodic");
+    let truth = scratch.run(&format!("RSINST_ADAPT=count ./app {case}"));
     let report = scratch.report();
-    assert_eq!(truth.lines().count(), 4);
+    assert_eq!(truth.lines().count(), functions);
     for line in truth.lines() {
         let [name, calls, undisturbed, wall] = line.split(' ').collect::<Vec<_>>()[..] else {
             panic!("{line}");
@@ -47,6 +46,25 @@ fn sampled_times_are_within_a_tenth_of_the_truth_whatever_the_period() {
             "{line}: {estimate}"
         );
     }
+}
+
+#[test]
+fn sampled_times_are_within_a_tenth_of_the_truth_whatever_the_period() {
+    assert_estimates_are_within_a_tenth("periodic", 4);
+}
+
+#[test]
+fn a_sampled_caller_has_the_time_of_its_rare_long_callees() {
+    assert_estimates_are_within_a_tenth("rarely-long", 2);
+}
+
+#[test]
+fn a_caller_that_does_most_of_the_work_is_not_stopped_with_its_helper() {
+    let scratch = lengths();
+    scratch.run("./app caller");
+    let report = scratch.report();
+    assert_eq!(fidelity(&report, "tiny"), "stopped");
+    assert_eq!(report.visits("works_and_calls"), 300_000);
 }
 
 #[test]

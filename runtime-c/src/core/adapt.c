@@ -96,8 +96,8 @@ static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now
     const struct process *process = rsinst_process;
     struct region *region = rsinst_region_of(node);
     bool is_hot = node->visits >= STOP_AFTER || __atomic_load_n(&region->was_stopped, __ATOMIC_RELAXED);
-    /* Counting costs several times as much where visits nest, and a leaf is the likelier hot spot. */
-    uint64_t limit = node->last_child ? process->limits.sample_below : process->limits.stop_below;
+    /* Each go-between in a chain adds the cost of counting once more, and none of them is the hot spot. */
+    uint64_t limit = is_go_between(node, now) ? process->limits.sample_below : process->limits.stop_below;
     if (process->adaptation != ADAPT_AUTO || mean >= limit || !is_hot ||
         __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED)
         return false;
@@ -137,8 +137,16 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
     draw_gap(thread, node, now);
 }
 
+void rsinst_credit_long_visit(const struct rsinst_node *node, uint64_t ticks)
+{
+    for (struct rsinst_node *above = node->link.parent; above->entered == NODE_UNTIMED; above = above->link.parent)
+        above->time += ticks;
+}
+
 void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
+    if (ticks > thread->long_visit)
+        rsinst_credit_long_visit(node, ticks);
     if (node->pace == PACE_SAMPLED)
         review_sample(thread, node, ticks, now);
     else if (node->pace != PACE_FIXED)

@@ -16,6 +16,10 @@ void rsinst_adapt_calibrate(struct process *process);
 /* Prepares a node before it becomes its parent's last child. */
 void rsinst_adapt_new_node(struct rsinst_node *node, struct region *region);
 
+/* Gives a long visit's ticks to the callers that are only counting theirs, since no sample stands for a long visit. A
+ * timed caller does the same for those above it when it ends. */
+void rsinst_credit_long_visit(const struct rsinst_node *node, uint64_t ticks);
+
 /* Looks at the current node after a timed visit of `ticks` that ended `now`, and leaves it. */
 void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now);
 

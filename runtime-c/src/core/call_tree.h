@@ -119,7 +119,9 @@ HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *anc
 {
     for (struct rsinst_node *node; (node = thread->current)->depth > ancestor->depth; rsinst_ascend(thread, node)) {
         if (node->entered > NODE_UNTIMED) {
-            rsinst_book(node, now);
+            uint64_t ticks = rsinst_book(node, now);
+            if (UNLIKELY(ticks > thread->long_visit))
+                rsinst_credit_long_visit(node, ticks);
             if (UNLIKELY(node->is_watched))
                 rsinst_watch_end(thread, node, now);
         }

@@ -30,8 +30,20 @@ PROBED void steady(long i) { spin(500); }
 PROBED void every_other(long i) { spin(i % 2 ? 200 : 900); }
 PROBED void one_in_64(long i) { spin(i % 64 ? 300 : 9000); }
 PROBED void one_in_65(long i) { spin(i % 65 ? 300 : 9000); }
+PROBED void chore(void) { spin(1000000); }
+PROBED void rarely_calls(long i) { i == 4000 ? chore() : spin(300); }
+PROBED void above_rare_call(long i) { rarely_calls(i); }
+PROBED void rarely_forks(long i)
+{
+    spin(300);
+    if (i == 4000) {
+#pragma omp parallel num_threads(1)
+        spin(1000000);
+    }
+}
 PROBED void tiny(long steps) { spin(steps); }
 PROBED void sweep(long steps) { tiny(steps); }
+PROBED void works_and_calls(void) { tiny(1); spin(550); }
 
 static int ascending(const void *a, const void *b) { return *(double *)a < *(double *)b ? -1 : 1; }
 
@@ -59,6 +71,14 @@ int main(int argc, char **argv)
         time_calls("one_in_65", one_in_65, 1000);
         return 0;
     }
+    if (strcmp(argv[1], "rarely-long") == 0) {
+        time_calls("above_rare_call", above_rare_call, 100);
+        time_calls("rarely_forks", rarely_forks, 100);
+        return 0;
+    }
+    if (strcmp(argv[1], "caller") == 0)
+        for (int i = 0; i < 300000; i++)
+            works_and_calls();
     if (strcmp(argv[1], "long-elsewhere") == 0)
         for (int i = 0; i < 10; i++)
             sweep(20000);
