@@ -82,5 +82,16 @@ fn a_region_that_is_long_on_another_path_is_not_stopped() {
     scratch.run("./app long-elsewhere");
     let report = scratch.report();
     assert_eq!(fidelity(&report, "tiny"), "sampled");
-    assert_eq!(report.visits("tiny"), 3_000_010);
+    assert_eq!(report.visits("tiny"), 3_400_300);
+}
+
+#[test]
+fn a_few_long_visits_at_the_start_do_not_keep_a_region_for_good() {
+    let scratch = lengths();
+    // A time slice that is lost inside those visits makes them matter.
+    let is_stopped = |_| {
+        scratch.run("./app long-at-first");
+        fidelity(&scratch.report(), "tiny") == "stopped"
+    };
+    assert!((0..3).any(is_stopped));
 }

@@ -18,6 +18,11 @@ enum {
     SAMPLES_PER_REVIEW = 32,
     STOP_AFTER = 20000, /* visits */
 
+    /* In units of LONG_VISIT. A path of long visits keeps its region for good once it has taken 2 ms. Until then it may
+     * be part of starting up, and spares the region for 0.1 s at a time, by when its share is under 2%. */
+    KEEP_AFTER = 10,
+    SPARE_FOR = 50 * KEEP_AFTER,
+
     /* A gap is at most this share of the visits so far, which bounds the error from the last, unfinished one. */
     GAP_SHARE = 128,
     LONGEST_GAP = 127,
@@ -33,7 +38,7 @@ static void start_window(struct rsinst_node *node, enum pace pace)
     node->window_time = node->time;
     node->window_visits = (uint32_t)node->visits;
     node->samples = 0;
-    node->until_review = (uint32_t)WINDOW << 3 * node->strikes;
+    node->until_review = pace == PACE_NEW ? FIRST_REVIEW : (uint32_t)WINDOW << 3 * node->strikes;
 }
 
 static uint64_t window_mean(const struct rsinst_node *node)
@@ -64,14 +69,32 @@ static bool is_go_between(const struct rsinst_node *node, uint64_t now)
     return child && child->link.key != node->link.key && time_so_far(child, now) > time_so_far(node, now) / 2;
 }
 
+static uint32_t coarse_time(uint64_t now)
+{
+    return (uint32_t)(now / rsinst_process->limits.long_visit);
+}
+
+static bool is_spared(const struct region *region, uint64_t now)
+{
+    uint32_t last_long = __atomic_load_n(&region->last_long, __ATOMIC_RELAXED);
+    return last_long && (int32_t)(coarse_time(now) - last_long) < SPARE_FOR;
+}
+
 static void review_timed(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
     const struct limits *limits = &rsinst_process->limits;
     bool is_whole_window = node->pace == PACE_TIMED && ticks <= limits->long_visit;
     uint64_t mean = window_mean(node);
     bool is_long = node->min > limits->keep_above || (is_whole_window && mean > limits->keep_above);
-    if (is_long && !is_go_between(node, now))
-        rsinst_region_keep(rsinst_region_of(node));
+    if (is_long && !is_go_between(node, now)) {
+        struct region *region = rsinst_region_of(node);
+        if (node->time < KEEP_AFTER * limits->long_visit) {
+            __atomic_store_n(&region->last_long, coarse_time(now), __ATOMIC_RELAXED);
+            start_window(node, PACE_NEW);
+            return;
+        }
+        rsinst_region_keep(region);
+    }
     if (is_whole_window && mean < limits->sample_below) {
         node->head.flags |= NODE_ESTIMATED;
         start_window(node, PACE_SAMPLED);
@@ -99,7 +122,7 @@ static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now
     /* Each go-between in a chain adds the cost of counting once more, and none of them is the hot spot. */
     uint64_t limit = is_go_between(node, now) ? process->limits.sample_below : process->limits.stop_below;
     if (process->adaptation != ADAPT_AUTO || mean >= limit || !is_hot ||
-        __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED)
+        __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED || is_spared(region, now))
         return false;
     if (!is_inside_long_visit(node, now))
         return true;

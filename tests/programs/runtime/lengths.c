@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #define PROBED __attribute__((noipa))
 #define HIDDEN static inline __attribute__((always_inline, no_instrument_function))
@@ -80,8 +81,19 @@ int main(int argc, char **argv)
         for (int i = 0; i < 300000; i++)
             works_and_calls();
     if (strcmp(argv[1], "long-elsewhere") == 0)
-        for (int i = 0; i < 10; i++)
+        for (int step = 0; step < 300; step++) {
             sweep(20000);
+            for (long i = 0; i < 1000; i++)
+                tiny(1);
+            /* So that the first steps hold enough short visits for a stop, before the long ones add up. */
+            for (long i = 0; step == 4 && i < 100000; i++)
+                tiny(1);
+        }
+    if (strcmp(argv[1], "long-at-first") == 0)
+        for (int i = 0; i < 4; i++)
+            sweep(5000);
+    if (strncmp(argv[1], "long-", 5) == 0)
+        usleep(200000);
     for (long i = 0; i < 3000000; i++)
         tiny(1);
     if (strcmp(argv[1], "turns-long") == 0)
