@@ -41,9 +41,8 @@ def bare(symbol: str) -> str:
     return name.rstrip("_").lower()
 
 
-def sampled(folder: Path, run: str, own: Counter[str]) -> list[Moment]:
-    """The plain program's samples. `own` counts those in each function's own code."""
-    shell(f"{PERF} sh -c {shlex.quote(run)}", folder, OMP_NUM_THREADS="1")
+def sampled(folder: Path, own: Counter[str]) -> list[Moment]:
+    """The samples that perf has recorded. `own` counts those in each function's own code."""
     script = shell("perf script --no-inline -F ip,sym,dso && rm perf.data", folder).output
     moments = []
     for sample in script.split("\n\n"):
@@ -54,7 +53,7 @@ def sampled(folder: Path, run: str, own: Counter[str]) -> list[Moment]:
             moments.append(Moment(functions, 1))
             own[functions[0]] += frames[0][1]
     if not moments:
-        sys.exit(f"perf has no sample in a function of `{run}`")
+        sys.exit("perf has no sample in a function of the program")
     return moments
 
 
@@ -99,8 +98,11 @@ def percentages(moments: list[Moment], known: set[str]) -> dict[str, float]:
 def compare(name: str, plain: Path, default: Path, every_function: Path, run: str) -> None:
     samples, paths, own = list[Moment](), list[Moment](), Counter[str]()
     for _ in range(ROUNDS):
-        samples += sampled(plain, run, own)
+        # In a virtual machine, page faults cost several times as much in the first run after a pause.
+        shell(run, plain)
+        shell(f"{PERF} sh -c {shlex.quote(run)}", plain, OMP_NUM_THREADS="1")
         paths += reported(report_of(default, run, "auto"))
+        samples += sampled(plain, own)
     lengths = call_lengths(report_of(every_function, run, "count"))
     seen = [{f for moment in side for f in moment.functions} for side in (samples, paths)]
     known = seen[0] & seen[1]
@@ -119,6 +121,13 @@ def compare(name: str, plain: Path, default: Path, every_function: Path, run: st
             missing += length > LONG_CALL
         label = function or "(in no function that both know)"
         print(f"  {label:40} {flat.get(function, 0):7.1f}% {shares} {1e6 * length:11.2f}")
-    gap = max(abs(by_perf[function] - by_report[function]) for function in by_perf)
+    gaps = {function: abs(by_perf[function] - by_report[function]) for function in by_perf}
+    promised = [
+        gap
+        for function, gap in gaps.items()
+        if flat.get(function, 0) > HOT_PERCENT and lengths.get(function, float("inf")) > LONG_CALL
+    ]
     show(f"{name}: hot and long, but left out", [missing], "functions", 0)
-    show(f"{name}: largest gap to perf", [gap], "points", 3)
+    if promised:
+        show(f"{name}: largest gap, hot and long", [max(promised)], "points", 3)
+    show(f"{name}: largest gap of any function", [max(gaps.values())], "points")
