@@ -99,7 +99,7 @@ def compare(name: str, plain: Path, default: Path, every_function: Path, run: st
     samples, paths, own = list[Moment](), list[Moment](), Counter[str]()
     for _ in range(ROUNDS):
         # In a virtual machine, page faults cost several times as much in the first run after a pause.
-        shell(run, plain)
+        shell(run, plain, OMP_NUM_THREADS="1")
         shell(f"{PERF} sh -c {shlex.quote(run)}", plain, OMP_NUM_THREADS="1")
         paths += reported(report_of(default, run, "auto"))
         samples += sampled(plain, own)
@@ -130,4 +130,6 @@ def compare(name: str, plain: Path, default: Path, every_function: Path, run: st
     show(f"{name}: hot and long, but left out", [missing], "functions", 0)
     if promised:
         show(f"{name}: largest gap, hot and long", [max(promised)], "points", 3)
+    else:
+        print(f"{name}: no function that both know is hot and long")
     show(f"{name}: largest gap of any function", [max(gaps.values())], "points")

@@ -59,6 +59,18 @@ fn a_sampled_caller_has_the_time_of_its_rare_long_callees() {
 }
 
 #[test]
+fn long_callees_in_a_row_are_counted_once() {
+    let scratch = lengths();
+    let truth: f64 = scratch
+        .run("RSINST_ADAPT=count ./app chores")
+        .parse()
+        .unwrap();
+    let report = scratch.report();
+    let estimate = report.sum("turns_to_chores", "time_inclusive");
+    assert!(estimate < 1.05 * truth, "{estimate} of {truth}");
+}
+
+#[test]
 fn a_caller_that_does_most_of_the_work_is_not_stopped_with_its_helper() {
     let scratch = lengths();
     scratch.run("./app caller");
@@ -79,10 +91,12 @@ fn a_stopped_region_that_turns_long_is_timed_again() {
 #[test]
 fn a_region_that_is_long_on_another_path_is_not_stopped() {
     let scratch = lengths();
-    scratch.run("./app long-elsewhere");
-    let report = scratch.report();
-    assert_eq!(fidelity(&report, "tiny"), "sampled");
-    assert_eq!(report.visits("tiny"), 3_400_300);
+    for (case, visits) in [("long-elsewhere", 3_400_300), ("long-by-turns", 3_000_040)] {
+        scratch.run(&format!("./app {case}"));
+        let report = scratch.report();
+        assert_eq!(fidelity(&report, "tiny"), "sampled");
+        assert_eq!(report.visits("tiny"), visits);
+    }
 }
 
 #[test]

@@ -38,7 +38,7 @@ static void start_window(struct rsinst_node *node, enum pace pace)
     node->window_time = node->time;
     node->window_visits = (uint32_t)node->visits;
     node->samples = 0;
-    node->until_review = pace == PACE_NEW ? FIRST_REVIEW : (uint32_t)WINDOW << 3 * node->strikes;
+    node->until_review = pace == PACE_LONG ? FIRST_REVIEW : (uint32_t)WINDOW << 3 * node->strikes;
 }
 
 static uint64_t window_mean(const struct rsinst_node *node)
@@ -69,15 +69,17 @@ static bool is_go_between(const struct rsinst_node *node, uint64_t now)
     return child && child->link.key != node->link.key && time_so_far(child, now) > time_so_far(node, now) / 2;
 }
 
-static uint32_t coarse_time(uint64_t now)
+/* It wraps round in about a day, which can only spare a region for a moment. */
+static uint32_t coarse(uint64_t ticks)
 {
-    return (uint32_t)(now / rsinst_process->limits.long_visit);
+    return (uint32_t)(ticks >> 16);
 }
 
 static bool is_spared(const struct region *region, uint64_t now)
 {
-    uint32_t last_long = __atomic_load_n(&region->last_long, __ATOMIC_RELAXED);
-    return last_long && (int32_t)(coarse_time(now) - last_long) < SPARE_FOR;
+    uint32_t left = __atomic_load_n(&region->spared_until, __ATOMIC_RELAXED) - coarse(now);
+    /* Twice, since another thread may have read the clock later. */
+    return left < 2 * coarse(SPARE_FOR * rsinst_process->limits.long_visit);
 }
 
 static void review_timed(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
@@ -85,12 +87,13 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
     const struct limits *limits = &rsinst_process->limits;
     bool is_whole_window = node->pace == PACE_TIMED && ticks <= limits->long_visit;
     uint64_t mean = window_mean(node);
-    bool is_long = node->min > limits->keep_above || (is_whole_window && mean > limits->keep_above);
+    uint64_t length = node->pace == PACE_LONG ? node->time / node->timed : node->min;
+    bool is_long = length > limits->keep_above || (is_whole_window && mean > limits->keep_above);
     if (is_long && !is_go_between(node, now)) {
         struct region *region = rsinst_region_of(node);
         if (node->time < KEEP_AFTER * limits->long_visit) {
-            __atomic_store_n(&region->last_long, coarse_time(now), __ATOMIC_RELAXED);
-            start_window(node, PACE_NEW);
+            __atomic_store_n(&region->spared_until, coarse(now + SPARE_FOR * limits->long_visit), __ATOMIC_RELAXED);
+            start_window(node, PACE_LONG);
             return;
         }
         rsinst_region_keep(region);
@@ -162,8 +165,11 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
 
 void rsinst_credit_long_visit(const struct rsinst_node *node, uint64_t ticks)
 {
-    for (struct rsinst_node *above = node->link.parent; above->entered == NODE_UNTIMED; above = above->link.parent)
+    for (struct rsinst_node *above = node->link.parent; above->entered == NODE_UNTIMED; above = above->link.parent) {
         above->time += ticks;
+        /* So that a long sample does not claim these ticks for the skipped visits again. */
+        above->last_sample += ticks;
+    }
 }
 
 void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)

@@ -7,8 +7,8 @@
 
 #pragma GCC visibility push(hidden)
 
-/* A node's pace changes only as one of its visits ends. */
-enum pace { PACE_FIXED, PACE_NEW, PACE_TIMED, PACE_SAMPLED };
+/* A node's pace changes only as one of its visits ends. PACE_LONG: timed, and found long, but with little time yet. */
+enum pace { PACE_FIXED, PACE_NEW, PACE_TIMED, PACE_SAMPLED, PACE_LONG };
 
 /* Sets the process's limits, and measures what a visit costs. */
 void rsinst_adapt_calibrate(struct process *process);

@@ -12,7 +12,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Copies share their state only if this agrees. Raise it when a shared structure or its meaning changes. */
+/* Copies share their state only if this agrees. Raise it when an older copy would misread a shared structure. */
 #define STATE_VERSION "3"
 
 enum phase {

@@ -22,7 +22,7 @@ struct region {
     bool is_paused;  /* closed until recording resumes */
     uint8_t excused; /* the kinds of imbalance that need no further report */
     uint32_t branchings;
-    uint32_t last_long; /* when a path's visits were last found long, by `coarse_time`; 0 if never */
+    uint32_t spared_until; /* it is not stopped before this coarse time */
     uint64_t key;
     const char *text;
     struct region *next_build;

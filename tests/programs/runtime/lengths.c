@@ -34,6 +34,7 @@ PROBED void one_in_65(long i) { spin(i % 65 ? 300 : 9000); }
 PROBED void chore(void) { spin(1000000); }
 PROBED void rarely_calls(long i) { i == 4000 ? chore() : spin(300); }
 PROBED void above_rare_call(long i) { rarely_calls(i); }
+PROBED void turns_to_chores(long i) { i < 20000 ? spin(300) : chore(); }
 PROBED void rarely_forks(long i)
 {
     spin(300);
@@ -44,7 +45,7 @@ PROBED void rarely_forks(long i)
 }
 PROBED void tiny(long steps) { spin(steps); }
 PROBED void sweep(long steps) { tiny(steps); }
-PROBED void works_and_calls(void) { tiny(1); spin(550); }
+PROBED void works_and_calls(void) { tiny(1); spin(480); }
 
 static int ascending(const void *a, const void *b) { return *(double *)a < *(double *)b ? -1 : 1; }
 
@@ -77,6 +78,18 @@ int main(int argc, char **argv)
         time_calls("rarely_forks", rarely_forks, 100);
         return 0;
     }
+    if (strcmp(argv[1], "chores") == 0) {
+        double start = seconds(CLOCK_MONOTONIC);
+        for (long i = 0; i < 20200; i++)
+            turns_to_chores(i);
+        printf("%f", seconds(CLOCK_MONOTONIC) - start);
+        /* Room in main's time, which caps an estimate. */
+        usleep(300000);
+        return 0;
+    }
+    if (strcmp(argv[1], "long-by-turns") == 0)
+        for (int i = 0; i < 40; i++)
+            sweep(i % 2 ? 1 : 500000);
     if (strcmp(argv[1], "caller") == 0)
         for (int i = 0; i < 300000; i++)
             works_and_calls();
