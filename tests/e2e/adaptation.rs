@@ -71,6 +71,13 @@ fn long_callees_in_a_row_are_counted_once() {
 }
 
 #[test]
+fn a_region_whose_time_is_in_a_few_of_its_visits_is_not_stopped() {
+    let scratch = lengths();
+    scratch.run("./app spikes");
+    assert_eq!(scratch.report().visits("spiky"), 1_000_000);
+}
+
+#[test]
 fn a_caller_that_does_most_of_the_work_is_not_stopped_with_its_helper() {
     let scratch = lengths();
     scratch.run("./app caller");

@@ -82,6 +82,28 @@ static bool is_spared(const struct region *region, uint64_t now)
     return left < 2 * coarse(SPARE_FOR * rsinst_process->limits.long_visit);
 }
 
+/* Writes seldom, since every thread's probes read this cache line. */
+static void spare(struct region *region, uint64_t now)
+{
+    uint64_t long_visit = rsinst_process->limits.long_visit;
+    uint32_t until = coarse(now + SPARE_FOR * long_visit);
+    if (until - __atomic_load_n(&region->spared_until, __ATOMIC_RELAXED) > coarse(KEEP_AFTER * long_visit))
+        __atomic_store_n(&region->spared_until, until, __ATOMIC_RELAXED);
+}
+
+/* Spikes among short visits may be most of a region's time, whatever the mean of a few samples. One alone may be an
+ * interrupt, and one that a callee explains is that callee's. */
+static void note_spike(struct rsinst_node *node, uint64_t ticks, uint64_t now)
+{
+    const struct rsinst_node *child = node->last_child;
+    struct region *region = rsinst_region_of(node);
+    if ((child && child->max > ticks / 2) || __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED)
+        return;
+    if (node->head.flags & NODE_HAD_SPIKE)
+        spare(region, now);
+    node->head.flags |= NODE_HAD_SPIKE;
+}
+
 static void review_timed(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
     const struct limits *limits = &rsinst_process->limits;
@@ -92,7 +114,7 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
     if (is_long && !is_go_between(node, now)) {
         struct region *region = rsinst_region_of(node);
         if (node->time < KEEP_AFTER * limits->long_visit) {
-            __atomic_store_n(&region->spared_until, coarse(now + SPARE_FOR * limits->long_visit), __ATOMIC_RELAXED);
+            spare(region, now);
             start_window(node, PACE_LONG);
             return;
         }
@@ -174,11 +196,14 @@ void rsinst_credit_long_visit(const struct rsinst_node *node, uint64_t ticks)
 
 void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
-    if (ticks > thread->long_visit)
+    bool is_long = ticks > rsinst_process->limits.long_visit;
+    if (is_long)
         rsinst_credit_long_visit(node, ticks);
+    if (ticks > thread->spike && (node->pace == PACE_TIMED || node->pace == PACE_SAMPLED))
+        note_spike(node, ticks, now);
     if (node->pace == PACE_SAMPLED)
         review_sample(thread, node, ticks, now);
-    else if (node->pace != PACE_FIXED)
+    else if (node->pace != PACE_FIXED && (is_long || node->until_review == 0))
         review_timed(thread, node, ticks, now);
     rsinst_ascend(thread, node);
 }
@@ -216,7 +241,7 @@ static double visit_cost(struct rsinst_node *node, bool is_timed)
 
 void rsinst_adapt_calibrate(struct process *process)
 {
-    struct thread thread = {.current = &thread.root, .long_visit = UINT64_MAX};
+    struct thread thread = {.current = &thread.root, .spike = UINT64_MAX};
     struct rsinst_node node = {.link = {"", &thread.root}, .depth = 1};
     thread.root.last_child = &node;
     struct thread *real = rsinst_self;

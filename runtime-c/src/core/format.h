@@ -26,7 +26,7 @@ enum { IMAGE_OF_CHILD = 1, IMAGE_FULL = 2 };
 enum { STATE_OPEN, STATE_EXITED, STATE_DIED };
 enum { MPI_NOT_STARTED, MPI_STARTED, MPI_FINALIZED };
 enum { REGION_WAS_STOPPED = 1, REGION_EXCLUDED = 2 };
-enum { NODE_ESTIMATED = 1, NODE_OF_FRAME = 2, NODE_OF_ANCHOR = 4 };
+enum { NODE_ESTIMATED = 1, NODE_OF_FRAME = 2, NODE_OF_ANCHOR = 4, NODE_HAD_SPIKE = 8 /* not for readers */ };
 enum { BUFFER_IS_LAST = 1, CHUNK_MAGIC = 0x53545645 };
 
 /* Values of a node's `entered` that are not ticks. */

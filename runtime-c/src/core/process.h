@@ -43,6 +43,9 @@ struct place {
     bool is_below_reaper; /* orphans go to a process of the program's own */
 };
 
+/* A spike, 10 microseconds, is far longer than the visits that are sampled. */
+enum { SPIKES_IN_LONG_VISIT = 20 };
+
 /* Thresholds of adaptation, in ticks. */
 struct limits {
     uint64_t stop_below;

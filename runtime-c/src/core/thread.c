@@ -110,7 +110,7 @@ static struct thread *new_thread(struct process *process)
     if (!thread || !(thread->index = new_index(FIRST_SLOTS)))
         return NULL;
     thread->current = &thread->root;
-    thread->long_visit = process->limits.long_visit;
+    thread->spike = process->limits.long_visit / SPIKES_IN_LONG_VISIT;
     thread->record = record;
     thread->random = record->start_tick | 1;
     thread->block_size = FIRST_BLOCK;

@@ -15,7 +15,7 @@ struct index {
 
 struct thread {
     struct rsinst_node *current;
-    uint64_t long_visit;   /* a visit of more ticks than this is reviewed at once */
+    uint64_t spike;        /* a visit of more ticks than this is looked at as it ends */
     struct stream *stream; /* null unless the thread is traced */
     bool is_watched;       /* it is traced, or has counters */
     struct index *index;

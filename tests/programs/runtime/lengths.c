@@ -31,6 +31,7 @@ PROBED void steady(long i) { spin(500); }
 PROBED void every_other(long i) { spin(i % 2 ? 200 : 900); }
 PROBED void one_in_64(long i) { spin(i % 64 ? 300 : 9000); }
 PROBED void one_in_65(long i) { spin(i % 65 ? 300 : 9000); }
+PROBED void spiky(long i) { spin(i % 100 == 99 ? 20000 : 5); }
 PROBED void chore(void) { spin(1000000); }
 PROBED void rarely_calls(long i) { i == 4000 ? chore() : spin(300); }
 PROBED void above_rare_call(long i) { rarely_calls(i); }
@@ -76,6 +77,11 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "rarely-long") == 0) {
         time_calls("above_rare_call", above_rare_call, 100);
         time_calls("rarely_forks", rarely_forks, 100);
+        return 0;
+    }
+    if (strcmp(argv[1], "spikes") == 0) {
+        for (long i = 0; i < 1000000; i++)
+            spiky(i);
         return 0;
     }
     if (strcmp(argv[1], "chores") == 0) {

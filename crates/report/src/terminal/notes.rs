@@ -188,7 +188,7 @@ pub fn fidelity(page: &mut Page, summary: &Summary) {
     }
     if !stopped.is_empty() {
         let line = format!(
-            "stopped as too short and frequent (lower bounds; the rest of the time is the \
+            "stopped as too short and frequent (lower bounds; further time and callees are the \
              caller's): {}. RSINST_ADAPT=count keeps them.",
             some_names(&stopped)
         );
