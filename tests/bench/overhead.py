@@ -18,7 +18,7 @@ import programs
 import sampling
 import tracing
 import waits
-from timing import REPOSITORY, Bench
+from timing import REPOSITORY, Bench, require_perf
 
 PARTS = [
     "calls",
@@ -64,8 +64,8 @@ def arguments() -> argparse.Namespace:
         parser.error(f"{options.rsinst} is missing: cargo build --release")
     if not shutil.which("uftrace") and (not options.program or options.parts):
         parser.error("uftrace is missing: apt install uftrace")
-    if options.shares and not shutil.which("perf"):
-        parser.error("perf is missing: apt install linux-perf")
+    if options.shares:
+        require_perf()
     return options
 
 

@@ -1,10 +1,8 @@
 """What sampling costs, beside perf at the same rate."""
 
-import shutil
-import sys
 from functools import partial
 
-from timing import REPOSITORY, Bench, interleave, shell, show
+from timing import REPOSITORY, Bench, interleave, require_perf, shell, show
 
 CONTENDERS = {
     "plain": "",
@@ -16,8 +14,7 @@ CONTENDERS = {
 
 
 def default_rate(bench: Bench) -> None:
-    if not shutil.which("perf"):
-        sys.exit("perf is missing: apt install linux-perf")
+    require_perf()
     source = REPOSITORY / "tests/programs/bench/sorting.cpp"
     shell(f"g++ -O2 -g {source} -o sorting", bench.folder)
     # The first launch fills the cache.

@@ -109,27 +109,23 @@ def compare(name: str, plain: Path, default: Path, every_function: Path, run: st
     by_perf, by_report = percentages(samples, known), percentages(paths, known)
     flat = {function: 100 * count / len(samples) for function, count in own.items()}
     hot = {f for side in (flat, by_perf, by_report) for f in side if side[f] > HOT_PERCENT}
+    lengths = {f: lengths.get(f, float("inf")) for f in hot}
+    promised = {f for f in hot if flat.get(f, 0) > HOT_PERCENT and lengths[f] > LONG_CALL}
 
-    missing = 0
     print(f"{name + ': hot functions':42} own code     perf   report   µs a call")
     for function in sorted(hot, key=lambda f: -flat.get(f, 0)):
-        length = lengths.get(function, float("inf"))
         if function in by_perf:
             shares = f"{by_perf[function]:7.1f}% {by_report[function]:7.1f}%"
         else:
             shares = f"{'left out':>17}"
-            missing += length > LONG_CALL
         label = function or "(in no function that both know)"
-        print(f"  {label:40} {flat.get(function, 0):7.1f}% {shares} {1e6 * length:11.2f}")
+        print(
+            f"  {label:40} {flat.get(function, 0):7.1f}% {shares} {1e6 * lengths[function]:11.2f}"
+        )
     gaps = {function: abs(by_perf[function] - by_report[function]) for function in by_perf}
-    promised = [
-        gap
-        for function, gap in gaps.items()
-        if flat.get(function, 0) > HOT_PERCENT and lengths.get(function, float("inf")) > LONG_CALL
-    ]
-    show(f"{name}: hot and long, but left out", [missing], "functions", 0)
-    if promised:
-        show(f"{name}: largest gap, hot and long", [max(promised)], "points", 3)
+    show(f"{name}: hot and long, but left out", [len(promised - known)], "functions", 0)
+    if shown := promised & known:
+        show(f"{name}: largest gap, hot and long", [max(gaps[f] for f in shown)], "points", 3)
     else:
         print(f"{name}: no function that both know is hot and long")
     show(f"{name}: largest gap of any function", [max(gaps.values())], "points")

@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -41,6 +42,11 @@ class Timing:
         """The number that the program printed after this word."""
         words = self.output.split()
         return float(words[words.index(name) + 1])
+
+
+def require_perf() -> None:
+    if not shutil.which("perf"):
+        sys.exit("perf is missing: apt install linux-perf")
 
 
 def processor_time() -> float:
