@@ -2,6 +2,7 @@
 
 mod hazards;
 mod messages;
+mod moments;
 mod recording;
 
 use rsinst_model::trace::{Definitions, Event, EventKind, Trace, for_each_event};

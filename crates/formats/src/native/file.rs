@@ -8,6 +8,7 @@ use super::Fault;
 use super::header::{HEADER_SIZE, Header};
 use super::image::Image;
 use super::liveness::Observer;
+use super::records::is_begun_block;
 
 /// Decodes each image of a file. A damaged body costs its image; a damaged header also costs those
 /// after it, which cannot be found. `buffer` is scratch space.
@@ -43,7 +44,7 @@ pub fn decode(path: &Path, observer: &Observer, buffer: &mut Vec<u8>) -> Vec<Res
 fn read_image(file: &mut File, offset: u64, buffer: &mut Vec<u8>) -> Result<Option<Header>, Fault> {
     buffer.clear();
     file.take(HEADER_SIZE as u64).read_to_end(buffer)?;
-    if buffer.iter().all(|&byte| byte == 0) {
+    if buffer.iter().all(|&byte| byte == 0) || (offset > 0 && is_begun_block(buffer)) {
         return Ok(None);
     }
     let header = match Header::parse(buffer) {

@@ -13,6 +13,9 @@ const PEER: u16 = 7;
 const BUFFER: u16 = 8;
 const GROUP: u16 = 9;
 
+/// The bytes of a block's header that are used.
+const BLOCK_FIELDS: usize = 12;
+
 /// A record, and the thread whose block holds it.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -67,6 +70,14 @@ fn record_at(bytes: &[u8], offset: usize) -> Result<Fields<'_>, Fault> {
     record
         .map(Fields)
         .ok_or(corrupt("a record of impossible size", offset))
+}
+
+/// Whether these bytes are the header of an empty block, or part of one. A process writes that
+/// before it adds the block to its image's length, and may be killed in between.
+pub fn is_begun_block(bytes: &[u8]) -> bool {
+    bytes.len() >= UNIT
+        && matches!(Fields(bytes).u16(0), 0 | BLOCK)
+        && bytes[BLOCK_FIELDS..].iter().all(|&byte| byte == 0)
 }
 
 impl<'a> Records<'a> {
