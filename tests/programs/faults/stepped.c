@@ -1,4 +1,4 @@
-/* Shows the stepper each kind of record, a profile and a trace that grow, and an exit. */
+/* Shows the stepper regions, a metric, OpenMP, a profile and a trace that grow, and an exit. */
 #include <rsinst.h>
 #include <signal.h>
 

@@ -44,13 +44,17 @@ pub fn decode(path: &Path, observer: &Observer, buffer: &mut Vec<u8>) -> Vec<Res
 fn read_image(file: &mut File, offset: u64, buffer: &mut Vec<u8>) -> Result<Option<Header>, Fault> {
     buffer.clear();
     file.take(HEADER_SIZE as u64).read_to_end(buffer)?;
-    if buffer.iter().all(|&byte| byte == 0) || (offset > 0 && is_begun_block(buffer)) {
+    if buffer.iter().all(|&byte| byte == 0) {
         return Ok(None);
     }
     let header = match Header::parse(buffer) {
         Ok(header) => header,
-        // A running process has grown past the length that its header had a moment ago.
-        Err(Fault::Foreign) if offset > 0 && has_grown(file, offset) => return Ok(None),
+        // The process was growing past the length that its header had, or has done so since.
+        Err(Fault::Foreign)
+            if offset > 0 && (is_begun_block(buffer) || has_grown(file, offset)) =>
+        {
+            return Ok(None);
+        }
         Err(fault) => return Err(shifted(fault, offset)),
     };
     // Asked after the header was read, because a running process grows the file before `length`.
