@@ -6,16 +6,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rsinst_model::Record;
-use rsinst_rewrite::{Effort, Functions, Language, Options};
+use rsinst_rewrite::{Effort, Language};
 
 use super::jobs::{Compilation, Jobs};
 use super::original::Original;
 use super::text::Text;
-use super::{ModuleUnit, diagnostics, directives, fortran, object_file};
+use super::{ModuleUnit, diagnostics, directives, fortran, object_file, rewriting};
 use crate::compiler::Family;
 use crate::line::Role;
 use crate::message::say;
-use crate::options::Mode;
 use crate::process::{Captured, Job, Running, unwritable};
 use crate::table::Table;
 
@@ -83,7 +82,8 @@ impl<'a, 'b> Ladder<'a, 'b> {
         let mut complaint = String::new();
         let mut refused = Vec::new();
         for (number, rung) in RUNGS.iter().enumerate() {
-            let mut rewritten = text.rewrite(&self.options(rung))?;
+            let options = rewriting::options(self.jobs, rung.effort, rung.has_functions);
+            let mut rewritten = text.rewrite(&options)?;
             let is_lenient = number > 0;
             if number == 0 {
                 self.wanted.clone_from(&rewritten.regions);
@@ -153,32 +153,6 @@ impl<'a, 'b> Ladder<'a, 'b> {
             true => unit.object.clone(),
             false => unit.folder.join("rewritten.obj"),
         }
-    }
-
-    fn options(&self, rung: &Rung) -> Options {
-        let session = self.jobs.session;
-        let mut options = Options::new(self.jobs.unit.language);
-        options.functions = if rung.has_functions {
-            session.options.functions()
-        } else {
-            Functions::None
-        };
-        options.effort = rung.effort;
-        options.openmp = session.has_openmp();
-        options.openacc = session.line.switch(Role::OpenAcc).unwrap_or(false);
-        options.gnu_inline = session.line.switch(Role::GnuInline).unwrap_or(false);
-        options.drops_empty_sections = session.compiler.family == Family::Gnu;
-        options.splits_scans = session.compiler.family == Family::Gnu;
-        options.evaluates_clauses_once = session.compiler.family != Family::Gnu;
-        options.heeds_comments =
-            session.compiler.family == Family::Gnu && !session.options.no_line_markers;
-        options.locates_macros_at_end = session.compiler.family == Family::Clang;
-        options.annotations = session.options.annotations;
-        options.disabled = session.options.disabled.clone();
-        if matches!(session.options.mode, Mode::Chosen(variant) if !variant.openmp) {
-            options.disabled.0.push("omp".into());
-        }
-        options
     }
 
     /// Lists what the first rung would have probed and this one does not, with the true reason.
