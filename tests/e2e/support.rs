@@ -1,5 +1,6 @@
 //! A scratch folder to build and run in, and queries on the JSON report.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,15 +32,22 @@ pub fn repository(path: &str) -> PathBuf {
 }
 
 /// A temporary folder whose commands find `rsinst` on their path.
-pub struct Scratch(tempfile::TempDir);
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    /// What its commands inherit.
+    pub environment: BTreeMap<String, String>,
+}
 
 impl Scratch {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            environment: [("PATH".to_owned(), std::env::var("PATH").unwrap())].into(),
+        }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: impl AsRef<Path>, text: impl AsRef<[u8]>) -> &Self {
@@ -59,12 +67,10 @@ impl Scratch {
         let folder = Path::new(RSINST).parent().unwrap().display();
         let mut command = Command::new(program);
         command
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
+            .envs(&self.environment)
             .envs(ENVIRONMENT.iter().copied())
-            .env(
-                "PATH",
-                format!("{folder}:{}", std::env::var("PATH").unwrap()),
-            )
+            .env("PATH", format!("{folder}:{}", self.environment["PATH"]))
             .stdin(Stdio::null());
         command
     }

@@ -1,0 +1,4 @@
+//! End-to-end tests with the compilers, MPI libraries and tools that Debian's defaults lack.
+//! `.ci/toolchains` installs those, and runs these.
+
+mod support;
