@@ -20,6 +20,7 @@ mod reading;
 mod resources;
 mod runtime;
 mod sampling;
+mod snapshots;
 mod support;
 mod tracing;
 mod waits;
