@@ -3,7 +3,6 @@
 //! [`Summary::of`] makes the sums that every report starts from.
 
 mod breakdown;
-pub mod clocks;
 mod compare;
 mod crowding;
 mod efficiency;

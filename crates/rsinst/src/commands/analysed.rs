@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use rsinst_analysis::{clocks, waits};
 use rsinst_formats::ReadError;
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
+use rsinst_replay::{clocks, waits};
 use rsinst_report::terminal::harmless;
 
 use super::experiment::{Choice, with_progress};

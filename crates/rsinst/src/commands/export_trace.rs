@@ -34,7 +34,7 @@ fn open(choice: &Choice) -> anyhow::Result<(Profile, Box<dyn Trace>)> {
             harmless(&profile.run.experiment)
         );
     };
-    let trace = rsinst_analysis::clocks::align(&profile, trace);
+    let trace = rsinst_replay::clocks::align(&profile, trace);
     Ok((profile, trace))
 }
 

@@ -7,9 +7,10 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
-use rsinst_analysis::{Summary, clocks};
+use rsinst_analysis::Summary;
 use rsinst_formats::ReadError;
 use rsinst_model::Profile;
+use rsinst_replay::clocks;
 use rsinst_report::{Marks, PageOptions, Traced, write_html};
 
 use super::analysed::{analyse_or_warn, open_analysed};

@@ -5,9 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use rsinst_analysis::waits::Results;
 use rsinst_formats::ReadError;
 use rsinst_model::Profile;
+use rsinst_replay::waits::Results;
 
 use super::output::write_file;
 

@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rsinst_analysis::waits::{Observer, Wait};
 use rsinst_model::Profile;
 use rsinst_model::trace::{Time, Trace};
+use rsinst_replay::waits::{Observer, Wait};
 use serde::Serialize;
 
 use super::Plan;

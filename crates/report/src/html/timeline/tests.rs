@@ -1,8 +1,8 @@
 //! The timeline's data for made-up traces. `tests/browser` checks what a browser makes of it.
 
-use rsinst_analysis::waits::{Observer, Wait};
 use rsinst_model::trace::{Definitions, Event, EventKind, RecordedTrace};
 use rsinst_model::{Cell, Location, PathId, Region, RegionId};
+use rsinst_replay::waits::{Observer, Wait};
 use serde_json::{Value, json};
 
 use super::*;

@@ -5,11 +5,11 @@ mod world;
 use std::process::ExitCode;
 
 use anyhow::{anyhow, bail, ensure};
-use rsinst_analysis::clocks;
 use rsinst_analysis::units::counted;
-use rsinst_analysis::waits::{self, Alone, Results, Transport};
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
+use rsinst_replay::clocks;
+use rsinst_replay::waits::{self, Alone, Results, Transport};
 use rsinst_report::terminal::harmless;
 
 use super::experiment::{Choice, print, with_progress};

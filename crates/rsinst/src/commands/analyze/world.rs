@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use anyhow::{Context, anyhow};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
-use rsinst_analysis::waits::Transport;
+use rsinst_replay::waits::Transport;
 use rsinst_runtime::mpi::preload::Installation;
 use rsinst_runtime::{Cache, find_program, transport};
 

@@ -1,5 +1,7 @@
 //! Values as little-endian bytes.
 
+use rsinst_analysis::waits::State;
+
 /// Bytes that are being read. Past their end come zeros.
 pub struct Fields<'a>(pub &'a [u8]);
 
@@ -112,6 +114,18 @@ impl<A: Wire, B: Wire> Wire for (A, B) {
     #[inline(always)]
     fn read(fields: &mut Fields) -> Self {
         (fields.take(), fields.take())
+    }
+}
+
+impl Wire for State {
+    #[inline(always)]
+    fn write(&self, out: &mut impl Sink) {
+        out.put([*self as u8]);
+    }
+
+    #[inline(always)]
+    fn read(fields: &mut Fields) -> Self {
+        Self::ALL[usize::from(fields.take::<u8>()).min(Self::ALL.len() - 1)]
     }
 }
 

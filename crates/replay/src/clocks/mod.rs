@@ -20,10 +20,10 @@ use std::io;
 use rsinst_model::trace::{Definitions, Event, EventKind, Events, Trace};
 use rsinst_model::{Damage, Profile};
 
-use crate::units::seconds;
 use crate::waits::{Alone, Transport};
 use correction::Correction;
 use layout::Layout;
+use rsinst_analysis::units::seconds;
 
 struct Aligned {
     recorded: Box<dyn Trace>,

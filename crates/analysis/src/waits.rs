@@ -4,8 +4,62 @@ use std::collections::BTreeMap;
 
 use rsinst_model::{MetricId, PathId, Profile};
 
-use super::State;
-use crate::sum;
+use crate::{hierarchy, sum};
+
+/// Why a thread waited: the kinds of waiting that have a cause on another thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum State {
+    LateSender,
+    LateReceiver,
+    Barrier,
+    AllToAll,
+    LateBroadcast,
+    EarlyReduce,
+    EarlyScan,
+    Finalize,
+    ExplicitBarrier,
+    ImplicitBarrier,
+}
+
+impl State {
+    pub const ALL: &[Self] = &[
+        Self::LateSender,
+        Self::LateReceiver,
+        Self::Barrier,
+        Self::AllToAll,
+        Self::LateBroadcast,
+        Self::EarlyReduce,
+        Self::EarlyScan,
+        Self::Finalize,
+        Self::ExplicitBarrier,
+        Self::ImplicitBarrier,
+    ];
+
+    /// The unique name of its metric.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::LateSender => "mpi_latesender",
+            Self::LateReceiver => "mpi_latereceiver",
+            Self::Barrier => "mpi_barrier_wait",
+            Self::AllToAll => "mpi_wait_nxn",
+            Self::LateBroadcast => "mpi_latebroadcast",
+            Self::EarlyReduce => "mpi_earlyreduce",
+            Self::EarlyScan => "mpi_earlyscan",
+            Self::Finalize => "mpi_finalize_wait",
+            Self::ExplicitBarrier => "omp_ebarrier_wait",
+            Self::ImplicitBarrier => "omp_ibarrier_wait",
+        }
+    }
+
+    /// What a reader is told.
+    pub fn title(self) -> &'static str {
+        hierarchy::traced(self.name()).map_or("", |node| node.title)
+    }
+
+    pub fn is_mpi(self) -> bool {
+        !matches!(self, Self::ExplicitBarrier | Self::ImplicitBarrier)
+    }
+}
 
 /// A metric's time on one call path.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,7 +6,7 @@ use rsinst_model::trace::EventKind::{
 use rsinst_model::trace::{Message, Operation};
 
 use super::script::{Script, message};
-use crate::{Efficiencies, Summary};
+use rsinst_analysis::{Efficiencies, Summary};
 
 #[test]
 fn a_late_sender_is_waited_for_until_it_enters_its_call() {

@@ -15,7 +15,6 @@ mod backward;
 mod batches;
 mod blame;
 mod collectives;
-mod digest;
 mod layout;
 mod membership;
 mod messages;
@@ -25,7 +24,6 @@ mod results;
 mod scan;
 mod settle;
 mod stages;
-mod state;
 mod store;
 mod tally;
 mod teams;
@@ -38,15 +36,14 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
+use rsinst_analysis::waits::State;
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
-pub use digest::{Spot, Waiting, location_name};
 use layout::Layout;
 pub use observer::{Observer, Wait};
 pub use results::Results;
 use stages::{Stages, Worker};
-pub use state::State;
 use store::Scratch;
 pub use transport::{Alone, Transport};
 

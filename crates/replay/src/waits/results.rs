@@ -9,8 +9,8 @@ use super::layout::LocationId;
 use super::store::wire::{Fields, Wire};
 use super::store::{NOWHERE, Slot, path_of};
 use super::tally::{Entry, Figure, Quantity, Tally};
-use crate::hierarchy::{MANAGEMENT, TRACED};
-use crate::units::{count, counted};
+use rsinst_analysis::hierarchy::{MANAGEMENT, TRACED};
+use rsinst_analysis::units::{count, counted};
 
 /// The metrics that contain a figure.
 fn metrics_of(figure: Figure) -> &'static [&'static str] {
