@@ -251,7 +251,7 @@ impl<'a> Output<'a> {
             ", __always_inline__, __artificial__"
         };
         let helper = format!(
-            "static __inline__ __attribute__((__unused__, __no_instrument_function__{inlining}))"
+            "static __inline__ __attribute__((__unused__, __nothrow__, __no_instrument_function__{inlining}))"
         );
         let tail_calls = if self.has_tail_calls {
             TAIL_CALL_PRELUDE

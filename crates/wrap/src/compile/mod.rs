@@ -8,6 +8,7 @@ mod jobs;
 mod ladder;
 mod object_file;
 mod original;
+mod personality;
 mod rewriting;
 mod text;
 mod unit;

@@ -23,6 +23,7 @@ pub fn publish(unit: &Unit, compiled: &Path, table: &Table) -> Result<()> {
             unit.home.as_bytes(),
         );
     }
+    super::personality::redirect(&mut bytes);
     let bytes = table.added_to(&bytes).unwrap_or(bytes);
     replace(&unit.destination, &bytes).with_context(|| unwritable(&unit.object))
 }
