@@ -11,7 +11,7 @@ mod pomp;
 pub mod selection;
 
 pub use edit::Edits;
-pub use options::{Disabled, Effort, FortranForm, Functions, Host, Language, Options};
+pub use options::{Changes, Disabled, Effort, FortranForm, Functions, Host, Language, Options};
 use rsinst_model::Record;
 
 /// One translation unit.

@@ -50,6 +50,35 @@ pub enum Effort {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Disabled(pub Vec<String>);
 
+/// The changes to OpenMP directives that a compiler is known to take. The default is none, which
+/// leaves insertions alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// Naming the probes' variables in `private` and `firstprivate`, and dropping `default(none)`.
+    pub data_clauses: bool,
+    /// Writing a combined directive as its parts, with data clauses to match.
+    pub split: bool,
+    /// That for a loop with an `inscan` reduction too.
+    pub split_scan: bool,
+    /// Adding `nowait`, with a barrier of our own or of the parallel region in its place.
+    pub nowait: bool,
+    /// That for `workshare` too.
+    pub workshare_nowait: bool,
+    /// Dropping the empty last sections of `PARALLEL SECTIONS` before a split, as gfortran does.
+    pub drop_empty_sections: bool,
+}
+
+impl Changes {
+    pub const ALL: Self = Self {
+        data_clauses: true,
+        split: true,
+        split_scan: true,
+        nowait: true,
+        workshare_nowait: true,
+        drop_empty_sections: true,
+    };
+}
+
 /// What to insert.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -61,14 +90,12 @@ pub struct Options {
     pub openacc: bool,
     /// Whether `inline` in C has its meaning from before C99.
     pub gnu_inline: bool,
-    /// Whether an `inscan` reduction still works when its loop is split from `parallel`. Clang's
-    /// gives wrong results then.
-    pub splits_scans: bool,
+    pub changes: Changes,
+    /// Whether an untied task may go on with another thread after one of its own directives.
+    pub moves_tasks: bool,
     /// Whether the compiler evaluates the condition and the chunk size of a combined directive once,
     /// where GCC does so as if the directive were split.
     pub evaluates_clauses_once: bool,
-    /// Whether an empty last section of Fortran's `PARALLEL SECTIONS` does not count as the last.
-    pub drops_empty_sections: bool,
     /// Whether the compiler takes a comment as the excuse for falling through to a `case`.
     pub heeds_comments: bool,
     /// Whether the compiler places what a macro expands to at its last token, and not at its name.
@@ -81,7 +108,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// The defaults for a language, without OpenMP.
+    /// The defaults for a language, as for GCC without OpenMP.
     pub fn new(language: Language) -> Self {
         Self {
             language,
@@ -89,9 +116,9 @@ impl Options {
             openmp: false,
             openacc: false,
             gnu_inline: false,
-            splits_scans: true,
+            changes: Changes::ALL,
+            moves_tasks: false,
             evaluates_clauses_once: false,
-            drops_empty_sections: true,
             heeds_comments: false,
             locates_macros_at_end: false,
             disabled: Disabled::default(),

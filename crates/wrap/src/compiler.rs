@@ -131,6 +131,8 @@ pub struct Compiler {
     pub toolchain: Toolchain,
     pub family: Family,
     pub major_version: u32,
+    /// Its answer to `--version`.
+    pub banner: String,
     pub name: Option<DriverName>,
     /// The flags that an MPI wrapper adds.
     pub added: CommandLine,
@@ -174,6 +176,7 @@ impl Compiler {
         Self {
             family,
             major_version: answers.major_version(),
+            banner: answers.version.clone(),
             name: DriverName::of(&toolchain.compiler).or_else(|| DriverName::of(own_name.as_ref())),
             added: CommandLine::parse(&added),
             finclude: Some(PathBuf::from(&answers.finclude)).filter(|path| path.is_absolute()),

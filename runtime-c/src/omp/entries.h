@@ -10,5 +10,7 @@ void link_with_rsinst_arrive(struct team *team);
 void link_with_rsinst_join(struct team *team);
 void *link_with_rsinst_task(rsinst_site *site);
 void link_with_rsinst_task_end(void *token);
+void link_with_rsinst_task_suspend(rsinst_site *site);
+void link_with_rsinst_task_resume(rsinst_site *site);
 
 #endif

@@ -43,7 +43,8 @@ static bool make_room(struct thread *thread, uint32_t entries)
     return true;
 }
 
-static void *begin_task(struct region *region)
+/* A task that `resumes` has had its visit counted, perhaps on another thread. */
+static void *begin_task(struct region *region, bool resumes)
 {
     struct thread *thread = region && rsinst_gate_is_open(region) ? rsinst_thread() : NULL;
     if (!thread)
@@ -64,7 +65,10 @@ static void *begin_task(struct region *region)
         node->is_watched = false;
     }
     thread->suspensions[thread->suspension_count++] = (struct suspension){anchor, now, suspended, false};
-    rsinst_open_at(thread, rsinst_child(thread, region, NODE_TASK), now);
+    struct rsinst_node *task = rsinst_child(thread, region, NODE_TASK);
+    rsinst_open_at(thread, task, now);
+    if (resumes && task)
+        task->visits--;
     return thread;
 }
 
@@ -90,9 +94,22 @@ static void end_task(struct thread *thread)
     }
 }
 
+/* For a task without a token, which may have begun while nothing was recorded. */
+static void end_task_of(const struct region *region)
+{
+    struct thread *thread = rsinst_self;
+    if (!thread)
+        return;
+    const struct rsinst_node *node = thread->current;
+    while (node->depth > 0 && node->role != NODE_TASK && node->role != NODE_PARALLEL && node->role != NODE_WORKER)
+        node = node->link.parent;
+    if (node->role == NODE_TASK && node->link.key == region)
+        end_task(thread);
+}
+
 void *link_with_rsinst_task(rsinst_site *site)
 {
-    return begin_task(rsinst_region_at(site));
+    return begin_task(rsinst_region_at(site), false);
 }
 
 void link_with_rsinst_task_end(void *token)
@@ -101,13 +118,27 @@ void link_with_rsinst_task_end(void *token)
         end_task(token);
 }
 
+void link_with_rsinst_task_suspend(rsinst_site *site)
+{
+    end_task_of((const struct region *)__atomic_load_n(site, __ATOMIC_RELAXED));
+}
+
+void link_with_rsinst_task_resume(rsinst_site *site)
+{
+    begin_task(rsinst_region_at(site), true);
+}
+
 FORTRAN_SUBROUTINE(link_with_rsinst_ftask, const uint64_t *key, const char *record)
 {
-    begin_task(rsinst_fortran_region(key, record));
+    begin_task(rsinst_fortran_region(key, record), false);
 }
 
 FORTRAN_SUBROUTINE(link_with_rsinst_ftask_end, const uint64_t *key)
 {
-    if (rsinst_known_region(key))
-        end_task(rsinst_self);
+    end_task_of(rsinst_known_region(key));
+}
+
+FORTRAN_SUBROUTINE(link_with_rsinst_ftask_resume, const uint64_t *key)
+{
+    begin_task(rsinst_known_region(key), true);
 }

@@ -88,7 +88,7 @@ fn side_files_get_their_usual_names() {
         "$W clang -g -gsplit-dwarf main.c work.c -o app",
         "$W gcc -save-temps -fstack-usage -O3 -fopt-info-all=info.log -c work.c && $W gcc main.c work.o -o app",
         "$W clang -fstack-usage main.c work.c && $W clang -fstack-usage main.c work.c -o app",
-        "$W gcc -O2 --coverage -c main.c && $W gcc --coverage main.o work.c -o app",
+        "$W gcc -O2 -fprofile-arcs -c main.c && $W gcc -fprofile-arcs main.o work.c -o app",
     ] {
         assert_eq!(
             builds_alike(PROGRAM, &format!("{line} && ./app"))
@@ -110,7 +110,6 @@ fn coverage_notes_match_the_object_even_after_a_warning() {
         "rsinst gcc -Wall --coverage -c a.c && rsinst gcc --coverage a.o && ./a.out && gcov -t a.o",
     );
     assert!(counts.contains("1:    4:return 0;"), "{counts}");
-    assert_eq!(scratch.report().visits("main"), 1);
 }
 
 #[test]

@@ -1,34 +1,25 @@
 //! Inserts the probes of OpenMP constructs.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use super::Unit;
 use super::directives::{Written, accelerated_blocks, section_end};
 use super::output::Output;
 use crate::Effort;
-use crate::openmp::{Construct, Directive, Place, Treatment};
+use crate::openmp::{Construct, Directive, Place, TIMED_WHOLE, Treatment};
 
 /// For each token, whether nothing may be inserted at it.
 pub fn sealed_tokens(unit: &Unit) -> Vec<bool> {
-    let sealing = unit.directives.iter().filter(|written| {
-        written
-            .directives
-            .iter()
-            .any(|directive| seals(unit, directive))
-    });
+    let sealing = unit
+        .directives
+        .iter()
+        .filter(|written| written.any(Directive::seals_block));
     let mut blocks: Vec<_> = sealing.map(|written| written.block.clone()).collect();
     if unit.options.openacc {
         blocks.extend(accelerated_blocks(unit.code));
     }
     unit.covered_by(blocks)
-}
-
-fn seals(unit: &Unit, directive: &Directive) -> bool {
-    // A task that stays untied may enter a region on one thread and leave it on another.
-    let is_changed =
-        unit.options.effort < Effort::Cautious && !unit.options.disabled.covers(directive);
-    directive.seals_block() || directive.has_clause("untied") && !is_changed
 }
 
 /// The tokens that each thread or task runs for a construct: its block, or the body of its loops.
@@ -91,6 +82,14 @@ struct Rewriter<'a, 'o> {
     inner: &'a [Written],
     cancellations: &'a Cancellations,
     place: Place,
+    /// The site of the untied task that it may take to another thread.
+    suspended: Option<String>,
+    /// The call that must come right before the first directive.
+    suspension: String,
+    /// Whether its thread may leave it half done, so that a region of it could not be closed.
+    may_move: bool,
+    /// The site of its own task, if that may move.
+    task_site: Option<String>,
     /// The directives that are still to be written, from the outside in.
     pending: VecDeque<Directive>,
     before: String,
@@ -104,6 +103,7 @@ impl Rewriter<'_, '_> {
     }
 
     fn write(&mut self, directive: &Directive) {
+        self.before += &std::mem::take(&mut self.suspension);
         self.before += &self.output.pragma(directive, self.written.position);
     }
 
@@ -115,7 +115,24 @@ impl Rewriter<'_, '_> {
 
     fn enclose_in_region(&mut self, record: rsinst_model::Record) {
         let opening = self.output.open_region(record);
-        self.enclose(&opening, " }");
+        match self.may_move {
+            true => self.enclose(&format!("{{ {opening}}} "), " }"),
+            false => self.enclose(&opening, " }"),
+        }
+    }
+
+    fn task(&mut self, directive: &Directive) {
+        self.write(directive);
+        let site = self.output.hidden_site(directive.record(&self.place));
+        let start = format!("link_with_rsinst_task({site})");
+        if is_moving(self.unit, self.written) {
+            let end = format!(" link_with_rsinst_task_suspend({site}); }}");
+            self.enclose(&format!("{{ {start}; "), &end);
+            self.task_site = Some(site);
+        } else {
+            let guard = self.output.guard("task_end", &start);
+            self.enclose(&format!("{{ {guard} "), " }");
+        }
     }
 
     fn leave_alone(&mut self, directive: &Directive, reason: &str) {
@@ -157,7 +174,7 @@ impl Rewriter<'_, '_> {
     /// Adds `nowait` where that is allowed, and says whether it did.
     fn add_nowait(&self, directive: &mut Directive) -> bool {
         let allowed = self.may_change_directives()
-            && directive.accepts_nowait()
+            && directive.accepts_nowait(self.unit.options.changes)
             && !self.is_cancelled(directive);
         if allowed {
             directive.add_clause("nowait", None);
@@ -176,18 +193,22 @@ impl Rewriter<'_, '_> {
             return self.fall_short(&directive, "has no block that could be read");
         }
         let needs_change = treatment == Treatment::Split
-            || directive.has_clause("untied")
             || treatment == Treatment::Parallel && directive.has_clause("default");
         if effort == Effort::FunctionsOnly || needs_change && !self.may_change_directives() {
             return self.fall_short(&directive, "did not compile with probes");
         }
-        if effort == Effort::Relaxed {
+        let changes = self.unit.options.changes;
+        if directive.needs_other_than(changes) {
+            self.enclose_in_region(directive.whole_record(&self.place));
+            return self.leave_alone(&directive, TIMED_WHOLE);
+        }
+        if effort == Effort::Relaxed && changes.data_clauses {
             directive.drop_default_none();
         }
         self.probe(directive, treatment);
     }
 
-    fn probe(&mut self, mut directive: Directive, treatment: Treatment) {
+    fn probe(&mut self, directive: Directive, treatment: Treatment) {
         let record = directive.record(&self.place);
         match treatment {
             Treatment::Untouched => self.write(&directive),
@@ -207,15 +228,8 @@ impl Rewriter<'_, '_> {
                 self.write(&directive);
                 self.enclose_in_region(directive.body_record(&self.place));
             }
-            Treatment::Task => {
-                directive.remove_clause("untied");
-                self.write(&directive);
-                let start = format!("link_with_rsinst_task({})", self.output.hidden_site(record));
-                let guard = self.output.guard("task_end", &start);
-                self.enclose(&format!("{{ {guard} "), " }");
-            }
+            Treatment::Task => self.task(&directive),
             Treatment::Taskloop => {
-                directive.remove_clause("untied");
                 self.enclose_in_region(record);
                 self.write(&directive);
                 self.taskloop_body(&directive);
@@ -246,13 +260,6 @@ impl Rewriter<'_, '_> {
     }
 
     fn split(&mut self, directive: &Directive) {
-        let scans = directive
-            .clauses
-            .iter()
-            .any(|clause| clause.has_modifier("inscan"));
-        if scans && directive.leaves.contains(&Construct::For) && !self.unit.options.splits_scans {
-            return self.leave_alone(directive, "this compiler cannot split a scan");
-        }
         let mut evaluated = directive.clone();
         let hoisted = self.hoist_expressions(&mut evaluated);
         let Some((mut outer, inner)) = evaluated.split() else {
@@ -287,7 +294,7 @@ impl Rewriter<'_, '_> {
             &format!("{{ void *{team} = link_with_rsinst_fork({region}, {barrier}, {work_site});"),
             &format!(" link_with_rsinst_join({team}); }}"),
         );
-        if self.may_change_directives() {
+        if self.may_change_directives() && self.unit.options.changes.data_clauses {
             directive.add_clause("firstprivate", Some(&team));
         }
         self.write(&directive);
@@ -338,7 +345,9 @@ impl Rewriter<'_, '_> {
 
     fn taskloop_body(&mut self, directive: &Directive) {
         let code = self.unit.code;
-        let Some(body) = work_of(self.unit, self.written).filter(|_| !directive.seals_block())
+        let may_move = is_moving(self.unit, self.written) && may_suspend_task(self.inner);
+        let Some(body) =
+            work_of(self.unit, self.written).filter(|_| !directive.seals_block() && !may_move)
         else {
             return;
         };
@@ -355,21 +364,35 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    fn run(mut self) {
+    /// Returns the site of its task, if that may move.
+    fn run(mut self) -> Option<String> {
+        // A task waits for a group at its end, and for anything else at its start.
+        let mut at_end = None;
+        if let Some(site) = self.suspended.take() {
+            self.enclose("{ ", &format!(" link_with_rsinst_task_resume({site}); }}"));
+            let suspension = format!(" link_with_rsinst_task_suspend({site});");
+            match self.written.is(Construct::Taskgroup) {
+                true => at_end = Some(suspension),
+                false => self.suspension = suspension,
+            }
+        }
         let mut is_sealed = false;
         while let Some(directive) = self.pending.pop_front() {
             if is_sealed {
                 self.write(&directive);
             } else {
                 let is_split = directive.treatment() == Treatment::Split;
-                let (seals, pending) = (seals(self.unit, &directive), self.pending.len());
+                let (seals, pending) = (directive.seals_block(), self.pending.len());
                 self.next(directive);
                 // The halves of a split directive answer for themselves.
                 is_sealed = seals && !(is_split && self.pending.len() > pending);
             }
         }
+        if let Some(suspend) = at_end {
+            self.enclose("{ ", &format!("{suspend} }}"));
+        }
         if !self.is_changed {
-            return;
+            return None;
         }
         let Written {
             bytes,
@@ -388,7 +411,41 @@ impl Rewriter<'_, '_> {
         }
         self.output
             .replace_and_wrap(bytes.start..end, bytes.len(), self.before, self.after);
+        self.task_site
     }
+}
+
+fn may_suspend_task(directives: &[Written]) -> bool {
+    directives
+        .iter()
+        .any(|written| written.any(Directive::may_suspend_task))
+}
+
+/// For each directive, the one in its function that starts the task that meets it.
+fn task_hosts(unit: &Unit) -> Vec<Option<usize>> {
+    let mut open: Vec<usize> = Vec::new();
+    let host = |(index, written): (usize, &Written)| {
+        let block = |host: &usize| &unit.directives[*host].block;
+        while open
+            .pop_if(|host| unit.code.span(block(host)).end <= written.bytes.start)
+            .is_some()
+        {}
+        let owner = unit.owners[written.block.start];
+        let host = open
+            .last()
+            .copied()
+            .filter(|host| unit.owners[block(host).start] == owner);
+        if written.any(Directive::starts_tasks) && !written.block.is_empty() {
+            open.push(index);
+        }
+        host
+    };
+    unit.directives.iter().enumerate().map(host).collect()
+}
+
+/// Whether the block may change threads at the directives in it.
+fn is_moving(unit: &Unit, written: &Written) -> bool {
+    unit.options.moves_tasks && written.any(|directive| directive.has_clause("untied"))
 }
 
 /// Inserts the probes of all constructs. `closed` tells why the function at a token takes none.
@@ -396,6 +453,8 @@ pub fn probe(unit: &Unit, closed: &dyn Fn(usize) -> Option<&'static str>, output
     let code = unit.code;
     let cancellations = Cancellations::find(unit.directives);
     let mut sealed_until = 0;
+    let hosts = task_hosts(unit);
+    let mut task_sites: HashMap<usize, String> = HashMap::new();
     for (index, written) in unit.directives.iter().enumerate() {
         let mut last = written.last_position;
         let mut end = written.bytes.end;
@@ -417,18 +476,22 @@ pub fn probe(unit: &Unit, closed: &dyn Fn(usize) -> Option<&'static str>, output
             }
             continue;
         }
-        if written
-            .directives
-            .iter()
-            .any(|directive| seals(unit, directive))
-        {
+        if written.any(Directive::seals_block) {
             sealed_until = end;
         }
         let later = &unit.directives[index + 1..];
-        Rewriter {
+        let inner = &later[..later.partition_point(|inner| inner.bytes.start < end)];
+        let host = hosts[index].filter(|&host| is_moving(unit, &unit.directives[host]));
+        let suspends = written.any(Directive::may_suspend_task);
+        let task_site = Rewriter {
             unit,
             written,
-            inner: &later[..later.partition_point(|inner| inner.bytes.start < end)],
+            inner,
+            suspended: host.and_then(|host| task_sites.get(&host).filter(|_| suspends).cloned()),
+            may_move: host.is_some()
+                && (suspends || !written.any(Directive::starts_tasks) && may_suspend_task(inner)),
+            suspension: String::new(),
+            task_site: None,
             cancellations: &cancellations,
             place,
             output,
@@ -438,5 +501,6 @@ pub fn probe(unit: &Unit, closed: &dyn Fn(usize) -> Option<&'static str>, output
             is_changed: false,
         }
         .run();
+        task_sites.extend(task_site.map(|site| (index, site)));
     }
 }

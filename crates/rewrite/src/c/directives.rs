@@ -23,6 +23,10 @@ impl Written {
     pub fn is(&self, construct: Construct) -> bool {
         self.directives[0].construct() == construct
     }
+
+    pub fn any(&self, test: impl Fn(&Directive) -> bool) -> bool {
+        self.directives.iter().any(test)
+    }
 }
 
 /// What follows the first word of a pragma, if that word is `namespace`.
@@ -105,6 +109,17 @@ pub fn find(code: &Code) -> Vec<Written> {
             .filter(|_| written.directives[0].has_block())
         {
             written.block = block;
+        }
+    }
+    // The block of `begin metadirective` goes on until its `end`.
+    let mut begun = Vec::new();
+    for index in 0..found.len() {
+        let (directive, next) = (&found[index].directives[0], found[index].block.start);
+        if !found[index].is(Construct::Metadirective) {
+        } else if directive.is_begin {
+            begun.push(index);
+        } else if let Some(begin) = begun.pop_if(|_| directive.is_end) {
+            found[begin].block.end = next;
         }
     }
     // Since OpenMP 5.1, a section may hold several statements.

@@ -207,7 +207,12 @@ impl Matcher<'_> {
                 .body
                 .first()
                 .and_then(|&next| self.analysis.directive(next));
-            block.end = next.filter(|end| end.is_end && end.leaves == block.directive.leaves);
+            // `end metadirective` always belongs to a `begin`.
+            block.end = next.filter(|end| {
+                end.is_end
+                    && end.leaves == block.directive.leaves
+                    && end.construct() != Construct::Metadirective
+            });
             if block.end.is_some() {
                 last = self.body[0];
                 self.body = &self.body[1..];

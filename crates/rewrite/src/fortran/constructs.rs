@@ -10,10 +10,8 @@ use super::bounds::Hoisted;
 use super::probes::{Routine, key};
 use super::splice::Inserted;
 use crate::Effort;
-use crate::openmp::{Construct, Directive, Place, Treatment};
+use crate::openmp::{Construct, Directive, Place, TIMED_WHOLE, Treatment};
 use crate::pomp::NOT_INSTRUMENTED;
-
-const TASK_IS_OPEN: &str = "rsinst_task";
 
 /// The lines that stand for a directive, and those that stand for its END directive.
 #[derive(Default)]
@@ -50,6 +48,12 @@ struct Site<'a> {
     /// Whether a parallel region around it may be cancelled. Threads then leave through implicit
     /// barriers, but GCC lets them wait for ever at some explicit ones.
     may_be_left: bool,
+    /// Whether its thread may leave it half done, so that a region of it could not be closed.
+    may_move: bool,
+    /// Whether an untied task of its own may change threads inside it.
+    holds_moves: bool,
+    /// The untied task that it may take to another thread.
+    suspended: Option<Record>,
 }
 
 fn line(directive: &Directive) -> Inserted {
@@ -58,13 +62,6 @@ fn line(directive: &Directive) -> Inserted {
 
 fn code(text: &str) -> Inserted {
     Inserted::Code(text.into())
-}
-
-/// Whether the threads or tasks of a construct would share the procedure's variables.
-fn shares_variables(directive: &Directive) -> bool {
-    use Construct::{Parallel, Task, Taskloop, Teams};
-    let shares = |leaf: &Construct| matches!(leaf, Parallel | Task | Taskloop | Teams);
-    directive.leaves.iter().any(shares)
 }
 
 fn end_of(directive: &Directive) -> Directive {
@@ -81,9 +78,24 @@ impl Rewriter<'_> {
         for (index, block) in blocks.iter().enumerate().rev() {
             let hosts = std::iter::successors(block.parent, |&host| blocks[host].parent);
             let sharing: Vec<usize> = hosts
-                .filter(|&host| shares_variables(&blocks[host].directive))
+                .filter(|&host| blocks[host].directive.starts_tasks())
                 .collect();
+            let is_untied = |block: &&Block| {
+                self.analysis.options.moves_tasks && block.directive.has_clause("untied")
+            };
+            let untied = sharing.first().map(|&host| &blocks[host]).filter(is_untied);
+            let mut inner = blocks[index + 1..]
+                .iter()
+                .take_while(|inner| inner.at < block.last);
+            let holds_suspension = inner.any(|inner| inner.directive.may_suspend_task());
+            let suspends = block.directive.may_suspend_task();
             let site = Site {
+                may_move: untied.is_some()
+                    && (suspends || holds_suspension && !block.directive.starts_tasks()),
+                holds_moves: holds_suspension && is_untied(&block),
+                suspended: untied
+                    .filter(|_| suspends)
+                    .and_then(|task| self.task_record(task)),
                 block,
                 place: self.analysis.place(block.at, block.last),
                 depth: sharing.len(),
@@ -97,7 +109,8 @@ impl Rewriter<'_> {
                 directive.add_clause("private", Some(&variable));
             }
             let end = block.end.clone().unwrap_or_else(|| end_of(&directive));
-            let bracket = self.bracket(directive, end, &site);
+            let mut bracket = self.bracket(directive, end, &site);
+            self.suspend_task(&mut bracket, &site);
             let variables = std::mem::take(&mut self.region_variables);
             if let Some(&host) = sharing.first() {
                 private.entry(host).or_default().extend(variables);
@@ -113,18 +126,17 @@ impl Rewriter<'_> {
             return Bracket::of(&begin, &end);
         }
         let record = begin.record(&site.place);
-        let omission = match site.block.sealed {
-            true => Some("inside a construct that admits no call"),
-            false if self.analysis.annotations.switches.is_off(site.block.at) => {
-                Some(NOT_INSTRUMENTED)
-            }
-            false => options.disabled.covers(&begin).then_some("disabled"),
-        };
-        if let Some(reason) = omission {
+        if let Some(reason) = self.omission(&begin, site.block) {
             self.probes.omit(record, reason);
             return Bracket::of(&begin, &end);
         }
-        if options.effort >= Effort::Relaxed && treatment != Treatment::Split {
+        if begin.needs_other_than(options.changes) {
+            self.probes.omit(record, TIMED_WHOLE);
+            let whole = self.region(&begin.whole_record(&site.place), site);
+            return whole.holding(Bracket::of(&begin, &end));
+        }
+        let drops_default = options.effort >= Effort::Relaxed && options.changes.data_clauses;
+        if drops_default && treatment != Treatment::Split {
             begin.drop_default_none();
         }
         let plain = Bracket::of(&begin, &end);
@@ -137,23 +149,41 @@ impl Rewriter<'_> {
             }),
             Treatment::Parallel => self.parallel(begin, &end, None, &[], site),
             Treatment::Worksharing => self.worksharing(&begin, end, site),
-            Treatment::Around => self.region(&record).holding(plain),
-            Treatment::Inside => plain.holding(self.region(&record)),
+            Treatment::Around => self.region(&record, site).holding(plain),
+            Treatment::Inside => plain.holding(self.region(&record, site)),
             Treatment::AroundAndInside => {
-                let body = self.region(&begin.body_record(&site.place));
-                self.region(&record).holding(plain).holding(body)
+                let body = self.region(&begin.body_record(&site.place), site);
+                self.region(&record, site).holding(plain).holding(body)
             }
-            Treatment::Task => self.task(begin, &end, &record, site.block),
+            Treatment::Task => plain.holding(self.task(&record, site.block)),
             Treatment::Taskloop => {
-                begin.remove_clause("untied");
-                self.probe_iterations(&begin, site.block, &site.place);
-                self.region(&record).holding(Bracket::of(&begin, &end))
+                if !site.holds_moves {
+                    self.probe_iterations(&begin, site.block, &site.place);
+                }
+                self.region(&record, site).holding(plain)
             }
         }
     }
 
-    fn region(&mut self, record: &Record) -> Bracket {
-        Bracket::new(self.probes.enter(record), self.probes.exit(record))
+    fn omission(&self, directive: &Directive, block: &Block) -> Option<&'static str> {
+        let analysis = self.analysis;
+        match block.sealed {
+            true => Some("inside a construct that admits no call"),
+            false if analysis.annotations.switches.is_off(block.at) => Some(NOT_INSTRUMENTED),
+            false => analysis
+                .options
+                .disabled
+                .covers(directive)
+                .then_some("disabled"),
+        }
+    }
+
+    fn region(&mut self, record: &Record, site: &Site) -> Bracket {
+        let mut region = Bracket::new(self.probes.enter(record), self.probes.exit(record));
+        if site.may_move {
+            region.open.append(&mut region.close);
+        }
+        region
     }
 
     fn combined(&mut self, begin: &Directive, end: &Directive, site: &Site) -> Option<Bracket> {
@@ -176,7 +206,7 @@ impl Rewriter<'_> {
         }
         let hoisted = self.hoist_bounds(&mut inner, site.block, site.depth)?;
         self.share_loop_variables(&mut outer, site.block);
-        if options.drops_empty_sections {
+        if options.changes.drop_empty_sections {
             self.drop_last_empty_sections(site.block);
         }
         if inner.treatment() != Treatment::Worksharing || options.disabled.covers(&inner) {
@@ -225,7 +255,9 @@ impl Rewriter<'_> {
         ];
         let mut variables = vec![team.clone()];
         variables.extend(hoisted.iter().map(|each| each.variable.clone()));
-        begin.add_clause("firstprivate", Some(&variables.join(", ")));
+        if self.analysis.options.changes.data_clauses {
+            begin.add_clause("firstprivate", Some(&variables.join(", ")));
+        }
         let probes = &mut self.probes;
         let assign = |each: &Hoisted| code(&format!("{} = {}", each.variable, each.value));
         let mut open: Vec<Inserted> = hoisted.iter().map(assign).collect();
@@ -237,12 +269,14 @@ impl Rewriter<'_> {
                 probes.call(Routine::Begin, &team),
                 probes.call(Routine::Arrive, &team),
             ));
-        self.declare_around(variables).holding(region)
+        self.declare_around(variables, site).holding(region)
     }
 
     /// Gives a parallel region variables that no other thread or call has.
-    fn declare_around(&mut self, variables: Vec<String>) -> Bracket {
-        if self.saves_all && self.analysis.options.effort == Effort::Full {
+    fn declare_around(&mut self, variables: Vec<String>, site: &Site) -> Bracket {
+        let options = self.analysis.options;
+        let lacks_clause = site.depth > 0 && !options.changes.data_clauses;
+        if self.saves_all && options.effort == Effort::Full || lacks_clause {
             let declaration = format!("integer(8) {}", variables.join(", "));
             // A directive would take a BLOCK right after it for all of its block.
             let open = ["continue", "block", &declaration].map(code).into();
@@ -258,8 +292,10 @@ impl Rewriter<'_> {
 
     /// Adds NOWAIT where that is legal, and says whether it was.
     fn remove_barrier(&self, begin: &Directive, end: &mut Directive, site: &Site) -> bool {
-        let legal =
-            begin.accepts_nowait() && end.accepts_nowait() && site.block.cancellations.is_empty();
+        let changes = self.analysis.options.changes;
+        let legal = begin.accepts_nowait(changes)
+            && end.accepts_nowait(changes)
+            && site.block.cancellations.is_empty();
         let removed = legal && self.analysis.options.effort < Effort::Cautious;
         if removed {
             end.add_clause("nowait", None);
@@ -268,16 +304,16 @@ impl Rewriter<'_> {
     }
 
     fn worksharing(&mut self, begin: &Directive, mut end: Directive, site: &Site) -> Bracket {
-        let mut region = self.region(&begin.record(&site.place));
+        let mut region = self.region(&begin.record(&site.place), site);
         if !site.may_be_left && self.remove_barrier(begin, &mut end, site) {
-            let timer = self.region(&site.place.implicit_barrier());
+            let timer = self.region(&site.place.implicit_barrier(), site);
             let barrier = vec![Inserted::Directive("barrier".into())];
             region
                 .close
                 .splice(..0, [timer.open, barrier, timer.close].concat());
         }
         let inside = match begin.construct() {
-            Construct::Single => self.region(&begin.body_record(&site.place)),
+            Construct::Single => self.region(&begin.body_record(&site.place), site),
             _ => self.sections(begin, site),
         };
         region.holding(Bracket::of(begin, &end)).holding(inside)
@@ -301,7 +337,10 @@ impl Rewriter<'_> {
         let has_code =
             |pair: &&[usize]| !(pair[0] + 1..pair[1]).all(|index| analysis.is_comment(index));
         for pair in marks.windows(2).filter(has_code) {
-            let region = self.region(&section.record(&self.analysis.place(pair[0], pair[1])));
+            let region = self.region(
+                &section.record(&self.analysis.place(pair[0], pair[1])),
+                site,
+            );
             match pair[0] == block.at {
                 true => result.open = region.open,
                 false => self.splicer.after(pair[0], region.open),
@@ -314,34 +353,44 @@ impl Rewriter<'_> {
         result
     }
 
-    /// A task must end on the thread on which it began, so it is tied.
-    fn task(
-        &mut self,
-        mut begin: Directive,
-        end: &Directive,
-        record: &Record,
-        block: &Block,
-    ) -> Bracket {
-        begin.remove_clause("untied");
-        let region = self.probes.region(record);
-        let mut open = vec![self.probes.call(Routine::Task, &region)];
-        let mut close = vec![self.probes.call(Routine::TaskEnd, &key(record))];
-        if !block.cancellations.is_empty() {
-            // Cancellation skips the rest of the task, so its region ends where that may happen.
-            self.probes.declare(TASK_IS_OPEN);
-            begin.add_clause("private", Some(TASK_IS_OPEN));
-            open.push(code(&format!("{TASK_IS_OPEN} = 1")));
-            let call = self.probes.call_text(Routine::TaskEnd, &key(record));
-            let lines = [
-                format!("if ({TASK_IS_OPEN} > 0) {call}"),
-                format!("{TASK_IS_OPEN} = 0"),
-            ];
-            close = lines.map(Inserted::Code).into();
-            for &cancellation in &block.cancellations {
-                self.splicer.before(cancellation, close.clone());
-            }
+    /// The record of a task that has a probe.
+    fn task_record(&self, block: &Block) -> Option<Record> {
+        let task = &block.directive;
+        let is_probed = task.treatment() == Treatment::Task && self.omission(task, block).is_none();
+        is_probed.then(|| task.record(&self.analysis.place(block.at, block.last)))
+    }
+
+    /// The calls before and after a place where a task may end or change threads.
+    fn suspension(&mut self, task: &Record) -> [Inserted; 2] {
+        [Routine::TaskEnd, Routine::TaskResume].map(|routine| self.probes.call(routine, &key(task)))
+    }
+
+    fn task(&mut self, record: &Record, block: &Block) -> Bracket {
+        for &cancellation in &block.cancellations {
+            let [suspend, resume] = self.suspension(record);
+            self.splicer.before(cancellation, [suspend]);
+            self.splicer.after(cancellation, [resume]);
         }
-        Bracket::of(&begin, end).holding(Bracket { open, close })
+        let region = self.probes.region(record);
+        Bracket::new(
+            self.probes.call(Routine::Task, &region),
+            self.probes.call(Routine::TaskEnd, &key(record)),
+        )
+    }
+
+    /// A task waits for a group at its end, and for anything else at its start.
+    fn suspend_task(&mut self, bracket: &mut Bracket, site: &Site) {
+        let Some(task) = &site.suspended else { return };
+        let [suspend, resume] = self.suspension(task);
+        let lines = match site.block.directive.construct() {
+            Construct::Taskgroup => &mut bracket.close,
+            _ => &mut bracket.open,
+        };
+        let directive = lines
+            .iter()
+            .position(|line| matches!(line, Inserted::Directive(_)));
+        lines.insert(directive.unwrap_or_default(), suspend);
+        bracket.close.push(resume);
     }
 
     fn place_bracket(&mut self, block: &Block, Bracket { open, mut close }: Bracket) {

@@ -19,6 +19,7 @@ pub enum Routine {
     Join,
     Task,
     TaskEnd,
+    TaskResume,
     Spot,
     Pomp,
 }
@@ -35,6 +36,7 @@ impl Routine {
             Self::Join => ["fjoin", "t", "", "t"],
             Self::Task => ["ftask", "k", "r", "k, r"],
             Self::TaskEnd => ["ftask_end", "k", "", "k"],
+            Self::TaskResume => ["ftask_resume", "k", "", "k"],
             Self::Spot => ["fspot", "l", "f", "f, l"],
             Self::Pomp => ["fpomp", "a", "n", "a, n"],
         }

@@ -11,5 +11,5 @@ mod table;
 
 pub use directive::{Clause, Dialect, Directive};
 pub use disable::UnknownConstruct;
-pub use probe::{LockEffect, Place, Treatment, is_lock_routine, lock_effect};
+pub use probe::{LockEffect, Place, TIMED_WHOLE, Treatment, is_lock_routine, lock_effect};
 pub use table::Construct;

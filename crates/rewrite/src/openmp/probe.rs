@@ -2,8 +2,13 @@
 
 use rsinst_model::Record;
 
-use super::directive::Directive;
+use super::directive::{Clause, Directive};
 use super::table::Construct::*;
+use crate::Changes;
+
+/// Why a directive that `needs_other_than` the compiler's changes has no regions for its parts.
+pub const TIMED_WHOLE: &str =
+    "timed as a whole, as this compiler is not known to take a changed directive";
 
 /// Where the probes of a directive stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,23 +168,79 @@ impl Directive {
         self.leaves.iter().any(seals) || self.has_clause("order") || self.has_unknown_word()
     }
 
+    /// Whether its block runs as other tasks than the one that meets it.
+    pub fn starts_tasks(&self) -> bool {
+        let starts = |leaf: &_| matches!(leaf, Parallel | Task | Taskloop | Teams);
+        self.leaves.iter().any(starts)
+    }
+
+    /// Whether the task that meets it may leave its thread there, or end.
+    pub fn may_suspend_task(&self) -> bool {
+        !self.is_begin
+            && !self.is_end
+            && matches!(
+                self.construct(),
+                Task | Taskloop
+                    | Taskgroup
+                    | Taskwait
+                    | Taskyield
+                    | Cancel
+                    | CancellationPoint
+                    | Target
+                    | TargetData
+                    | TargetEnterData
+                    | TargetExitData
+                    | TargetUpdate
+                    | Interop
+                    | Dispatch
+                    | Metadirective
+            )
+    }
+
+    /// Whether the probes of each thread need a change to the directive that is not among `changes`.
+    pub fn needs_other_than(&self, changes: Changes) -> bool {
+        let hides_variables =
+            |clause: &Clause| ["none", "private"].contains(&&*clause.text().to_ascii_lowercase());
+        let scans = self
+            .clauses
+            .iter()
+            .any(|clause| clause.has_modifier("inscan"));
+        match self.treatment() {
+            Treatment::Split => {
+                !changes.split || scans && self.leaves.contains(&For) && !changes.split_scan
+            }
+            Treatment::Parallel => {
+                !changes.data_clauses && self.clause("default").is_some_and(hides_variables)
+            }
+            _ => false,
+        }
+    }
+
     /// Whether `nowait` and a barrier of our own may stand for the construct's implicit barrier.
     /// They may not if the block cancels the construct, which only the caller can see. In Fortran,
     /// ask this of the `end` directive too.
-    pub fn accepts_nowait(&self) -> bool {
-        matches!(
-            self.construct(),
-            For | Sections | Single | Workshare | Scope
-        ) && !self.clauses.iter().any(|clause| match &*clause.name {
-            "nowait" | "copyprivate" => true,
-            "reduction" => clause.has_modifier("task"),
+    pub fn accepts_nowait(&self, changes: Changes) -> bool {
+        let is_taken = match self.construct() {
+            For | Sections | Single | Scope => changes.nowait,
+            Workshare => changes.workshare_nowait,
             _ => false,
-        })
+        };
+        is_taken
+            && !self.clauses.iter().any(|clause| match &*clause.name {
+                "nowait" | "copyprivate" => true,
+                "reduction" => clause.has_modifier("task"),
+                _ => false,
+            })
     }
 
     /// The record of the outermost leaf's region.
     pub fn record(&self, place: &Place) -> Record {
         place.record(self.role(), format!("omp {}", self.names[0]))
+    }
+
+    /// The record of all its leaves together, on the thread that meets them.
+    pub fn whole_record(&self, place: &Place) -> Record {
+        place.record(self.role(), format!("omp {} (whole)", self.name()))
     }
 
     /// The record of the work inside the block.

@@ -69,10 +69,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
 
     /// Makes the unit's object, and returns what it lacks. An error is the reason for no probes.
     pub fn descend(&mut self) -> Result<Vec<String>> {
-        ensure!(
-            !self.jobs.session.line.has(Role::SourceCoverage),
-            "-fcoverage-mapping would describe the rewritten text"
-        );
+        rewriting::check_coverage(self.jobs)?;
         self.start_beside_preprocessing()?;
         let text = Text::of(self.jobs)?;
         self.original.start_check()?;

@@ -1,11 +1,57 @@
 //! What the rewriter is told about a compilation.
 
-use rsinst_rewrite::{Effort, Functions, Options};
+use anyhow::{Result, bail};
+use rsinst_rewrite::{Changes, Effort, Functions, Options};
 
 use super::jobs::Jobs;
-use crate::compiler::Family;
+use crate::compiler::{Compiler, Family};
 use crate::line::Role;
 use crate::options::Mode;
+
+/// Who may put a name before LLVM's banner without having changed its OpenMP.
+const DISTRIBUTORS: &[&str] = &["Debian ", "Ubuntu ", "Alpine "];
+
+/// The flags with which a compiler notes the lines and branches of its text.
+const COVERAGE_FLAGS: &[&str] = &["--coverage", "-coverage", "-ftest-coverage"];
+
+/// The changes to directives with which a compiler passes the cases in `tests/programs/cases`.
+/// `docs/probes.md` has the same table.
+fn tested_changes(compiler: &Compiler, is_fortran: bool) -> Changes {
+    let unbranded = |name: &&str| compiler.banner.strip_prefix(*name);
+    let banner = DISTRIBUTORS
+        .iter()
+        .find_map(unbranded)
+        .unwrap_or(&compiler.banner);
+    let is = |names: &[&str]| names.iter().any(|name| banner.starts_with(name));
+    let usual = Changes {
+        split_scan: false,
+        workshare_nowait: false,
+        drop_empty_sections: false,
+        ..Changes::ALL
+    };
+    match is_fortran {
+        _ if compiler.family == Family::Gnu => Changes::ALL,
+        false if is(&["clang version", "Intel(R) oneAPI DPC++/C++"]) => usual,
+        true if is(&["flang-new version", "flang version", "ifx (IFX)"]) => usual,
+        _ => Changes::default(),
+    }
+}
+
+/// Fails where probes would change the figures of a coverage tool.
+pub fn check_coverage(jobs: Jobs) -> Result<()> {
+    let line = &jobs.session.line;
+    let mut words = line
+        .arguments
+        .iter()
+        .filter_map(|argument| argument.words.first()?.to_str());
+    match words.find(|word| COVERAGE_FLAGS.contains(word)) {
+        Some(flag) => bail!("{flag} would count the probes' lines and branches"),
+        None if line.has(Role::SourceCoverage) => {
+            bail!("-fcoverage-mapping would describe the rewritten text")
+        }
+        None => Ok(()),
+    }
+}
 
 pub fn options(jobs: Jobs, effort: Effort, has_functions: bool) -> Options {
     let Jobs { session, unit } = jobs;
@@ -19,8 +65,9 @@ pub fn options(jobs: Jobs, effort: Effort, has_functions: bool) -> Options {
     options.openmp = session.has_openmp();
     options.openacc = session.line.switch(Role::OpenAcc).unwrap_or(false);
     options.gnu_inline = session.line.switch(Role::GnuInline).unwrap_or(false);
-    options.drops_empty_sections = session.compiler.family == Family::Gnu;
-    options.splits_scans = session.compiler.family == Family::Gnu;
+    options.changes = tested_changes(&session.compiler, unit.is_fortran());
+    // GCC's library runs every task as a tied one.
+    options.moves_tasks = session.compiler.family != Family::Gnu;
     options.evaluates_clauses_once = session.compiler.family != Family::Gnu;
     options.heeds_comments =
         session.compiler.family == Family::Gnu && !session.options.no_line_markers;
