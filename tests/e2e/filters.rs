@@ -251,7 +251,6 @@ fn the_files_of_other_tools_mean_what_they_do_there() {
         let filter = Filter::read(&data.join(path)).unwrap();
         for &(name, file, is_excluded) in functions {
             let function = Subject {
-                kind: "function",
                 name,
                 short_name: name,
                 file,

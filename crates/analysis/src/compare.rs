@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use rsinst_model::{Build, PathId, Profile, Region, RegionId};
+use rsinst_model::{Build, Kind, PathId, Profile, Region, RegionId};
 
 use crate::hierarchy::{Node, TRACED};
 use crate::{Efficiencies, Shares, Summary, ratio, sum};
@@ -56,12 +56,12 @@ type Identity<'a> = [&'a str; 3];
 
 fn identity(region: &Region) -> Identity<'_> {
     // Other tools put the line into a construct's long name.
-    let name = match region.kind.as_str() {
-        "omp" => &region.short_name,
+    let name = match region.kind {
+        Kind::Omp => &region.short_name,
         _ => &region.name,
     };
     let file = region.file.rsplit('/').next().unwrap_or_default();
-    [&region.kind, name, file]
+    [region.kind.name(), name, file]
 }
 
 /// Gives the call paths of several runs one numbering.

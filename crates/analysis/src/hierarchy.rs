@@ -173,76 +173,9 @@ pub(crate) const COUNTS: &[Count] = {
     ]
 };
 
-/// MPI calls that their role does not place, by the start of their names. The first match wins.
-/// As in Scalasca 2.6, completing a request is point-to-point time.
-#[rustfmt::skip]
-const MPI_BY_PREFIX: &[(&str, &[&str])] = &[
-    ("mpi_init_exit", &["Init", "Finalize", "Session_"]),
-    ("mpi_point2point", &["Wait", "Test", "Start", "Cancel", "Request_", "Pready", "Parrived"]),
-    ("mpi_rma_sync_active", &["Win_fence", "Win_post", "Win_start", "Win_complete", "Win_wait", "Win_test"]),
-    ("mpi_rma_sync_passive", &["Win_lock", "Win_unlock", "Win_flush", "Win_sync"]),
-    ("mpi_mgmt_win", &["Win_"]),
-    ("mpi_io_individual", &["File_read", "File_write", "File_iread", "File_iwrite"]),
-    ("mpi_mgmt_file", &["File_"]),
-    ("mpi_mgmt_comm", &["Comm_", "Intercomm_", "Cart", "Graph", "Dist_graph", "Dims_create", "Topo_test"]),
-];
-
 /// The innermost time metric to which a region's exclusive time belongs.
 pub fn category(region: &Region) -> &'static str {
-    match region.kind.as_str() {
-        "mpi" => mpi_category(region),
-        "omp" => omp_category(region),
-        "pthread" => pthread_category(&region.short_name),
-        "shmem" => "shmem_time",
-        "armci" | "ga" => "armci_time",
-        "cuda" | "hip" | "opencl" | "openacc" if region.role == "wrapper" => "accelerator_time",
-        _ if region.name == "TRACE BUFFER FLUSH" => "overhead",
-        _ => "comp",
-    }
-}
-
-fn mpi_category(region: &Region) -> &'static str {
-    let name = region.short_name.trim_start_matches("MPI_");
-    let by_name = MPI_BY_PREFIX
-        .iter()
-        .find(|(_, prefixes)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
-    match (by_name.map(|row| row.0), region.role.as_str()) {
-        (Some("mpi_io_individual"), _) if name.contains("_all") || name.contains("_ordered") => {
-            "mpi_io_collective"
-        }
-        (Some(category), _) => category,
-        (_, "barrier") => "mpi_sync_collective",
-        (_, "point2point") => "mpi_point2point",
-        (_, "one2all" | "all2one" | "all2all" | "other collective") => "mpi_collective",
-        (_, "rma" | "atomic") => "mpi_rma_communication",
-        _ => "mpi",
-    }
-}
-
-fn omp_category(region: &Region) -> &'static str {
-    match region.role.as_str() {
-        "barrier" => "omp_ebarrier",
-        "implicit barrier" => "omp_ibarrier",
-        "critical" | "atomic" => "omp_critical",
-        "wrapper" if region.short_name.contains("_lock") => "omp_lock_api",
-        "ordered" => "omp_ordered",
-        "taskwait" | "taskgroup" => "omp_taskwait",
-        "flush" => "omp_flush",
-        _ => "comp",
-    }
-}
-
-fn pthread_category(name: &str) -> &'static str {
-    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
-    if has(&["_cond_", "cnd_", "sem_"]) {
-        "pthread_conditional"
-    } else if has(&["mutex", "mtx_", "rwlock", "_spin_"]) {
-        "pthread_lock_api"
-    } else if has(&["barrier"]) {
-        "pthread_synchronization"
-    } else {
-        "pthread_management"
-    }
+    region.time_metric().name()
 }
 
 /// The position of a time metric in [`TIME`].
@@ -289,43 +222,6 @@ mod tests {
         for (index, node) in TIME.iter().enumerate() {
             assert_eq!(position(node.name), Some(index));
             assert!(node.parent.is_none_or(|p| position(p).unwrap() < index));
-        }
-    }
-
-    #[test]
-    fn regions_find_their_metric() {
-        for (kind, role, name, expected) in [
-            ("mpi", "function", "MPI_Init_thread", "mpi_init_exit"),
-            ("mpi", "function", "MPI_Waitall", "mpi_point2point"),
-            ("mpi", "function", "MPI_Comm_rank", "mpi_mgmt_comm"),
-            ("mpi", "function", "MPI_Type_commit", "mpi"),
-            ("mpi", "all2all", "MPI_Allreduce", "mpi_collective"),
-            ("mpi", "barrier", "MPI_Barrier", "mpi_sync_collective"),
-            ("mpi", "atomic", "MPI_Accumulate", "mpi_rma_communication"),
-            (
-                "mpi",
-                "function",
-                "MPI_Win_lock_all",
-                "mpi_rma_sync_passive",
-            ),
-            ("mpi", "file io", "MPI_File_write_at", "mpi_io_individual"),
-            ("mpi", "file io", "MPI_File_iread_all", "mpi_io_collective"),
-            ("mpi", "file io metadata", "MPI_File_open", "mpi_mgmt_file"),
-            ("omp", "atomic", "omp atomic", "omp_critical"),
-            ("omp", "critical sblock", "omp critical body", "comp"),
-            ("omp", "task", "omp task", "comp"),
-            ("omp", "taskgroup", "omp taskgroup", "omp_taskwait"),
-            ("omp", "wrapper", "omp_set_nest_lock", "omp_lock_api"),
-            ("function", "function", "MPI_like", "comp"),
-        ] {
-            let region = Region {
-                kind: kind.into(),
-                role: role.into(),
-                short_name: name.into(),
-                ..Region::default()
-            };
-            assert_eq!(category(&region), expected, "{name}");
-            assert_eq!(ancestry(expected).last(), Some("time"));
         }
     }
 }

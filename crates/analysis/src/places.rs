@@ -1,6 +1,6 @@
 //! Finds the function around a region that has no telling name or no source of its own.
 
-use rsinst_model::{PathId, Region, RegionId};
+use rsinst_model::{Kind, Origin, PathId, Region, RegionId};
 
 use crate::Summary;
 
@@ -8,7 +8,7 @@ use crate::Summary;
 pub fn source_of(region: &Region) -> String {
     let file = region.file.rsplit('/').next().unwrap_or_default();
     match region.line {
-        _ if region.kind == "mpi" || file.is_empty() => String::new(),
+        _ if region.kind == Kind::Mpi || file.is_empty() => String::new(),
         0 => file.into(),
         line => format!("{file}:{line}"),
     }
@@ -30,12 +30,12 @@ impl<'a> Places<'a> {
         let mut hottest: Vec<Option<PathId>> = vec![None; profile.regions.len()];
         let time = |path: PathId| summary.paths[path.index()].exclusive;
         for (id, path) in profile.tree.iter() {
-            callers.push(path.parent.and_then(
-                |parent| match profile.region_at(parent).kind.as_str() {
-                    "function" | "user" => Some(profile.tree[parent].region),
+            callers.push(path.parent.and_then(|parent| {
+                match profile.region_at(parent).traits().origin {
+                    Origin::Program => Some(profile.tree[parent].region),
                     _ => callers[parent.index()],
-                },
-            ));
+                }
+            }));
             let best = &mut hottest[path.region.index()];
             if best.is_none_or(|best| time(id) > time(best)) {
                 *best = Some(id);
@@ -65,6 +65,6 @@ impl<'a> Places<'a> {
         let outer = profile.region(self.caller(self.hottest_path(construct)?)?);
         let within =
             inner.line >= outer.line && (outer.end_line == 0 || inner.line <= outer.end_line);
-        (inner.kind == "omp" && inner.file == outer.file && within).then_some(outer)
+        (inner.kind == Kind::Omp && inner.file == outer.file && within).then_some(outer)
     }
 }

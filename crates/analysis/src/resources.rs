@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rsinst_model::resources::{FileUse, Heap, Spot};
-use rsinst_model::{PathId, Process, Profile};
+use rsinst_model::{Origin, PathId, Process, Profile, Role};
 
 use crate::{Summary, sum};
 
@@ -123,7 +123,7 @@ pub struct Blame<'a> {
 impl Blame<'_> {
     /// Whether the site held a lock, rather than signalled a condition.
     pub fn is_for_lock(&self, profile: &Profile) -> bool {
-        profile.region_at(self.site.path).role != "signal"
+        profile.region_at(self.site.path).role != Role::Signal
     }
 }
 
@@ -144,21 +144,18 @@ pub fn blames(profile: &Profile) -> Vec<Blame<'_>> {
 
 /// Whether the run has measured calls of the C library.
 pub fn has_library_calls(summary: &Summary) -> bool {
-    let mut kinds = summary
-        .used_regions()
-        .map(|(id, _)| summary.profile.region(id).kind.as_str());
-    kinds.any(|kind| matches!(kind, "io" | "memory" | "pthread"))
+    let mut regions = summary.used_regions();
+    regions.any(|(id, _)| summary.profile.region(id).traits().origin == Origin::Libc)
 }
 
 /// Whether the run has neither probes nor samples, so that only such calls have time.
 pub fn times_only_library_calls(summary: &Summary) -> bool {
-    let has_other_time =
-        summary.used_regions().any(
-            |(id, totals)| match summary.profile.region(id).kind.as_str() {
-                "function" | "user" => totals.exclusive > 0.0,
-                kind => ["library", "opencl", "kokkos", "shmem", "armci", "ga"].contains(&kind),
-            },
-        );
+    let has_other_time = summary.used_regions().any(|(id, totals)| {
+        match summary.profile.region(id).traits().origin {
+            Origin::Program => totals.exclusive > 0.0,
+            origin => origin == Origin::Library,
+        }
+    });
     has_library_calls(summary) && !has_other_time
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rsinst_model::{Aggregation, Fidelity, Location, MetricId, PathId, Profile, Region};
+use rsinst_model::{Aggregation, Fidelity, Location, MetricId, Origin, PathId, Profile, Region};
 
 /// How many offenders of one check are described.
 const MOST_EXAMPLES: usize = 10;
@@ -50,7 +50,7 @@ impl Check {
 
 /// Whether a region is a piece of the program's source, rather than a library's call.
 fn has_source(region: &Region) -> bool {
-    matches!(region.kind.as_str(), "function" | "user" | "omp") && region.role != "wrapper"
+    matches!(region.traits().origin, Origin::Program | Origin::Construct)
 }
 
 fn is_anonymous(region: &Region) -> bool {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use rsinst_model::{Profile, Region, RegionId};
+use rsinst_model::{Filtering, Kind, Profile, Region, RegionId, Role, StandardMetric};
 
 use crate::ratio;
 
@@ -12,26 +12,6 @@ const MEBIBYTE: u64 = 1 << 20;
 const BUFFER_CHUNK: u64 = 2 * MEBIBYTE;
 /// A sample of the call stack: timestamp, record header, context, unwinding distance and source.
 const BYTES_PER_HIT: u64 = 9 + 2 + 5 + 5 + 2;
-
-/// The groups that a region's kind decides, and whether a filter can remove their regions.
-const GROUPS: &[(&str, &str, bool)] = &[
-    ("mpi", "MPI", false),
-    ("omp", "OMP", false),
-    ("openmp target", "OMP", false),
-    ("pthread", "PTHREAD", false),
-    ("shmem", "SHMEM", false),
-    ("armci", "ARMCI", false),
-    ("ga", "GA", false),
-    ("opencl", "OPENCL", false),
-    ("openacc", "OPENACC", false),
-    ("memory", "MEMORY", false),
-    ("io", "IO", false),
-    ("measurement", "SCOREP", false),
-    ("cuda", "CUDA", true),
-    ("hip", "HIP", true),
-    ("kokkos", "KOKKOS", true),
-    ("library", "LIB", true),
-];
 
 /// The bytes that a call of a point-to-point function adds. A request's completion is included.
 #[rustfmt::skip]
@@ -110,14 +90,14 @@ impl Score {
         let mut score = Self {
             regions: classify(profile, excludes),
             groups: BTreeMap::new(),
-            has_hits: profile.metric_named("hits").is_some(),
+            has_hits: profile.metric_named(StandardMetric::Hits).is_some(),
             most_threads: threads.max().unwrap_or(0) as u64,
         };
         let sizes = profile.regions.iter();
         let sizes: Vec<_> = sizes
             .map(|r| bytes_per_visit(r, profile.regions.len(), counters))
             .collect();
-        let hits = profile.metric_named("hits");
+        let hits = profile.metric_named(StandardMetric::Hits);
         for process in &profile.processes {
             let mut loads = BTreeMap::<RegionId, Load>::new();
             for cell in process.threads.iter().flat_map(|thread| &thread.cells) {
@@ -217,25 +197,27 @@ impl Default for Criteria {
 
 /// A region of the program is `COM` if it leads to a call of some paradigm, and otherwise `USR`.
 fn classify(profile: &Profile, excludes: &dyn Fn(&Region) -> bool) -> Vec<RegionScore> {
-    let regions = profile.regions.iter();
-    let rows: Vec<_> = regions
-        .map(|r| GROUPS.iter().find(|row| row.0 == r.kind))
-        .collect();
     let mut path_leads = vec![false; profile.tree.len()];
-    let mut region_leads = vec![false; rows.len()];
+    let mut region_leads = vec![false; profile.regions.len()];
     for (id, path) in profile.tree.iter().rev() {
         region_leads[path.region.index()] |= path_leads[id.index()];
-        let is_call = rows[path.region.index()].is_some_and(|row| row.1 != "SCOREP");
+        let region = profile.region(path.region);
+        let is_call = region.traits().score_group.is_some() && region.kind != Kind::Measurement;
         if let Some(parent) = path.parent {
             path_leads[parent.index()] |= is_call || path_leads[id.index()];
         }
     }
     let scores = profile.regions.iter().enumerate().map(|(index, region)| {
-        let can_be_filtered = rows[index].is_none_or(|row| row.2);
+        let group = region.traits().score_group;
+        let can_be_filtered = group.is_none()
+            || matches!(
+                region.traits().filtering,
+                Filtering::Function | Filtering::Scorep
+            );
         let own_group = if region_leads[index] { "COM" } else { "USR" };
         RegionScore {
             id: RegionId::new(index),
-            group: rows[index].map_or(own_group, |row| row.1),
+            group: group.unwrap_or(own_group),
             can_be_filtered,
             is_filtered: can_be_filtered && excludes(region),
             load: Load::default(),
@@ -246,7 +228,7 @@ fn classify(profile: &Profile, excludes: &dyn Fn(&Region) -> bool) -> Vec<Region
 
 fn bytes_per_visit(region: &Region, defined: usize, counters: u32) -> u64 {
     // A sampled function is never entered: it costs only its hits.
-    if region.kind == "measurement" || region.role == "sampling" {
+    if region.kind == Kind::Measurement || region.role == Role::Sampling {
         return 0;
     }
     let enter_and_leave = match defined {
@@ -263,8 +245,8 @@ fn bytes_per_visit(region: &Region, defined: usize, counters: u32) -> u64 {
         .parameters
         .iter()
         .map(|p| if p.numeric { 25 } else { 21 });
-    let own_events = match region.kind.as_str() {
-        "mpi" => mpi_bytes(region),
+    let own_events = match region.kind {
+        Kind::Mpi => mpi_bytes(region),
         _ if region.is_parallel() => 61,
         _ => 0,
     };
@@ -277,8 +259,12 @@ fn mpi_bytes(region: &Region) -> u64 {
         .trim_start_matches("MPI_")
         .trim_end_matches("_c");
     let is_blocking = !name.starts_with('I') && !name.ends_with("_init");
-    match region.role.as_str() {
-        "barrier" | "one2all" | "all2one" | "all2all" | "other collective" if is_blocking => 42,
+    match region.role {
+        Role::Barrier | Role::One2all | Role::All2one | Role::All2all | Role::OtherCollective
+            if is_blocking =>
+        {
+            42
+        }
         _ => MESSAGE_BYTES
             .iter()
             .find(|row| row.1.contains(&name))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rsinst_model::{Location, MetricId, PathId, Process, Profile, RegionId};
+use rsinst_model::{Kind, Location, MetricId, PathId, Process, Profile, RegionId};
 
 use crate::hierarchy::{self, Activity};
 use crate::{Idle, MetricTotal, Totals, idle, metrics, totals};
@@ -79,7 +79,8 @@ impl<'a> Summary<'a> {
         let activities: Vec<_> = activities.collect();
 
         let mut described = profile.regions.iter().zip(&regions);
-        let pthreads = described.any(|(region, sums)| region.kind == "pthread" && sums.visits > 0);
+        let pthreads =
+            described.any(|(region, sums)| region.kind == Kind::Pthread && sums.visits > 0);
         let enclosing_parallel = idle::enclosing_parallel(profile);
         let idle = Idle::of(profile, &enclosing_parallel, wanted && !pthreads);
         let management = metrics::management(profile);

@@ -13,6 +13,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use rsinst_model::Filtering;
 use rule::{Rule, Target};
 use subject::Spellings;
 pub use subject::Subject;
@@ -100,7 +101,7 @@ impl Filter {
     /// Whether a region is left out. Notes the patterns that match it.
     pub fn excludes<'a>(&self, region: impl Into<Subject<'a>>) -> bool {
         let subject = region.into();
-        if !subject.can_be_filtered() {
+        if matches!(subject.filtering, Filtering::Never | Filtering::Scorep) {
             return false;
         }
         let spellings = Spellings::of(subject);

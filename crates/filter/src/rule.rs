@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rsinst_model::Filtering;
+
 use crate::signature::Signature;
 use crate::subject::Spellings;
 use crate::{Entry, glob, mangled};
@@ -73,7 +75,7 @@ impl Rule {
 
     fn matches_name(&self, region: &Spellings) -> bool {
         let subject = &region.subject;
-        if subject.kind == "mpi" && !self.signature.name.starts_with("MPI_") {
+        if subject.filtering == Filtering::Mpi && !self.signature.name.starts_with("MPI_") {
             return false;
         }
         if let Some(is_mangled) = self.is_mangled
@@ -91,6 +93,7 @@ impl Rule {
         glob::matches(&self.pattern, subject.name)
             || region.fortran.iter().any(is_spelling)
             || self.pattern == subject.short_name
-            || subject.kind != "user" && self.signature.covers(&region.signature)
+            || subject.filtering != Filtering::Annotation
+                && self.signature.covers(&region.signature)
     }
 }

@@ -1,14 +1,13 @@
 //! A region as rules see it, with the names that other tools give it.
 
-use rsinst_model::{Record, Region};
+use rsinst_model::{Filtering, Record, Region};
 
 use crate::signature::Signature;
 
 /// What a filter needs to know of a region.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Subject<'a> {
-    pub kind: &'a str,
-    pub role: &'a str,
+    pub filtering: Filtering,
     pub name: &'a str,
     pub short_name: &'a str,
     /// The linker's name, which only regions that Score-P measured have.
@@ -18,21 +17,12 @@ pub struct Subject<'a> {
 
 impl<'a> From<&'a Record> for Subject<'a> {
     fn from(record: &'a Record) -> Self {
-        let Record {
-            kind,
-            role,
-            name,
-            short_name,
-            file,
-            ..
-        } = record;
         Self {
-            kind,
-            role,
-            name,
-            short_name,
+            filtering: record.kind.traits(record.role).filtering,
+            name: &record.name,
+            short_name: &record.short_name,
             mangled_name: "",
-            file,
+            file: &record.file,
         }
     }
 }
@@ -40,8 +30,7 @@ impl<'a> From<&'a Record> for Subject<'a> {
 impl<'a> From<&'a Region> for Subject<'a> {
     fn from(region: &'a Region) -> Self {
         Self {
-            kind: &region.kind,
-            role: &region.role,
+            filtering: region.traits().filtering,
             name: &region.name,
             short_name: &region.short_name,
             mangled_name: &region.mangled_name,
@@ -50,17 +39,22 @@ impl<'a> From<&'a Region> for Subject<'a> {
     }
 }
 
-impl Subject<'_> {
-    /// Whether any rule could leave it out. A parameter goes with its region, and a pause
-    /// must stay visible.
-    pub fn can_be_filtered(&self) -> bool {
-        (self.is_function() || matches!(self.kind, "user" | "mpi"))
-            && !matches!(self.role, "parameter" | "pause")
+impl<'a> Subject<'a> {
+    /// A region as Score-P's own filtering sees it, which reaches kernels but no MPI call.
+    pub fn in_scorep(region: &'a Region) -> Self {
+        let filtering = match region.traits().filtering {
+            Filtering::Scorep => Filtering::Function,
+            Filtering::Mpi => Filtering::Never,
+            other => other,
+        };
+        Self {
+            filtering,
+            ..region.into()
+        }
     }
 
-    /// As in Score-P, a wrapped library's functions and Kokkos kernels are matched like functions.
     pub(crate) fn is_function(&self) -> bool {
-        matches!(self.kind, "function" | "library" | "kokkos")
+        self.filtering == Filtering::Function
     }
 
     fn is_fortran(&self) -> bool {

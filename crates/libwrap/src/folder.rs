@@ -312,7 +312,6 @@ impl Order {
 /// A wrapped function, as filters see it.
 pub fn subject(name: &str) -> Subject<'_> {
     Subject {
-        kind: EVERY_FUNCTION.0,
         name,
         short_name: name,
         ..Subject::default()

@@ -82,8 +82,8 @@ _Static_assert(__builtin_types_compatible_p(__typeof__({name}), __typeof__({wrap
     fn record(&self) -> String {
         let name = &self.function.name;
         let record = Record {
-            kind: self.kind.to_owned(),
-            role: self.row.role.to_owned(),
+            kind: self.kind.into(),
+            role: self.row.role.into(),
             short_name: name.clone(),
             name: name.clone(),
             ..Record::default()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::{
-    Aggregation, CallTree, Location, Metric, MetricId, Parameter, PathId, Position, Process,
+    Aggregation, CallTree, Kind, Location, Metric, MetricId, Parameter, PathId, Position, Process,
     Profile, Region, RegionId, Statistic, Traffic, Value,
 };
 
@@ -24,7 +24,7 @@ pub enum Method {
 #[error("{0} and {1} cannot be combined, because their processes or threads differ in number")]
 pub struct Incompatible(pub String, pub String);
 
-type RegionKey = ([String; 3], [u32; 2], Vec<Parameter>);
+type RegionKey = (Kind, [String; 2], [u32; 2], Vec<Parameter>);
 
 /// The regions and call paths of several profiles.
 #[derive(Default)]
@@ -36,9 +36,9 @@ struct Union {
 
 impl Union {
     fn region(&mut self, region: &Region) -> RegionId {
-        let texts = [&region.name, &region.file, &region.kind].map(String::clone);
+        let texts = [&region.name, &region.file].map(String::clone);
         let lines = [region.line, region.end_line];
-        let key = (texts, lines, region.parameters.clone());
+        let key = (region.kind, texts, lines, region.parameters.clone());
         let id = *self.ids.entry(key).or_insert_with(|| {
             self.regions.push(region.clone());
             RegionId::new(self.regions.len() - 1)
@@ -141,10 +141,7 @@ impl Combination {
         let known = self.sum.metrics.len();
         let mut ids = Vec::new();
         for metric in metrics {
-            let id = self.sum.metric_named(&metric.name).unwrap_or_else(|| {
-                self.sum.metrics.push(metric.clone());
-                MetricId::new(self.sum.metrics.len() - 1)
-            });
+            let id = self.sum.define_metric(metric.clone());
             self.sum.metrics[id.index()].not_computed &= metric.not_computed;
             ids.push(id);
         }

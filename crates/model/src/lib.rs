@@ -18,12 +18,16 @@ mod region;
 pub mod resources;
 mod series;
 pub mod trace;
+mod vocabulary;
 
 pub use call_tree::{CallPath, CallTree, Children};
 pub use id::{MetricId, PathId, RegionId};
-pub use metric::{Aggregation, Metric, Statistic, Value};
+pub use metric::{Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};
 pub use profile::{Build, Damage, HotLine, Profile, Run};
 pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Parameter, Region};
 pub use series::{Emit, Series};
+pub use vocabulary::{
+    Aggregation, Filtering, Formula, FramesBelow, Kind, Origin, Role, Scope, StandardMetric, Traits,
+};

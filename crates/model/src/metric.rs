@@ -1,26 +1,6 @@
 //! Quantities other than visits and time: bytes, counters and users' own metrics.
 
-use crate::{MetricId, PathId};
-
-/// How the values of a metric combine over call paths and threads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Aggregation {
-    #[default]
-    Sum,
-    Minimum,
-    Maximum,
-}
-
-impl Aggregation {
-    /// Folds a value into a total that may not have begun.
-    pub fn include(self, total: Option<f64>, value: f64) -> f64 {
-        total.map_or(value, |total| match self {
-            Self::Sum => total + value,
-            Self::Minimum => total.min(value),
-            Self::Maximum => total.max(value),
-        })
-    }
-}
+use crate::{Aggregation, Formula, MetricId, PathId, StandardMetric};
 
 /// The definition of a metric.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,6 +16,21 @@ pub struct Metric {
     pub parent: Option<MetricId>,
     /// The input defines it in a way that is not evaluated, so it has no values and is not zero.
     pub not_computed: bool,
+}
+
+impl From<StandardMetric> for Metric {
+    fn from(standard: StandardMetric) -> Self {
+        Self {
+            name: standard.name().into(),
+            unit: standard.unit().into(),
+            integral: standard.unit() != "sec",
+            aggregation: match standard.formula() {
+                Formula::Recorded(aggregation) => aggregation,
+                _ => Aggregation::Sum,
+            },
+            ..Self::default()
+        }
+    }
 }
 
 /// A metric's exclusive value on one call path of one thread.

@@ -1,5 +1,7 @@
 //! Tells the code of MPI and OpenMP libraries from the program's.
 
+use crate::{Origin, Region};
+
 /// Whose code a frame or region is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
@@ -33,10 +35,10 @@ impl Owner {
         row.map_or(Self::Program, |&(owner, _)| owner)
     }
 
-    pub fn of_region(kind: &str) -> Self {
-        match kind {
-            "mpi" => Self::Mpi,
-            "memory" | "io" | "pthread" => Self::Caller,
+    pub fn of_region(region: &Region) -> Self {
+        match region.traits().origin {
+            Origin::Mpi => Self::Mpi,
+            Origin::Libc => Self::Caller,
             _ => Self::Program,
         }
     }

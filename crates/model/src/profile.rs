@@ -104,9 +104,18 @@ impl Profile {
     }
 
     /// The metric with this unique name.
-    pub fn metric_named(&self, name: &str) -> Option<MetricId> {
-        let found = self.metrics.iter().position(|metric| metric.name == name);
+    pub fn metric_named(&self, name: impl AsRef<str>) -> Option<MetricId> {
+        let found = self.metrics.iter().position(|m| m.name == name.as_ref());
         found.map(MetricId::new)
+    }
+
+    /// The metric of this one's name, which is added if the profile has none.
+    pub fn define_metric(&mut self, metric: impl Into<Metric>) -> MetricId {
+        let metric = metric.into();
+        self.metric_named(&metric.name).unwrap_or_else(|| {
+            self.metrics.push(metric);
+            MetricId::new(self.metrics.len() - 1)
+        })
     }
 
     /// The threads of all processes. Tables with an entry for each location are in this order.

@@ -6,6 +6,8 @@ use std::fmt::Display;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
 
+use crate::{Kind, Role};
+
 /// The text that every record starts with.
 pub const RECORD_MARKER: &str = "@rsinst1|";
 
@@ -25,10 +27,8 @@ pub fn escape_field(text: &str) -> impl Display {
 /// A region as the rewriter or an adapter describes it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Record {
-    /// `function`, `omp`, `mpi`, `user`, …; also `build` and `metric`, which are not regions.
-    pub kind: String,
-    /// Score-P's name for what the region does: `function`, `parallel`, `loop`, `point2point`, …
-    pub role: String,
+    pub kind: Kind,
+    pub role: Role,
     /// The bare name: `relax`, `MPI_Send`, `omp for`.
     pub short_name: String,
     /// The name as the source spells it: `heat::relax(double*, int)`.
@@ -59,8 +59,8 @@ impl Record {
         };
         format!(
             "{RECORD_MARKER}{}|{}|{}|{}|{}|{}|{}|{};",
-            text(&self.kind),
-            text(&self.role),
+            text(self.kind.name()),
+            text(self.role.name()),
             text(&self.short_name),
             text(name),
             text(&self.file),
@@ -86,8 +86,8 @@ impl Record {
         };
         let (kind, role, short_name, name) = (next()?, next()?, next()?, next()?);
         Ok(Self {
-            kind,
-            role,
+            kind: kind.as_str().into(),
+            role: role.as_str().into(),
             name: if name.is_empty() {
                 short_name.clone()
             } else {
@@ -119,8 +119,8 @@ mod tests {
 
     fn sample() -> Record {
         Record {
-            kind: "function".into(),
-            role: "function".into(),
+            kind: Kind::Function,
+            role: Role::Function,
             short_name: "operator|".into(),
             name: "a::operator|(const char*; \"é\" ??/ @)".into(),
             file: "/my dir/it's.cpp".into(),

@@ -1,6 +1,6 @@
 //! A piece of a program that is measured: a function, an OpenMP construct, an MPI call, …
 
-use crate::Record;
+use crate::{Kind, Record, Role, StandardMetric, Traits};
 
 /// How far a region's figures can be trusted, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +25,7 @@ impl Fidelity {
     }
 }
 
-/// A region. Kinds, roles and short names are those of `spec/probes.md`, whatever the input format.
+/// A region. Kinds, roles and short names are those of `spec/kinds.txt`, whatever the input format.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Region {
     /// The name as the source spells it.
@@ -34,10 +34,8 @@ pub struct Region {
     pub short_name: String,
     /// The linker's name, or empty.
     pub mangled_name: String,
-    /// `function`, `omp`, `mpi`, `user`, …
-    pub kind: String,
-    /// `function`, `parallel`, `loop`, `point2point`, …
-    pub role: String,
+    pub kind: Kind,
+    pub role: Role,
     /// The source file, or empty.
     pub file: String,
     /// The first line, or 0.
@@ -61,7 +59,19 @@ pub struct Parameter {
 impl Region {
     /// Whether this is an OpenMP parallel region.
     pub fn is_parallel(&self) -> bool {
-        self.kind == "omp" && self.role == "parallel"
+        self.kind == Kind::Omp && self.role == Role::Parallel
+    }
+
+    /// What follows from its kind and role.
+    pub fn traits(&self) -> &'static Traits {
+        self.kind.traits(self.role)
+    }
+
+    /// The innermost time metric to which its exclusive time belongs. This compares names with
+    /// patterns, so ask once for each region.
+    pub fn time_metric(&self) -> StandardMetric {
+        let names = [&*self.short_name, &self.name];
+        StandardMetric::claiming(self.kind, names).unwrap_or(self.traits().time)
     }
 }
 

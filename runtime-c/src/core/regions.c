@@ -15,25 +15,21 @@ struct region_pool {
     struct region regions[POOL_REGIONS];
 };
 
-/* Waiting comes in rare, long bursts that a sample would miss, so only these are adapted. */
-static const struct {
-    const char *prefix;
-    enum treatment treatment;
-    enum node_role role;
-} kinds[] = {
-    {"@rsinst1|function|", MAY_BE_STOPPED, NODE_PLAIN},
-    {"@rsinst1|omp|atomic|", MAY_BE_STOPPED, NODE_PLAIN},
-    {"@rsinst1|omp|flush|", MAY_BE_STOPPED, NODE_PLAIN},
-    {"@rsinst1|omp|taskloop%20sblock|", MAY_BE_SAMPLED, NODE_PLAIN},
-    {"@rsinst1|omp|critical%20sblock|", ALWAYS_TIMED, NODE_CRITICAL},
-    {"@rsinst1|user|", MAY_BE_SAMPLED, NODE_ANNOTATION},
-    {"@rsinst1|user|parameter|", ALWAYS_TIMED, NODE_PARAMETER},
-    {"@rsinst1|user|pause|", ALWAYS_TIMED, NODE_PARAMETER},
-    {"@rsinst1|mpi|", ALWAYS_TIMED, NODE_MPI},
+static const struct kind kinds[] = {
+#define KIND(start, treatment, role, filtering) {"@rsinst1|" start, treatment, role, filtering},
+#include "core/kinds.def"
 };
 
 /* What the sites of a process that is not measured point to. */
 static const char closed_gate = GATE_CLOSED;
+
+const struct kind *rsinst_kind_of(const char *record)
+{
+    size_t row = COUNT_OF(kinds) - 1;
+    while (row > 0 && !rsinst_after(record, kinds[row].start))
+        row--;
+    return &kinds[row];
+}
 
 static struct region_table *new_table(size_t slots)
 {
@@ -116,12 +112,9 @@ static struct region *add_region(struct process *process, const char *record, si
     *region = (struct region){.key = key, .text = text};
     region->is_excluded = process->filter && rsinst_filter_excludes(process->filter, text);
     set_first_gate(region, process);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (rsinst_after(text, kinds[i].prefix)) {
-            region->treatment = (uint8_t)kinds[i].treatment;
-            region->role = (uint8_t)kinds[i].role;
-        }
-    }
+    const struct kind *kind = rsinst_kind_of(text);
+    region->treatment = (uint8_t)kind->treatment;
+    region->role = (uint8_t)kind->role;
     if (rsinst_after(text, "@rsinst1|build|")) {
         region->next_build = process->builds;
         process->builds = region;

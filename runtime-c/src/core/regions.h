@@ -12,6 +12,19 @@ enum { GATE_CLOSED = 0, GATE_OPEN = 1, GATE_UNREGISTERED = '@' };
 /* How far adaptation may go. */
 enum treatment { ALWAYS_TIMED, MAY_BE_SAMPLED, MAY_BE_STOPPED };
 
+/* How filters see a region. */
+enum filtering { FILTER_NEVER, FILTER_SCOREP = FILTER_NEVER, FILTER_FUNCTION, FILTER_ANNOTATION, FILTER_MPI };
+
+/* What spec/kinds.txt says of the records that start in some way. */
+struct kind {
+    const char *start;
+    enum treatment treatment;
+    enum node_role role;
+    enum filtering filtering;
+};
+
+const struct kind *rsinst_kind_of(const char *record);
+
 struct region {
     char gate;
     uint8_t treatment;

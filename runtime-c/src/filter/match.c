@@ -1,4 +1,5 @@
 /* Decides whether the rules leave a region out. */
+#include "core/regions.h"
 #include "filter/rules.h"
 
 enum field { MARKER, KIND, ROLE, SHORT_NAME, NAME, FILE_NAME, FIELDS };
@@ -11,7 +12,7 @@ static const char *const module_spellings[][3] = {
 /* A region with all that it may be called. */
 struct subject {
     const char *fields[FIELDS];
-    bool is_function;
+    enum filtering filtering;
     struct signature signature;
     const char *fortran[3 + COUNT_OF(module_spellings)];
     size_t fortran_count;
@@ -55,11 +56,9 @@ static void describe(struct subject *subject, const char *record, struct text ro
         fields[field] = finish(&room, start);
     }
     fields[NAME] = *fields[NAME] ? fields[NAME] : fields[SHORT_NAME];
-    subject->is_function = rsinst_equal(fields[KIND], "function") || rsinst_equal(fields[KIND], "library") ||
-                           rsinst_equal(fields[KIND], "kokkos");
     subject->fortran_count = 0;
     const char *extension = rsinst_after_last(fields[FILE_NAME], '.');
-    if (subject->is_function && extension != fields[FILE_NAME] && rsinst_upper(*extension) == 'F')
+    if (subject->filtering == FILTER_FUNCTION && extension != fields[FILE_NAME] && rsinst_upper(*extension) == 'F')
         add_fortran_spellings(subject, &room);
     subject->signature = rsinst_signature_of(fields[NAME], room.start + room.length);
 }
@@ -85,22 +84,13 @@ static bool matches_file(const struct filter *filter, const char *pattern, const
 static bool matches_name(const struct rule *rule, const struct subject *subject)
 {
     const char *const *fields = subject->fields;
-    if (rsinst_equal(fields[KIND], "mpi") && !rsinst_after(rule->signature.name.start, "MPI_"))
+    if (subject->filtering == FILTER_MPI && !rsinst_after(rule->signature.name.start, "MPI_"))
         return false;
     for (size_t i = 0; i < subject->fortran_count; i++)
         if (rsinst_glob_matches(rule->pattern, subject->fortran[i], true))
             return true;
     return rsinst_glob_matches(rule->pattern, fields[NAME], false) || rsinst_equal(rule->pattern, fields[SHORT_NAME]) ||
-           (!rsinst_equal(fields[KIND], "user") && rsinst_signature_covers(&rule->signature, &subject->signature));
-}
-
-/* A parameter goes with its region, and a pause must stay visible. */
-static bool can_be_filtered(const char *record)
-{
-    if (rsinst_take(&record, "@rsinst1|user|"))
-        return !rsinst_after(record, "parameter|") && !rsinst_after(record, "pause|");
-    return rsinst_after(record, "@rsinst1|function|") || rsinst_after(record, "@rsinst1|mpi|") ||
-           rsinst_after(record, "@rsinst1|library|") || rsinst_after(record, "@rsinst1|kokkos|");
+           (subject->filtering != FILTER_ANNOTATION && rsinst_signature_covers(&rule->signature, &subject->signature));
 }
 
 /* The stack will not do, because a signal handler's may be small and names have no limit. */
@@ -115,13 +105,14 @@ static bool make_room(struct filter *filter, size_t size)
 
 bool rsinst_filter_excludes(struct filter *filter, const char *record)
 {
-    if (!can_be_filtered(record) || !make_room(filter, SUBJECT_ROOM(rsinst_length(record))))
-        return false;
     struct subject subject;
+    subject.filtering = rsinst_kind_of(record)->filtering;
+    if (subject.filtering == FILTER_NEVER || !make_room(filter, SUBJECT_ROOM(rsinst_length(record))))
+        return false;
     describe(&subject, record, rsinst_text(filter->scratch, filter->scratch_size));
     bool is_excluded[TARGETS];
     for (int target = 0; target < TARGETS; target++)
-        is_excluded[target] = subject.is_function && filter->is_required[target];
+        is_excluded[target] = subject.filtering == FILTER_FUNCTION && filter->is_required[target];
     for (struct rule *rule = filter->first; rule; rule = rule->next) {
         if (rule->target == TARGET_FILE ? !matches_file(filter, rule->pattern, subject.fields[FILE_NAME])
                                         : !matches_name(rule, &subject))

@@ -2,41 +2,32 @@
 
 use std::borrow::Cow;
 
-use rsinst_model::Region;
+use rsinst_model::{Kind, Region, Role};
 
 use super::anchor::RegionEntry;
 
-/// Score-P's paradigm and the model's kind, where they differ.
-const KINDS: &[(&str, &str)] = &[
-    ("compiler", "function"),
-    ("openmp", "omp"),
-    ("libwrap", "library"),
-    ("sampling", "function"),
-    ("omp", "omp"),
-];
-
 /// The kind of a region without a paradigm, by the start of its name.
-const KINDS_BY_NAME: &[(&str, &str)] = &[
-    ("MPI_", "mpi"),
-    ("!$omp ", "omp"),
-    ("omp_", "omp"),
-    ("pthread_", "pthread"),
-    ("shmem_", "shmem"),
+const KINDS_BY_NAME: &[(&str, Kind)] = &[
+    ("MPI_", Kind::Mpi),
+    ("!$omp ", Kind::Omp),
+    ("omp_", Kind::Omp),
+    ("pthread_", Kind::Pthread),
+    ("shmem_", Kind::Shmem),
 ];
 
 /// The role of an MPI function in a file without roles, by the start of its name in lower case and
 /// without the `i` of a nonblocking call. The first match wins.
 #[rustfmt::skip]
-const MPI_ROLES: &[(&str, &[&str])] = &[
-    ("function", &["reduce_local", "get_"]),
-    ("point2point", &["send", "bsend", "rsend", "ssend", "recv", "mrecv", "probe", "mprobe"]),
-    ("barrier", &["barrier"]),
-    ("all2all", &["all", "reduce_scatter", "neighbor_"]),
-    ("one2all", &["bcast", "scatter"]),
-    ("all2one", &["reduce", "gather"]),
-    ("other collective", &["scan", "exscan"]),
-    ("rma", &["put", "get", "rput", "rget"]),
-    ("atomic", &["accumulate", "raccumulate", "fetch_and_op", "compare_and_swap"]),
+const MPI_ROLES: &[(Role, &[&str])] = &[
+    (Role::Function, &["reduce_local", "get_"]),
+    (Role::Point2point, &["send", "bsend", "rsend", "ssend", "recv", "mrecv", "probe", "mprobe"]),
+    (Role::Barrier, &["barrier"]),
+    (Role::All2all, &["all", "reduce_scatter", "neighbor_"]),
+    (Role::One2all, &["bcast", "scatter"]),
+    (Role::All2one, &["reduce", "gather"]),
+    (Role::OtherCollective, &["scan", "exscan"]),
+    (Role::Rma, &["put", "get", "rput", "rget"]),
+    (Role::Atomic, &["accumulate", "raccumulate", "fetch_and_op", "compare_and_swap"]),
 ];
 
 /// What Score-P puts in the place of a file for regions that have no source.
@@ -44,7 +35,7 @@ const NOT_FILES: &[&str] = &[
     "MPI", "OMP", "PTHREAD", "THREADS", "SHMEM", "MEMORY", "OPENCL",
 ];
 
-/// The role that keeps a function known to have been found by sampling.
+/// The paradigm of functions that were found by sampling.
 const SAMPLED: &str = "sampling";
 
 /// Whether Score-P made the name up, rather than take it from the program.
@@ -60,21 +51,21 @@ pub(crate) fn region(entry: &RegionEntry) -> Region {
         &entry.module
     };
     let role = match entry.role.as_str() {
-        _ if entry.paradigm == "sampling" => SAMPLED.into(),
-        "" | "unknown" => guessed_role(kind, &entry.name).into(),
-        role => role.replace("file_io", "file io"),
+        _ if entry.paradigm == SAMPLED => Role::Sampling,
+        "" | "unknown" => guessed_role(kind, &entry.name),
+        role => role.replace("file_io", "file io").as_str().into(),
     };
     let short_name = match (kind, construct(&entry.name)) {
-        ("omp", Some(construct)) => format!("omp {}", construct.replace(" sblock", " body")),
-        ("function" | "library", _) if is_fortran(entry) => bare_fortran_name(&entry.name),
-        ("function" | "library", _) => bare_name(&entry.name).into(),
+        (Kind::Omp, Some(construct)) => format!("omp {}", construct.replace(" sblock", " body")),
+        (Kind::Function | Kind::Library, _) if is_fortran(entry) => bare_fortran_name(&entry.name),
+        (Kind::Function | Kind::Library, _) => bare_name(&entry.name).into(),
         _ => entry.name.clone(),
     };
     Region {
         name: entry.name.clone(),
         short_name,
         mangled_name: entry.mangled_name.clone(),
-        kind: kind.into(),
+        kind,
         role,
         file: file.into(),
         line: entry.line,
@@ -83,13 +74,7 @@ pub(crate) fn region(entry: &RegionEntry) -> Region {
     }
 }
 
-fn kind(entry: &RegionEntry) -> &str {
-    let translated = |paradigm: &str| {
-        let found = KINDS
-            .iter()
-            .find(|row| paradigm.split(':').next() == Some(row.0));
-        found.map(|row| row.1)
-    };
+fn kind(entry: &RegionEntry) -> Kind {
     match entry.paradigm.as_str() {
         "" | "unknown" => {
             let by_name = KINDS_BY_NAME
@@ -97,11 +82,12 @@ fn kind(entry: &RegionEntry) -> &str {
                 .find(|row| entry.name.starts_with(row.0));
             match (by_name, entry.description.as_str()) {
                 (Some(row), _) => row.1,
-                (None, kind @ ("user" | "measurement")) => kind,
-                (None, _) => "function",
+                (None, kind @ ("user" | "measurement")) => kind.into(),
+                (None, _) => Kind::Function,
             }
         }
-        paradigm => translated(paradigm).unwrap_or(paradigm),
+        SAMPLED => Kind::Function,
+        paradigm => Kind::of_paradigm(paradigm),
     }
 }
 
@@ -114,22 +100,22 @@ fn construct(name: &str) -> Option<&str> {
     )
 }
 
-fn guessed_role<'a>(kind: &'a str, name: &'a str) -> &'a str {
+fn guessed_role(kind: Kind, name: &str) -> Role {
     match (kind, construct(name)) {
-        ("omp", Some("for" | "do")) => "loop",
-        ("omp", Some("ibarrier")) => "implicit barrier",
-        ("omp", Some("create task")) => "task create",
-        ("omp", Some(construct)) => construct,
-        ("omp" | "pthread", None) => "wrapper",
-        ("mpi", _) => {
+        (Kind::Omp, Some("for" | "do")) => Role::Loop,
+        (Kind::Omp, Some("ibarrier")) => Role::ImplicitBarrier,
+        (Kind::Omp, Some("create task")) => Role::TaskCreate,
+        (Kind::Omp, Some(construct)) => construct.into(),
+        (Kind::Omp | Kind::Pthread, None) => Role::Wrapper,
+        (Kind::Mpi, _) => {
             let name = name.to_ascii_lowercase();
             let name = name.trim_start_matches("mpi_").trim_start_matches('i');
             let starts = |start: &&str| name.starts_with(start) && !name.starts_with("alloc");
             let found = MPI_ROLES.iter().find(|row| row.1.iter().any(starts));
-            found.map_or("function", |row| row.0)
+            found.map_or(Role::Function, |row| row.0)
         }
-        ("measurement", _) => "artificial",
-        _ => "function",
+        (Kind::Measurement, _) => Role::Artificial,
+        _ => Role::Function,
     }
 }
 
@@ -194,13 +180,13 @@ pub fn scorep_name(region: &Region) -> Cow<'_, str> {
     let construct = region
         .name
         .strip_prefix("omp ")
-        .filter(|_| region.kind == "omp");
+        .filter(|_| region.kind == Kind::Omp);
     let Some(construct) = construct else {
         return region.name.as_str().into();
     };
     let file = region.file.rsplit('/').next().unwrap_or_default();
-    let line = match region.role.as_str() {
-        "implicit barrier" => region.end_line.max(region.line),
+    let line = match region.role {
+        Role::ImplicitBarrier => region.end_line.max(region.line),
         _ => region.line,
     };
     format!(
@@ -212,15 +198,15 @@ pub fn scorep_name(region: &Region) -> Cow<'_, str> {
 
 /// Paradigm, role and module.
 pub(crate) fn scorep_description(region: &Region) -> (&str, &str, &str) {
-    let module = match (region.file.as_str(), region.kind.as_str()) {
-        ("", "mpi") => "MPI",
-        ("", "omp") => "OMP",
+    let module = match (region.file.as_str(), region.kind) {
+        ("", Kind::Mpi) => "MPI",
+        ("", Kind::Omp) => "OMP",
         (file, _) => file,
     };
-    let paradigm = KINDS.iter().find(|row| row.1 == region.kind);
-    match region.role.as_str() {
-        SAMPLED => ("sampling", "function", module),
-        role => (paradigm.map_or(&region.kind, |row| row.0), role, module),
+    let paradigm = region.traits().paradigm.unwrap_or(region.kind.name());
+    match region.role {
+        Role::Sampling => (SAMPLED, Role::Function.name(), module),
+        role => (paradigm, role.name(), module),
     }
 }
 
@@ -274,7 +260,8 @@ mod tests {
                 module: module.into(),
                 ..RegionEntry::default()
             });
-            assert_eq!([region.kind, region.role, region.short_name], expected);
+            let found = [region.kind.name(), region.role.name(), &region.short_name];
+            assert_eq!(found, expected);
         }
     }
 }

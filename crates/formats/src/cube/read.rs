@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 
 use foldhash::HashMap;
 use rsinst_model::{
-    Aggregation, Location, Metric, MetricId, Parameter, PathId, Process, Profile, Region, RegionId,
+    Aggregation, Kind, Location, Metric, MetricId, Parameter, PathId, Process, Profile, Region,
+    RegionId,
 };
 
 use super::anchor::{self, Anchor, Group, LocationEntry, MetricEntry};
@@ -102,13 +103,7 @@ fn define_call_tree(anchor: &Anchor, profile: &mut Profile) -> Result<()> {
                         parameters: cnode.parameters.clone(),
                         ..profile.region(plain).clone()
                     };
-                    let texts = [
-                        &copy.name,
-                        &copy.mangled_name,
-                        &copy.file,
-                        &copy.role,
-                        &copy.kind,
-                    ];
+                    let texts = [&copy.name, &copy.mangled_name, &copy.file];
                     copied += texts.iter().map(|text| text.len()).sum::<usize>();
                     profile.regions.push(copy);
                     RegionId::new(profile.regions.len() - 1)
@@ -276,7 +271,8 @@ fn define_processes(
     profile: &mut Profile,
 ) {
     let root = (!profile.tree.is_empty()).then(|| profile.region_at(PathId::new(0)));
-    let program = root.filter(|root| root.kind == "measurement" && !names::is_reserved(&root.name));
+    let program =
+        root.filter(|root| root.kind == Kind::Measurement && !names::is_reserved(&root.name));
     let program = program.map(|root| shortened(&root.name));
     let mut entries: Vec<_> = anchor.locations.iter().collect();
     entries.sort_by_key(|entry| (entry.group, entry.rank));

@@ -4,7 +4,9 @@
 use std::io::{self, Write};
 
 use foldhash::HashMap;
-use rsinst_model::{Aggregation, CallTree, PathId, Process, Profile, Region, RegionId, Series};
+use rsinst_model::{
+    Aggregation, CallTree, Kind, PathId, Process, Profile, Region, RegionId, Role, Series,
+};
 
 use super::archive::{write_end, write_member};
 use super::column::{DATA_MAGIC, INDEX_MAGIC, SPARSE};
@@ -40,8 +42,8 @@ impl<'a> Layout<'a> {
             let name = program.rsplit('/').next().filter(|name| !name.is_empty());
             Region {
                 name: name.unwrap_or("program").into(),
-                kind: "measurement".into(),
-                role: "artificial".into(),
+                kind: Kind::Measurement,
+                role: Role::Artificial,
                 ..Region::default()
             }
         });

@@ -48,7 +48,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     table.write_record(COLUMNS.map(String::from).into_iter().chain(headings))?;
 
     let regions = profile.regions.iter().map(|region| {
-        let texts = [&label(region), &region.kind, &region.file].map(|text| inert(text));
+        let texts = [&label(region), region.kind.name(), &region.file].map(inert);
         let [name, kind, file] = texts;
         [
             name,

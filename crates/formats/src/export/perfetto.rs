@@ -126,8 +126,8 @@ impl<'a> Packets<'a> {
         for (id, region) in (1..).zip(&profile.regions) {
             define(event_names, id, &label(region));
             let next = kinds.len() as i64 + 1;
-            categories.push(*kinds.entry(&region.kind).or_insert_with(|| {
-                define(category_names, next, &one_line(&region.kind));
+            categories.push(*kinds.entry(region.kind).or_insert_with(|| {
+                define(category_names, next, &one_line(region.kind.name()));
                 next
             }));
         }

@@ -52,13 +52,7 @@ impl Functions {
             *positions
                 .entry(quotable(&label(region)))
                 .or_insert_with_key(|name| {
-                    let group = match region.kind.as_str() {
-                        "mpi" => "MPI",
-                        "omp" => "OpenMP",
-                        "user" => "TAU_USER",
-                        _ => "TAU_DEFAULT",
-                    };
-                    list.push((name.clone(), group));
+                    list.push((name.clone(), region.traits().tau_group));
                     list.len() - 1
                 })
         });

@@ -10,25 +10,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use rsinst_model::owner::Owner;
-use rsinst_model::{Fidelity, HotLine, PathId, Profile, Record, Region, RegionId};
+use rsinst_model::{
+    Fidelity, FramesBelow, HotLine, Kind, PathId, Profile, Record, Region, RegionId, Role,
+};
 
 use crate::symbols::{Address, Call, Module, Purpose, Symbols};
 
 const C_LIBRARIES: &[&str] = &["libc.so", "libc-2", "libpthread"];
-
-/// Below regions of other kinds, frames are the inside of a call whose time has its own meaning.
-const PROGRAM_KINDS: &[&str] = &["function", "user", "library", "kokkos", "python"];
-const WORKING_ROLES: &[&str] = &[
-    "parallel",
-    "loop",
-    "section",
-    "workshare",
-    "scope",
-    "master",
-    "task",
-    "target",
-    "teams",
-];
 
 /// An index into [`Frames::frames`].
 #[derive(Clone, Copy)]
@@ -135,9 +123,7 @@ impl Spot {
     /// The spot of a region that was entered by a probe or wrapper, or that an interpreter named.
     pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
         let region = profile.region(id);
-        let in_construct = region.kind == "omp";
-        let works =
-            WORKING_ROLES.contains(&region.role.as_str()) || region.role.ends_with("sblock");
+        let in_construct = region.kind == Kind::Omp;
         let (above, function) = match self.openmp_caller {
             Some(caller) if in_construct => (caller.path, caller.function),
             _ => (self.path, self.function),
@@ -145,12 +131,12 @@ impl Spot {
         Self {
             openmp_caller: None,
             is_hidden: false,
-            hiding: match region.kind.as_str() {
-                "omp" if works => Hiding::Team,
-                kind if PROGRAM_KINDS.contains(&kind) => Hiding::Nothing,
-                _ => Hiding::All,
+            hiding: match region.traits().frames {
+                FramesBelow::Body => Hiding::Team,
+                FramesBelow::Shown => Hiding::Nothing,
+                FramesBelow::Hidden => Hiding::All,
             },
-            function: (region.kind == "function").then_some(id).or(function),
+            function: (region.kind == Kind::Function).then_some(id).or(function),
             ends_in_frame: false,
             in_construct,
             line_of: None,
@@ -169,7 +155,7 @@ impl Frames {
     }
 
     pub fn note_probe(&mut self, id: RegionId, region: &Region) {
-        if region.kind == "function" {
+        if region.kind == Kind::Function {
             let namesakes = self.probed.entry(region.short_name.clone());
             namesakes.or_default().push(id);
         }
@@ -180,7 +166,7 @@ impl Frames {
         let path = record.file.trim_end_matches(" (deleted)").into();
         let module = Module {
             path,
-            build_id: record.role,
+            build_id: record.role.name().into(),
             stamp: record.name,
         };
         self.symbols
@@ -216,7 +202,7 @@ impl Frames {
         self.frames.push(Frame {
             is_start_up: purpose == Some(Purpose::StartUp)
                 || purpose == Some(Purpose::Unnamed) && is_in_c_library,
-            is_incomplete: record.role == "incomplete",
+            is_incomplete: record.role.name() == "incomplete",
             owner: Owner::of_library(library),
             calls: calls.into_iter().map(|call| (call, None)).collect(),
         });
@@ -234,8 +220,8 @@ impl Frames {
                     profile.regions.push(Region {
                         name: call.name.clone(),
                         short_name: call.short_name.clone(),
-                        kind: "function".into(),
-                        role: "function".into(),
+                        kind: Kind::Function,
+                        role: Role::Function,
                         file: call.file.clone(),
                         line: call.line,
                         ..Region::default()

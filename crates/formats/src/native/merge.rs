@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use rsinst_model::owner::Owner;
 use rsinst_model::resources::is_programs_own;
 use rsinst_model::{
-    Build, Cell, Fidelity, Metric, MetricId, PathId, Position, Process, Profile, Record, RegionId,
-    Statistic, Value,
+    Build, Cell, Fidelity, Kind, Metric, MetricId, PathId, Position, Process, Profile, Record,
+    RegionId, Statistic, Value,
 };
 
 use super::frames::{FrameId, Frames, Spot};
@@ -74,7 +74,7 @@ impl Merger {
         });
         super::owners::mark_blocks(&mut image, |local| match steps[local] {
             Step::Frame(id) => self.frames.owner(id),
-            Step::Region(id) => Owner::of_region(&self.profile.region(id).kind),
+            Step::Region(id) => Owner::of_region(self.profile.region(id)),
         });
         // Nothing was recorded in a frame that has no path.
         let any_path = spots.iter().find_map(|spot| spot.path);
@@ -228,7 +228,7 @@ impl Merger {
         let node = |local: usize| Node {
             path: paths[local],
             is_mpi: !self.profile.tree.is_empty()
-                && self.profile.region_at(paths[local]).kind == "mpi",
+                && self.profile.region_at(paths[local]).kind == Kind::Mpi,
         };
         let metric = |local: usize| match meanings[local] {
             Meaning::Metric(metric, _) => Some(metric),
@@ -273,7 +273,7 @@ impl Merger {
             "build" => {
                 let has_flags = record.name != record.short_name;
                 self.profile.run.builds.insert(Build {
-                    step: record.role,
+                    step: record.role.name().into(),
                     compiler: record.short_name,
                     flags: if has_flags { record.name } else { "".into() },
                 });
@@ -315,7 +315,7 @@ impl Merger {
             });
             MetricId::new(metrics.len() - 1)
         });
-        metrics[id.index()].integral &= record.role != "double";
+        metrics[id.index()].integral &= record.role.name() != "double";
         Some(Meaning::Metric(id, convert))
     }
 

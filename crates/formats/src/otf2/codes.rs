@@ -44,6 +44,7 @@ pub mod metric_mode {
 pub mod paradigm {
     pub const OPENMP: u8 = 3;
     pub const MPI: u8 = 4;
+    pub const CUDA: u8 = 5;
     pub const PTHREAD: u8 = 7;
     pub const SHMEM: u8 = 13;
     pub const OPENCL: u8 = 19;

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use rsinst_analysis::sanity::{self, Check, Extent};
-use rsinst_filter::Filter;
+use rsinst_filter::{Filter, Subject};
 use rsinst_model::{Profile, Region};
 use rsinst_report::terminal::harmless;
 use rsinst_report::words;
 
 use super::experiment::Choice;
 use super::output::{spare_measurement, write_file};
-use super::score::excludes;
 
 /// Look for signs of a faulty measurement
 ///
@@ -50,12 +49,10 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     spare_measurement(&arguments.output, "-o")?;
     let filter = arguments.filter.as_deref().map(Filter::read).transpose()?;
-    // Score-P measures MPI calls whatever its filter says.
     let by_filter = |region: &Region| {
-        region.kind != "mpi"
-            && filter
-                .as_ref()
-                .is_some_and(|filter| excludes(filter, region))
+        filter
+            .as_ref()
+            .is_some_and(|filter| filter.excludes(Subject::in_scorep(region)))
     };
     let extent = Extent {
         lines: !arguments.skip_lines,

@@ -84,8 +84,7 @@ fn write_table(output: &mut impl Write, regions: &[&Record]) -> io::Result<()> {
         (first, last) if last > first => format!("{first}-{last}"),
         (first, _) => first.to_string(),
     };
-    let row =
-        |record: &&Record| [&lines(record), &record.kind, &record.name].map(|cell| printable(cell));
+    let row = |record: &&Record| [&lines(record), record.kind.name(), &record.name].map(printable);
     for of_file in regions.chunk_by(|a, b| a.file == b.file) {
         let rows: Vec<[String; 3]> = of_file.iter().map(row).collect();
         let width = |column: usize| {

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, bail};
 use rsinst_analysis::score::{Criteria, Score};
 use rsinst_filter::{Filter, Subject};
-use rsinst_model::{Profile, Region};
+use rsinst_model::Profile;
 use rsinst_report::score::{Layout, Order, write_filter, write_table};
 
 use super::experiment::{Choice, print};
@@ -79,16 +79,6 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Whether a filter names a region. Score-P's filters also reach kernels, which are matched like
-/// functions.
-pub fn excludes(filter: &Filter, region: &Region) -> bool {
-    let mut subject = Subject::from(region);
-    if matches!(subject.kind, "cuda" | "hip") {
-        subject.kind = "function";
-    }
-    filter.excludes(subject)
-}
-
 /// Options that have been checked, so that a mistake shows before a long load.
 pub struct Scorer {
     options: Options,
@@ -119,7 +109,9 @@ impl Scorer {
         }
         let options = &self.options;
         let counters = options.counters.unwrap_or(0);
-        let score = Score::of(profile, counters, &|region| excludes(&self.filter, region));
+        let score = Score::of(profile, counters, &|region| {
+            self.filter.excludes(Subject::in_scorep(region))
+        });
         let order = ORDERS
             .iter()
             .find(|order| Some(order.0) == options.sort.as_deref());

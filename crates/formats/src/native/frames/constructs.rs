@@ -1,6 +1,6 @@
 //! Places the OpenMP constructs of code without probes, whose records name no line.
 
-use rsinst_model::{PathId, Profile, Region, RegionId};
+use rsinst_model::{Kind, PathId, Profile, Region, RegionId, Role};
 
 use super::{FrameId, Frames, Spot};
 
@@ -43,7 +43,7 @@ impl Frames {
     /// The spot of a region below `above`. Such a construct becomes a region of the line that met it.
     pub fn enter(&mut self, profile: &mut Profile, above: Spot, id: RegionId) -> Spot {
         let region = profile.region(id);
-        if region.kind != "omp" || !region.file.is_empty() {
+        if region.kind != Kind::Omp || !region.file.is_empty() {
             return above.of_region(profile, id);
         }
         let caller = above.caller_of_openmp();
@@ -70,7 +70,7 @@ impl Frames {
         region: &Region,
         caller: Caller,
     ) -> Option<(String, u32)> {
-        let is_part = region.role == "implicit barrier" || region.role.ends_with("sblock");
+        let is_part = region.role == Role::ImplicitBarrier || region.role.is_body();
         let (file, line) = match caller.line_of {
             Some(frame) => {
                 let (call, _) = self.frames[frame.0].calls.last()?;

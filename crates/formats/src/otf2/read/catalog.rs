@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use rsinst_model::trace::{Communicator, CommunicatorId, Time};
-use rsinst_model::{Aggregation, Metric, MetricId, PathId, Profile, Region, RegionId};
+use rsinst_model::{Aggregation, Kind, Metric, MetricId, PathId, Profile, Region, RegionId, Role};
 
 use super::layout::{Layout, all_locations};
 use crate::otf2::codes::{self, group_kind, metric_mode, paradigm, value_type};
@@ -102,7 +102,7 @@ impl Catalog {
                 self.flush_region = Some(id);
             }
             self.is_task
-                .push(region.kind == "omp" && region.role == "task");
+                .push(region.kind == Kind::Omp && region.role == Role::Task);
             self.is_parallel.push(region.is_parallel());
             self.regions.insert(reference, id);
             profile.regions.push(region);

@@ -1,7 +1,7 @@
 //! Writes the global definitions, each before anything refers to it.
 
 use foldhash::HashMap;
-use rsinst_model::{Aggregation, PathId};
+use rsinst_model::{Aggregation, Kind, PathId};
 
 use super::Written;
 use super::plan::{self, Plan};
@@ -21,12 +21,13 @@ const LONGEST_TEXT: usize = 200_000;
 const MACHINE: u32 = 0;
 
 /// Number, name, class, and the kind of its regions.
-const PARADIGMS: [(u8, &str, u8, &str); 5] = [
-    (paradigm::MPI, "MPI", 0, "mpi"),
-    (paradigm::OPENMP, "OpenMP", 1, "omp"),
-    (paradigm::PTHREAD, "Pthreads", 2, "pthread"),
-    (paradigm::SHMEM, "SHMEM", 0, "shmem"),
-    (paradigm::OPENCL, "OpenCL", 3, "opencl"),
+const PARADIGMS: [(u8, &str, u8, Kind); 6] = [
+    (paradigm::MPI, "MPI", 0, Kind::Mpi),
+    (paradigm::OPENMP, "OpenMP", 1, Kind::Omp),
+    (paradigm::PTHREAD, "Pthreads", 2, Kind::Pthread),
+    (paradigm::SHMEM, "SHMEM", 0, Kind::Shmem),
+    (paradigm::OPENCL, "OpenCL", 3, Kind::Opencl),
+    (paradigm::CUDA, "CUDA", 3, Kind::Cuda),
 ];
 
 pub struct Definer<'a> {
@@ -102,7 +103,7 @@ impl<'a> Definer<'a> {
         })
     }
 
-    fn has_kind(&self, kind: &str) -> bool {
+    fn has_kind(&self, kind: Kind) -> bool {
         self.plan
             .profile
             .regions
@@ -112,7 +113,7 @@ impl<'a> Definer<'a> {
 
     /// That of the ranks.
     fn process_paradigm(&self) -> u8 {
-        match self.has_kind("shmem") && self.plan.communicators.is_empty() {
+        match self.has_kind(Kind::Shmem) && self.plan.communicators.is_empty() {
             true => paradigm::SHMEM,
             false => paradigm::MPI,
         }

@@ -6,7 +6,7 @@ use std::iter::Peekable;
 
 use foldhash::HashMap;
 use rsinst_model::trace::{Collective, Event, EventKind, Message, Operation, Time};
-use rsinst_model::{MetricId, PathId, Region};
+use rsinst_model::{Kind, MetricId, PathId, Region};
 
 use super::plan::{self, Plan};
 use crate::export::lanes::Lanes;
@@ -275,7 +275,7 @@ impl<'a> ThreadWriter<'a> {
             .locks
             .entry(lock)
             .or_insert_with(|| match self.own.open_region() {
-                Some(region) if region.kind == "pthread" => (next, paradigm::PTHREAD),
+                Some(region) if region.kind == Kind::Pthread => (next, paradigm::PTHREAD),
                 _ => (next, paradigm::OPENMP),
             })
     }

@@ -4,7 +4,7 @@
 
 use foldhash::HashSet;
 use rsinst_model::trace::{Communicator, CommunicatorId, Time};
-use rsinst_model::{PathId, Profile};
+use rsinst_model::{PathId, Profile, Role};
 
 use super::survey::Survey;
 use crate::otf2::extras::joined_offset;
@@ -55,7 +55,7 @@ impl<'a> Plan<'a> {
         let (mut seen, mut needs_naming) = (HashSet::default(), Vec::new());
         for (_, path) in profile.tree.iter() {
             depths.push(path.parent.map_or(1, |parent| depths[parent.index()] + 1));
-            needs_naming.push(!seen.insert(path) || profile.region(path.region).role == "task");
+            needs_naming.push(!seen.insert(path) || profile.region(path.region).role == Role::Task);
         }
         Self {
             profile,
