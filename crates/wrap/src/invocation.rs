@@ -78,6 +78,18 @@ impl Invocation {
         program.cloned().collect()
     }
 
+    /// The user's command without rsinst.
+    pub fn plain_command(&self) -> Command {
+        let program = self.program();
+        let mut command = Command::new(&program[0]);
+        command.args(&program[1..]).args(&self.words);
+        // Any other reason holds for an inner rsinst too, and `rsinst make` must not silence one.
+        if self.options.mode == Mode::None {
+            command.env(NESTED_VARIABLE, "1");
+        }
+        command
+    }
+
     /// Becomes the user's command. Returns only if that cannot start, or on a dry run.
     pub fn pass_through(&self, reason: &str) -> ExitCode {
         let program = self.program();
@@ -90,13 +102,7 @@ impl Invocation {
             say(format_args!("passed through, because {reason}"));
             say(format_args!("+ {line}"));
         }
-        let mut command = Command::new(&program[0]);
-        command.args(&program[1..]).args(&self.words);
-        // Any other reason holds for an inner rsinst too, and `rsinst make` must not silence one.
-        if self.options.mode == Mode::None {
-            command.env(NESTED_VARIABLE, "1");
-        }
-        let cause = command.exec();
+        let cause = self.plain_command().exec();
         say(format_args!("cannot run {}: {cause}", program[0].display()));
         ExitCode::from(if cause.kind() == io::ErrorKind::NotFound {
             127

@@ -1,10 +1,12 @@
 //! The compiler wrapper: command line, plan, execution.
 
 mod annotations;
+mod ccache;
 mod compile;
 mod compiler;
 mod driver;
 mod elf;
+mod f2py;
 mod feature_probe;
 mod filters;
 mod interrupt;
@@ -60,7 +62,10 @@ pub fn run(mut words: Vec<OsString>) -> ExitCode {
         if let Ok(folder) = &spare_folder {
             annotations::provide(&mut invocation, &Cache::open(folder.path()));
         }
-        session::run(&invocation)
+        ccache::guard(&mut invocation).and_then(|status| match status {
+            Some(status) => Ok(Outcome::Ended(status)),
+            None => session::run(&invocation),
+        })
     };
     // Neither `exec` nor death by a signal would remove it.
     drop(spare_folder);

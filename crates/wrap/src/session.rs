@@ -20,7 +20,7 @@ use crate::message::say;
 use crate::options::{Mode, Options};
 use crate::plan::{Goal, Plan};
 use crate::process::{Job, NESTED_VARIABLE, Runner};
-use crate::{interrupt, link};
+use crate::{f2py, interrupt, link};
 
 const NO_COMPILER: &str = "it does not seem to run a compiler";
 
@@ -204,6 +204,9 @@ impl Session<'_> {
             return Ok(Some(
                 "freestanding code has no C library for the runtime".into(),
             ));
+        }
+        if f2py::will_link_plainly(&self.line) {
+            return Ok(Some(f2py::OBSTACLE.into()));
         }
         if self.compiler.targets_host() || self.options.dry_run {
             return Ok(None);

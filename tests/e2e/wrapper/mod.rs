@@ -2,6 +2,7 @@
 //! for rsinst, and compare all that the two leave behind.
 
 mod build_systems;
+mod ccache;
 mod compiling;
 mod diagnostics;
 mod linking;
