@@ -1,4 +1,7 @@
 //! End-to-end tests with the compilers, MPI libraries and tools that Debian's defaults lack.
 //! `.ci/toolchains` installs those, and runs these.
 
+mod build_systems;
+mod cases;
+mod python;
 mod support;

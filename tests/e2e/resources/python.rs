@@ -1,65 +1,13 @@
 //! `-a python`.
 
-use super::{below, line_with, path_name};
-use crate::support::{Scratch, repository, text};
+use super::{path_name, python_frames};
+use crate::support::{Scratch, text};
 
 const DEBIAN: &str = "/usr/bin/python3";
-/// Installed by `.ci/setup`.
-const CONDA: &str = "target/python/bin/python";
 
 #[test]
 fn python_functions_and_lines_take_the_place_of_the_interpreter() {
-    let scratch = Scratch::new();
-    scratch.copy("tests/programs/python/work.py");
-    scratch.copy("tests/programs/python/native.c");
-    scratch.run("gcc -O2 -g -shared -fPIC native.c -o native.so");
-    for python in [DEBIAN.into(), repository(CONDA)] {
-        let line = format!(
-            "rsinst run -a python -e CPUTIME -e IO {} work.py",
-            python.display()
-        );
-        assert_eq!(scratch.run(&line), "done\n");
-        let report = scratch.report();
-        let count = report.0["call_paths"].as_array().unwrap().len();
-        let paths = Vec::from_iter((0..count).map(|index| path_name(&report, &index.into())));
-        let has = |start: &str, end: &str| {
-            let found = paths
-                .iter()
-                .any(|path| path.starts_with(start) && path.ends_with(end));
-            assert!(found, "{line}: no `{start} ... {end}` in {paths:#?}");
-        };
-        has("<module> > main > __init__ > spin > <genexpr>", "");
-        has("<module> > main > relax > ", "> crunch");
-        has(
-            "_bootstrap > _bootstrap_inner > run > background > spin",
-            "",
-        );
-        let has_callback =
-            |path: &String| path.ends_with("called_back > spin") && path.contains("> call_back >");
-        assert!(paths.iter().any(has_callback), "{paths:#?}");
-        assert!(
-            !paths.iter().any(|path| path.contains("PyEval")),
-            "{paths:#?}"
-        );
-        assert_eq!(
-            below(
-                &report,
-                "main > <lambda> > größe > write",
-                "io_bytes_written"
-            ),
-            5
-        );
-
-        let relax = report.regions("relax").next().unwrap();
-        assert_eq!(relax["name"], "Grid.relax");
-        assert_eq!(relax["line"], line_with(&scratch, "work.py", "def relax"));
-        let mut lines = report.0["lines"].as_array().unwrap().iter();
-        let hottest = lines.find(|line| line["file"].as_str().unwrap().ends_with("work.py"));
-        assert_eq!(
-            hottest.unwrap()["line"],
-            line_with(&scratch, "work.py", "the hot line")
-        );
-    }
+    python_frames::check(&Scratch::new(), DEBIAN);
 }
 
 #[test]
