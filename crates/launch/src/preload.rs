@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use rsinst_runtime::{Cache, Error, modules};
+use rsinst_runtime::{Cache, Error, create_folders, is_protected, modules};
 
 use crate::message::{quoted, say};
 use crate::plan::Plan;
@@ -92,7 +92,13 @@ fn result_folder(program: Option<&Path>, given: Option<&OsString>) -> Result<Pat
     let name = name.to_string_lossy().replace(|c| !is_plain(c), "_");
     let result = folder.join(RESULTS).join(name);
     store::check_folder(&result)
-        .and_then(|()| Ok(fs::create_dir_all(&result)?))
+        .and_then(|()| {
+            // Whoever can replace the program gains nothing by replacing its libraries.
+            let is_exposed = |path: &Path| path::absolute(path).is_ok_and(|p| !is_protected(&p));
+            let is_safe = !is_exposed(&result) || program.is_some_and(is_exposed);
+            ensure!(is_safe, "other users could replace them there");
+            Ok(create_folders(&result)?)
+        })
         .map_err(|cause| {
             anyhow::anyhow!(
                 "cannot keep the libraries in {}: {cause}. Name another folder after the program",

@@ -2,27 +2,26 @@
 
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::{env, fs, mem};
+use std::{fs, mem};
 
 use anyhow::{Context, Result, ensure};
 use rsinst_runtime::{Cache, Error, HOST_TARGET, modules};
+use rsinst_runtime::{create_folders, is_protected, spare_folders};
 
 /// The user's cache, or else a folder of the user's among the temporary files.
 pub fn open() -> Result<Cache> {
     let is_usable = |folder: &PathBuf| {
-        check_folder(folder).is_ok() && fs::create_dir_all(folder).is_ok() && is_writable(folder)
+        check_folder(folder).is_ok() && create_folders(folder).is_ok() && is_writable(folder)
     };
+    // The runtime needs it to tell masked commands apart.
+    Cache::users_key();
     let own = Cache::users_folder().and_then(|folder| std::path::absolute(folder).ok());
-    let temporary = [env::temp_dir(), "/tmp".into(), "/dev/shm".into()];
-    let spares = temporary
-        .into_iter()
-        .filter_map(|parent| private_folder(&parent));
+    let own = own.filter(|folder| is_protected(folder));
     let folder = own
         .clone()
         .into_iter()
-        .chain(spares)
+        .chain(spare_folders())
         .find(is_usable)
         .context(
             "found no folder for the libraries to preload; set RSINST_CACHE to a writable one \
@@ -31,16 +30,6 @@ pub fn open() -> Result<Cache> {
     // What a cache holds is of use even where it has become read-only, as on some compute nodes.
     let own = own.filter(|own| check_folder(own).is_ok());
     Ok(Cache::at(Some(own.as_ref().unwrap_or(&folder)), &folder))
-}
-
-/// Others can write to the parent, and must not get to choose what is preloaded.
-fn private_folder(parent: &Path) -> Option<PathBuf> {
-    // SAFETY: the call has no precondition.
-    let user = unsafe { libc::geteuid() };
-    let folder = std::path::absolute(parent.join(format!("rsinst-cache-{user}"))).ok()?;
-    let _ = fs::DirBuilder::new().mode(0o700).create(&folder);
-    let found = fs::symlink_metadata(&folder).ok()?;
-    (found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0).then_some(folder)
 }
 
 pub fn is_writable(folder: &Path) -> bool {

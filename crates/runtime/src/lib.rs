@@ -13,7 +13,7 @@ pub mod transport;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use cache::Cache;
+pub use cache::{Cache, create_folders, is_protected, spare_folders};
 pub use library::{HOST_TARGET, Library};
 pub use recipe::{Flavour, MODULE_LINK_FLAGS};
 pub use toolchain::{Toolchain, find_program, output_of};
