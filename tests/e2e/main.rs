@@ -3,6 +3,7 @@
 mod adaptation;
 mod adapters;
 mod annotations;
+mod cache;
 mod cases;
 mod cube;
 mod endings;
@@ -20,6 +21,7 @@ mod reading;
 mod resources;
 mod runtime;
 mod sampling;
+mod secrets;
 mod snapshots;
 mod support;
 mod tracing;

@@ -3,10 +3,8 @@
 //! Sources change between the runs that people compare, so call paths are matched by names and
 //! files, never by lines. Siblings with the same name are matched in the order of their lines.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashMap;
-use rsinst_model::{Build, Kind, PathId, Profile, Region, RegionId};
+use rsinst_model::{Kind, PathId, Profile, Region, RegionId};
 
 use crate::hierarchy::{Node, TRACED};
 use crate::{Efficiencies, Shares, Summary, ratio, sum};
@@ -32,8 +30,7 @@ pub struct Digest {
     pub efficiencies: Option<Efficiencies>,
     /// The totals of [`TRACED`], if the run has wait states.
     pub traced: Option<Vec<f64>>,
-    command: Vec<String>,
-    builds: BTreeSet<Build>,
+    fingerprint: u64,
     /// Exclusive time and visits, by the aligner's call paths; those added later are missing.
     paths: Vec<(f64, u64)>,
 }
@@ -41,7 +38,7 @@ pub struct Digest {
 impl Digest {
     /// Whether both ran the same command at the same size, built with the same flags, to its end.
     pub fn repeats(&self, other: &Self) -> bool {
-        (self.size, &self.command, &self.builds) == (other.size, &other.command, &other.builds)
+        (self.size, self.fingerprint) == (other.size, other.fingerprint)
             && self.complete
             && other.complete
     }
@@ -82,7 +79,6 @@ impl Aligner {
         }
         let parents = summary.processes().filter(|(process, _)| !process.is_child);
         let teams: Vec<_> = parents.map(|(_, all)| summary.team_size(all)).collect();
-        let first = profile.processes.first();
         Digest {
             experiment: profile.run.experiment.clone(),
             number: profile.run.number,
@@ -96,8 +92,7 @@ impl Aligner {
             efficiencies: Efficiencies::of(summary),
             traced: (summary.metric(TRACED[0].name))
                 .map(|_| TRACED.iter().map(|node| summary.total(node.name)).collect()),
-            command: first.map(|p| p.command.clone()).unwrap_or_default(),
-            builds: profile.run.builds.clone(),
+            fingerprint: profile.run.fingerprint,
             paths,
         }
     }

@@ -16,6 +16,7 @@ mod profile;
 mod record;
 mod region;
 pub mod resources;
+pub mod secrets;
 mod series;
 pub mod trace;
 mod vocabulary;

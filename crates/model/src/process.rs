@@ -140,6 +140,8 @@ pub struct Process {
     pub program: String,
     /// The words of the command line.
     pub command: Vec<String>,
+    /// A keyed digest of the whole command line if secrets in it were masked, or else empty.
+    pub withheld: String,
     /// The folder in which it started.
     pub directory: String,
     /// Nanoseconds since 1970, or 0.

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// A compiler call that went into the program.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Build {
     /// `compile` or `link`.
     pub step: String,
@@ -38,6 +38,9 @@ pub struct Run {
     /// `NAME=VALUE` of OpenMP's and rsinst's variables.
     pub settings: BTreeSet<String>,
     pub builds: BTreeSet<Build>,
+    /// Equal for runs with the same command and builds, down to what is masked in them. Secrets
+    /// could be guessed from it, so it is never shown or stored.
+    pub fingerprint: u64,
     pub clock: String,
     /// The MPI library's version string.
     pub mpi_library: String,

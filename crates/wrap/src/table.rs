@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 use object::elf::{SHF_ALLOC, SHF_EXCLUDE};
 use object::read::archive::ArchiveFile;
-use rsinst_model::{RECORD_MARKER, Record};
+use rsinst_model::{RECORD_MARKER, Record, secrets};
+use rsinst_runtime::Cache;
 
 use crate::elf::{self, Section};
 use crate::line::{CommandLine, Role};
-use crate::message::quoted;
 
 pub const REGIONS_SECTION: &str = ".rsinst_regions";
 pub const BUILDS_SECTION: &str = "rsinst_builds";
@@ -73,14 +74,10 @@ pub fn lines<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<u8> {
 }
 
 /// The record of a compilation or a link. It leaves out the flags that name files and folders, so
-/// that an object does not depend on where it is built.
+/// that an object does not depend on where it is built, and the values of macros, which may be secret.
 pub fn build_record(role: &str, compiler: &OsStr, line: &CommandLine) -> Record {
     let flags = line.arguments.iter().filter(|argument| {
-        let names_place = argument
-            .words
-            .iter()
-            .any(|word| word.as_bytes().contains(&b'/'));
-        let is_about_files = matches!(
+        !matches!(
             argument.role,
             Role::Operand
                 | Role::Output
@@ -91,16 +88,29 @@ pub fn build_record(role: &str, compiler: &OsStr, line: &CommandLine) -> Record 
                 | Role::ModuleFolder
                 | Role::LibraryFolder
                 | Role::Report
-        );
-        !names_place && !is_about_files
+        )
     });
+    let words = flags.flat_map(|argument| &argument.words);
+    let words = Vec::from_iter(words.map(|word| word.to_string_lossy().into_owned()));
+    let (mut name, definitions) = secrets::speed_flags(&words);
+    name.extend(digest(definitions).map(|digest| format!(" #{digest:016x}")));
     Record {
         kind: "build".into(),
         role: role.into(),
         short_name: compiler.to_string_lossy().into_owned(),
-        name: quoted(flags.flat_map(|argument| &argument.words)),
+        name,
         ..Record::default()
     }
+}
+
+/// Tells builds apart by their macros' values, which only the holder of the user's key could guess
+/// from it. A build that others must be able to reproduce goes without.
+fn digest(mut definitions: Vec<String>) -> Option<u64> {
+    let key = Cache::users_key()?;
+    definitions.retain(|definition| !definition.contains('/'));
+    let mut hasher = DefaultHasher::new();
+    (key, &definitions).hash(&mut hasher);
+    (!definitions.is_empty() && env::var_os("SOURCE_DATE_EPOCH").is_none()).then(|| hasher.finish())
 }
 
 /// The records in an object, an archive, a library or an executable, in order and each once.

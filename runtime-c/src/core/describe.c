@@ -2,6 +2,7 @@
 #include "core/image.h"
 #include "core/lineage.h"
 #include "core/process.h"
+#include "core/secrets.h"
 #include "core/text.h"
 
 enum { LONGEST_COMMAND = 16 * 1024, MOST_PROCESSORS = 4096 };
@@ -21,19 +22,32 @@ static void note_link(const char *key, const char *link, char *buffer)
         rsinst_image_note(0, key, buffer, (size_t)size);
 }
 
-static void note_command(void)
+/* Returns whether anything was masked. */
+static bool note_masked(const char *key, const char *previous, const char *word, char *buffer)
 {
-    /* A signal handler's stack may be too small for this. */
-    char *buffer = rsinst_allocate(LONGEST_COMMAND);
-    if (!buffer)
-        return;
-    note_link("program", "/proc/self/exe", buffer);
-    note_link("directory", "/proc/self/cwd", buffer);
-    size_t size = rsinst_read_file("/proc/self/cmdline", buffer, LONGEST_COMMAND);
-    for (const char *word = buffer; word < buffer + size; word += rsinst_length(word) + 1)
-        note("argument", word);
-    if (size == LONGEST_COMMAND - 1)
+    struct text shown = rsinst_text(buffer, LONGEST_COMMAND);
+    rsinst_append_masked(&shown, previous, word);
+    note(key, buffer);
+    return !rsinst_equal(buffer, word);
+}
+
+static void note_command(char *command, char *buffer)
+{
+    size_t size = rsinst_read_file("/proc/self/cmdline", command, LONGEST_COMMAND);
+    bool is_cut = size == LONGEST_COMMAND - 1, is_masked = false;
+    /* A URL that is cut before its `@` would pass for one without credentials. */
+    while (is_cut && size && command[size - 1] && command[size - 1] != ' ')
+        command[--size] = '\0';
+    const char *previous = "";
+    for (const char *word = command; word < command + size; previous = word, word += rsinst_length(word) + 1)
+        is_masked |= note_masked("argument", previous, word, buffer);
+    if (is_cut)
         note("argument", "...");
+    if (is_masked) {
+        struct text digest = rsinst_text(buffer, LONGEST_COMMAND);
+        rsinst_append_number(&digest, rsinst_private_digest(command, size), 16);
+        note("withheld", buffer);
+    }
 }
 
 static void note_identity(void)
@@ -56,13 +70,19 @@ static void note_identity(void)
 
 void rsinst_describe_process(void)
 {
-    note_command();
+    /* A signal handler's stack may be too small for these. */
+    char *buffer = rsinst_allocate((size_t)2 * LONGEST_COMMAND);
+    if (buffer) {
+        note_link("program", "/proc/self/exe", buffer);
+        note_link("directory", "/proc/self/cwd", buffer);
+        note_command(buffer + LONGEST_COMMAND, buffer);
+    }
     note_identity();
     note("clock", rsinst_process->clock.is_counter ? "cycle counter" : "clock_gettime");
-    for (char **entry = __environ; entry && *entry; entry++)
+    for (char **entry = __environ; buffer && entry && *entry; entry++)
         for (size_t i = 0; i < COUNT_OF(setting_prefixes); i++)
             if (rsinst_after(*entry, setting_prefixes[i]))
-                note("setting", *entry);
+                note_masked("setting", "", *entry, buffer);
 }
 
 static bool has_bit(const uint64_t *mask, unsigned bit)

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "core/clock.h"
+#include "core/secrets.h"
 
 static size_t read_process_file(uint64_t pid, const char *name, char *buffer, size_t capacity)
 {
@@ -130,8 +131,13 @@ static uint64_t launch_key(const struct launcher *launcher, const struct lineage
             key = rsinst_hash_text(key, rsinst_variable(launcher->job[i]));
     if (key != HASH_START)
         return key;
-    char command[1024];
-    return rsinst_hash(key, command, read_process_file(0, "cmdline", command, sizeof command));
+    /* The key is stored, so secrets could be guessed from it. */
+    char command[1024], buffer[1024];
+    struct text shown = TEXT_IN(buffer);
+    const char *previous = "", *end = command + read_process_file(0, "cmdline", command, sizeof command);
+    for (const char *word = command; word < end; previous = word, word += rsinst_length(word) + 1)
+        rsinst_append_masked(&shown, previous, word);
+    return rsinst_hash_text(key, buffer);
 }
 
 static bool is_spawned(void)

@@ -156,6 +156,7 @@ impl Image {
             match key {
                 b"program" => self.process.program = value,
                 b"argument" => self.process.command.push(value),
+                b"withheld" => self.process.withheld = value,
                 b"host" => self.process.host = value,
                 b"directory" => self.process.directory = value,
                 b"process" => identity = value,

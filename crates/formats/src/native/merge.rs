@@ -257,6 +257,7 @@ impl Merger {
         );
         traces.sort_by_key(|(key, _)| *key);
         processes.sort_by_key(order);
+        self.profile.withhold_secrets();
         (
             self.profile,
             traces.into_iter().map(|(_, trace)| trace).collect(),

@@ -64,11 +64,7 @@ fn as_json(regions: &[&Record], builds: &[&Record]) -> serde_json::Value {
         })
     };
     let build = |record: &&Record| {
-        let flags = if record.name == record.short_name {
-            ""
-        } else {
-            &record.name
-        };
+        let flags = rsinst_model::secrets::shown_flags(&record.name);
         json!({ "step": record.role, "compiler": record.short_name, "flags": flags })
     };
     json!({

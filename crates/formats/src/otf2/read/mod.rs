@@ -78,6 +78,7 @@ pub fn read(
         ..
     } = collector.finish()?;
     extras::restore_run(&extras, &mut profile);
+    profile.withhold_secrets();
 
     let mut hosts = HashMap::default();
     // An export's clocks were corrected before it was written.
