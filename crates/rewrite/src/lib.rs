@@ -11,7 +11,10 @@ mod pomp;
 pub mod selection;
 
 pub use edit::Edits;
-pub use options::{Changes, Disabled, Effort, FortranForm, Functions, Host, Language, Options};
+pub use fortran::with_included_files;
+pub use options::{
+    Changes, Disabled, Effort, FormDirectives, FortranForm, Functions, Host, Language, Options,
+};
 use rsinst_model::Record;
 
 /// One translation unit.

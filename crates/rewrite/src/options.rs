@@ -20,6 +20,21 @@ pub struct FortranForm {
     pub debug_lines: bool,
     /// Whether a backslash in a literal escapes the next character.
     pub backslash: bool,
+    /// Whether `!$` lines are code, where that does not go by OpenMP being on.
+    pub conditional_lines: Option<bool>,
+    pub directives: FormDirectives,
+    /// The line length of the form that a directive may change to.
+    pub other_line_length: Option<usize>,
+}
+
+/// The directives with which a text changes its own form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FormDirectives {
+    Ignored,
+    /// `FREEFORM`, `NOFREEFORM` and `FIXEDFORMLINESIZE`.
+    Intel,
+    /// `FREE` and `FIXED`, which Flang has too.
+    Cray,
 }
 
 /// Which functions get a probe.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rsinst_runtime::{Cache, Error, HOST_TARGET, Toolchain, find_program, output_of};
 
-use crate::driver::{DriverName, Tongue};
+use crate::driver::{DriverName, Tongue, likely_dialect};
 use crate::line::{CommandLine, Dialect, Role};
 
 /// Whose flags and habits a compiler has.
@@ -17,14 +17,15 @@ pub enum Family {
     Clang,
     Flang,
     CrayFortran,
-    /// Intel's classic compilers and `ifx`, and NVIDIA's.
+    /// Intel's classic compilers and `ifx`, NVIDIA's, and classic Flang, which is AOCC's.
     Vendor,
     Unknown,
 }
 
 /// What gives each family away in the output of `--version`; the first match counts.
 const BANNERS: &[(&str, Family)] = &[
-    ("flang", Family::Flang),
+    ("flang version", Family::Flang),
+    ("flang-new version", Family::Flang),
     ("clang version", Family::Clang),
     ("oneAPI DPC++/C++", Family::Clang),
     ("Free Software Foundation", Family::Gnu),
@@ -130,6 +131,7 @@ impl Answers {
 pub struct Compiler {
     pub toolchain: Toolchain,
     pub family: Family,
+    dialect: Dialect,
     pub major_version: u32,
     /// Its answer to `--version`.
     pub banner: String,
@@ -155,10 +157,12 @@ impl Compiler {
     /// What the name suggests, for when nothing may be run.
     pub fn guess(program: &OsStr, line: &CommandLine) -> Self {
         let mut compiler = Self::from_answers(toolchain(program, line), &Answers::default());
-        compiler.family = match compiler.name.map(|name| name.bare) {
-            Some(name) if name.contains("clang") => Family::Clang,
-            Some(name) if name.contains("flang") => Family::Flang,
-            _ => Family::Gnu,
+        (compiler.family, compiler.dialect) = match likely_dialect(program) {
+            Dialect::Common | Dialect::Gnu => (Family::Gnu, Dialect::Gnu),
+            Dialect::Llvm if is_fortran(compiler.name) => (Family::Flang, Dialect::Llvm),
+            Dialect::Llvm => (Family::Clang, Dialect::Llvm),
+            Dialect::CrayFortran => (Family::CrayFortran, Dialect::CrayFortran),
+            dialect => (Family::Vendor, dialect),
         };
         compiler
     }
@@ -168,17 +172,29 @@ impl Compiler {
         let shown = shell_words::split(&answers.show).unwrap_or_default();
         let wrapped = shown.first().map(Into::into);
         let added: Vec<OsString> = shown.into_iter().skip(1).map(Into::into).collect();
-        let family = match answers.family() {
+        let name =
+            DriverName::of(&toolchain.compiler).or_else(|| DriverName::of(own_name.as_ref()));
+        let (family, dialect) = match answers.family() {
             // GNU's other programs, such as `env` and `nice`, have the same banner.
-            Family::Gnu if answers.machine.is_empty() => Family::Unknown,
-            family => family,
+            Family::Gnu if answers.machine.is_empty() => (Family::Unknown, Dialect::Common),
+            Family::Gnu => (Family::Gnu, Dialect::Gnu),
+            // Classic Flang is PGI's front end behind Clang's driver, and has Clang's banner.
+            Family::Clang if is_fortran(name) => (Family::Vendor, Dialect::Llvm),
+            family @ (Family::Clang | Family::Flang) => (family, Dialect::Llvm),
+            Family::Vendor if matches!(own_name, "ifx" | "ifort") => {
+                (Family::Vendor, Dialect::IntelFortran)
+            }
+            Family::Vendor => (Family::Vendor, Dialect::IntelOrNvidia),
+            Family::CrayFortran => (Family::CrayFortran, Dialect::CrayFortran),
+            Family::Unknown => (Family::Unknown, Dialect::Common),
         };
         Self {
             family,
+            dialect,
             major_version: answers.major_version(),
             banner: answers.version.clone(),
-            name: DriverName::of(&toolchain.compiler).or_else(|| DriverName::of(own_name.as_ref())),
-            added: CommandLine::parse(&added),
+            name,
+            added: CommandLine::parse_in(dialect, &added),
             finclude: Some(PathBuf::from(&answers.finclude)).filter(|path| path.is_absolute()),
             machine: answers.machine.clone(),
             has_sysroot: !["", "/"].contains(&&*answers.sysroot),
@@ -198,11 +214,7 @@ impl Compiler {
     }
 
     pub fn dialect(&self) -> Dialect {
-        match self.family {
-            Family::Vendor => Dialect::IntelOrNvidia,
-            Family::CrayFortran => Dialect::CrayFortran,
-            _ => Dialect::Common,
-        }
+        self.dialect
     }
 
     /// Whether the driver itself is run, and no cache or script that would read a source first.
@@ -258,11 +270,12 @@ impl Compiler {
 
     /// A toolchain for the same target that compiles C. Of the Fortran drivers only GNU's does.
     pub fn c_toolchain(&self) -> Toolchain {
-        let is_fortran = self.name.is_some_and(|name| name.tongue == Tongue::Fortran);
         let mut toolchain = self.toolchain.clone();
         if self.family == Family::Flang && !self.targets_host() {
             toolchain.compiler = "clang".into();
-        } else if self.family == Family::Flang || is_fortran && self.family != Family::Gnu {
+        } else if self.family == Family::Flang
+            || is_fortran(self.name) && self.family != Family::Gnu
+        {
             toolchain.compiler = "cc".into();
         }
         toolchain
@@ -275,6 +288,10 @@ impl Compiler {
             .filter(|argument| matches!(argument.role, Role::IncludeFolder | Role::ModuleFolder));
         folders.map(|folder| PathBuf::from(&folder.value)).collect()
     }
+}
+
+fn is_fortran(name: Option<DriverName>) -> bool {
+    name.is_some_and(|name| name.tongue == Tongue::Fortran)
 }
 
 fn toolchain(program: &OsStr, line: &CommandLine) -> Toolchain {
@@ -293,6 +310,28 @@ fn is_mpi_wrapper(program: &OsStr) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_fortran_driver_with_clangs_banner_is_classic_flang() {
+        let aocc = "AMD clang version 11.0.0 (CLANG: AOCC_2.3.0-Build#85 2020_11_10)";
+        let classic = "clang version 15.0.3 (https://github.com/flang-compiler/llvm-project.git)";
+        for (program, banner, family) in [
+            ("flang", aocc, Family::Vendor),
+            ("mpif90", aocc, Family::Vendor),
+            ("clang", aocc, Family::Clang),
+            ("flang", classic, Family::Vendor),
+            ("clang++", classic, Family::Clang),
+            ("amdflang", "AMD flang version 20.0.0git", Family::Flang),
+        ] {
+            let answers = Answers {
+                version: banner.into(),
+                ..Answers::default()
+            };
+            let toolchain = toolchain(program.as_ref(), &CommandLine::parse(&[]));
+            let compiler = Compiler::from_answers(toolchain, &answers);
+            assert_eq!(compiler.family, family, "{program}: {banner}");
+        }
+    }
 
     #[test]
     fn banners_give_family_and_version() {

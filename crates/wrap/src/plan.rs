@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use crate::feature_probe::is_feature_probe;
-use crate::line::{Argument, CommandLine, Kind, Role};
+use crate::line::{Argument, CommandLine, Dialect, Kind, Role};
 
 /// Where the command stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub struct Plan {
     pub goal: Goal,
     /// The indexes of the arguments that are sources to instrument.
     pub sources: Vec<usize>,
+    /// Why the command's sources are left to the compiler, as they stand on the line.
+    pub doubt: Option<String>,
 }
 
 impl Plan {
@@ -43,6 +45,7 @@ impl Plan {
             let plan = Self {
                 goal: Goal::TestLink,
                 sources: Vec::new(),
+                doubt: None,
             };
             return (!compiles_only)
                 .then_some(plan)
@@ -62,7 +65,18 @@ impl Plan {
                 Goal::Link
             },
             sources: (0..line.arguments.len()).filter(is_wanted).collect(),
+            doubt: None,
         })
+    }
+
+    /// Compiling a source apart from the others needs each word's meaning; a link does not.
+    pub fn leave_sources_if_in_doubt(&mut self, line: &CommandLine, dialect: Dialect) {
+        if !self.sources.is_empty() {
+            self.doubt = line.doubt(dialect);
+        }
+        if self.doubt.is_some() {
+            self.sources.clear();
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::compile::{self, Unit};
 use crate::compiler::{Compiler, Family};
-use crate::driver::DriverName;
+use crate::driver::{DriverName, likely_dialect};
 use crate::filters::Filters;
 use crate::invocation::Invocation;
 use crate::line::{self, Argument, CommandLine, Dialect, Kind, Role, response_file};
@@ -46,7 +46,8 @@ pub struct Session<'a> {
 pub fn run(invocation: &Invocation) -> Result<Outcome> {
     let options = &invocation.options;
     let working_folder = env::current_dir().unwrap_or_default();
-    let (mut line, mut plan) = match read(invocation, Dialect::Common, &working_folder) {
+    let likely = likely_dialect(&invocation.compiler);
+    let (mut line, mut plan) = match read(invocation, likely, &working_folder) {
         Ok(read) => read,
         Err(reason) => return Ok(Outcome::PassThrough(reason)),
     };
@@ -58,12 +59,13 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
     } else {
         Compiler::identify(&invocation.compiler, &line, &cache)
     };
-    if compiler.dialect() != Dialect::Common {
+    if compiler.dialect() != likely {
         (line, plan) = match read(invocation, compiler.dialect(), &working_folder) {
             Ok(read) => read,
             Err(reason) => return Ok(Outcome::PassThrough(reason)),
         };
     }
+    plan.leave_sources_if_in_doubt(&line, compiler.dialect());
     if !compiler.has_syntax_check() {
         line.take_missing_inputs_as_values();
     }
@@ -110,6 +112,12 @@ fn read(
     let has_inputs = !plan.sources.is_empty() || line.with_role(Role::Operand).any(is_object);
     if !has_inputs && plan.goal != Goal::TestLink && DriverName::of(&invocation.compiler).is_none()
     {
+        if plan.goal == Goal::Objects {
+            let program = invocation.compiler.display();
+            say(format_args!(
+                "note: {program} runs unchanged, because no file on its line is a known kind of source"
+            ));
+        }
         return Err(NO_COMPILER);
     }
     Ok((line, plan))
@@ -130,6 +138,12 @@ impl Session<'_> {
     fn execute(&self) -> Result<Outcome> {
         if self.plan.goal == Goal::TestLink {
             return link::test_link(self);
+        }
+        if let Some(doubt) = &self.plan.doubt {
+            self.fall_short(&self.subject(), &format!("built without probes: {doubt}"))?;
+            if self.plan.goal == Goal::Objects || !link::needs_runtime(self) {
+                return Ok(Outcome::PassThrough("it is not known what it does"));
+            }
         }
         if !self.compiler.is_known() && self.plan.sources.is_empty() && !link::needs_runtime(self) {
             return Ok(Outcome::PassThrough(NO_COMPILER));
@@ -291,9 +305,11 @@ impl Session<'_> {
             .sources
             .first()
             .map(|&index| &*self.line.arguments[index].value);
+        let compiles_only = self.plan.goal == Goal::Objects;
         let name = source
-            .filter(|_| self.plan.goal == Goal::Objects)
-            .or(self.line.value(Role::Output));
+            .filter(|_| compiles_only)
+            .or(self.line.value(Role::Output))
+            .or(self.line.value(Role::Operand).filter(|_| compiles_only));
         name.unwrap_or("a.out".as_ref()).display().to_string()
     }
 

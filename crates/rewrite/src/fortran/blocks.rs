@@ -42,7 +42,7 @@ impl Analysis<'_> {
         }
         let text = String::from_utf8_lossy(&statement.spelled);
         let without_blanks = || Directive::parse(&text, Dialect::FixedFortran);
-        if self.unit.form.fixed {
+        if self.unit.place(index).form.fixed {
             return without_blanks();
         }
         // gfortran joins a word that is split over two lines even where no `&` starts the second.

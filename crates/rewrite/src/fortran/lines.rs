@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::FortranForm;
+use crate::{FormDirectives, FortranForm};
 
 /// Columns 1 to 6 of fixed form hold the label and the continuation mark.
 pub const MARGIN: usize = 6;
@@ -20,6 +20,7 @@ pub enum Sentinel {
 /// A line that holds part of a statement or directive. Ranges are offsets into the line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fields {
+    pub form: FortranForm,
     pub sentinel: Option<Sentinel>,
     /// The label field of fixed form.
     pub label: Range<usize>,
@@ -48,11 +49,66 @@ pub fn read(line: &[u8], form: FortranForm, conditional: bool) -> Line<'_> {
     }
     let line = line.strip_suffix(b"\r").unwrap_or(line);
     let fields = if form.fixed {
-        fixed(line, form, conditional)
+        fixed(line, form, conditional).or_else(|| indented_directive(line, form))
     } else {
         free(line, form, conditional)
     };
     fields.map_or(Line::Comment, Line::Text)
+}
+
+/// The form of the line that follows this one.
+pub fn form_after(line: &[u8], fields: &Fields) -> FortranForm {
+    let mut form = fields.form;
+    if fields.sentinel != Some(Sentinel::Vendor) {
+        return form;
+    }
+    let marks = line[..fields.body.end]
+        .iter()
+        .filter(|&&byte| !is_blank(byte));
+    let marks = marks.skip(1).take_while(|&&byte| byte != b'!');
+    let text = String::from_iter(marks.map(|&byte| char::from(byte.to_ascii_lowercase())));
+    let fixed = match (form.directives, text.split_once('$')) {
+        (FormDirectives::Intel, Some(("dir" | "dec", "freeform")))
+        | (FormDirectives::Cray, Some(("dir", "free"))) => false,
+        (FormDirectives::Intel, Some(("dir" | "dec", "nofreeform")))
+        | (FormDirectives::Cray, Some(("dir", "fixed"))) => true,
+        (FormDirectives::Intel, Some(("dir" | "dec", name))) => {
+            let columns = name.strip_prefix("fixedformlinesize:").map(str::parse);
+            match columns {
+                Some(Ok(columns @ (72 | 80 | 132))) if form.fixed => {
+                    form.line_length = Some(columns)
+                }
+                Some(Ok(columns @ (72 | 80 | 132))) => form.other_line_length = Some(columns),
+                _ => {}
+            }
+            form.fixed
+        }
+        _ => form.fixed,
+    };
+    if fixed != form.fixed {
+        form.fixed = fixed;
+        std::mem::swap(&mut form.line_length, &mut form.other_line_length);
+    }
+    form
+}
+
+/// The line that ends an included file's change of form, as the end of that file did. A line
+/// length that it has set stays in force.
+pub fn return_to(form: FortranForm, from: FortranForm) -> &'static str {
+    match (form.directives, form.fixed) {
+        _ if form.fixed == from.fixed => "",
+        (FormDirectives::Intel, true) => "!DIR$ NOFREEFORM\n",
+        (FormDirectives::Intel, false) => "!DIR$ FREEFORM\n",
+        (_, true) => "!DIR$ FIXED\n",
+        (_, false) => "!DIR$ FREE\n",
+    }
+}
+
+/// In fixed form, Intel's own directives may start in any column.
+fn indented_directive(line: &[u8], form: FortranForm) -> Option<Fields> {
+    let fields = free(line, form, false)?;
+    (form.directives == FormDirectives::Intel && fields.sentinel == Some(Sentinel::Vendor))
+        .then_some(fields)
 }
 
 /// `# 10 "f"`, `#line 10 "f"`, or Flang's `#line "f" 10`.
@@ -110,6 +166,7 @@ fn free(line: &[u8], form: FortranForm, conditional: bool) -> Option<Fields> {
     }
     let runs_on = body.first().is_some_and(|&b| !is_blank(b) && b != b'&');
     Some(Fields {
+        form,
         sentinel,
         label: 0..0,
         continues: start > first && runs_on && sentinel != Some(Sentinel::Vendor),
@@ -172,6 +229,7 @@ fn fixed_fields(line: &[u8], skip: usize, form: FortranForm) -> Fields {
         length.saturating_sub(MARGIN).min(line.len())
     });
     Fields {
+        form,
         sentinel: None,
         label: skip.min(label_end)..label_end,
         continues,

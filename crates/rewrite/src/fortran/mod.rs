@@ -11,6 +11,7 @@ mod bounds;
 mod classify;
 mod constructs;
 mod grammar;
+mod includes;
 mod lines;
 mod locks;
 mod loops;
@@ -32,6 +33,7 @@ use std::collections::{HashMap, HashSet};
 use self::annotations::Annotations;
 use self::blocks::{Block, Unmatched};
 use self::classify::Kind;
+pub use self::includes::with_included_files;
 use self::outline::{Outline, ScopeKind};
 use self::probes::{Probes, Style};
 use self::prologue::Prologue;
@@ -72,7 +74,9 @@ pub fn rewrite(
     options: &Options,
     host: &dyn Host,
 ) -> Result<Rewritten, Refusal> {
-    let unit = Unit::read(source, form, options.openmp, host)?;
+    let unit = Unit::read(source, form, options.openmp, &mut |name, _| {
+        host.include(name)
+    })?;
     let outline = Outline::of(&unit)?;
     let analysis = Analysis {
         unit: &unit,

@@ -94,6 +94,7 @@ enum Context {
 /// Collects the statements of one file.
 pub struct Normaliser<'a> {
     text: &'a [u8],
+    /// That of the last line.
     form: FortranForm,
     file: usize,
     done: Vec<Statement>,
@@ -123,7 +124,7 @@ impl<'a> Normaliser<'a> {
 
     /// Whether this line carries on the previous one.
     pub fn is_continued_by(&self, fields: &Fields) -> bool {
-        let continues = if self.form.fixed {
+        let continues = if fields.form.fixed {
             fields.continues
         } else {
             self.awaits_more
@@ -134,6 +135,7 @@ impl<'a> Normaliser<'a> {
     /// Takes the line that occupies `line`, its line feed included.
     pub fn push_line(&mut self, line: Range<usize>, fields: &Fields) {
         let continues = self.is_continued_by(fields);
+        self.form = fields.form;
         if !continues && fields.continues && !self.form.fixed {
             return;
         }

@@ -232,7 +232,8 @@ impl Outline {
             return None;
         }
         let text = statement.text.as_str();
-        let procedure = |kind| Some((kind, classify::heading(statement, unit.form.fixed)?));
+        let is_fixed = unit.place(index).form.fixed;
+        let procedure = |kind| Some((kind, classify::heading(statement, is_fixed)?));
         let Some(host) = open.map(|open| &self.scopes[open]) else {
             return program_unit(text).or_else(|| procedure(ScopeKind::Procedure));
         };

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::classify::Kind;
+use super::includes;
 use super::lines::MARGIN;
 use super::outline::Outline;
 use super::unit::{Place, Unit};
@@ -126,21 +127,7 @@ impl<'a> Splicer<'a> {
         for (&index, change) in &self.changes {
             self.edit(index, change, &mut edits[self.unit.statements[index].file]);
         }
-        for file in self.unit.files.iter().skip(1).rev() {
-            let (own, (parent, lines)) = (edits.pop()?, file.parent.clone()?);
-            if !own.is_empty() {
-                let resume = self.unit.files[parent].place(lines.end).marker();
-                let text = [
-                    file.place(0).marker(),
-                    own.apply(&file.text)?,
-                    vec![b'\n'],
-                    resume,
-                ];
-                edits[parent].replace(lines, text.concat());
-            }
-        }
-        let source = &self.unit.files[0];
-        Some([source.place(0).marker(), edits.pop()?.apply(&source.text)?].concat())
+        includes::assembled(self.unit, edits, false)
     }
 
     /// Moves what follows each loop to its last statement. A loop that ends on a label gets an
@@ -200,7 +187,7 @@ impl<'a> Splicer<'a> {
             }
         }
         if let Some((at, lines)) = &change.before_action {
-            let then = if self.unit.form.fixed {
+            let then = if place.form.fixed {
                 "\n     &then\n"
             } else {
                 "&\n& then\n"
@@ -210,7 +197,7 @@ impl<'a> Splicer<'a> {
             self.break_line(statement.file, gap, text, edits);
         }
         if let Some(at) = change.cut {
-            let ending = if self.unit.form.fixed { "\n" } else { "&\n" };
+            let ending = if place.form.fixed { "\n" } else { "&\n" };
             edits.replace(statement.offset(at - 1) + 1..statement.lines.end, ending);
         }
         if change.after.is_empty() && !change.removed {
@@ -250,7 +237,7 @@ impl<'a> Splicer<'a> {
     /// Replaces a gap within a line by whole lines, after which the line goes on in its old column.
     fn break_line(&self, file: usize, gap: Range<usize>, mut text: Vec<u8>, edits: &mut Edits) {
         let file = &self.unit.files[file];
-        let column = match self.unit.form.line_length {
+        let column = match file.place(gap.end).form.line_length {
             Some(length) if length <= WIDEST_CARD => file.column(gap.end),
             _ => file.column(gap.end).min(MARGIN),
         };
@@ -265,7 +252,7 @@ impl<'a> Splicer<'a> {
         let mut text = Vec::new();
         for line in lines {
             text.extend(&marker);
-            write_line(line, self.unit.form, &mut text);
+            write_line(line, place.form, &mut text);
         }
         text
     }

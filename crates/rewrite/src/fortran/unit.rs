@@ -6,23 +6,28 @@ use std::rc::Rc;
 
 use super::lines::{self, Fields, Line, MARGIN};
 use super::normalise::{Normaliser, Statement};
-use crate::{FortranForm, Host, Refusal, Source};
+use crate::{FortranForm, Refusal, Source};
 
 /// The most text that a unit may have, counting a file each time it is included.
 const MOST_BYTES: usize = 64 << 20;
 const DEEPEST_INCLUDE: usize = 32;
 const BYTE_ORDER_MARKS: &[&[u8]] = &[b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 
-/// A line as the compiler names it.
+/// Gives the path and text of the file that an INCLUDE line names, from that name and the path of
+/// the file that has the line.
+pub type Finder<'a> = &'a mut dyn FnMut(&[u8], &[u8]) -> Option<(Vec<u8>, Vec<u8>)>;
+
+/// A line as the compiler names and reads it.
 #[derive(Clone, Debug)]
 pub struct Place {
     /// The file's name as a line marker spells it.
     name: Rc<[u8]>,
     pub line: u32,
+    pub form: FortranForm,
 }
 
 impl Place {
-    fn first_line(path: &[u8]) -> Self {
+    fn first_line(path: &[u8], form: FortranForm) -> Self {
         let escaped = path.iter().flat_map(|&byte| match byte {
             b'"' | b'\\' => vec![b'\\', byte],
             b'\n' => b"\\n".to_vec(),
@@ -31,6 +36,7 @@ impl Place {
         Self {
             name: escaped.collect(),
             line: 1,
+            form,
         }
     }
 
@@ -95,7 +101,6 @@ impl File<'_> {
 }
 
 pub struct Unit<'a> {
-    pub form: FortranForm,
     /// The source first; an included file comes after the file that includes it.
     pub files: Vec<File<'a>>,
     /// An INCLUDE line is among them only if the host could not find its file.
@@ -105,28 +110,29 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    /// `conditional` says whether `!$` lines are code.
+    /// `openmp` says whether OpenMP is on.
     pub fn read(
         source: Source<'a>,
         form: FortranForm,
-        conditional: bool,
-        host: &dyn Host,
+        openmp: bool,
+        find: Finder,
     ) -> Result<Self, Refusal> {
         let mut unit = Self {
-            form,
             files: Vec::new(),
             statements: Vec::new(),
-            conditional,
+            conditional: form.conditional_lines.unwrap_or(openmp),
             bytes: 0,
         };
-        let mut open = vec![unit.add_file(source.name, source.text.into(), None)?];
+        let mut open = vec![unit.add_file(source.name, source.text.into(), form, None)?];
         while let Some(statements) = open.last_mut() {
             let Some(statement) = statements.next() else {
                 open.pop();
                 continue;
             };
-            let Some((path, text)) = included_name(&statement).and_then(|name| host.include(name))
-            else {
+            let includer = &unit.files[statement.file];
+            let found =
+                included_name(&statement).and_then(|name| find(name, &includer.place(0).path()));
+            let Some((path, text)) = found else {
                 unit.statements.push(statement);
                 continue;
             };
@@ -134,8 +140,9 @@ impl<'a> Unit<'a> {
                 let reason = format!("INCLUDE lines are nested more than {DEEPEST_INCLUDE} deep");
                 return Err(Refusal(reason));
             }
+            let form = includer.place(statement.start()).form;
             let parent = Some((statement.file, statement.lines));
-            open.push(unit.add_file(&path, text.into(), parent)?);
+            open.push(unit.add_file(&path, text.into(), form, parent)?);
         }
         Ok(unit)
     }
@@ -158,6 +165,7 @@ impl<'a> Unit<'a> {
         &mut self,
         path: &[u8],
         text: Cow<'a, [u8]>,
+        form: FortranForm,
         parent: Option<(usize, Range<usize>)>,
     ) -> Result<std::vec::IntoIter<Statement>, Refusal> {
         self.bytes += text.len() + path.len();
@@ -172,8 +180,8 @@ impl<'a> Unit<'a> {
             Some(rest) => rest.to_vec().into(),
             None => text,
         };
-        let (lines, fields) = self.split(&text, Place::first_line(path));
-        let statements = self.join(&text, &fields);
+        let (lines, fields) = self.split(&text, Place::first_line(path, form));
+        let statements = self.join(&text, form, &fields);
         self.files.push(File {
             text,
             parent,
@@ -193,14 +201,15 @@ impl<'a> Unit<'a> {
             };
             place.line = place.line.saturating_add(1);
             let content = line.strip_suffix(b"\n").unwrap_or(line);
-            match lines::read(content, self.form, self.conditional) {
+            match lines::read(content, place.form, self.conditional) {
                 Line::Comment => {}
                 Line::Marker(number, name) => {
                     place.line = number;
                     place.name = name.map_or(place.name, Rc::from);
                 }
                 Line::Text(fields) => {
-                    if self.form.fixed {
+                    place.form = lines::form_after(content, &fields);
+                    if fields.form.fixed {
                         start.tab_width = MARGIN.saturating_sub(fields.body.start);
                     }
                     text_lines.push((offset..offset + line.len(), fields));
@@ -217,8 +226,8 @@ impl<'a> Unit<'a> {
         (starts, text_lines)
     }
 
-    fn join(&self, text: &[u8], lines: &[TextLine]) -> Vec<Statement> {
-        let mut normaliser = Normaliser::new(text, self.form, self.files.len());
+    fn join(&self, text: &[u8], form: FortranForm, lines: &[TextLine]) -> Vec<Statement> {
+        let mut normaliser = Normaliser::new(text, form, self.files.len());
         let is_code = |line: &TextLine| line.1.sentinel.is_none();
         let mut runs = lines.chunk_by(|a, b| is_code(a) == is_code(b)).peekable();
         while let Some(run) = runs.next() {

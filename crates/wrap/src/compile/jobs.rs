@@ -6,6 +6,7 @@ use std::path::Path;
 use rsinst_rewrite::Language;
 
 use super::Unit;
+use super::fortran::{Order, Search};
 use crate::compiler::Family;
 use crate::line::{self, Argument, Role};
 use crate::plan::Goal;
@@ -26,6 +27,9 @@ const CLANG_QUIETERS: &[&str] = &[
     "-Wno-reserved-identifier",
     "-fno-caret-diagnostics",
 ];
+
+/// The preprocessor's flags that a Fortran compiler may heed without it.
+const FORTRANS_OWN: &[&str] = &["-D", "-U", "-isystem", "-idirafter"];
 
 /// How a rewritten text is to be compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,11 +77,8 @@ impl Jobs<'_> {
                     | Role::PairedFile
             )
         });
-        // gfortran searches its own headers when it compiles, but not when it only preprocesses.
-        if let Some(folder) = &self.session.compiler.finclude
-            && self.unit.is_fortran()
-        {
-            words.extend(["-fintrinsic-modules-path".into(), folder.into()]);
+        if self.unit.is_fortran() {
+            words.extend(Search::of(*self).preprocessing_flags());
         }
         words.extend(extra.iter().chain(&["-E"]).map(Into::into));
         if self.session.compiler.has_syntax_check() {
@@ -161,23 +162,26 @@ impl Jobs<'_> {
     }
 
     fn rewritten_from(&self, source: OsString, how: Compilation, keep: fn(Role) -> bool) -> Job {
-        let mut words = Vec::new();
-        if self.unit.is_fortran() {
-            words.extend(["-I".into(), self.unit.source_folder().into()]);
+        let search = self.unit.is_fortran().then(|| Search::of(*self));
+        let mut words = Vec::from_iter(search.iter().flat_map(Search::leading_flags));
+        // The flags of GCC and LLVM that we add must come first. With others, the source keeps its place.
+        let mut source = Some(source);
+        let stays = !self.session.compiler.has_syntax_check();
+        for (index, argument) in self.session.line.arguments.iter().enumerate() {
+            if index == self.unit.index && stays {
+                words.extend(source.take());
+            } else if self.concerns_compiling(argument.role) && keep(argument.role) {
+                words.extend(self.for_rewritten(argument, how));
+            }
         }
-        let arguments = self.session.line.arguments.iter();
-        for argument in
-            arguments.filter(|flag| self.concerns_compiling(flag.role) && keep(flag.role))
-        {
-            words.extend(self.for_rewritten(argument, how));
-        }
+        words.extend(search.iter().flat_map(Search::trailing_flags));
         words.extend(self.additions(how));
-        words.push(source);
+        words.extend(source);
         Job {
             is_original: false,
             lent_folder: self
                 .lends_module_folder()
-                .then(|| self.unit.module_folder().into()),
+                .then(|| self.unit.module_folder()),
             ..self
                 .session
                 .users_job(self.ending_in_object(words, how.object))
@@ -187,13 +191,24 @@ impl Jobs<'_> {
     /// What becomes of one of the user's arguments.
     fn for_rewritten(&self, flag: &Argument, how: Compilation) -> Vec<OsString> {
         let prefixed = |prefix: &str| OsString::from_iter([prefix.as_ref(), &*flag.value]);
+        let order = self.unit.is_fortran().then(|| Search::of(*self).order);
         match flag.role {
             Role::Preprocessor | Role::Preprocess(_) if how.is_raw => flag.words.clone(),
+            // ifx itself reads macros, for `!DIR$ IF`, and searches these folders for modules.
+            Role::Preprocessor
+                if matches!(order, Some(Order::Intel | Order::Untested))
+                    && FORTRANS_OWN
+                        .iter()
+                        .any(|own| flag.is_preprocessor_flag(own)) =>
+            {
+                flag.words.clone()
+            }
             // The driver would call it unused, but the assembler's `.incbin` needs it.
             Role::IncludeFolder if self.family() == Family::Clang => {
                 vec!["-Xclang".into(), prefixed("-I")]
             }
-            Role::ModuleFolder if self.unit.is_fortran() => vec![prefixed("-I")],
+            Role::ModuleFolder if order == Some(Order::Untested) => vec![prefixed("-I")],
+            Role::ModuleFolder if order.is_some() => Vec::new(),
             Role::WarningIsError => vec![prefixed("-W")],
             Role::Operand
             | Role::Output
@@ -239,7 +254,7 @@ impl Jobs<'_> {
                 "-J"
             };
             let folder = if self.lends_module_folder() {
-                LENT_FOLDER.as_ref()
+                LENT_FOLDER.into()
             } else {
                 self.unit.module_folder()
             };

@@ -226,7 +226,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
         }
         if let Some(expected) = fortran::modules_not_used_within(&text.bytes) {
             let ran = session.runner.capture(job)?;
-            if !fortran::wrote_other_modules(unit.module_folder(), &expected) {
+            if !fortran::wrote_other_modules(&unit.module_folder(), &expected) {
                 return Ok(ran);
             }
         }

@@ -34,37 +34,20 @@ impl Text {
     /// Reads the source, through the preprocessor where that applies.
     pub fn of(jobs: Jobs) -> Result<Self> {
         let Jobs { session, unit } = jobs;
-        let is_flang = session.compiler.family == Family::Flang;
-        // Flang's `-E` reshapes the text, so it is used only where there are directives; and those
-        // flang obeys whatever the suffix.
-        let has_directives = || {
-            let source = read(unit.readable_source())?;
-            anyhow::Ok(
-                source
-                    .split(|&byte| byte == b'\n')
-                    .any(|line| line.trim_ascii_start().starts_with(b"#")),
-            )
-        };
-        let preprocess = if is_flang {
-            has_directives()?
-        } else {
-            unit.needs_preprocessing
-        };
-        let bytes = match (preprocess, is_flang) {
-            (true, true) => fortran::with_usual_markers(&preprocessed(jobs)?),
-            (true, false) => preprocessed(jobs)?,
-            (false, _) => read(unit.readable_source())?,
-        };
-        let mut include_folders = vec![unit.source_folder().to_owned()];
-        include_folders.extend(session.compiler.include_folders(&session.line));
         let name = if unit.is_piped() {
             b"<stdin>"
         } else {
             unit.source.value.as_bytes()
         };
+        let (bytes, is_preprocessed) = match unit.language {
+            Language::Fortran(form) => fortran::text(jobs, form, name)?,
+            _ if unit.needs_preprocessing => (preprocessed(jobs)?, true),
+            _ => (read(unit.readable_source())?, false),
+        };
+        let include_folders = fortran::Search::of(jobs).include_folders(unit.source.value.as_ref());
         Ok(Self {
             bytes: Arc::new(bytes),
-            is_raw: unit.needs_preprocessing && !preprocess,
+            is_raw: unit.needs_preprocessing && !is_preprocessed,
             name: name.to_vec(),
             files: Files {
                 names: FileNames::new(session),
@@ -108,7 +91,7 @@ impl Text {
     }
 }
 
-fn preprocessed(jobs: Jobs) -> Result<Vec<u8>> {
+pub fn preprocessed(jobs: Jobs) -> Result<Vec<u8>> {
     let run = |extra: &[&str]| {
         let ran = jobs.session.runner.capture(&jobs.preprocess(extra))?;
         if !ran.status.success() {

@@ -19,6 +19,8 @@ use crate::plan::{Goal, is_special_file};
 use crate::process::unwritable;
 use crate::session::Session;
 
+const MODULE_FOLDER: &str = "modules";
+
 pub struct Unit {
     /// The source's index among the arguments.
     pub index: usize,
@@ -72,7 +74,11 @@ impl Unit {
             session.runner.folder.join(format!("{index:06}")),
             home.len(),
         );
-        fs::create_dir_all(&folder).with_context(|| unwritable(&folder))?;
+        let deepest = match language {
+            Language::Fortran(_) => folder.join(MODULE_FOLDER),
+            _ => folder.clone(),
+        };
+        fs::create_dir_all(deepest).with_context(|| unwritable(&folder))?;
 
         let piped_copy = is_special_file(&source.value).then(|| folder.join("input"));
         if let Some(copy) = &piped_copy {
@@ -133,9 +139,10 @@ impl Unit {
         self.folder.join("preprocessed")
     }
 
-    /// Where the rewritten text's module files go; the original's are the ones that count.
-    pub fn module_folder(&self) -> &Path {
-        &self.folder
+    /// Where the rewritten text's module files go; the original's are the ones that count. The
+    /// text's own folder would be searched too early.
+    pub fn module_folder(&self) -> PathBuf {
+        self.folder.join(MODULE_FOLDER)
     }
 
     /// The rewritten source. Flang records its name, so there it is the original's.

@@ -1,7 +1,7 @@
 //! The compiler flags that matter to the wrapper, as a table. All others pass as they are.
 //!
-//! The spellings are GCC's and LLVM's, then Intel's, NVIDIA's and Cray's, which are untested. Those
-//! that would mean something else to GCC are in `vendors`.
+//! The spellings are GCC's and LLVM's, then Intel's, NVIDIA's and Cray's. Those that would mean
+//! something else to another compiler are in `dialect`.
 
 /// What an argument means to the wrapper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,17 @@ pub enum Role {
     DebugLines(bool),
     Backslash(bool),
     ModuleFolder,
+    /// A folder of the compiler's own modules.
+    IntrinsicFolder,
+    /// Neither the compiler's folders are searched, nor those of `CPATH`.
+    NoStandardFolders,
+    /// Source files are named relative to this folder.
+    WorkingFolder,
+    /// Intel's `-assume`, with a list of keywords.
+    Assumptions,
+    /// Whether the length of a Fortran text is passed right after it.
+    MixedLengths(bool),
+    OpenMpSimd(bool),
     WarningsAreErrors,
     /// `-Werror=NAME`, which also turns that warning on.
     WarningIsError,
@@ -74,9 +85,11 @@ pub enum Form {
     /// In the next word.
     Separate,
     Either,
+    /// In the next word, unless that is a flag or names an input.
+    Keyword,
 }
 
-use Form::{Bare, Either, Joined, Separate};
+use Form::{Bare, Either, Joined, Keyword, Separate};
 
 /// Roles and forms, each with its spellings between blanks.
 pub type Table = &'static [(Role, Form, &'static str)];
@@ -132,6 +145,11 @@ const TABLE: Table = &[
     (Role::Backslash(false), Bare, "-fno-backslash -Mbackslash"),
     (Role::ModuleFolder, Either, "-J"),
     (Role::ModuleFolder, Separate, "-module-dir -module"),
+    (Role::IntrinsicFolder, Separate, "-fintrinsic-modules-path"),
+    (Role::IntrinsicFolder, Joined, "-fintrinsic-modules-path="),
+    (Role::NoStandardFolders, Bare, "-nostdinc"),
+    (Role::OpenMpSimd(true), Bare, "-fopenmp-simd"),
+    (Role::OpenMpSimd(false), Bare, "-fno-openmp-simd"),
     (Role::WarningsAreErrors, Bare, "-Werror"),
     (Role::WarningIsError, Joined, "-Werror="),
     (Role::Report, Bare, "-v --verbose -H -Q -time -fstack-usage -fanalyzer -fmem-report -Winline \
@@ -172,7 +190,7 @@ const TABLE: Table = &[
     (Role::Relocatable, Bare, "-r"),
     (Role::NoDefaultLibraries, Bare, "-nostdlib -nodefaultlibs -nolibc"),
     (Role::Other, Separate, "-Xclang -Xflang -Xassembler -Xopenmp-target -mllvm -mmlir --param \
-        -B -h -dumpbase -dumpbase-ext -dumpdir -wrapper -fintrinsic-modules-path --config \
+        -B -h -dumpbase -dumpbase-ext -dumpdir -wrapper -fp-model --config \
         -resource-dir"),
 ];
 
@@ -188,7 +206,7 @@ impl Flag {
     /// Whether this word is the flag, with its value if that may be joined.
     pub fn fits(&self, word: &[u8]) -> bool {
         match self.form {
-            Bare | Separate => word == self.spelling.as_bytes(),
+            Bare | Separate | Keyword => word == self.spelling.as_bytes(),
             Joined | Either => word.starts_with(self.spelling.as_bytes()),
         }
     }
@@ -244,6 +262,6 @@ mod tests {
         assert_eq!(role("-Wp,-DX"), Some(Role::Preprocessor));
         assert_eq!(role("-openmp"), Some(Role::OpenMp(true)));
         assert_eq!(role("-oa.out"), Some(Role::Output));
-        assert_eq!(role("-fopenmp-simd"), None);
+        assert_eq!(role("-fopenmp-extensions"), None);
     }
 }

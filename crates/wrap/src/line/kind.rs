@@ -75,6 +75,24 @@ impl Kind {
             (named, _) => named.unwrap_or(Self::Foreign),
         }
     }
+
+    /// What Intel's Fortran drivers make of a file, where they differ. `is_forced` is their `-Tf`.
+    pub fn to_intel_fortran(file: &OsStr, is_forced: bool) -> Option<Self> {
+        let suffix = Path::new(file).extension().unwrap_or_default();
+        if is_forced || lists("i i90", suffix) {
+            let is_free = lists("f90 F90 i90", suffix);
+            return Some(source(Tongue::Fortran, false, !is_free));
+        }
+        lists("f95 f03 f08 f18 F95 F03 F08 F18", suffix).then_some(Self::LinkerInput)
+    }
+}
+
+/// Whether a word has the suffix of a source, an object or a library.
+pub fn names_input(word: &OsStr) -> bool {
+    let suffix = Path::new(word).extension().unwrap_or_default();
+    Kind::of(word, None) != Kind::LinkerInput
+        || lists("o a so lo la obj i90", suffix)
+        || word.to_string_lossy().contains(".so.")
 }
 
 impl SourceKind {

@@ -1,20 +1,21 @@
 //! A compiler's command line: words in, arguments with roles out, and back again.
 
+mod dialect;
 mod flags;
 mod kind;
 pub mod response_file;
 #[cfg(test)]
 mod tests;
-mod vendors;
+mod unknown;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+pub use dialect::Dialect;
 use flags::Form;
 pub use flags::Role;
 pub use kind::{Kind, SourceKind};
-pub use vendors::Dialect;
 
 use crate::driver::DriverName;
 
@@ -28,6 +29,8 @@ pub struct Argument {
     pub value: OsString,
     /// For an operand, the `-x` in force.
     pub language: Option<OsString>,
+    /// For an operand, what this compiler takes it for, where others would not.
+    own_kind: Option<Kind>,
 }
 
 impl Argument {
@@ -38,12 +41,19 @@ impl Argument {
             words: vec![value.clone()],
             value,
             language,
+            own_kind: None,
         }
     }
 
     /// What an operand is.
     pub fn kind(&self) -> Option<Kind> {
-        (self.role == Role::Operand).then(|| Kind::of(&self.value, self.language.as_deref()))
+        let usual = || Kind::of(&self.value, self.language.as_deref());
+        (self.role == Role::Operand).then(|| self.own_kind.unwrap_or_else(usual))
+    }
+
+    /// Whether it is this flag of the preprocessor, with a joined or a separate value.
+    pub fn is_preprocessor_flag(&self, spelling: &str) -> bool {
+        self.role == Role::Preprocessor && self.words[0].as_bytes().starts_with(spelling.as_bytes())
     }
 
     /// The words that the linker itself gets from `-Wl,` or `-Xlinker`.
@@ -74,10 +84,14 @@ impl CommandLine {
             arguments: Vec::new(),
             is_cut_short: false,
         };
-        let mut language = None;
+        let mut language: Option<OsString> = None;
         while let Some(first) = words.first() {
-            let follows_unknown = line.arguments.last().is_some_and(may_take_value);
-            let (role, count, joined) = classify(dialect, words, follows_unknown);
+            // After `-x`, a source may have any name.
+            let is_value = |flag| language.is_none() && unknown::takes(dialect, flag, first);
+            let (role, count, joined) = match line.arguments.last().is_some_and(is_value) {
+                true => (Role::Other, 1, 0),
+                false => classify(dialect, words),
+            };
             line.is_cut_short = count > words.len();
             let (taken, rest) = words.split_at(count.min(words.len()));
             words = rest;
@@ -88,8 +102,11 @@ impl CommandLine {
             if role == Role::Language {
                 language = Some(value.clone()).filter(|name| name != "none");
             }
+            let is_intels = role == Role::Operand && dialect == Dialect::IntelFortran;
+            let own_kind = || Kind::to_intel_fortran(&value, *first != value);
             line.arguments.push(Argument {
                 role,
+                own_kind: is_intels.then(own_kind).flatten(),
                 words: taken.to_vec(),
                 value,
                 language: language.clone().filter(|_| role == Role::Operand),
@@ -99,7 +116,7 @@ impl CommandLine {
     }
 
     /// Takes each would-be input of the linker that is no file for the value of a flag that the
-    /// table lacks, as in Intel's `-align array64byte`. So is the compiler in `nice /usr/bin/gcc`.
+    /// table lacks, such as the second of two. So is the compiler in `nice /usr/bin/gcc`.
     pub fn take_missing_inputs_as_values(&mut self) {
         for argument in &mut self.arguments {
             let word = &argument.value;
@@ -144,6 +161,18 @@ impl CommandLine {
         self.arguments.iter().rev().find_map(state)
     }
 
+    /// Whether the last `-assume` that names this keyword turns it on.
+    pub fn assumes(&self, keyword: &str) -> Option<bool> {
+        let lists = self.with_role(Role::Assumptions).rev();
+        lists
+            .flat_map(|flag| flag.value.as_bytes().rsplit(|&byte| byte == b','))
+            .find_map(|item| match item.strip_suffix(keyword.as_bytes())? {
+                b"" => Some(true),
+                b"no" => Some(false),
+                _ => None,
+            })
+    }
+
     /// Whether the linker itself gets one of these words.
     pub fn tells_linker(&self, words: &[&str]) -> bool {
         let mut given = self.arguments.iter().flat_map(Argument::linker_words);
@@ -168,12 +197,10 @@ pub fn render<'a>(arguments: impl IntoIterator<Item = &'a Argument>) -> Vec<OsSt
 }
 
 /// The first argument's role, its number of words, and where a joined value starts.
-fn classify(dialect: Dialect, words: &[OsString], follows_unknown: bool) -> (Role, usize, usize) {
+fn classify(dialect: Dialect, words: &[OsString]) -> (Role, usize, usize) {
     let word = words[0].as_bytes();
     if !word.starts_with(b"-") || word == b"-" {
-        // A file's name has a dot or a slash nearly always, and a setting hardly ever.
-        let is_value = follows_unknown && word != b"-" && !word.iter().any(|b| b"./".contains(b));
-        return (if is_value { Role::Other } else { Role::Operand }, 1, 0);
+        return (Role::Operand, 1, 0);
     }
     if let Some(found) = dialect.classify(words) {
         return found;
@@ -181,12 +208,15 @@ fn classify(dialect: Dialect, words: &[OsString], follows_unknown: bool) -> (Rol
     if let Some((role, count)) = classify_pair(word, words.get(1)) {
         return (role, count, word.len());
     }
-    let Some(flag) = dialect.find(word).or_else(|| flags::find(word)) else {
+    let Some(flag) = dialect.find(word) else {
         return (Role::Other, 1, word.len());
     };
     let joined = OsStr::from_bytes(&word[flag.spelling.len()..]);
     match flag.form {
         Form::Separate | Form::Either if joined.is_empty() => (flag.role, 2, word.len()),
+        Form::Keyword if words.get(1).is_some_and(|next| unknown::is_setting(next)) => {
+            (flag.role, 2, word.len())
+        }
         // Intel's `-xHost` and its kin choose a processor.
         _ if flag.role == Role::Language && joined != "none" && Kind::named(joined).is_none() => {
             (Role::Other, 1, word.len())
@@ -205,20 +235,8 @@ fn classify_pair(word: &[u8], next: Option<&OsString>) -> Option<(Role, usize)> 
         (b"-h", b"acc") => (Role::OpenAcc(true), 2),
         (b"-f", b"fixed") => (Role::FixedForm(true), 2),
         (b"-f", b"free") => (Role::FixedForm(false), 2),
-        (b"-extend-source", b"72" | b"80" | b"132") => (Role::FixedLineLength, 2),
         // Cray's list of messages to hold back, which must not pass for GCC's `-M`.
         (b"-M", list) if list.iter().all(|byte| b"0123456789,".contains(byte)) => (Role::Other, 2),
         _ => return None,
     })
-}
-
-/// Whether this is an unknown flag, and not of a family whose values are always joined.
-fn may_take_value(argument: &Argument) -> bool {
-    let [word] = &argument.words[..] else {
-        return false;
-    };
-    let word = word.as_bytes();
-    argument.role == Role::Other
-        && matches!(word, [b'-', family, ..] if !b"OWfgm".contains(family))
-        && !word.contains(&b'=')
 }

@@ -40,7 +40,31 @@ fn values_are_not_operands() {
         ["a.c"]
     );
     assert_eq!(names("-Xclang -include -Xclang p.h a.c"), ["a.c"]);
-    assert_eq!(names("-check bounds -O2 main a.f90"), ["main", "a.f90"]);
+    assert_eq!(names("-check bounds -pipe main a.f90"), ["main", "a.f90"]);
+    assert_eq!(names("-fconfig site/my.cfg -Xtool b.c a.c"), ["a.c"]);
+    let known = parse_in(Dialect::Gnu, "-O2 main -Wall my.ld");
+    assert_eq!(operands(&known).len(), 2);
+}
+
+#[test]
+fn an_input_after_an_unknown_flag_leaves_a_doubt_unless_it_is_the_only_one() {
+    let doubts = |dialect, line| parse_in(dialect, line).doubt(dialect).is_some();
+    assert!(doubts(Dialect::Common, "-qheader b.c -c a.c"));
+    assert!(doubts(Dialect::Common, "a.c -qwhole libb.a"));
+    assert!(!doubts(Dialect::Common, "-c -qstrict a.c"));
+    assert!(!doubts(Dialect::Common, "-O2 a.c -fPIC b.c -r8 c.f -w d.o"));
+    assert!(!doubts(Dialect::IntelFortran, "-zero a.f b.f"));
+    assert!(doubts(Dialect::Llvm, "@/dev/null a.c"));
+}
+
+#[test]
+fn the_last_assumption_counts() {
+    let line = "-assume nobscc,source_include -assume byterecl,bscc,nosource_include";
+    let line = parse_in(Dialect::IntelFortran, line);
+    assert_eq!(
+        ["bscc", "source_include", "cc_omp"].map(|keyword| line.assumes(keyword)),
+        [Some(true), Some(false), None]
+    );
 }
 
 #[test]
@@ -91,7 +115,7 @@ fn parse_in(dialect: Dialect, line: &str) -> CommandLine {
 
 #[test]
 fn vendors_flags_have_their_own_meaning_and_take_their_values() {
-    use Dialect::{CrayFortran, IntelOrNvidia};
+    use Dialect::{CrayFortran, Gnu, IntelFortran, IntelOrNvidia, Llvm};
     for (dialect, flag, role) in [
         (CrayFortran, "-Oomp", Role::OpenMp(true)),
         (CrayFortran, "-h omp,acc", Role::OpenMp(true)),
@@ -111,12 +135,19 @@ fn vendors_flags_have_their_own_meaning_and_take_their_values() {
             "-Werror all-warnings",
             Role::WarningsAreErrors,
         ),
-        (
-            IntelOrNvidia,
-            "-assume byterecl,bscc",
-            Role::Backslash(true),
-        ),
-        (IntelOrNvidia, "-onetrip", Role::Other),
+        (IntelFortran, "-assume byterecl,bscc", Role::Assumptions),
+        (IntelFortran, "-onetrip", Role::Other),
+        (IntelFortran, "-u", Role::Other),
+        (IntelFortran, "-C", Role::Other),
+        (IntelFortran, "-Jmodules", Role::Other),
+        (IntelFortran, "-ffixed-form", Role::Other),
+        (IntelFortran, "-warn", Role::Other),
+        (IntelFortran, "-arch SSE4.2", Role::Other),
+        (IntelFortran, "-extend_source", Role::FixedLineLength),
+        (IntelFortran, "-show nomap", Role::Report),
+        (Gnu, "-free", Role::Other),
+        (Gnu, "-u b.c", Role::LinkOnly),
+        (Llvm, "-Xopenmp-target=nvptx64 -c", Role::Other),
         (IntelOrNvidia, "-rc site/my.rc", Role::Other),
     ] {
         let line = parse_in(dialect, &format!("{flag} a.f90"));
@@ -126,7 +157,8 @@ fn vendors_flags_have_their_own_meaning_and_take_their_values() {
     for (dialect, flag) in [
         (CrayFortran, "-N80"),
         (CrayFortran, "-N 80"),
-        (IntelOrNvidia, "-80"),
+        (IntelFortran, "-80"),
+        (IntelFortran, "-extend_source 80"),
     ] {
         let line = parse_in(dialect, flag);
         assert_eq!(
@@ -163,7 +195,11 @@ fn response_files_nest_and_cannot_loop() {
 /// Known flags, whole, cut or extended, among file names and arbitrary bytes.
 fn word() -> impl Strategy<Value = OsString> {
     let bytes = || prop::collection::vec(1..=u8::MAX, 0..8);
-    let flag = || prop::sample::select(flags::spellings());
+    let own = Dialect::ALL
+        .into_iter()
+        .flat_map(|dialect| flags::rows(dialect.table()));
+    let spellings = Vec::from_iter(own.map(|flag| flag.spelling).chain(flags::spellings()));
+    let flag = || prop::sample::select(spellings.clone());
     let others = vec![
         "a.c",
         "b.F90",
@@ -205,7 +241,7 @@ proptest! {
 
     #[test]
     fn any_line_survives_parsing_and_printing(words in words()) {
-        for dialect in [Dialect::Common, Dialect::IntelOrNvidia, Dialect::CrayFortran] {
+        for dialect in Dialect::ALL {
             let line = CommandLine::parse_in(dialect, &words);
             let printed = line.arguments.iter().flat_map(|argument| argument.words.clone());
             prop_assert_eq!(&Vec::from_iter(printed), &words);

@@ -6,13 +6,16 @@ mod rewriting;
 mod selection;
 
 use super::unit::Unit;
-use crate::{FortranForm, Functions, Language, Options, Rewritten, Source};
+use crate::{FormDirectives, FortranForm, Functions, Language, Options, Rewritten, Source};
 
 const FREE: FortranForm = FortranForm {
     fixed: false,
     line_length: Some(132),
     debug_lines: false,
     backslash: false,
+    conditional_lines: None,
+    directives: FormDirectives::Ignored,
+    other_line_length: None,
 };
 const FIXED: FortranForm = FortranForm {
     fixed: true,
@@ -39,7 +42,7 @@ fn rewrite(text: &str, options: &Options) -> Rewritten {
 
 /// Each statement's line, and its label, sentinel and normalised text.
 fn numbered_statements(text: &[u8], form: FortranForm) -> Vec<(u32, String)> {
-    let unit = Unit::read(source(text), form, true, &()).unwrap();
+    let unit = Unit::read(source(text), form, true, &mut |_, _| None).unwrap();
     let describe = |(index, statement): (usize, &super::normalise::Statement)| {
         let label = statement.label.map(|label| format!("{label} "));
         let mark = label.or(statement.sentinel.map(|_| "!".into()));

@@ -1,47 +1,62 @@
 //! What compiling a rewritten Fortran text needs to know: source form, modules, line markers.
 
+mod branches;
+mod reading;
+mod search;
+
 use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 
-use rsinst_rewrite::FortranForm;
+pub use reading::text;
+use rsinst_rewrite::{FormDirectives, FortranForm};
+pub use search::{Order, Search};
 
 use super::directives::{BYTE_ORDER_MARK, marker};
 use crate::compiler::Family;
-use crate::line::{Argument, Role, SourceKind};
+use crate::line::{Dialect, Role, SourceKind};
 use crate::session::Session;
+
+const CARD_COLUMNS: usize = 72;
 
 pub fn form(session: &Session, kind: SourceKind) -> FortranForm {
     let (line, compiler) = (&session.line, &session.compiler);
-    let by_flag = |flag: &Argument| match flag.role {
-        // To GCC, Intel's `-free` is an optimisation.
-        Role::FixedForm(_) if compiler.family == Family::Gnu && flag.words[0] == "-free" => None,
-        Role::FixedForm(fixed) => Some(fixed),
-        _ => None,
+    let fixed = line.switch(Role::FixedForm).unwrap_or(kind.fixed_form);
+    let directives = match compiler.family {
+        Family::Flang | Family::CrayFortran => FormDirectives::Cray,
+        _ if compiler.dialect() == Dialect::IntelFortran => FormDirectives::Intel,
+        _ => FormDirectives::Ignored,
     };
-    let fixed = line
-        .arguments
-        .iter()
-        .rev()
-        .find_map(by_flag)
-        .unwrap_or(kind.fixed_form);
+    // `-fopenmp-simd` makes gfortran read `!$` lines.
+    let has_simd = compiler.family == Family::Gnu && line.switch(Role::OpenMpSimd) == Some(true);
+    FortranForm {
+        fixed,
+        line_length: line_length(session, fixed),
+        debug_lines: line.switch(Role::DebugLines).unwrap_or(false),
+        backslash: (line.assumes("bscc").or(line.switch(Role::Backslash))).unwrap_or(false),
+        conditional_lines: line.assumes("cc_omp").or(has_simd.then_some(true)),
+        directives,
+        other_line_length: match directives {
+            // For a source in free form, ifx ignores `-extend-source`.
+            FormDirectives::Intel if !fixed => Some(CARD_COLUMNS),
+            _ => line_length(session, !fixed),
+        },
+    }
+}
+
+fn line_length(session: &Session, fixed: bool) -> Option<usize> {
+    let (line, compiler) = (&session.line, &session.compiler);
     let (role, default) = match compiler.family {
-        _ if fixed => (Role::FixedLineLength, Some(72)),
+        _ if fixed => (Role::FixedLineLength, Some(CARD_COLUMNS)),
         Family::Gnu if compiler.major_version < 14 => (Role::FreeLineLength, Some(132)),
         _ => (Role::FreeLineLength, None),
     };
-    let length = |value: &OsStr| match value.to_str()? {
-        // The vendors' flags without a number all mean this.
-        "" => Some(132),
-        number => number.parse().ok().filter(|&columns| columns > 0),
-    };
     let given = line.value(role).or(compiler.added.value(role));
-    FortranForm {
-        fixed,
-        line_length: given.map_or(default, length),
-        debug_lines: line.switch(Role::DebugLines).unwrap_or(false),
-        backslash: line.switch(Role::Backslash).unwrap_or(false),
+    match given.and_then(|value| value.to_str()) {
+        // The vendors' flags without a number all mean this.
+        Some("") => Some(132),
+        Some("none" | "0") => None,
+        given => given.and_then(|number| number.parse().ok()).or(default),
     }
 }
 
