@@ -1,6 +1,8 @@
 //! The efficiencies of the POP centre of excellence. Serialisation and transfer efficiency need the
 //! wait states of a trace.
 
+use rsinst_model::StandardMetric;
+
 use crate::waits::State;
 use crate::{Measure, Summary, ratio, sum};
 
@@ -52,7 +54,9 @@ pub struct Network {
 fn transfer_times(summary: &Summary) -> Option<Vec<f64>> {
     summary.metric(State::LateSender.name())?.value?;
     let waits = State::ALL.iter().filter(|state| state.is_mpi());
-    let others = waits.map(|state| state.name()).chain(["mpi_io"]);
+    let others = waits
+        .map(|state| state.name())
+        .chain([StandardMetric::MpiIo.name()]);
     let mut times: Vec<_> = summary.shares.iter().map(|shares| shares.mpi).collect();
     for measure in others.filter_map(|name| Measure::named(summary, name)) {
         for (time, other) in times.iter_mut().zip(measure.by_location(None)) {

@@ -2,44 +2,34 @@
 //!
 //! [`Summary::of`] makes the sums that every report starts from.
 
-mod breakdown;
 mod compare;
 mod crowding;
 mod efficiency;
 mod findings;
 pub mod hierarchy;
-mod idle;
-mod imbalance;
-mod measure;
-mod metrics;
+pub mod metrics;
 mod places;
-mod remap;
 pub mod resources;
 pub mod sanity;
 mod scaling;
 pub mod score;
 mod spread;
 mod standing;
-mod summary;
-mod totals;
 pub mod units;
 pub mod waits;
 
-pub use breakdown::{Amount, Breakdown};
 pub use compare::{Aligner, Change, Comparison, Digest, Estimate, PathChange, Size};
 pub use crowding::{Crowd, worst_crowd};
 pub use efficiency::{Efficiencies, Efficiency, Network};
 pub use findings::{Finding, FindingKind, findings};
-pub use idle::Idle;
-pub use measure::Measure;
-pub use metrics::MetricTotal;
+pub use metrics::{
+    Activity, Amount, Breakdown, Idle, Measure, MetricTotal, Selection, Shares, Summary, Totals,
+    remapped,
+};
 pub use places::{Places, source_of};
-pub use remap::remapped;
 pub use scaling::{ScalingStep, scaling};
 pub use spread::Spread;
 pub use standing::{Standing, ThreadRef, standings};
-pub use summary::{Shares, Summary};
-pub use totals::Totals;
 
 /// A sum whose empty value is 0. That of `Iterator::sum` is −0, which prints with its sign.
 pub fn sum(values: impl IntoIterator<Item = f64>) -> f64 {

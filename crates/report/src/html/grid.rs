@@ -127,7 +127,7 @@ impl<'a> GridBuilder<'a> {
     fn census(&self) -> (Census, usize) {
         let mut seen = vec![Vec::new(); self.breakdown.part_count()];
         let mut census = Census::default();
-        for process in self.processes {
+        for process in 0..self.processes.len() {
             self.breakdown.visit(process, |amount| {
                 let paths = &mut seen[amount.part];
                 paths.resize(self.numbering.paths.len() + 1, false);
@@ -178,7 +178,7 @@ impl<'a> GridBuilder<'a> {
         for start in (0..self.processes.len()).step_by(grouping.processes) {
             let members = start..self.processes.len().min(start + grouping.processes);
             for index in members.clone() {
-                self.breakdown.visit(&self.processes[index], |amount| {
+                self.breakdown.visit(index, |amount| {
                     let column = self.numbers[index][amount.thread] / grouping.threads;
                     gatherers[amount.part].add(column, path_of(&amount), amount.value);
                 });
@@ -264,6 +264,7 @@ impl Gatherer {
     fn flush(&mut self, first_column: usize) {
         for (totals, column) in self.totals.drain(..).zip(first_column..) {
             let mut totals = Vec::from_iter(totals);
+            totals.retain(|&(_, total)| total != 0.0 || self.aggregation != Aggregation::Sum);
             totals.sort_unstable_by_key(|&(path, _)| path);
             if !totals.is_empty() {
                 self.series.runs.extend([column, totals.len()]);

@@ -19,12 +19,13 @@ pub struct Idle {
     pub by_path: Vec<f64>,
     /// For each location. A seat's time goes to its first worker.
     pub by_location: Vec<f64>,
-    /// For each location: the part spent while the master was in a parallel region.
-    pub limited_by_location: Vec<f64>,
     /// For each location: the index in its process of the first thread that had its seat.
     pub seats: Vec<usize>,
     /// For each location: whether it is a worker of an outermost team.
     pub is_worker: Vec<bool>,
+    /// For each location that is charged: its master's location, and the time that it missed in
+    /// each parallel region.
+    pub(super) charges: BTreeMap<usize, (usize, Vec<(PathId, f64)>)>,
 }
 
 /// For each call path, the outermost parallel region that holds it or that it is.
@@ -38,11 +39,23 @@ pub fn enclosing_parallel(profile: &Profile) -> Vec<Option<PathId>> {
     enclosing
 }
 
+/// What every seat is charged: the master's time on each call path outside parallel regions.
+pub fn serial_times(
+    master: &Location,
+    enclosing: &[Option<PathId>],
+) -> impl Iterator<Item = (PathId, f64)> {
+    let outside = master
+        .cells
+        .iter()
+        .filter(|cell| enclosing[cell.path.index()].is_none());
+    outside.map(|cell| (cell.path, cell.time))
+}
+
 /// A master with its workers, and the rule by which they are charged.
-pub(crate) struct Team<'a> {
+struct Team<'a> {
     /// The indices in `Process::threads` of each seat's workers. The first of them is charged.
-    pub seats: Vec<Vec<usize>>,
-    master: &'a Location,
+    seats: Vec<Vec<usize>>,
+    master: usize,
     threads: &'a [Location],
     enclosing: &'a [Option<PathId>],
     /// The master's time in each outermost parallel region.
@@ -51,7 +64,7 @@ pub(crate) struct Team<'a> {
 
 impl<'a> Team<'a> {
     /// The outermost teams of a process. `enclosing` comes from [`enclosing_parallel`].
-    pub fn all(process: &'a Process, enclosing: &'a [Option<PathId>]) -> Vec<Self> {
+    fn all(process: &'a Process, enclosing: &'a [Option<PathId>]) -> Vec<Self> {
         let mut teams = BTreeMap::<usize, BTreeMap<_, Vec<usize>>>::new();
         for (index, thread) in process.threads.iter().enumerate() {
             let Some(master) = thread.master else {
@@ -67,7 +80,7 @@ impl<'a> Team<'a> {
         }
         let teams = teams.into_iter().map(|(master, seats)| Self {
             seats: seats.into_values().collect(),
-            master: &process.threads[master],
+            master,
             threads: &process.threads,
             enclosing,
             in_parallel: time_in_parallel([&process.threads[master]], enclosing),
@@ -75,15 +88,8 @@ impl<'a> Team<'a> {
         teams.collect()
     }
 
-    /// What every seat is charged: the master's time on each call path outside parallel regions.
-    pub fn serial(&self) -> impl Iterator<Item = (PathId, f64)> {
-        let cells = self.master.cells.iter();
-        let outside = cells.filter(|cell| self.enclosing[cell.path.index()].is_none());
-        outside.map(|cell| (cell.path, cell.time))
-    }
-
-    /// What one seat is charged besides: the master's time that it missed in each parallel region.
-    pub fn missed(&self, seat: &[usize]) -> impl Iterator<Item = (PathId, f64)> {
+    /// The master's time that a seat missed in each parallel region.
+    fn missed(&self, seat: &[usize]) -> impl Iterator<Item = (PathId, f64)> {
         let workers = seat.iter().map(|&worker| &self.threads[worker]);
         let present = time_in_parallel(workers, self.enclosing);
         let regions = self.in_parallel.iter();
@@ -95,7 +101,7 @@ impl<'a> Team<'a> {
 
 impl Idle {
     /// `enclosing` comes from [`enclosing_parallel`]. Without `charge`, all times are zero.
-    pub(crate) fn of(profile: &Profile, enclosing: &[Option<PathId>], charge: bool) -> Self {
+    pub(super) fn of(profile: &Profile, enclosing: &[Option<PathId>], charge: bool) -> Self {
         let mut idle = Self {
             by_path: vec![0.0; profile.tree.len()],
             ..Self::default()
@@ -104,7 +110,6 @@ impl Idle {
             let first = idle.seats.len();
             idle.seats.extend(0..process.threads.len());
             idle.by_location.resize(idle.seats.len(), 0.0);
-            idle.limited_by_location.resize(idle.seats.len(), 0.0);
             idle.is_worker.resize(idle.seats.len(), false);
             for team in Team::all(process, enclosing) {
                 for seat in &team.seats {
@@ -132,17 +137,19 @@ impl Idle {
 
     fn charge(&mut self, team: &Team, first_location: usize) {
         let mut serial = 0.0;
-        for (path, time) in team.serial() {
+        for (path, time) in serial_times(&team.threads[team.master], team.enclosing) {
             serial += time;
             self.by_path[path.index()] += time * team.seats.len() as f64;
         }
         for seat in &team.seats {
             let location = first_location + seat[0];
-            for (region, time) in team.missed(seat) {
+            let missed = Vec::from_iter(team.missed(seat));
+            for &(region, time) in &missed {
                 self.by_path[region.index()] += time;
-                self.limited_by_location[location] += time;
             }
-            self.by_location[location] = serial + self.limited_by_location[location];
+            self.by_location[location] = serial + crate::sum(missed.iter().map(|&(_, time)| time));
+            self.charges
+                .insert(location, (first_location + team.master, missed));
         }
     }
 }

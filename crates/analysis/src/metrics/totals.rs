@@ -17,6 +17,8 @@ pub struct Totals {
     pub max: f64,
     /// Exclusive values of the profile's other metrics.
     pub values: BTreeMap<MetricId, f64>,
+    /// Of a call path: how many threads took it.
+    pub(super) threads: usize,
     /// Whether anything was recorded in it or below it.
     pub used: bool,
 }
@@ -30,6 +32,7 @@ impl Default for Totals {
             min: f64::INFINITY,
             max: 0.0,
             values: BTreeMap::new(),
+            threads: 0,
             used: false,
         }
     }
@@ -67,7 +70,9 @@ pub fn of_paths(profile: &Profile) -> Vec<Totals> {
     let mut paths = vec![Totals::default(); profile.tree.len()];
     for location in profile.locations() {
         for cell in &location.cells {
-            paths[cell.path.index()].add_visits(cell.visits, cell.time, cell.min, cell.max);
+            let totals = &mut paths[cell.path.index()];
+            totals.add_visits(cell.visits, cell.time, cell.min, cell.max);
+            totals.threads += 1;
         }
         for value in &location.values {
             if let Some(path) = value.path {
