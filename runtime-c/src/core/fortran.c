@@ -8,7 +8,7 @@ struct region *rsinst_register_fortran(const char *record)
     return rsinst_may_add() && rsinst_measuring() ? rsinst_region_named(record) : NULL;
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_fenter, const uint64_t *key, const char *record)
+FORTRAN_SUBROUTINE(link_with_rsinst_fenter, LINK_WITH_RSINST_FENTER, const uint64_t *key, const char *record)
 {
     struct region *region = rsinst_fortran_region(key, record);
     if (!region || !rsinst_gate_is_open(region))
@@ -32,7 +32,7 @@ static __attribute__((noinline)) void exit_elsewhere(const struct region *region
         link_with_rsinst_exit(node);
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_fexit, const uint64_t *key)
+FORTRAN_SUBROUTINE(link_with_rsinst_fexit, LINK_WITH_RSINST_FEXIT, const uint64_t *key)
 {
     const struct region *region = rsinst_known_region(key);
     struct thread *thread = rsinst_self;

@@ -6,12 +6,15 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Defines a subroutine under each name that Fortran compilers and their flags may give it. The lengths of character
- * arguments, which follow the others, are not needed. */
-#define FORTRAN_SUBROUTINE(name, ...)                                                                                  \
+/* Defines a subroutine under each name that Fortran compilers and their flags may give it, in lower case and in
+ * capitals. The lengths of character arguments, which follow the others, are not needed. */
+#define FORTRAN_SUBROUTINE(name, NAME, ...)                                                                            \
     void name(__VA_ARGS__);                                                                                            \
     void name##_(__VA_ARGS__) __attribute__((alias(#name)));                                                           \
     void name##__(__VA_ARGS__) __attribute__((alias(#name)));                                                          \
+    void NAME(__VA_ARGS__) __attribute__((alias(#name)));                                                              \
+    void NAME##_(__VA_ARGS__) __attribute__((alias(#name)));                                                           \
+    void NAME##__(__VA_ARGS__) __attribute__((alias(#name)));                                                          \
     void name(__VA_ARGS__)
 
 struct region *rsinst_register_fortran(const char *record);

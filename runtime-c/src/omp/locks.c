@@ -16,15 +16,15 @@ void link_with_rsinst_releasing(const void *lock)
 }
 
 /* Simple and nestable locks may differ in kind, and a Fortran external takes only one. */
-#define FORTRAN_ENTRIES(suffix)                                                                                        \
-    FORTRAN_SUBROUTINE(link_with_rsinst_fgot##suffix, const void *lock)                                                \
+#define FORTRAN_ENTRIES(suffix, SUFFIX)                                                                                \
+    FORTRAN_SUBROUTINE(link_with_rsinst_fgot##suffix, LINK_WITH_RSINST_FGOT##SUFFIX, const void *lock)                 \
     {                                                                                                                  \
         rsinst_trace_acquire(lock);                                                                                    \
     }                                                                                                                  \
-    FORTRAN_SUBROUTINE(link_with_rsinst_fgiving##suffix, const void *lock)                                             \
+    FORTRAN_SUBROUTINE(link_with_rsinst_fgiving##suffix, LINK_WITH_RSINST_FGIVING##SUFFIX, const void *lock)           \
     {                                                                                                                  \
         rsinst_trace_release(lock);                                                                                    \
     }
 
-FORTRAN_ENTRIES()
-FORTRAN_ENTRIES(_nest)
+FORTRAN_ENTRIES(, )
+FORTRAN_ENTRIES(_nest, _NEST)

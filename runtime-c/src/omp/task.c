@@ -128,17 +128,17 @@ void link_with_rsinst_task_resume(rsinst_site *site)
     begin_task(rsinst_region_at(site), true);
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_ftask, const uint64_t *key, const char *record)
+FORTRAN_SUBROUTINE(link_with_rsinst_ftask, LINK_WITH_RSINST_FTASK, const uint64_t *key, const char *record)
 {
     begin_task(rsinst_fortran_region(key, record), false);
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_ftask_end, const uint64_t *key)
+FORTRAN_SUBROUTINE(link_with_rsinst_ftask_end, LINK_WITH_RSINST_FTASK_END, const uint64_t *key)
 {
     end_task_of(rsinst_known_region(key));
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_ftask_resume, const uint64_t *key)
+FORTRAN_SUBROUTINE(link_with_rsinst_ftask_resume, LINK_WITH_RSINST_FTASK_RESUME, const uint64_t *key)
 {
     begin_task(rsinst_known_region(key), true);
 }

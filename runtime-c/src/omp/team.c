@@ -173,25 +173,25 @@ void link_with_rsinst_join(struct team *team)
     thread->suspension_count = team->suspension_count;
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_ffork, struct team **team, const uint64_t *key, const char *record,
-                   const uint64_t *barrier_key, const char *barrier_record, const uint64_t *work_key,
-                   const char *work_record)
+FORTRAN_SUBROUTINE(link_with_rsinst_ffork, LINK_WITH_RSINST_FFORK, struct team **team, const uint64_t *key,
+                   const char *record, const uint64_t *barrier_key, const char *barrier_record,
+                   const uint64_t *work_key, const char *work_record)
 {
     *team = fork_team(rsinst_fortran_region(key, record), rsinst_fortran_region(barrier_key, barrier_record),
                       *work_key ? rsinst_fortran_region(work_key, work_record) : NULL);
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_fbegin, struct team **team)
+FORTRAN_SUBROUTINE(link_with_rsinst_fbegin, LINK_WITH_RSINST_FBEGIN, struct team **team)
 {
     link_with_rsinst_begin(*team);
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_farrive, struct team **team)
+FORTRAN_SUBROUTINE(link_with_rsinst_farrive, LINK_WITH_RSINST_FARRIVE, struct team **team)
 {
     link_with_rsinst_arrive(*team);
 }
 
-FORTRAN_SUBROUTINE(link_with_rsinst_fjoin, struct team **team)
+FORTRAN_SUBROUTINE(link_with_rsinst_fjoin, LINK_WITH_RSINST_FJOIN, struct team **team)
 {
     link_with_rsinst_join(*team);
 }
