@@ -43,12 +43,31 @@ void rsinst_add_bytes_in(struct rsinst_node *call, rsinst_site *metric, uint64_t
 /* Counts one message from this thread to a rank of MPI_COMM_WORLD, or to -1 for a process outside it. */
 void rsinst_add_message(int rank, uint64_t bytes);
 
+/* A ledger takes figures that become known after a visit has ended, such as a kernel's time on a device. They count for
+ * the thread that opened the ledger. Any thread may write to it, but only one at a time. May return null. */
+struct rsinst_ledger *rsinst_open_ledger(void);
+
+/* Counts an untimed visit of a region below a node of that thread, or at the top if `parent` is null. May return null.
+ */
+struct rsinst_node *rsinst_ledger_visit(struct rsinst_ledger *ledger, struct rsinst_node *parent, rsinst_site *site);
+void rsinst_ledger_add_uint64(struct rsinst_ledger *ledger, struct rsinst_node *node, rsinst_site *metric,
+                              uint64_t value);
+void rsinst_ledger_add_double(struct rsinst_ledger *ledger, struct rsinst_node *node, rsinst_site *metric,
+                              double value);
+
 /* Record the start and the end of MPI in this process. */
 void rsinst_mpi_started(int rank, int size);
 void rsinst_mpi_finalized(void);
 
 /* Stores a note about the process (spec/profile-format.md). */
 void rsinst_note(const char *key, const char *value);
+
+/* WARN(strings...) prints the one warning of a process and its forked children, and notes all in the image. */
+void rsinst_warn_all(const char *const *strings);
+#define WARN(...) rsinst_warn_all((const char *const[]){__VA_ARGS__, NULL})
+
+/* The value of an environment variable, or else its preset; null if it is unset or empty. */
+const char *rsinst_variable(const char *name);
 
 /* Whether this process is measured. Starts the measurement if nothing else has yet. */
 bool rsinst_measuring(void);
@@ -63,6 +82,9 @@ void *rsinst_shared(const char *name, size_t size);
  * Equal arguments give the same region. */
 rsinst_site rsinst_define(const char *kind, const char *role, const char *short_name, const char *name,
                           const char *file, unsigned line);
+
+/* The same for a name of any length, which rsinst_define would cut. Not for signal handlers. */
+rsinst_site rsinst_define_whole(const char *kind, const char *role, const char *name);
 
 #pragma GCC visibility pop
 

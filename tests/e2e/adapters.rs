@@ -258,12 +258,9 @@ fn what_is_missing_or_unsupported_is_refused_before_the_start() {
             "apt install pocl-opencl-icd",
         ),
         ("rsinst run -e GA", "libglobalarrays-dev"),
-        ("rsinst run -cuda", "not supported yet"),
-        ("rsinst run -cupti", "not supported yet"),
-        ("rsinst run -e gpu=nvidia", "not supported yet"),
         ("rsinst run -e gpu=amd", "not supported yet"),
         ("rsinst run -e gpu=level0", "not supported yet"),
-        ("rsinst -cuda", "not supported yet"),
+        ("rsinst -hip", "not supported yet"),
     ] {
         let output = scratch.attempt(&format!("{line} touch started"));
         assert!(text(&output.stderr).contains(part), "{line}: {output:?}");
@@ -272,38 +269,15 @@ fn what_is_missing_or_unsupported_is_refused_before_the_start() {
 }
 
 #[test]
-fn nvcc_gets_rsinst_before_its_host_compiler_except_for_what_it_generates() {
-    let scratch = Scratch::new();
-    // The commands that nvcc 12.6 gives its host compiler, in short.
-    let nvcc = "#!/bin/sh -e\ncp kernel.cu tmp.cudafe1.cpp\n\
-        ${2:-gcc} -c tmp.cudafe1.cpp && ${2:-gcc} -c host.c && ${2:-g++} tmp.cudafe1.o host.o";
-    scratch.write("nvcc", nvcc).run("chmod +x nvcc");
-    scratch.write("kernel.cu", "extern \"C\" int launch() { return 0; }");
-    scratch.write(
-        "host.c",
-        "int launch(void);\nint main(void) { return launch(); }",
-    );
-    for flags in ["", "-ccbin gcc"] {
-        let notes = scratch.run(&format!(
-            "rsinst -functions=all ./nvcc {flags} kernel.cu 2>&1 && ./a.out"
-        ));
-        assert!(
-            notes.contains("kernel.cu: compiled without probes"),
-            "{notes}"
-        );
-        let report = scratch.report();
-        assert_eq!((report.visits("main"), report.visits("launch")), (1, 0));
-    }
-}
-
-#[test]
 fn the_doctor_and_the_list_of_events_agree_on_the_adapters() {
     let scratch = Scratch::new();
     let list = scratch.run("rsinst run -L");
     let table = &list[list.find("Adapters").unwrap()..];
-    assert!(!table.contains("missing"), "{table}");
+    // The tests need no GPU.
+    let mut rows = table.lines().filter(|row| !row.contains(" CUDA "));
+    assert!(!rows.any(|row| row.contains("missing")), "{table}");
     assert!(
-        table.contains("ready    OpenCL") && table.contains("no       CUDA"),
+        table.contains("ready    OpenCL") && table.contains("no       AMD"),
         "{table}"
     );
 
@@ -313,5 +287,5 @@ fn the_doctor_and_the_list_of_events_agree_on_the_adapters() {
         doctor.contains("missing  OpenCL") && doctor.contains("pocl-opencl-icd"),
         "{doctor}"
     );
-    assert!(doctor.contains("no       CUDA"), "{doctor}");
+    assert!(doctor.contains("no       AMD"), "{doctor}");
 }

@@ -3,5 +3,6 @@
 
 mod build_systems;
 mod cases;
+mod cuda;
 mod python;
 mod support;

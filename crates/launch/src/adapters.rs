@@ -47,7 +47,7 @@ pub fn add_folder(plan: &mut Plan, value: &OsStr) -> Result<()> {
 }
 
 /// Whether the command line has this event, in whichever spelling.
-fn names(plan: &Plan, event: &str) -> bool {
+pub fn names(plan: &Plan, event: &str) -> bool {
     let mut choices = plan.request.choices.iter();
     events::find(event).is_some_and(|row| choices.any(|choice| choice.row.names == row.names))
 }

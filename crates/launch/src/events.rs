@@ -6,7 +6,7 @@ use crate::sampling;
 /// What is measured when the command line names no event.
 pub const DEFAULT: &str = "CPUTIME";
 
-pub const NO_GPU: &str = "CUDA, AMD and Level Zero devices are not supported yet";
+pub const NO_GPU: &str = "AMD's and Intel's GPUs are not supported yet, except through OpenCL";
 
 /// The first row that matches applies.
 pub const EVENTS: &[Row] = &[
@@ -34,6 +34,18 @@ pub const EVENTS: &[Row] = &[
     )
     .modules(&["opencl"])
     .prepare(|plan, _| crate::opencl::require(plan)),
+    row(
+        &[crate::cuda::EVENT, "gpu=cuda"],
+        "CUDA calls, kernels' time on the device, and copies; detected otherwise",
+    ),
+    row(
+        &["CPU_GPU_IDLE"],
+        "gpu=nvidia with samples, which show the host's code while the device idles",
+    )
+    .read(|request, _| {
+        request.add_event(crate::cuda::EVENT.as_ref())?;
+        request.add_event(DEFAULT.as_ref())
+    }),
     row(&["SHMEM"], "OpenSHMEM calls and bytes; detected otherwise"),
     row(&["ARMCI"], "ARMCI calls and bytes; detected otherwise"),
     row(&["GA"], "Global Arrays calls and bytes; detected otherwise"),
@@ -46,15 +58,10 @@ pub const EVENTS: &[Row] = &[
         "samples are not attributed to data; -e MEMLEAK shows what each call path allocates",
     ),
     refused(
-        &[
-            "gpu=nvidia*",
-            "gpu=amd*",
-            "rocprof::*",
-            "gpu=level0*",
-            "CPU_GPU_IDLE*",
-        ],
-        NO_GPU,
+        &["gpu=nvidia,*", "gpu=cuda,*"],
+        "the instructions inside kernels are not sampled; -e gpu=nvidia times each kernel",
     ),
+    refused(&["gpu=amd*", "rocprof::*", "gpu=level0*"], NO_GPU),
     refused(
         &["RETCNT"],
         "counting returns means replacing return addresses, which breaks exceptions and shadow \

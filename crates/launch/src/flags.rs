@@ -40,6 +40,8 @@ pub const MEASURING: &[Row] = &[
         .value("posix|none")
         .read(choose_io),
     row(&["-opencl", "--opencl"], "The same as -e gpu=opencl").event("gpu=opencl"),
+    row(&["-cuda", "-cupti", "--cuda"], "The same as -e gpu=nvidia").event(crate::cuda::EVENT),
+    row(&["--nocuda"], "Do not measure CUDA"),
     row(&["-armci"], "The same as -e ARMCI").event("ARMCI"),
     row(&["--kokkos"], "The same as -e KOKKOS").event("KOKKOS"),
     row(&["--nokokkos"], "Do not become the tool of Kokkos"),
@@ -203,7 +205,6 @@ const NEEDLESS: &[Row] = &[
             "--nouser",
             "--nopomp",
             "--nomemory",
-            "--nocuda",
             "--noopencl",
             "--noopenacc",
             "--noonline-access",
@@ -213,15 +214,10 @@ const NEEDLESS: &[Row] = &[
 ];
 
 const REFUSED: &[Row] = &[
+    refused(&["--rocprofiler-path"], events::NO_GPU),
     refused(
-        &[
-            "-cuda",
-            "-cupti",
-            "--cuda",
-            "--openacc",
-            "--rocprofiler-path",
-        ],
-        events::NO_GPU,
+        &["--openacc"],
+        "OpenACC's constructs are not measured yet; --cuda shows their kernels and copies on NVIDIA's GPUs",
     ),
     refused(
         &[

@@ -2,6 +2,7 @@
 //! program takes this process's place.
 
 mod adapters;
+mod cuda;
 mod events;
 mod flags;
 mod heap;
@@ -25,6 +26,7 @@ mod tau;
 #[cfg(test)]
 mod tests;
 
+pub use cuda::check_cuda;
 pub use help::{PRELOAD_USAGE, RUN_USAGE, lists_events, preload_options, run_options};
 pub use opencl::opencl_platforms;
 pub use preload::preload;

@@ -53,6 +53,7 @@ impl<'a> Plan<'a> {
         }
         mpi::add(&mut plan)?;
         crate::adapters::add(&mut plan)?;
+        crate::cuda::add(&mut plan);
         // It needs no OpenMP library, and so also serves one that is loaded later, or by a child.
         if request.openmp != Some(false) {
             plan.add_module("omp")?;

@@ -37,6 +37,7 @@ pub fn preload(words: Vec<OsString>) -> Result<ExitCode> {
         }
         (false, [_, _, _, ..]) => bail!("too many arguments: {}", help::PRELOAD_USAGE),
         (false, _) => {
+            request.is_for_later = true;
             request.complete()?;
             prepare(&request)?;
         }
@@ -131,6 +132,12 @@ fn gather(plan: &mut Plan, result: &Path) -> Result<()> {
     })?;
     for path in plan.libraries.iter_mut().filter(|path| is_ours(&&**path)) {
         *path = folder.join(path.file_name().unwrap_or_default());
+    }
+    for value in plan.variables.values_mut() {
+        let path = PathBuf::from(&value);
+        if is_ours(&&path) {
+            *value = folder.join(path.file_name().unwrap_or_default()).into();
+        }
     }
     plan.libraries.push(folder.join(modules::file_name(PRESET)));
     Ok(())

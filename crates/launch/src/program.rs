@@ -58,6 +58,8 @@ pub struct Program {
     pub is_static: bool,
     /// Whether it was linked with rsinst's MPI wrappers.
     pub measures_mpi: bool,
+    /// Whether it holds code for NVIDIA's devices.
+    pub has_cuda_kernels: bool,
 }
 
 impl Program {
@@ -101,6 +103,7 @@ impl Program {
             ),
         };
         let is_instrumented = file.section_by_name("rsinst_builds").is_some();
+        self.has_cuda_kernels = file.section_by_name(".nv_fatbin").is_some();
         let Some(loader) = loader_of(elf) else {
             self.is_static = !is_loader(&self.executable);
             ensure!(

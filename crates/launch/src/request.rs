@@ -29,6 +29,8 @@ pub struct Request {
     pub mpi: Option<bool>,
     /// The same for OpenMP.
     pub openmp: Option<bool>,
+    /// Whether the program is started later, perhaps on another node.
+    pub is_for_later: bool,
     /// What the user should know about the options.
     pub notes: Vec<String>,
 }

@@ -50,12 +50,13 @@ fn choose_binding(request: &mut Request, word: &str) -> Result<()> {
         "pthread" => request.also_measure("PTHREAD_WAIT")?,
         "shmem" => request.also_measure("SHMEM")?,
         "trace" => request.also_give("-t")?,
-        "cuda" | "cupti" | "rocm" | "level_zero" => {
+        "cuda" | "cupti" => request.also_measure(crate::cuda::EVENT)?,
+        "rocm" | "level_zero" => {
             bail!("-T {word} is refused: {}", events::NO_GPU)
         }
         _ if BUILDS.contains(&word) => {}
         _ => bail!(
-            "-T {word}: unknown; the choices are serial, mpi, shmem, openmp, pthread and trace"
+            "-T {word}: unknown; the choices are serial, mpi, shmem, openmp, pthread, cuda and trace"
         ),
     }
     Ok(())

@@ -19,7 +19,8 @@ const SLOW_CALLS: &str = "sleep usleep nanosleep sleep_for system fread fwrite f
     pthread_join pthread_barrier_wait qsort sort stable_sort nth_element accumulate inner_product \
     transform transform_reduce for_each dgemm dgemm_ dgesv dgesv_ dsyev dsyev_ zgemm zgemm_";
 /// The prefixes of whole libraries of such routines.
-const SLOW_LIBRARIES: &str = "cblas_ LAPACKE_ fftw H5D H5F nc_put nc_get cuda cublas shmem_";
+const SLOW_LIBRARIES: &str =
+    "cblas_ LAPACKE_ fftw H5D H5F nc_put nc_get cuda __cudaPushCall cublas shmem_";
 
 /// One call in a function's text.
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,7 @@
 //! Carries the C runtime, and builds and caches its variants.
 
 mod cache;
+pub mod cuda;
 mod library;
 pub mod message;
 pub mod modules;

@@ -26,12 +26,14 @@ pub fn module_of(path: &str) -> Option<&str> {
 /// The flags that link a module. The loader must not stop to bind a symbol in a signal handler.
 pub const MODULE_LINK_FLAGS: &[&str] = &["-shared", "-pthread", "-Wl,-z,now,-z,nodelete", "-ldl"];
 
-/// Whether a file below `runtime-c` belongs in the archive. What needs `mpi.h` does not.
+/// Whether a file below `runtime-c` belongs in the archive. What needs the user's
+/// `mpi.h` or CUDA toolkit does not.
 pub fn is_archived(path: &str) -> bool {
     path.starts_with("src/")
         && path.ends_with(".c")
         && !path.starts_with("src/mpi/")
         && !path.starts_with("src/mpi_preload/")
+        && !path.starts_with("src/cuda/")
         && module_of(path).is_none()
         && path != START_SOURCE
 }

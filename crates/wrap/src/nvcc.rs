@@ -1,5 +1,5 @@
 //! `rsinst nvcc`. nvcc runs with its own flags unread, but with rsinst before its host compiler. That
-//! probes the C and C++ files and links the runtime; what nvcc generates from CUDA is left alone.
+//! probes the host's code and links the runtime. The device's code never reaches the host compiler.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt;
@@ -23,9 +23,6 @@ const HOST_VARIABLE: &str = "NVCC_CCBIN";
 /// What nvcc looks for in a folder of host compilers, and on `PATH`.
 const DEFAULT_HOSTS: [&str; 2] = ["gcc", "g++"];
 
-/// The files that nvcc generates, as a pattern of the shell.
-const GENERATED: &str = "*.cudafe1.cpp*|*link.stub*";
-
 pub fn is_named_by(invocation: &Invocation) -> bool {
     Path::new(&invocation.compiler).file_name() == Some("nvcc".as_ref())
 }
@@ -36,14 +33,6 @@ pub fn run(invocation: &Invocation, options: &[OsString]) -> Result<Outcome> {
     let is_off = invocation.options.mode == Mode::None || env::var_os(NESTED_VARIABLE).is_some();
     if is_off || invocation.options.dry_run {
         return Ok(Outcome::PassThrough("nothing is to be measured"));
-    }
-    for word in &invocation.words {
-        if Path::new(word).extension() == Some("cu".as_ref()) {
-            say(format_args!(
-                "note: {}: compiled without probes; CUDA is not supported yet, so only C and C++ files are measured",
-                word.display()
-            ));
-        }
     }
     let folder = private_folder().context("cannot make a temporary folder; set TMPDIR")?;
     let scripts = Scripts {
@@ -129,9 +118,7 @@ impl Scripts {
             .filter_map(|host| path::absolute(find_program(host.as_ref())?).ok());
         let scripts = Vec::from_iter(found.map(|host| {
             let (rsinst, compiler) = (&self.rsinst, quoted([&host]));
-            let text = format!(
-                "#!/bin/sh\ncase \"$*\" in {GENERATED}) exec {compiler} \"$@\";; esac\nexec {rsinst} {compiler} \"$@\"\n"
-            );
+            let text = format!("#!/bin/sh\nexec {rsinst} {compiler} \"$@\"\n");
             (host.file_name().unwrap_or_default().to_owned(), text)
         }));
         let write_all = |folder: &Path| {

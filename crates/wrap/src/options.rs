@@ -16,6 +16,7 @@ Wrapper options (before the compiler, or in RSINST_OPTIONS; one dash or two):
   -disable=LIST  Leave these OpenMP constructs alone: atomic, critical, sync, locks, task, omp, ...
   -libwrap=DIR   Time a library's calls, with the wrappers that `rsinst libwrap` made in DIR
   -mpp=LAYER     Measure this layer instead of the detected ones: shmem, armci, ga or mpi
+  -nocuda        Do not measure CUDA; -cuda does so even where a link does not show its library
   -user          Turn on the annotation macros
   -otf           Make the program record a trace by default
   -strict        Fail rather than build with fewer probes
@@ -93,9 +94,7 @@ pub enum UsageError {
          and `rsinst --help` lists rsinst's"
     )]
     Option(String),
-    #[error(
-        "{0}: CUDA and AMD devices are not supported yet; leave it out to measure the host's code"
-    )]
+    #[error("{0}: AMD's GPUs are not supported yet; leave it out to measure the host's code")]
     Device(String),
     #[error(
         "{0} is a flag of the launcher: build without it, then use `rsinst run -opencl PROGRAM`"
@@ -136,6 +135,8 @@ pub struct Options {
     pub libwrap: Vec<PathBuf>,
     /// The adapters that `-mpp` has chosen.
     pub adapters: Option<Vec<&'static Adapter>>,
+    /// Whether CUDA is to be measured; otherwise it is wherever a link has its library.
+    pub cuda: Option<bool>,
     pub disabled: Disabled,
     pub annotations: bool,
     pub traces: bool,
@@ -230,7 +231,9 @@ impl Options {
                 let adapter = adapter.ok_or(needs("one of shmem, armci, ga and mpi"))?;
                 self.adapters.get_or_insert_default().push(adapter);
             }
-            ("cuda" | "cupti" | "hip", None) => return Err(UsageError::Device(spelled())),
+            ("cuda" | "cupti", None) => self.cuda = Some(true),
+            ("nocuda", None) => self.cuda = Some(false),
+            ("hip", None) => return Err(UsageError::Device(spelled())),
             ("opencl", None) => return Err(UsageError::OpenCl(spelled())),
             ("disable", None) => return Err(needs("a list of OpenMP constructs")),
             ("disable", _) => {

@@ -144,10 +144,6 @@ bool rsinst_is_guarded(void);
  * parent's image; its visit is counted as dropped. */
 bool rsinst_may_add(void);
 
-/* WARN(strings...) prints the one warning of a process and its forked children, and notes all in the image. */
-void rsinst_warn_all(const char *const *strings);
-#define WARN(...) rsinst_warn_all((const char *const[]){__VA_ARGS__, NULL})
-
 /* What a negated error number means. */
 const char *rsinst_error_text(long error);
 

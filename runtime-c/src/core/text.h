@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "rsinst_adapter.h"
+
 #pragma GCC visibility push(hidden)
 
 size_t rsinst_length(const char *text);
@@ -23,9 +25,6 @@ const char *rsinst_field(const char *line, unsigned index);
 
 /* Reads digits and moves `text` past them. */
 uint64_t rsinst_parse_number(const char **text, unsigned base);
-
-/* The value of an environment variable, or else its preset; null if it is unset or empty. */
-const char *rsinst_variable(const char *name);
 
 /* FNV-1a, continued from `hash`. */
 #define HASH_START UINT64_C(0xcbf29ce484222325)

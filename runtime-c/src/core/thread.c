@@ -127,6 +127,29 @@ static struct thread *new_thread(struct process *process)
     return thread;
 }
 
+struct rsinst_ledger *rsinst_open_ledger(void)
+{
+    const struct thread *owner = rsinst_thread();
+    struct index *index = owner ? new_index(FIRST_SLOTS) : NULL;
+    struct rsinst_ledger *ledger = index ? rsinst_allocate(sizeof *ledger) : NULL;
+    if (ledger)
+        ledger->thread = (struct thread){.index = index, .block_size = FIRST_BLOCK, .id = owner->id};
+    return ledger;
+}
+
+struct rsinst_node *rsinst_ledger_visit(struct rsinst_ledger *ledger, struct rsinst_node *parent, rsinst_site *site)
+{
+    struct region *region = rsinst_region_at(site);
+    if (!region || region->is_excluded)
+        return NULL;
+    /* Of the parent, which belongs to a running thread, this changes only the hint at its last child. */
+    ledger->thread.current = parent ? parent : &ledger->thread.root;
+    struct rsinst_node *node = rsinst_child(&ledger->thread, region, NODE_PLAIN);
+    if (node)
+        node->visits++;
+    return node;
+}
+
 struct thread *rsinst_known_thread(void)
 {
     const struct process *process = rsinst_process;

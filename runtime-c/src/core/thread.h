@@ -37,6 +37,11 @@ struct thread {
     struct rsinst_node root;
 };
 
+/* A second index and room for a thread's records, so that others can add to them while the thread runs. */
+struct rsinst_ledger {
+    struct thread thread;
+};
+
 /* This copy's pointer to the calling thread; null until its first event there. */
 extern __thread struct thread *rsinst_self;
 

@@ -17,9 +17,10 @@ static struct value_record *new_value(struct thread *thread, struct rsinst_node 
     return value;
 }
 
-static __attribute__((noinline)) struct value_record *first_value(struct rsinst_node *node, rsinst_site *site)
+static __attribute__((noinline)) struct value_record *first_value(struct thread *thread, struct rsinst_node *node,
+                                                                  rsinst_site *site)
 {
-    struct thread *thread = rsinst_thread();
+    thread = thread ? thread : rsinst_thread();
     struct region *metric = rsinst_region_at(site);
     if (!thread || !metric || !rsinst_may_add())
         return NULL;
@@ -30,11 +31,10 @@ static __attribute__((noinline)) struct value_record *first_value(struct rsinst_
     return value;
 }
 
-static inline struct value_record *find_value(struct rsinst_node *node, rsinst_site *site)
+static inline struct value_record *find_value(struct thread *thread, struct rsinst_node *node, rsinst_site *site)
 {
-    const struct thread *thread = rsinst_self;
     struct link *link = LIKELY(thread) ? rsinst_find(thread, __atomic_load_n(site, __ATOMIC_RELAXED), node) : NULL;
-    return LIKELY(link) ? RECORD_WITH(link, struct value_record) : first_value(node, site);
+    return LIKELY(link) ? RECORD_WITH(link, struct value_record) : first_value(thread, node, site);
 }
 
 #define DEFINE_ADD(type, c_type)                                                                                       \
@@ -51,17 +51,28 @@ static inline struct value_record *find_value(struct rsinst_node *node, rsinst_s
     }                                                                                                                  \
     void rsinst_add_##type(struct rsinst_node *node, rsinst_site *metric, c_type amount)                               \
     {                                                                                                                  \
-        add_##type(find_value(node, metric), amount);                                                                  \
+        add_##type(find_value(rsinst_self, node, metric), amount);                                                     \
     }
 
 DEFINE_ADD(uint64, uint64_t)
 DEFINE_ADD(int64, int64_t)
 DEFINE_ADD(double, double)
 
+void rsinst_ledger_add_uint64(struct rsinst_ledger *ledger, struct rsinst_node *node, rsinst_site *metric,
+                              uint64_t value)
+{
+    add_uint64(find_value(&ledger->thread, node, metric), value);
+}
+
+void rsinst_ledger_add_double(struct rsinst_ledger *ledger, struct rsinst_node *node, rsinst_site *metric, double value)
+{
+    add_double(find_value(&ledger->thread, node, metric), value);
+}
+
 static __attribute__((noinline)) void add_and_remember(struct rsinst_node *node, rsinst_site *metric, uint64_t bytes,
                                                        struct value_record **latest)
 {
-    struct value_record *value = find_value(node, metric);
+    struct value_record *value = find_value(rsinst_self, node, metric);
     add_uint64(value, bytes);
     /* A child that was forked during the call has its parent's node here, and must not write to it. */
     if (value && rsinst_self->current == node)

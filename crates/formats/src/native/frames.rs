@@ -5,6 +5,7 @@
 //! function that holds the open region, the inside of a measured library call, and rsinst itself.
 
 mod constructs;
+pub mod cuda;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,6 +28,7 @@ struct Frame {
     calls: Vec<(Call, Option<RegionId>)>,
     is_start_up: bool,
     is_incomplete: bool,
+    is_of_cuda: bool,
     owner: Owner,
 }
 
@@ -182,7 +184,7 @@ impl Frames {
             identity: name.into(),
             ..Call::default()
         };
-        let (calls, library) = match record.role.as_str() {
+        let (mut calls, library) = match record.role.as_str() {
             "incomplete" => (vec![artificial("(incomplete stack)")], ""),
             "code" => {
                 let module = hexadecimal(&record.file)?;
@@ -197,12 +199,14 @@ impl Frames {
             "python" => (vec![python_call(record)?], ""),
             _ => (vec![artificial("(code without a file)")], ""),
         };
+        cuda::drop_inlined(&mut calls);
         let is_in_c_library = C_LIBRARIES.iter().any(|name| library.starts_with(name));
         let purpose = calls.first().map(|call| call.purpose);
         self.frames.push(Frame {
             is_start_up: purpose == Some(Purpose::StartUp)
                 || purpose == Some(Purpose::Unnamed) && is_in_c_library,
             is_incomplete: record.role.name() == "incomplete",
+            is_of_cuda: cuda::is_library(library),
             owner: Owner::of_library(library),
             calls: calls.into_iter().map(|call| (call, None)).collect(),
         });

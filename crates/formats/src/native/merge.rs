@@ -1,13 +1,14 @@
 //! Joins decoded images into one profile, with one numbering of regions, metrics and call paths.
 
+use std::iter::successors;
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rsinst_model::owner::Owner;
 use rsinst_model::resources::is_programs_own;
 use rsinst_model::{
     Build, Cell, Fidelity, Kind, Metric, MetricId, PathId, Position, Process, Profile, Record,
-    RegionId, Statistic, Value,
+    Region, RegionId, Role, Statistic, Value,
 };
 
 use super::frames::{FrameId, Frames, Spot};
@@ -129,6 +130,7 @@ impl Merger {
             has_values[spot.path.index()] = true;
         }
         let mut spots: Vec<Spot> = Vec::with_capacity(steps.len());
+        let is_of_cuda = self.frames_of_cuda(image, steps);
         for ((local, &step), has_values) in image.paths.iter().zip(steps).zip(has_values) {
             let above = local
                 .parent
@@ -136,6 +138,7 @@ impl Merger {
             let (above, profile) = (above.unwrap_or_default(), &mut self.profile);
             let spot = match step {
                 Step::Region(region) => self.frames.enter(profile, above, region),
+                Step::Frame(_) if is_of_cuda.contains(&spots.len()) => above,
                 Step::Frame(id) => {
                     self.frames
                         .hang(profile, above, id, local.is_anchor, has_values)
@@ -153,6 +156,33 @@ impl Merger {
             spots.push(spot);
         }
         spots
+    }
+
+    /// The nodes of the frames that only lead from the program to a call of CUDA.
+    fn frames_of_cuda(&self, image: &Image, steps: &[Step]) -> HashSet<usize> {
+        let parent = |local: &usize| image.paths[*local].parent.map(|at| at as usize);
+        let of_cuda = |local: usize| match steps[local] {
+            Step::Region(id) => Some(self.profile.region(id)).filter(|it| it.kind == Kind::Cuda),
+            Step::Frame(_) => None,
+        };
+        let mut calls = HashMap::<usize, Vec<&Region>>::default();
+        for (local, region) in (0..steps.len()).filter_map(|at| Some((at, of_cuda(at)?))) {
+            match parent(&local).filter(|_| region.role != Role::Wrapper) {
+                Some(call) => calls.entry(call).or_default().push(region),
+                None => _ = calls.entry(local).or_default(),
+            }
+        }
+        let mut found = HashSet::default();
+        for (local, kernels) in calls {
+            let above = || successors(parent(&local), parent);
+            let frames = Vec::from_iter(above().map_while(|at| match steps[at] {
+                Step::Frame(id) if !image.paths[at].is_anchor => Some(id),
+                _ => None,
+            }));
+            let count = |call| self.frames.count_cudas(&frames, call, &kernels);
+            found.extend(above().take(of_cuda(local).map_or(0, count)));
+        }
+        found
     }
 
     /// Adds the samples to lines and to `hits`, and drops the cells of frames without a path. Returns
@@ -287,7 +317,9 @@ impl Merger {
             "frame" => Meaning::Frame(self.frames.define_frame(&record)?),
             _ => {
                 let id = RegionId::new(self.profile.regions.len());
-                self.profile.regions.push(record.into());
+                let mut region = record.into();
+                super::frames::cuda::name_kernel(&mut region);
+                self.profile.regions.push(region);
                 self.frames.note_probe(id, self.profile.region(id));
                 Meaning::Region(id)
             }

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use binary::{Binary, Unusable};
+pub use names::demangled;
 
 /// An executable or shared library, as the run found it.
 #[derive(Clone, Debug, Default)]

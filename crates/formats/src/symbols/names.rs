@@ -157,12 +157,16 @@ fn fortran_parts(symbol: &str, is_fortran: bool) -> Option<Vec<&str>> {
         .then(|| name.split("_mp_").collect())
 }
 
+/// A function of C or C++.
+pub fn demangled(symbol: &str) -> Call {
+    cxx(symbol).unwrap_or_else(|| named(symbol.into(), symbol))
+}
+
 pub fn of_symbol(symbol: &str, is_fortran: bool) -> Call {
     let host = stem(symbol);
     let parts = fortran_parts(host, is_fortran);
     let fortran = parts.and_then(|parts| Some(named(parts.join("::"), parts.last()?)));
-    let call = fortran.or_else(|| cxx(host));
-    let call = call.unwrap_or_else(|| named(host.into(), host));
+    let call = fortran.unwrap_or_else(|| demangled(host));
     if !is_outlined(symbol) {
         return call;
     }

@@ -261,6 +261,8 @@ pub fn find(unit: &Unit) -> Vec<Option<Exclusion>> {
             .filter(|outer| outer.covers_inside);
         let exclusion = if code.is_cxx && function.is_declared(code, &["constexpr", "consteval"]) {
             whole("constexpr")
+        } else if super::nvcc::is_shell(code, function) {
+            whole("runs on the device")
         } else if offloaded[index] {
             whole("may be offloaded")
         } else if vectorised.contains(name) || unit.declarations.says(name, &["simd"]) {

@@ -83,7 +83,7 @@ fn trips(code: &Code, tokens: Range<usize>, function: &Function, known: &Known) 
 fn is_call(code: &Code, at: usize, known: &Known) -> bool {
     let word = code.text(at);
     match code.text(at + 1) {
-        "(" => code.is_name(at) && !word.starts_with("__"),
+        "(" => code.is_name(at) && (!word.starts_with("__") || word.starts_with("__cuda")),
         "<" => known.functions.contains(word) || known.classes.contains(word),
         "&" | "*" | "::" => false,
         _ => known.classes.contains(word),

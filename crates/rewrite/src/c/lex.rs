@@ -119,6 +119,7 @@ struct Lexer<'a> {
     position: Position,
     /// How many of the open files, counted from the innermost, are system headers.
     system_depth: usize,
+    nvcc: Option<super::nvcc::Origins>,
     lexed: Lexed<'a>,
 }
 
@@ -134,6 +135,7 @@ pub fn lex<'a>(text: &'a str, bytes: &'a [u8], name: &[u8]) -> Lexed<'a> {
         },
         position: Position { file: 0, line: 1 },
         system_depth: 0,
+        nvcc: super::nvcc::Origins::of(name),
         lexed: Lexed::default(),
     };
     lexer.lexed.files.push(File {
@@ -231,7 +233,12 @@ impl<'a> Lexer<'a> {
         };
         // Flag 3 alone also marks a system header's macro that the user's text expands.
         let is_quiet = flags.contains(&b'3');
-        if flags.contains(&b'1') && (is_quiet || self.system_depth > 0 || is_library(&name)) {
+        if let Some(origins) = &mut self.nvcc {
+            self.system_depth = origins
+                .is_foreign(&name, is_quiet || is_library(&name))
+                .into();
+        } else if flags.contains(&b'1') && (is_quiet || self.system_depth > 0 || is_library(&name))
+        {
             self.system_depth += 1;
         } else if flags.contains(&b'2') {
             self.system_depth = self.system_depth.saturating_sub(1);

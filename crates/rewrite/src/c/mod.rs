@@ -19,6 +19,7 @@ mod keywords;
 mod layout;
 mod lex;
 mod names;
+mod nvcc;
 mod outline;
 mod output;
 mod tail_calls;
@@ -133,6 +134,9 @@ impl<'a> Unit<'a> {
         let tail_calls = tail_calls::find(self);
         let mut probed = Vec::new();
         for (index, function) in self.functions.iter().enumerate() {
+            if nvcc::is_stub(function) {
+                continue;
+            }
             let record = self.record(function, output);
             let excluded = exclusions[index].map(|exclusion| exclusion.reason);
             let filtered = (!host.selects(&record)).then_some("filtered");

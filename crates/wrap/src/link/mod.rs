@@ -1,5 +1,6 @@
 //! Links a program or a shared library with its own copy of the runtime.
 
+mod cuda;
 mod dependency_file;
 mod inputs;
 mod stubs;

@@ -25,7 +25,8 @@ pub fn addition(session: &Session, arguments: &[OsString]) -> Result<Addition> {
         scratch: &session.runner.folder,
         cache: &session.cache,
     };
-    let addition = link.addition();
+    let mut addition = link.addition();
+    super::cuda::add(session, &mut addition);
     for note in &addition.notes {
         say(format_args!("note: {note}"));
     }
