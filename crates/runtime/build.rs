@@ -93,7 +93,7 @@ fn link_modules(root: &Path, files: &[String], out: &Path) -> io::Result<String>
         let objects = build.files(sources).compile_intermediates();
         let library = out.join(format!("{name}.so"));
         let mut link = build.get_compiler().to_command();
-        let versions = root.join(format!("src/preload/{name}/versions.map"));
+        let versions = root.join(format!("src/adapters/{name}/versions.map"));
         if versions.exists() {
             link.args(["-Xlinker", "--version-script", "-Xlinker"])
                 .arg(versions);

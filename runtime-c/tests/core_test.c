@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "adapters/omp/entries.h"
 #include "core/call_tree.h"
 #include "core/text.h"
-#include "omp/entries.h"
 #include "user_test.h"
 
 enum { THREADS = 4, ROUNDS = 300, HOT_VISITS = 1000 };

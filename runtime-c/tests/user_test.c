@@ -4,7 +4,7 @@
 #include <assert.h>
 
 #include "core/call_tree.h"
-#include "filter/rules.h"
+#include "core/filter/rules.h"
 #include "user/rsinst_entries.h"
 
 enum { THREADS = 4, STEPS = 200, LONG_NAME = 5000 };

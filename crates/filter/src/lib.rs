@@ -1,4 +1,4 @@
-//! Score-P and TAU selection rules. `docs/filters.md` defines them, `runtime-c/src/filter` is their
+//! Score-P and TAU selection rules. `docs/filters.md` defines them, `runtime-c/src/core/filter` is their
 //! twin at run time, and `spec/filter-cases.txt` holds both to the same answers.
 
 mod glob;

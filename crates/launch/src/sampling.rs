@@ -11,7 +11,7 @@ use crate::request::Request;
 use crate::row::{Row, row};
 
 /// The runtime reads the same table.
-const PERF_EVENTS: &str = include_str!("../../../runtime-c/src/counter/events.def");
+const PERF_EVENTS: &str = include_str!("../../../runtime-c/src/core/counter/events.def");
 
 const TIMERS: &[(&[&str], &str)] = &[
     (
@@ -24,7 +24,7 @@ const TIMERS: &[(&[&str], &str)] = &[
     ),
 ];
 
-// The limits of runtime-c/src/preload/sample/event_list.c.
+// The limits of runtime-c/src/adapters/sample/event_list.c.
 const MOST_EVENTS: usize = 8;
 const HIGHEST_RATE: u64 = 20_000;
 const SHORTEST_HARDWARE_PERIOD: u64 = 1000;

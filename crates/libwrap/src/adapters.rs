@@ -167,7 +167,7 @@ impl Adapter {
         library: &Path,
         cache: &Cache,
     ) -> Result<Recipe> {
-        let own = sources::unpacked(cache)?.join("src/library");
+        let own = sources::unpacked(cache)?.join("src/adapters/library");
         let mut searched = vec![own.join("stand_in")];
         searched.extend(
             folders

@@ -16,7 +16,7 @@ use crate::generate::Route;
 use crate::recipe::{Selection, Workshop};
 use crate::symbols::{Kind, Symbols, read_through_script};
 
-/// `Kokkos::initialize` in its three forms, which the runtime wraps (`src/kokkos/linked.c`).
+/// `Kokkos::initialize` in its three forms, which the runtime wraps (`src/adapters/kokkos/linked.c`).
 const KOKKOS_STARTS: &[&str] = &[
     "_ZN6Kokkos10initializeERiPPc",
     "_ZN6Kokkos10initializeENS_13InitArgumentsE",

@@ -64,7 +64,7 @@ impl<'a> Workshop<'a> {
         toolchain: &'a Toolchain,
         cache: &Cache,
     ) -> Result<Self> {
-        let own = sources::unpacked(cache)?.join("src/library");
+        let own = sources::unpacked(cache)?.join("src/adapters/library");
         let folder = tempfile::tempdir().context("cannot make a temporary folder; set TMPDIR")?;
         let mut text = format!("#include \"{}\"\n", own.join("wrappers.h").display());
         for header in &recipe.headers {

@@ -1,5 +1,5 @@
 //! The libraries that `run` and `preload` load into a program. Each is one folder of
-//! `runtime-c/src/preload` with its own copy of the core, precompiled for the host.
+//! `runtime-c/src/adapters` with its own copy of the core, precompiled for the host.
 
 include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 

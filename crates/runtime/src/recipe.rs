@@ -18,24 +18,32 @@ pub const INCLUDE_FOLDERS: &[&str] = &["include", "src"];
 /// The source that every link gets. The others are linked only when something refers to them.
 pub const START_SOURCE: &str = "src/core/start.c";
 
-/// The module that a file below `runtime-c` belongs to: `src/preload/NAME/` holds that of `NAME`.
+/// The adapters that stand in the archive with the core.
+const ARCHIVED_ADAPTERS: &[&str] = &["interpose", "kokkos", "library", "omp", "user"];
+
+/// Those that need the user's headers, and are compiled on first use. Any other is a module.
+const LATE_ADAPTERS: &[&str] = &["cuda", "mpi", "mpi_preload"];
+
+fn adapter_of(path: &str) -> Option<&str> {
+    Some(path.strip_prefix("src/adapters/")?.split_once('/')?.0)
+}
+
+/// The module to preload that a file below `runtime-c` belongs to. That of `NAME` is in
+/// `src/adapters/NAME`, or in `NAME_preload` if there is an adapter to link as well.
 pub fn module_of(path: &str) -> Option<&str> {
-    Some(path.strip_prefix("src/preload/")?.split_once('/')?.0)
+    let name = adapter_of(path)?;
+    let is_module = !ARCHIVED_ADAPTERS.contains(&name) && !LATE_ADAPTERS.contains(&name);
+    is_module.then(|| name.trim_end_matches("_preload"))
 }
 
 /// The flags that link a module. The loader must not stop to bind a symbol in a signal handler.
 pub const MODULE_LINK_FLAGS: &[&str] = &["-shared", "-pthread", "-Wl,-z,now,-z,nodelete", "-ldl"];
 
-/// Whether a file below `runtime-c` belongs in the archive. What needs the user's
-/// `mpi.h` or CUDA toolkit does not.
+/// Whether a file below `runtime-c` belongs in the archive.
 pub fn is_archived(path: &str) -> bool {
-    path.starts_with("src/")
-        && path.ends_with(".c")
-        && !path.starts_with("src/mpi/")
-        && !path.starts_with("src/mpi_preload/")
-        && !path.starts_with("src/cuda/")
-        && module_of(path).is_none()
-        && path != START_SOURCE
+    let is_core = path.starts_with("src/core/") && path != START_SOURCE;
+    let is_adapter = adapter_of(path).is_some_and(|name| ARCHIVED_ADAPTERS.contains(&name));
+    path.ends_with(".c") && (is_core || is_adapter)
 }
 
 /// What a copy of the runtime is linked into.

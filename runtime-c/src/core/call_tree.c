@@ -1,9 +1,9 @@
 /* The slow paths of the call tree: new nodes, and paths that were not left in order. */
 #include "core/call_tree.h"
 
+#include "core/counter/boundary.h"
 #include "core/image.h"
-#include "counter/boundary.h"
-#include "trace/encode.h"
+#include "core/trace/encode.h"
 
 static struct rsinst_node *new_node(struct thread *thread, struct birth birth)
 {

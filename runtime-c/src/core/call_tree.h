@@ -6,11 +6,11 @@
 #ifndef RSINST_CALL_TREE_H
 #define RSINST_CALL_TREE_H
 
+#include "adapters/user/unbalanced.h"
 #include "core/adapt.h"
 #include "core/regions.h"
 #include "core/thread.h"
-#include "trace/stream.h"
-#include "user/unbalanced.h"
+#include "core/trace/stream.h"
 
 #pragma GCC visibility push(hidden)
 

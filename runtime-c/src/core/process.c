@@ -3,7 +3,10 @@
 
 #include <sys/prctl.h>
 
+#include "adapters/user/unbalanced.h"
 #include "core/adapt.h"
+#include "core/counter/boundary.h"
+#include "core/filter/filter.h"
 #include "core/image.h"
 #include "core/keeper.h"
 #include "core/place.h"
@@ -12,10 +15,7 @@
 #include "core/snapshot.h"
 #include "core/text.h"
 #include "core/thread.h"
-#include "counter/boundary.h"
-#include "filter/filter.h"
-#include "trace/stream.h"
-#include "user/unbalanced.h"
+#include "core/trace/stream.h"
 
 /* Copies find the state by this name in /proc/self/maps. Symbols would not do: plug-ins are loaded with RTLD_LOCAL,
  * version scripts hide them, and the copy that made the state may have been unloaded. */

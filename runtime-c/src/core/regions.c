@@ -1,9 +1,9 @@
 /* The table of regions, and their gates. */
 #include "core/regions.h"
 
+#include "core/filter/filter.h"
 #include "core/image.h"
 #include "core/text.h"
-#include "filter/filter.h"
 
 enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
 

@@ -2,9 +2,9 @@
 #include "core/thread.h"
 
 #include "core/call_tree.h"
+#include "core/counter/boundary.h"
 #include "core/image.h"
-#include "counter/boundary.h"
-#include "trace/stream.h"
+#include "core/trace/stream.h"
 
 /* Blocks start small, because a program may have thousands of short-lived threads. */
 enum { FIRST_SLOTS = 16, SPARSE_SLOTS = 2048, FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };

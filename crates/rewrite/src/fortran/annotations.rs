@@ -14,7 +14,7 @@ use super::unit::Unit;
 use crate::Options;
 use crate::pomp::{self, Pomp, Switches};
 
-/// The subroutines of `runtime-c/src/user` that take note of their place.
+/// The subroutines of `runtime-c/src/adapters/user` that take note of their place.
 const PLACED_ROUTINES: &[&str] = &[
     "rsinst_begin",
     "rsinst_begin_phase",

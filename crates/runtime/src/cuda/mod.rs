@@ -54,7 +54,7 @@ impl Toolkit {
             self.compile(
                 compiler,
                 cache,
-                "src/cuda/preloaded.c",
+                "src/adapters/cuda/preloaded.c",
                 &folder.join(ARCHIVE),
             )
         })?;
@@ -78,7 +78,7 @@ impl Toolkit {
             };
             let scratch = tempfile::tempdir_in(folder).map_err(crate::Error::at(folder))?;
             let archive = scratch.path().join(ARCHIVE);
-            self.compile(&compiler, cache, "src/cuda/linked.c", &archive)?;
+            self.compile(&compiler, cache, "src/adapters/cuda/linked.c", &archive)?;
             let runtime = Library::precompiled(Flavour::SharedLibrary, scratch.path())?;
             let mut link = compiler.command();
             link.arg("-Wl,-u,InitializeInjection");
@@ -98,7 +98,7 @@ impl Toolkit {
         archive: &Path,
     ) -> Result<(), Error> {
         let is_wanted = |path: &&str| {
-            path.starts_with("src/cuda/") && path.ends_with(".c") && *path != left_out
+            path.starts_with("src/adapters/cuda/") && path.ends_with(".c") && *path != left_out
         };
         let files = sources::paths().filter(is_wanted);
         Ok(compiler.compile_archive(

@@ -12,7 +12,7 @@ use crate::{Cache, Error, Flavour, Toolchain, output_of, sources};
 
 const ARCHIVE: &str = "librsinst_mpi.a";
 const MACROS: &str = "macros";
-const FORTRAN_SUPPORT: &str = "src/mpi/binding_fortran.c";
+const FORTRAN_SUPPORT: &str = "src/adapters/mpi/binding_fortran.c";
 
 /// The macros of options that MPI drivers add, and that leave an object fit for any link.
 const INDIFFERENT_MACROS: &[&str] = &["#define _REENTRANT ", "#define __SSP"];
@@ -29,7 +29,9 @@ impl Part {
     fn source(&self) -> String {
         let include = |path: &str| format!("#include \"{}\"\n", path.trim_start_matches("src/"));
         let is_common = |path: &&str| {
-            path.starts_with("src/mpi/") && path.ends_with(".c") && *path != FORTRAN_SUPPORT
+            path.starts_with("src/adapters/mpi/")
+                && path.ends_with(".c")
+                && *path != FORTRAN_SUPPORT
         };
         match self {
             Self::Wrappers(Binding::C, wrappers) => {

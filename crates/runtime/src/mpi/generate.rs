@@ -30,7 +30,7 @@ const VARIADIC_EXTRAS: usize = 5;
 /// The source of one binding's object.
 pub fn source(binding: Binding, wrappers: &[Wrapper]) -> String {
     let mut text = format!(
-        "#include \"mpi/wrappers.h\"\n\
+        "#include \"adapters/mpi/wrappers.h\"\n\
          extern const void *const {c};\n\
          const void *const {own} = &{c};\n",
         c = Binding::C.anchor(),

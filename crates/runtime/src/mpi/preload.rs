@@ -22,7 +22,7 @@ use crate::{find_program, output_of};
 const ADAPTER: &str = "librsinst-mpi.so";
 const GATE: &str = "librsinst-mpi-gate.so";
 
-/// What the wrappers call in place of the core's functions: see `src/mpi_preload/stack.c`.
+/// What the wrappers call in place of the core's functions: see `src/adapters/mpi_preload/stack.c`.
 const REDIRECTIONS: [&str; 2] = [
     "rsinst_enter_mpi=rsinst_enter_preloaded_mpi",
     "link_with_rsinst_exit=rsinst_exit_preloaded_mpi",
@@ -115,7 +115,7 @@ impl Installation {
             inputs.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
             inputs.extend([library.with_file_name("").into(), library.into()]);
         }
-        let adapter = "#include \"mpi_preload/stack.c\"\n";
+        let adapter = "#include \"adapters/mpi_preload/stack.c\"\n";
         linker.link(adapter, &inputs, &folder.join(ADAPTER))?;
         let others = self
             .inputs
@@ -190,7 +190,7 @@ fn symbols(parts: &[Part]) -> impl Iterator<Item = &str> {
 
 fn gate_source<'a>(libraries: impl Iterator<Item = &'a Path>, parts: &[Part]) -> String {
     let mut text = format!(
-        "#include \"mpi_preload/gate.c\"\n\
+        "#include \"adapters/mpi_preload/gate.c\"\n\
          const char rsinst_gate_adapter[] = \"{ADAPTER}\";\n\
          const char *const rsinst_gate_libraries[] = {{\n"
     );

@@ -1,0 +1,24 @@
+/* What the annotation subroutines for Fortran share. */
+#ifndef RSINST_USER_FORTRAN_H
+#define RSINST_USER_FORTRAN_H
+
+#include "adapters/user/annotation.h"
+#include "core/fortran.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Compilers pass the length of a text as 4 or 8 bytes, and the low 4 are right in either case. */
+typedef unsigned fortran_length;
+
+/* A handle may be two default integers, and so less aligned than a pointer. */
+typedef struct annotation *fortran_handle __attribute__((aligned(4)));
+
+/* Without the blanks that pad it, and what follows a NUL. */
+struct name rsinst_fortran_name(const char *text, fortran_length length);
+
+/* The spot that the rewriter gave for the current call, if any. */
+struct spot rsinst_take_spot(void);
+
+#pragma GCC visibility pop
+
+#endif
