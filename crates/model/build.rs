@@ -1,4 +1,4 @@
-//! Turns the tables of kinds and metrics in `spec/` into the Rust that `src/vocabulary/` includes.
+//! Turns the tables of kinds, metrics and settings in `spec/` into the Rust that `src/vocabulary/` includes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -12,6 +12,7 @@ fn main() -> io::Result<()> {
     for (table, translate) in [
         ("kinds", kinds as fn(&[Row]) -> String),
         ("metrics", metrics),
+        ("settings", settings),
     ] {
         let path = format!("../../spec/{table}.txt");
         println!("cargo::rerun-if-changed={path}");
@@ -161,4 +162,19 @@ fn metrics(rows: &[Row]) -> String {
         "{all}static ROWS: &[Row] = &[\n{}];\n",
         String::from_iter(entries)
     )
+}
+
+fn settings(rows: &[Row]) -> String {
+    let entries = rows.iter().map(|row| {
+        format!(
+            "{} = Row {{ name: \"RSINST_{}\", other_name: {:?}, values: &{:?}, usage: {:?}, meaning: {:?} }},\n",
+            variant(&row["name"].to_lowercase()),
+            row["name"],
+            items(row["also"]).next(),
+            Vec::from_iter(items(row["values"])),
+            row["use"],
+            row["meaning"],
+        )
+    });
+    format!("settings! {{\n{}}}\n", String::from_iter(entries))
 }

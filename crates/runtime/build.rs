@@ -26,7 +26,7 @@ fn main() -> io::Result<()> {
     let mut files = Vec::new();
     list_files(&root, "", &mut files)?;
     files.sort();
-    fs::write(out.join("embedded.rs"), embedding(&root, &files)?)?;
+    fs::write(out.join("embedded.rs"), embedding(&root, &files, &out)?)?;
     for flavour in [Flavour::Executable, Flavour::SharedLibrary] {
         precompile(&root, &files, flavour, &out.join(flavour.name()))?;
     }
@@ -47,8 +47,8 @@ fn list_files(root: &Path, prefix: &str, files: &mut Vec<String>) -> io::Result<
     Ok(())
 }
 
-/// The Rust text that holds the files and their hash.
-fn embedding(root: &Path, files: &[String]) -> io::Result<String> {
+/// The Rust text that holds the files and their hash. Leaves the hash for C in `out`.
+fn embedding(root: &Path, files: &[String], out: &Path) -> io::Result<String> {
     let mut hasher = DefaultHasher::new();
     recipe::FLAGS.hash(&mut hasher);
     let mut rows = String::new();
@@ -57,9 +57,11 @@ fn embedding(root: &Path, files: &[String]) -> io::Result<String> {
         (file, fs::read(&path)?).hash(&mut hasher);
         let _ = writeln!(rows, "({file:?}, include_bytes!({path:?})),");
     }
+    let (hash, header) = (hasher.finish(), out.join("fingerprint.h"));
+    fs::write(&header, format!("#define FINGERPRINT \"{hash:x}\"\n"))?;
+    let _ = writeln!(rows, "(\"src/fingerprint.h\", include_bytes!({header:?})),");
     Ok(format!(
-        "const FILES: &[(&str, &[u8])] = &[\n{rows}];\nconst HASH: u64 = {};\n",
-        hasher.finish()
+        "const FILES: &[(&str, &[u8])] = &[\n{rows}];\nconst HASH: u64 = {hash};\n"
     ))
 }
 
@@ -74,6 +76,7 @@ fn compiler(root: &Path, flavour: Flavour, out: &Path) -> cc::Build {
         .force_frame_pointer(false)
         .opt_level(2)
         .includes(recipe::INCLUDE_FOLDERS.iter().map(|name| root.join(name)))
+        .include(env::var_os("OUT_DIR").expect("cargo sets this for build scripts"))
         .flags(recipe::FLAGS)
         .flags(flavour.flags());
     build

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "rsinst_settings.h"
+
 #pragma GCC visibility push(hidden)
 
 /* A static variable that starts as a record (spec/probes.md) and that the core redirects on first use. */

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 
 #include "adapters/omp/entries.h"
-#include "core/call_tree.h"
-#include "core/text.h"
+#include "rsinst_call_tree.h"
+#include "rsinst_text.h"
 #include "user_test.h"
 
 enum { THREADS = 4, ROUNDS = 300, HOT_VISITS = 1000 };

@@ -3,8 +3,8 @@
 
 #include <assert.h>
 
-#include "core/call_tree.h"
 #include "core/filter/rules.h"
+#include "rsinst_call_tree.h"
 #include "user/rsinst_entries.h"
 
 enum { THREADS = 4, STEPS = 200, LONG_NAME = 5000 };

@@ -224,3 +224,39 @@ fn the_runtimes_own_tests_pass_under_the_sanitizers() {
         }
     }
 }
+
+/// The core includes no adapter. An adapter includes the headers of `include`, its own, and those of
+/// the few adapters that others build on.
+#[test]
+fn the_core_and_the_adapters_know_each_other_only_by_the_public_headers() {
+    const BUILT_ON: [&str; 4] = ["interpose", "kokkos", "library", "omp"];
+    let root = repository("runtime-c");
+    let listing = Scratch::new().run(&format!(
+        "cd {} && grep -rE '^ *# *include \"' include src",
+        shell_words::quote(root.to_str().unwrap())
+    ));
+    let includes = Vec::from_iter(listing.lines());
+    assert!(includes.len() > 200);
+    let is_allowed = |line: &str| {
+        let (file, included) = (
+            line.split(':').next().unwrap(),
+            line.split('"').nth(1).unwrap(),
+        );
+        let is_beside = root.join(file).with_file_name(included).exists();
+        let is_public = root.join("include").join(included).exists();
+        match (
+            Vec::from_iter(file.split('/')).as_slice(),
+            Vec::from_iter(included.split('/')).as_slice(),
+        ) {
+            (["include", ..], _) => is_public || is_beside,
+            (_, parts) if parts.contains(&"..") => false,
+            (["src", "core", ..], ["core", ..] | ["fingerprint.h"]) => true,
+            (["src", "adapters", own, ..], ["adapters", other, ..]) => {
+                own == other || BUILT_ON.contains(other)
+            }
+            _ => is_public || is_beside,
+        }
+    };
+    let wrong = Vec::from_iter(includes.into_iter().filter(|line| !is_allowed(line)));
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}

@@ -30,5 +30,6 @@ pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Parameter, Region};
 pub use series::{Emit, Series};
 pub use vocabulary::{
-    Aggregation, Filtering, Formula, FramesBelow, Kind, Origin, Role, Scope, StandardMetric, Traits,
+    Aggregation, Filtering, Formula, FramesBelow, Kind, Origin, Role, Scope, Setting,
+    StandardMetric, Traits,
 };

@@ -1,8 +1,8 @@
 /* Decides how closely each call path is watched, and estimates the time of the visits that were only counted. */
 #include "core/adapt.h"
 
-#include "core/call_tree.h"
 #include "core/image.h"
+#include "rsinst_call_tree.h"
 
 enum {
     /* Mean lengths of a visit, in nanoseconds. Timing adds about 3% at the first, and counting 1% at the second. */
@@ -210,7 +210,7 @@ void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, u
 
 void rsinst_adapt_new_node(struct rsinst_node *node, struct region *region)
 {
-    enum adaptation adaptation = rsinst_process->adaptation;
+    enum adapt_setting adaptation = rsinst_process->adaptation;
     enum treatment treatment = (enum treatment)__atomic_load_n(&region->treatment, __ATOMIC_RELAXED);
     if (adaptation == ADAPT_OFF || treatment == ALWAYS_TIMED)
         return;

@@ -1,32 +1,33 @@
 /* The slow paths of the call tree: new nodes, and paths that were not left in order. */
-#include "core/call_tree.h"
+#include "rsinst_call_tree.h"
 
+#include "core/adapt.h"
 #include "core/counter/boundary.h"
 #include "core/image.h"
 #include "core/trace/encode.h"
 
-static struct rsinst_node *new_node(struct thread *thread, struct birth birth)
+static struct rsinst_node *new_node(struct thread *thread, struct child_request request)
 {
     struct rsinst_node *parent = thread->current;
     /* A signal handler may have added it since the caller looked. */
-    struct link *link = rsinst_find(thread, birth.key, parent);
+    struct link *link = rsinst_find(thread, request.key, parent);
     if (link)
         return RECORD_WITH(link, struct rsinst_node);
 
-    uint32_t id, region_id = rsinst_region_id(birth.region);
+    uint32_t id, region_id = rsinst_region_id(request.region);
     struct rsinst_node *node = region_id ? rsinst_thread_record(thread, sizeof *node, &id) : NULL;
     if (!node)
         return NULL;
-    node->parent_id = birth.parent_id;
+    node->parent_id = request.parent_id;
     node->region_id = region_id;
     node->min = UINT64_MAX;
-    node->link = (struct link){birth.key, parent};
+    node->link = (struct link){request.key, parent};
     node->id = id;
     node->depth = parent->depth + 1;
-    node->role = (uint8_t)birth.role;
-    if (birth.role == NODE_WORKER)
-        node->parallel_region = birth.region;
-    rsinst_adapt_new_node(node, birth.region);
+    node->role = (uint8_t)request.role;
+    if (request.role == NODE_WORKER)
+        node->parallel_region = request.region;
+    rsinst_adapt_new_node(node, request.region);
     rsinst_publish(&node->head, TYPE_NODE);
     rsinst_index_add(thread, &node->link);
     if (parent->role != NODE_ARRIVAL)
@@ -34,7 +35,7 @@ static struct rsinst_node *new_node(struct thread *thread, struct birth birth)
     return node;
 }
 
-struct rsinst_node *rsinst_add_child(struct thread *thread, struct birth birth)
+struct rsinst_node *rsinst_add_child(struct thread *thread, struct child_request request)
 {
     if (!rsinst_may_add())
         return NULL;
@@ -42,7 +43,7 @@ struct rsinst_node *rsinst_add_child(struct thread *thread, struct birth birth)
     bool is_full = __atomic_load_n(&rsinst_process->header->flags, __ATOMIC_RELAXED) & IMAGE_FULL;
     if (!is_full) {
         struct guard guard = rsinst_guard();
-        node = new_node(thread, birth);
+        node = new_node(thread, request);
         void (*note_entry)(struct thread *, struct rsinst_node *) = rsinst_process->note_entry;
         if (node && note_entry)
             note_entry(thread, node);
@@ -163,8 +164,9 @@ void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last)
     uint64_t now = rsinst_now();
     for (; *path; path++) {
         const void *key = (*path)->link.key;
-        struct birth birth = {key, rsinst_region_of(*path), (enum node_role)(*path)->role, thread->current->id};
-        struct rsinst_node *node = new_node(thread, birth);
+        struct child_request request = {key, rsinst_region_of(*path), (enum node_role)(*path)->role,
+                                        thread->current->id};
+        struct rsinst_node *node = new_node(thread, request);
         if (!node)
             return;
         node->entered = now;

@@ -7,7 +7,7 @@
 #endif
 
 #include "core/process.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum { NANOSECONDS_PER_SECOND = 1000000000 };
 
@@ -83,10 +83,9 @@ static struct clock skewed_clock(const char *skew)
 
 struct clock rsinst_clock_choose(void)
 {
-    if (rsinst_variable("RSINST_CLOCK_SKEW"))
-        return skewed_clock(rsinst_variable("RSINST_CLOCK_SKEW"));
-    const char *wanted = rsinst_variable("RSINST_CLOCK");
-    struct clock clock = {.is_counter = !(wanted && rsinst_equal(wanted, "clock_gettime")) && counter_is_invariant()};
+    if (rsinst_setting(SETTING_CLOCK_SKEW))
+        return skewed_clock(rsinst_setting(SETTING_CLOCK_SKEW));
+    struct clock clock = {.is_counter = rsinst_choice(SETTING_CLOCK) == CLOCK_AUTO && counter_is_invariant()};
     if (clock.is_counter)
         clock.first_tick = read_both(&clock.first_nanosecond);
     return clock;

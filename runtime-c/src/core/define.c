@@ -1,6 +1,6 @@
 /* Records for regions whose names are known only at run time. */
 #include "core/regions.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 /* Longer fields are cut, so that the record fits the stack of a signal handler. */
 enum { LONGEST_FIELD = 600 };

@@ -3,7 +3,7 @@
 #include "core/lineage.h"
 #include "core/process.h"
 #include "core/secrets.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum { LONGEST_COMMAND = 16 * 1024, MOST_PROCESSORS = 4096 };
 

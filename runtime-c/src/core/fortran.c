@@ -1,11 +1,23 @@
 /* The entry points for procedures and plain constructs in Fortran (spec/probes.md). */
-#include "core/fortran.h"
+#include "core/regions.h"
+#include "rsinst_call_tree.h"
 
-#include "core/call_tree.h"
+/* These two are inlined here, and called by adapters. */
+inline __attribute__((always_inline)) struct region *rsinst_known_region(const uint64_t *key)
+{
+    const struct process *process = rsinst_process;
+    return LIKELY(process && process->phase != PHASE_OFF) ? rsinst_region_with_key(process, *key) : NULL;
+}
 
-struct region *rsinst_register_fortran(const char *record)
+static __attribute__((noinline)) struct region *register_region(const char *record)
 {
     return rsinst_may_add() && rsinst_measuring() ? rsinst_region_named(record) : NULL;
+}
+
+inline __attribute__((always_inline)) struct region *rsinst_fortran_region(const uint64_t *key, const char *record)
+{
+    struct region *region = rsinst_known_region(key);
+    return LIKELY(region) ? region : register_region(record);
 }
 
 FORTRAN_SUBROUTINE(link_with_rsinst_fenter, LINK_WITH_RSINST_FENTER, const uint64_t *key, const char *record)

@@ -7,7 +7,7 @@
 
 #include "core/place.h"
 #include "core/snapshot.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 /* Segments are multiples of the largest page size. */
 enum { SEGMENT_UNIT = 64 * 1024, PROCESS_BLOCK = 4096, LONGEST_NOTE = 64 * 1024 };
@@ -115,7 +115,7 @@ static void write_header(struct process *process)
 static long create_in_place(struct process *process)
 {
     struct place *place = &process->place;
-    int folder = *place->node_folder ? rsinst_snapshot_enter(place) : rsinst_open_image_folder(place);
+    int folder = *place->node_folder ? rsinst_snapshot_enter(place) : rsinst_open_image_folder();
     if (folder < 0)
         return folder;
     int file = create_file(place, folder);
@@ -171,7 +171,7 @@ static bool grow(struct process *process, size_t size)
     if (unused->next != unused->end)
         take_block(process, &filler, 0, (size_t)(unused->end - unused->next));
 
-    int folder = rsinst_open_image_folder(&process->place);
+    int folder = rsinst_open_image_folder();
     int file = folder < 0 ? folder : rsinst_open(folder, process->place.image_name, O_RDWR);
     long error = file < 0 ? file : map_segment(process, file, round_up(size + process->file_size / 8, SEGMENT_UNIT));
     SYSTEM(close, file);

@@ -28,18 +28,7 @@ static inline bool rsinst_has_room(const struct span *span, size_t size)
     return size <= (uintptr_t)span->end - (uintptr_t)span->next;
 }
 
-static inline void rsinst_publish(struct record_head *head, enum record_type type)
-{
-    __atomic_store_n(&head->type, (uint16_t)type, __ATOMIC_RELEASE);
-}
-
-/* Room for a record of the process, or null. The caller holds the lock until it has published it. */
-void *rsinst_process_record(size_t size, uint32_t *id);
-
 void rsinst_image_note(uint32_t thread_id, const char *key, const char *value, size_t size);
-
-/* Counts a visit that could not be recorded. */
-void rsinst_count_dropped(void);
 
 /* Records that the process lives now. Uses neither libc nor static data. */
 void rsinst_stamp(struct image_header *header, const struct clock *clock);

@@ -13,7 +13,7 @@
 #include "core/place.h"
 #include "core/regions.h"
 #include "core/snapshot.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum { BEAT_NANOSECONDS = 100000000, BEATS_PER_CHECK = 10, SNAPSHOT_SECONDS = 10, LARGE_MAPPING = 1024 * 1024 };
 
@@ -51,14 +51,17 @@ static bool release_if_unused(const struct mapping *mapping, void *stack)
     bool is_needed = false;
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         is_needed |= needed[i] >= (uintptr_t)mapping->start && needed[i] < (uintptr_t)mapping->end;
-    if (mapping->is_private_memory && !is_needed && mapping->end - mapping->start >= LARGE_MAPPING)
+    if (rsinst_after(mapping->permissions, "rw-p") && !mapping->inode && !is_needed &&
+        mapping->end - mapping->start >= LARGE_MAPPING)
         SYSTEM(madvise, mapping->start, mapping->end - mapping->start, MADV_DONTNEED);
     return true;
 }
 
 static void release_memory(const struct process *process, pthread_t thread_block)
 {
-    rsinst_each_mapping(release_if_unused, (uintptr_t[]){(uintptr_t)thread_block, (uintptr_t)process});
+    char line[160];
+    rsinst_each_mapping(line, sizeof line, release_if_unused,
+                        (uintptr_t[]){(uintptr_t)thread_block, (uintptr_t)process});
 }
 
 /* Returns early, and true, if a thread of the program ends that was the keeper's parent. */
@@ -105,7 +108,7 @@ static _Noreturn void keep(struct process *process, pthread_t thread_block, int 
     }
     SYSTEM(prctl, PR_SET_NAME, "rsinst-keeper");
     SYSTEM(prctl, PR_SET_PDEATHSIG, SIGUSR1);
-    int folder = rsinst_open_image_folder(&process->place);
+    int folder = rsinst_open_image_folder();
     int image = rsinst_open(folder, process->place.image_name, O_RDONLY);
     SYSTEM(close, folder);
     SYSTEM(chdir, "/");

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "core/text.h"
+#include "rsinst_text.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,6 +1,6 @@
 /* Memory that the program's allocator does not see. */
 #include "core/process.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum { ALIGNMENT = 64, CHUNK = 256 * 1024 };
 

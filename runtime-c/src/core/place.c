@@ -54,8 +54,19 @@ void rsinst_append_image_name(struct text *text, struct identity identity, unsig
     APPEND(text, ".profile");
 }
 
-int rsinst_open_image_folder(const struct place *place)
+const char *rsinst_run_folder(void)
 {
+    return rsinst_process->place.run_folder;
+}
+
+const char *rsinst_image_name(void)
+{
+    return rsinst_process->place.image_name;
+}
+
+int rsinst_open_image_folder(void)
+{
+    const struct place *place = &rsinst_process->place;
     return rsinst_open(AT_FDCWD, *place->node_folder ? place->node_folder : place->run_folder,
                        O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 }
@@ -82,8 +93,7 @@ void rsinst_place_on_node(struct place *place)
 /* Absolute, because the program may change its directory. */
 static void append_experiment(struct text *path)
 {
-    const char *chosen = rsinst_variable("RSINST_OUT");
-    chosen = chosen ? chosen : rsinst_variable("SCOREP_EXPERIMENT_DIRECTORY");
+    const char *chosen = rsinst_setting(SETTING_OUT);
     if (!chosen || *chosen != '/') {
         long size = SYSTEM(getcwd, path->start, path->capacity);
         path->length = size > 0 && *path->start == '/' ? (size_t)size - 1 : 0;
@@ -201,8 +211,8 @@ bool rsinst_place_choose(struct process *process)
         struct launch launch = rsinst_find_launch(&lineage);
         place->rank = launch.rank;
         place->size = launch.size;
-        bool on_node =
-            process->storage == STORAGE_NODE || (process->storage == STORAGE_AUTO && is_remote(place->run_folder));
+        int storage = rsinst_choice(SETTING_STORAGE);
+        bool on_node = storage == STORAGE_NODE || (storage == STORAGE_AUTO && is_remote(place->run_folder));
         if (launch.rank < 0 || (launch.size == 1 && !launch.is_spawned))
             result = join_family(place, experiment, &lineage);
         else

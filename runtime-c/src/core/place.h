@@ -16,9 +16,6 @@ void rsinst_place_on_node(struct place *place);
 /* A process that calls exec has several images, which `number` tells apart. */
 void rsinst_append_image_name(struct text *text, struct identity identity, unsigned number);
 
-/* Opens the folder that holds the image. */
-int rsinst_open_image_folder(const struct place *place);
-
 #pragma GCC visibility pop
 
 #endif

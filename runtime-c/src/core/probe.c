@@ -1,5 +1,6 @@
 /* The entry points for functions and plain constructs in C and C++ (spec/probes.md). */
-#include "core/call_tree.h"
+#include "core/process.h"
+#include "rsinst_call_tree.h"
 
 void *link_with_rsinst_here(void);
 void link_with_rsinst_land(const struct rsinst_node *mark);

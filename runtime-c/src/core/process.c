@@ -3,7 +3,6 @@
 
 #include <sys/prctl.h>
 
-#include "adapters/user/unbalanced.h"
 #include "core/adapt.h"
 #include "core/counter/boundary.h"
 #include "core/filter/filter.h"
@@ -13,13 +12,19 @@
 #include "core/regions.h"
 #include "core/selection.h"
 #include "core/snapshot.h"
-#include "core/text.h"
-#include "core/thread.h"
 #include "core/trace/stream.h"
+#include "rsinst_text.h"
+#include "rsinst_thread.h"
+#include "rsinst_unbalanced.h"
 
 /* Copies find the state by this name in /proc/self/maps. Symbols would not do: plug-ins are loaded with RTLD_LOCAL,
  * version scripts hide them, and the copy that made the state may have been unloaded. */
-#define STATE_NAME "rsinst-state-" STATE_VERSION
+#if __has_include("fingerprint.h")
+#include "fingerprint.h" /* the build makes it from the sources, so copies of other versions measure apart */
+#else
+#define FINGERPRINT "0"
+#endif
+#define STATE_NAME "rsinst-state-" FINGERPRINT
 
 struct process *rsinst_process;
 
@@ -79,8 +84,7 @@ static bool is_build_test(void)
 
 static void start_measuring(struct process *process)
 {
-    const char *enable = rsinst_variable("RSINST_ENABLE");
-    if ((enable && rsinst_equal(enable, "0")) || is_build_test() || rsinst_is_left_out())
+    if (!rsinst_is_on(SETTING_ENABLE, true) || is_build_test() || rsinst_is_left_out())
         return;
     if (pthread_key_create(&process->thread_key, NULL) != 0 || !rsinst_regions_start(process)) {
         WARN("out of memory; this run is not measured");
@@ -88,7 +92,7 @@ static void start_measuring(struct process *process)
     }
     process->clock = rsinst_clock_choose();
     rsinst_clock_is_counter = process->clock.is_counter;
-    rsinst_read_settings(process);
+    process->adaptation = (enum adapt_setting)rsinst_choice(SETTING_ADAPT);
     if (rsinst_place_choose(process))
         begin_image(process);
     /* All ranks have the same settings, so the first speaks for them. The report has everyone's warnings. */
@@ -150,7 +154,8 @@ static void after_fork_in_child(void)
 static void connect_copy(void)
 {
     struct process *found = NULL;
-    rsinst_each_mapping(take_if_state, &found);
+    char line[160];
+    rsinst_each_mapping(line, sizeof line, take_if_state, &found);
     struct process *process = found ? found : map_state();
     if (!process)
         return;
@@ -226,22 +231,4 @@ bool rsinst_measuring(void)
         rsinst_unguard(guard);
     }
     return __atomic_load_n(&process->phase, __ATOMIC_ACQUIRE) == PHASE_MEASURING;
-}
-
-void rsinst_mpi_started(int rank, int size)
-{
-    if (!rsinst_measuring())
-        return;
-    struct image_header *header = rsinst_process->header;
-    header->rank = rsinst_process->place.rank = rank;
-    header->size = rsinst_process->place.size = size;
-    header->mpi_state = MPI_STARTED;
-    /* Whatever started it, a process that starts MPI is a rank. */
-    header->flags &= ~(uint32_t)IMAGE_OF_CHILD;
-}
-
-void rsinst_mpi_finalized(void)
-{
-    if (rsinst_measuring())
-        rsinst_process->header->mpi_state = MPI_FINALIZED;
 }

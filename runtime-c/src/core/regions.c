@@ -3,7 +3,7 @@
 
 #include "core/filter/filter.h"
 #include "core/image.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
 

@@ -1,13 +1,11 @@
 /* The regions that the process has met. Equal records are one region, whichever module they come from. */
-#ifndef RSINST_REGIONS_H
-#define RSINST_REGIONS_H
+#ifndef RSINST_CORE_REGIONS_H
+#define RSINST_CORE_REGIONS_H
 
 #include "core/process.h"
+#include "rsinst_regions.h"
 
 #pragma GCC visibility push(hidden)
-
-/* The first byte of what a site points to. */
-enum { GATE_CLOSED = 0, GATE_OPEN = 1, GATE_UNREGISTERED = '@' };
 
 /* How far adaptation may go. */
 enum treatment { ALWAYS_TIMED, MAY_BE_SAMPLED, MAY_BE_STOPPED };
@@ -25,28 +23,6 @@ struct kind {
 
 const struct kind *rsinst_kind_of(const char *record);
 
-struct region {
-    char gate;
-    uint8_t treatment;
-    uint8_t role; /* of its nodes */
-    bool is_excluded;
-    bool was_stopped;
-    bool is_resting; /* stopped until the keeper's next beat */
-    bool is_paused;  /* closed until recording resumes */
-    uint8_t excused; /* the kinds of imbalance that need no further report */
-    uint32_t branchings;
-    uint32_t spared_until; /* it is not stopped before this coarse time */
-    uint64_t key;
-    const char *text;
-    struct region *next_build;
-    const struct entry_record *entry; /* of its latest node, if stacks are walked */
-
-    /* Its record in the image of this generation. */
-    struct text_record *record;
-    uint32_t id;
-    uint32_t generation;
-};
-
 /* Open addressing by key. A larger table replaces it, so readers need no lock. */
 struct region_table {
     size_t mask;
@@ -62,26 +38,11 @@ void rsinst_regions_unshare(struct process *process);
 /* Opens the gates of resting regions. Uses neither libc nor static data. */
 void rsinst_regions_retry(struct region_pool *pool);
 
-/* Closes all gates, or opens them again. Returns whether they were closed before. */
-bool rsinst_regions_pause(bool is_paused);
-bool rsinst_is_paused(void);
-
 /* Registers the `build` records of this copy's module. */
 void rsinst_regions_add_builds(void);
 
 /* The region with this record, which ends at its semicolon; or null. */
 struct region *rsinst_region_named(const char *record);
-
-struct region *rsinst_register_site(rsinst_site *site);
-
-/* The site's region, or null. */
-static inline struct region *rsinst_region_at(rsinst_site *site)
-{
-    const char *target = __atomic_load_n(site, __ATOMIC_ACQUIRE);
-    if (LIKELY(__atomic_load_n(target, __ATOMIC_RELAXED) == GATE_OPEN))
-        return (struct region *)target;
-    return rsinst_register_site(site);
-}
 
 static inline struct region *rsinst_region_with_key(const struct process *process, uint64_t key)
 {
@@ -91,16 +52,6 @@ static inline struct region *rsinst_region_with_key(const struct process *proces
         if (!region || LIKELY(region->key == key))
             return region;
     }
-}
-
-static inline struct region *rsinst_region_of(const struct rsinst_node *node)
-{
-    return node->role == NODE_WORKER ? node->parallel_region : (struct region *)node->link.key;
-}
-
-static inline bool rsinst_gate_is_open(const struct region *region)
-{
-    return __atomic_load_n(&region->gate, __ATOMIC_RELAXED) == GATE_OPEN;
 }
 
 /* The id of the region's record, which is written if this image lacks it; 0 if there is no room. */

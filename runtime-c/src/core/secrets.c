@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "core/clock.h"
-#include "core/system.h"
+#include "rsinst_system.h"
 
 /* A name is that of a secret if it holds one of the first, or if a part of it ends in one of the second or is one of
  * the third. */

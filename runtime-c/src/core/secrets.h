@@ -2,7 +2,7 @@
 #ifndef RSINST_SECRETS_H
 #define RSINST_SECRETS_H
 
-#include "core/text.h"
+#include "rsinst_text.h"
 
 #pragma GCC visibility push(hidden)
 

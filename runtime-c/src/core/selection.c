@@ -2,7 +2,7 @@
 #include "core/selection.h"
 
 #include "core/lineage.h"
-#include "core/system.h"
+#include "rsinst_system.h"
 
 /* Launchers and their daemons. The first two may have an ending, as in mpirun.mpich. */
 static const char *const launcher_families[] = {"mpirun.", "mpiexec."};
@@ -80,7 +80,7 @@ static bool is_drawn(const char *fraction)
 
 bool rsinst_is_left_out(void)
 {
-    const char *ranks = rsinst_variable("RSINST_LOCAL_RANKS"), *fraction = rsinst_variable("RSINST_PROCESS_FRACTION");
+    const char *ranks = rsinst_setting(SETTING_LOCAL_RANKS), *fraction = rsinst_setting(SETTING_PROCESS_FRACTION);
     return (inherits_modules() && is_launcher()) || (ranks && !is_listed(local_rank(), ranks)) ||
            (fraction && !is_drawn(fraction));
 }

@@ -1,80 +1,96 @@
-/* The variables that choose among a few values, and warnings. */
-#include "core/image.h"
+/* Reads and checks the variables of spec/settings.txt. */
 #include "core/process.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
-/* The values are in the order of their enumeration, and the first is the default. */
-struct choice {
-    const char *variable;
-    const char *values[3];
+enum { MOST_VALUES = 8, VALUE_SIZE = 14 };
+
+/* Any odd one means yes. */
+#define SWITCH "0", "1", "no", "yes", "off", "on", "false", "true"
+
+/* Texts, not pointers, so that the loader has nothing to relocate. */
+static const struct {
+    char names[2][32];
+    char values[MOST_VALUES][VALUE_SIZE];
+} settings[] = {
+    /* generated: settings.txt */
+    {{"RSINST_OUT", "SCOREP_EXPERIMENT_DIRECTORY"}, {""}},
+    {{"RSINST_ADAPT", ""}, {"auto", "count", "off"}},
+    {{"RSINST_FILTER", "SCOREP_FILTERING_FILE"}, {""}},
+    {{"RSINST_TRACE", "SCOREP_ENABLE_TRACING"}, {SWITCH}},
+    {{"RSINST_STORAGE", ""}, {"auto", "direct", "node"}},
+    {{"RSINST_ENABLE", ""}, {SWITCH}},
+    {{"RSINST_TRACE_LIMIT", ""}, {""}},
+    {{"RSINST_CLOCK", ""}, {"auto", "clock_gettime"}},
+    {{"RSINST_CLOCK_SKEW", ""}, {""}},
+    {{"RSINST_EVENTS", ""}, {""}},
+    {{"RSINST_PERIOD", ""}, {""}},
+    {{"RSINST_DELAY_SAMPLING", ""}, {SWITCH}},
+    {{"RSINST_SERIAL_ONLY", ""}, {SWITCH}},
+    {{"RSINST_STACKS", ""}, {"full", "flat"}},
+    {{"RSINST_RECURSION", ""}, {"fold", "keep"}},
+    {{"RSINST_COUNTERS", ""}, {""}},
+    {{"RSINST_HEAP", ""}, {"track", "guard"}},
+    {{"RSINST_HEAP_TIGHT", ""}, {""}},
+    {{"RSINST_HEAP_FRACTION", ""}, {""}},
+    {{"RSINST_PROCESS_FRACTION", ""}, {""}},
+    {{"RSINST_LOCAL_RANKS", ""}, {""}},
+    {{"RSINST_MERGE_THREADS", ""}, {SWITCH}},
+    {{"RSINST_CUDA", ""}, {SWITCH}},
+    {{"RSINST_REPORTER", ""}, {""}},
+    {{"RSINST_KOKKOS_VARIABLE", ""}, {""}},
+    {{"RSINST_KOKKOS_TOOL", ""}, {""}},
+    /* end */
 };
 
-static const struct choice adaptation = {"RSINST_ADAPT", {"auto", "count", "off"}};
-static const struct choice storage = {"RSINST_STORAGE", {"auto", "direct", "node"}};
+static const char *name_in_use(enum setting setting)
+{
+    return settings[setting].names[*settings[setting].names[1] && !rsinst_variable(settings[setting].names[0])];
+}
+
+const char *rsinst_setting(enum setting setting)
+{
+    return rsinst_variable(name_in_use(setting));
+}
 
 static bool equal_in_any_case(const char *text, const char *lower_case)
 {
     for (; *lower_case; text++, lower_case++)
-        if ((*text | 0x20) != *lower_case)
+        if (*text != *lower_case && (*text < 'A' || (*text | 0x20) != *lower_case))
             return false;
     return !*text;
 }
 
-/* The index of the variable's value, or -1. */
-static int chosen(const struct choice *choice)
+/* The place of the setting's value in its list, or -1. */
+static int chosen(enum setting setting)
 {
-    const char *value = rsinst_variable(choice->variable);
-    for (int i = 0; i < (int)COUNT_OF(choice->values); i++)
-        if (!value || equal_in_any_case(value, choice->values[i]))
+    const char *value = rsinst_setting(setting);
+    for (int i = 0; value && i < MOST_VALUES; i++)
+        if (equal_in_any_case(value, settings[setting].values[i]))
             return i;
     return -1;
 }
 
-void rsinst_read_settings(struct process *process)
+int rsinst_choice(enum setting setting)
 {
-    process->adaptation = chosen(&adaptation) < 0 ? ADAPT_AUTO : (enum adaptation)chosen(&adaptation);
-    process->storage = chosen(&storage) < 0 ? STORAGE_AUTO : (enum storage)chosen(&storage);
+    return chosen(setting) < 0 ? 0 : chosen(setting);
 }
 
-static void check(const struct choice *choice)
+bool rsinst_is_on(enum setting setting, bool usual)
 {
-    if (chosen(choice) < 0)
-        WARN(choice->variable, "=", rsinst_variable(choice->variable), " is not ", choice->values[0], ", ",
-             choice->values[1], " or ", choice->values[2], "; using ", choice->values[0]);
-}
-
-static const char *tracing_variable(void)
-{
-    return rsinst_variable("RSINST_TRACE") ? "RSINST_TRACE" : "SCOREP_ENABLE_TRACING";
-}
-
-/* 1 for yes, 0 for no, and -1 for any other value. */
-static int answer_in(const char *value)
-{
-    static const char *const answers[][2] = {{"0", "1"}, {"no", "yes"}, {"off", "on"}, {"false", "true"}};
-    for (size_t i = 0; i < 2 * COUNT_OF(answers); i++)
-        if (equal_in_any_case(value, answers[i / 2][i % 2]))
-            return (int)(i % 2);
-    return -1;
-}
-
-bool rsinst_wants_trace(bool by_default)
-{
-    const char *value = rsinst_variable(tracing_variable());
-    return value && answer_in(value) >= 0 ? answer_in(value) : by_default;
-}
-
-static void check_tracing(void)
-{
-    const char *value = rsinst_variable(tracing_variable());
-    if (value && answer_in(value) < 0)
-        WARN(tracing_variable(), "=", value, " is neither 1 nor 0, and is ignored");
-    rsinst_check_trace_limit();
+    return chosen(setting) < 0 ? usual : chosen(setting) % 2;
 }
 
 void rsinst_check_settings(void)
 {
-    check(&adaptation);
-    check(&storage);
-    check_tracing();
+    for (enum setting setting = 0; setting < COUNT_OF(settings); setting++) {
+        const char(*values)[VALUE_SIZE] = settings[setting].values;
+        if (!*values[0] || !rsinst_setting(setting) || chosen(setting) >= 0)
+            continue;
+        if (*values[0] == '0')
+            WARN(name_in_use(setting), "=", rsinst_setting(setting), " is neither 1 nor 0, and is ignored");
+        else
+            WARN(name_in_use(setting), "=", rsinst_setting(setting), " is not ", values[0], *values[2] ? ", " : " or ",
+                 values[1], *values[2] ? " or " : "", values[2], "; using ", values[0]);
+    }
+    rsinst_check_trace_limit();
 }

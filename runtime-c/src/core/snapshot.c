@@ -8,16 +8,16 @@
 
 #include "core/image.h"
 #include "core/place.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 /* A link in the node's folder. Its text names the snapshot, and its time is that of the last one. */
 #define STAMP ".snapshot"
 
 enum { COPY_CHUNK = 256 * 1024 };
 
-static int lock_folder(const struct place *place, int flags)
+static int lock_folder(int flags)
 {
-    int folder = rsinst_open_image_folder(place);
+    int folder = rsinst_open_image_folder();
     if (folder < 0)
         return folder;
     struct stat facts = {0};
@@ -38,7 +38,7 @@ int rsinst_snapshot_enter(const struct place *place)
     int folder = -ENOENT;
     for (int try = 0; folder == -ENOENT && try < 100; try++) {
         SYSTEM(mkdirat, AT_FDCWD, place->node_folder, 0700);
-        folder = lock_folder(place, 0);
+        folder = lock_folder(0);
     }
     return folder;
 }
@@ -159,7 +159,7 @@ static long send_snapshot(const struct place *place, int folder, bool is_final)
 
 void rsinst_snapshot_refresh(const struct place *place, int seconds)
 {
-    int folder = lock_folder(place, LOCK_NB);
+    int folder = lock_folder(LOCK_NB);
     if (folder < 0)
         return;
     struct stat stamp = {0};
@@ -176,7 +176,7 @@ void rsinst_snapshot_start(const struct place *place)
 
 long rsinst_snapshot_finish(const struct place *place)
 {
-    int folder = lock_folder(place, 0);
+    int folder = lock_folder(0);
     if (folder < 0)
         return 0;
     long error = 0;

@@ -1,9 +1,9 @@
 /* System calls without libc. */
-#include "core/system.h"
+#include "rsinst_system.h"
 
 #include <sys/resource.h>
 
-#include "core/text.h"
+#include "rsinst_text.h"
 
 long rsinst_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -41,15 +41,10 @@ int rsinst_open(int folder, const char *path, int flags)
     return file;
 }
 
-static void *as_pointer(uint64_t address)
-{
-    return (void *)address; // NOLINT(performance-no-int-to-ptr): the kernel gives addresses as numbers
-}
-
 void *rsinst_map(size_t size, int flags, int file, uint64_t offset)
 {
     long address = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, flags, file, offset);
-    return address < 0 ? NULL : as_pointer((uint64_t)address);
+    return address < 0 ? NULL : (void *)rsinst_at((uint64_t)address);
 }
 
 bool rsinst_exists(int folder, const char *path)
@@ -93,47 +88,42 @@ long rsinst_write_at(int file, const void *data, size_t size, uint64_t offset)
 /* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". */
 static struct mapping parse_mapping(const char *line)
 {
-    const char *end = line;
+    const char *end = line, *offset = rsinst_field(line, 2), *inode = rsinst_field(line, 4);
     uint64_t start = rsinst_parse_number(&end, 16);
     end += *end == '-';
-    const char *permissions = rsinst_field(line, 1);
     return (struct mapping){
-        .start = as_pointer(start),
-        .end = as_pointer(rsinst_parse_number(&end, 16)),
-        .is_private_memory = rsinst_after(permissions, "rw-p") && rsinst_after(rsinst_field(line, 4), "0 "),
+        .start = (char *)rsinst_at(start),
+        .end = (char *)rsinst_at(rsinst_parse_number(&end, 16)),
+        .offset = rsinst_parse_number(&offset, 16),
+        .inode = rsinst_parse_number(&inode, 10),
+        .permissions = rsinst_field(line, 1),
         .name = rsinst_field(line, 5),
     };
 }
 
-/* Returns whether the file lists any. */
-static bool each_mapping_in(const char *path, bool (*visit)(const struct mapping *mapping, void *context),
-                            void *context)
-{
-    int file = rsinst_open(AT_FDCWD, path, O_RDONLY);
-    if (file < 0)
-        return false;
-    char chunk[2048] = {0}, line[160] = {0};
-    size_t length = 0;
-    bool wanted = true;
-    for (long size; wanted && (size = SYSTEM(read, file, chunk, sizeof chunk)) > 0;) {
-        for (long i = 0; wanted && i < size; i++) {
-            if (chunk[i] == '\n') {
-                line[length] = '\0';
-                length = 0;
-                struct mapping mapping = parse_mapping(line);
-                wanted = visit(&mapping, context);
-            } else if (length + 1 < sizeof line) {
-                line[length++] = chunk[i];
-            }
-        }
-    }
-    SYSTEM(close, file);
-    return *line;
-}
-
-void rsinst_each_mapping(bool (*visit)(const struct mapping *mapping, void *context), void *context)
+void rsinst_each_mapping(char *line, size_t size, bool (*visit)(const struct mapping *mapping, void *context),
+                         void *context)
 {
     /* The first is empty once the main thread has ended, but emulators translate only that one. */
-    if (!each_mapping_in("/proc/self/maps", visit, context))
-        each_mapping_in("/proc/thread-self/maps", visit, context);
+    static const char *const paths[] = {"/proc/self/maps", "/proc/thread-self/maps"};
+    *line = '\0';
+    for (size_t path = 0; path < COUNT_OF(paths) && !*line; path++) {
+        int file = rsinst_open(AT_FDCWD, paths[path], O_RDONLY);
+        char chunk[512] = {0};
+        size_t length = 0;
+        bool is_wanted = true;
+        for (long count; is_wanted && (count = SYSTEM(read, file, chunk, sizeof chunk)) > 0;) {
+            for (long i = 0; is_wanted && i < count; i++) {
+                if (chunk[i] == '\n') {
+                    line[length] = '\0';
+                    length = 0;
+                    struct mapping mapping = parse_mapping(line);
+                    is_wanted = visit(&mapping, context);
+                } else if (length + 1 < size) {
+                    line[length++] = chunk[i];
+                }
+            }
+        }
+        SYSTEM(close, file);
+    }
 }

@@ -1,5 +1,5 @@
 /* Strings without libc. */
-#include "core/text.h"
+#include "rsinst_text.h"
 
 #include <unistd.h>
 

@@ -1,10 +1,10 @@
 /* The start and end of a measured thread, and the room for its records. */
-#include "core/thread.h"
+#include "rsinst_thread.h"
 
-#include "core/call_tree.h"
 #include "core/counter/boundary.h"
 #include "core/image.h"
 #include "core/trace/stream.h"
+#include "rsinst_call_tree.h"
 
 /* Blocks start small, because a program may have thousands of short-lived threads. */
 enum { FIRST_SLOTS = 16, SPARSE_SLOTS = 2048, FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };
@@ -111,6 +111,7 @@ static struct thread *new_thread(struct process *process)
         return NULL;
     thread->current = &thread->root;
     thread->spike = process->limits.long_visit / SPIKES_IN_LONG_VISIT;
+    thread->long_visit = process->limits.long_visit;
     thread->record = record;
     thread->random = record->start_tick | 1;
     thread->block_size = FIRST_BLOCK;

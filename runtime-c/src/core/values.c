@@ -1,7 +1,7 @@
-/* Metrics of call paths, and messages to peers. */
+/* Metrics and other records of call paths, and messages to peers. */
 #include "core/image.h"
 #include "core/regions.h"
-#include "core/thread.h"
+#include "rsinst_thread.h"
 
 static struct value_record *new_value(struct thread *thread, struct rsinst_node *node, struct region *metric)
 {
@@ -132,4 +132,31 @@ void rsinst_add_message(int rank, uint64_t bytes)
         peer->messages++;
         peer->bytes += bytes;
     }
+}
+
+static __attribute__((noinline)) struct node_record *new_node_record(struct thread *thread, struct rsinst_node *node,
+                                                                     const void *key, int type)
+{
+    if (!rsinst_may_add())
+        return NULL;
+    struct guard guard = rsinst_guard();
+    uint32_t id;
+    struct node_record *record = rsinst_thread_record(thread, sizeof *record, &id);
+    if (record) {
+        record->node_id = node->id;
+        record->link = (struct link){key, node};
+        rsinst_publish(&record->head, (enum record_type)type);
+        rsinst_index_add(thread, &record->link);
+    }
+    rsinst_unguard(guard);
+    return record;
+}
+
+void *rsinst_node_record(struct rsinst_node *node, const void *key, int type)
+{
+    struct thread *thread = node ? rsinst_thread() : NULL;
+    if (!thread)
+        return NULL;
+    struct link *link = rsinst_find(thread, key, node);
+    return LIKELY(link) ? RECORD_WITH(link, struct node_record) : new_node_record(thread, node, key, type);
 }

@@ -3,7 +3,7 @@
 
 #include "core/image.h"
 #include "core/process.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 const char *rsinst_error_text(long error)
 {

@@ -103,6 +103,66 @@ fn the_manual_has_the_table_of_metrics() {
 }
 
 #[test]
+fn the_runtime_has_the_table_of_settings() {
+    let (mut names, mut choices, mut rows) = (String::new(), String::new(), String::new());
+    for setting in Setting::ALL {
+        let (name, values) = (&setting.name()["RSINST_".len()..], setting.row().values);
+        names += &format!("    SETTING_{name},\n");
+        if values.len() > 1 {
+            let items = Vec::from_iter(values.iter().map(|value| format!("{name}_{value}")));
+            let (tag, items) = (name.to_lowercase(), items.join(", ").to_uppercase());
+            choices += &format!("enum {tag}_setting {{ {items} }};\n");
+        }
+        let values = match values {
+            [] => "\"\"".into(),
+            ["switch"] => "SWITCH".into(),
+            _ => format!("\"{}\"", values.join("\", \"")),
+        };
+        let other = setting.other_name().unwrap_or_default();
+        rows += &format!(
+            "    {{{{{:?}, {other:?}}}, {{{values}}}}},\n",
+            setting.name()
+        );
+    }
+    let opening = "/* generated: settings.txt */\n";
+    let header = format!("enum setting {{\n{names}}};\n\n{choices}");
+    keep_current(
+        "runtime-c/include/rsinst_settings.h",
+        [opening, "/* end */"],
+        &header,
+    );
+    keep_current(
+        "runtime-c/src/core/settings.c",
+        [opening, "    /* end */"],
+        &rows,
+    );
+}
+
+#[test]
+fn the_manual_has_the_table_of_settings() {
+    for usage in ["common", "rare"] {
+        let settings = Setting::ALL.iter().filter(|s| s.row().usage == usage);
+        let rows = settings.map(|setting| {
+            let other = setting
+                .other_name()
+                .map(|name| format!(", or else `{name}`"));
+            let values = match setting.row().values {
+                [] => String::new(),
+                ["switch"] => "`1`, `0`".into(),
+                [usual, others @ ..] => format!("`{usual}` (default), `{}`", others.join("`, `")),
+            };
+            let names = format!("`{}`{}", setting.name(), other.unwrap_or_default());
+            [names, values, setting.row().meaning.into()]
+        });
+        let (name, headings) = (
+            format!("settings.txt, {usage}"),
+            ["Variable", "Values", "Meaning"],
+        );
+        keep_table_current("docs/running.md", &name, headings, rows.collect());
+    }
+}
+
+#[test]
 fn metrics_follow_their_parents_and_regions_feed_time_metrics() {
     for &metric in StandardMetric::ALL {
         let fits = |parent: StandardMetric| parent < metric && parent.unit() == metric.unit();

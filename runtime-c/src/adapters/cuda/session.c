@@ -98,8 +98,7 @@ bool rsinst_cuda_is_injected(void)
 
 bool rsinst_cuda_is_due(void)
 {
-    const char *wanted = rsinst_variable("RSINST_CUDA");
-    if (!rsinst_measuring() || (wanted && strcmp(wanted, "0") == 0))
+    if (!rsinst_measuring() || !rsinst_is_on(SETTING_CUDA, true))
         return false;
     bool *is_taken = rsinst_shared("cuda", sizeof *is_taken);
     if (!is_taken || !try_lock(is_taken))

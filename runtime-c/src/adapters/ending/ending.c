@@ -6,26 +6,12 @@
 #include <stdlib.h>
 
 #include "adapters/interpose/interpose.h"
-#include "core/image.h"
-
-/* Returns the header in which the attempt is counted, or null. */
-static struct image_header *announce_end(void)
-{
-    struct process *process = rsinst_process;
-    /* The pid differs in a child of vfork, which sees its parent's state. */
-    if (!process || process->phase != PHASE_MEASURING || process->pid != SYSTEM(getpid))
-        return NULL;
-    struct guard guard = rsinst_guard();
-    rsinst_stamp(process->header, &process->clock);
-    __atomic_add_fetch(&process->header->leaving, 1, __ATOMIC_RELAXED);
-    rsinst_unguard(guard);
-    return process->header;
-}
+#include "rsinst_process.h"
 
 #define EXIT_AT_ONCE(symbol)                                                                                           \
     STAND_IN(void, symbol, (int status))                                                                               \
     {                                                                                                                  \
-        announce_end();                                                                                                \
+        rsinst_announce_end(true);                                                                                     \
         NEXT(symbol)(status);                                                                                          \
     }
 
@@ -47,10 +33,9 @@ static int no_such_call(void)
     }                                                                                                                  \
     static int pass_##symbol parameters                                                                                \
     {                                                                                                                  \
-        struct image_header *header = announce_end();                                                                  \
+        rsinst_announce_end(true);                                                                                     \
         int result = NEXT(symbol) ? CALL_NEXT(symbol, arguments) : no_such_call();                                     \
-        if (header)                                                                                                    \
-            __atomic_sub_fetch(&header->leaving, 1, __ATOMIC_RELAXED);                                                 \
+        rsinst_announce_end(false);                                                                                    \
         return result;                                                                                                 \
     }
 
@@ -97,7 +82,7 @@ EXEC_WITH_LIST(execle, pass_execve(path, words, va_arg(rest, strings)))
 
 static void announce_quick_exit(void)
 {
-    announce_end();
+    rsinst_announce_end(true);
 }
 
 __attribute__((constructor(103))) static void start(void)

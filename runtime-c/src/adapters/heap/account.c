@@ -1,6 +1,6 @@
 /* Keeps the bytes in use in the image: for the process, over time, and for each call path, now and at the peak. */
-#include "core/image.h"
 #include "heap.h"
+#include "rsinst_process.h"
 #include "rsinst_trace.h"
 
 /* A step of the course is this share of the time so far, so a day's run has about a thousand. */
@@ -20,8 +20,8 @@ static struct {
 
 bool rsinst_heap_has_record(void)
 {
-    return rsinst_process->phase == PHASE_MEASURING &&
-           __atomic_load_n(&heap.generation, __ATOMIC_ACQUIRE) == rsinst_process->generation;
+    return rsinst_phase() == PHASE_MEASURING &&
+           __atomic_load_n(&heap.generation, __ATOMIC_ACQUIRE) == rsinst_generation();
 }
 
 struct heap_record *rsinst_heap_record(void)
@@ -40,7 +40,7 @@ struct heap_record *rsinst_heap_record(void)
             heap.record->head.flags = rsinst_is_guarding ? HEAP_GUARDED : 0;
             rsinst_publish(&heap.record->head, (enum record_type)TYPE_HEAP);
         }
-        __atomic_store_n(&heap.generation, rsinst_process->generation, __ATOMIC_RELEASE);
+        __atomic_store_n(&heap.generation, rsinst_generation(), __ATOMIC_RELEASE);
     }
     rsinst_unguard(guard);
     return heap.record;
@@ -68,8 +68,8 @@ static __attribute__((noinline)) void add_point(uint64_t now, uint64_t before)
     point->before = point->highest = before;
     __atomic_store_n(&point->tick, now, __ATOMIC_RELEASE);
     __atomic_store_n(&heap.point, point, __ATOMIC_RELEASE);
-    uint64_t step = rsinst_ticks_between(rsinst_process->header->start_tick, now) / STEP_SHARE;
-    uint64_t shortest = rsinst_process->limits.long_visit;
+    uint64_t step = rsinst_ticks_between(rsinst_start_tick(), now) / STEP_SHARE;
+    uint64_t shortest = rsinst_long_visit();
     __atomic_store_n(&heap.next_tick, now + (step > shortest ? step : shortest), __ATOMIC_RELEASE);
 }
 
@@ -140,7 +140,7 @@ void rsinst_heap_keep(struct block block)
 struct rsinst_node *rsinst_heap_allocated(rsinst_site *site, const void *caller, const void *address, size_t size)
 {
     rsinst_blocks_expect(address);
-    struct blocks_record *owner = rsinst_heap_record() ? rsinst_heap_owner(site, caller) : NULL;
+    struct blocks_record *owner = rsinst_heap_record() ? rsinst_record_from_stack(site, caller, TYPE_BLOCKS) : NULL;
     if (!owner)
         return NULL;
     struct rsinst_node *node = owner->link.parent;

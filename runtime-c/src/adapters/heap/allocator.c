@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "core/text.h"
 #include "heap.h"
+#include "rsinst_text.h"
 
 #define SITE(name) RSINST_RECORD("memory", "allocate", name, "")
 #define CALLER __builtin_return_address(0)
@@ -40,7 +40,7 @@ static __attribute__((noinline)) void start(void)
         rsinst_call_in_forked_child(rsinst_blocks_forget_all);
         rsinst_memos_start();
         rsinst_guards_start();
-        rsinst_heap_lottery_start();
+        rsinst_heap_fraction_start();
     }
     rsinst_own_work--;
 }
@@ -57,7 +57,7 @@ static bool has_allocator(void)
 static inline bool begin(rsinst_site *site, const void *caller)
 {
     if (UNLIKELY(rsinst_is_within(loader, caller))) {
-        rsinst_heap_note_loading();
+        rsinst_forget_stacks();
         return false;
     }
     if (rsinst_own_work || !rsinst_blocks_are_kept() || (UNLIKELY(rsinst_heap_lots) && !rsinst_heap_is_drawn()))
@@ -75,7 +75,7 @@ static void note_guard(const void *address, const struct rsinst_node *node)
     struct guarded *block = rsinst_guarded_block(address);
     if (block && node) {
         block->node_id = node->id;
-        block->generation = rsinst_process->generation;
+        block->generation = rsinst_generation();
     } else if (node) {
         __atomic_fetch_add(&rsinst_heap_record()->unguarded, 1, __ATOMIC_RELAXED);
     }

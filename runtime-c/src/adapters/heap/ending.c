@@ -66,7 +66,7 @@ static int list_library_blocks(void)
     SYSTEM(prctl, PR_SET_DUMPABLE, 0);
     limit_time();
     is_listing = true;
-    rsinst_process->phase = PHASE_OFF;
+    rsinst_stop_measuring();
     /* Freeing a stream's buffer would write it out, or move the offset in a file that is being read. */
     for (FILE *stream = &_IO_list_all ? _IO_list_all : NULL; stream; stream = stream->_chain) {
         __fpurge(stream);
@@ -107,7 +107,7 @@ static bool release_library_blocks(void)
 void rsinst_heap_settle(void)
 {
     /* The pid differs in a child of vfork. A signal handler may have interrupted the allocator. */
-    if (!rsinst_blocks_are_kept() || rsinst_own_work || rsinst_process->pid != SYSTEM(getpid))
+    if (!rsinst_blocks_are_kept() || rsinst_own_work || !rsinst_is_own_process())
         return;
     rsinst_own_work++;
     if (rsinst_is_guarding)

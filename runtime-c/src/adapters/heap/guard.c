@@ -2,9 +2,9 @@
  *
  * A block keeps its alignment, so a few bytes may lie between it and the guard. Those hold a pattern, which is checked
  * when the block is freed. Blocks are found through a map of pages, which needs no lock and so survives a fork. */
-#include "core/text.h"
 #include "heap.h"
 #include "rsinst_stack.h"
+#include "rsinst_text.h"
 
 enum {
     PATTERN = 0xa5,
@@ -51,7 +51,7 @@ static size_t blocks_allowed(void)
 
 static void read_tight_size(void)
 {
-    const char *setting = rsinst_variable("RSINST_HEAP_TIGHT"), *rest = setting;
+    const char *setting = rsinst_setting(SETTING_HEAP_TIGHT), *rest = setting;
     size_t size = setting ? rsinst_parse_number(&rest, 10) : 0;
     if (setting && *rest)
         WARN("RSINST_HEAP_TIGHT must be the size of a block in bytes, not ", setting);
@@ -61,13 +61,8 @@ static void read_tight_size(void)
 
 void rsinst_guards_start(void)
 {
-    const char *mode = rsinst_variable("RSINST_HEAP");
-    if (!mode || rsinst_equal(mode, "track"))
+    if (rsinst_choice(SETTING_HEAP) != HEAP_GUARD)
         return;
-    if (!rsinst_equal(mode, "guard")) {
-        WARN("RSINST_HEAP must be track or guard, not ", mode, "; using track");
-        return;
-    }
     root = rsinst_map(sizeof(struct leaf *) << ROOT_BITS, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (!root) {
         WARN("out of memory; blocks get no guard pages");
@@ -205,7 +200,7 @@ void rsinst_guarded_check_all(void)
             char *address = __atomic_load_n(&page->block.address, __ATOMIC_SEQ_CST);
             struct guarded block = {address, page->block.size, page->block.node_id, page->block.generation};
             /* What a forked child has inherited is its parent's to report. */
-            size_t offset = address && block.generation == rsinst_process->generation && rsinst_heap_has_record()
+            size_t offset = address && block.generation == rsinst_generation() && rsinst_heap_has_record()
                                 ? first_changed(&block)
                                 : SIZE_MAX;
             if (offset != SIZE_MAX)

@@ -4,6 +4,7 @@
 
 #include "adapters/interpose/interpose.h"
 #include "adapters/interpose/records.h"
+#include "rsinst_stack.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -27,12 +28,6 @@ void rsinst_blocks_expect(const void *address);
 /* The address is null if the block is not known. */
 struct block rsinst_blocks_take(const void *address);
 
-/* memo.c: counts a visit of the caller's call path, and gives the record of that path's blocks or null. */
-struct blocks_record *rsinst_heap_owner(rsinst_site *site, const void *caller);
-void rsinst_memos_start(void);
-/* The loader has allocated. */
-void rsinst_heap_note_loading(void);
-
 /* account.c: the sums in the image. */
 
 /* This image's record, or null. */
@@ -44,9 +39,9 @@ void rsinst_heap_released(struct block block);
 /* Puts back a block that was taken from the table, but not released. */
 void rsinst_heap_keep(struct block block);
 
-/* lottery.c: unless there are no lots, an allocation is tracked only if it is drawn. */
+/* fraction.c: unless there are no lots, an allocation is tracked only if it is drawn. */
 extern uint64_t rsinst_heap_lots;
-void rsinst_heap_lottery_start(void);
+void rsinst_heap_fraction_start(void);
 bool rsinst_heap_is_drawn(void);
 
 /* ending.c: what is left at exit. */

@@ -3,11 +3,10 @@
  * Fortran's library and MPI set handlers for SIGSEGV of their own. This one stays in front, and then hands over. */
 #include <signal.h>
 
-#include "core/image.h"
-#include "core/place.h"
-#include "core/stack/stacks.h"
-#include "core/text.h"
 #include "heap.h"
+#include "rsinst_process.h"
+#include "rsinst_stack.h"
+#include "rsinst_text.h"
 
 /* Overruns between the same two call paths share a record. */
 enum { MOST_RECORDS = 256 };
@@ -25,8 +24,8 @@ static bool is_catching;
 
 static struct overrun_record *record_for(uint32_t node_id, uint32_t allocation_id, uint16_t flags)
 {
-    if (overruns.generation != rsinst_process->generation) {
-        overruns.generation = rsinst_process->generation;
+    if (overruns.generation != rsinst_generation()) {
+        overruns.generation = rsinst_generation();
         overruns.count = overruns.told = 0;
     }
     for (size_t i = 0; i < overruns.count; i++) {
@@ -50,7 +49,7 @@ void rsinst_record_overrun(const struct guarded *block, const struct rsinst_node
     if (!rsinst_heap_record())
         return;
     struct guard guard = rsinst_guard_and_lock();
-    uint32_t allocation_id = block->generation == rsinst_process->generation ? block->node_id : 0;
+    uint32_t allocation_id = block->generation == rsinst_generation() ? block->node_id : 0;
     struct overrun_record *record = record_for(node ? node->id : 0, allocation_id, flags);
     if (record && record->count++ == 0) {
         record->size = block->size;
@@ -63,10 +62,10 @@ void rsinst_record_overrun(const struct guarded *block, const struct rsinst_node
 /* Only rsinst itself can turn addresses into functions and lines. */
 static int become_reporter(void)
 {
-    const char *reporter = rsinst_variable("RSINST_REPORTER");
-    const char *words[] = {reporter, "report", "--overruns", rsinst_process->place.image_name, NULL};
+    const char *reporter = rsinst_setting(SETTING_REPORTER);
+    const char *words[] = {reporter, "report", "--overruns", rsinst_image_name(), NULL};
     const char *variables[] = {NULL};
-    if (reporter && SYSTEM(fchdir, rsinst_open_image_folder(&rsinst_process->place)) == 0 &&
+    if (reporter && SYSTEM(fchdir, rsinst_open_image_folder()) == 0 &&
         SYSTEM(dup3, STDERR_FILENO, STDOUT_FILENO, 0) >= 0)
         SYSTEM(execve, reporter, words, variables);
     return 1;
@@ -82,12 +81,12 @@ static int wait_for_reporter(void)
 
 void rsinst_tell_overruns(void)
 {
-    if (!rsinst_heap_has_record() || overruns.generation != rsinst_process->generation)
+    if (!rsinst_heap_has_record() || overruns.generation != rsinst_generation())
         return;
     /* Other threads that fault meanwhile wait here, and so do not end the process before it has been told. */
     struct guard guard = rsinst_guard_and_lock();
     if (overruns.told == 0 && overruns.count > 0 && !rsinst_run_unseen(wait_for_reporter))
-        WARN("a heap block was overrun; `rsinst report ", rsinst_process->place.run_folder, "` names the places");
+        WARN("a heap block was overrun; `rsinst report ", rsinst_run_folder(), "` names the places");
     overruns.told = overruns.count;
     rsinst_unguard(guard);
 }

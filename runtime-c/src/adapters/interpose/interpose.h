@@ -2,7 +2,9 @@
 #ifndef RSINST_INTERPOSE_H
 #define RSINST_INTERPOSE_H
 
-#include "core/call_tree.h"
+#include <pthread.h>
+
+#include "rsinst_call_tree.h"
 
 /* Above zero while this thread does the runtime's own work. It is exported, so that all modules have the same one. */
 extern __thread unsigned rsinst_own_work __attribute__((visibility("default")));
@@ -61,19 +63,6 @@ static inline bool rsinst_is_within(struct extent extent, const void *address)
     return (uintptr_t)address - extent.start < extent.size;
 }
 
-/* Whether a call is the program's, and is to be recorded. It may come before any constructor has run. A copy of the
- * runtime holds the process's lock while it calls the C library. */
-static inline bool rsinst_may_record(rsinst_site *site)
-{
-    const struct process *process = rsinst_process;
-    if (LIKELY(process) && __atomic_load_n(&process->lock_owner, __ATOMIC_RELAXED) == pthread_self())
-        return false;
-    if (UNLIKELY(!process || process->phase != PHASE_MEASURING) && !(environ && rsinst_measuring()))
-        return false;
-    const struct region *region = rsinst_region_at(site);
-    return region && rsinst_gate_is_open(region);
-}
-
 /* The MPI call that this thread is in, or null. Its time stays its own, whatever it calls. */
 static inline struct rsinst_node *rsinst_open_mpi_call(void)
 {
@@ -100,10 +89,6 @@ void rsinst_call_in_forked_child(void (*handler)(void));
 
 /* Zeroed memory that is zero again in any forked child, if the kernel can do that; or null. */
 void *rsinst_map_unforked(size_t size);
-
-/* The record of this thread that has this key and node; a new one has the node's id at offset 8. The record takes 64
- * bytes and ends in a link. May return null. */
-void *rsinst_node_record(struct rsinst_node *node, const void *key, int type);
 
 #pragma GCC visibility pop
 

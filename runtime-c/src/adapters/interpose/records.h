@@ -2,7 +2,7 @@
 #ifndef RSINST_INTERPOSE_RECORDS_H
 #define RSINST_INTERPOSE_RECORDS_H
 
-#include "core/format.h"
+#include "rsinst_records.h"
 
 enum { TYPE_FILE = 40, TYPE_HEAP, TYPE_BLOCKS, TYPE_COURSE, TYPE_OVERRUN, TYPE_HOLDER };
 
@@ -75,14 +75,6 @@ struct holder_record {
     uint64_t waits;
     uint64_t ticks;
     char reserved[16];
-    struct link link;
-};
-
-/* What rsinst_node_record makes. */
-struct node_record {
-    struct record_head head;
-    uint32_t node_id;
-    char fields[36];
     struct link link;
 };
 

@@ -1,9 +1,9 @@
-/* Visits, records and the end of the measurement, for the modules that stand in for the C library. */
+/* Visits and the end of the measurement, for the modules that stand in for the C library. */
 #include <stdlib.h>
 
 #include "adapters/interpose/interpose.h"
 #include "adapters/interpose/records.h"
-#include "core/image.h"
+#include "rsinst_process.h"
 #include "rsinst_stack.h"
 
 /* The innermost visit of this thread. It may be gone, so only its address is used. */
@@ -44,14 +44,14 @@ static void finish(int status, void *argument)
 
 void rsinst_outlast_destructors(void (*last)(void))
 {
-    if (!rsinst_process)
+    if (rsinst_phase() == PHASE_OFF)
         return;
     last_action = last;
     struct guard guard = rsinst_guard_and_lock();
     /* Handlers run in reverse order. The one that runs the destructors is registered when the libraries have started.
      */
     if (on_exit(finish, NULL) == 0)
-        rsinst_process->copies++;
+        rsinst_hold_open();
     rsinst_unguard(guard);
 }
 
@@ -68,31 +68,4 @@ void *rsinst_map_unforked(size_t size)
     if (memory)
         SYSTEM(madvise, memory, size, MADV_WIPEONFORK);
     return memory;
-}
-
-static __attribute__((noinline)) struct node_record *new_node_record(struct thread *thread, struct rsinst_node *node,
-                                                                     const void *key, int type)
-{
-    if (!rsinst_may_add())
-        return NULL;
-    struct guard guard = rsinst_guard();
-    uint32_t id;
-    struct node_record *record = rsinst_thread_record(thread, sizeof *record, &id);
-    if (record) {
-        record->node_id = node->id;
-        record->link = (struct link){key, node};
-        rsinst_publish(&record->head, (enum record_type)type);
-        rsinst_index_add(thread, &record->link);
-    }
-    rsinst_unguard(guard);
-    return record;
-}
-
-void *rsinst_node_record(struct rsinst_node *node, const void *key, int type)
-{
-    struct thread *thread = node ? rsinst_thread() : NULL;
-    if (!thread)
-        return NULL;
-    struct link *link = rsinst_find(thread, key, node);
-    return LIKELY(link) ? RECORD_WITH(link, struct node_record) : new_node_record(thread, node, key, type);
 }

@@ -1,8 +1,8 @@
 /* Books a call to its call path and to its file, once. */
 #include <limits.h>
 
-#include "core/text.h"
 #include "io.h"
+#include "rsinst_text.h"
 
 static rsinst_site byte_metrics[] = {
     [OPERATION_READ] = RSINST_RECORD("metric", "uint64", "io_bytes_read", "bytes"),
@@ -100,7 +100,7 @@ void rsinst_io_begin_close(struct call *call, rsinst_site *site, int descriptor,
 {
     call->is_recorded = false;
     /* Most forked children only close descriptors and call exec, which is not worth a profile. */
-    if (!rsinst_process || rsinst_process->phase != PHASE_FORKED)
+    if (rsinst_phase() != PHASE_FORKED)
         begin(call, site, descriptor, interface, rsinst_file_if_known);
     /* Another thread may get the number before the call returns. */
     rsinst_forget_descriptors((unsigned)descriptor, (unsigned)descriptor);

@@ -2,9 +2,9 @@
  *
  * The kernel names a descriptor when it is first used. So those that were inherited, or made by a call that has no
  * stand-in, need nothing special; it is only the end of a descriptor that must be seen. */
-#include "core/image.h"
-#include "core/text.h"
 #include "io.h"
+#include "rsinst_process.h"
+#include "rsinst_text.h"
 
 enum { REMEMBERED_DESCRIPTORS = 1 << 16, FIRST_CHAINS = 256 };
 
@@ -102,7 +102,7 @@ static struct file *ask_kernel(int descriptor)
 static void remember(int descriptor, struct file *file)
 {
     /* The child of vfork has its own descriptors, but its parent's memory. */
-    if ((unsigned)descriptor >= REMEMBERED_DESCRIPTORS || rsinst_process->pid != SYSTEM(getpid))
+    if ((unsigned)descriptor >= REMEMBERED_DESCRIPTORS || !rsinst_is_own_process())
         return;
     unsigned highest = __atomic_load_n(&highest_remembered, __ATOMIC_RELAXED);
     while (highest < (unsigned)descriptor && !__atomic_compare_exchange_n(&highest_remembered, &highest, descriptor,
@@ -148,7 +148,7 @@ struct file_record *rsinst_file_record(struct file *file)
 {
     if (!file)
         return NULL;
-    uint32_t generation = rsinst_process->generation, id;
+    uint32_t generation = rsinst_generation(), id;
     if (LIKELY(__atomic_load_n(&file->generation, __ATOMIC_ACQUIRE) == generation))
         return file->record;
     if (!rsinst_may_add())

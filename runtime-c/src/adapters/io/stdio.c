@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/text.h"
 #include "io.h"
+#include "rsinst_text.h"
 
 static int descriptor_of(FILE *stream)
 {

@@ -2,8 +2,8 @@
 #include "adapters/kokkos/events.h"
 
 #include "adapters/library/named.h"
-#include "core/call_tree.h"
-#include "core/text.h"
+#include "rsinst_call_tree.h"
+#include "rsinst_text.h"
 
 enum { DEEPEST = 32 };
 

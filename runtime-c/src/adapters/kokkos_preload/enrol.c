@@ -1,8 +1,9 @@
 /* Names this library as Kokkos's tool before the program starts. The user's own moves to RSINST_KOKKOS_TOOL. */
 #include <dlfcn.h>
 
-#include "core/process.h"
-#include "core/text.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
+#include "rsinst_text.h"
 
 #define NEW_VARIABLE "KOKKOS_TOOLS_LIBS"
 #define OLD_VARIABLE "KOKKOS_PROFILE_LIBRARY"
@@ -36,7 +37,7 @@ static bool names_a_tool(char **arguments)
 __attribute__((constructor(102))) static void enrol(int count, char **arguments)
 {
     static const char anchor;
-    const char *preferred = rsinst_variable("RSINST_KOKKOS_VARIABLE");
+    const char *preferred = rsinst_setting(SETTING_KOKKOS_VARIABLE);
     Dl_info self;
     if (!preferred || !rsinst_measuring() || !dladdr(&anchor, &self))
         return;

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "adapters/kokkos/events.h"
-#include "core/process.h"
-#include "core/text.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
+#include "rsinst_text.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -20,7 +21,7 @@ static void load_users_tool(void)
 {
     char path[PATH_MAX];
     struct text first = TEXT_IN(path);
-    const char *list = rsinst_variable("RSINST_KOKKOS_TOOL");
+    const char *list = rsinst_setting(SETTING_KOKKOS_TOOL);
     if (!list)
         return;
     rsinst_append_bytes(&first, list, strcspn(list, ";"));

@@ -1,6 +1,6 @@
 /* Opens and closes the calls of wrapped libraries. */
 #include "adapters/library/wrappers.h"
-#include "core/call_tree.h"
+#include "rsinst_call_tree.h"
 
 /* A longjmp out of the library leaves its call open, and a program without probes never closes it. A call that is
  * truly inside another stands lower on the stack. */

@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 
 #include "adapters/library/address.h"
-#include "core/regions.h"
-#include "core/text.h"
+#include "rsinst_regions.h"
+#include "rsinst_text.h"
 
 /* The preloaded wrapper will count the call, so this one must not. */
 static bool is_preloaded_wrapper(rsinst_any_function function)

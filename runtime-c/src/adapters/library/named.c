@@ -1,7 +1,7 @@
 /* Remembers the sites of the latest names, since defining one takes a system call. */
 #include "adapters/library/named.h"
 
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum { REMEMBERED = 64 };
 

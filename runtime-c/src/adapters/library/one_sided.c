@@ -1,6 +1,6 @@
 /* The bytes and ranks of SHMEM, ARMCI and Global Arrays. */
 #include "adapters/library/wrappers.h"
-#include "core/process.h"
+#include "rsinst_process.h"
 #include "rsinst_trace.h"
 
 void rsinst_put(int target, uint64_t bytes)
@@ -20,10 +20,5 @@ void rsinst_get(int target, uint64_t bytes)
 /* Unlike MPI, SHMEM lets a program end without finalising, so the state of MPI stays as it is. */
 void rsinst_element_started(int number, int count)
 {
-    if (!rsinst_measuring())
-        return;
-    struct image_header *header = rsinst_process->header;
-    header->rank = rsinst_process->place.rank = number;
-    header->size = rsinst_process->place.size = count;
-    header->flags &= ~(uint32_t)IMAGE_OF_CHILD;
+    rsinst_set_rank(number, count);
 }

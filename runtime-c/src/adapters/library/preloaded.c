@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 
 #include "adapters/library/address.h"
-#include "core/system.h"
-#include "core/text.h"
+#include "rsinst_system.h"
+#include "rsinst_text.h"
 
 static void *find_symbol(void *handle, const struct rsinst_wrapped *function)
 {

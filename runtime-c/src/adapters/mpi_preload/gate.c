@@ -5,8 +5,9 @@
  * The text that includes this one lists that MPI's files, and has a GATE(symbol) for each wrapper. */
 #include <dlfcn.h>
 
-#include "core/process.h"
-#include "core/text.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
+#include "rsinst_text.h"
 
 #pragma GCC visibility push(hidden)
 

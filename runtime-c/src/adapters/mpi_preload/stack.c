@@ -2,8 +2,8 @@
  * call then hangs under the same frames as its caller's samples. */
 #include "rsinst_stack.h"
 
-#include "core/text.h"
-#include "core/thread.h"
+#include "rsinst_text.h"
+#include "rsinst_thread.h"
 
 struct rsinst_node *rsinst_enter_preloaded_mpi(rsinst_site *site);
 void rsinst_exit_preloaded_mpi(struct rsinst_node *node);
@@ -12,7 +12,7 @@ static bool is_sampled;
 
 __attribute__((constructor(102))) static void read_setting(void)
 {
-    is_sampled = rsinst_variable("RSINST_EVENTS");
+    is_sampled = rsinst_setting(SETTING_EVENTS);
 }
 
 struct rsinst_node *rsinst_enter_preloaded_mpi(rsinst_site *site)

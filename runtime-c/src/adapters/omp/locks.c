@@ -1,5 +1,5 @@
 /* Tells a trace which lock an OpenMP lock routine has got or is about to give up (spec/probes.md). */
-#include "core/fortran.h"
+#include "rsinst_regions.h"
 #include "rsinst_trace.h"
 
 void link_with_rsinst_acquired(const void *lock);

@@ -2,9 +2,9 @@
  * the thread stood in is suspended meanwhile. So a barrier's time is true waiting, and recursive tasks make few paths.
  */
 #include "adapters/omp/entries.h"
-#include "core/call_tree.h"
-#include "core/fortran.h"
-#include "core/text.h"
+#include "rsinst_call_tree.h"
+#include "rsinst_regions.h"
+#include "rsinst_text.h"
 
 enum { FIRST_CAPACITY = 16 };
 

@@ -1,8 +1,8 @@
 /* Parallel regions (spec/probes.md). No barrier is added: each thread opens the implicit barrier as it arrives, and the
  * master tells the workers the time of the join, which they book at their next event. */
 #include "adapters/omp/entries.h"
-#include "core/call_tree.h"
-#include "core/fortran.h"
+#include "rsinst_call_tree.h"
+#include "rsinst_regions.h"
 
 /* Weak, so that the link needs no OpenMP library that the program does not. */
 extern int omp_get_thread_num(void) __attribute__((weak, visibility("default")));
@@ -61,7 +61,7 @@ static struct team *fork_team(struct region *parallel, struct region *barrier, s
     team->suspension_count = thread->suspension_count;
     rsinst_open_at(thread, node, rsinst_now());
     if (UNLIKELY(thread->stream)) {
-        team->number = ++thread->stream->teams;
+        team->number = ++thread->teams;
         STREAM_ADD(thread, node->entered, RSINST_EVENT_FORK, node->id, team->number);
     }
     return team;
@@ -95,7 +95,8 @@ static void enrol(struct team *team, struct thread_record *record, int number)
 static struct rsinst_node *worker_node(struct thread *thread, struct team *team)
 {
     struct rsinst_node *node = rsinst_find_child(thread, team);
-    return node ? node : rsinst_add_child(thread, (struct birth){team, team->parallel, NODE_WORKER, team->parent_id});
+    return node ? node
+                : rsinst_add_child(thread, (struct child_request){team, team->parallel, NODE_WORKER, team->parent_id});
 }
 
 static __attribute__((noinline)) void trace_begin(struct thread *thread, const struct team *team,

@@ -2,7 +2,7 @@
 #include "adapters/omp_preload/constructs.h"
 
 #include "adapters/omp/entries.h"
-#include "core/call_tree.h"
+#include "rsinst_call_tree.h"
 #include "rsinst_stack.h"
 
 #define OMP_RECORD(role, name) RSINST_RECORD("omp", role, "omp%20" name, "")

@@ -1,8 +1,8 @@
 /* The entry points of libgomp that GCC 4.9 and later call for teams, barriers, critical sections and tasks. */
 #include "adapters/omp_preload/constructs.h"
 #include "adapters/omp_preload/libgomp.h"
-#include "core/process.h"
-#include "core/system.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
 
 #define ENTRY __attribute__((visibility("default")))
 

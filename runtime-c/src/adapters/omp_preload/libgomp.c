@@ -3,8 +3,8 @@
 
 #include <dlfcn.h>
 
-#include "core/process.h"
-#include "core/system.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
 
 enum { BUCKETS = 251, NO_SYMBOL_STATUS = 127 };
 

@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 
 #include "adapters/omp_preload/constructs.h"
-#include "core/process.h"
-#include "core/system.h"
-#include "core/text.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
+#include "rsinst_text.h"
 
 enum callback {
     ON_PARALLEL_BEGIN = 3,

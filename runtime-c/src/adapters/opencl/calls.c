@@ -1,7 +1,7 @@
 /* The functions of OpenCL 3.0 that are only timed, each with its number of parameters. */
 #include "adapters/opencl/interface.h"
 
-#include "core/system.h"
+#include "rsinst_system.h"
 
 rsinst_any_function rsinst_opencl_next(struct rsinst_wrapped *function, const void *caller)
 {

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-#include "core/process.h"
-#include "core/system.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
 #include "rsinst_trace.h"
 
 struct pending {

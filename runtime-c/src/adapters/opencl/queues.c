@@ -1,6 +1,6 @@
 /* Turns profiling on in every queue, hides that from the program, and collects times where the program waits. */
 #include "adapters/opencl/pending.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 UNSEEN_QUERY(clGetEventInfo)
 

@@ -1,6 +1,6 @@
 /* Reads the interpreter's frames, and makes a record for each function and line. Safe in signal handlers. */
-#include "core/text.h"
 #include "python.h"
+#include "rsinst_text.h"
 
 enum {
     /* The same in all versions. */

@@ -3,7 +3,7 @@
 #define RSINST_PYTHON_H
 
 #include "adapters/interpose/interpose.h"
-#include "core/stack/stacks.h"
+#include "rsinst_stack.h"
 
 #pragma GCC visibility push(hidden)
 

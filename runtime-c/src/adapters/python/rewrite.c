@@ -96,6 +96,6 @@ __attribute__((constructor(103))) static void start(void)
     rsinst_own_work++;
     struct stacks *stacks = rsinst_measuring() ? rsinst_stacks() : NULL;
     if (stacks && rsinst_find_python())
-        stacks->rewrite = rewrite;
+        rsinst_rewrite_stacks(stacks, rewrite);
     rsinst_own_work--;
 }

@@ -2,8 +2,8 @@
  * targets. */
 #include <dlfcn.h>
 
-#include "core/text.h"
 #include "python.h"
+#include "rsinst_text.h"
 
 // clang-format off
 static const struct layout layouts[] = {

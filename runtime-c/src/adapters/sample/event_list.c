@@ -1,6 +1,6 @@
 /* Reads the variables that say what is sampled, and when. */
 #include "adapters/sample/sampler.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum {
     SECOND = 1000000000,
@@ -49,7 +49,7 @@ static const char *read_event(const char *word, struct event *event)
     for (unsigned i = 0; i < rsinst_sampling.count; i++)
         if (rsinst_event_is(event->name, rsinst_sampling.events[i].name))
             return "repeats an event";
-    const char *usual = event->kind != EVENT_PERF ? "f200" : rsinst_variable("RSINST_PERIOD");
+    const char *usual = event->kind != EVENT_PERF ? "f200" : rsinst_setting(SETTING_PERIOD);
     const char *how_often = word[length] ? word + length + 1 : usual ? usual : "f300";
     return read_how_often(how_often, event) ? NULL : "has a period or rate that cannot be used";
 }
@@ -78,16 +78,10 @@ static void add_events(const char *list)
     }
 }
 
-static bool is_set(const char *variable)
-{
-    const char *value = rsinst_variable(variable);
-    return value && !rsinst_equal(value, "0");
-}
-
 void rsinst_read_events(void)
 {
     struct settings *settings = &rsinst_sampling;
-    const char *list = rsinst_variable("RSINST_EVENTS");
+    const char *list = rsinst_setting(SETTING_EVENTS);
     add_events(list ? list : "CPUTIME");
     bool has_time = false;
     for (struct event *event = settings->events; event < settings->events + settings->count; event++) {
@@ -100,6 +94,6 @@ void rsinst_read_events(void)
         read_event("CPUTIME", added);
         define_metrics(added, true, settings->count++ == 0);
     }
-    settings->is_delayed = is_set("RSINST_DELAY_SAMPLING");
-    settings->is_serial_only = is_set("RSINST_SERIAL_ONLY");
+    settings->is_delayed = rsinst_is_on(SETTING_DELAY_SAMPLING, false);
+    settings->is_serial_only = rsinst_is_on(SETTING_SERIAL_ONLY, false);
 }

@@ -13,9 +13,6 @@ struct errand {
 
 static struct errand *unused_errands;
 
-DECLARE_NEXT(pthread_create)
-DECLARE_NEXT(thrd_create)
-
 static struct errand *new_errand(void *routine, void *argument)
 {
     if (!rsinst_sampler_start())
@@ -60,8 +57,8 @@ static int run_c_thread(void *given)
     return ((thrd_start_t)errand.routine)(errand.argument);
 }
 
-EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-                            void *argument)
+STAND_IN(int, pthread_create,
+         (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument))
 {
     struct errand *errand = new_errand((void *)routine, argument);
     if (!errand)
@@ -72,7 +69,7 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     return error;
 }
 
-EXPORTED int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+STAND_IN(int, thrd_create, (thrd_t * thread, thrd_start_t routine, void *argument))
 {
     struct errand *errand = new_errand((void *)routine, argument);
     if (!errand)

@@ -1,8 +1,8 @@
 /* Books samples on call paths, and starts and ends the sampling of processes and threads. */
 #include "adapters/sample/sampler.h"
 
-#include "core/call_tree.h"
-#include "core/stack/stacks.h"
+#include "rsinst_call_tree.h"
+#include "rsinst_stack.h"
 #include "rsinst_trace.h"
 
 struct sampler {
@@ -150,7 +150,7 @@ void rsinst_sample_thread(uint64_t start_routine)
 static void after_fork_in_child(void)
 {
     int saved = errno;
-    if (rsinst_process->phase != PHASE_OFF)
+    if (rsinst_phase() != PHASE_OFF)
         rsinst_sample_thread(0);
     errno = saved;
 }
@@ -161,6 +161,7 @@ bool rsinst_sampler_start(void)
     static bool has_tried;
     if (!has_tried) {
         has_tried = true;
+        rsinst_look_up_all();
         if (!rsinst_measuring() || !rsinst_thread() || !rsinst_stacks() || pthread_key_create(&end_key, end_thread))
             return false;
         rsinst_read_events();
@@ -181,10 +182,10 @@ __attribute__((constructor(104))) static void start(void)
 
 __attribute__((destructor(104))) static void finish(void)
 {
-    if (!rsinst_has_signal() || rsinst_process->pid != SYSTEM(getpid))
+    if (!rsinst_has_signal() || !rsinst_is_own_process())
         return;
     end_thread(NULL);
-    if (__atomic_load_n(&epoch, __ATOMIC_RELAXED) == 0 && !rsinst_process->place.is_child)
+    if (__atomic_load_n(&epoch, __ATOMIC_RELAXED) == 0 && !rsinst_is_child())
         rsinst_note("warning", "sampling was delayed, and the program never called hpctoolkit_sampling_start");
 }
 

@@ -4,8 +4,8 @@
 
 #include <signal.h>
 
-#include "core/counter/perf_event.h"
-#include "core/process.h"
+#include "adapters/interpose/interpose.h"
+#include "rsinst_perf_event.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -90,17 +90,6 @@ bool rsinst_program_handles_signal(void);
 
 /* Changes the thread's real mask. Returns whether the signal was blocked. */
 bool rsinst_block_signal(bool is_blocked);
-
-/* NEXT(name) is the definition that an interposed function hides. DECLARE_NEXT looks it up when the module is loaded,
- * because the first call may come from a signal handler. */
-void *rsinst_next_definition(void **known, const char *name);
-#define NEXT(name) ((__typeof__(name) *)rsinst_next_definition(&next_##name, #name))
-#define DECLARE_NEXT(name)                                                                                             \
-    static void *next_##name;                                                                                          \
-    __attribute__((constructor(103))) static void find_##name(void)                                                    \
-    {                                                                                                                  \
-        rsinst_next_definition(&next_##name, #name);                                                                   \
-    }
 
 #pragma GCC visibility pop
 

@@ -1,5 +1,4 @@
 /* Keeps the signal deliverable, while the program sees the action and the mask that it has set itself. */
-#include <dlfcn.h>
 #include <sys/signalfd.h>
 
 #include "adapters/sample/sampler.h"
@@ -9,25 +8,7 @@ __thread struct signal_view rsinst_signal_view;
 static bool has_signal;
 static struct sigaction program_action;
 
-DECLARE_NEXT(sigaction)
-DECLARE_NEXT(signal)
-DECLARE_NEXT(__sysv_signal)
-DECLARE_NEXT(sigprocmask)
-DECLARE_NEXT(pthread_sigmask)
-DECLARE_NEXT(signalfd)
-
-void *rsinst_next_definition(void **known, const char *name)
-{
-    void *definition = __atomic_load_n(known, __ATOMIC_RELAXED);
-    if (UNLIKELY(!definition)) {
-        definition = dlsym(RTLD_NEXT, name);
-        __atomic_store_n(known, definition, __ATOMIC_RELAXED);
-        /* The program must not find an error that it did not cause. */
-        if (!definition)
-            dlerror();
-    }
-    return definition;
-}
+STAND_IN(int, sigaction, (int number, const struct sigaction *action, struct sigaction *previous));
 
 bool rsinst_block_signal(bool is_blocked)
 {
@@ -108,7 +89,7 @@ void rsinst_take_signal(void)
 /* The child of vfork shares these variables, but has actions of its own. */
 static bool is_taken(int number)
 {
-    return number == SAMPLE_SIGNAL && has_signal && rsinst_process->pid == SYSTEM(getpid);
+    return number == SAMPLE_SIGNAL && has_signal && rsinst_is_own_process();
 }
 
 static void swap_action(const struct sigaction *action, struct sigaction *previous)
@@ -125,7 +106,7 @@ static void swap_action(const struct sigaction *action, struct sigaction *previo
         *previous = before;
 }
 
-EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+int own_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
     if (!is_taken(number))
         return NEXT(sigaction)(number, action, previous);
@@ -140,18 +121,18 @@ static sighandler_t swap_handler(sighandler_t handler, unsigned flags)
     return previous.sa_handler;
 }
 
-EXPORTED sighandler_t signal(int number, sighandler_t handler)
+STAND_IN(sighandler_t, signal, (int number, sighandler_t handler))
 {
     return is_taken(number) ? swap_handler(handler, SA_RESTART) : NEXT(signal)(number, handler);
 }
 
 /* What `signal` stands for under a strict standard. */
-EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
+STAND_IN(sighandler_t, __sysv_signal, (int number, sighandler_t handler))
 {
     return is_taken(number) ? swap_handler(handler, SA_RESETHAND | SA_NODEFER) : NEXT(__sysv_signal)(number, handler);
 }
 
-static int change_mask(__typeof__(sigprocmask) *next, int how, const sigset_t *set, sigset_t *previous)
+static int change_mask(int (*next)(int, const sigset_t *, sigset_t *), int how, const sigset_t *set, sigset_t *previous)
 {
     if (!has_signal)
         return next(how, set, previous);
@@ -171,17 +152,17 @@ static int change_mask(__typeof__(sigprocmask) *next, int how, const sigset_t *s
     return result;
 }
 
-EXPORTED int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
+STAND_IN(int, sigprocmask, (int how, const sigset_t *set, sigset_t *previous))
 {
     return change_mask(NEXT(sigprocmask), how, set, previous);
 }
 
-EXPORTED int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
+STAND_IN(int, pthread_sigmask, (int how, const sigset_t *set, sigset_t *previous))
 {
     return change_mask(NEXT(pthread_sigmask), how, set, previous);
 }
 
-EXPORTED int signalfd(int file, const sigset_t *set, int flags)
+STAND_IN(int, signalfd, (int file, const sigset_t *set, int flags))
 {
     sigset_t real = *set;
     if (has_signal)

@@ -38,8 +38,7 @@ static void release(bool holds, const void *function)
 #define UNWRAP(...) __VA_ARGS__
 
 #define HELD(type, name, parameters, arguments)                                                                        \
-    DECLARE_NEXT(name)                                                                                                 \
-    EXPORTED type name parameters                                                                                      \
+    STAND_IN(type, name, parameters)                                                                                   \
     {                                                                                                                  \
         bool holds = hold();                                                                                           \
         type result = NEXT(name)(UNWRAP arguments);                                                                    \
@@ -49,8 +48,7 @@ static void release(bool holds, const void *function)
 
 /* For a call with a parameter `mask`, which is the thread's while it lasts. */
 #define HELD_WITH_MASK(name, parameters, arguments)                                                                    \
-    DECLARE_NEXT(name)                                                                                                 \
-    EXPORTED int name parameters                                                                                       \
+    STAND_IN(int, name, parameters)                                                                                    \
     {                                                                                                                  \
         bool holds = hold(), was_blocked = rsinst_signal_view.is_blocked;                                              \
         sigset_t wider;                                                                                                \
@@ -102,7 +100,6 @@ HELD_WITH_MASK(pselect, (int count, fd_set *reading, fd_set *writing, fd_set *ur
 HELD_WITH_MASK(epoll_pwait, (int file, struct epoll_event *events, int count, int timeout, const sigset_t *mask),
                (file, events, count, timeout, mask))
 
-DECLARE_NEXT(sigtimedwait)
 // clang-format on
 
 static struct timespec rest_of(struct timespec timeout, int64_t start)
@@ -114,6 +111,8 @@ static struct timespec rest_of(struct timespec timeout, int64_t start)
         timeout = (struct timespec){timeout.tv_sec - 1, timeout.tv_nsec + SECOND};
     return timeout.tv_sec < 0 ? (struct timespec){0} : timeout;
 }
+
+STAND_IN(int, sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *timeout));
 
 /* A set with all signals takes the samples too. The last of them is raised again, to get the time of the wait. */
 static int wait_for_signal(const sigset_t *set, siginfo_t *result, const struct timespec *timeout)
@@ -137,17 +136,17 @@ static int wait_for_signal(const sigset_t *set, siginfo_t *result, const struct 
     return number;
 }
 
-EXPORTED int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+int own_sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
     return wait_for_signal(set, info, timeout);
 }
 
-EXPORTED int sigwaitinfo(const sigset_t *set, siginfo_t *info)
+STAND_IN(int, sigwaitinfo, (const sigset_t *set, siginfo_t *info))
 {
     return wait_for_signal(set, info, NULL);
 }
 
-EXPORTED int sigwait(const sigset_t *set, int *number)
+STAND_IN(int, sigwait, (const sigset_t *set, int *number))
 {
     int result;
     while ((result = wait_for_signal(set, NULL, NULL)) < 0)

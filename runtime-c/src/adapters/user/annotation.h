@@ -2,8 +2,8 @@
 #ifndef RSINST_ANNOTATION_H
 #define RSINST_ANNOTATION_H
 
-#include "core/regions.h"
-#include "core/text.h"
+#include "rsinst_thread.h"
+#include "rsinst_unbalanced.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -11,20 +11,10 @@
 enum { REGION_FUNCTION = 1, REGION_LOOP = 2, REGION_DYNAMIC = 4, REGION_PHASE = 8 };
 enum metric_type { METRIC_INT64, METRIC_UINT64, METRIC_DOUBLE };
 
-/* Longer names and paths are cut. */
-enum { LONGEST_NAME = 600 };
-
 /* A text that need not end with NUL. */
 struct name {
     const char *start;
     size_t length;
-};
-
-/* Where an annotation stands. */
-struct spot {
-    const char *file; /* null if unknown */
-    unsigned line;
-    bool is_escaped; /* as in a record, and ended by a semicolon */
 };
 
 /* A region, a parameter or a metric. It is what the program's handles point to. */
@@ -56,19 +46,18 @@ struct annotation *rsinst_annotation_find(uint64_t key);
 struct annotation *rsinst_annotation_add(struct annotation annotation);
 
 /* A site of kind `user`, or null. */
-rsinst_site rsinst_define_user(const char *role, struct name name, struct spot spot);
-
-void rsinst_append_file(struct text *text, struct spot spot);
+rsinst_site rsinst_define_user(const char *role, struct name name, struct source_line where);
 
 /* The one region with this name, wherever it begins. */
-struct annotation *rsinst_named_region(struct name name, unsigned type, struct spot spot);
+struct annotation *rsinst_named_region(struct name name, unsigned type, struct source_line where);
 
 /* The handle's region, which is made if the handle is still null. */
-struct annotation *rsinst_handled_region(struct annotation **handle, struct name name, unsigned type, struct spot spot);
+struct annotation *rsinst_handled_region(struct annotation **handle, struct name name, unsigned type,
+                                         struct source_line where);
 
 void rsinst_annotation_begin(struct annotation *annotation);
-void rsinst_annotation_end(struct annotation *annotation, struct spot spot);
-void rsinst_annotation_end_named(struct name name, struct spot spot);
+void rsinst_annotation_end(struct annotation *annotation, struct source_line where);
+void rsinst_annotation_end_named(struct name name, struct source_line where);
 
 /* Whether the innermost annotation of this thread is one that is not recorded. */
 bool rsinst_in_unrecorded_annotation(void);
@@ -87,20 +76,12 @@ void rsinst_metric_double(const struct annotation *metric, double value);
 
 void rsinst_metadata(struct name name, struct name value);
 
-void rsinst_pause_recording(struct spot spot);
+void rsinst_pause_recording(struct source_line where);
 void rsinst_resume_recording(void);
 bool rsinst_is_recording(void);
 
 /* Books this thread's time to the pause, if there is one, from here on. */
 void rsinst_show_pause(void);
-
-enum imbalance { UNENDED = 1, NOT_BEGUN = 2, ENDED_ELSEWHERE = 4 };
-
-/* Reports an end that does not fit, once for each region. */
-void rsinst_report_end(struct region *region, enum imbalance imbalance, struct spot spot);
-
-/* Stores a warning that starts with the spot. */
-void rsinst_warn_at(struct spot spot, const char *sentence);
 
 #pragma GCC visibility pop
 

@@ -2,9 +2,9 @@
 #include "adapters/user/annotation.h"
 #include "user/rsinst_entries.h"
 
-static struct spot spot_at(const char *file, int line)
+static struct source_line source_line_at(const char *file, int line)
 {
-    return (struct spot){file, (unsigned)line, false};
+    return (struct source_line){file, (unsigned)line, false};
 }
 
 static struct annotation *load(void *const *handle)
@@ -15,7 +15,8 @@ static struct annotation *load(void *const *handle)
 void link_with_rsinst_user_init(void **handle, const char *name, int type, const char *file, int line)
 {
     if (!load(handle))
-        rsinst_handled_region((struct annotation **)handle, rsinst_name(name), (unsigned)type, spot_at(file, line));
+        rsinst_handled_region((struct annotation **)handle, rsinst_name(name), (unsigned)type,
+                              source_line_at(file, line));
 }
 
 void link_with_rsinst_user_enter(void *const *handle)
@@ -31,12 +32,12 @@ void link_with_rsinst_user_begin(void **handle, const char *name, int type, cons
 
 void link_with_rsinst_user_end(void *const *handle, const char *file, int line)
 {
-    rsinst_annotation_end(load(handle), spot_at(file, line));
+    rsinst_annotation_end(load(handle), source_line_at(file, line));
 }
 
 void *link_with_rsinst_user_named(const char *name, int type, const char *file, int line)
 {
-    return rsinst_named_region(rsinst_name(name), (unsigned)type, spot_at(file, line));
+    return rsinst_named_region(rsinst_name(name), (unsigned)type, source_line_at(file, line));
 }
 
 void link_with_rsinst_user_begin_named(const char *name, int type, const char *file, int line)
@@ -46,7 +47,7 @@ void link_with_rsinst_user_begin_named(const char *name, int type, const char *f
 
 void link_with_rsinst_user_end_named(const char *name, const char *file, int line)
 {
-    rsinst_annotation_end_named(rsinst_name(name), spot_at(file, line));
+    rsinst_annotation_end_named(rsinst_name(name), source_line_at(file, line));
 }
 
 void *link_with_rsinst_user_begin_scope(const char *name, int type, const char *file, int line)
@@ -63,7 +64,7 @@ void *link_with_rsinst_user_begin_scope(const char *name, int type, const char *
 void link_with_rsinst_user_end_scope(void **scope)
 {
     if (*scope)
-        rsinst_annotation_end(*scope, (struct spot){0});
+        rsinst_annotation_end(*scope, (struct source_line){0});
 }
 
 void link_with_rsinst_user_parameter_int64(const char *name, __INT64_TYPE__ value)
@@ -108,7 +109,7 @@ void link_with_rsinst_user_metadata(const char *name, const char *value)
 
 void link_with_rsinst_user_pause(const char *file, int line)
 {
-    rsinst_pause_recording(spot_at(file, line));
+    rsinst_pause_recording(source_line_at(file, line));
 }
 
 void link_with_rsinst_user_resume(void)

@@ -2,7 +2,7 @@
  * macro must not push its line past column 72. */
 #include "adapters/user/fortran.h"
 
-static __thread struct spot next_spot;
+static __thread struct source_line next_source_line;
 
 struct name rsinst_fortran_name(const char *text, fortran_length length)
 {
@@ -12,21 +12,21 @@ struct name rsinst_fortran_name(const char *text, fortran_length length)
     return (struct name){text, end};
 }
 
-struct spot rsinst_take_spot(void)
+struct source_line rsinst_take_source_line(void)
 {
-    struct spot spot = next_spot;
-    next_spot = (struct spot){0};
-    return spot;
+    struct source_line where = next_source_line;
+    next_source_line = (struct source_line){0};
+    return where;
 }
 
 FORTRAN_SUBROUTINE(link_with_rsinst_fspot, LINK_WITH_RSINST_FSPOT, const char *file, const int64_t *line)
 {
-    next_spot = (struct spot){file, (unsigned)*line, true};
+    next_source_line = (struct source_line){file, (unsigned)*line, true};
 }
 
 static void begin_named(const char *name, fortran_length length, unsigned type)
 {
-    rsinst_annotation_begin(rsinst_named_region(rsinst_fortran_name(name, length), type, rsinst_take_spot()));
+    rsinst_annotation_begin(rsinst_named_region(rsinst_fortran_name(name, length), type, rsinst_take_source_line()));
 }
 
 FORTRAN_SUBROUTINE(rsinst_begin, RSINST_BEGIN, const char *name, fortran_length length)
@@ -41,12 +41,12 @@ FORTRAN_SUBROUTINE(rsinst_begin_phase, RSINST_BEGIN_PHASE, const char *name, for
 
 FORTRAN_SUBROUTINE(rsinst_end, RSINST_END, const char *name, fortran_length length)
 {
-    rsinst_annotation_end_named(rsinst_fortran_name(name, length), rsinst_take_spot());
+    rsinst_annotation_end_named(rsinst_fortran_name(name, length), rsinst_take_source_line());
 }
 
 FORTRAN_SUBROUTINE(rsinst_pause, RSINST_PAUSE, void)
 {
-    rsinst_pause_recording(rsinst_take_spot());
+    rsinst_pause_recording(rsinst_take_source_line());
 }
 
 FORTRAN_SUBROUTINE(rsinst_resume, RSINST_RESUME, void)
@@ -81,14 +81,14 @@ FORTRAN_SUBROUTINE(rsinst_f_named, RSINST_F_NAMED, const char *name, const unsig
 FORTRAN_SUBROUTINE(rsinst_f_init, RSINST_F_INIT, struct annotation **handle, const char *name, const unsigned *type,
                    fortran_length length)
 {
-    rsinst_handled_region(handle, rsinst_fortran_name(name, length), *type, rsinst_take_spot());
+    rsinst_handled_region(handle, rsinst_fortran_name(name, length), *type, rsinst_take_source_line());
 }
 
 FORTRAN_SUBROUTINE(rsinst_f_begin, RSINST_F_BEGIN, struct annotation **handle, const char *name, const unsigned *type,
                    fortran_length length)
 {
     rsinst_annotation_begin(
-        rsinst_handled_region(handle, rsinst_fortran_name(name, length), *type, rsinst_take_spot()));
+        rsinst_handled_region(handle, rsinst_fortran_name(name, length), *type, rsinst_take_source_line()));
 }
 
 FORTRAN_SUBROUTINE(rsinst_f_enter, RSINST_F_ENTER, struct annotation **handle)
@@ -98,7 +98,7 @@ FORTRAN_SUBROUTINE(rsinst_f_enter, RSINST_F_ENTER, struct annotation **handle)
 
 FORTRAN_SUBROUTINE(rsinst_f_end, RSINST_F_END, struct annotation **handle)
 {
-    rsinst_annotation_end(__atomic_load_n(handle, __ATOMIC_ACQUIRE), rsinst_take_spot());
+    rsinst_annotation_end(__atomic_load_n(handle, __ATOMIC_ACQUIRE), rsinst_take_source_line());
 }
 
 FORTRAN_SUBROUTINE(rsinst_parameter_i4, RSINST_PARAMETER_I4, const char *name, const int32_t *value,

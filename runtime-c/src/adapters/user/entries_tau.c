@@ -10,7 +10,7 @@
 
 static struct annotation *timer(const char *name, fortran_length length, unsigned type)
 {
-    return rsinst_named_region(rsinst_fortran_name(name, length), type, rsinst_take_spot());
+    return rsinst_named_region(rsinst_fortran_name(name, length), type, rsinst_take_source_line());
 }
 
 static struct annotation *event(const char *name, fortran_length length)
@@ -30,7 +30,7 @@ FORTRAN_SUBROUTINE(tau_static_phase_start, TAU_STATIC_PHASE_START, const char *n
 
 FORTRAN_SUBROUTINE(tau_stop, TAU_STOP, const char *name, fortran_length length)
 {
-    rsinst_annotation_end_named(rsinst_fortran_name(name, length), rsinst_take_spot());
+    rsinst_annotation_end_named(rsinst_fortran_name(name, length), rsinst_take_source_line());
 }
 SAME_AS(tau_stop, tau_static_phase_stop, TAU_STATIC_PHASE_STOP);
 
@@ -68,7 +68,7 @@ SAME_AS(tau_profile_start, tau_phase_start, TAU_PHASE_START);
 
 FORTRAN_SUBROUTINE(tau_profile_stop, TAU_PROFILE_STOP, fortran_handle *handle)
 {
-    rsinst_annotation_end(*handle, rsinst_take_spot());
+    rsinst_annotation_end(*handle, rsinst_take_source_line());
 }
 SAME_AS(tau_profile_stop, tau_phase_stop, TAU_PHASE_STOP);
 
@@ -98,7 +98,7 @@ FORTRAN_SUBROUTINE(tau_metadata, TAU_METADATA, const char *name, const char *val
 
 FORTRAN_SUBROUTINE(tau_disable_instrumentation, TAU_DISABLE_INSTRUMENTATION, void)
 {
-    rsinst_pause_recording(rsinst_take_spot());
+    rsinst_pause_recording(rsinst_take_source_line());
 }
 
 FORTRAN_SUBROUTINE(tau_enable_instrumentation, TAU_ENABLE_INSTRUMENTATION, void)

@@ -3,7 +3,7 @@
 #define RSINST_USER_FORTRAN_H
 
 #include "adapters/user/annotation.h"
-#include "core/fortran.h"
+#include "rsinst_regions.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -16,8 +16,8 @@ typedef struct annotation *fortran_handle __attribute__((aligned(4)));
 /* Without the blanks that pad it, and what follows a NUL. */
 struct name rsinst_fortran_name(const char *text, fortran_length length);
 
-/* The spot that the rewriter gave for the current call, if any. */
-struct spot rsinst_take_spot(void);
+/* The where that the rewriter gave for the current call, if any. */
+struct source_line rsinst_take_source_line(void);
 
 #pragma GCC visibility pop
 

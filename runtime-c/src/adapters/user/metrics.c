@@ -1,6 +1,6 @@
 /* The program's own metrics and metadata. */
 #include "adapters/user/annotation.h"
-#include "core/filter/rules.h"
+#include "rsinst_text.h"
 
 static const char *const type_names[] = {"int64", "uint64", "double"};
 

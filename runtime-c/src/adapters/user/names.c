@@ -39,11 +39,11 @@ struct annotation *rsinst_annotation_add(struct annotation annotation)
     return kept;
 }
 
-rsinst_site rsinst_define_user(const char *role, struct name name, struct spot spot)
+rsinst_site rsinst_define_user(const char *role, struct name name, struct source_line where)
 {
     char name_buffer[LONGEST_NAME], file_buffer[LONGEST_NAME];
     struct text text = TEXT_IN(name_buffer), file = TEXT_IN(file_buffer);
     rsinst_append_bytes(&text, name.start, name.length);
-    rsinst_append_file(&file, spot);
-    return rsinst_define("user", role, text.length ? name_buffer : "(unnamed)", NULL, file_buffer, spot.line);
+    rsinst_append_file(&file, where);
+    return rsinst_define("user", role, text.length ? name_buffer : "(unnamed)", NULL, file_buffer, where.line);
 }

@@ -1,6 +1,6 @@
 /* Parameters: each value is a child of the innermost region, and stays open until that ends. */
 #include "adapters/user/annotation.h"
-#include "core/call_tree.h"
+#include "rsinst_call_tree.h"
 
 /* Each value costs memory, and a loop counter may have billions. */
 enum { MOST_VALUES = 10000 };
@@ -13,7 +13,7 @@ static __attribute__((noinline)) struct annotation *add_value(uint64_t key, stru
     rsinst_append_bytes(&text, name.start, name.length);
     APPEND(&text, "=");
     rsinst_append_bytes(&text, value.start, value.length);
-    rsinst_site site = rsinst_define_user("parameter", rsinst_name(buffer), (struct spot){0});
+    rsinst_site site = rsinst_define_user("parameter", rsinst_name(buffer), (struct source_line){0});
     return site ? rsinst_annotation_add((struct annotation){.key = key, .site = site}) : NULL;
 }
 

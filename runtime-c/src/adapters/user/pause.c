@@ -1,7 +1,7 @@
 /* Pausing closes every gate, so probes need no test of their own. The thread that pauses stands in a region meanwhile,
  * and a metric sums the pauses even where the function that began one has returned. */
 #include "adapters/user/annotation.h"
-#include "core/call_tree.h"
+#include "rsinst_call_tree.h"
 
 struct pauses {
     uint64_t start;
@@ -32,7 +32,7 @@ void rsinst_show_pause(void)
         rsinst_open_at(thread, rsinst_child(thread, region, NODE_PARAMETER), rsinst_now());
 }
 
-void rsinst_pause_recording(struct spot spot)
+void rsinst_pause_recording(struct source_line where)
 {
     struct pauses *pauses = rsinst_is_guarded() || !rsinst_measuring() ? NULL : shared_pauses();
     if (!pauses)
@@ -40,7 +40,7 @@ void rsinst_pause_recording(struct spot spot)
     if (!rsinst_regions_pause(true)) {
         __atomic_store_n(&pauses->start, rsinst_now(), __ATOMIC_RELAXED);
         if (!__atomic_exchange_n(&pauses->is_reported, true, __ATOMIC_RELAXED))
-            rsinst_warn_at(spot, "recording was paused, so the visits made meanwhile are not counted");
+            rsinst_warn_at(where, "recording was paused, so the visits made meanwhile are not counted");
     }
     rsinst_show_pause();
 }
@@ -55,6 +55,6 @@ void rsinst_resume_recording(void)
         rsinst_close_below(thread, thread->current->link.parent, rsinst_now());
     if (rsinst_regions_pause(false)) {
         uint64_t ticks = rsinst_ticks_between(__atomic_load_n(&pauses->start, __ATOMIC_RELAXED), rsinst_now());
-        rsinst_add_double(NULL, &paused_time, (double)ticks / rsinst_process->header->ticks_per_second);
+        rsinst_add_double(NULL, &paused_time, rsinst_seconds(ticks));
     }
 }

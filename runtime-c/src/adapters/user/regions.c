@@ -1,6 +1,6 @@
 /* The regions that annotations begin and end. The thread's call path says which of them are open. */
 #include "adapters/user/annotation.h"
-#include "core/call_tree.h"
+#include "rsinst_call_tree.h"
 
 /* The first flag that a type has gives its role. */
 static const struct {
@@ -12,7 +12,7 @@ static const struct {
 /* Where this thread stood when it began an annotation that has no node, until that ends. */
 static __thread const struct rsinst_node *unrecorded_in;
 
-static struct annotation *region_with_key(uint64_t key, struct name name, unsigned type, struct spot spot)
+static struct annotation *region_with_key(uint64_t key, struct name name, unsigned type, struct source_line where)
 {
     struct annotation *known = rsinst_annotation_find(key);
     if (LIKELY(known) || !rsinst_measuring())
@@ -20,23 +20,24 @@ static struct annotation *region_with_key(uint64_t key, struct name name, unsign
     size_t index = 0;
     while (index < COUNT_OF(roles) && !(type & roles[index].flag))
         index++;
-    rsinst_site site = rsinst_define_user(index < COUNT_OF(roles) ? roles[index].role : "user", name, spot);
+    rsinst_site site = rsinst_define_user(index < COUNT_OF(roles) ? roles[index].role : "user", name, where);
     return site ? rsinst_annotation_add((struct annotation){.key = key, .site = site, .type = type}) : NULL;
 }
 
-struct annotation *rsinst_named_region(struct name name, unsigned type, struct spot spot)
+struct annotation *rsinst_named_region(struct name name, unsigned type, struct source_line where)
 {
-    return region_with_key(rsinst_key_of("r", name), name, type, spot);
+    return region_with_key(rsinst_key_of("r", name), name, type, where);
 }
 
-struct annotation *rsinst_handled_region(struct annotation **handle, struct name name, unsigned type, struct spot spot)
+struct annotation *rsinst_handled_region(struct annotation **handle, struct name name, unsigned type,
+                                         struct source_line where)
 {
     struct annotation *annotation = __atomic_load_n(handle, __ATOMIC_ACQUIRE);
     if (LIKELY(annotation))
         return annotation;
-    /* A handle on the stack is null at each visit, so the spot must lead to the same annotation again. */
-    uint64_t key = rsinst_hash(rsinst_key_of("h", name), &spot.file, sizeof spot.file);
-    annotation = region_with_key(rsinst_hash(key, &spot.line, sizeof spot.line), name, type, spot);
+    /* A handle on the stack is null at each visit, so the place must lead to the same annotation again. */
+    uint64_t key = rsinst_hash(rsinst_key_of("h", name), &where.file, sizeof where.file);
+    annotation = region_with_key(rsinst_hash(key, &where.line, sizeof where.line), name, type, where);
     __atomic_store_n(handle, annotation, __ATOMIC_RELEASE);
     return annotation;
 }
@@ -76,7 +77,7 @@ static bool is_boundary(const struct rsinst_node *node)
     return node->depth == 0 || node->role == NODE_PARALLEL || node->role == NODE_WORKER || node->role == NODE_TASK;
 }
 
-static __attribute__((noinline)) void end_elsewhere(struct annotation *annotation, struct spot spot)
+static __attribute__((noinline)) void end_elsewhere(struct annotation *annotation, struct source_line where)
 {
     struct region *region = (struct region *)annotation->site;
     struct thread *thread = rsinst_thread();
@@ -89,29 +90,29 @@ static __attribute__((noinline)) void end_elsewhere(struct annotation *annotatio
     if (node->link.key != region) {
         unrecorded_in = NULL;
         if (!take_unrecorded(annotation))
-            rsinst_report_end(region, NOT_BEGUN, spot);
+            rsinst_report_end(region, NOT_BEGUN, where);
         return;
     }
     if (crosses)
-        rsinst_report_end(region, ENDED_ELSEWHERE, spot);
+        rsinst_report_end(region, ENDED_ELSEWHERE, where);
     rsinst_close_below(thread, node, rsinst_now());
     rsinst_close_node(thread, node);
     rsinst_show_pause();
 }
 
 /* The end of a name or handle that nothing has begun. */
-static __attribute__((noinline)) void end_unknown(struct name name, struct spot spot)
+static __attribute__((noinline)) void end_unknown(struct name name, struct source_line where)
 {
-    uint64_t key = rsinst_hash(rsinst_key_of("e", name), &spot.line, sizeof spot.line);
-    struct annotation *stray = region_with_key(key, name, 0, spot);
+    uint64_t key = rsinst_hash(rsinst_key_of("e", name), &where.line, sizeof where.line);
+    struct annotation *stray = region_with_key(key, name, 0, where);
     if (stray)
-        rsinst_report_end((struct region *)stray->site, NOT_BEGUN, spot);
+        rsinst_report_end((struct region *)stray->site, NOT_BEGUN, where);
 }
 
-void rsinst_annotation_end(struct annotation *annotation, struct spot spot)
+void rsinst_annotation_end(struct annotation *annotation, struct source_line where)
 {
     if (UNLIKELY(!annotation)) {
-        end_unknown(rsinst_name(""), spot);
+        end_unknown(rsinst_name(""), where);
         return;
     }
     struct thread *thread = rsinst_self;
@@ -120,14 +121,14 @@ void rsinst_annotation_end(struct annotation *annotation, struct spot spot)
     else if (((const struct region *)annotation->site)->is_excluded)
         unrecorded_in = NULL;
     else
-        end_elsewhere(annotation, spot);
+        end_elsewhere(annotation, where);
 }
 
-void rsinst_annotation_end_named(struct name name, struct spot spot)
+void rsinst_annotation_end_named(struct name name, struct source_line where)
 {
     struct annotation *annotation = rsinst_annotation_find(rsinst_key_of("r", name));
     if (LIKELY(annotation))
-        rsinst_annotation_end(annotation, spot);
+        rsinst_annotation_end(annotation, where);
     else
-        end_unknown(name, spot);
+        end_unknown(name, where);
 }

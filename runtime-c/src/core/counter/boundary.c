@@ -5,9 +5,9 @@
 #include <sys/resource.h>
 
 #include "core/adapt.h"
-#include "core/counter/perf_event.h"
 #include "core/regions.h"
-#include "core/text.h"
+#include "rsinst_perf_event.h"
+#include "rsinst_text.h"
 #include "rsinst_trace.h"
 
 enum { MOST_COUNTERS = 8 };
@@ -38,7 +38,7 @@ struct counters {
 
 void rsinst_counters_choose(struct process *process)
 {
-    const char *list = rsinst_variable("RSINST_COUNTERS");
+    const char *list = rsinst_setting(SETTING_COUNTERS);
     struct counter_choice *choice = list ? rsinst_allocate(sizeof *choice) : NULL;
     char word[LONGEST_EVENT + 1];
     while (choice && (list = rsinst_next_event(list, word))) {

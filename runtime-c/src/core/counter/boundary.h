@@ -2,7 +2,7 @@
 #ifndef RSINST_BOUNDARY_H
 #define RSINST_BOUNDARY_H
 
-#include "core/thread.h"
+#include "core/process.h"
 
 #pragma GCC visibility push(hidden)
 

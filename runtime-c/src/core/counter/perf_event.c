@@ -1,7 +1,7 @@
 /* Finds and opens the events of Linux perf. */
-#include "core/counter/perf_event.h"
+#include "rsinst_perf_event.h"
 
-#include "core/text.h"
+#include "rsinst_text.h"
 
 static const struct {
     struct perf_code code;

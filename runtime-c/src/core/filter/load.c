@@ -59,8 +59,7 @@ static const char *fetch(const char *path, char *text)
 
 struct filter *rsinst_filter_load(void)
 {
-    const char *path = rsinst_variable("RSINST_FILTER");
-    path = path ? path : rsinst_variable("SCOREP_FILTERING_FILE");
+    const char *path = rsinst_setting(SETTING_FILTER);
     if (!path)
         return NULL;
     size_t path_size = rsinst_length(path) + 1;

@@ -4,7 +4,7 @@
 
 #include "core/filter/filter.h"
 #include "core/process.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -52,9 +52,6 @@ struct fault rsinst_filter_parse(struct filter *filter, char *text);
 
 /* Notes `FILE:LINE: PATTERN` under a key of spec/profile-format.md. */
 void rsinst_filter_note(const struct filter *filter, const struct rule *rule, const char *key);
-
-/* Whether a shell pattern matches the whole text, as fnmatch would say. */
-bool rsinst_glob_matches(const char *pattern, const char *text, bool any_case);
 
 /* The room that the signature of a text of this length needs. */
 #define SIGNATURE_ROOM(length) (4 * (length) + 64)

@@ -1,6 +1,6 @@
 /* The table of the addresses that have been seen on a stack, each with its rules in the shortest form. */
 #include "core/stack/stacks.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 enum { FIRST_SLOTS = 512 };
 
@@ -43,13 +43,17 @@ static bool make_room(struct stacks *stacks)
 
 static bool start(struct stacks *stacks)
 {
-    const char *recursion = rsinst_variable("RSINST_RECURSION"), *paths = rsinst_variable("RSINST_STACKS");
-    stacks->keeps_recursion = recursion && rsinst_equal(recursion, "keep");
-    stacks->is_flat = paths && rsinst_equal(paths, "flat");
+    stacks->keeps_recursion = rsinst_choice(SETTING_RECURSION) == RECURSION_KEEP;
+    stacks->is_flat = rsinst_choice(SETTING_STACKS) == STACKS_FLAT;
     stacks->incomplete.region = rsinst_unlisted_region(RSINST_RECORD("frame", "incomplete", "0", ""));
     stacks->unknown.region = rsinst_unlisted_region(RSINST_RECORD("frame", "unknown", "0", ""));
     stacks->unknown.step = STEP_GUESSED;
     return stacks->incomplete.region && stacks->unknown.region && make_room(stacks);
+}
+
+void rsinst_rewrite_stacks(struct stacks *stacks, void (*rewrite)(struct stack *stack))
+{
+    stacks->rewrite = rewrite;
 }
 
 struct stacks *rsinst_stacks(void)

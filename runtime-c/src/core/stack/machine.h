@@ -4,7 +4,7 @@
 
 #include <ucontext.h>
 
-#include "core/system.h"
+#include "rsinst_system.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -18,9 +18,6 @@ enum { REGISTER_BASE = 3, REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16
 #define REGISTER_BIT(number) (UINT64_C(1) << (number))
 #define TRACKED_REGISTERS (REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_FP) | REGISTER_BIT(REGISTER_BASE))
 
-/* The smallest page size. */
-enum { PAGE = 4096 };
-
 /* The state of one frame. */
 struct cursor {
     uint64_t pc;
@@ -31,14 +28,6 @@ struct cursor {
     uint64_t low;
     uint64_t high;
 };
-
-static inline const void *rsinst_at(uint64_t address)
-{
-    return (const void *)address; // NOLINT(performance-no-int-to-ptr): registers and tables hold addresses as numbers
-}
-
-/* Whether the eight bytes at an address can be read. */
-bool rsinst_is_readable(uint64_t address);
 
 /* Makes the readable stack include the word at an address, if it can be read. */
 bool rsinst_widen_stack(struct cursor *cursor, uint64_t address);

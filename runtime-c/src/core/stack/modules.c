@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/stack/stacks.h"
-#include "core/text.h"
+#include "rsinst_text.h"
 
 /* A failed search holds for this much memory and this many ticks, which are a fraction of a second. */
 enum { MISS_SIZE = 64 * 1024, MISS_TICKS = 1 << 26 };
@@ -18,54 +18,23 @@ struct found {
     const char *path; /* null unless the address is in a file's code */
 };
 
-/* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE PATH". Returns whether the search is over. */
-static bool read_line(const char *line, struct found *found)
+/* Returns whether the search goes on. */
+static bool look_at(const struct mapping *mapping, void *context)
 {
-    const char *text = line, *permissions = rsinst_field(line, 1), *path = rsinst_field(line, 5);
-    uint64_t start = rsinst_parse_number(&text, 16);
-    text += *text == '-';
-    uint64_t end = rsinst_parse_number(&text, 16);
-    text = rsinst_field(line, 2);
-    uint64_t offset = rsinst_parse_number(&text, 16);
-    text = rsinst_field(line, 4);
-    uint64_t inode = rsinst_parse_number(&text, 10);
-    bool is_file = inode != 0 || rsinst_equal(path, "[vdso]");
-    if (is_file && offset == 0 && *permissions == 'r') {
+    struct found *found = context;
+    uint64_t start = (uintptr_t)mapping->start;
+    bool is_file = mapping->inode != 0 || rsinst_equal(mapping->name, "[vdso]");
+    if (is_file && mapping->offset == 0 && *mapping->permissions == 'r') {
         found->header = start;
-        found->header_inode = inode;
+        found->header_inode = mapping->inode;
     }
-    if (found->address >= end)
-        return false;
     /* An emulator does not map code as executable, so the program headers decide. */
-    if (found->address >= start && is_file && inode == found->header_inode) {
-        found->file_offset = found->address - start + offset;
-        found->path = path;
+    bool is_before = found->address >= (uintptr_t)mapping->end;
+    if (!is_before && found->address >= start && is_file && mapping->inode == found->header_inode) {
+        found->file_offset = found->address - start + mapping->offset;
+        found->path = mapping->name;
     }
-    return true;
-}
-
-/* Returns whether the file lists any mapping. */
-static bool search_maps(struct stacks *stacks, const char *maps, struct found *found)
-{
-    int file = rsinst_open(AT_FDCWD, maps, O_RDONLY);
-    if (file < 0)
-        return false;
-    size_t length = 0;
-    bool is_over = false, has_lines = false;
-    for (long size; !is_over && (size = SYSTEM(read, file, stacks->chunk, sizeof stacks->chunk)) > 0;) {
-        has_lines = true;
-        for (long i = 0; !is_over && i < size; i++) {
-            if (stacks->chunk[i] == '\n') {
-                stacks->line[length] = '\0';
-                length = 0;
-                is_over = read_line(stacks->line, found);
-            } else if (length + 1 < sizeof stacks->line) {
-                stacks->line[length++] = stacks->chunk[i];
-            }
-        }
-    }
-    SYSTEM(close, file);
-    return has_lines;
+    return is_before;
 }
 
 struct segments {
@@ -229,10 +198,8 @@ const struct module *rsinst_module_at(struct stacks *stacks, uint64_t address)
             return module;
     if (was_missed(stacks, address) || !rsinst_is_readable(address / PAGE * PAGE))
         return NULL;
-    /* The first is empty once the main thread has ended, but emulators translate only that one. */
     struct found found = {.address = address};
-    if (!search_maps(stacks, "/proc/self/maps", &found))
-        search_maps(stacks, "/proc/thread-self/maps", &found);
+    rsinst_each_mapping(stacks->line, sizeof stacks->line, look_at, &found);
     const struct module *module = found.path ? add_module(stacks, &found) : NULL;
     if (!module)
         stacks->misses[address / MISS_SIZE % MISSES] = (struct miss){address / MISS_SIZE, rsinst_now()};

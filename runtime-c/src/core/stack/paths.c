@@ -4,9 +4,9 @@
  * made. The innermost of them that is still on the stack later is the *anchor*, the frame that holds the region. */
 #include "rsinst_stack.h"
 
-#include "core/call_tree.h"
 #include "core/image.h"
 #include "core/stack/stacks.h"
+#include "rsinst_call_tree.h"
 
 /* Most stacks fit the first size. The second is taken from a stack only when that has proved to be deep. */
 enum { USUAL_DEPTH = 96, GREATEST_DEPTH = 1024, ENTRY_FUNCTIONS = 10 };

@@ -5,7 +5,8 @@
 
 #include "core/regions.h"
 #include "core/stack/eh_frame.h"
-#include "core/thread.h"
+#include "rsinst_stack.h"
+#include "rsinst_thread.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -26,45 +27,11 @@ struct module {
     struct region *region;
 };
 
-enum step {
-    STEP_SIMPLE,
-    STEP_BY_ROW,
-    STEP_GUESSED,     /* there are no rules for this address */
-    STEP_FROM_SIGNAL, /* nor for this one, to which a handler returns */
-    STEP_OUTERMOST,
-};
-
-/* An address in a module, and how to get from there to the caller. */
-struct frame {
-    uint64_t address; /* within the instruction that runs or calls */
-    const struct module *module;
-    uint64_t function; /* where it starts; `address` if that is unknown */
-    struct region *region;
-    const struct row *row;
-    /* A simple step: the CFA is a register plus an offset. Registers are saved at offsets from it, or unchanged if 0.
-     */
-    int32_t cfa_offset;
-    int32_t return_offset;
-    int32_t fp_offset;
-    int32_t base_offset;
-    uint8_t cfa_register;
-    uint8_t step;
-    bool is_hidden;
-};
-
 /* Open addressing by address. A larger table replaces it. */
 struct frame_table {
     size_t mask;
     size_t count;
     const struct frame *slots[];
-};
-
-/* The frames of a stack, innermost first. */
-struct stack {
-    const struct frame **frames;
-    size_t count;
-    size_t capacity;
-    bool is_complete; /* it reaches the start of the thread */
 };
 
 enum { MOST_PERMANENT_MODULES = 256, MISSES = 16 };
@@ -74,8 +41,6 @@ struct stacks {
     struct module *modules;
     bool keeps_recursion;
     bool is_flat;
-    /* Lets an interpreter's module put frames of its own, of which only `region` and `function` matter, in place of
-     * those that evaluate them. Runs on the stack's thread, also in signal handlers. Its module must stay loaded. */
     void (*rewrite)(struct stack *stack);
 
     /* Stand for the missing outer part of a stack, and for code outside all modules. */
@@ -93,16 +58,9 @@ struct stacks {
 
     /* Working space. */
     struct row_search search;
-    char chunk[PAGE];
     char line[PATH_MAX + 128];
     char record[3 * PATH_MAX + 256];
 };
-
-/* The shared state, or null. */
-struct stacks *rsinst_stacks(void);
-
-/* A region for a record, outside the table of those that probes name; or null. The caller holds the lock. */
-struct region *rsinst_unlisted_region(const char *record);
 
 /* Learns which modules cannot be unloaded. Takes the loader's lock. */
 void rsinst_find_permanent_modules(struct stacks *stacks);
@@ -130,13 +88,6 @@ static inline const struct frame *rsinst_known_frame(const struct stacks *stacks
 
 /* Fills a stack from the cursor outwards, without rsinst's libraries and without the first `skipped` frames. */
 void rsinst_unwind(struct stacks *stacks, const struct cursor *start, unsigned skipped, struct stack *stack);
-
-/* The node for the code that a signal interrupted, below the thread's innermost open region; or null. */
-struct rsinst_node *rsinst_node_of_context(struct thread *thread, const ucontext_t *context);
-
-/* The node for the function at an address, as called by a frame or at the root. Otherwise `caller`, unless that is the
- * root. */
-struct rsinst_node *rsinst_node_of_callee(struct thread *thread, struct rsinst_node *caller, uint64_t address);
 
 #pragma GCC visibility pop
 

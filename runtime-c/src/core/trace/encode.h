@@ -2,7 +2,8 @@
 #ifndef RSINST_ENCODE_H
 #define RSINST_ENCODE_H
 
-#include "core/call_tree.h"
+#include "core/trace/stream.h"
+#include "rsinst_call_tree.h"
 
 enum tag { TAG_LEAVE, TAG_ENTER, TAG_OTHER, TAG_BITS = 2, COUNT_BITS = 3 };
 

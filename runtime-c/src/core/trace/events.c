@@ -1,8 +1,9 @@
 /* The events that adapters add (include/rsinst_trace.h). */
-#include "core/call_tree.h"
 #include "core/image.h"
-#include "core/text.h"
+#include "core/regions.h"
 #include "core/trace/stream.h"
+#include "rsinst_call_tree.h"
+#include "rsinst_text.h"
 
 enum { LOCK_SLOTS = 16384, LOCK_TRIES = 8 };
 

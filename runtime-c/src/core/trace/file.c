@@ -1,10 +1,10 @@
 /* Whether a process is traced, its threads' buffers, and the file that takes the full ones. */
 #include <sys/vfs.h>
 
-#include "core/call_tree.h"
 #include "core/image.h"
-#include "core/text.h"
 #include "core/trace/stream.h"
+#include "rsinst_call_tree.h"
+#include "rsinst_text.h"
 
 enum {
     /* Buffers start small, because a program may have thousands of short-lived threads. */
@@ -46,7 +46,7 @@ static uint64_t parse_size(const char *text)
 
 static const char *limit_text(void)
 {
-    const char *text = rsinst_variable("RSINST_TRACE_LIMIT");
+    const char *text = rsinst_setting(SETTING_TRACE_LIMIT);
     return text && parse_size(text) ? text : DEFAULT_LIMIT;
 }
 
@@ -75,7 +75,7 @@ static void begin_trace(struct process *process)
 void rsinst_trace_begin_image(struct process *process)
 {
     if (process->generation == 1) {
-        process->trace.is_wanted = rsinst_wants_trace(&rsinst_traces_by_default != NULL);
+        process->trace.is_wanted = rsinst_is_on(SETTING_TRACE, &rsinst_traces_by_default != NULL);
         process->trace.limit = parse_size(limit_text());
     }
     process->trace.size = process->trace.buffered = 0;
@@ -87,7 +87,7 @@ void rsinst_trace_begin_image(struct process *process)
 void rsinst_trace_begin_late(struct process *process)
 {
     if (!&rsinst_traces_by_default || process->trace.is_wanted || process->phase != PHASE_MEASURING ||
-        !rsinst_wants_trace(true))
+        !rsinst_is_on(SETTING_TRACE, true))
         return;
     /* Another thread's state is not ours to change. */
     struct thread *thread = rsinst_known_thread();
@@ -104,7 +104,7 @@ void rsinst_trace_begin_late(struct process *process)
 
 void rsinst_check_trace_limit(void)
 {
-    const char *text = rsinst_variable("RSINST_TRACE_LIMIT");
+    const char *text = rsinst_setting(SETTING_TRACE_LIMIT);
     if (text && !parse_size(text))
         WARN("RSINST_TRACE_LIMIT=", text, " is not a size such as 500M or 20G; using " DEFAULT_LIMIT);
 }

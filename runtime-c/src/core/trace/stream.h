@@ -5,7 +5,7 @@
 #ifndef RSINST_STREAM_H
 #define RSINST_STREAM_H
 
-#include "core/thread.h"
+#include "core/process.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -18,7 +18,6 @@ struct stream {
     volatile uintptr_t writer;
     struct buffer_record *buffer;
     const bool *is_own; /* the process's */
-    uint64_t teams;
     bool has_ended;
 };
 
@@ -39,13 +38,6 @@ bool rsinst_stream_flush(struct thread *thread);
 void rsinst_stream_enter(struct thread *thread, const struct rsinst_node *node, uint64_t now);
 void rsinst_stream_leave(struct thread *thread, uint64_t now);
 void rsinst_stream_leave_through(struct thread *thread, const struct rsinst_node *node, uint64_t now);
-
-/* Any other event. With `now` 0, it has the time of the one before. */
-void rsinst_stream_add(struct thread *thread, uint64_t now, enum rsinst_event code, unsigned count,
-                       const uint64_t *operands);
-
-#define STREAM_ADD(thread, now, code, ...)                                                                             \
-    rsinst_stream_add(thread, now, code, COUNT_OF(((const uint64_t[]){__VA_ARGS__})), (const uint64_t[]){__VA_ARGS__})
 
 /* The thread has entered the body of a critical construct. */
 void rsinst_trace_critical(struct thread *thread, const struct rsinst_node *node);

@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "core/system.h"
+#include "rsinst_system.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -5,11 +5,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #pragma GCC visibility push(hidden)
@@ -49,12 +51,53 @@ bool rsinst_size_allowed(uint64_t size);
 struct mapping {
     char *start;
     char *end;
-    bool is_private_memory;
+    uint64_t offset;
+    uint64_t inode; /* 0 without a file */
+    const char *permissions;
     const char *name;
 };
 
-/* Calls `visit` for each mapping of the process until it returns false. */
-void rsinst_each_mapping(bool (*visit)(const struct mapping *mapping, void *context), void *context);
+/* Calls `visit` for each mapping of the process until it returns false. `line` is working space, and limits the names.
+ */
+void rsinst_each_mapping(char *line, size_t size, bool (*visit)(const struct mapping *mapping, void *context),
+                         void *context);
+
+/* Whether ticks are those of the cycle counter; otherwise they are nanoseconds. */
+extern bool rsinst_clock_is_counter;
+
+uint64_t rsinst_monotonic_ticks(void);
+
+static inline uint64_t rsinst_cycle_counter(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return 0;
+#endif
+}
+
+static inline uint64_t rsinst_now(void)
+{
+    return LIKELY(rsinst_clock_is_counter) ? rsinst_cycle_counter() : rsinst_monotonic_ticks();
+}
+
+/* Nanoseconds on a POSIX clock. */
+int64_t rsinst_nanoseconds(int clock_id);
+
+/* The smallest size of a page. */
+enum { PAGE = 4096 };
+
+/* Whether the eight bytes at an address can be read. */
+bool rsinst_is_readable(uint64_t address);
+
+static inline const void *rsinst_at(uint64_t address)
+{
+    return (const void *)address; // NOLINT(performance-no-int-to-ptr): registers and tables hold addresses as numbers
+}
 
 #pragma GCC visibility pop
 

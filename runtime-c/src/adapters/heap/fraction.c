@@ -1,15 +1,15 @@
 /* Chooses the allocations that are tracked, where RSINST_HEAP_FRACTION asks for only some. */
-#include "core/clock.h"
-#include "core/process.h"
-#include "core/text.h"
 #include "heap.h"
+#include "rsinst_process.h"
+#include "rsinst_system.h"
+#include "rsinst_text.h"
 
 uint64_t rsinst_heap_lots;
 static uint64_t chances;
 
-void rsinst_heap_lottery_start(void)
+void rsinst_heap_fraction_start(void)
 {
-    const char *fraction = rsinst_variable("RSINST_HEAP_FRACTION");
+    const char *fraction = rsinst_setting(SETTING_HEAP_FRACTION);
     if (!fraction)
         return;
     chances = rsinst_parse_number(&fraction, 10);

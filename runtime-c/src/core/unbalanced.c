@@ -1,18 +1,17 @@
 /* The warnings about annotations. They go to the report alone, and leave the program's output as it is. */
-#include "adapters/user/unbalanced.h"
+#include "rsinst_unbalanced.h"
 
-#include "adapters/user/annotation.h"
 #include "core/image.h"
-#include "core/thread.h"
+#include "rsinst_thread.h"
 
 enum { SHORT_NAME_FIELD = 3, FILE_FIELD = 5, LINE_FIELD = 6 };
 
-void rsinst_append_file(struct text *text, struct spot spot)
+void rsinst_append_file(struct text *text, struct source_line where)
 {
-    if (spot.is_escaped)
-        rsinst_append_unescaped(text, spot.file);
+    if (where.is_escaped)
+        rsinst_append_unescaped(text, where.file);
     else
-        APPEND(text, spot.file);
+        APPEND(text, where.file);
 }
 
 static const char *field_of(const struct region *region, unsigned index)
@@ -23,21 +22,21 @@ static const char *field_of(const struct region *region, unsigned index)
     return field;
 }
 
-void rsinst_warn_at(struct spot spot, const char *sentence)
+void rsinst_warn_at(struct source_line where, const char *sentence)
 {
     char buffer[2 * LONGEST_NAME];
     struct text text = TEXT_IN(buffer);
-    if (spot.line > 0) {
-        rsinst_append_file(&text, spot);
+    if (where.line > 0) {
+        rsinst_append_file(&text, where);
         APPEND(&text, ":");
-        rsinst_append_number(&text, spot.line, 10);
+        rsinst_append_number(&text, where.line, 10);
         APPEND(&text, ": ");
     }
     APPEND(&text, sentence);
     rsinst_image_note(0, "warning", buffer, text.length);
 }
 
-static void report(struct region *region, enum imbalance imbalance, struct spot spot, const char *predicate)
+static void report(struct region *region, enum imbalance imbalance, struct source_line where, const char *predicate)
 {
     /* A region that was stopped has lost some of its beginnings. */
     if (__atomic_fetch_or(&region->excused, imbalance, __ATOMIC_RELAXED) & imbalance ||
@@ -48,12 +47,12 @@ static void report(struct region *region, enum imbalance imbalance, struct spot 
     APPEND(&sentence, "the region `");
     rsinst_append_unescaped(&sentence, field_of(region, SHORT_NAME_FIELD));
     APPEND(&sentence, "` ", predicate);
-    rsinst_warn_at(spot, buffer);
+    rsinst_warn_at(where, buffer);
 }
 
-void rsinst_report_end(struct region *region, enum imbalance imbalance, struct spot spot)
+void rsinst_report_end(struct region *region, enum imbalance imbalance, struct source_line where)
 {
-    report(region, imbalance, spot,
+    report(region, imbalance, where,
            imbalance == NOT_BEGUN ? "is ended here while it is not open; this end is ignored"
                                   : "is ended inside a function or construct that began in it, which ends with it");
 }
@@ -62,8 +61,8 @@ void rsinst_report_unended(const struct rsinst_node *node)
 {
     struct region *region = rsinst_region_of(node);
     const char *line = field_of(region, LINE_FIELD);
-    struct spot spot = {field_of(region, FILE_FIELD), (unsigned)rsinst_parse_number(&line, 10), true};
-    report(region, UNENDED, spot, "begins here and was left open; it ends with what encloses it");
+    struct source_line where = {field_of(region, FILE_FIELD), (unsigned)rsinst_parse_number(&line, 10), true};
+    report(region, UNENDED, where, "begins here and was left open; it ends with what encloses it");
 }
 
 void rsinst_report_open_annotations(void)

@@ -52,6 +52,9 @@ const char *rsinst_append_unescaped(struct text *text, const char *field);
 void rsinst_append_all(struct text *text, const char *const *strings);
 #define APPEND(text, ...) rsinst_append_all(text, (const char *const[]){__VA_ARGS__, NULL})
 
+/* Whether a shell pattern matches the whole text, as fnmatch would say. */
+bool rsinst_glob_matches(const char *pattern, const char *text, bool any_case);
+
 #pragma GCC visibility pop
 
 #endif

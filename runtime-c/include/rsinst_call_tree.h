@@ -6,15 +6,23 @@
 #ifndef RSINST_CALL_TREE_H
 #define RSINST_CALL_TREE_H
 
-#include "adapters/user/unbalanced.h"
-#include "core/adapt.h"
-#include "core/regions.h"
-#include "core/thread.h"
-#include "core/trace/stream.h"
+#include "rsinst_regions.h"
+#include "rsinst_thread.h"
+#include "rsinst_unbalanced.h"
 
 #pragma GCC visibility push(hidden)
 
 #define HOT static inline __attribute__((always_inline))
+
+/* A node's pace changes only as one of its visits ends. PACE_LONG: timed, and found long, but with little time yet. */
+enum pace { PACE_FIXED, PACE_NEW, PACE_TIMED, PACE_SAMPLED, PACE_LONG };
+
+/* Gives a long visit's ticks to the callers that are only counting theirs, since no sample stands for a long visit. A
+ * timed caller does the same for those above it when it ends. */
+void rsinst_credit_long_visit(const struct rsinst_node *node, uint64_t ticks);
+
+/* Looks at the current node after a timed visit of `ticks` that ended `now`, and leaves it. */
+void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now);
 
 HOT void rsinst_descend(struct thread *thread, struct rsinst_node *node)
 {
@@ -120,7 +128,7 @@ HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *anc
     for (struct rsinst_node *node; (node = thread->current)->depth > ancestor->depth; rsinst_ascend(thread, node)) {
         if (node->entered > NODE_UNTIMED) {
             uint64_t ticks = rsinst_book(node, now);
-            if (UNLIKELY(ticks > rsinst_process->limits.long_visit))
+            if (UNLIKELY(ticks > thread->long_visit))
                 rsinst_credit_long_visit(node, ticks);
             if (UNLIKELY(node->is_watched))
                 rsinst_watch_end(thread, node, now);
@@ -132,7 +140,7 @@ HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *anc
 }
 
 /* How a node comes to be, where the region does not say it all. */
-struct birth {
+struct child_request {
     const void *key;
     struct region *region;
     enum node_role role;
@@ -140,7 +148,7 @@ struct birth {
 };
 
 /* Adds a child to the current node; counts a dropped visit and returns null if it cannot. */
-struct rsinst_node *rsinst_add_child(struct thread *thread, struct birth birth);
+struct rsinst_node *rsinst_add_child(struct thread *thread, struct child_request request);
 
 /* The current node's child for this key, or null if it has yet to be added. */
 HOT struct rsinst_node *rsinst_find_child(struct thread *thread, const void *key)
@@ -162,7 +170,8 @@ HOT struct rsinst_node *rsinst_find_child(struct thread *thread, const void *key
 HOT struct rsinst_node *rsinst_child(struct thread *thread, struct region *region, enum node_role role)
 {
     struct rsinst_node *node = rsinst_find_child(thread, region);
-    return LIKELY(node) ? node : rsinst_add_child(thread, (struct birth){region, region, role, thread->current->id});
+    return LIKELY(node) ? node
+                        : rsinst_add_child(thread, (struct child_request){region, region, role, thread->current->id});
 }
 
 /* Opens a region, wherever the thread stands and whatever the region's state. May return null. */
@@ -191,9 +200,6 @@ HOT void rsinst_settle_if_released(struct thread *thread)
     if (rsinst_is_released(thread))
         rsinst_settle(thread);
 }
-
-/* In a forked child: opens, without visits, the path that leads to a node of the parent. */
-void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last);
 
 #pragma GCC visibility pop
 

@@ -1,9 +1,8 @@
-/* Remembers the stacks from which a thread has allocated, since walking one costs far more than the allocation.
+/* Remembers the stacks on which a thread has been, since walking one costs far more than an allocation.
  *
  * A walk follows from the stack pointer and from the words that it reads. While those are the same, so is its result,
  * and comparing them needs no look-up. */
 #include "core/stack/stacks.h"
-#include "heap.h"
 #include "rsinst_stack.h"
 
 /* Most threads and call paths allocate too seldom to be worth it. */
@@ -19,7 +18,7 @@ struct origin {
 
 struct entry {
     struct origin origin;
-    struct blocks_record *owner;
+    struct node_record *owner;
     /* Registers of the innermost frame that the walk has used; 0 if it has not. */
     uint64_t fp;
     uint64_t base;
@@ -46,7 +45,7 @@ static bool has_end_key;
 /* Other code may lie at the same addresses once the loader has been at work. */
 static uint64_t loads;
 
-void rsinst_heap_note_loading(void)
+void rsinst_forget_stacks(void)
 {
     __atomic_fetch_add(&loads, 1, __ATOMIC_RELAXED);
 }
@@ -134,19 +133,19 @@ static bool note_walk(struct stacks *stacks, struct entry *entry, struct cursor 
     return frame && frame->step == STEP_OUTERMOST;
 }
 
-static struct blocks_record *walk_to_owner(rsinst_site *site)
+static struct node_record *walk_to_owner(rsinst_site *site, int type)
 {
-    return rsinst_node_record(rsinst_count_from_stack(site), &end_key, TYPE_BLOCKS);
+    return rsinst_node_record(rsinst_count_from_stack(site), &end_key, type);
 }
 
-__attribute__((noinline)) struct blocks_record *rsinst_heap_owner(rsinst_site *site, const void *caller)
+__attribute__((noinline)) void *rsinst_record_from_stack(rsinst_site *site, const void *caller, int type)
 {
     const struct thread *thread = rsinst_self;
     struct stacks *stacks = rsinst_stacks();
     /* An interpreter's frames change while the stack does not, and an idle worker may have left its team. */
     if (!memo || !thread || !stacks || stacks->rewrite || thread->current->role == NODE_ARRIVAL) {
         count_call();
-        return walk_to_owner(site);
+        return walk_to_owner(site, type);
     }
     struct cursor cursor;
     rsinst_cursor_here(&cursor);
@@ -163,7 +162,7 @@ __attribute__((noinline)) struct blocks_record *rsinst_heap_owner(rsinst_site *s
         }
     }
 
-    struct blocks_record *owner = walk_to_owner(site);
+    struct node_record *owner = walk_to_owner(site, type);
     if (owner && owner->link.parent->visits > AFTER_VISITS) {
         unsigned way = set->next++ % WAYS;
         entries[way].origin = origin;

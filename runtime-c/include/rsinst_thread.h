@@ -2,9 +2,19 @@
 #ifndef RSINST_THREAD_H
 #define RSINST_THREAD_H
 
-#include "core/process.h"
+#include "rsinst_process.h"
+#include "rsinst_records.h"
+#include "rsinst_system.h"
+#include "rsinst_trace.h"
 
 #pragma GCC visibility push(hidden)
+
+/* Room for records or other objects, handed out front to back. */
+struct span {
+    char *next;
+    char *end;
+    uint32_t next_id; /* within the image */
+};
 
 /* Open addressing by key and parent. A larger index replaces it, so a signal handler may read it at any moment. */
 struct index {
@@ -21,6 +31,8 @@ struct thread {
     struct index *index;
     struct thread_record *record;
     uint64_t random;
+    uint64_t long_visit; /* in ticks */
+    uint64_t teams;      /* that it has forked, in a trace */
 
     /* The OpenMP region in which this thread is a worker, until it has seen the join. */
     struct rsinst_node *worker_node;
@@ -57,10 +69,6 @@ static inline struct thread *rsinst_thread(void)
 /* The calling thread if any copy has measured it. */
 struct thread *rsinst_known_thread(void);
 
-/* Have this copy told when a thread ends, and no longer. */
-void rsinst_threads_attach(void);
-void rsinst_threads_detach(void);
-
 static inline size_t rsinst_first_slot(const void *key, const struct rsinst_node *parent)
 {
     return ((uintptr_t)key + ((uintptr_t)parent << 13)) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
@@ -83,6 +91,13 @@ void *rsinst_thread_record(struct thread *thread, size_t size, uint32_t *id);
 
 /* Enters the latest such record into the index. */
 void rsinst_index_add(struct thread *thread, struct link *link);
+
+/* Adds an event to a thread that has a stream. With `now` 0, it has the time of the one before. */
+void rsinst_stream_add(struct thread *thread, uint64_t now, enum rsinst_event code, unsigned count,
+                       const uint64_t *operands);
+
+#define STREAM_ADD(thread, now, code, ...)                                                                             \
+    rsinst_stream_add(thread, now, code, COUNT_OF(((const uint64_t[]){__VA_ARGS__})), (const uint64_t[]){__VA_ARGS__})
 
 #pragma GCC visibility pop
 
