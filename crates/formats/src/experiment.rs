@@ -4,9 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rsinst_model::Profile;
-use rsinst_model::trace::Trace;
 
-use crate::{ReadError, cube, native, otf2};
+use crate::{ReadError, Traced, cube, native, otf2};
 
 /// Reads one run of an experiment: by default the newest run, and the newest experiment in the
 /// current folder. `progress` hears how many bytes of how many have been read.
@@ -24,9 +23,6 @@ pub fn open(
     }
     native::read(&path, run, progress)
 }
-
-/// A run's profile, and its trace if it has one.
-pub type Traced = (Profile, Option<Box<dyn Trace>>);
 
 /// As [`open`], with the run's trace. Its clocks are as they were recorded.
 pub fn open_with_trace(

@@ -6,9 +6,16 @@ pub mod cube;
 mod error;
 mod experiment;
 pub mod export;
+mod labels;
 pub mod native;
 pub mod otf2;
 mod symbols;
 
+use rsinst_model::Profile;
+use rsinst_model::trace::Trace;
+
 pub use error::ReadError;
-pub use experiment::{Traced, is_cube, newest_experiment, open, open_with_trace, run_path};
+pub use experiment::{is_cube, newest_experiment, open, open_with_trace, run_path};
+
+/// A run's profile, and its trace if it has one.
+pub type Traced = (Profile, Option<Box<dyn Trace>>);

@@ -41,6 +41,12 @@ impl CallTree {
         id
     }
 
+    /// The first path of that region below that parent.
+    #[inline]
+    pub fn find(&self, path: CallPath) -> Option<PathId> {
+        self.ids.get(&path).copied()
+    }
+
     pub fn len(&self) -> usize {
         self.paths.len()
     }

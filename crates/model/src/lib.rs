@@ -8,6 +8,7 @@
 
 pub mod algebra;
 mod call_tree;
+mod definition;
 mod id;
 mod metric;
 pub mod owner;
@@ -15,17 +16,20 @@ mod process;
 mod profile;
 mod record;
 mod region;
+mod resource_metrics;
 pub mod resources;
 pub mod secrets;
 mod series;
+pub mod tally;
 pub mod trace;
 mod vocabulary;
 
 pub use call_tree::{CallPath, CallTree, Children};
+pub use definition::{Address, Build, Definition, Frame, Module, RecordedMetric, ValueType};
 pub use id::{MetricId, PathId, RegionId};
 pub use metric::{Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};
-pub use profile::{Build, Damage, HotLine, Profile, Run};
+pub use profile::{Damage, HotLine, Profile, Run};
 pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Parameter, Region};
 pub use series::{Emit, Series};

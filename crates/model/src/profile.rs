@@ -4,18 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use crate::{
-    CallTree, Ending, Fidelity, Location, Metric, MetricId, PathId, Process, Region, RegionId,
+    Build, CallTree, Ending, Fidelity, Location, Metric, MetricId, PathId, Process, Region,
+    RegionId,
 };
-
-/// A compiler call that went into the program.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Build {
-    /// `compile` or `link`.
-    pub step: String,
-    pub compiler: String,
-    /// Quoted as for a shell.
-    pub flags: String,
-}
 
 /// A file, or a part of one, that could not be read.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 //! `spec/probes.md` defines its text.
 
 use std::borrow::Cow;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
 
@@ -24,7 +24,7 @@ pub fn escape_field(text: &str) -> impl Display {
     utf8_percent_encode(text, ESCAPED)
 }
 
-/// A region as the rewriter or an adapter describes it.
+/// A region as the rewriter or an adapter describes it. It is displayed as its text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Record {
     pub kind: Kind,
@@ -45,33 +45,24 @@ pub struct Record {
 
 /// Text that is not a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a region description is damaged")]
+#[error("a record is damaged")]
 pub struct RecordError;
 
-impl Record {
-    /// The record's text, from the marker to the closing `;`.
-    pub fn encode(&self) -> String {
-        let text = escape_field;
-        let name = if self.name == self.short_name {
-            ""
-        } else {
-            &self.name
-        };
-        format!(
-            "{RECORD_MARKER}{}|{}|{}|{}|{}|{}|{}|{};",
-            text(self.kind.name()),
-            text(self.role.name()),
-            text(&self.short_name),
-            text(name),
-            text(&self.file),
-            self.line,
-            self.end_line,
-            text(&self.omitted),
-        )
-    }
+/// The fields of a record's text, whatever it defines.
+#[derive(Default)]
+pub(crate) struct Fields<'a> {
+    pub kind: Cow<'a, str>,
+    pub role: Cow<'a, str>,
+    pub short_name: Cow<'a, str>,
+    pub name: Cow<'a, str>,
+    pub file: Cow<'a, str>,
+    pub line: u32,
+    pub end_line: u32,
+    pub omitted: Cow<'a, str>,
+}
 
-    /// Reads the record at the start of `bytes`, and ignores what follows its `;`.
-    pub fn decode(bytes: &[u8]) -> Result<Self, RecordError> {
+impl<'a> Fields<'a> {
+    pub fn decode(bytes: &'a [u8]) -> Result<Self, RecordError> {
         let body = bytes
             .strip_prefix(RECORD_MARKER.as_bytes())
             .ok_or(RecordError)?;
@@ -80,25 +71,80 @@ impl Record {
             .position(|&b| matches!(b, b';' | b'@') || !b.is_ascii_graphic());
         let body = end.filter(|&end| body[end] == b';').map(|end| &body[..end]);
         let mut fields = body.ok_or(RecordError)?.split(|&b| b == b'|');
-        let mut next = || {
-            let field = fields.next().ok_or(RecordError)?;
-            Ok(Cow::into_owned(percent_decode(field).decode_utf8_lossy()))
-        };
-        let (kind, role, short_name, name) = (next()?, next()?, next()?, next()?);
+        let mut next = || Ok(percent_decode(fields.next().ok_or(RecordError)?).decode_utf8_lossy());
         Ok(Self {
-            kind: kind.as_str().into(),
-            role: role.as_str().into(),
-            name: if name.is_empty() {
-                short_name.clone()
-            } else {
-                name
-            },
-            short_name,
+            kind: next()?,
+            role: next()?,
+            short_name: next()?,
+            name: next()?,
             file: next()?,
             line: next()?.parse().map_err(|_| RecordError)?,
             end_line: next()?.parse().map_err(|_| RecordError)?,
             omitted: next()?,
         })
+    }
+
+    /// A name that equals the short name is left out of the text.
+    pub fn full_name(&self) -> &str {
+        if self.name.is_empty() {
+            &self.short_name
+        } else {
+            &self.name
+        }
+    }
+}
+
+impl Display for Fields<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(RECORD_MARKER)?;
+        let name = if self.name == self.short_name {
+            ""
+        } else {
+            &self.name
+        };
+        for text in [&self.kind, &self.role, &self.short_name, name, &self.file] {
+            write!(formatter, "{}|", escape_field(text))?;
+        }
+        let omitted = escape_field(&self.omitted);
+        write!(formatter, "{}|{}|{omitted};", self.line, self.end_line)
+    }
+}
+
+impl From<Fields<'_>> for Record {
+    fn from(fields: Fields) -> Self {
+        Self {
+            kind: Kind::from(&*fields.kind),
+            role: Role::from(&*fields.role),
+            name: fields.full_name().into(),
+            short_name: fields.short_name.into(),
+            file: fields.file.into(),
+            line: fields.line,
+            end_line: fields.end_line,
+            omitted: fields.omitted.into(),
+        }
+    }
+}
+
+impl Display for Record {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let fields = Fields {
+            kind: self.kind.name().into(),
+            role: self.role.name().into(),
+            short_name: self.short_name.as_str().into(),
+            name: self.name.as_str().into(),
+            file: self.file.as_str().into(),
+            line: self.line,
+            end_line: self.end_line,
+            omitted: self.omitted.as_str().into(),
+        };
+        fields.fmt(formatter)
+    }
+}
+
+impl Record {
+    /// The record's text, from the marker to the closing `;`.
+    pub fn encode(&self) -> String {
+        self.to_string()
     }
 
     /// The number by which Fortran probes name this record: positive, and a hash of its text.
@@ -110,47 +156,5 @@ impl Record {
                 (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
             });
         hash >> 1 | 1
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn sample() -> Record {
-        Record {
-            kind: Kind::Function,
-            role: Role::Function,
-            short_name: "operator|".into(),
-            name: "a::operator|(const char*; \"é\" ??/ @)".into(),
-            file: "/my dir/it's.cpp".into(),
-            line: 3,
-            end_line: 9,
-            omitted: String::new(),
-        }
-    }
-
-    #[test]
-    fn any_name_survives_and_needs_no_quoting() {
-        let text = sample().encode();
-        assert!(!text.contains([' ', '"', '\'', '\\', '?', '!', '&', '*']));
-        assert_eq!(
-            Record::decode(format!("{text}tail").as_bytes()),
-            Ok(sample())
-        );
-    }
-
-    #[test]
-    fn an_empty_name_is_the_short_name() {
-        let record = Record::decode(b"@rsinst1|mpi|barrier|MPI_Barrier|||0|0|;").unwrap();
-        assert_eq!(record.name, "MPI_Barrier");
-    }
-
-    #[test]
-    fn a_cut_record_is_refused() {
-        let text = sample().encode();
-        for length in 0..text.len() {
-            assert_eq!(Record::decode(&text.as_bytes()[..length]), Err(RecordError));
-        }
     }
 }

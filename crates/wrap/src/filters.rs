@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rsinst_filter::{Filter, Subject};
+use rsinst_model::{Definition, Kind};
 
 use crate::message::say;
 use crate::table::read_records;
@@ -45,8 +46,10 @@ impl Filters {
         if self.0.is_empty() || !linked.is_file() {
             return;
         }
-        for record in read_records(linked).unwrap_or_default() {
-            if record.kind == "function" {
+        for definition in read_records(linked).unwrap_or_default() {
+            if let Definition::Region(record) = definition
+                && record.kind == Kind::Function
+            {
                 self.select(&record);
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, bail, ensure};
 use object::elf::{SHF_ALLOC, SHF_EXCLUDE};
 use object::read::archive::ArchiveFile;
-use rsinst_model::{RECORD_MARKER, Record, secrets};
+use rsinst_model::{Build, Definition, RECORD_MARKER, secrets};
 use rsinst_runtime::Cache;
 
 use crate::elf::{self, Section};
@@ -68,14 +69,14 @@ impl Table {
 }
 
 /// The records, a line each.
-pub fn lines<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<u8> {
-    let lines = records.into_iter().map(|record| record.encode() + "\n");
+pub fn lines(records: impl IntoIterator<Item: Display>) -> Vec<u8> {
+    let lines = records.into_iter().map(|record| format!("{record}\n"));
     String::from_iter(lines).into_bytes()
 }
 
 /// The record of a compilation or a link. It leaves out the flags that name files and folders, so
 /// that an object does not depend on where it is built, and the values of macros, which may be secret.
-pub fn build_record(role: &str, compiler: &OsStr, line: &CommandLine) -> Record {
+pub fn build_record(step: &str, compiler: &OsStr, line: &CommandLine) -> Build {
     let flags = line.arguments.iter().filter(|argument| {
         !matches!(
             argument.role,
@@ -92,14 +93,12 @@ pub fn build_record(role: &str, compiler: &OsStr, line: &CommandLine) -> Record 
     });
     let words = flags.flat_map(|argument| &argument.words);
     let words = Vec::from_iter(words.map(|word| word.to_string_lossy().into_owned()));
-    let (mut name, definitions) = secrets::speed_flags(&words);
-    name.extend(digest(definitions).map(|digest| format!(" #{digest:016x}")));
-    Record {
-        kind: "build".into(),
-        role: role.into(),
-        short_name: compiler.to_string_lossy().into_owned(),
-        name,
-        ..Record::default()
+    let (mut flags, definitions) = secrets::speed_flags(&words);
+    flags.extend(digest(definitions).map(|digest| format!(" #{digest:016x}")));
+    Build {
+        step: step.into(),
+        compiler: compiler.to_string_lossy().into_owned(),
+        flags,
     }
 }
 
@@ -114,7 +113,7 @@ fn digest(mut definitions: Vec<String>) -> Option<u64> {
 }
 
 /// The records in an object, an archive, a library or an executable, in order and each once.
-pub fn read_records(path: &Path) -> Result<BTreeSet<Record>> {
+pub fn read_records(path: &Path) -> Result<BTreeSet<Definition>> {
     let bytes = read_file(path)?;
     let mut records = BTreeSet::from_iter(scan(&bytes));
     let name = path.display();
@@ -161,7 +160,7 @@ fn read_file(path: &Path) -> Result<Vec<u8>> {
     io::Result::with_context(fs::read(path), unreadable)
 }
 
-fn scan(bytes: &[u8]) -> impl Iterator<Item = Record> {
+fn scan(bytes: &[u8]) -> impl Iterator<Item = Definition> {
     memchr::memmem::find_iter(bytes, RECORD_MARKER)
-        .filter_map(|start| Record::decode(&bytes[start..]).ok())
+        .filter_map(|start| Definition::decode(&bytes[start..]).ok())
 }

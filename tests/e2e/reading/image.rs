@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use rsinst_model::Record;
+use rsinst_model::{Definition, Record, StandardMetric, escape_field};
 
 const TICKS_PER_SECOND: f64 = 1e9;
 const START_TICK: u64 = 1000;
@@ -13,8 +13,12 @@ fn ticks(seconds: f64) -> u64 {
     (seconds * TICKS_PER_SECOND).round() as u64
 }
 
-/// Describes `solve@12`, `omp for@20` or `MPI_Send`; the number is the line.
+/// Describes `solve@12`, `omp for@20` or `MPI_Send`; the number is the line. A record's text
+/// stands for itself.
 fn record(label: &str) -> Record {
+    if let Ok(Definition::Region(record)) = Definition::decode(label.as_bytes()) {
+        return record;
+    }
     let (name, line) = label.rsplit_once('@').unwrap_or((label, "0"));
     let (kind, role) = match name {
         "MPI_Send" | "MPI_Recv" => ("mpi", "point2point"),
@@ -172,8 +176,8 @@ impl Image {
         )
     }
 
-    fn define(&mut self, record: &Record) -> usize {
-        let text = record.encode();
+    fn define(&mut self, record: impl ToString) -> usize {
+        let text = record.to_string();
         if !self.regions.contains_key(&text) {
             let offset = self.append_text(3, &text);
             self.regions.insert(text.clone(), offset);
@@ -184,7 +188,7 @@ impl Image {
     /// Moves to a child of the last node; after `node = 0`, to a root. A worker shares the first
     /// thread's nodes above its parallel region.
     pub fn descend(&mut self, label: &str) -> &mut Self {
-        let region = self.define(&record(label));
+        let region = self.define(record(label));
         let shared = self.node == 0 || self.owners[&self.node] == self.first_thread;
         let above_team = shared && !label.starts_with("omp parallel");
         let owner = if above_team {
@@ -246,13 +250,9 @@ impl Image {
 
     /// Gives the last node a value of a metric.
     pub fn value(&mut self, name: &str, kind: &str, bits: [u8; 8]) -> &mut Self {
-        let metric = self.define(&Record {
-            kind: "metric".into(),
-            role: kind.into(),
-            short_name: name.into(),
-            name: "bytes".into(),
-            ..Record::default()
-        });
+        let unit = StandardMetric::named(name).map_or("bytes", StandardMetric::unit);
+        let name = escape_field(name);
+        let metric = self.define(format!("@rsinst1|metric|{kind}|{name}|{unit}||0|0|;"));
         let value = self.append(6, 64);
         self.link(value + 8, self.node).link(value + 12, metric);
         self.set(value + 16, [1]).set(value + 24, bits)

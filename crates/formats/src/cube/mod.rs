@@ -9,6 +9,7 @@ mod archive;
 mod column;
 mod extras;
 pub mod folder;
+mod layout;
 mod memory;
 pub(crate) mod names;
 mod quantity;

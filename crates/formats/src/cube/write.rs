@@ -4,76 +4,17 @@
 use std::io::{self, Write};
 
 use foldhash::HashMap;
-use rsinst_model::{
-    Aggregation, CallTree, Kind, PathId, Process, Profile, Region, RegionId, Role, Series,
-};
+use rsinst_model::{Aggregation, CallTree, PathId, Profile, Series};
 
 use super::archive::{write_end, write_member};
 use super::column::{DATA_MAGIC, INDEX_MAGIC, SPARSE};
+use super::layout::{Encoding, Layout};
 use super::{rows, write_anchor};
-
-/// The profile as the file arranges it.
-pub(super) struct Layout<'a> {
-    pub profile: &'a Profile,
-    /// The call tree with one root, and ids in the order of the document.
-    pub tree: CallTree,
-    /// The region of a root that was added to hold several, with the id after the profile's.
-    pub added_root: Option<Region>,
-    /// For each of the profile's call paths, its id in `tree`.
-    cnodes: Vec<PathId>,
-    /// By host, each with the position of its first thread among the profile's locations.
-    pub processes: Vec<(usize, &'a Process)>,
-}
-
-/// How a series was stored.
-pub(super) struct Encoding {
-    pub inclusive: bool,
-    pub value_type: &'static str,
-}
 
 /// For each cnode, the values that differ from zero, with their locations' ids.
 type Table = Vec<Vec<(usize, f64)>>;
 
-impl<'a> Layout<'a> {
-    fn of(profile: &'a Profile) -> Self {
-        let children = profile.tree.children();
-        let added_root = (children.of(None).len() != 1).then(|| {
-            let program = profile.processes.first().map_or("", |p| &p.program);
-            let name = program.rsplit('/').next().filter(|name| !name.is_empty());
-            Region {
-                name: name.unwrap_or("program").into(),
-                kind: Kind::Measurement,
-                role: Role::Artificial,
-                ..Region::default()
-            }
-        });
-        let mut tree = CallTree::default();
-        let top = added_root
-            .as_ref()
-            .map(|_| tree.add(None, RegionId::new(profile.regions.len())));
-        let mut cnodes = vec![PathId::new(0); profile.tree.len()];
-        for (id, _) in children.preorder() {
-            let path = profile.tree[id];
-            let parent = path.parent.map(|parent| cnodes[parent.index()]);
-            cnodes[id.index()] = tree.add(parent.or(top), path.region);
-        }
-
-        let (mut processes, mut first_on_host, mut threads) = (Vec::new(), HashMap::default(), 0);
-        for process in &profile.processes {
-            first_on_host.entry(&process.host).or_insert(threads);
-            processes.push((threads, process));
-            threads += process.threads.len();
-        }
-        processes.sort_by_key(|(_, process)| first_on_host[&process.host]);
-        Self {
-            profile,
-            tree,
-            added_root,
-            cnodes,
-            processes,
-        }
-    }
-
+impl Layout<'_> {
     fn tabulate(&self, series: &Series, inclusive: bool) -> Table {
         let mut table: Table = vec![Vec::new(); self.tree.len()];
         let threads = self

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use rsinst_model::{Cell, Location, MetricId, PathId, Profile};
 
-use super::{Numbers, label, one_line};
+use super::label;
+use crate::labels::{Numbers, one_line};
 
 #[rustfmt::skip]
 const COLUMNS: [&str; 15] = [

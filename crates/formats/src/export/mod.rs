@@ -10,9 +10,10 @@ pub mod tau;
 
 use std::io;
 
-use rsinst_model::{Fidelity, Process, Profile, Region};
+use rsinst_model::{Profile, Region};
 
 use crate::cube::names::scorep_name;
+use crate::labels::one_line;
 
 /// The bound on the frames in an export that spells out every call path from its root, whose size
 /// grows with the square of their depth.
@@ -27,29 +28,6 @@ fn label(region: &Region) -> String {
     match label.trim() {
         "" => "(unnamed)".into(),
         label => one_line(label),
-    }
-}
-
-/// A process's name in a viewer.
-pub(crate) fn process_name(process: &Process) -> String {
-    let program = one_line(process.program.rsplit('/').next().unwrap_or_default());
-    match (process.rank, process.is_child) {
-        (Some(rank), false) => format!("rank {rank}"),
-        (Some(rank), true) => format!("{program} (process {}, child of rank {rank})", process.pid),
-        (None, _) => format!("{program} (process {})", process.pid),
-    }
-}
-
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, "?")
-}
-
-/// What a reader should know of a region's figures.
-pub(crate) fn caveat(region: &Region) -> Option<&'static str> {
-    match region.fidelity {
-        Fidelity::Timed => None,
-        Fidelity::Sampled => Some("time is estimated from samples"),
-        Fidelity::Stopped => Some("recording stopped early, so visits and time are lower bounds"),
     }
 }
 
@@ -71,30 +49,4 @@ fn check_frames(profile: &Profile, paths: impl Iterator<Item = usize>) -> io::Re
 /// Seconds in whole units, of which there are `per_second`. A negative time counts as none.
 fn whole(seconds: f64, per_second: f64) -> u64 {
     (seconds * per_second).round() as u64
-}
-
-/// A distinct number for each process: its rank or, without one, the next above all ranks.
-pub(crate) struct Numbers {
-    taken: foldhash::HashSet<u32>,
-    spare: u64,
-}
-
-impl Numbers {
-    pub fn of<'a>(processes: impl Iterator<Item = &'a Process>) -> Self {
-        let highest = processes.filter_map(Process::own_rank).max();
-        Self {
-            taken: Default::default(),
-            spare: highest.map_or(0, |rank| u64::from(rank) + 1),
-        }
-    }
-
-    pub fn next(&mut self, process: &Process) -> u64 {
-        match process.own_rank() {
-            Some(rank) if self.taken.insert(rank) => rank.into(),
-            _ => {
-                self.spare += 1;
-                self.spare - 1
-            }
-        }
-    }
 }

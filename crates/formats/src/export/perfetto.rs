@@ -14,9 +14,10 @@ use rsinst_model::trace::{
 };
 use rsinst_model::{Damage, MetricId, PathId, Process, Profile};
 
+use super::label;
 use super::lanes::Lanes;
 use super::protobuf::Message;
-use super::{label, one_line};
+use crate::labels::{one_line, process_name};
 
 /// The one field of `Trace`.
 const PACKET: u8 = 1;
@@ -271,14 +272,14 @@ struct Tracks {
 impl Tracks {
     /// Real process ids repeat from host to host, so those of the tracks take their place.
     fn new(packets: &mut Packets, process: &Process, locations: Range<usize>) -> Self {
-        let (process_name, thread_name) = (6, 5);
+        let (name_field, thread_name) = (6, 5);
         let name = match process.host.as_str() {
-            "" => super::process_name(process),
-            host => format!("{} on {}", super::process_name(process), one_line(host)),
+            "" => process_name(process),
+            host => format!("{} on {}", process_name(process), one_line(host)),
         };
         let pid = packets.track(|track, pid| {
             let mut description = Message::of(&[pid]);
-            description.bytes(process_name, name.as_bytes());
+            description.bytes(name_field, name.as_bytes());
             track.bytes(track::PROCESS, &description.0);
         });
         let threads = (0..locations.len()).map(|index| {

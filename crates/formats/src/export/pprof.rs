@@ -11,7 +11,8 @@ use foldhash::HashMap;
 use rsinst_model::{Aggregation, Location, MetricId, PathId, Profile};
 
 use super::protobuf::Message;
-use super::{Numbers, caveat, check_frames, label, one_line, whole};
+use super::{check_frames, label, whole};
+use crate::labels::{Numbers, caveat, one_line};
 
 // The fields of the outermost message.
 const SAMPLE_TYPE: u8 = 1;

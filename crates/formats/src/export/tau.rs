@@ -8,7 +8,8 @@ use std::path::Path;
 use foldhash::HashMap;
 use rsinst_model::{Location, PathId, Profile};
 
-use super::{Numbers, check_frames, label};
+use super::{check_frames, label};
+use crate::labels::{Numbers, one_line};
 
 /// The figures of a function or call path; times are in seconds.
 #[derive(Clone, Copy, Default)]
@@ -198,9 +199,7 @@ fn write_events(profile: &Profile, thread: &Location, out: &mut impl Write) -> i
         writeln!(out, "# eventname numevents max min mean sumsqr")?;
     }
     for event in events {
-        let name = quotable(&super::one_line(
-            &profile.metrics[event.metric.index()].name,
-        ));
+        let name = quotable(&one_line(&profile.metrics[event.metric.index()].name));
         let (count, mean) = (event.count, event.sum / event.count as f64);
         let squares = mean * event.sum;
         writeln!(

@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::Fault;
-use super::header::{HEADER_SIZE, Header};
-use super::image::Image;
-use super::liveness::Observer;
-use super::records::is_begun_block;
+use super::image::{Image, Observer};
+use super::layout::header::{HEADER_SIZE, Header};
+use super::layout::records::is_begun_block;
+use super::layout::{Fault, corrupt};
 
 /// Decodes each image of a file. A damaged body costs its image; a damaged header also costs those
 /// after it, which cannot be found. `buffer` is scratch space.
@@ -83,8 +82,8 @@ fn has_grown(file: &File, offset: u64) -> bool {
 /// Turns a place in the image at `start` into a place in the file.
 fn shifted(fault: Fault, start: u64) -> Fault {
     match fault {
-        Fault::Corrupt { what, offset } => super::corrupt(what, start as usize + offset),
-        Fault::Foreign if start > 0 => super::corrupt("no process header", start as usize),
+        Fault::Corrupt { what, offset } => corrupt(what, start as usize + offset),
+        Fault::Foreign if start > 0 => corrupt("no process header", start as usize),
         Fault::Truncated { found, expected } => Fault::Truncated {
             found: start + found,
             expected: start + expected,

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use super::header::{HEADER_SIZE, Header};
+use super::layout::header::{HEADER_SIZE, Header};
 use crate::ReadError;
 
 /// Ranks start together, so this many files date a run of any size.

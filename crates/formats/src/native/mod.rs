@@ -1,19 +1,14 @@
 //! Reads rsinst's own experiments, which `spec/profile-format.md` defines.
 //!
-//! Files are decoded in parallel, each on its own, and then merged into one profile in a fixed order.
+//! `folder` finds a run's files, and `file` splits them into images, whose bytes `layout` knows. Each
+//! `image` is decoded on its own, in parallel, and `merge` joins them into one profile in a fixed
+//! order. `trace` reads the events that the images point to.
 
 mod file;
 mod folder;
-mod frames;
-mod header;
 mod image;
-mod liveness;
+mod layout;
 mod merge;
-mod owners;
-mod records;
-mod relay;
-mod resources;
-mod timing;
 mod trace;
 
 use std::path::{Path, PathBuf};
@@ -21,36 +16,15 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rsinst_model::{Damage, Profile};
 
-use crate::ReadError;
-use crate::experiment::Traced;
+use crate::{ReadError, Traced};
 use folder::ProfileFile;
 pub(crate) use folder::{latest_start, runs};
+use layout::Fault;
 use merge::Merger;
 use trace::NativeTrace;
 
 /// How much is decoded between two merges; it bounds the memory for unmerged processes.
 const BATCH_BYTES: u64 = 16 << 20;
-
-/// Why an image cannot be used.
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("the file is empty")]
-    Empty,
-    #[error("it does not start as an rsinst profile does")]
-    Foreign,
-    #[error("its format version {0} is newer than this rsinst reads")]
-    Newer(u32),
-    #[error("it is truncated to {found} of {expected} bytes")]
-    Truncated { found: u64, expected: u64 },
-    #[error("{what} at byte {offset}")]
-    Corrupt { what: &'static str, offset: usize },
-    #[error("it cannot be read ({0})")]
-    Io(#[from] std::io::Error),
-}
-
-fn corrupt(what: &'static str, offset: usize) -> Fault {
-    Fault::Corrupt { what, offset }
-}
 
 /// Reads a run of an experiment folder, by default the newest. `path` may also be the folder of one
 /// run, or one process file. `progress` hears how many bytes of how many have been read.
@@ -108,7 +82,7 @@ fn read_run(
 ) -> Result<Traced, ReadError> {
     let files = folder::files(run)?;
     let total = files.iter().map(|file| file.size).sum();
-    let observer = liveness::Observer::here();
+    let observer = image::Observer::here();
     let mut merger = Merger::new(run, with_trace);
     let mut faults: Vec<(PathBuf, Fault)> = Vec::new();
     let mut done = 0;

@@ -9,7 +9,6 @@ mod ffi;
 mod framing;
 mod read;
 mod regions;
-mod tally;
 mod write;
 
 use std::path::{Path, PathBuf};

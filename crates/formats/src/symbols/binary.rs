@@ -1,32 +1,16 @@
-//! Opens the file that a run had loaded, or a file with its debug information, and reads its symbols.
+//! Reads the symbols of a module, and names the calls at its addresses.
 
 use std::cell::OnceCell;
-use std::fs::{self, File};
-use std::io::{self, BufReader};
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use rsinst_model::{Address, Module};
 
+use super::call::{Call, Purpose};
 use super::dwarf::DebugInfo;
-use super::{Address, Call, Module, Purpose, names};
-
-/// Only the parts that are asked for are read.
-pub type Elf<'a> = object::read::elf::ElfFile64<'a, object::Endianness, &'a ReadCache<File>>;
-
-/// Why a module's addresses cannot be looked up.
-#[derive(Debug, thiserror::Error)]
-pub enum Unusable {
-    #[error("has changed since the run")]
-    Changed,
-    #[error("is missing")]
-    Missing,
-    #[error("cannot be read ({0})")]
-    Unreadable(io::Error),
-    #[error("is no file")]
-    Virtual,
-}
+use super::elf::{Elf, Unusable, by_build_id, by_debug_link, is_as_measured, with_elf};
+use super::names;
 
 struct Symbol {
     code: Range<u64>,
@@ -43,70 +27,6 @@ pub struct Binary {
     has_runtime: bool,
     debug_file: Option<PathBuf>,
     debug_info: OnceCell<Option<DebugInfo>>,
-}
-
-/// Calls `read` with the file, if that is a regular one in the format.
-pub fn with_elf<T>(path: &Path, read: impl FnOnce(&Elf) -> T) -> Result<T, Unusable> {
-    let file = match fs::metadata(path) {
-        Ok(metadata) if metadata.is_file() => File::open(path).map_err(Unusable::Unreadable)?,
-        Ok(_) => return Err(Unusable::Changed),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Unusable::Missing),
-        Err(error) => return Err(Unusable::Unreadable(error)),
-    };
-    let cache = ReadCache::new(file);
-    Ok(read(&Elf::parse(&cache).map_err(|_| Unusable::Changed)?))
-}
-
-pub fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn build_id(elf: &Elf) -> String {
-    hexadecimal(elf.build_id().ok().flatten().unwrap_or_default())
-}
-
-fn has_build_id(path: &Path, wanted: &str) -> bool {
-    with_elf(path, build_id).is_ok_and(|id| id.eq_ignore_ascii_case(wanted))
-}
-
-fn debug_folders() -> Vec<PathBuf> {
-    let chosen = std::env::var_os("RSINST_DEBUG_PATH").unwrap_or_default();
-    let chosen = std::env::split_paths(&chosen).filter(|path| !path.as_os_str().is_empty());
-    chosen.chain(["/usr/lib/debug".into()]).collect()
-}
-
-pub fn by_build_id(id: &str) -> Option<PathBuf> {
-    let (first, rest) = id.split_at_checked(2)?;
-    let name = format!(".build-id/{first}/{rest}.debug").to_ascii_lowercase();
-    let mut places = debug_folders().into_iter().map(|folder| folder.join(&name));
-    places.find(|place| has_build_id(place, id))
-}
-
-fn checksum(path: &Path) -> io::Result<u32> {
-    let mut reader = flate2::CrcReader::new(BufReader::new(File::open(path)?));
-    io::copy(&mut reader, &mut io::sink())?;
-    Ok(reader.crc().sum())
-}
-
-/// The file that `.gnu_debuglink` names, in the places where gdb looks for it.
-fn by_debug_link(elf: &Elf, path: &Path) -> Option<PathBuf> {
-    let (name, expected) = elf.gnu_debuglink().ok()??;
-    let (name, folder) = (str::from_utf8(name).ok()?, path.parent()?);
-    let below = folder.strip_prefix("/").unwrap_or(folder);
-    let global = debug_folders().into_iter();
-    let global = global.flat_map(|top| [top.join(below), top]);
-    let folders = [folder.into(), folder.join(".debug")].into_iter();
-    let mut places = folders.chain(global).map(|folder| folder.join(name));
-    places.find(|place| place.is_file() && checksum(place).is_ok_and(|sum| sum == expected))
-}
-
-fn is_as_measured(elf: &Elf, module: &Module) -> bool {
-    if !module.build_id.is_empty() {
-        return build_id(elf).eq_ignore_ascii_case(&module.build_id);
-    }
-    fs::metadata(&module.path).is_ok_and(|file| {
-        module.stamp == format!("{}:{}:{}", file.size(), file.mtime(), file.mtime_nsec())
-    })
 }
 
 impl Binary {

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use gimli::{AttributeValue, Reader as _};
 use object::{Object, ObjectSection};
 
-use super::binary::{Elf, by_build_id, hexadecimal, with_elf};
-use super::{Call, Purpose, names};
+use super::call::{Call, Purpose};
+use super::elf::{Elf, by_build_id, hexadecimal, with_elf};
+use super::names;
 
 type Reader = gimli::EndianRcSlice<gimli::LittleEndian>;
 type Unit = gimli::Unit<Reader>;

@@ -3,78 +3,24 @@
 //! What has been found is stored beside the run, and so outlasts the binaries.
 
 mod binary;
+mod call;
 mod dwarf;
+mod elf;
 mod names;
 mod store;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use rsinst_model::{Address, Module};
 
-use binary::{Binary, Unusable};
+use binary::Binary;
+use call::Table;
+pub use call::{Call, Purpose};
+use elf::Unusable;
 pub use names::demangled;
 
-/// An executable or shared library, as the run found it.
-#[derive(Clone, Debug, Default)]
-pub struct Module {
-    pub path: String,
-    /// In hexadecimal digits, or empty.
-    pub build_id: String,
-    /// `SIZE:SECONDS:NANOSECONDS` of the file.
-    pub stamp: String,
-}
-
-impl Module {
-    pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
-    }
-}
-
-/// A place in a module's code. Addresses are those of the file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Address {
-    pub module: u64,
-    pub address: u64,
-    /// Where the function starts, by the unwind tables.
-    pub function: u64,
-}
-
-/// What a function is to the reader of a call tree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    #[default]
-    Program,
-    /// It leads to `main` or to a thread's first function.
-    StartUp,
-    /// The body of an OpenMP construct.
-    Outlined,
-    /// It is part of rsinst's runtime.
-    Own,
-    /// Nothing is known but its address.
-    Unnamed,
-}
-
-/// One function at an address, inlined or not.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Call {
-    pub purpose: Purpose,
-    pub name: String,
-    pub short_name: String,
-    /// Tells functions apart that have one place in the source, but is the same for all copies of one.
-    pub identity: String,
-    /// Where it is defined; without debug information, the module and 0.
-    pub file: String,
-    pub line: u32,
-    /// The statement that runs, or an empty file and 0.
-    pub at_file: String,
-    pub at_line: u32,
-}
-
-/// The calls at each address, outermost first. A linkage stub has none.
-type Table = BTreeMap<Address, Vec<Call>>;
-
-struct Known {
+struct LoadedModule {
     module: Module,
     /// Opened when first needed.
     binary: Option<Result<Binary, Unusable>>,
@@ -88,7 +34,7 @@ pub struct Symbols {
     /// Read when first needed.
     stored: Option<Table>,
     has_news: bool,
-    modules: HashMap<u64, Known>,
+    modules: HashMap<u64, LoadedModule>,
 }
 
 impl Symbols {
@@ -101,7 +47,7 @@ impl Symbols {
     }
 
     pub fn add_module(&mut self, key: u64, module: Module) {
-        self.modules.entry(key).or_insert(Known {
+        self.modules.entry(key).or_insert(LoadedModule {
             module,
             binary: None,
             lacks_names: false,
@@ -156,11 +102,14 @@ impl Symbols {
             // Without the file, the next reader does the same work again.
             let _ = store::write(folder, table);
         }
-        self.modules.values().filter_map(Known::warning).collect()
+        self.modules
+            .values()
+            .filter_map(LoadedModule::warning)
+            .collect()
     }
 }
 
-impl Known {
+impl LoadedModule {
     fn warning(&self) -> Option<String> {
         let path = &self.module.path;
         match (self.binary.as_ref()?.as_ref().err()?, self.lacks_names) {

@@ -1,6 +1,8 @@
 //! Spells the names of the linker and of debug information as the source does.
 
-use super::{Call, Module, Purpose};
+use rsinst_model::Module;
+
+use super::call::{Call, Purpose};
 
 const START_UP: &[&str] = &[
     "_start",

@@ -4,7 +4,9 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::{Address, Call, Purpose, Table};
+use rsinst_model::Address;
+
+use super::call::{Call, Purpose, Table};
 
 const NAME: &str = "symbols.csv";
 

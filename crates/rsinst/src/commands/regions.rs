@@ -1,10 +1,11 @@
 //! `rsinst regions`: what was probed in a file, and what was left out.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use rsinst_model::Record;
+use rsinst_model::{Build, Definition, Record};
 use rsinst_wrap::printable;
 use serde_json::json;
 
@@ -22,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let mut records = Vec::new();
+    let mut records = BTreeSet::new();
     for file in &arguments.files {
         let found = rsinst_wrap::read_records(file)?;
         if found.is_empty() {
@@ -33,12 +34,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
         records.extend(found);
     }
-    // The adapters' own regions, such as MPI's functions, have no place in the user's source.
-    records.retain(|record| record.kind == "build" || !record.file.is_empty());
-    records.sort_by(|a, b| (&a.file, a.line, a).cmp(&(&b.file, b.line, b)));
-    records.dedup();
-    let (builds, regions): (Vec<_>, Vec<_>) =
-        records.iter().partition(|record| record.kind == "build");
+    let (mut regions, mut builds) = (Vec::new(), Vec::new());
+    for record in &records {
+        match record {
+            // The adapters' own regions, such as MPI's functions, have no place in the user's source.
+            Definition::Region(region) if !region.file.is_empty() => regions.push(region),
+            Definition::Build(build) => builds.push(build),
+            _ => {}
+        }
+    }
+    regions.sort_by_key(|region| (&region.file, region.line));
     let mut output = io::BufWriter::new(io::stdout().lock());
     if arguments.json {
         writeln!(output, "{:#}", as_json(&regions, &builds))?;
@@ -49,7 +54,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn as_json(regions: &[&Record], builds: &[&Record]) -> serde_json::Value {
+fn as_json(regions: &[&Record], builds: &[&Build]) -> serde_json::Value {
     let region = |record: &&Record| {
         json!({
             "name": record.name,
@@ -63,9 +68,9 @@ fn as_json(regions: &[&Record], builds: &[&Record]) -> serde_json::Value {
             "omitted": Some(&record.omitted).filter(|reason| !reason.is_empty()),
         })
     };
-    let build = |record: &&Record| {
-        let flags = rsinst_model::secrets::shown_flags(&record.name);
-        json!({ "step": record.role, "compiler": record.short_name, "flags": flags })
+    let build = |build: &&Build| {
+        let flags = rsinst_model::secrets::shown_flags(&build.flags);
+        json!({ "step": build.step, "compiler": build.compiler, "flags": flags })
     };
     json!({
         "schema": 1,

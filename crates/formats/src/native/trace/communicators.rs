@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use rsinst_model::trace::{Communicator, CommunicatorId};
 
-use super::parts::{Group, Parts, Ranks};
+use crate::native::image::trace_parts::{Group, Ranks, TraceParts};
 
 /// Of the communicators with one set of ranks, as many are told apart as have this many ranks
 /// together, but no fewer than [`FEWEST_KEPT`]. Later ones take the ids of earlier ones.
@@ -58,7 +58,10 @@ fn name(members: &[u32], is_inter: bool, number: u32, world: u32) -> String {
 }
 
 /// All communicators, and for each process its families by the ids of their records.
-pub fn unify(processes: &[&Parts], world: u32) -> (Vec<Communicator>, Vec<HashMap<u32, Family>>) {
+pub fn unify(
+    processes: &[&TraceParts],
+    world: u32,
+) -> (Vec<Communicator>, Vec<HashMap<u32, Family>>) {
     let mut made = BTreeMap::new();
     for group in processes.iter().flat_map(|parts| &parts.groups) {
         let most = made.entry(sides(group)).or_insert(0);
@@ -91,7 +94,7 @@ pub fn unify(processes: &[&Parts], world: u32) -> (Vec<Communicator>, Vec<HashMa
             others: others.clone(),
         }));
     }
-    let own = |parts: &&Parts| {
+    let own = |parts: &&TraceParts| {
         let found = |group: &Group| Some((group.id, *families.get(&sides(group))?));
         parts.groups.iter().filter_map(found).collect()
     };

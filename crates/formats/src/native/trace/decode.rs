@@ -3,10 +3,10 @@
 use rsinst_model::trace::{Event, EventKind, Events, TeamId, Time};
 use rsinst_model::{Damage, PathId};
 
-use super::TracedProcess;
-use super::parts::Thread;
+use super::process::TracedProcess;
 use super::scan::{Operands, Scanner, Step};
 use super::source::Source;
+use crate::native::image::trace_parts::Thread;
 
 const BATCH: usize = 1024;
 /// A batch goes on inside an MPI call up to this size, so that a send can be put at the call's start.

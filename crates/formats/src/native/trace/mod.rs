@@ -2,8 +2,7 @@
 
 mod communicators;
 mod decode;
-mod operands;
-mod parts;
+mod process;
 mod scan;
 mod source;
 
@@ -11,59 +10,15 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use rsinst_model::trace::{CommunicatorId, Definitions, Event, Events, Time, Trace};
+use rsinst_model::trace::{Definitions, Event, Events, Trace};
 use rsinst_model::{Fidelity, Profile};
 
-use communicators::Family;
+use crate::native::image::trace_parts::TraceParts;
 use decode::Decoder;
-pub(super) use parts::{Node, Parts};
-use source::Index;
+use process::{Scale, TracedProcess};
 
 /// How many of the regions that a trace leaves out are named.
 const NAMED_REGIONS: usize = 3;
-
-/// How a clock's ticks become times.
-#[derive(Clone, Copy)]
-struct Scale {
-    number: u32,
-    tick: u64,
-    time: Time,
-    nanoseconds_per_tick: f64,
-}
-
-impl Scale {
-    #[inline]
-    fn time(&self, tick: u64) -> Time {
-        let ticks = tick.wrapping_sub(self.tick).cast_signed();
-        self.time
-            .saturating_add((ticks as f64 * self.nanoseconds_per_tick) as Time)
-    }
-}
-
-struct TracedProcess {
-    parts: Parts,
-    scale: Scale,
-    families: HashMap<u32, Family>,
-    /// Made on first use, because an analysis across nodes reads only some processes on each.
-    index: OnceLock<Index>,
-}
-
-impl TracedProcess {
-    #[inline]
-    fn time(&self, tick: u64) -> Time {
-        self.scale.time(tick)
-    }
-
-    fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::of(&self.parts.trace_file))
-    }
-
-    /// The communicator's id, and a bound on its ranks.
-    fn communicator(&self, group: u64, number: u64) -> Option<(CommunicatorId, u32)> {
-        let family = self.families.get(&(group as u32))?;
-        Some((family.id(number)?, family.size))
-    }
-}
 
 pub struct NativeTrace {
     definitions: Definitions,
@@ -73,7 +28,7 @@ pub struct NativeTrace {
 }
 
 /// One scale for each clock, from the process that ran longest and so knows the rate best.
-fn scales<'a>(traced: &[&'a Parts]) -> HashMap<&'a str, Scale> {
+fn scales<'a>(traced: &[&'a TraceParts]) -> HashMap<&'a str, Scale> {
     let mut longest_first = traced.to_vec();
     longest_first.sort_by_key(|parts| Reverse(parts.end_tick.saturating_sub(parts.start_tick)));
     let mut scales = HashMap::default();
@@ -89,7 +44,7 @@ fn scales<'a>(traced: &[&'a Parts]) -> HashMap<&'a str, Scale> {
     scales
 }
 
-fn notes(profile: &Profile, traced: &[&Parts]) -> Vec<String> {
+fn notes(profile: &Profile, traced: &[&TraceParts]) -> Vec<String> {
     let threads = || traced.iter().flat_map(|parts| &parts.threads);
     let cut = threads()
         .filter(|t| t.as_ref().is_none_or(|t| t.is_cut))
@@ -155,7 +110,7 @@ fn hot_regions(profile: &Profile) -> Vec<&str> {
 
 impl NativeTrace {
     /// `parts` has an entry for each of the profile's processes. `None` if none was traced.
-    pub(super) fn new(profile: &mut Profile, parts: Vec<Option<Parts>>) -> Option<Self> {
+    pub(super) fn new(profile: &mut Profile, parts: Vec<Option<TraceParts>>) -> Option<Self> {
         let traced = Vec::from_iter(parts.iter().flatten());
         let scales = scales(&traced);
         let mut scales = Vec::from_iter(traced.iter().map(|parts| scales[parts.clock.as_str()]));

@@ -10,8 +10,8 @@ use std::path::Path;
 use foldhash::HashMap;
 use rsinst_model::Damage;
 
-use super::parts::{BUFFER_HEAD, Parts, Tail, Thread};
-use crate::native::header::Fields;
+use crate::native::image::trace_parts::{BUFFER_HEAD, Tail, Thread, TraceParts};
+use crate::native::layout::header::Fields;
 
 const CHUNK_MAGIC: &[u8] = b"EVTS";
 const CHUNK_HEAD: u64 = 16;
@@ -63,7 +63,7 @@ impl Index {
 
 #[derive(Clone)]
 pub struct Source<'a> {
-    parts: &'a Parts,
+    parts: &'a TraceParts,
     thread: &'a Thread,
     index: &'a Index,
     /// The next chunk to read, and how much of it has been read.
@@ -74,7 +74,7 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(parts: &'a Parts, thread: &'a Thread, index: &'a Index) -> Self {
+    pub fn new(parts: &'a TraceParts, thread: &'a Thread, index: &'a Index) -> Self {
         Self {
             parts,
             thread,

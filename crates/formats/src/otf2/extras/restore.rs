@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use rsinst_model::{
-    Build, Cell, Damage, Ending, Fidelity, HotLine, Location, MetricId, PathId, Process, Profile,
-    Record, Region, RegionId, Statistic, Traffic, Value,
+    Build, Cell, Damage, Definition, Ending, Fidelity, HotLine, Location, MetricId, PathId,
+    Process, Profile, Region, RegionId, Statistic, Traffic, Value,
 };
 
 use super::PREFIX;
@@ -61,7 +61,7 @@ fn index(word: &str, count: usize) -> Option<usize> {
 
 /// A region's description holds its record and fidelity, where its other fields do not tell them.
 pub fn restore_region(description: &str, region: &mut Region) {
-    if let Ok(record) = Record::decode(description.as_bytes()) {
+    if let Ok(Definition::Region(record)) = Definition::decode(description.as_bytes()) {
         let fidelity = FIDELITIES
             .into_iter()
             .find(|f| description.ends_with(f.name()));

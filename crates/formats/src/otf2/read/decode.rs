@@ -1,8 +1,9 @@
 //! Turns one location's records into events that keep the model's promises, whatever the records do.
 
 use foldhash::HashMap;
+use rsinst_model::tally::Tally;
 use rsinst_model::trace::{Collective, CommunicatorId, Event, EventKind, Message, Operation, Time};
-use rsinst_model::{MetricId, PathId};
+use rsinst_model::{MetricId, PathId, StandardMetric};
 
 use super::catalog::{Catalog, Channel};
 use super::layout::Source;
@@ -11,7 +12,6 @@ use super::teams::{Beginning, EarlierForks, Teams};
 use crate::otf2::codes;
 use crate::otf2::extras::joined_offset;
 use crate::otf2::ffi::records::{Additions, CollectivePart, Place, Record};
-use crate::otf2::tally::{self, Derived, Tally};
 
 /// How far down the open visits a `Leave` looks for its own.
 const MOST_SKIPPED_VISITS: usize = 256;
@@ -52,7 +52,7 @@ pub struct Decoder<'a> {
     contexts: HashMap<u32, PathId>,
     sums: HashMap<MetricId, f64>,
     /// The file operations that have begun, by handle and id.
-    transfers: HashMap<(u32, u64), Derived>,
+    transfers: HashMap<(u32, u64), StandardMetric>,
     pub teams: Teams,
     pub remarks: Remarks,
     pub events: Vec<Event>,
@@ -138,8 +138,8 @@ impl<'a> Decoder<'a> {
                 self.emit(EventKind::CollectiveEnd(self.collective(part)?))
             }
             Record::CollectiveDone { sent, received } => {
-                self.count(tally::SENT, sent);
-                self.count(tally::RECEIVED, received);
+                self.count(StandardMetric::BytesSent, sent);
+                self.count(StandardMetric::BytesReceived, received);
             }
             Record::Transfer {
                 window,
@@ -206,7 +206,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Adds to a metric that no event carries.
-    fn count(&mut self, metric: Derived, amount: u64) {
+    fn count(&mut self, metric: StandardMetric, amount: u64) {
         if let Some(tally) = &mut self.tally {
             tally.add(metric, amount);
         }
@@ -437,8 +437,12 @@ impl<'a> Decoder<'a> {
 
     fn begin_io(&mut self, handle: u32, id: u64, mode: u8) {
         match mode {
-            codes::IO_READ => self.transfers.insert((handle, id), tally::READ),
-            codes::IO_WRITE => self.transfers.insert((handle, id), tally::WRITTEN),
+            codes::IO_READ => self
+                .transfers
+                .insert((handle, id), StandardMetric::IoBytesRead),
+            codes::IO_WRITE => self
+                .transfers
+                .insert((handle, id), StandardMetric::IoBytesWritten),
             _ => None,
         };
     }

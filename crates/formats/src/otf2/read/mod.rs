@@ -19,7 +19,6 @@ use rsinst_model::trace::{Definitions, Trace};
 use self::catalog::Catalog;
 use self::files::Files;
 use self::layout::Layout;
-use self::paths::Known;
 use self::stream::Archive;
 use self::summary::{Collector, Survey};
 use super::extras::{self, Extras};
@@ -61,7 +60,7 @@ pub fn read(
     let catalog = Catalog::new(&stored, &layout, &extras, &mut profile);
     profile.metrics = catalog.metrics.clone();
 
-    let known = Known::of(&profile.tree);
+    let known = profile.tree.clone();
     let mut collector = Collector::new(&stored, is_own, origin, profile);
     let survey = Survey {
         files: &files,
@@ -100,7 +99,7 @@ pub fn read(
         end,
         notes: extras.all("note").map(String::from).collect(),
     };
-    let known = Known::of(&profile.tree);
+    let known = profile.tree.clone();
     Ok((
         profile,
         Box::new(Archive {

@@ -1,13 +1,13 @@
 //! An archive as a trace: each thread's events, merged with those of its devices and counters.
 
-use rsinst_model::Damage;
 use rsinst_model::trace::{Definitions, Event, Events, Trace};
+use rsinst_model::{CallTree, Damage};
 
 use super::catalog::Catalog;
 use super::decode::Decoder;
 use super::files::{Cursor, Files, Readable};
 use super::layout::Source;
-use super::paths::{Known, Paths};
+use super::paths::Paths;
 use super::teams::Forks;
 
 pub struct Thread {
@@ -21,7 +21,7 @@ pub struct Archive {
     pub files: Files,
     pub catalog: Catalog,
     pub definitions: Definitions,
-    pub known: Known,
+    pub known: CallTree,
     pub threads: Vec<Thread>,
     /// By thread.
     pub forks: Vec<(u64, Forks)>,

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use rsinst_model::tally::{NANOSECOND, Quantity, Tally};
 use rsinst_model::trace::Time;
-use rsinst_model::{Cell, Location, Metric, MetricId, PathId, Process, Profile, Traffic, Value};
+use rsinst_model::{CallTree, Cell, Location, MetricId, PathId, Process, Profile, Traffic, Value};
 
 use super::catalog::Catalog;
 use super::decode::{Decoder, Remarks};
 use super::files::{Cursor, Files, Readable};
 use super::layout::{ProcessLayout, Source};
-use super::paths::{Known, Paths};
+use super::paths::Paths;
 use super::stream::Thread;
 use super::teams::Forks;
 use crate::ReadError;
 use crate::otf2::extras::{self, Extras};
 use crate::otf2::ffi::definitions::{Owner, Stored};
-use crate::otf2::tally::{NANOSECOND, Quantity, Tally};
 
 type Amounts = BTreeMap<(Option<PathId>, Quantity), f64>;
 
@@ -40,7 +40,7 @@ pub struct ProcessSummary<'a> {
 pub struct Survey<'a> {
     pub files: &'a Files,
     pub catalog: &'a Catalog,
-    pub known: &'a Known,
+    pub known: &'a CallTree,
     /// An export of rsinst's names its workers' call paths, so no fork need be remembered.
     pub is_own: bool,
 }
@@ -232,18 +232,7 @@ impl<'a> Collector<'a> {
     fn metric(&mut self, quantity: Quantity) -> MetricId {
         match quantity {
             Quantity::Counter(id) => id,
-            Quantity::Derived((name, unit)) => {
-                self.profile.metric_named(name).unwrap_or_else(|| {
-                    let integral = unit != "sec";
-                    self.profile.metrics.push(Metric {
-                        name: name.into(),
-                        unit: unit.into(),
-                        integral,
-                        ..Metric::default()
-                    });
-                    MetricId::new(self.profile.metrics.len() - 1)
-                })
-            }
+            Quantity::Standard(metric) => self.profile.define_metric(metric),
         }
     }
 

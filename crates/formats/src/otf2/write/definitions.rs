@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 use rsinst_model::{Aggregation, Kind, PathId};
 
-use super::Written;
+use super::events::Lane;
 use super::plan::{self, Plan};
 use crate::cube::names::scorep_name;
-use crate::export::process_name;
+use crate::labels::process_name;
 use crate::otf2::codes::{
     self, UNDEFINED, group_kind, location_kind, metric_mode, paradigm, value_type,
 };
@@ -15,6 +15,19 @@ use crate::otf2::ffi::Outcome;
 use crate::otf2::ffi::definitions::Owner;
 use crate::otf2::ffi::writer::DefinitionWriter;
 use crate::otf2::regions;
+
+pub struct WrittenThread {
+    pub name: String,
+    pub records: u64,
+    pub lanes: Vec<Lane>,
+    pub properties: Properties,
+}
+
+/// What the definitions must say of a location group.
+pub struct Written {
+    pub threads: Vec<WrittenThread>,
+    pub properties: Properties,
+}
 
 /// A string must fit into the smallest chunk.
 const LONGEST_TEXT: usize = 200_000;

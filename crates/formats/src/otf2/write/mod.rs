@@ -7,18 +7,18 @@ mod survey;
 
 use std::path::Path;
 
+use rsinst_model::tally::Tally;
 use rsinst_model::trace::{Trace, for_each_event, locations_by_process};
 use rsinst_model::{Damage, Location, Profile};
 
-use self::definitions::Definer;
-use self::events::{Lane, Locks, ThreadWriter};
+use self::definitions::{Definer, Written, WrittenThread};
+use self::events::{Locks, ThreadWriter};
 use self::plan::{Plan, THREAD_STEP};
 use self::survey::Survey;
 use super::extras::{self, Properties};
 use super::ffi::reader::Chunks;
 use super::ffi::writer::Writer;
 use super::ffi::{Library, Outcome, Unavailable};
-use super::tally::Tally;
 
 /// Why an archive cannot be written.
 #[derive(Debug, thiserror::Error)]
@@ -27,19 +27,6 @@ pub enum WriteError {
     NoLibrary(#[from] Unavailable),
     #[error("{0}")]
     Failed(String),
-}
-
-struct WrittenThread {
-    name: String,
-    records: u64,
-    lanes: Vec<Lane>,
-    properties: Properties,
-}
-
-/// What the definitions must say of a location group.
-struct Written {
-    threads: Vec<WrittenThread>,
-    properties: Properties,
 }
 
 /// Writes `traces.otf2`, `traces.def` and `traces/` into a folder that has none of them. The trace's clocks

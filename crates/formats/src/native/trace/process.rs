@@ -1,11 +1,58 @@
-//! What the operands of an event mean, where that does not depend on earlier events.
+//! A traced process, and what the ticks and operands of its events mean, where that does not depend
+//! on earlier events.
 
-use rsinst_model::trace::{Collective, EventKind, Message, Operation};
+use std::sync::OnceLock;
 
-use super::TracedProcess;
+use foldhash::HashMap;
+use rsinst_model::trace::{Collective, CommunicatorId, EventKind, Message, Operation, Time};
+
+use super::communicators::Family;
 use super::scan::Operands;
+use super::source::Index;
+use crate::native::image::trace_parts::TraceParts;
+
+/// How a clock's ticks become times.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    pub number: u32,
+    pub tick: u64,
+    pub time: Time,
+    pub nanoseconds_per_tick: f64,
+}
+
+impl Scale {
+    #[inline]
+    pub fn time(&self, tick: u64) -> Time {
+        let ticks = tick.wrapping_sub(self.tick).cast_signed();
+        self.time
+            .saturating_add((ticks as f64 * self.nanoseconds_per_tick) as Time)
+    }
+}
+
+pub struct TracedProcess {
+    pub parts: TraceParts,
+    pub scale: Scale,
+    pub families: HashMap<u32, Family>,
+    /// Made on first use, because an analysis across nodes reads only some processes on each.
+    pub index: OnceLock<Index>,
+}
 
 impl TracedProcess {
+    #[inline]
+    pub fn time(&self, tick: u64) -> Time {
+        self.scale.time(tick)
+    }
+
+    pub fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(&self.parts.trace_file))
+    }
+
+    /// The communicator's id, and a bound on its ranks.
+    pub fn communicator(&self, group: u64, number: u64) -> Option<(CommunicatorId, u32)> {
+        let family = self.families.get(&(group as u32))?;
+        Some((family.id(number)?, family.size))
+    }
+
     fn message(&self, [group, number, peer, tag, bytes, ..]: Operands) -> Option<Message> {
         let (communicator, size) = self.communicator(group, number)?;
         let peer = u32::try_from(peer).ok().filter(|&peer| peer < size)?;

@@ -1,7 +1,9 @@
 //! Walks the blocks of an image and sorts its records by type.
 
+use rsinst_model::Position;
+
+use super::fault::{Fault, corrupt};
 use super::header::{Fields, HEADER_SIZE, UNIT};
-use super::{Fault, corrupt, resources};
 
 const BLOCK: u16 = 1;
 const NOTE: u16 = 2;
@@ -12,6 +14,12 @@ const VALUE: u16 = 6;
 const PEER: u16 = 7;
 const BUFFER: u16 = 8;
 const GROUP: u16 = 9;
+pub const FILE: u16 = 40;
+pub const HEAP: u16 = 41;
+pub const BLOCKS: u16 = 42;
+pub const COURSE: u16 = 43;
+pub const OVERRUN: u16 = 44;
+pub const HOLDER: u16 = 45;
 
 /// The bytes of a block's header that are used.
 const BLOCK_FIELDS: usize = 12;
@@ -34,6 +42,17 @@ impl<'a> Entry<'a> {
         let rest = self.fields.0.get(offset..).unwrap_or_default();
         let end = memchr::memchr(0, rest).ok_or(corrupt("a text without end", self.offset))?;
         Ok(&rest[..end])
+    }
+}
+
+/// Where a thread stands unless it has open nodes, and the tick until which those run.
+pub fn last_moment(thread: &Entry, process_end: u64) -> (Position, u64) {
+    let [ended, released, settled] = [24, 64, 72].map(|offset| thread.fields.u64(offset));
+    match (ended, released != settled) {
+        (0, true) => (Position::Idle, released),
+        (0, false) => (Position::Outside, process_end),
+        (_, true) => (Position::Ended, released),
+        (_, false) => (Position::Ended, ended),
     }
 }
 
@@ -136,7 +155,7 @@ impl<'a> Records<'a> {
                 PEER => self.peers.push(entry),
                 BUFFER => self.buffers.push(entry),
                 GROUP => self.groups.push(entry),
-                resources::FILE..=resources::HOLDER => self.resources.push(entry),
+                FILE..=HOLDER => self.resources.push(entry),
                 _ => {}
             }
             offset += fields.0.len();

@@ -1,21 +1,15 @@
-//! The records of the io, heap and pthread modules, and the metrics that follow from them.
+//! The records of the io, heap and pthread modules.
 
+use rsinst_model::PathId;
 use rsinst_model::resources::{
     Blocks, Discovery, FileUse, Heap, Holder, Operations, Overrun, Resources, Spot,
 };
-use rsinst_model::{Aggregation, Metric, MetricId, PathId, Process, Profile, Value};
 
-use super::header::Header;
-use super::image::Image;
-use super::records::{Entry, Records, Table};
-use super::{Fault, corrupt};
-
-pub const FILE: u16 = 40;
-const HEAP: u16 = 41;
-const BLOCKS: u16 = 42;
-const COURSE: u16 = 43;
-const OVERRUN: u16 = 44;
-pub const HOLDER: u16 = 45;
+use crate::native::layout::header::Header;
+use crate::native::layout::records::{
+    BLOCKS, COURSE, Entry, FILE, HEAP, HOLDER, OVERRUN, Records, Table,
+};
+use crate::native::layout::{Fault, corrupt};
 
 const FILE_NAME: usize = 88;
 /// The course of a heap is kept in this many equal parts.
@@ -178,90 +172,6 @@ fn course(points: &[Point], last: u64, duration: f64) -> Vec<u64> {
         raise(point.time, until, rest);
     }
     parts
-}
-
-/// Gives each spot the nearest line on its call path. `line_of` knows that of one of the image's.
-pub fn find_lines<'a>(image: &mut Image, line_of: impl Fn(usize) -> Option<(&'a str, u32)>) {
-    let mut nearest = Vec::new();
-    for spot in image.process.resources.spots_mut() {
-        // Parents come first, so the table grows as far as it is needed.
-        for local in nearest.len()..=spot.path.index() {
-            let above = image.paths[local]
-                .parent
-                .and_then(|at| nearest[at as usize]);
-            nearest.push(line_of(local).or(above));
-        }
-        if let Some((file, line)) = nearest[spot.path.index()] {
-            (spot.file, spot.line) = (file.into(), line);
-        }
-    }
-}
-
-/// Adds what the resources say of call paths to the profile's metrics, so that every view has it.
-pub fn add_metrics(profile: &mut Profile) {
-    let mut processes = std::mem::take(&mut profile.processes);
-    for Process {
-        resources, threads, ..
-    } in &mut processes
-    {
-        let mut add = |metric, spot: Option<&Spot>, amount| {
-            if let Some(thread) = threads.get_mut(spot.map_or(0, |spot| spot.thread)) {
-                let path = spot.map(|spot| spot.path);
-                thread.values.push(Value {
-                    path,
-                    metric,
-                    amount,
-                });
-            }
-        };
-        for holder in &resources.holders {
-            let blame = metric(profile, "waiting_caused", "sec", Aggregation::Sum);
-            add(blame, Some(&holder.spot), holder.time);
-        }
-        let Some(heap) = &resources.heap else {
-            continue;
-        };
-        let mut bytes = |name| metric(profile, name, "bytes", Aggregation::Sum);
-        let (_, at_peak) = (bytes("bytes_allocated"), bytes("bytes_at_peak"));
-        let left = bytes(if heap.is_settled {
-            "bytes_leaked"
-        } else {
-            "bytes_in_use"
-        });
-        for blocks in &heap.blocks {
-            for (metric, amount) in [(left, blocks.bytes), (at_peak, blocks.at_peak)] {
-                if amount > 0 {
-                    add(metric, Some(&blocks.spot), amount as f64);
-                }
-            }
-        }
-        let peak = metric(profile, "heap_peak", "bytes", Aggregation::Maximum);
-        add(peak, None, heap.peak as f64);
-        // The counter of a trace, which would otherwise show as 0.
-        if let Some(counter) = profile.metric_named("heap_in_use") {
-            add(counter, None, heap.in_use as f64);
-        }
-        for overrun in &heap.overruns {
-            let overruns = metric(profile, "heap_overruns", "occ", Aggregation::Sum);
-            let spot = overrun.spot.as_ref().or(overrun.allocation.as_ref());
-            add(overruns, spot, overrun.count as f64);
-        }
-    }
-    profile.processes = processes;
-}
-
-/// Finds or defines a metric.
-fn metric(profile: &mut Profile, name: &str, unit: &str, aggregation: Aggregation) -> MetricId {
-    profile.metric_named(name).unwrap_or_else(|| {
-        profile.metrics.push(Metric {
-            name: name.into(),
-            unit: unit.into(),
-            integral: unit != "sec",
-            aggregation,
-            ..Metric::default()
-        });
-        MetricId::new(profile.metrics.len() - 1)
-    })
 }
 
 #[cfg(test)]

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use rsinst_model::{MetricId, PathId};
 
-use crate::native::header::{Header, State, UNIT};
-use crate::native::records::{Entry, Records};
-use crate::native::{Fault, corrupt};
+use crate::native::layout::header::{Header, State, UNIT};
+use crate::native::layout::records::{Entry, Records, last_moment};
+use crate::native::layout::{Fault, corrupt};
 
 /// Where a buffer record's events start.
 pub const BUFFER_HEAD: usize = 64;
@@ -57,7 +57,7 @@ pub struct Node {
 }
 
 #[derive(Default)]
-pub struct Parts {
+pub struct TraceParts {
     pub image_file: PathBuf,
     pub trace_file: PathBuf,
     /// Processes with the same text read the same clock.
@@ -154,7 +154,7 @@ fn thread(record: &Entry, buffers: &[&Entry], end: u64, is_live: bool) -> Result
     Ok(Thread {
         id: id_of(record),
         start_tick: record.fields.u64(16),
-        until: crate::native::image::last_moment(record, end).1,
+        until: last_moment(record, end).1,
         chunks: (position >> 32) as u32,
         tail: match is_live {
             true => Tail::Copied(events.to_vec()),
@@ -169,7 +169,7 @@ fn thread(record: &Entry, buffers: &[&Entry], end: u64, is_live: bool) -> Result
     })
 }
 
-impl Parts {
+impl TraceParts {
     /// `None` if the process was not traced. `place` gives the local path of a node record.
     pub fn of(
         header: &Header,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use rsinst_model::Location;
 
-use super::image::Image;
+use crate::native::image::Image;
 
 const SETTING: &str = "RSINST_MERGE_THREADS=1";
 

@@ -6,24 +6,23 @@
 
 mod constructs;
 pub mod cuda;
+mod place;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use rsinst_model::owner::Owner;
 use rsinst_model::{
-    Fidelity, FramesBelow, HotLine, Kind, PathId, Profile, Record, Region, RegionId, Role,
+    Fidelity, Frame, HotLine, Kind, Module, PathId, Profile, Region, RegionId, Role,
 };
 
-use crate::symbols::{Address, Call, Module, Purpose, Symbols};
+use crate::symbols::{Call, Purpose, Symbols};
+use place::Hiding;
+pub use place::{FrameId, TreePlace};
 
 const C_LIBRARIES: &[&str] = &["libc.so", "libc-2", "libpthread"];
 
-/// An index into [`Frames::frames`].
-#[derive(Clone, Copy)]
-pub struct FrameId(usize);
-
-struct Frame {
+struct ResolvedFrame {
     /// Outermost first, each with its region once it has been shown.
     calls: Vec<(Call, Option<RegionId>)>,
     is_start_up: bool,
@@ -32,53 +31,17 @@ struct Frame {
     owner: Owner,
 }
 
-/// Which of the next frames are left out.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Hiding {
-    /// Those that start a thread.
-    #[default]
-    StartUp,
-    /// Those that lead from an OpenMP construct to its body.
-    Team,
-    Nothing,
-    All,
-}
-
-/// Where a node of an image has ended up.
-#[derive(Clone, Copy, Default)]
-pub struct Spot {
-    /// `None` while all frames have been left out.
-    pub path: Option<PathId>,
-    hiding: Hiding,
-    /// The frame is one to leave out, and has a path only for the sake of its own figures.
-    is_hidden: bool,
-    /// The innermost function on the path, and whether it is the path's end and came from a frame.
-    function: Option<RegionId>,
-    ends_in_frame: bool,
-    in_construct: bool,
-    /// Who has called the OpenMP library in whose frames the path ends.
-    openmp_caller: Option<constructs::Caller>,
-    /// The frame whose line runs here.
-    line_of: Option<FrameId>,
-    /// The stack did not reach the start of its thread.
-    pub is_incomplete: bool,
-}
-
 #[derive(Default)]
 pub struct Frames {
     pub symbols: Symbols,
     pub keeps_recursion: bool,
-    frames: Vec<Frame>,
+    frames: Vec<ResolvedFrame>,
     regions: HashMap<(String, String, u32), RegionId>,
     /// The functions that have probes, by short name.
     probed: HashMap<String, Vec<RegionId>>,
     /// The paths that frames have led to.
     paths: BTreeSet<PathId>,
     lines: BTreeMap<(String, u32, RegionId), (f64, u64)>,
-}
-
-fn hexadecimal(text: &str) -> Option<u64> {
-    u64::from_str_radix(text, 16).ok()
 }
 
 fn file_name(path: &str) -> &str {
@@ -93,59 +56,6 @@ fn is_same(region: &Region, call: &Call) -> bool {
     // A declaration may take a few lines.
     let lines = region.line.saturating_sub(2)..=region.end_line.max(region.line);
     file_name(&region.file) == file_name(&call.file) && lines.contains(&call.line)
-}
-
-/// The short name of such a frame's record is the line at which its function starts.
-fn python_call(record: &Record) -> Option<Call> {
-    Some(Call {
-        name: record.name.clone(),
-        short_name: record.name.rsplit('.').next()?.into(),
-        identity: record.name.clone(),
-        file: record.file.clone(),
-        line: record.short_name.parse().ok()?,
-        at_file: record.file.clone(),
-        at_line: record.line,
-        ..Call::default()
-    })
-}
-
-impl Spot {
-    /// What the nodes below hang on.
-    pub fn for_callees(self) -> Self {
-        match self.is_hidden {
-            true => Self {
-                hiding: self.hiding,
-                is_incomplete: self.is_incomplete,
-                ..Self::default()
-            },
-            false => self,
-        }
-    }
-
-    /// The spot of a region that was entered by a probe or wrapper, or that an interpreter named.
-    pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
-        let region = profile.region(id);
-        let in_construct = region.kind == Kind::Omp;
-        let (above, function) = match self.openmp_caller {
-            Some(caller) if in_construct => (caller.path, caller.function),
-            _ => (self.path, self.function),
-        };
-        Self {
-            openmp_caller: None,
-            is_hidden: false,
-            hiding: match region.traits().frames {
-                FramesBelow::Body => Hiding::Team,
-                FramesBelow::Shown => Hiding::Nothing,
-                FramesBelow::Hidden => Hiding::All,
-            },
-            function: (region.kind == Kind::Function).then_some(id).or(function),
-            ends_in_frame: false,
-            in_construct,
-            line_of: None,
-            path: Some(profile.tree.child(above, id)),
-            is_incomplete: self.is_incomplete,
-        }
-    }
 }
 
 impl Frames {
@@ -163,54 +73,52 @@ impl Frames {
         }
     }
 
-    pub fn define_module(&mut self, record: Record) -> Option<()> {
-        // The kernel marks a file that was replaced while the program ran.
-        let path = record.file.trim_end_matches(" (deleted)").into();
-        let module = Module {
-            path,
-            build_id: record.role.name().into(),
-            stamp: record.name,
-        };
-        self.symbols
-            .add_module(hexadecimal(&record.short_name)?, module);
-        Some(())
-    }
-
     /// The image's modules must have been defined.
-    pub fn define_frame(&mut self, record: &Record) -> Option<FrameId> {
-        let artificial = |name: &str| Call {
+    pub fn define(&mut self, frame: Frame) -> FrameId {
+        let named = |name: &str| Call {
             name: name.into(),
             short_name: name.into(),
             identity: name.into(),
             ..Call::default()
         };
-        let (mut calls, library) = match record.role.as_str() {
-            "incomplete" => (vec![artificial("(incomplete stack)")], ""),
-            "code" => {
-                let module = hexadecimal(&record.file)?;
-                let calls = self.symbols.resolve(Address {
-                    module,
-                    address: hexadecimal(&record.short_name)?,
-                    function: hexadecimal(&record.name)?,
-                });
-                let library = self.symbols.module(module).map(Module::file_name);
+        let is_incomplete = frame == Frame::Incomplete;
+        let (mut calls, library) = match frame {
+            Frame::Code(address) => {
+                let calls = self.symbols.resolve(address);
+                let library = self.symbols.module(address.module).map(Module::file_name);
                 (calls, library.unwrap_or_default())
             }
-            "python" => (vec![python_call(record)?], ""),
-            _ => (vec![artificial("(code without a file)")], ""),
+            Frame::Python {
+                function,
+                file,
+                first_line,
+                line,
+            } => {
+                let call = Call {
+                    short_name: function.rsplit('.').next().unwrap_or_default().into(),
+                    file: file.clone(),
+                    line: first_line,
+                    at_file: file,
+                    at_line: line,
+                    ..named(&function)
+                };
+                (vec![call], "")
+            }
+            Frame::Incomplete => (vec![named("(incomplete stack)")], ""),
+            Frame::Unknown => (vec![named("(code without a file)")], ""),
         };
         cuda::drop_inlined(&mut calls);
         let is_in_c_library = C_LIBRARIES.iter().any(|name| library.starts_with(name));
         let purpose = calls.first().map(|call| call.purpose);
-        self.frames.push(Frame {
+        self.frames.push(ResolvedFrame {
             is_start_up: purpose == Some(Purpose::StartUp)
                 || purpose == Some(Purpose::Unnamed) && is_in_c_library,
-            is_incomplete: record.role.name() == "incomplete",
+            is_incomplete,
             is_of_cuda: cuda::is_library(library),
             owner: Owner::of_library(library),
             calls: calls.into_iter().map(|call| (call, None)).collect(),
         });
-        Some(FrameId(self.frames.len() - 1))
+        FrameId(self.frames.len() - 1)
     }
 
     fn region(&mut self, profile: &mut Profile, frame: FrameId, index: usize) -> RegionId {
@@ -237,7 +145,12 @@ impl Frames {
     }
 
     /// How many of a frame's calls lead to what is open already.
-    fn leading_calls(profile: &Profile, above: Spot, frame: &Frame, is_anchor: bool) -> usize {
+    fn leading_calls(
+        profile: &Profile,
+        above: TreePlace,
+        frame: &ResolvedFrame,
+        is_anchor: bool,
+    ) -> usize {
         let open = above.function.map(|id| &profile.region(id).short_name);
         let leads = |call: &Call| {
             is_anchor && Some(&call.short_name) == open
@@ -247,63 +160,63 @@ impl Frames {
         last.map_or(usize::from(is_anchor), |last| last + 1)
     }
 
-    /// The spot of a frame below `above`. With `is_needed`, it has a path.
+    /// The place of a frame below `above`. With `is_needed`, it has a path.
     pub fn hang(
         &mut self,
         profile: &mut Profile,
-        above: Spot,
+        above: TreePlace,
         id: FrameId,
         is_anchor: bool,
         is_needed: bool,
-    ) -> Spot {
+    ) -> TreePlace {
         let frame = &self.frames[id.0];
         let has = |purpose| frame.calls.iter().any(|(call, _)| call.purpose == purpose);
         let above = match has(Purpose::Outlined) {
             true => above.without_openmp_frames(),
             false => above,
         };
-        let mut spot = Spot {
+        let mut place = TreePlace {
             line_of: None,
             is_incomplete: above.is_incomplete || frame.is_incomplete,
             ..above
         };
         if has(Purpose::Own) {
-            spot.hiding = Hiding::All;
+            place.hiding = Hiding::All;
         }
         let is_of_openmp = frame.owner == Owner::OpenMp;
-        let is_hidden = match spot.hiding {
+        let is_hidden = match place.hiding {
             Hiding::StartUp => frame.is_start_up,
             Hiding::Team => frame.is_start_up || is_of_openmp,
             Hiding::Nothing => false,
             Hiding::All => true,
         };
-        if is_hidden && (spot.path.is_some() || !is_needed) {
-            return spot;
+        if is_hidden && (place.path.is_some() || !is_needed) {
+            return place;
         }
         // A nameless part of an OpenMP library says less than the entry point that has led to it.
         if is_of_openmp && has(Purpose::Unnamed) && above.openmp_caller.is_some() {
-            return spot;
+            return place;
         }
-        spot.is_hidden = is_hidden;
-        spot.line_of = Some(id);
-        spot.openmp_caller = is_of_openmp.then(|| above.caller_of_openmp());
+        place.is_hidden = is_hidden;
+        place.line_of = Some(id);
+        place.openmp_caller = is_of_openmp.then(|| above.caller_of_openmp());
         if !is_hidden && (!is_anchor || has(Purpose::Outlined)) {
-            spot.hiding = Hiding::Nothing;
+            place.hiding = Hiding::Nothing;
         }
         for index in Self::leading_calls(profile, above, frame, is_anchor)..frame.calls.len() {
             let region = self.region(profile, id, index);
             let name = |id| &profile.region(id).name;
-            let last = spot.function.filter(|_| spot.ends_in_frame);
+            let last = place.function.filter(|_| place.ends_in_frame);
             // A Fortran program without a name is called `main` too.
             let is_main_again = last.is_some_and(|last| [name(last), name(region)] == ["main"; 2]);
             if is_main_again || last == Some(region) && !self.keeps_recursion {
                 continue;
             }
-            let path = profile.tree.child(spot.path, region);
+            let path = profile.tree.child(place.path, region);
             self.paths.insert(path);
-            (spot.path, spot.function, spot.ends_in_frame) = (Some(path), Some(region), true);
+            (place.path, place.function, place.ends_in_frame) = (Some(path), Some(region), true);
         }
-        spot
+        place
     }
 
     pub fn owner(&self, id: FrameId) -> Owner {
@@ -322,13 +235,13 @@ impl Frames {
         self.paths.insert(path);
     }
 
-    /// Adds the samples that found a thread at a spot to the line that runs there.
-    pub fn add_to_line(&mut self, profile: &Profile, spot: Spot, time: f64, hits: u64) {
-        let innermost = spot.line_of.and_then(|id| self.frames[id.0].calls.last());
-        if let (Some((call, _)), Some(path)) = (innermost, spot.path)
+    /// Adds the samples that found a thread at a place to the line that runs there.
+    pub fn add_to_line(&mut self, profile: &Profile, place: TreePlace, time: f64, hits: u64) {
+        let innermost = place.line_of.and_then(|id| self.frames[id.0].calls.last());
+        if let (Some((call, _)), Some(path)) = (innermost, place.path)
             && call.at_line > 0
         {
-            let region = spot.function.unwrap_or(profile.tree[path].region);
+            let region = place.function.unwrap_or(profile.tree[path].region);
             let key = (call.at_file.clone(), call.at_line, region);
             let sums = self.lines.entry(key).or_default();
             *sums = (sums.0 + time, sums.1.saturating_add(hits));

@@ -5,24 +5,24 @@ use super::*;
 #[test]
 fn a_sample_in_a_start_up_frame_does_not_make_it_a_caller() {
     let (mut frames, mut profile) = (Frames::default(), Profile::default());
-    let mut above = Spot::default();
+    let mut above = TreePlace::default();
     for (name, is_start_up) in [("start_thread", true), ("work", false)] {
         let call = Call {
             name: name.into(),
             identity: name.into(),
             ..Call::default()
         };
-        frames.frames.push(Frame {
+        frames.frames.push(ResolvedFrame {
             calls: vec![(call, None)],
             is_start_up,
             is_incomplete: false,
             owner: Owner::Program,
         });
         let id = FrameId(frames.frames.len() - 1);
-        let spot = frames.hang(&mut profile, above, id, false, true);
-        let path = spot.path.unwrap();
+        let place = frames.hang(&mut profile, above, id, false, true);
+        let path = place.path.unwrap();
         assert_eq!(profile.region_at(path).name, name);
         assert_eq!(profile.tree[path].parent, None);
-        above = spot.for_callees();
+        above = place.for_callees();
     }
 }

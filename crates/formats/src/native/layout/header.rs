@@ -1,6 +1,6 @@
 //! The header of an image, and access to little-endian fields.
 
-use super::{Fault, corrupt};
+use super::fault::{Fault, corrupt};
 
 pub const HEADER_SIZE: usize = 256;
 /// Blocks and records start at multiples of this, and ids count in it.

@@ -3,31 +3,20 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use rsinst_model::trace::{Communicator, CommunicatorId, Event, EventKind, Time};
-use rsinst_model::{
-    Aggregation, Cell, Location, Metric, MetricId, PathId, Profile, Traffic, Value,
-};
+
+use crate::StandardMetric::{self, BytesGet, BytesPut, BytesReceived, BytesSent, DeviceTime, Hits};
+use crate::trace::{Communicator, CommunicatorId, Event, EventKind, Time};
+use crate::{Aggregation, Cell, Location, Metric, MetricId, PathId, Profile, Traffic, Value};
 
 pub const NANOSECOND: f64 = 1e-9;
 /// In seconds: times that differ by less are the same.
 const ROUNDING: f64 = 1e-6;
 
-/// A metric that follows from events: its unique name and its unit.
-pub type Derived = (&'static str, &'static str);
-
-pub const SENT: Derived = ("bytes_sent", "bytes");
-pub const RECEIVED: Derived = ("bytes_received", "bytes");
-pub const READ: Derived = ("io_bytes_read", "bytes");
-pub const WRITTEN: Derived = ("io_bytes_written", "bytes");
-const PUT: Derived = ("bytes_put", "bytes");
-const GOT: Derived = ("bytes_get", "bytes");
-const HITS: Derived = ("hits", "occ");
-const DEVICE_TIME: Derived = ("device_time", "sec");
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Quantity {
     Counter(MetricId),
-    Derived(Derived),
+    /// It follows from other events.
+    Standard(StandardMetric),
 }
 
 /// In nanoseconds.
@@ -80,6 +69,7 @@ impl<'a> Tally<'a> {
         }
     }
 
+    #[inline]
     pub fn see(&mut self, event: &Event) {
         match event.kind {
             EventKind::Enter(path) => {
@@ -92,26 +82,26 @@ impl<'a> Tally<'a> {
             }
             EventKind::Leave(_) => self.leave(event.time),
             EventKind::Send(message, _) => {
-                self.add(SENT, message.bytes);
+                self.add(BytesSent, message.bytes);
                 let sent = self
                     .sent
                     .entry((message.communicator, message.peer))
                     .or_default();
                 *sent = (sent.0 + 1, sent.1.saturating_add(message.bytes));
             }
-            EventKind::Receive(message, _) => self.add(RECEIVED, message.bytes),
+            EventKind::Receive(message, _) => self.add(BytesReceived, message.bytes),
             EventKind::CollectiveEnd(part) => {
-                self.add(SENT, part.sent);
-                self.add(RECEIVED, part.received);
+                self.add(BytesSent, part.sent);
+                self.add(BytesReceived, part.received);
             }
-            EventKind::Put { bytes, .. } => self.add(PUT, bytes),
-            EventKind::Get { bytes, .. } => self.add(GOT, bytes),
+            EventKind::Put { bytes, .. } => self.add(BytesPut, bytes),
+            EventKind::Get { bytes, .. } => self.add(BytesGet, bytes),
             EventKind::Counter { metric, value } => self.read_counter(metric, value),
             EventKind::Sample(path) => {
                 // A sample stands for the time since the last event.
                 let elapsed = self.elapsed(event.time);
                 self.visits.entry(path).or_default().time += elapsed;
-                self.add_at(Some(path), Quantity::Derived(HITS), 1.0);
+                self.add_at(Some(path), Quantity::Standard(Hits), 1.0);
             }
             EventKind::Activity {
                 path, start, end, ..
@@ -119,7 +109,7 @@ impl<'a> Tally<'a> {
                 self.visits.entry(path).or_default().count += 1;
                 self.add_at(
                     Some(path),
-                    Quantity::Derived(DEVICE_TIME),
+                    Quantity::Standard(DeviceTime),
                     (end - start) as f64 * NANOSECOND,
                 );
             }
@@ -128,8 +118,8 @@ impl<'a> Tally<'a> {
     }
 
     /// Adds to a metric of the open path.
-    pub fn add(&mut self, metric: Derived, amount: u64) {
-        self.add_at(self.open_path(), Quantity::Derived(metric), amount as f64);
+    pub fn add(&mut self, metric: StandardMetric, amount: u64) {
+        self.add_at(self.open_path(), Quantity::Standard(metric), amount as f64);
     }
 
     fn add_at(&mut self, path: Option<PathId>, quantity: Quantity, amount: f64) {
@@ -208,13 +198,11 @@ impl<'a> Tally<'a> {
     pub fn tells_all_of(&self, thread: &Location, profile: &Profile) -> bool {
         let amount = |value: &Value| {
             let name = &profile.metrics[value.metric.index()].name;
-            let derived = [SENT, RECEIVED, PUT, GOT]
+            let standard = [BytesSent, BytesReceived, BytesPut, BytesGet]
                 .into_iter()
-                .find(|derived| derived.0 == name);
-            self.amounts.get(&(
-                value.path,
-                derived.map_or(Quantity::Counter(value.metric), Quantity::Derived),
-            ))
+                .find(|metric| metric.name() == name);
+            let quantity = standard.map_or(Quantity::Counter(value.metric), Quantity::Standard);
+            self.amounts.get(&(value.path, quantity))
         };
         let values = thread.values.iter().filter(|value| value.amount != 0.0);
         let agrees = |cell: &Cell| {

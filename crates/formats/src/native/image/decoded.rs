@@ -1,0 +1,58 @@
+//! A decoded image: a process whose paths, regions and metrics are still numbered its own way.
+
+use std::ops::Range;
+
+use rsinst_model::Process;
+
+use super::trace_parts::TraceParts;
+
+/// No run is longer than this many seconds, so a later tick is damage.
+pub const TEN_YEARS: f64 = 3.2e8;
+
+/// A record that defines a region or something else.
+pub struct LocalDefinition {
+    pub offset: usize,
+    /// Its place in [`Image::texts`].
+    pub text: Range<usize>,
+    pub stopped: bool,
+    pub filtered: bool,
+    /// Of a metric: its values are the time of frames, and their number is that of samples.
+    pub gives_time: bool,
+    pub gives_hits: bool,
+}
+
+/// A call path of one thread. A cell's `PathId` is an index into [`Image::paths`].
+pub struct LocalPath {
+    pub parent: Option<u32>,
+    pub definition: u32,
+    pub sampled: bool,
+    /// It comes from a stack, and no probe has opened it.
+    pub is_frame: bool,
+    /// It is the frame that holds the region above.
+    pub is_anchor: bool,
+}
+
+/// A value record, whose numbers have the type that its metric's definition names.
+pub struct LocalValue {
+    pub thread: usize,
+    pub path: Option<usize>,
+    pub definition: usize,
+    pub count: u64,
+    pub sum_min_max: [u64; 3],
+}
+
+#[derive(Default)]
+pub struct Image {
+    pub process: Process,
+    pub launched_ranks: u32,
+    /// The notes that describe the run rather than the process.
+    pub notes: Vec<(String, String)>,
+    pub texts: Vec<u8>,
+    pub definitions: Vec<LocalDefinition>,
+    /// Parents first.
+    pub paths: Vec<LocalPath>,
+    pub values: Vec<LocalValue>,
+    pub trace: Option<TraceParts>,
+    /// The first tick of each thread, and its last or 0.
+    pub lives: Vec<(u64, u64)>,
+}

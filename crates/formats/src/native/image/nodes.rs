@@ -1,0 +1,86 @@
+//! Orders the node records of an image into call paths, parents first.
+
+use super::decoded::{Image, LocalPath};
+use crate::native::layout::records::{Entry, Records, Table};
+use crate::native::layout::{Fault, corrupt};
+
+/// A node whose references hold, at the same index as its [`LocalPath`].
+pub struct Node<'a> {
+    pub entry: Entry<'a>,
+    pub thread: usize,
+}
+
+/// How far a node record has come in being ordered.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    Unseen,
+    Pending,
+    Missed,
+    At(u32),
+}
+
+impl Image {
+    /// Fills `paths`, parents first. Also returns where each node record went.
+    pub(super) fn order_nodes<'a>(
+        &mut self,
+        records: &Records<'a>,
+    ) -> Result<(Vec<Node<'a>>, Vec<Placement>), Fault> {
+        let mut nodes = Vec::with_capacity(records.nodes.len());
+        self.paths.reserve(records.nodes.len());
+        let mut placements = vec![Placement::Unseen; records.nodes.len()];
+        let mut pending = Vec::new();
+        for first in 0..records.nodes.len() {
+            if placements[first] == Placement::Unseen {
+                pending.push(first);
+            }
+            while let Some(&index) = pending.last() {
+                let entry = records.nodes[index];
+                placements[index] = Placement::Pending;
+                let parent = match entry.fields.u32(8) {
+                    0 => Some(None),
+                    id => match records.resolve(&entry, id, Table::Nodes)? {
+                        None => None,
+                        Some(parent) => match placements[parent] {
+                            Placement::At(at) => Some(Some(at)),
+                            Placement::Missed => None,
+                            Placement::Unseen => {
+                                pending.push(parent);
+                                continue;
+                            }
+                            Placement::Pending => {
+                                return Err(corrupt("a call path that calls itself", entry.offset));
+                            }
+                        },
+                    },
+                };
+                pending.pop();
+                placements[index] = self.place(records, entry, parent, &mut nodes)?;
+            }
+        }
+        Ok((nodes, placements))
+    }
+
+    /// Appends a node, unless the copy missed its parent (the outer `None`), region or thread.
+    fn place<'a>(
+        &mut self,
+        records: &Records,
+        entry: Entry<'a>,
+        parent: Option<Option<u32>>,
+        nodes: &mut Vec<Node<'a>>,
+    ) -> Result<Placement, Fault> {
+        let region = records.resolve(&entry, entry.fields.u32(12), Table::Regions)?;
+        let thread = records.resolve(&entry, entry.thread_id, Table::Threads)?;
+        let (Some(parent), Some(region), Some(thread)) = (parent, region, thread) else {
+            return Ok(Placement::Missed);
+        };
+        self.paths.push(LocalPath {
+            parent,
+            definition: region as u32,
+            sampled: entry.flags() & 1 != 0,
+            is_frame: entry.flags() & 2 != 0,
+            is_anchor: entry.flags() & 4 != 0,
+        });
+        nodes.push(Node { entry, thread });
+        Ok(Placement::At(nodes.len() as u32 - 1))
+    }
+}

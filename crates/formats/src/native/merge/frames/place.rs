@@ -1,0 +1,111 @@
+//! Where in the call tree a node has ended up, and what that means for the frames below it.
+
+use rsinst_model::{FramesBelow, Kind, PathId, Profile, RegionId};
+
+/// An index into the frames of the run.
+#[derive(Clone, Copy)]
+pub struct FrameId(pub(super) usize);
+
+/// Which of the next frames are left out.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Hiding {
+    /// Those that start a thread.
+    #[default]
+    StartUp,
+    /// Those that lead from an OpenMP construct to its body.
+    Team,
+    Nothing,
+    All,
+}
+
+/// Where a node of an image has ended up.
+#[derive(Clone, Copy, Default)]
+pub struct TreePlace {
+    /// `None` while all frames have been left out.
+    pub path: Option<PathId>,
+    pub(super) hiding: Hiding,
+    /// The frame is one to leave out, and has a path only for the sake of its own figures.
+    pub(super) is_hidden: bool,
+    /// The innermost function on the path, and whether it is the path's end and came from a frame.
+    pub(super) function: Option<RegionId>,
+    pub(super) ends_in_frame: bool,
+    pub(super) in_construct: bool,
+    /// Who has called the OpenMP library in whose frames the path ends.
+    pub(super) openmp_caller: Option<Caller>,
+    /// The frame whose line runs here.
+    pub(super) line_of: Option<FrameId>,
+    /// The stack did not reach the start of its thread.
+    pub is_incomplete: bool,
+}
+
+/// The code that has called into an OpenMP library.
+#[derive(Clone, Copy)]
+pub(super) struct Caller {
+    pub path: Option<PathId>,
+    pub function: Option<RegionId>,
+    pub ends_in_frame: bool,
+    pub line_of: Option<FrameId>,
+}
+
+impl TreePlace {
+    /// What the nodes below hang on.
+    pub fn for_callees(self) -> Self {
+        match self.is_hidden {
+            true => Self {
+                hiding: self.hiding,
+                is_incomplete: self.is_incomplete,
+                ..Self::default()
+            },
+            false => self,
+        }
+    }
+
+    /// The place of a region that was entered by a probe or wrapper, or that an interpreter named.
+    pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
+        let region = profile.region(id);
+        let in_construct = region.kind == Kind::Omp;
+        let (above, function) = match self.openmp_caller {
+            Some(caller) if in_construct => (caller.path, caller.function),
+            _ => (self.path, self.function),
+        };
+        Self {
+            openmp_caller: None,
+            is_hidden: false,
+            hiding: match region.traits().frames {
+                FramesBelow::Body => Hiding::Team,
+                FramesBelow::Shown => Hiding::Nothing,
+                FramesBelow::Hidden => Hiding::All,
+            },
+            function: (region.kind == Kind::Function).then_some(id).or(function),
+            ends_in_frame: false,
+            in_construct,
+            line_of: None,
+            path: Some(profile.tree.child(above, id)),
+            is_incomplete: self.is_incomplete,
+        }
+    }
+
+    /// Who has called the library, if the next frame is the library's.
+    pub(super) fn caller_of_openmp(self) -> Caller {
+        self.openmp_caller.unwrap_or(Caller {
+            path: self.path,
+            function: self.function,
+            ends_in_frame: self.ends_in_frame,
+            line_of: self.line_of,
+        })
+    }
+
+    /// Where a body hangs that the library runs inside a construct, as it does with nested tasks.
+    pub(super) fn without_openmp_frames(self) -> Self {
+        match self.openmp_caller {
+            Some(caller) if self.in_construct => Self {
+                path: caller.path,
+                function: caller.function,
+                ends_in_frame: caller.ends_in_frame,
+                openmp_caller: None,
+                ..self
+            },
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Completes the blocks and lock holders of an image from the call paths on which they lie.
+
+use rsinst_model::owner::Owner;
+
+use crate::native::image::Image;
+
+/// Gives each spot the nearest line on its call path. `line_of` knows that of one of the image's.
+pub fn find_lines<'a>(image: &mut Image, line_of: impl Fn(usize) -> Option<(&'a str, u32)>) {
+    let mut nearest = Vec::new();
+    for spot in image.process.resources.spots_mut() {
+        // Parents come first, so the table grows as far as it is needed.
+        for local in nearest.len()..=spot.path.index() {
+            let above = image.paths[local]
+                .parent
+                .and_then(|at| nearest[at as usize]);
+            nearest.push(line_of(local).or(above));
+        }
+        if let Some((file, line)) = nearest[spot.path.index()] {
+            (spot.file, spot.line) = (file.into(), line);
+        }
+    }
+}
+
+/// Tells the blocks that MPI and OpenMP libraries allocate for themselves from the program's, by
+/// the innermost code on their call paths. `owner_of` knows a path's last step.
+pub fn mark_blocks(image: &mut Image, owner_of: impl Fn(usize) -> Owner) {
+    let Some(heap) = &mut image.process.resources.heap else {
+        return;
+    };
+    let mut of_runtime = Vec::with_capacity(image.paths.len());
+    for (local, path) in image.paths.iter().enumerate() {
+        of_runtime.push(match owner_of(local) {
+            Owner::Caller => path.parent.is_some_and(|at| of_runtime[at as usize]),
+            owner => owner != Owner::Program,
+        });
+    }
+    for blocks in &mut heap.blocks {
+        blocks.is_of_runtime = of_runtime[blocks.spot.path.index()];
+    }
+}

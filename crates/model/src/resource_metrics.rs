@@ -1,0 +1,58 @@
+//! Adds what the resources say of call paths to the metrics, so that every view has it.
+
+use crate::resources::Spot;
+use crate::{Process, Profile, StandardMetric, Value};
+
+impl Profile {
+    /// Call it once, when all processes are there.
+    pub fn add_resource_metrics(&mut self) {
+        let mut processes = std::mem::take(&mut self.processes);
+        for Process {
+            resources, threads, ..
+        } in &mut processes
+        {
+            let mut add = |metric, spot: Option<&Spot>, amount| {
+                if let Some(thread) = threads.get_mut(spot.map_or(0, |spot| spot.thread)) {
+                    let path = spot.map(|spot| spot.path);
+                    thread.values.push(Value {
+                        path,
+                        metric,
+                        amount,
+                    });
+                }
+            };
+            for holder in &resources.holders {
+                let blame = self.define_metric(StandardMetric::WaitingCaused);
+                add(blame, Some(&holder.spot), holder.time);
+            }
+            let Some(heap) = &resources.heap else {
+                continue;
+            };
+            self.define_metric(StandardMetric::BytesAllocated);
+            let at_peak = self.define_metric(StandardMetric::BytesAtPeak);
+            let left = self.define_metric(match heap.is_settled {
+                true => StandardMetric::BytesLeaked,
+                false => StandardMetric::BytesInUse,
+            });
+            for blocks in &heap.blocks {
+                for (metric, amount) in [(left, blocks.bytes), (at_peak, blocks.at_peak)] {
+                    if amount > 0 {
+                        add(metric, Some(&blocks.spot), amount as f64);
+                    }
+                }
+            }
+            let peak = self.define_metric(StandardMetric::HeapPeak);
+            add(peak, None, heap.peak as f64);
+            // The counter of a trace, which would otherwise show as 0.
+            if let Some(counter) = self.metric_named(StandardMetric::HeapInUse) {
+                add(counter, None, heap.in_use as f64);
+            }
+            for overrun in &heap.overruns {
+                let overruns = self.define_metric(StandardMetric::HeapOverruns);
+                let spot = overrun.spot.as_ref().or(overrun.allocation.as_ref());
+                add(overruns, spot, overrun.count as f64);
+            }
+        }
+        self.processes = processes;
+    }
+}
