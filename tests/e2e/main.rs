@@ -5,6 +5,7 @@ mod adapters;
 mod annotations;
 mod cache;
 mod cases;
+mod command_lines;
 mod cube;
 mod endings;
 mod examples;

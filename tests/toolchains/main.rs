@@ -4,5 +4,7 @@
 mod build_systems;
 mod cases;
 mod cuda;
+mod command_lines;
+mod flags;
 mod python;
 mod support;

@@ -98,7 +98,7 @@ const INTEL_FORTRAN: Table = &[
     (Role::Preprocessor, Joined, "-Qoption,fpp, -Qoption,cpp, -fpp-name"),
     (Role::Report, Bare, "-list -keep"),
     (Role::Report, Joined, "-list="),
-    (Role::Report, Keyword, "-gen-interfaces"),
+    (Role::Report, Keyword, "-gen-interfaces -qopt-report"),
     (Role::LinkOnly, Separate, "-dynamic-linker"),
     (Role::Other, Separate, "-Qinstall -Xarch_device -Xarch_host -Xopenmp-target-backend -Xs \
         -allow -ccdefault -convert -diag-disable -diag-enable -diag-error -diag-remark \

@@ -42,6 +42,29 @@ fn the_flags_decide_which_columns_and_lines_count() {
 }
 
 #[test]
+fn a_directive_changes_the_form_for_the_compilers_that_obey_it() {
+    let with = |directives| FortranForm {
+        directives,
+        ..FIXED
+    };
+    let long = format!("{:72}+ 2", "      C = 1");
+    let text = format!(
+        "  !DIR$ FREE FORM ! why\nc = &\n3\n!dec$ nofreeform\n{long}\n\
+         CDIR$ FIXEDFORMLINESIZE:80\n{long}"
+    );
+    assert_eq!(
+        statements(&text, with(FormDirectives::Intel)),
+        "!freeform; c=3; !nofreeform; c=1; !fixedformlinesize:80; c=1+2"
+    );
+    let text = "!dir$ free\ncall f\n!dir$ fixed\ncall g";
+    assert_eq!(
+        statements(text, with(FormDirectives::Cray)),
+        "!free; callf; !fixed"
+    );
+    assert_eq!(statements(text, FIXED), "!free; !fixed");
+}
+
+#[test]
 fn free_form_joins_and_parts_lines() {
     for (text, expected) in [
         ("ca&\n\n! c\n  &ll f ! x &\ny = 1", "callf; y=1"),
