@@ -51,6 +51,13 @@ impl<'a> Original<'a> {
         column(self.bytes, self.tokens[token].start)
     }
 
+    /// The first token of a later line than this one's.
+    fn line_end(&self, token: usize) -> usize {
+        let line = self.tokens[token].position.line;
+        let rest = self.tokens[token..].iter();
+        token + rest.take_while(|next| next.position.line == line).count()
+    }
+
     /// The last token, up to `end`, of the macro at `name` with its arguments.
     fn invocation_end(&self, name: usize, end: usize) -> usize {
         let mut depth = 0;
@@ -68,10 +75,14 @@ impl<'a> Original<'a> {
 
     /// The origin of each of a line's tokens, as far as they match. A word that the line has lost
     /// is a macro, which stands for all that precedes the next stretch of written tokens.
-    fn origins(&self, line: &[&Token]) -> Vec<Origin> {
+    /// With `joins_lines`, the text's line goes on where the arguments of a macro end.
+    fn origins(&self, line: &[&Token], joins_lines: bool) -> Vec<Origin> {
         let written = self.lines.get(&line[0].position.line).cloned();
         let fits = |written: &Range<usize>| written.len().max(line.len()) <= LONGEST_LINE;
-        let Range { start: mut at, end } = written.filter(fits).unwrap_or_default();
+        let Range {
+            start: mut at,
+            mut end,
+        } = written.filter(fits).unwrap_or_default();
         let kept: HashSet<&str> = line.iter().map(|token| token.text).collect();
         let is_macro = |at: &usize| {
             self.tokens[*at].kind == Kind::Word && !kept.contains(self.tokens[*at].text)
@@ -85,6 +96,9 @@ impl<'a> Original<'a> {
             }
             if self.tokens[at].kind != Kind::Word {
                 break;
+            }
+            if joins_lines && at + 1 < end {
+                end = end.max(self.line_end(self.invocation_end(at, self.tokens.len())));
             }
             let last = self.invocation_end(at, end);
             let next_macro = (last + 1..end).find(is_macro);
@@ -177,14 +191,15 @@ struct Restorer<'a> {
 
 impl Restorer<'_> {
     fn restore_columns(&mut self, line: &[&Token], origins: &[Origin], original: &Original) {
-        let mut shift = 0;
+        let (mut shift, mut number) = (0, line[0].position.line);
         for (at, (token, origin)) in line.iter().zip(origins).enumerate() {
-            let wanted = original.column(match *origin {
+            let written = match *origin {
                 Origin::Expanded(_, last) if self.options.locates_macros_at_end => last,
                 Origin::Written(first) | Origin::Expanded(first, _) => first,
-            });
+            };
+            let wanted = original.column(written);
             let (Some(wanted), Some(found)) = (wanted, column(self.text, token.start)) else {
-                return;
+                break;
             };
             let before = at.checked_sub(1).map(|before| line[before]);
             // Each marker in the text starts a new line.
@@ -192,11 +207,21 @@ impl Restorer<'_> {
                 shift = 0;
             }
             let needed = wanted as isize - found as isize;
-            if needed != shift && before.is_none_or(|before| stands_apart(before, token)) {
-                let fresh_line = marker(self.files, token.position) + &" ".repeat(wanted);
+            let position = Position {
+                line: original.tokens[written].position.line,
+                ..token.position
+            };
+            if (needed, position.line) != (shift, number)
+                && before.is_none_or(|before| stands_apart(before, token))
+            {
+                let fresh_line = marker(self.files, position) + &" ".repeat(wanted);
                 self.edits.insert(token.start, fresh_line);
-                shift = needed;
+                (shift, number) = (needed, position.line);
             }
+        }
+        if let Some(last) = line.last().filter(|last| last.position.line != number) {
+            self.edits
+                .insert(last.end, marker(self.files, last.position));
         }
     }
 
@@ -231,10 +256,12 @@ fn by_file<'a>(lexed: &'a Lexed) -> HashMap<&'a [u8], Vec<&'a Token<'a>>> {
     files
 }
 
-/// Whether the program may ask for a column.
+/// Whether the program may ask for a column, or for the line of a call.
 pub fn reads_columns(tokens: &[Token]) -> bool {
     let mentions = |word| tokens.iter().any(|token| token.text == word);
-    mentions("__builtin_COLUMN") || mentions("source_location")
+    ["__builtin_COLUMN", "__builtin_LINE", "source_location"]
+        .into_iter()
+        .any(mentions)
 }
 
 /// The text with its layout restored, or `None` if it needs none.
@@ -260,7 +287,7 @@ pub fn restored(source: Source, options: &Options, host: &dyn Host) -> Option<Ve
         let written = as_text(&bytes);
         let original = Original::new(&written, &bytes);
         for line in tokens.chunk_by(|a, b| a.position.line == b.position.line) {
-            let origins = original.origins(line);
+            let origins = original.origins(line, options.locates_macros_at_end);
             if needs_columns {
                 restorer.restore_columns(line, &origins, &original);
             }

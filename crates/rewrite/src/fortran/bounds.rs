@@ -1,4 +1,4 @@
-//! Keeps the meaning of a loop's bounds when `parallel do` is split.
+//! Keeps the meaning of a loop's bounds, and of a condition, when `parallel do` is split.
 //!
 //! gfortran works out the bounds and the chunk size of the combined directive once, before the
 //! threads start. After the split each thread would do so. Where that could give another value or
@@ -19,10 +19,28 @@ const INTRINSICS: &[&str] = &[
     "nint", "size", "ubound",
 ];
 
-/// A variable that a parallel region takes along, and the expression that gives it its value.
+/// A variable that a parallel region takes along, and the statements that give it its value.
 pub struct Hoisted {
     pub variable: String,
-    pub value: String,
+    pub statements: Vec<String>,
+}
+
+/// Puts a variable in place of a condition that both halves of the directive would evaluate.
+pub fn hoist_condition(directive: &mut Directive, depth: usize) -> Option<Hoisted> {
+    let index = (directive.clauses.iter()).position(|clause| {
+        clause.name == "if" && directive.repeated_expression(clause).is_some()
+    })?;
+    let clause = &mut directive.clauses[index];
+    let variable = format!("rsinst_condition{depth}");
+    let statements = vec![
+        format!("{variable} = 0"),
+        format!("if ({}) {variable} = 1", clause.text()),
+    ];
+    clause.argument = Some(format!("{variable} /= 0"));
+    Some(Hoisted {
+        variable,
+        statements,
+    })
 }
 
 /// What makes an expression unsafe to leave in the region.
@@ -60,7 +78,7 @@ impl Rewriter<'_> {
             let variable = format!("rsinst_bound{depth}_{}", hoisted.len());
             hoisted.push(Hoisted {
                 variable: variable.clone(),
-                value: text.into(),
+                statements: vec![format!("{variable} = {text}")],
             });
             variable
         };

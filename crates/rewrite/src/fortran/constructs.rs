@@ -6,7 +6,7 @@ use rsinst_model::Record;
 
 use super::Rewriter;
 use super::blocks::Block;
-use super::bounds::Hoisted;
+use super::bounds::{Hoisted, hoist_condition};
 use super::probes::{Routine, key};
 use super::splice::Inserted;
 use crate::Effort;
@@ -188,11 +188,13 @@ impl Rewriter<'_> {
 
     fn combined(&mut self, begin: &Directive, end: &Directive, site: &Site) -> Option<Bracket> {
         let options = self.analysis.options;
-        let repeats_condition = (begin.clauses.iter())
-            .any(|clause| clause.name == "if" && begin.repeated_expression(clause).is_some());
-        if options.effort >= Effort::Cautious || repeats_condition && options.evaluates_clauses_once
-        {
+        if options.effort >= Effort::Cautious {
             return None;
+        }
+        let mut begin = begin.clone();
+        let mut hoisted = Vec::new();
+        if options.evaluates_clauses_once {
+            hoisted.extend(hoist_condition(&mut begin, site.depth));
         }
         let (mut outer, mut inner) = begin.split()?;
         let (outer_end, mut inner_end) = (end_of(&outer), end_of(&inner));
@@ -204,7 +206,7 @@ impl Rewriter<'_> {
         if options.effort >= Effort::Relaxed {
             outer.drop_default_none();
         }
-        let hoisted = self.hoist_bounds(&mut inner, site.block, site.depth)?;
+        hoisted.extend(self.hoist_bounds(&mut inner, site.block, site.depth)?);
         self.share_loop_variables(&mut outer, site.block);
         if options.changes.drop_empty_sections {
             self.drop_last_empty_sections(site.block);
@@ -259,8 +261,8 @@ impl Rewriter<'_> {
             begin.add_clause("firstprivate", Some(&variables.join(", ")));
         }
         let probes = &mut self.probes;
-        let assign = |each: &Hoisted| code(&format!("{} = {}", each.variable, each.value));
-        let mut open: Vec<Inserted> = hoisted.iter().map(assign).collect();
+        let statements = hoisted.iter().flat_map(|each| &each.statements);
+        let mut open: Vec<Inserted> = statements.map(|text| code(text)).collect();
         open.push(probes.call(Routine::Fork, &arguments.join(", ")));
         let close = vec![probes.call(Routine::Join, &team)];
         let region = Bracket { open, close }
