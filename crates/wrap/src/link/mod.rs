@@ -57,7 +57,8 @@ pub fn test_link(session: &Session) -> Result<Outcome> {
     }
     let mut job = session.users_job(session.invocation.words.clone());
     let mut ran = session.runner.capture(&job)?;
-    if !ran.status.success() && memmem::find(&ran.stderr, stubs::ENTRY_PREFIX.as_bytes()).is_some()
+    let complaints = ran.stderr.to_ascii_lowercase();
+    if !ran.status.success() && memmem::find(&complaints, stubs::ENTRY_PREFIX.as_bytes()).is_some()
     {
         job.arguments
             .extend(Link::new(session, &[]).files([stubs::object(session)?.into()]));

@@ -10,7 +10,7 @@ use rsinst_runtime::{Flavour, Library, output_of};
 use crate::process::unwritable;
 use crate::session::Session;
 
-/// What the names of all the runtime's entry points start with.
+/// What the names of all the runtime's entry points start with, in either case.
 pub const ENTRY_PREFIX: &str = "link_with_rsinst_";
 
 /// Compiles the object with the stubs.
@@ -25,7 +25,7 @@ pub fn object(session: &Session) -> Result<PathBuf> {
         .flatten()
     {
         let name = String::from_utf8_lossy(symbol?.name());
-        if name.starts_with(ENTRY_PREFIX) {
+        if name.to_ascii_lowercase().starts_with(ENTRY_PREFIX) {
             // Every entry point returns a pointer that may be null, or nothing.
             text += &format!("__attribute__((weak)) void *{name}(void) {{ return 0; }}\n");
         }
