@@ -3,8 +3,8 @@
 
 mod build_systems;
 mod cases;
-mod cuda;
 mod command_lines;
+mod cuda;
 mod flags;
 mod python;
 mod support;

@@ -7,8 +7,8 @@ use case::Case;
 use crate::support::Scratch;
 
 fn check(file: &str) {
-    let case = Case::read(file);
-    case.check(case.build(), &Scratch::new);
+    let case = Case::read(file, &[]);
+    case.check(case.build(), Scratch::new);
 }
 
 case_list::tests!(c, check);
