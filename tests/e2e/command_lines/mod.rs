@@ -39,7 +39,8 @@ fn flang_obeys_a_change_of_form_and_the_directives_of_an_included_file() {
     scratch
         .write("src/lib/size.h", "#define SIZE 3\n")
         .write("src/lib/part.inc", "#include \"size.h\"\n      n = SIZE\n")
-        .write("src/loose.inc", "!dir$ free\ncall step\n")
+        // Right after the directive, Flang 19 still takes a `c` in column 1 for a comment.
+        .write("src/loose.inc", "!dir$ free\n call step\n")
         .write(
             "src/a.f",
             "      include 'loose.inc'\ncall step\n      end\n\
@@ -63,4 +64,27 @@ fn openmp_simd_alone_makes_gfortran_read_conditional_lines() {
     );
     scratch.run("rsinst -strict -functions=all gfortran -fopenmp-simd a.f90 && ./a.out");
     assert_eq!(scratch.report().path_visits("main > g"), 1);
+}
+
+#[test]
+fn a_program_that_prints_its_flags_prints_those_of_the_plain_build() {
+    let scratch = Scratch::new();
+    scratch.write("flags.inc", "print *, COMPILER_&\n&OPTIONS ( )\n");
+    for source in [
+        "use iso_fortran_env\ninclude 'flags.inc'\nend\n",
+        "use iso_fortran_env, only: flags => compiler_options\nprint *, flags()\nend\n",
+    ] {
+        scratch.write("a.f90", source);
+        let run = |wrapper: &str| {
+            scratch.run(&format!(
+                "{wrapper} gfortran -O1 -c a.f90 && {wrapper} gfortran a.o && ./a.out"
+            ))
+        };
+        assert_eq!(run("rsinst"), run(""));
+    }
+    scratch.write(
+        "a.f90",
+        "compiler_options = 1 ! no compiler_options()\nend\n",
+    );
+    scratch.run("rsinst -strict gfortran -c a.f90");
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Analysis;
 use super::blocks::{Block, Unmatched};
-use super::classify::{Action, Kind};
+use super::classify::{Action, Kind, is_name_byte};
 use super::grammar::names;
 use super::lines::Sentinel;
 use super::outline::ScopeKind;
@@ -14,6 +14,20 @@ const OFFLOADED: &str = "may be offloaded";
 const SIMD: &str = "declare simd";
 
 impl Analysis<'_> {
+    /// Whether the unit calls or renames `compiler_options`, whose result would also name the flags
+    /// that a rewritten text needs.
+    pub fn reads_its_flags(&self) -> bool {
+        const NAME: &str = "compiler_options";
+        self.unit.statements.iter().any(|statement| {
+            statement.text.match_indices(NAME).any(|(at, _)| {
+                let (before, after) = (&statement.text[..at], &statement.text[at + NAME.len()..]);
+                let is_call =
+                    after.starts_with("()") && !before.bytes().last().is_some_and(is_name_byte);
+                is_call || before.ends_with("=>") && before.contains("iso_fortran_env")
+            })
+        })
+    }
+
     /// For each scope, the reason why it must stay as it is.
     pub fn barred(&self, blocks: &[Result<Vec<Block>, Unmatched>]) -> Vec<Option<&'static str>> {
         let scopes = &self.outline.scopes;

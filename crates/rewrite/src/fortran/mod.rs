@@ -87,6 +87,11 @@ pub fn rewrite(
         host,
         file_names: RefCell::default(),
     };
+    if analysis.reads_its_flags() {
+        return Err(Refusal(
+            "they would change what compiler_options() returns".into(),
+        ));
+    }
     let scopes = 0..outline.scopes.len();
     let blocks: Vec<_> = scopes.clone().map(|scope| analysis.blocks(scope)).collect();
     let barred = analysis.barred(&blocks);
