@@ -39,6 +39,8 @@ pub struct Rewritten {
     /// Whether the text must be compiled without type-based alias analysis, because a function that
     /// gets one object under two types may no longer be inlined.
     pub relies_on_aliasing: bool,
+    /// Whether a C or C++ text might compile although its original does not.
+    pub may_hide_errors: bool,
 }
 
 /// A text that gets no probes at all, with the reason as a short phrase.

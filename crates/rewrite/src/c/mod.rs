@@ -17,6 +17,7 @@ mod functions;
 mod heads;
 mod keywords;
 mod layout;
+mod leniency;
 mod lex;
 mod names;
 mod nvcc;
@@ -209,5 +210,6 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
         is_closed(at) || unit.owners[at].is_some_and(|owner| exclusions[owner].is_some())
     };
     calls::probe_landings(&unit, &takes_no_mark, output.has_tail_calls, &mut output);
+    output.result.may_hide_errors = leniency::may_hide_errors(&unit, &output);
     output.finish(source.text)
 }

@@ -177,6 +177,11 @@ impl<'a> Output<'a> {
         });
     }
 
+    /// Whether text is put around just these bytes.
+    pub fn encloses(&self, bytes: Range<usize>) -> bool {
+        self.wraps.iter().any(|wrap| wrap.bytes == bytes)
+    }
+
     /// Puts a declaration first in a function's body.
     ///
     /// It shares the body's own block, because GCC elides the copy of a returned variable only if
