@@ -5,6 +5,7 @@ mod build_systems;
 mod cases;
 mod command_lines;
 mod cuda;
+mod devices;
 mod flags;
 mod python;
 mod support;

@@ -39,7 +39,7 @@ pub struct Rewritten {
     /// Whether the text must be compiled without type-based alias analysis, because a function that
     /// gets one object under two types may no longer be inlined.
     pub relies_on_aliasing: bool,
-    /// Whether a C or C++ text might compile although its original does not.
+    /// Whether the text might compile although its original does not.
     pub may_hide_errors: bool,
 }
 

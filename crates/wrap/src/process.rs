@@ -7,6 +7,7 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
@@ -16,6 +17,9 @@ use crate::message::{printable, quoted, say};
 
 /// Set for the compiler, so that an rsinst that it calls in turn stands aside.
 pub const NESTED_VARIABLE: &str = "RSINST_WRAPPED";
+
+/// With one of these, GCC writes a dependency file.
+pub const DEPENDENCY_VARIABLES: [&str; 2] = ["DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"];
 
 /// A name for a private folder that is the same in every run, for a compiler that records it.
 pub const LENT_FOLDER: &str = "/proc/self/fd/198";
@@ -58,6 +62,11 @@ pub struct Captured {
 }
 
 impl Captured {
+    /// Whether the job has succeeded without a word.
+    pub fn is_silent(&self) -> bool {
+        self.status.success() && self.stderr.is_empty()
+    }
+
     /// Prints what the job printed, and returns its status.
     pub fn show(&self) -> ExitStatus {
         let _ = io::stdout().write_all(&self.stdout);
@@ -86,15 +95,6 @@ pub struct Running {
 }
 
 impl Running {
-    /// Gives a job from `start_waiting` its input, and waits for it.
-    pub fn feed(mut self, input: &[u8]) -> Result<Captured> {
-        if let Some(mut pipe) = self.child.stdin.take() {
-            // A compiler that stops reading has failed, and says why.
-            let _ = pipe.write_all(input);
-        }
-        self.finish()
-    }
-
     pub fn finish(&mut self) -> Result<Captured> {
         let status = self.child.wait()?;
         interrupt::check()?;
@@ -129,30 +129,16 @@ impl Runner {
     /// Runs a job on the user's own streams.
     pub fn show(&self, job: &Job) -> Result<ExitStatus> {
         let status = self
-            .spawn(job, Stdio::inherit(), Stdio::inherit(), Stdio::inherit())?
+            .spawn(job, Stdio::inherit(), Stdio::inherit())?
             .wait()?;
         interrupt::check()?;
         Ok(status)
     }
 
     pub fn start(&self, job: &Job) -> Result<Running> {
-        self.start_with(job, Stdio::inherit())
-    }
-
-    /// Starts a job whose input is yet to come. If it is dropped instead, its input is empty.
-    pub fn start_waiting(&self, job: &Job) -> Result<Running> {
-        self.start_with(job, Stdio::piped())
-    }
-
-    fn start_with(&self, job: &Job, stdin: Stdio) -> Result<Running> {
         let file = || tempfile::tempfile_in(&self.folder).with_context(|| unwritable(&self.folder));
         let (stdout, stderr) = (file()?, file()?);
-        let child = self.spawn(
-            job,
-            stdin,
-            stdout.try_clone()?.into(),
-            stderr.try_clone()?.into(),
-        )?;
+        let child = self.spawn(job, stdout.try_clone()?.into(), stderr.try_clone()?.into())?;
         Ok(Running {
             child,
             stdout,
@@ -173,7 +159,7 @@ impl Runner {
         Ok(captured.show())
     }
 
-    fn spawn(&self, job: &Job, stdin: Stdio, stdout: Stdio, stderr: Stdio) -> Result<Child> {
+    fn spawn(&self, job: &Job, stdout: Stdio, stderr: Stdio) -> Result<Child> {
         interrupt::check()?;
         if self.verbose {
             say(format_args!("+ {}", job.line()));
@@ -181,7 +167,6 @@ impl Runner {
         let mut command = Command::new(&job.program[0]);
         command
             .args(&job.program[1..])
-            .stdin(stdin)
             .stdout(stdout)
             .stderr(stderr);
         command.env(NESTED_VARIABLE, "1");
@@ -203,8 +188,9 @@ impl Runner {
             lend(File::open(folder)?, &mut command);
         }
         if !job.is_original {
-            command.env_remove("DEPENDENCIES_OUTPUT");
-            command.env_remove("SUNPRO_DEPENDENCIES");
+            for name in DEPENDENCY_VARIABLES {
+                command.env_remove(name);
+            }
         }
         let program = job.program[0].display();
         command
@@ -239,19 +225,18 @@ pub fn unwritable(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
+/// When a file was last written.
+pub fn stamp(file: &Path) -> Option<SystemTime> {
+    let found = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
+    found.modified().ok()
+}
+
 /// Runs a step that writes `output`. After an interruption or a step down under `-strict`, what it
 /// wrote is cut short or lacks probes, and must not look up to date.
 pub fn removing_on_error<T>(output: &Path, step: impl FnOnce() -> Result<T>) -> Result<T> {
-    let stamp = || {
-        fs::metadata(output)
-            .ok()
-            .filter(fs::Metadata::is_file)?
-            .modified()
-            .ok()
-    };
-    let before = stamp();
+    let before = stamp(output);
     let result = step();
-    if result.is_err() && stamp() != before {
+    if result.is_err() && stamp(output) != before {
         let _ = fs::remove_file(output);
     }
     result

@@ -10,17 +10,17 @@ use anyhow::{Context, Result, bail};
 use rsinst_runtime::{Cache, Flavour, Library};
 use tempfile::TempDir;
 
-use crate::compile::{self, Unit};
+use crate::compile::{self, Unit, Unprobed, device};
 use crate::compiler::{Compiler, Family};
 use crate::driver::{DriverName, likely_dialect};
 use crate::filters::Filters;
 use crate::invocation::Invocation;
-use crate::line::{self, Argument, CommandLine, Dialect, Kind, Role, response_file};
+use crate::line::{self, Argument, CommandLine, Dialect, Role, response_file};
 use crate::message::say;
 use crate::options::{Mode, Options};
 use crate::plan::{Goal, Plan};
 use crate::process::{Job, NESTED_VARIABLE, Runner};
-use crate::{f2py, interrupt, link};
+use crate::{f2py, interrupt, link, table};
 
 const NO_COMPILER: &str = "it does not seem to run a compiler";
 
@@ -41,6 +41,7 @@ pub struct Session<'a> {
     pub filters: Arc<Filters>,
     pub runner: Runner,
     pub working_folder: PathBuf,
+    pub unprobed: Vec<Unprobed>,
 }
 
 pub fn run(invocation: &Invocation) -> Result<Outcome> {
@@ -86,6 +87,7 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
         filters: Arc::new(Filters::read(&options.filters)?),
         runner,
         working_folder,
+        unprobed: Vec::new(),
     }
     .execute()
 }
@@ -135,30 +137,53 @@ pub fn private_folder() -> io::Result<TempDir> {
 }
 
 impl Session<'_> {
-    fn execute(&self) -> Result<Outcome> {
+    fn execute(mut self) -> Result<Outcome> {
         if self.plan.goal == Goal::TestLink {
-            return link::test_link(self);
+            return link::test_link(&self);
         }
-        if let Some(doubt) = &self.plan.doubt {
+        let doubt = self.plan.doubt.clone();
+        if let Some(doubt) = &doubt
+            && self.plan.goal == Goal::Link
+            && !link::needs_runtime(&self)
+        {
             self.fall_short(&self.subject(), &format!("built without probes: {doubt}"))?;
-            if self.plan.goal == Goal::Objects || !link::needs_runtime(self) {
-                return Ok(Outcome::PassThrough("it is not known what it does"));
-            }
+            return Ok(Outcome::PassThrough("it is not known what it does"));
         }
-        if !self.compiler.is_known() && self.plan.sources.is_empty() && !link::needs_runtime(self) {
+        let has_sources = doubt.is_some() || !self.plan.sources.is_empty();
+        if !self.compiler.is_known() && !has_sources && !link::needs_runtime(&self) {
             return Ok(Outcome::PassThrough(NO_COMPILER));
         }
         self.give_notes();
-        if self.plan.goal == Goal::Objects && self.plan.sources.is_empty() {
-            return Ok(Outcome::PassThrough("it has no source to instrument"));
-        }
-        if let Some(obstacle) = self.obstacle()? {
-            self.fall_short(
-                &self.subject(),
-                &format!("built without probes: {obstacle}"),
-            )?;
+        let obstacle = self.obstacle()?;
+        if let Some(obstacle) = obstacle.as_ref().filter(|_| self.plan.goal == Goal::Link) {
+            let what = format!("built without probes: {obstacle}");
+            self.fall_short(&self.subject(), &what)?;
             return Ok(Outcome::PassThrough("the runtime cannot be linked"));
         }
+        let obstacle = obstacle.or_else(|| device::asked_for(&self)).or(doubt);
+        self.unprobed = Unprobed::among(&self, obstacle.as_deref());
+        if obstacle.is_some() {
+            self.plan.sources.clear();
+        }
+        if self.plan.goal == Goal::Objects
+            && self.plan.sources.is_empty()
+            && self.unprobed.is_empty()
+        {
+            return Ok(Outcome::PassThrough("it has no source to instrument"));
+        }
+        let announce = || (self.unprobed.iter()).try_for_each(|source| source.announce(&self));
+        // An error must come before any output is made, and a warning only with the output.
+        if self.options.strict {
+            announce()?;
+        }
+        let outcome = self.build()?;
+        if matches!(outcome, Outcome::Ended(status) if status.success()) {
+            announce()?;
+        }
+        Ok(outcome)
+    }
+
+    fn build(&self) -> Result<Outcome> {
         let units = self
             .plan
             .sources
@@ -202,14 +227,6 @@ impl Session<'_> {
                  OpenMP flag, such as -fopenmp",
             );
         }
-        for operand in &self.line.arguments {
-            if operand.kind() == Some(Kind::Foreign) {
-                let name = operand.value.display();
-                say(format_args!(
-                    "note: {name}: compiled without probes, as all files of its kind are"
-                ));
-            }
-        }
     }
 
     /// Why nothing that this command builds could be linked with the runtime.
@@ -222,7 +239,8 @@ impl Session<'_> {
         if f2py::will_link_plainly(&self.line) {
             return Ok(Some(f2py::OBSTACLE.into()));
         }
-        if self.compiler.targets_host() || self.options.dry_run {
+        let has_nothing_to_probe = self.plan.goal == Goal::Objects && self.plan.sources.is_empty();
+        if has_nothing_to_probe || self.compiler.targets_host() || self.options.dry_run {
             return Ok(None);
         }
         let built = Library::compiled(
@@ -259,7 +277,23 @@ impl Session<'_> {
         if rest.iter().all(|argument| argument.role != Role::Operand) {
             return Ok(ExitStatus::default());
         }
-        self.show_or_print(&self.users_job(line::render(rest)))
+        let words = match self.plan.sources[..] {
+            [] => self.invocation.words.clone(),
+            _ => line::render(rest),
+        };
+        let status = self.show_or_print(&self.users_job(words))?;
+        if status.success() && !self.options.dry_run {
+            for source in &self.unprobed {
+                source.list_in_object(self);
+            }
+        }
+        Ok(status)
+    }
+
+    /// The records of the sources that the link itself compiles.
+    pub fn unprobed_records(&self) -> Vec<u8> {
+        let records = self.unprobed.iter().map(|source| source.record(self));
+        table::lines(&Vec::from_iter(records))
     }
 
     /// A run of the compiler for the wrapper's own ends.

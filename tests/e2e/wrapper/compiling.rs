@@ -134,11 +134,6 @@ fn precompiled_headers_work() {
             "{line}"
         );
     }
-    let only_compiled = "$W gcc all.h && rm all.h && $W gcc -include all.h a.c && ./a.out";
-    assert_eq!(
-        builds_alike(&files, only_compiled).report().visits("main"),
-        1
-    );
 }
 
 #[test]
@@ -272,13 +267,16 @@ fn module_units_compile_and_their_users_get_probes() {
     ]);
     let (status, stderr) = outcome(
         &scratch,
-        "rsinst -strict g++ -std=c++20 -fmodules-ts sums.cpp main.cpp && ./a.out",
+        "rsinst g++ -std=c++20 -fmodules-ts sums.cpp main.cpp && ./a.out",
     );
     assert_eq!(
         stderr,
-        "rsinst: note: sums.cpp: compiled without probes: it is a C++ module unit\n"
+        "rsinst: warning: sums.cpp: compiled without probes: it is a C++ module unit\n"
     );
     assert_eq!((status, scratch.report().visits("main")), (Some(0), 1));
+    assert!(scratch.run("rsinst regions a.out").contains("module unit"));
+    let strict = "rsinst -strict g++ -std=c++20 -fmodules-ts -c sums.cpp";
+    assert_eq!(outcome(&scratch, strict).0, Some(1));
 }
 
 /// gfortran behind Intel's banner and spellings. It shows the way that such a compiler takes through

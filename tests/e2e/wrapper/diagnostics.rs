@@ -52,8 +52,83 @@ fn invalid_code_gets_the_compilers_errors() {
 }
 
 #[test]
+fn what_a_probes_block_or_a_split_directive_would_excuse_is_an_error() {
+    let with_directive = |directive: &str, statement: &str| {
+        format!("void f(int i, int x) {{\n#pragma omp {directive}\n{statement}\n}}\n")
+    };
+    let counting = "for (i = 0; i < 9; i++) x++;";
+    let sources = [
+        "int f(int x) { int x = 1; if (x) return 0; return f(x - 1); }\n".into(),
+        "typedef int T; int f(int x) { T(x); if (x) return 0; return f(x - 1); }\n".into(),
+        "void f(int x) { if (x)\n#pragma omp barrier\n}\n".into(),
+        with_directive("parallel for shared(x) private(x)", counting),
+    ];
+    let cases = sources
+        .each_ref()
+        .map(|source| (&**source, "-fopenmp", "error"));
+    assert_same_messages(&["g++", "clang++"], "a.cpp", &cases);
+    let shares_counter = with_directive("parallel for shared(i)", counting);
+    let cases = [
+        &*shares_counter,
+        "void f(int x) try { int x; } catch (...) {}\n",
+    ];
+    assert_same_messages(
+        &["clang++"],
+        "a.cpp",
+        &cases.map(|source| (source, "-fopenmp", "error")),
+    );
+    let declaration = with_directive("parallel", "int y;");
+    assert_same_messages(&["gcc"], "a.c", &[(&declaration, "-fopenmp", "error")]);
+    let ends_loop = "subroutine f\ndo 10 i = 1, 2\n10 end\n";
+    assert_same_messages(
+        &["gfortran"],
+        "a.f90",
+        &[(ends_loop, "-std=legacy", "Error")],
+    );
+}
+
+#[test]
+fn a_silent_source_goes_through_the_front_end_once() {
+    let parallel = "int f(int n) { int s = 0;\n#pragma omp parallel for reduction(+: s)\n\
+        for (int i = 0; i < n; i++) s += i;\nreturn s; }\n";
+    let scratch = scratch_with(&[
+        ("a.c", parallel),
+        ("a.cpp", parallel),
+        ("a.f90", "subroutine f\ncall g\nend\n"),
+        ("data.f90", "module m\ninteger n\nend\n"),
+    ]);
+    for command in [
+        "gcc -Wall -Wextra -fopenmp -MMD -MP -c a.c",
+        "g++ -Wall -fopenmp -MD -MT a.o -MF a.o.d -c a.cpp",
+        "clang -Wall -fopenmp -MD -c a.c",
+        "gfortran -Wall -c a.f90",
+        "gfortran -c data.f90",
+    ] {
+        let (status, commands) = outcome(&scratch, &format!("rsinst -v -functions=all {command}"));
+        let parses = commands.lines().filter(|line| !line.contains(" -E "));
+        assert_eq!((status, parses.count()), (Some(0), 1), "{commands}");
+    }
+}
+
+#[test]
+fn a_script_that_makes_warnings_errors_keeps_its_verdict() {
+    let files = [
+        (
+            "a.c",
+            "void f(int *x)\n{\n\tif (*x)\n\t\tx[1]++;\n\t\tx[2]++;\n}\n",
+        ),
+        ("cc", "#!/bin/sh\nexec gcc -Wall -Werror \"$@\"\n"),
+    ];
+    let (_, trace) = compare(&files, "chmod +x cc && $W ./cc -c a.c");
+    assert_eq!(trace.status, Some(1));
+}
+
+#[test]
 fn warnings_that_preprocessing_would_hide_or_add_are_the_originals() {
     let indented = "void f(int *x)\n{\n\tif (*x)\n\t\tx[1]++;\n\t\tx[2]++;\n}\n";
+    let by_pragma =
+        format!("#pragma GCC diagnostic error \"-Wmisleading-indentation\"\n{indented}");
+    let beside_another = indented.replace("{\n", "{ int unused;\n");
     let falls = "int f(int x) {\nswitch (x) {\ncase 1: x++;\n/* fall through */\ncase 2: x++;\n}\nreturn x;\n}\n";
     let macros =
         "#define SAME(a, b) ((a) == (b))\nint f(int x) { if (SAME(x, 1)) return 2; return 0; }\n";
@@ -61,8 +136,12 @@ fn warnings_that_preprocessing_would_hide_or_add_are_the_originals() {
         &["gcc", "clang"],
         "a.c",
         &[
-            (indented, "-Wall", "misleading"),
             (indented, "-Wall -Werror", "misleading"),
+            (indented, "-Werror=misleading-indentation", "misleading"),
+            (&by_pragma, "", "misleading"),
+            (&beside_another, "-Wall", "misleading"),
+            ("#if UNSET\n#endif\nvoid f(void) {}\n", "-Wundef", "UNSET"),
+            ("void f(int x) { x + 1; }\n", "-Wall", "unused-value"),
             (falls, "-Wall -Wextra -Werror", ""),
             (
                 macros,
@@ -243,6 +322,9 @@ fn dependency_files_are_identical() {
             "-MD -c",
             "-MMD -MP -c -o obj/x.o",
             "-MD -MT 'a $b' -MQ 'c $d' -MF obj/other.d -c -o obj/x.o",
+            "-MMD -c -o './obj/a $b.c.o'",
+            "-MD -MFobj/joined.d -c",
+            "-MMD -c -o obj/bare",
             "-Wp,-MMD,obj/kernel.d -c -o obj/x.o",
             "-MMD -o obj/app",
             "-MMD -Winline -o obj/app",

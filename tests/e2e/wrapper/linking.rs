@@ -172,15 +172,16 @@ fn a_program_for_arm_gets_its_own_runtime() {
 fn a_target_without_a_runtime_is_passed_through() {
     let scratch = scratch_with(PROGRAM);
     let compile = "clang --target=thumbv7m-none-eabi -c main.c -o";
-    let (status, stderr) = outcome(
-        &scratch,
-        &format!("rsinst {compile} 1.o && {compile} 2.o && cmp 1.o 2.o"),
-    );
+    let (status, stderr) = outcome(&scratch, &format!("rsinst {compile} 1.o && {compile} 2.o"));
     assert_eq!((status, stderr.lines().count()), (Some(0), 1), "{stderr}");
     assert!(
-        stderr.contains("main.c: built without probes: the runtime cannot be built for thumbv7m"),
+        stderr
+            .contains("main.c: compiled without probes: the runtime cannot be built for thumbv7m"),
         "{stderr}"
     );
+    let content = |object| scratch.run(&format!("readelf -rs -x .text -x .ARM.exidx {object}"));
+    assert_eq!(content("1.o"), content("2.o"));
+    assert!(scratch.run("rsinst regions 1.o").contains("thumbv7m"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod ccache;
 mod compiling;
 mod diagnostics;
 mod linking;
+mod omissions;
 mod options;
 mod regions;
 mod stepping_down;

@@ -127,6 +127,7 @@ pub fn rewrite(
         result.regions.append(&mut probes.regions);
         result.shortfalls.append(&mut probes.shortfalls);
     }
+    result.may_hide_errors = rewriter.splicer.has_moved_any();
     let text = rewriter.splicer.finish();
     result.text = text.ok_or_else(|| Refusal("its statements overlap".into()))?;
     Ok(result)

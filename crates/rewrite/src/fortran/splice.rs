@@ -105,6 +105,17 @@ impl<'a> Splicer<'a> {
         }
     }
 
+    /// Whether a statement or a label has left its place, where it may have been an error.
+    pub fn has_moved_any(&self) -> bool {
+        self.changes.iter().any(|(&statement, change)| {
+            let is_labelled = self.unit.statements[statement].label.is_some();
+            change.removed
+                || change.label_removed
+                || change.cut.is_some()
+                || change.before_action.is_some() && is_labelled
+        })
+    }
+
     /// Inserts lines that run exactly when the statement does, or the action of a logical IF.
     pub fn around(&mut self, statement: usize, before: Vec<Inserted>, after: Vec<Inserted>) {
         self.after(statement, after);

@@ -5,6 +5,31 @@ use std::collections::HashMap;
 /// The tag of LLVM's complaint about a flag that has no use in this step.
 const UNUSED_FLAG: &str = "unused-command-line-argument";
 
+/// How the tags start of the warnings that Clang holds back inside macros, and so gives for
+/// preprocessed text alone. They are the front end's, so the original's check has the true ones.
+const MACRO_TAGS: &[&str] = &[
+    "[-Wparentheses-equality",
+    "[-Wconstant-logical-operand",
+    "[-Wtautological-",
+    "[-Wunused-value",
+    "[-Wunused-comparison",
+    "[-Wself-assign",
+    "[-Wreserved-",
+];
+
+/// Clang's output without those warnings and their notes.
+pub fn without_macro_warnings(output: &[u8]) -> Vec<u8> {
+    let text = without_colours(&String::from_utf8_lossy(output));
+    let mut is_dropped = false;
+    let kept = text.split_inclusive('\n').filter(|line| {
+        if !line.contains(": note: ") && !line.starts_with("In file included from") {
+            is_dropped = MACRO_TAGS.iter().any(|tag| line.contains(tag));
+        }
+        !is_dropped
+    });
+    String::from_iter(kept).into_bytes()
+}
+
 /// Whether `rewritten` holds a message that `original` lacks. It may be the optimiser's, which
 /// only a full compilation of the original can tell.
 pub fn adds_messages(original: &[u8], rewritten: &[u8]) -> bool {

@@ -30,7 +30,7 @@ const OPTION_MACROS: &str = "__SSE __SSSE __AVX __FMA __FP_FAST_FMA __BMI __F16C
     __SHA __AMX __ARM_FEATURE __ARM_NEON __ALTIVEC __VSX __OPTIMIZE __FAST_MATH __FINITE_MATH";
 
 /// Each line with its end, and whether it is a directive. What is in a raw string is none.
-fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
+pub fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
     let mut closing: Option<Vec<u8>> = None;
     text.split_inclusive(|&byte| byte == b'\n')
         .map(move |line| {
@@ -101,15 +101,15 @@ pub fn marker(number: usize, name: &[u8]) -> Vec<u8> {
 }
 
 /// A line marker's parts.
-struct Marker<'a> {
-    number: usize,
+pub struct Marker<'a> {
+    pub number: usize,
     /// Still escaped.
-    name: &'a [u8],
+    pub name: &'a [u8],
     flags: &'a [u8],
 }
 
 impl<'a> Marker<'a> {
-    fn parse(line: &'a [u8]) -> Option<Self> {
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
         let rest = line.strip_prefix(b"# ").or(line.strip_prefix(b"#line "))?;
         let (open, close) = (memchr::memchr(b'"', rest)?, memchr::memrchr(b'"', rest)?);
         Some(Self {
@@ -119,9 +119,17 @@ impl<'a> Marker<'a> {
         })
     }
 
+    /// `1` enters a file, `2` returns to one, and `3` marks a system header.
+    pub fn has_flag(&self, flag: u8) -> bool {
+        self.flags.contains(&flag)
+    }
+
     /// A marker for another line of the same file.
-    fn moved_to(&self, number: usize) -> Vec<u8> {
-        let flags = if self.flags.contains(&b'3') { " 3" } else { "" };
+    pub fn moved_to(&self, number: usize) -> Vec<u8> {
+        self.with_flags(number, if self.has_flag(b'3') { " 3" } else { "" })
+    }
+
+    pub fn with_flags(&self, number: usize, flags: &str) -> Vec<u8> {
         [
             format!("# {number} \"").as_bytes(),
             self.name,
@@ -152,6 +160,14 @@ pub fn mpi_header_folder(text: &[u8]) -> Option<PathBuf> {
     let start = memchr::memrchr(b'\n', &text[..end]).map_or(0, |newline| newline + 1);
     let header = Path::new(OsStr::from_bytes(Marker::parse(&text[start..end])?.name));
     header.parent().map(Path::to_owned)
+}
+
+/// Whether a pragma turns a warning into an error.
+pub fn makes_errors(text: &[u8]) -> bool {
+    memmem::find_iter(text, b"#pragma").any(|start| {
+        let line = text[start..].split(|&byte| byte == b'\n').next();
+        words(line.unwrap_or_default()).any(|word| word == b"error" || word == b"fatal")
+    })
 }
 
 /// Whether a C++ text declares a module or a part of one.
@@ -187,7 +203,7 @@ pub fn files_after_option_pragma(text: &[u8]) -> BTreeSet<&Path> {
     let mut users_file = None;
     for (line, _) in lines(text).filter(|&(_, is_directive)| is_directive) {
         if let Some(marker) = Marker::parse(line) {
-            users_file = Some(marker.name).filter(|_| !marker.flags.contains(&b'3'));
+            users_file = Some(marker.name).filter(|_| !marker.has_flag(b'3'));
         }
         if !files.is_empty() || PRAGMAS.iter().any(|pragma| line.starts_with(pragma)) {
             files.extend(users_file.map(|name| Path::new(OsStr::from_bytes(name))));

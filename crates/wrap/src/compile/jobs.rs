@@ -13,18 +13,12 @@ use crate::plan::Goal;
 use crate::process::{Job, LENT_FOLDER};
 use crate::session::Session;
 
-/// Against warnings that clang gives for preprocessed text alone, mostly because it holds them back
-/// inside macros. The original's check shows the true ones.
+/// Against what clang says of the rewritten text's command and markers. The preprocessor's run
+/// gets the user's flags as they are.
 const CLANG_QUIETERS: &[&str] = &[
     "-Qunused-arguments",
     "-Wno-unknown-warning-option",
     "-Wno-gnu-line-marker",
-    "-Wno-parentheses-equality",
-    "-Wno-constant-logical-operand",
-    "-Wno-tautological-compare",
-    "-Wno-unused-value",
-    "-Wno-self-assign",
-    "-Wno-reserved-identifier",
     "-fno-caret-diagnostics",
 ];
 
@@ -63,7 +57,7 @@ pub struct Jobs<'a> {
 
 impl Jobs<'_> {
     /// Writes the preprocessed text. `extra` flags change what it holds.
-    pub fn preprocess(&self, extra: &[&str]) -> Job {
+    pub fn preprocess(&self, extra: &[OsString]) -> Job {
         let mut words = self.with_source(|role| {
             !matches!(
                 role,
@@ -80,7 +74,7 @@ impl Jobs<'_> {
         if self.unit.is_fortran() {
             words.extend(Search::of(*self).preprocessing_flags());
         }
-        words.extend(extra.iter().chain(&["-E"]).map(Into::into));
+        words.extend(extra.iter().cloned().chain(["-E".into()]));
         if self.session.compiler.has_syntax_check() {
             words.extend(["-o".into(), self.unit.preprocessed_path().into()]);
         }
@@ -88,6 +82,33 @@ impl Jobs<'_> {
             input: self.unit.piped_copy.clone(),
             ..self.session.job(words)
         }
+    }
+
+    /// Puts a question to the driver about compiling the original.
+    pub fn question(&self, flag: &str) -> Job {
+        let mut words = self.with_source(|role| !matches!(role, Role::Output | Role::Report));
+        words.extend([flag.into(), "-c".into()]);
+        self.session.job(words)
+    }
+
+    /// Makes the compiler list the folders of its system headers, and no others.
+    pub fn list_system_folders(&self) -> Job {
+        let keeps = |flag: &&Argument| {
+            let names = ["-isystem", "-idirafter", "-cxx-isystem", "-nostdinc++"];
+            names.iter().any(|name| flag.is_preprocessor_flag(name))
+                || matches!(
+                    flag.role,
+                    Role::Target | Role::NoStandardFolders | Role::Other
+                )
+        };
+        let mut words = line::render(self.session.line.arguments.iter().filter(keeps));
+        let language = if self.unit.language == Language::C {
+            "c"
+        } else {
+            "c++"
+        };
+        words.extend(["-E", "-v", "-x", language, "/dev/null"].map(Into::into));
+        self.session.job(words)
     }
 
     /// Checks the original: it gives the user's diagnostics, dependency file and module files.
@@ -141,31 +162,23 @@ impl Jobs<'_> {
         flags.into_iter().chain([file.into()]).collect()
     }
 
-    /// Compiles the rewritten text from its file.
+    /// Compiles the rewritten text.
     pub fn rewritten(&self, how: Compilation) -> Job {
-        self.rewritten_from(self.unit.rewritten_path(self.family()).into(), how, |_| {
-            true
-        })
-    }
-
-    /// Compiles the rewritten text from standard input, so that it can start before there is any.
-    pub fn rewritten_from_input(&self, how: Compilation) -> Job {
-        self.rewritten_from("-".into(), how, |_| true)
+        self.rewritten_with(how, |_| true)
     }
 
     /// Checks the rewritten text, to tell which of its messages the front end gives.
     pub fn check_rewritten(&self, how: Compilation) -> Job {
-        let source = self.unit.rewritten_path(self.family()).into();
-        let mut job = self.rewritten_from(source, how, |role| role != Role::PairedFile);
+        let mut job = self.rewritten_with(how, |role| role != Role::PairedFile);
         job.arguments.push("-fsyntax-only".into());
         job
     }
 
-    fn rewritten_from(&self, source: OsString, how: Compilation, keep: fn(Role) -> bool) -> Job {
+    fn rewritten_with(&self, how: Compilation, keep: fn(Role) -> bool) -> Job {
         let search = self.unit.is_fortran().then(|| Search::of(*self));
         let mut words = Vec::from_iter(search.iter().flat_map(Search::leading_flags));
         // The flags of GCC and LLVM that we add must come first. With others, the source keeps its place.
-        let mut source = Some(source);
+        let mut source = Some(self.unit.rewritten_path(self.family()).into());
         let stays = !self.session.compiler.has_syntax_check();
         for (index, argument) in self.session.line.arguments.iter().enumerate() {
             if index == self.unit.index && stays {

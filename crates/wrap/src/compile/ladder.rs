@@ -4,18 +4,18 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rsinst_model::Record;
-use rsinst_rewrite::{Effort, Language};
+use rsinst_rewrite::{Effort, Language, Rewritten};
 
 use super::jobs::{Compilation, Jobs};
 use super::original::Original;
 use super::text::Text;
-use super::{ModuleUnit, diagnostics, directives, fortran, object_file, rewriting};
+use super::{device, diagnostics, directives, fortran, object_file, rewriting, unprobed};
 use crate::compiler::Family;
 use crate::line::Role;
 use crate::message::say;
-use crate::process::{Captured, Job, Running, unwritable};
+use crate::process::{Captured, Job, unwritable};
 use crate::table::Table;
 
 /// One way to rewrite a text.
@@ -42,6 +42,7 @@ const RUNGS: &[Rung] = &[
     rung(Effort::Relaxed, false, Some("functions")),
 ];
 
+const INVALID: &str = "the original does not compile";
 const REFUSED: &str = "the compiler refused the rewritten text";
 
 pub struct Ladder<'a, 'b> {
@@ -49,8 +50,6 @@ pub struct Ladder<'a, 'b> {
     original: &'b mut Original<'a>,
     /// The regions of the first rung.
     wanted: Vec<Record>,
-    /// The first attempt's compiler, which has started up while the source was preprocessed.
-    waiting: Option<Running>,
 }
 
 impl<'a, 'b> Ladder<'a, 'b> {
@@ -59,7 +58,6 @@ impl<'a, 'b> Ladder<'a, 'b> {
             jobs,
             original,
             wanted: Vec::new(),
-            waiting: None,
         }
     }
 
@@ -70,20 +68,30 @@ impl<'a, 'b> Ladder<'a, 'b> {
     /// Makes the unit's object, and returns what it lacks. An error is the reason for no probes.
     pub fn descend(&mut self) -> Result<Vec<String>> {
         rewriting::check_coverage(self.jobs)?;
-        self.start_beside_preprocessing()?;
         let text = Text::of(self.jobs)?;
-        self.original.start_check()?;
-        if self.jobs.session.line.has(Role::CxxModules) && directives::is_module_unit(&text.bytes) {
-            bail!(ModuleUnit);
-        }
+        device::check_plan(self.jobs, &text.bytes)?;
+        let has_modules = self.jobs.session.line.has(Role::CxxModules);
+        ensure!(
+            !has_modules || !directives::is_module_unit(&text.bytes),
+            "it is a C++ module unit"
+        );
         let mut complaint = String::new();
         let mut refused = Vec::new();
         for (number, rung) in RUNGS.iter().enumerate() {
             let options = rewriting::options(self.jobs, rung.effort, rung.has_functions);
             let mut rewritten = text.rewrite(&options)?;
+            self.list_unread_header(&text, &mut rewritten);
             let is_lenient = number > 0;
             if number == 0 {
                 self.wanted.clone_from(&rewritten.regions);
+                if self.needs_check(&text, &rewritten) {
+                    let is_unchanged = text.is_same_as(&rewritten.text);
+                    if is_unchanged && !self.jobs.session.options.keep && !self.is_bitcode() {
+                        self.take_original(&self.table(&text, &rewritten.regions))?;
+                        return Ok(rewritten.shortfalls);
+                    }
+                    self.original.start_check()?;
+                }
             } else if refused.contains(&rewritten.text) {
                 continue;
             }
@@ -98,14 +106,14 @@ impl<'a, 'b> Ladder<'a, 'b> {
                 self.mark_losses(&mut rewritten.regions);
             }
             let table = self.table(&text, &rewritten.regions);
-            let source = self.write_source(&text, &rewritten.text, &table)?;
+            self.write_source(&text, &rewritten.text, &table)?;
             let how = Compilation {
                 object: &self.object(),
                 is_raw: text.is_raw,
                 is_lenient,
                 relies_on_aliasing: rewritten.relies_on_aliasing,
             };
-            let Some(failure) = self.attempt(&text, &source, &table, how)? else {
+            let Some(failure) = self.attempt(&text, &table, how)? else {
                 let loss = rung
                     .loss
                     .map(|loss| format!("{loss} have none, as {REFUSED} ({complaint})"));
@@ -121,26 +129,34 @@ impl<'a, 'b> Ladder<'a, 'b> {
         Err(anyhow!(complaint).context(REFUSED))
     }
 
-    /// For a small file, starting a compiler is much of the cost. So the one for the rewritten text
-    /// starts now where it can wait for that text, and the original's check gives way to it.
-    fn start_beside_preprocessing(&mut self) -> Result<()> {
-        let Jobs { session, unit } = self.jobs;
-        let can_wait = session.compiler.family == Family::Gnu
-            && unit.needs_preprocessing
-            && !unit.is_fortran()
-            && !session.line.has(Role::PairedFile)
-            && !session.line.has(Role::CxxModules)
-            && !session.options.no_line_markers
-            && session.invocation.launchers.is_empty()
-            && session.compiler.is_direct();
-        if !can_wait {
-            return self.original.start_check();
+    fn list_unread_header(&self, text: &Text, rewritten: &mut Rewritten) {
+        const REASON: &str = "it exists in precompiled form only";
+        if let Some(header) = &text.notes.unread_header {
+            let record = unprobed::file_record(self.jobs.session, header.as_ref(), REASON);
+            let shortfall = format!("the functions of {} have none, as {REASON}", record.name);
+            rewritten.shortfalls.push(shortfall);
+            rewritten.regions.push(record);
         }
-        let job = self
-            .jobs
-            .rewritten_from_input(Compilation::usual(&self.object()));
-        self.waiting = Some(session.runner.start_waiting(&job)?);
-        Ok(())
+    }
+
+    /// Whether the original must be checked even if the rewritten text compiles in silence.
+    fn needs_check(&self, text: &Text, rewritten: &Rewritten) -> bool {
+        let by_text = || match self.jobs.unit.is_fortran() {
+            // Probes change what a module's file says of its procedures.
+            true => fortran::modules_not_used_within(&text.bytes) != Some(Vec::new()),
+            false => directives::makes_errors(&text.bytes),
+        };
+        self.original.is_compiled()
+            || Original::needs_check(self.jobs)
+            || text.notes.needs_check
+            || rewritten.may_hide_errors
+            || by_text()
+    }
+
+    /// A text without probes needs no compilation beside the original's.
+    fn take_original(&mut self, table: &Table) -> Result<()> {
+        ensure!(self.original.compile()?.success(), INVALID);
+        object_file::add_table(&self.jobs.unit.object, table)
     }
 
     /// Where the rewritten text is compiled to. Side files are named after it.
@@ -188,18 +204,13 @@ impl<'a, 'b> Ladder<'a, 'b> {
     fn attempt(
         &mut self,
         text: &Text,
-        source: &[u8],
         table: &Table,
         how: Compilation,
     ) -> Result<Option<Captured>> {
         let Jobs { session, unit } = self.jobs;
         let is_in_place = session.line.has(Role::PairedFile);
         let job = self.jobs.rewritten(how);
-        let is_usual = how == Compilation::usual(how.object);
-        let mut ran = match self.waiting.take().filter(|_| is_usual) {
-            Some(waiting) => waiting.feed(source)?,
-            None => self.run_with_current_modules(text, &job)?,
-        };
+        let mut ran = self.run_with_current_modules(text, &job)?;
         let was_compiled = self.original.is_compiled();
         self.settle(Some((&ran, how)))?;
         if !ran.status.success() {
@@ -213,6 +224,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             ran = session.runner.capture(&job)?;
             ensure!(ran.status.success(), ran.first_error());
         }
+        device::check_object(self.jobs, how.object)?;
         object_file::publish(unit, how.object, table)?;
         self.keep_source()?;
         Ok(None)
@@ -234,10 +246,13 @@ impl<'a, 'b> Ladder<'a, 'b> {
         session.runner.capture(job)
     }
 
-    /// Waits for the original's check, and compiles the original if that or an attempt at the
-    /// rewritten text leaves a doubt.
+    /// Checks the original, and compiles it, as far as an attempt at the rewritten text and that
+    /// check leave a doubt.
     fn settle(&mut self, attempt: Option<(&Captured, Compilation)>) -> Result<()> {
         let jobs = self.jobs;
+        if attempt.is_some_and(|(ran, _)| ran.is_silent()) && self.original.trust() {
+            return Ok(());
+        }
         let is_settled = match (self.original.checked()?, attempt) {
             (Some(check), Some((ran, how))) => agrees(jobs, check, ran, how)?,
             (check, _) => check.is_some(),
@@ -249,12 +264,11 @@ impl<'a, 'b> Ladder<'a, 'b> {
         if let Some((_, how)) = attempt.filter(|_| !status.success()) {
             let _ = fs::remove_file(how.object);
         }
-        ensure!(status.success(), "the original does not compile");
+        ensure!(status.success(), INVALID);
         Ok(())
     }
 
-    /// Returns what it has written.
-    fn write_source(&self, text: &Text, rewritten: &[u8], table: &Table) -> Result<Vec<u8>> {
+    fn write_source(&self, text: &Text, rewritten: &[u8], table: &Table) -> Result<()> {
         let Jobs { session, unit } = self.jobs;
         let mut bytes = match unit.language {
             _ if session.options.no_line_markers => directives::without_markers(rewritten),
@@ -270,14 +284,18 @@ impl<'a, 'b> Ladder<'a, 'b> {
         if is_fixed_form && session.compiler.family == Family::Flang && session.has_openmp() {
             bytes = fortran::with_indented_markers(&bytes);
         }
-        let is_bitcode = session.compiler.family == Family::Clang
-            && session.line.switch(Role::LinkTimeOptimisation) == Some(true);
-        if is_bitcode {
+        if self.is_bitcode() {
             bytes.extend(table.as_assembly().bytes());
         }
         let path = self.source_path();
-        fs::write(&path, &bytes).with_context(|| unwritable(&path))?;
-        Ok(bytes)
+        fs::write(&path, bytes).with_context(|| unwritable(&path))
+    }
+
+    /// Whether the object takes no section, so that the text must bring its table along.
+    fn is_bitcode(&self) -> bool {
+        let session = self.jobs.session;
+        session.compiler.family == Family::Clang
+            && session.line.switch(Role::LinkTimeOptimisation) == Some(true)
     }
 
     fn source_path(&self) -> PathBuf {
@@ -307,10 +325,14 @@ impl<'a, 'b> Ladder<'a, 'b> {
 /// Whether the original's check has said all that its full compilation would. A new message for the
 /// rewritten text leaves no doubt if it is the front end's, which has judged the original already.
 fn agrees(jobs: Jobs, check: &Captured, ran: &Captured, how: Compilation) -> Result<bool> {
-    if !ran.status.success() || !diagnostics::adds_messages(&check.stderr, &ran.stderr) {
+    let said = match jobs.session.compiler.family {
+        Family::Clang => diagnostics::without_macro_warnings(&ran.stderr),
+        _ => ran.stderr.clone(),
+    };
+    if !ran.status.success() || !diagnostics::adds_messages(&check.stderr, &said) {
         return Ok(ran.status.success());
     }
-    if diagnostics::has_back_end_message(&ran.stderr) {
+    if diagnostics::has_back_end_message(&said) {
         return Ok(false);
     }
     let front_end = jobs.session.runner.capture(&jobs.check_rewritten(how))?;

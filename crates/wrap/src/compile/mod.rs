@@ -1,5 +1,7 @@
 //! Compiles one source with as many probes as its compiler accepts.
 
+mod dependencies;
+pub mod device;
 mod diagnostics;
 mod directives;
 mod file_names;
@@ -9,9 +11,11 @@ mod ladder;
 mod object_file;
 mod original;
 mod personality;
+mod precompiled;
 mod rewriting;
 mod text;
 mod unit;
+mod unprobed;
 
 use std::fs;
 use std::process::ExitStatus;
@@ -20,24 +24,17 @@ use anyhow::Result;
 use rsinst_model::Record;
 
 pub use diagnostics::drop_unused_flag_warnings;
-use file_names::FileNames;
 use jobs::{Compilation, Jobs};
 use ladder::Ladder;
 use original::Original;
 pub use unit::Unit;
+pub use unprobed::Unprobed;
 
 use crate::compiler::Family;
 use crate::interrupt;
-use crate::message::say;
 use crate::process::removing_on_error;
 use crate::session::Session;
 use crate::table::{self, Table};
-
-/// Why a C++ module unit has no probes. Like a kind of function that is never probed, it is no
-/// step down.
-#[derive(Debug, thiserror::Error)]
-#[error("it is a C++ module unit")]
-struct ModuleUnit;
 
 /// Makes the unit's object. The status is the one that the original gives.
 pub fn compile(session: &Session, unit: &Unit) -> Result<ExitStatus> {
@@ -75,12 +72,7 @@ fn instrument(jobs: Jobs) -> Result<ExitStatus> {
     };
     let status = original.compile()?;
     if status.success() {
-        let what = format!("compiled without probes: {cause:#}");
-        if cause.is::<ModuleUnit>() {
-            say(format_args!("note: {}: {what}", unit.name));
-        } else {
-            session.fall_short(&unit.name, &what)?;
-        }
+        session.fall_short(&unit.name, &format!("compiled without probes: {cause:#}"))?;
         // The object is good as it is, should its table not fit in.
         let _ = object_file::publish(
             unit,
@@ -131,16 +123,7 @@ fn table_of(session: &Session, regions: &[Record]) -> Table {
 fn table_of_omissions(jobs: Jobs, mut regions: Vec<Record>, cause: &anyhow::Error) -> Table {
     let Jobs { session, unit } = jobs;
     if regions.is_empty() {
-        let file = FileNames::new(session).recorded(unit.source.value.as_encoded_bytes());
-        let name = file.rsplit('/').next().unwrap_or_default().to_owned();
-        regions.push(Record {
-            kind: "file".into(),
-            role: "file".into(),
-            short_name: name.clone(),
-            name,
-            file,
-            ..Record::default()
-        });
+        regions.push(unprobed::file_record(session, &unit.source.value, ""));
     }
     // The outermost cause is the one that names no temporary file.
     for region in regions
@@ -155,7 +138,7 @@ fn table_of_omissions(jobs: Jobs, mut regions: Vec<Record>, cause: &anyhow::Erro
 fn print_jobs(jobs: Jobs) {
     if Original::needs_full_compilation(jobs) {
         jobs.original().print();
-    } else {
+    } else if Original::needs_check(jobs) {
         jobs.check().print();
     }
     if jobs.unit.needs_preprocessing {

@@ -28,6 +28,15 @@ pub fn publish(unit: &Unit, compiled: &Path, table: &Table) -> Result<()> {
     replace(&unit.destination, &bytes).with_context(|| unwritable(&unit.object))
 }
 
+/// Adds a table to an object that the user's own command has made, and changes nothing else.
+pub fn add_table(object: &Path, table: &Table) -> Result<()> {
+    let file = fs::canonicalize(object)?;
+    match table.added_to(&fs::read(&file)?) {
+        Some(bytes) => replace(&file, &bytes),
+        None => Ok(()),
+    }
+}
+
 /// The file that the compiler would write for `-o path`, which may be a symbolic link. Clang
 /// replaces a link and Flang follows it; the GNU assembler replaces it if it leads to any content.
 pub fn destination(path: &Path, family: Family) -> PathBuf {

@@ -1,12 +1,15 @@
 //! The user's own source, which alone decides the diagnostics and the exit status.
 //!
-//! A syntax check of it runs beside the rewriting. It is compiled in full only where the check
-//! cannot settle the matter.
+//! Where the preprocessor and the compiler of the rewritten text are silent, nothing more is asked.
+//! Otherwise its syntax is checked, and it is compiled in full only where the check cannot settle
+//! the matter.
 
+use std::ffi::OsString;
 use std::process::ExitStatus;
 
 use anyhow::Result;
 
+use super::dependencies::Dependencies;
 use super::diagnostics;
 use super::jobs::Jobs;
 use crate::compiler::Family;
@@ -16,6 +19,8 @@ use crate::process::{Captured, Running};
 
 enum State {
     Unchecked,
+    /// It is taken to be as silent as the rewritten text.
+    Trusted,
     Checking(Running),
     /// What the check printed is not shown yet.
     Checked(Captured),
@@ -37,13 +42,38 @@ impl<'a> Original<'a> {
             || session.line.has(Role::CxxModules)
     }
 
+    /// Whether the command is such that silence about the rewritten text proves nothing. That text
+    /// draws no warnings about layout and macros, which matters once they are errors. A script may
+    /// make them so unseen.
+    pub fn needs_check(jobs: Jobs) -> bool {
+        let Jobs { session, unit } = jobs;
+        let compiler = &session.compiler;
+        let makes_errors = |word: &OsString| {
+            let word = word.to_string_lossy();
+            word.contains("-Werror") || word.contains("-pedantic-errors")
+        };
+        let arguments = session.line.arguments.iter();
+        let arguments = arguments.chain(&compiler.added.arguments);
+        arguments.flat_map(|flag| &flag.words).any(makes_errors)
+            || !compiler.is_direct()
+            || unit.is_fortran() && compiler.family != Family::Gnu
+            || session.options.annotations
+            || matches!(Dependencies::of(jobs), Dependencies::LeftToCheck)
+    }
+
+    /// In a command that also links, the file is named after the program, which only the check's
+    /// command names.
+    fn check_writes_dependencies(Jobs { session, .. }: Jobs) -> bool {
+        session.plan.goal != Goal::Objects && session.line.has(Role::Dependencies)
+    }
+
     pub fn begin(jobs: Jobs<'a>) -> Result<Self> {
         let session = jobs.session;
         if !Self::needs_full_compilation(jobs) {
             let state = State::Unchecked;
             return Ok(Self { jobs, state });
         }
-        if session.plan.goal != Goal::Objects && session.line.has(Role::Dependencies) {
+        if Self::check_writes_dependencies(jobs) {
             session.runner.capture(&jobs.check())?;
         }
         let state = State::Compiled(session.runner.show(&jobs.original())?);
@@ -56,6 +86,15 @@ impl<'a> Original<'a> {
             self.state = State::Checking(self.jobs.session.runner.start(&self.jobs.check())?);
         }
         Ok(())
+    }
+
+    /// Does without the check, unless that has begun. Says whether it does.
+    pub fn trust(&mut self) -> bool {
+        let jobs = self.jobs;
+        if matches!(self.state, State::Unchecked) && Dependencies::of(jobs).publish(jobs).is_ok() {
+            self.state = State::Trusted;
+        }
+        matches!(self.state, State::Trusted)
     }
 
     pub fn is_compiled(&self) -> bool {
@@ -92,9 +131,11 @@ impl<'a> Original<'a> {
 
     /// Compiles it in full, unless that is done.
     pub fn compile(&mut self) -> Result<ExitStatus> {
-        self.checked()?;
         if let State::Compiled(status) = self.state {
             return Ok(status);
+        }
+        if matches!(self.state, State::Checking(_)) || Self::check_writes_dependencies(self.jobs) {
+            self.checked()?;
         }
         let status = self.jobs.session.runner.show(&self.jobs.original())?;
         self.state = State::Compiled(status);

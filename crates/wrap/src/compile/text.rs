@@ -1,7 +1,8 @@
 //! A source's text on its way to the rewriter, and the rewriter kept within bounds.
 
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, panic, thread};
@@ -9,9 +10,10 @@ use std::{fs, panic, thread};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rsinst_rewrite::{Language, Options, Rewritten, Source};
 
+use super::dependencies::Dependencies;
 use super::file_names::{FileNames, Files};
 use super::jobs::Jobs;
-use super::{directives, fortran};
+use super::{directives, fortran, precompiled};
 use crate::compiler::Family;
 use crate::interrupt;
 
@@ -27,21 +29,32 @@ pub struct Text {
     /// Whether the preprocessor applies and has not run yet.
     pub is_raw: bool,
     pub name: Vec<u8>,
+    pub notes: Notes,
     files: Files,
+}
+
+/// What preprocessing has shown.
+#[derive(Default)]
+pub struct Notes {
+    /// Whether the original may draw a message that the text does not.
+    pub needs_check: bool,
+    /// A precompiled header whose text could not be had.
+    pub unread_header: Option<PathBuf>,
 }
 
 impl Text {
     /// Reads the source, through the preprocessor where that applies.
     pub fn of(jobs: Jobs) -> Result<Self> {
         let Jobs { session, unit } = jobs;
+        let mut notes = Notes::default();
         let name = if unit.is_piped() {
             b"<stdin>"
         } else {
             unit.source.value.as_bytes()
         };
         let (bytes, is_preprocessed) = match unit.language {
-            Language::Fortran(form) => fortran::text(jobs, form, name)?,
-            _ if unit.needs_preprocessing => (preprocessed(jobs)?, true),
+            Language::Fortran(form) => fortran::text(jobs, form, name, &mut notes)?,
+            _ if unit.needs_preprocessing => (preprocessed(jobs, &mut notes)?, true),
             _ => (read(unit.readable_source())?, false),
         };
         let include_folders = fortran::Search::of(jobs).include_folders(unit.source.value.as_ref());
@@ -49,12 +62,19 @@ impl Text {
             bytes: Arc::new(bytes),
             is_raw: unit.needs_preprocessing && !is_preprocessed,
             name: name.to_vec(),
+            notes,
             files: Files {
                 names: FileNames::new(session),
                 include_folders,
                 filters: session.filters.clone(),
             },
         })
+    }
+
+    /// Whether the rewriter has at most put the source's name before it.
+    pub fn is_same_as(&self, rewritten: &[u8]) -> bool {
+        let added = rewritten.strip_suffix(&self.bytes[..]);
+        added.is_some_and(|added| added.is_empty() || added == directives::marker(1, &self.name))
     }
 
     /// Runs the rewriter on a thread of its own, so that neither a panic nor a hang ends the build.
@@ -91,29 +111,50 @@ impl Text {
     }
 }
 
-pub fn preprocessed(jobs: Jobs) -> Result<Vec<u8>> {
-    let run = |extra: &[&str]| {
-        let ran = jobs.session.runner.capture(&jobs.preprocess(extra))?;
-        if !ran.status.success() {
-            Err(anyhow!(ran.first_error()).context("preprocessing it failed"))
-        } else if jobs.session.compiler.has_syntax_check() {
-            read(&jobs.unit.preprocessed_path())
-        } else {
-            Ok(ran.stdout)
+pub fn preprocessed(jobs: Jobs, notes: &mut Notes) -> Result<Vec<u8>> {
+    let family = jobs.session.compiler.family;
+    let mut flags = Dependencies::of(jobs).flags();
+    // As the compiler would, it then uses a header that exists in precompiled form.
+    if family == Family::Gnu && !jobs.unit.is_fortran() {
+        flags.push("-fpch-preprocess".into());
+    }
+    let mut text = preprocess(jobs, &flags, notes)?;
+    if family == Family::Clang {
+        if directives::has_unsettled_pragmas(&text) {
+            text = directives::with_macros_at_pragmas(&preprocess(jobs, &["-dD".into()], notes)?);
         }
-    };
-    match (run(&[]), jobs.session.compiler.family) {
-        (Ok(text), Family::Clang) if directives::has_unsettled_pragmas(&text) => {
-            Ok(directives::with_macros_at_pragmas(&run(&["-dD"])?))
+        if precompiled::is_given_to_clang(jobs) {
+            notes.needs_check = true;
+            text = precompiled::unfold(jobs, &text)?.text;
         }
-        // A header may exist in precompiled form only.
-        (Err(cause), Family::Gnu) if !jobs.unit.is_fortran() => {
-            run(&["-fpch-preprocess"]).or(Err(cause))
+    } else if let Some(header) = precompiled::loaded_by(&text) {
+        match preprocess(jobs, &[], &mut Notes::default()) {
+            Ok(whole) => {
+                let unfolded = precompiled::unfold(jobs, &whole)?;
+                if unfolded.has_users_code {
+                    notes.needs_check = true;
+                    text = unfolded.text;
+                }
+            }
+            Err(_) => notes.unread_header = Some(header),
         }
-        (Ok(text), Family::Gnu) if misses_option_macros(jobs, &text) => {
-            bail!("it tests a macro that `#pragma GCC target` or `optimize` sets")
-        }
-        (text, _) => text,
+    }
+    ensure!(
+        family != Family::Gnu || !misses_option_macros(jobs, &text),
+        "it tests a macro that `#pragma GCC target` or `optimize` sets"
+    );
+    Ok(text)
+}
+
+fn preprocess(jobs: Jobs, flags: &[OsString], notes: &mut Notes) -> Result<Vec<u8>> {
+    let ran = jobs.session.runner.capture(&jobs.preprocess(flags))?;
+    notes.needs_check |= !ran.is_silent();
+    if !ran.status.success() {
+        Err(anyhow!(ran.first_error()).context("preprocessing it failed"))
+    } else if jobs.session.compiler.has_syntax_check() {
+        read(&jobs.unit.preprocessed_path())
+    } else {
+        Ok(ran.stdout)
     }
 }
 

@@ -173,7 +173,7 @@ impl Drop for Unit {
     }
 }
 
-fn suffixed(stem: &OsStr, suffix: &str) -> PathBuf {
+pub fn suffixed(stem: &OsStr, suffix: &str) -> PathBuf {
     OsString::from_iter([stem, ".".as_ref(), suffix.as_ref()]).into()
 }
 

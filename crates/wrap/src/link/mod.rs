@@ -239,7 +239,7 @@ impl<'a> Link<'a> {
         let library = self.library()?;
         let build = table::build_record("link", &session.invocation.compiler, &session.line);
         let table = Table {
-            regions: gathered.regions.clone(),
+            regions: [gathered.regions.clone(), session.unprobed_records()].concat(),
             builds: [gathered.builds.clone(), table::lines([&build])].concat(),
             mpi_header_folder: None,
         };

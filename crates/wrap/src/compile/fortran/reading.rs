@@ -11,14 +11,19 @@ use super::search::{Order, Search, refuse_unlike};
 use super::{branches, with_usual_markers};
 use crate::compile::directives::BYTE_ORDER_MARK;
 use crate::compile::jobs::Jobs;
-use crate::compile::text::{preprocessed, read};
+use crate::compile::text::{Notes, preprocessed, read};
 use crate::line::Role;
 
 /// The last version of Flang that is known to expand macros in the files of `INCLUDE` lines.
 const LAST_TESTED_FLANG: u32 = 19;
 
 /// The text, and whether it has been through the preprocessor.
-pub fn text(jobs: Jobs, form: FortranForm, name: &[u8]) -> Result<(Vec<u8>, bool)> {
+pub fn text(
+    jobs: Jobs,
+    form: FortranForm,
+    name: &[u8],
+    notes: &mut Notes,
+) -> Result<(Vec<u8>, bool)> {
     let Jobs { session, unit } = jobs;
     ensure!(
         session.line.switch(Role::MixedLengths) != Some(true),
@@ -31,10 +36,10 @@ pub fn text(jobs: Jobs, form: FortranForm, name: &[u8]) -> Result<(Vec<u8>, bool
         name,
     };
     if reader.search.order == Order::Flang {
-        return reader.for_flang();
+        return reader.for_flang(notes);
     }
     let mut text = match unit.needs_preprocessing {
-        true => preprocessed(jobs)?,
+        true => preprocessed(jobs, notes)?,
         false => read(unit.readable_source())?,
     };
     // Some compilers answer `-E` with a file of their own choosing.
@@ -63,7 +68,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Flang's `-E` reshapes the text, so it is used only where there are directives; and those
     /// Flang obeys whatever the suffix. It takes in the included files too.
-    fn for_flang(&self) -> Result<(Vec<u8>, bool)> {
+    fn for_flang(&self, notes: &mut Notes) -> Result<(Vec<u8>, bool)> {
         let Jobs { session, unit } = self.jobs;
         let source = read(unit.readable_source())?;
         if !has_directives(&source) {
@@ -77,7 +82,7 @@ impl Reader<'_> {
                 return Ok((text, false));
             }
         }
-        Ok((with_usual_markers(&preprocessed(self.jobs)?), true))
+        Ok((with_usual_markers(&preprocessed(self.jobs, notes)?), true))
     }
 
     /// The text with each included file in the place of its line. `see` is shown those files.
