@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::code::Code;
 use super::outline::{Definition, Outline};
-use super::{heads, names};
+use super::{heads, missed, names};
 
 #[derive(Debug)]
 pub struct Function {
@@ -104,7 +104,7 @@ fn describe(code: &Code, brace: usize, definition: Definition, outer: &Open) -> 
 /// All functions, in the order in which their bodies open.
 pub fn find(code: &Code) -> Vec<Function> {
     let mut outline = Outline::of(code);
-    heads::complete(code, &mut outline);
+    missed::complete(code, &mut outline);
     let mut functions: Vec<Function> = Vec::new();
     let file = Open {
         end: usize::MAX,

@@ -5,7 +5,6 @@
 use std::ops::Range;
 
 use super::code::Code;
-use super::outline::{Definition, Outline};
 
 /// No declaration is followed over more tokens than this, bracketed ones aside.
 pub const LONGEST_HEAD: usize = 400;
@@ -42,7 +41,7 @@ pub fn declaration_start(code: &Code, mut at: usize) -> usize {
 }
 
 /// The token after the template arguments that open at `open`.
-fn after_angles(code: &Code, open: usize) -> Option<usize> {
+pub fn after_angles(code: &Code, open: usize) -> Option<usize> {
     let mut depth = 0;
     let closes = |&at: &usize| {
         match code.text(at) {
@@ -117,8 +116,8 @@ fn old_style_name(code: &Code, brace: usize) -> Option<Range<usize>> {
     Some(open - 1..open)
 }
 
-/// The name of the function whose body opens at `brace`, outside any other function.
-fn defined_function(code: &Code, brace: usize) -> Option<Range<usize>> {
+/// The name of the function whose body opens at `brace`.
+pub fn defined_function(code: &Code, brace: usize) -> Option<Range<usize>> {
     if code.before(brace) == ";" {
         return old_style_name(code, brace).filter(|_| !code.is_cxx);
     }
@@ -160,33 +159,4 @@ fn is_function_tail(code: &Code, start: usize, brace: usize) -> bool {
     starts_well
         && !initialises_member
         && !texts().any(|text| matches!(text, "=" | "struct" | "class"))
-}
-
-/// Adds the definitions that stand outside all functions and that the grammar has missed.
-pub fn complete(code: &Code, outline: &mut Outline) {
-    let mut at = 0;
-    while at < code.tokens.len() {
-        let is_unknown_brace = code.text(at) == "{"
-            && !outline.definitions.contains_key(&at)
-            && !outline.scopes.contains_key(&at);
-        if let Some(name) = is_unknown_brace
-            .then(|| defined_function(code, at))
-            .flatten()
-        {
-            let parameters = Some(name.end);
-            outline.definitions.insert(
-                at,
-                Definition {
-                    name,
-                    parameters,
-                    ..Definition::default()
-                },
-            );
-        }
-        at = match code.text(at) {
-            "{" if outline.definitions.contains_key(&at) => code.after_handlers(at),
-            "(" | "[" => code.skip(at),
-            _ => code.after_requirement(at).unwrap_or(at + 1),
-        };
-    }
 }

@@ -19,6 +19,7 @@ mod keywords;
 mod layout;
 mod leniency;
 mod lex;
+mod missed;
 mod names;
 mod nvcc;
 mod outline;
@@ -189,6 +190,7 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
 
     let mut output = Output::new(&code, host);
     unit.probe_functions(&exclusions, host, &mut output);
+    missed::list_unread(&unit, &mut output);
     let closed = |at: usize| match unit.owners[at] {
         Some(owner) => exclusions[owner]
             .filter(|exclusion| exclusion.covers_inside)

@@ -290,6 +290,45 @@ fn auto_follows_objects_and_named_constants() {
 }
 
 #[test]
+fn tokens_find_what_the_grammar_would() {
+    let text = "
+        namespace n { struct A : B<1> { int operator[](int) { return v[0](1)->x; } }; }
+        int (&row())[3] { static int r[3]{}; return r; }
+        void f() {
+            auto first = [&](int) mutable -> std::pair<int, int> { return {}; };
+            g([] { new int[2]{}; }, [=]<class T>(T) {});
+            struct Local { Local() : x{1} {} void run() const {} };
+            if (h(1)) { using T = decltype([] {}); }
+            auto &[a, b]{pair};
+        }";
+    let source = Source {
+        text: text.as_bytes(),
+        name: b"t.c",
+    };
+    let code = Code::read(text, source, true).unwrap();
+    let (parsed, mut alone) = (outline::Outline::of(&code), outline::Outline::default());
+    missed::complete(&code, &mut alone);
+    assert_eq!(alone.definitions.len(), 8);
+    assert!(
+        parsed
+            .definitions
+            .keys()
+            .all(|brace| alone.definitions.contains_key(brace))
+    );
+    assert_eq!(alone.scopes, parsed.scopes);
+}
+
+#[test]
+fn a_function_that_cannot_be_read_is_listed_and_is_a_shortfall() {
+    let rewritten = attempt("x = @ f(int n) { return n; }", &options(Language::C)).unwrap();
+    assert_eq!(
+        rewritten.regions[0].omitted,
+        "its definition could not be read"
+    );
+    assert_eq!(rewritten.shortfalls.len(), 1);
+}
+
+#[test]
 fn constructs_that_can_take_no_probe_are_listed() {
     let text = "void g(void) {\n#pragma omp barrier\n}\nvoid f(void) {\n#pragma omp target\n#pragma omp parallel\ng();\n}";
     assert_eq!(

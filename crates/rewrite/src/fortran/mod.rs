@@ -41,7 +41,7 @@ use self::splice::Splicer;
 use self::symbols::Symbols;
 use self::unit::Unit;
 use crate::mpi_layer::{MEASURED_AS_MPI, profiling_names};
-use crate::openmp::Place;
+use crate::openmp::{Directive, Place, Treatment};
 use crate::{Effort, FortranForm, Functions, Host, Options, Refusal, Rewritten, Source, selection};
 
 /// What is known of a unit before any probe is chosen.
@@ -223,11 +223,23 @@ impl Rewriter<'_> {
                 self.probe_locks(blocks);
                 self.probe_constructs(blocks);
             }
-            Err(Unmatched(index)) => self.probes.shortfalls.push(format!(
-                "the OpenMP constructs of {}: no match for the directive at line {}",
-                scope.name,
-                unit.place(*index).line
-            )),
+            Err(Unmatched(index)) => {
+                self.probes.shortfalls.push(format!(
+                    "the OpenMP constructs of {}: no match for the directive at line {}",
+                    scope.name,
+                    unit.place(*index).line
+                ));
+                for &at in &scope.body {
+                    let has_region = |found: &Directive| {
+                        !found.is_end && found.treatment() != Treatment::Untouched
+                    };
+                    if let Some(directive) = self.analysis.directive(at).filter(has_region) {
+                        let record = directive.record(&self.analysis.place(at, at));
+                        self.probes
+                            .omit(record, "the procedure's directives do not match");
+                    }
+                }
+            }
         }
     }
 }

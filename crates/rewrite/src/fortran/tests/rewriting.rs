@@ -292,6 +292,10 @@ fn an_unmatched_directive_costs_only_its_procedure_the_openmp_probes() {
         .iter()
         .map(|record| &record.short_name)
         .collect();
-    assert_eq!(names, ["f", "g", "omp barrier"]);
+    assert_eq!(names, ["f", "omp critical", "g", "omp barrier"]);
+    assert_eq!(
+        omitted(&result),
+        ["omp critical: the procedure's directives do not match"]
+    );
     assert!(result.shortfalls[0].ends_with("line 2"));
 }
