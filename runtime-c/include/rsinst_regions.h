@@ -57,16 +57,17 @@ static inline bool rsinst_gate_is_open(const struct region *region)
 bool rsinst_regions_pause(bool is_paused);
 bool rsinst_is_paused(void);
 
-/* Defines a subroutine under each name that Fortran compilers and their flags may give it, in lower case and in
+/* Defines a function under each name that Fortran compilers and their flags may give it, in lower case and in
  * capitals. The lengths of character arguments, which follow the others, are not needed. */
-#define FORTRAN_SUBROUTINE(name, NAME, ...)                                                                            \
-    void name(__VA_ARGS__);                                                                                            \
-    void name##_(__VA_ARGS__) __attribute__((alias(#name)));                                                           \
-    void name##__(__VA_ARGS__) __attribute__((alias(#name)));                                                          \
-    void NAME(__VA_ARGS__) __attribute__((alias(#name)));                                                              \
-    void NAME##_(__VA_ARGS__) __attribute__((alias(#name)));                                                           \
-    void NAME##__(__VA_ARGS__) __attribute__((alias(#name)));                                                          \
-    void name(__VA_ARGS__)
+#define FORTRAN_FUNCTION(type, name, NAME, ...)                                                                        \
+    type name(__VA_ARGS__);                                                                                            \
+    type name##_(__VA_ARGS__) __attribute__((alias(#name)));                                                           \
+    type name##__(__VA_ARGS__) __attribute__((alias(#name)));                                                          \
+    type NAME(__VA_ARGS__) __attribute__((alias(#name)));                                                              \
+    type NAME##_(__VA_ARGS__) __attribute__((alias(#name)));                                                           \
+    type NAME##__(__VA_ARGS__) __attribute__((alias(#name)));                                                          \
+    type name(__VA_ARGS__)
+#define FORTRAN_SUBROUTINE(name, NAME, ...) FORTRAN_FUNCTION(void, name, NAME, __VA_ARGS__)
 
 /* The region with this key if it has been met, or null. */
 struct region *rsinst_known_region(const uint64_t *key);

@@ -212,7 +212,7 @@ describe("a run of two ranks with two threads", () => {
 });
 
 describe("runs of extreme shapes", () => {
-  before(() => shell('"$RSINST" cc "$PROGRAMS/descent.c" -o descent'));
+  before(() => shell('"$RSINST" -functions=all cc "$PROGRAMS/descent.c" -o descent'));
 
   /** @param {string} command It makes an experiment, whose page is `descent.html`. */
   function measure(command) {

@@ -15,7 +15,9 @@ fn faults(source: &str, compiler: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.copy(&format!("tests/programs/faults/{source}"));
     scratch.run(&format!("{compiler} -O2 {source} -o plain"));
-    scratch.run(&format!("rsinst -strict {compiler} -O2 {source} -o app"));
+    scratch.run(&format!(
+        "rsinst -strict -functions=all {compiler} -O2 {source} -o app"
+    ));
     scratch
 }
 

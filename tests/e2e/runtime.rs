@@ -90,7 +90,7 @@ fn a_plug_in_finds_the_measurement_whenever_it_is_loaded() {
 
 #[test]
 fn a_run_records_what_it_was_but_no_other_variable() {
-    let scratch = built("sizes.c", "gcc -O2 -pthread");
+    let scratch = built("sizes.c", "-functions=all gcc -O2 -pthread");
     scratch.run("OMP_PLACES=cores RSINST_ADAPT=off PASSWORD=sesame ./app deep 3 'two words'");
     let report = scratch.report();
     let run = &report.0["run"];
@@ -149,7 +149,7 @@ fn recursive_tasks_make_few_paths_and_are_not_waiting() {
 
 #[test]
 fn many_threads_and_deep_recursion_take_room_in_proportion() {
-    let scratch = built("sizes.c", "gcc -O2 -pthread");
+    let scratch = built("sizes.c", "-functions=all gcc -O2 -pthread");
     scratch.run("./app threads 10000");
     assert_eq!(scratch.report().visits("visit"), 10_000);
     assert!(take_size(&scratch) < 10_000 * 1024);
@@ -160,7 +160,7 @@ fn many_threads_and_deep_recursion_take_room_in_proportion() {
 
 #[test]
 fn recursion_that_makes_ever_new_paths_is_stopped() {
-    let scratch = built("sizes.c", "gcc -O2 -pthread");
+    let scratch = built("sizes.c", "-functions=all gcc -O2 -pthread");
     scratch.run("./app branching 23");
     assert_eq!(
         scratch.report().regions("odd").next().unwrap()["fidelity"],

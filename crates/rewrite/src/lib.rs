@@ -2,6 +2,7 @@
 //! It touches no file and knows no compiler flag. `spec/probes.md` defines the probes.
 
 mod c;
+mod cycles;
 mod edit;
 mod fortran;
 mod mpi_layer;

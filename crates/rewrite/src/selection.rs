@@ -22,6 +22,8 @@ const SLOW_CALLS: &str = "sleep usleep nanosleep sleep_for system fread fwrite f
 const SLOW_LIBRARIES: &str =
     "cblas_ LAPACKE_ fftw H5D H5F nc_put nc_get cuda __cudaPushCall cublas shmem_";
 
+pub const RECURSIVE: &str = "recursive, and a probe would need more stack";
+
 /// One call in a function's text.
 #[derive(Clone, Debug, Default)]
 pub struct Call {
@@ -38,6 +40,8 @@ pub struct Facts {
     pub name: String,
     /// Whether it is the main program, or marked `noinline` or `noipa`.
     pub always: bool,
+    /// Whether it may lead back to itself.
+    pub is_recursive: bool,
     /// Whether it holds an OpenMP construct or lock call. MPI shows in `calls`.
     pub has_openmp: bool,
     /// Whether all its callers can inline it: `static`, `inline`, or an internal procedure.
@@ -171,7 +175,10 @@ pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
             || function.work >= LONG_WORK
             || is_driver(function)
         {
-            None
+            // The probes of directives and parameters take their room in the frame anyway.
+            let has_other_probes =
+                function.has_openmp || function.calls.iter().any(|call| sets_parameter(&call.name));
+            (function.is_recursive && !has_other_probes).then_some(RECURSIVE)
         } else if function.loop_depth > 0 {
             Some("small helper of a hot loop")
         } else {

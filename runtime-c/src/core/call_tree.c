@@ -4,6 +4,7 @@
 #include "core/adapt.h"
 #include "core/counter/boundary.h"
 #include "core/image.h"
+#include "core/stack_reserve.h"
 #include "core/trace/encode.h"
 
 static struct rsinst_node *new_node(struct thread *thread, struct child_request request)
@@ -28,6 +29,7 @@ static struct rsinst_node *new_node(struct thread *thread, struct child_request 
     if (request.role == NODE_WORKER)
         node->parallel_region = request.region;
     rsinst_adapt_new_node(node, request.region);
+    rsinst_reserve_stack_for(node);
     rsinst_publish(&node->head, TYPE_NODE);
     rsinst_index_add(thread, &node->link);
     if (parent->role != NODE_ARRIVAL)

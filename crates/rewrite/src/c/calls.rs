@@ -109,14 +109,8 @@ fn marked(unit: &Unit, at: usize, construct: Option<usize>) -> Option<Marked> {
     (!holds_sections).then_some(Marked::Work(work))
 }
 
-/// Brings the call path back to its function when `setjmp` returns. If `after_catch`, handlers do
-/// the same, for exceptions that pass a function whose probe has no cleanup.
-pub fn probe_landings(
-    unit: &Unit,
-    is_closed: &dyn Fn(usize) -> bool,
-    after_catch: bool,
-    output: &mut Output,
-) {
+/// Brings the call path back to its function when `setjmp` returns.
+pub fn probe_landings(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut Output) {
     let code = unit.code;
     let mut marks: HashMap<Marked, String> = HashMap::new();
     let mut upcoming = unit.directives.iter().enumerate().peekable();
@@ -129,17 +123,10 @@ pub fn probe_landings(
             .pop_if(|index| unit.directives[*index].block.end <= at)
             .is_some()
         {}
-        let is_handler = after_catch
-            && code.is_cxx
-            && code.text(at) == "catch"
-            && code.text(code.skip(at + 1)) == "{";
-        let landing = match is_handler {
-            true => Some(code.skip(at + 1)..code.skip(code.skip(at + 1))),
-            false => RETURNS_TWICE
-                .contains(&code.text(at))
-                .then(|| call(unit, at))
-                .flatten(),
-        };
+        let landing = RETURNS_TWICE
+            .contains(&code.text(at))
+            .then(|| call(unit, at))
+            .flatten();
         let Some(landing) = landing.filter(|_| !is_closed(at)) else {
             continue;
         };
@@ -157,17 +144,11 @@ pub fn probe_landings(
             }
             mark
         });
-        let land = format!("link_with_rsinst_land({mark});");
-        if is_handler {
-            output.wrap(code.span(&landing), format!("{{ {land} "), " }");
-        } else {
-            let result = output.fresh("result");
-            let before = format!("(__extension__({{ int {result} = ");
-            output.wrap(
-                code.span(&landing),
-                before,
-                format!("; {land} {result}; }}))"),
-            );
-        }
+        let result = output.fresh("result");
+        output.wrap(
+            code.span(&landing),
+            format!("(__extension__({{ int {result} = "),
+            format!("; link_with_rsinst_land({mark}); {result}; }}))"),
+        );
     }
 }

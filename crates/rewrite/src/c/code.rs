@@ -36,12 +36,18 @@ pub struct Code<'a> {
     pub files: Vec<File>,
     /// Where declarations can precede all others.
     pub beginning: (usize, Position),
-    text: &'a str,
+    pub text: &'a str,
     bytes: &'a [u8],
     /// For a bracket its counterpart, for another token itself.
     partners: Vec<usize>,
     /// For each token, the one after the statement that would start there.
     statement_ends: Vec<Option<usize>>,
+}
+
+/// Whether one of some tokens, which are in order, lies in a range.
+pub fn any_within(sorted: &[usize], range: &Range<usize>) -> bool {
+    let first = sorted.partition_point(|&at| at < range.start);
+    sorted.get(first).is_some_and(|at| range.contains(at))
 }
 
 fn match_brackets(tokens: &[Token]) -> Result<Vec<usize>, Refusal> {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use super::Unit;
+use super::code::any_within;
 use super::directives::{Written, accelerated_blocks, section_end};
 use super::output::Output;
 use crate::Effort;
@@ -66,11 +67,6 @@ impl Cancellations {
             regions: of("parallel"),
         }
     }
-}
-
-fn any_within(sorted: &[usize], range: &Range<usize>) -> bool {
-    let first = sorted.partition_point(|&at| at < range.start);
-    sorted.get(first).is_some_and(|at| range.contains(at))
 }
 
 /// The text that replaces one pragma or attribute, and the text that follows its block.
@@ -446,6 +442,15 @@ fn task_hosts(unit: &Unit) -> Vec<Option<usize>> {
 /// Whether the block may change threads at the directives in it.
 fn is_moving(unit: &Unit, written: &Written) -> bool {
     unit.options.moves_tasks && written.any(|directive| directive.has_clause("untied"))
+}
+
+/// For each token, whether it is in such a block. Clang keeps only some variables across a move.
+pub fn moving_tokens(unit: &Unit) -> Vec<bool> {
+    let moving = unit
+        .directives
+        .iter()
+        .filter(|written| is_moving(unit, written));
+    unit.covered_by(moving.map(|written| written.block.clone()).collect())
 }
 
 /// Inserts the probes of all constructs. `closed` tells why the function at a token takes none.

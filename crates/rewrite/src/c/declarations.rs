@@ -47,11 +47,11 @@ impl<'a> Declarations<'a> {
         let attributes = code.attributes_before(start..end + 1);
         let words = self.words.entry(bare).or_default();
         words.extend(attributes.iter().flat_map(|attribute| attribute.words()));
-        words.extend(specifiers().filter(|&word| word == "static"));
+        words.extend(specifiers().filter(|&word| matches!(word, "static" | "virtual")));
         Some(())
     }
 
-    /// Whether a declaration of `name` has one of these attributes, or is `static`.
+    /// Whether a declaration of `name` has one of these attributes, or is `static` or `virtual`.
     pub fn says(&self, name: &str, wanted: &[&str]) -> bool {
         self.words
             .get(name)

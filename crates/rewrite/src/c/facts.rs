@@ -161,7 +161,7 @@ fn measure(unit: &Unit, function: &Function, known: &Known) -> Facts {
 }
 
 /// The facts of every function.
-pub fn gather(unit: &Unit) -> Vec<Facts> {
+pub fn gather(unit: &Unit, is_recursive: &[bool]) -> Vec<Facts> {
     let functions = || unit.functions.iter();
     let known = Known {
         constants: constants(unit.code),
@@ -185,6 +185,7 @@ pub fn gather(unit: &Unit) -> Vec<Facts> {
                 || unit
                     .declarations
                     .says(&function.short_name, &["noinline", "noipa"]),
+            is_recursive: is_recursive[index] && function.name != "main",
             has_openmp: unit.has_openmp[index],
             is_local: function.is_local
                 || function.parent.is_some()

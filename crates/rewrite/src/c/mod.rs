@@ -6,7 +6,9 @@
 
 mod aliasing;
 mod annotations;
+mod callees;
 mod calls;
+mod classes;
 mod code;
 mod constructs;
 mod declarations;
@@ -24,9 +26,11 @@ mod names;
 mod nvcc;
 mod outline;
 mod output;
+mod recursion;
 mod tail_calls;
 #[cfg(test)]
 mod tests;
+mod unwinding;
 mod view;
 
 use std::borrow::Cow;
@@ -38,6 +42,7 @@ use crate::openmp::is_lock_routine;
 use crate::pomp::NOT_INSTRUMENTED;
 use crate::{Functions, Host, Language, Options, Refusal, Rewritten, Source, selection};
 use annotations::Annotations;
+use callees::Callees;
 use code::Code;
 use declarations::Declarations;
 use directives::Written;
@@ -121,41 +126,71 @@ impl<'a> Unit<'a> {
         }
     }
 
+    /// Returns for each function whether it is left out for its recursion.
     fn probe_functions(
         &self,
         exclusions: &[Option<Exclusion>],
         host: &dyn Host,
         output: &mut Output,
-    ) {
+    ) -> Vec<bool> {
         let count = self.functions.len();
+        let callees = Callees::of(self);
+        let is_recursive = match self.options.functions {
+            Functions::Auto => recursion::find(self, &callees),
+            _ => vec![false; count],
+        };
         let verdicts = match self.options.functions {
-            Functions::Auto => selection::select(&facts::gather(self)),
+            Functions::Auto => selection::select(&facts::gather(self, &is_recursive)),
             Functions::All => vec![None; count],
             Functions::None => vec![Some("-functions=none"); count],
         };
-        let tail_calls = tail_calls::find(self);
+        let records = Vec::from_iter(
+            self.functions
+                .iter()
+                .map(|function| self.record(function, output)),
+        );
+        let reason = |index: usize| {
+            let excluded = exclusions[index].map(|exclusion| exclusion.reason);
+            let filtered = (!host.selects(&records[index])).then_some("filtered");
+            excluded.or(filtered).or(verdicts[index])
+        };
+        let reasons = Vec::from_iter((0..count).map(reason));
+        let is_probed = Vec::from_iter(reasons.iter().map(Option::is_none));
+        let endangers = recursion::endangering(&callees, &is_recursive, &is_probed);
+        let tail_calls = tail_calls::find(self, &callees);
         let mut probed = Vec::new();
-        for (index, function) in self.functions.iter().enumerate() {
+        for (index, (function, record)) in self.functions.iter().zip(records).enumerate() {
             if nvcc::is_stub(function) {
                 continue;
             }
-            let record = self.record(function, output);
-            let excluded = exclusions[index].map(|exclusion| exclusion.reason);
-            let filtered = (!host.selects(&record)).then_some("filtered");
-            if let Some(reason) = excluded.or(filtered).or(verdicts[index]) {
+            let is_inlined =
+                endangers[index] && !recursion::forbid_inlining(self, function, output);
+            if let Some(reason) =
+                reasons[index].or(is_inlined.then_some(recursion::INLINED_INTO_RECURSION))
+            {
                 output.omit(record, reason);
                 continue;
             }
             probed.push(index);
             let site = output.site(record);
             if let Some(recursive) = &tail_calls[index] {
-                tail_calls::probe(self.code, function, recursive, &site, output);
+                tail_calls::probe(
+                    self.code,
+                    function,
+                    &callees.calls[index],
+                    recursive,
+                    &site,
+                    output,
+                );
             } else {
                 let guard = output.guard("leave", &format!("rsinst_enter({site})"));
                 output.declare_in(&function.body, &guard);
             }
         }
         output.result.relies_on_aliasing = aliasing::is_relied_on(self, &probed);
+        (0..count)
+            .map(|index| is_recursive[index] && !is_probed[index])
+            .collect()
     }
 }
 
@@ -189,7 +224,7 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
     let exclusions = exclusions::find(&unit);
 
     let mut output = Output::new(&code, host);
-    unit.probe_functions(&exclusions, host, &mut output);
+    let keeps_frame = unit.probe_functions(&exclusions, host, &mut output);
     missed::list_unread(&unit, &mut output);
     let closed = |at: usize| match unit.owners[at] {
         Some(owner) => exclusions[owner]
@@ -208,10 +243,18 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
         calls::probe_locks(&unit, &is_closed, &mut output);
     }
     // A mark would not survive a suspension, and is no constant expression.
+    let moves = constructs::moving_tokens(&unit);
     let takes_no_mark = |at: usize| {
-        is_closed(at) || unit.owners[at].is_some_and(|owner| exclusions[owner].is_some())
+        is_closed(at)
+            || moves[at]
+            || unit.owners[at].is_some_and(|owner| exclusions[owner].is_some())
     };
-    calls::probe_landings(&unit, &takes_no_mark, output.has_tail_calls, &mut output);
+    calls::probe_landings(&unit, &takes_no_mark, &mut output);
+    if options.functions != Functions::None {
+        let is_left =
+            |at| takes_no_mark(at) || unit.owners[at].is_none_or(|owner| keeps_frame[owner]);
+        unwinding::probe_handlers(&code, &is_left, &mut output);
+    }
     output.result.may_hide_errors = leniency::may_hide_errors(&unit, &output);
     output.finish(source.text)
 }

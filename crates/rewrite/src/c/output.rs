@@ -16,7 +16,7 @@ use crate::{Edits, Host, Refusal, Rewritten};
 /// Declares the entry points and the helpers that probes call. It has no macro, and is valid from
 /// C89 and C++98 on. `ENTRY` and `HELPER` stand for the specifiers of each.
 const PRELUDE: &str = include_str!("prelude.in");
-/// The counter of nested calls that could have been jumps; see `tail_calls`.
+/// The helpers for calls that may have to be jumps; see `tail_calls`.
 const TAIL_CALL_PRELUDE: &str = include_str!("tail_calls.in");
 
 /// Columns further right than this are not kept.
@@ -131,7 +131,10 @@ impl<'a> Output<'a> {
 
     /// Declares a variable whose `cleanup` helper runs when its block is left.
     pub fn guard(&mut self, cleanup: &str, value: &str) -> String {
-        let name = self.fresh("guard");
+        Self::named_guard(&self.fresh("guard"), cleanup, value)
+    }
+
+    pub fn named_guard(name: &str, cleanup: &str, value: &str) -> String {
         format!(
             "void *{name} __attribute__((__cleanup__(rsinst_{cleanup}), __unused__)) = {value};"
         )
@@ -148,6 +151,17 @@ impl<'a> Output<'a> {
 
     pub fn marker(&self, position: Position) -> String {
         marker(&self.code.files, position)
+    }
+
+    /// The text of some tokens once more, in its own lines and columns.
+    pub fn copy(&self, tokens: &Range<usize>) -> String {
+        let (code, bytes) = (self.code, self.code.span(tokens));
+        let line = code.text.as_bytes()[..bytes.start]
+            .iter()
+            .rev()
+            .take(WIDEST_COLUMN);
+        let indent = " ".repeat(line.take_while(|&&byte| byte != b'\n').count());
+        self.marker(code.tokens[tokens.start].position) + &indent + &code.text[bytes]
     }
 
     /// An OpenMP directive on a line of its own, which leaves the text at `position`.

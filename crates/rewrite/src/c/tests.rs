@@ -289,6 +289,114 @@ fn auto_follows_objects_and_named_constants() {
     );
 }
 
+/// The functions that `auto` leaves out for their recursion, when each is marked `noinline`.
+fn recursive(language: Language, text: &str) -> Vec<String> {
+    let text = text.replace('@', "__attribute__((noinline))");
+    let regions = regions(&text, &Options::new(language)).into_iter();
+    let suffix = format!(": {}", selection::RECURSIVE);
+    regions
+        .filter_map(|region| Some(region.strip_suffix(&suffix)?.into()))
+        .collect()
+}
+
+#[test]
+fn auto_leaves_out_recursion_in_c() {
+    let text = "
+        @ void self(int n) { self(n - 1); g(); }
+        @ void ping(void) { pong(); g(); }
+        void pong(void) { ping(); }
+        @ void caller(void) { self(1); ping(); }
+        @ void node(T *t) { table[t->kind](t); g(); }
+        void (*table[])(T *) = { node };
+        @ void *worker(void *job) { ((T *)job)->run(job); return 0; }
+        @ void talks(int n) { MPI_Barrier(0); talks(n); g(); }
+        int main(void) { pthread_create(&t, 0, worker, 0); main(); }";
+    assert_eq!(
+        recursive(Language::C, text),
+        ["self", "ping", "node", "talks"]
+    );
+}
+
+#[test]
+fn auto_tells_recursion_from_namesakes_in_cxx() {
+    let text = "
+        struct Expr { virtual int eval() = 0; };
+        using Ptr = std::unique_ptr<Expr>;
+        struct Add : Expr { Ptr left, right; @ int eval() { return 1 + right->eval(); } };
+        struct Tree {
+            std::vector<Tree> kids; Tree *next;
+            @ int count() { for (auto &kid : kids) kid.count(); }
+            @ ~Tree() { delete next; }
+        };
+        struct Grid { @ void solve() {} @ void print(int, int) {} };
+        struct Model {
+            Grid *grid; std::vector<double> values;
+            @ void solve() { grid->solve(); auto &g = *grid; g.solve(); }
+            @ int size() { return values.size(); }
+            @ void print() { print(1); }
+            @ void print(int) {}
+            @ void swap(Model &m) { std::swap(values, m.values); }
+        };
+        struct Fine : Grid { @ void solve() { Grid::solve(); } };
+        template <int N> @ void down(int n) { down<N>(n - 1); g(); }
+        void run() { auto visit = [](auto self, int n) { for (;;) self(self, n); }; }";
+    assert_eq!(
+        recursive(Language::Cxx, text),
+        [
+            "Add::eval()",
+            "Tree::count()",
+            "Tree::~Tree()",
+            "down(int)",
+            "run()::visit(auto, int)"
+        ]
+    );
+}
+
+#[test]
+fn a_probe_is_not_inlined_into_a_recursive_function() {
+    let text = "
+        static void work(int n) { while (n--) g(); }
+        static inline void quick(int n) { while (n--) g(); }
+        void walk(int n) { while (n--) { work(n); quick(n); walk(n); } }";
+    let rewritten = attempt(text, &Options::new(Language::C)).unwrap();
+    let omitted = rewritten.regions.iter().map(|region| &region.omitted);
+    assert!(omitted.eq(["", recursion::INLINED_INTO_RECURSION, selection::RECURSIVE]));
+    assert!(
+        String::from_utf8(rewritten.text)
+            .unwrap()
+            .contains("((__noinline__)) work(")
+    );
+}
+
+#[test]
+fn only_a_last_call_that_may_lead_back_is_written_twice() {
+    for (body, copies) in [
+        ("return other(n);", 2),
+        ("return n ? (other(n)) : 0;", 2),
+        ("long r = other(n); return r;", 2),
+        ("if (n) r = other(n); else r = 0; return r;", 2),
+        ("switch (n) { case 1: other(n); break; default: n++; }", 2),
+        ("if (n) { other(n); goto out; } n++; out: return;", 2),
+        ("do { other(n); } while (0);", 2),
+        ("return 1 + other(n);", 1),
+        ("return labs(other(n));", 1),
+        ("switch (n) { case 1: other(n); break; } n++;", 1),
+        ("while (n) other(n);", 1),
+        ("r = other(n); return n;", 1),
+    ] {
+        let text = format!("long other(long); long f(long n) {{ {body} }}");
+        let rewritten = attempt(text, &options(Language::C)).unwrap().text;
+        assert_eq!(
+            String::from_utf8(rewritten)
+                .unwrap()
+                .matches("other(n)")
+                .count(),
+            copies,
+            "{body}"
+        );
+    }
+}
+
 #[test]
 fn tokens_find_what_the_grammar_would() {
     let text = "
@@ -326,6 +434,50 @@ fn a_function_that_cannot_be_read_is_listed_and_is_a_shortfall() {
         "its definition could not be read"
     );
     assert_eq!(rewritten.shortfalls.len(), 1);
+}
+
+#[test]
+fn an_untested_compiler_gets_insertions_alone() {
+    let directives = [
+        "parallel",
+        "for",
+        "task untied",
+        "parallel for",
+        "parallel default(none)",
+    ];
+    let text = directives
+        .map(|directive| format!("\n#pragma omp {directive}\nfor (;;);"))
+        .concat();
+    let text = format!("void f(void) {{ {text} }}");
+    let options = Options {
+        changes: crate::Changes::default(),
+        ..options(Language::C)
+    };
+    let rewritten = String::from_utf8(attempt(&text, &options).unwrap().text).unwrap();
+    assert!(
+        rewritten
+            .lines()
+            .filter_map(|line| line.strip_prefix("#pragma omp "))
+            .eq(directives)
+    );
+}
+
+#[test]
+fn a_metadirective_seals_all_up_to_its_end() {
+    let text = "void f(void) {\n#pragma omp begin metadirective default(simd)\ng();\n#pragma omp atomic\nx++;\n\
+                #pragma omp end metadirective\n#pragma omp barrier\n}";
+    assert_eq!(
+        regions(text, &options(Language::C)),
+        [
+            "f",
+            "omp atomic: inside a construct that allows no probe",
+            "omp barrier"
+        ]
+    );
+    assert_eq!(
+        attempt(text, &options(Language::C)).unwrap().shortfalls,
+        [""; 0]
+    );
 }
 
 #[test]

@@ -127,6 +127,7 @@ pub enum Action {
 pub struct Heading {
     pub name: Range<usize>,
     pub pure: bool,
+    pub recursive: bool,
     /// Whether CUDA Fortran compiles it for a device.
     pub device: bool,
 }
@@ -250,6 +251,7 @@ pub fn heading(statement: &Statement, fixed: bool) -> Option<Heading> {
     (valid && !name.is_empty() && !is_assignment(text)).then(|| Heading {
         name: start..start + name.len(),
         pure: has("pure") || has("simple") || (has("elemental") && !has("impure")),
+        recursive: has("recursive"),
         device,
     })
 }

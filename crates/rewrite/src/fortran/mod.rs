@@ -20,6 +20,7 @@ mod outline;
 mod probes;
 mod procedures;
 mod prologue;
+mod recursion;
 mod splice;
 mod symbols;
 #[cfg(test)]
@@ -142,9 +143,11 @@ impl Analysis<'_> {
             Functions::Auto => {
                 let name = |&(scope, _): &(usize, _)| self.outline.scopes[scope].short_name();
                 let names = procedures.iter().map(name).collect();
-                let facts: Vec<_> = (procedures.iter())
+                let mut facts: Vec<_> = (procedures.iter())
                     .map(|(scope, prologue)| self.facts(*scope, prologue.declarations, &names))
                     .collect();
+                let scopes = Vec::from_iter(procedures.iter().map(|procedure| procedure.0));
+                self.mark_recursion(&scopes, &mut facts);
                 selection::select(&facts)
             }
         }

@@ -80,6 +80,7 @@ pub struct Probes {
     routines: BTreeSet<Routine>,
     externals: BTreeSet<String>,
     variables: BTreeSet<String>,
+    has_last_calls: bool,
     pub regions: Vec<Record>,
     pub shortfalls: Vec<String>,
 }
@@ -98,6 +99,12 @@ impl Probes {
     pub fn call_external(&mut self, name: &str, argument: &str) -> Inserted {
         self.externals.insert(format!("external {PREFIX}{name}"));
         Inserted::Code(format!("call {PREFIX}{name}({argument})"))
+    }
+
+    /// An expression that is positive if the procedure has been left before its last call.
+    pub fn leaves_early(&mut self, key: &str) -> String {
+        self.has_last_calls = true;
+        format!("{PREFIX}fleaves({key})")
     }
 
     /// Lists a region, and returns the two arguments that name it.
@@ -145,10 +152,18 @@ impl Probes {
             let external =
                 |routine: &Routine| format!("external {PREFIX}{}", routine.signature()[0]);
             lines.extend(routines.map(external));
+            lines.extend(
+                self.has_last_calls
+                    .then(|| format!("integer(8), external :: {PREFIX}fleaves")),
+            );
         } else {
             let prefix = if style == Style::Pure { "pure " } else { "" };
             lines.push("interface".into());
             lines.extend(routines.flat_map(|routine| routine.interface(prefix)));
+            if self.has_last_calls {
+                lines.push(format!("integer(8) function {PREFIX}fleaves(k)"));
+                lines.extend(["integer(8), intent(in) :: k", "end function"].map(String::from));
+            }
             lines.push("end interface".into());
         }
         lines.extend(self.externals.iter().cloned());

@@ -36,6 +36,7 @@ impl Rewriter<'_> {
                 let (enter, exit) = (self.probes.enter(record), self.probes.exit(record));
                 self.splicer.before(prologue.execution, [enter]);
                 self.probe_exits(&exit);
+                self.keep_tail_calls(&key(record));
             }
             _ if selected.iter().all(Option::is_none) => {}
             _ => self.probe_entries(prologue, &entries, selected),
