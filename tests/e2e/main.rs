@@ -20,6 +20,7 @@ mod otf2;
 mod page;
 mod reading;
 mod resources;
+mod rewriting;
 mod runtime;
 mod sampling;
 mod secrets;

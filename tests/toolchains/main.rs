@@ -8,4 +8,5 @@ mod cuda;
 mod devices;
 mod flags;
 mod python;
+mod rewriting;
 mod support;
