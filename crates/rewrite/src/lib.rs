@@ -5,12 +5,14 @@ mod c;
 mod cycles;
 mod edit;
 mod fortran;
+pub mod marker;
 mod mpi_layer;
 pub mod openmp;
 mod options;
 mod pomp;
 pub mod selection;
 
+pub use c::lex;
 pub use edit::Edits;
 pub use fortran::with_included_files;
 pub use options::{

@@ -6,11 +6,12 @@ mod view;
 
 use std::collections::{BTreeMap, HashMap};
 
+use rsinst_rewrite::lex::{self, Token};
 use tree_sitter::{Node, Parser};
 
 pub use signature::{Reason, Signature};
+use tokens::Declaration;
 pub use tokens::is_word_part;
-use tokens::{Declaration, Token};
 use view::View;
 
 const INLINE: Reason = "it is defined in the header, and never reaches the library";
@@ -37,12 +38,14 @@ impl Header {
     pub fn parse(text: &str, own: &str) -> Self {
         let mut reader = Reader::new();
         let (mut kept, mut copied) = (String::with_capacity(text.len()), 0);
-        for Declaration { tokens, body } in tokens::declarations(&tokens::tokens(text)) {
-            let file = tokens.last().map(|token| token.file);
+        let lexed = lex::lex_all(text);
+        for Declaration { tokens, body } in tokens::declarations(&lexed.tokens) {
+            let file = tokens.last().map(|token| &lexed.files[token.position.file]);
+            let file = file.map(|file| String::from_utf8_lossy(&file.name));
             let Some(file) = file.filter(|file| !file.starts_with(own)) else {
                 continue;
             };
-            reader.read(tokens, file);
+            reader.read(tokens, &file);
             if let Some(body) = body {
                 kept.extend([&text[copied..body.start], ";"]);
                 copied = body.end;

@@ -1,6 +1,8 @@
 //! One declaration as plain C, beside a view of equal length that the grammar can parse.
 
-use super::tokens::{Token, group_end, is_attribute};
+use rsinst_rewrite::lex::Token;
+
+use super::tokens::{group_end, is_attribute};
 
 /// Words that say nothing of a type.
 const DROPPED: &[&str] = &[
@@ -86,12 +88,9 @@ impl View {
                 self.text.push(' ');
             }
             self.text += token.text;
-            written_until = Some(token.end());
+            written_until = Some(token.end);
         }
-        // The dots of an ellipsis must stay together.
-        if mask != "." {
-            self.text.push(' ');
-        }
+        self.text.push(' ');
         self.masked += mask;
         let padding = self.text.len().saturating_sub(self.masked.len());
         self.masked.extend(std::iter::repeat_n(' ', padding));

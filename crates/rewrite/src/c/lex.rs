@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memmem};
 
+use crate::marker::{Marker, unescape};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// An identifier or keyword.
@@ -87,30 +89,6 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\' | 0x80..)
 }
 
-/// Reads the literal at the start of `text`, and returns its value and what follows it.
-fn unquote(text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
-    let mut rest = text.strip_prefix(b"\"")?;
-    let mut value = Vec::new();
-    loop {
-        let (byte, tail) = match rest {
-            [b'"', tail @ ..] => return Some((value, tail)),
-            [
-                b'\\',
-                a @ b'0'..=b'3',
-                b @ b'0'..=b'7',
-                c @ b'0'..=b'7',
-                tail @ ..,
-            ] => ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), tail),
-            [b'\\', b'n', tail @ ..] => (b'\n', tail),
-            [b'\\', b't', tail @ ..] => (b'\t', tail),
-            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
-            [] => return None,
-        };
-        value.push(byte);
-        rest = tail;
-    }
-}
-
 struct Lexer<'a> {
     text: &'a str,
     /// The same text before it was made valid UTF-8.
@@ -120,11 +98,21 @@ struct Lexer<'a> {
     /// How many of the open files, counted from the innermost, are system headers.
     system_depth: usize,
     nvcc: Option<super::nvcc::Origins>,
+    skips_system_headers: bool,
     lexed: Lexed<'a>,
 }
 
 /// `text` is `bytes` as a string of the same length, and `name` the file that it starts in.
 pub fn lex<'a>(text: &'a str, bytes: &'a [u8], name: &[u8]) -> Lexed<'a> {
+    cut(text, bytes, name, true)
+}
+
+/// As `lex`, but with the text of system headers.
+pub fn lex_all(text: &str) -> Lexed<'_> {
+    cut(text, text.as_bytes(), b"", false)
+}
+
+fn cut<'a>(text: &'a str, bytes: &'a [u8], name: &[u8], skips_system_headers: bool) -> Lexed<'a> {
     let mut lexer = Lexer {
         text,
         bytes,
@@ -136,6 +124,7 @@ pub fn lex<'a>(text: &'a str, bytes: &'a [u8], name: &[u8]) -> Lexed<'a> {
         position: Position { file: 0, line: 1 },
         system_depth: 0,
         nvcc: super::nvcc::Origins::of(name),
+        skips_system_headers,
         lexed: Lexed::default(),
     };
     lexer.lexed.files.push(File {
@@ -175,7 +164,7 @@ impl<'a> Lexer<'a> {
             [b'/', b'*', ..] => self.advance(through(b"*/", 2)),
             // In C89, `//*` is a division and a comment, but no preprocessor leaves that behind.
             [b'/', b'/', ..] => self.advance(through(b"\n", 2)),
-            _ if self.system_depth > 0 => {
+            _ if self.system_depth > 0 && self.skips_system_headers => {
                 self.note_beginning();
                 let next_directive = memmem::find(rest, b"\n#");
                 self.advance(next_directive.unwrap_or(rest.len()));
@@ -196,9 +185,8 @@ impl<'a> Lexer<'a> {
     fn directive(&mut self) {
         let range = self.at..self.at + self.line_length();
         let words = self.text[range.start + 1..range.end].trim_start();
-        let marker = words.strip_prefix("line").unwrap_or(words).trim_start();
-        if marker.starts_with(|c: char| c.is_ascii_digit()) {
-            self.line_marker(&self.bytes[range.end - marker.len()..range.end]);
+        if let Some(marker) = Marker::parse(&self.bytes[range.clone()]) {
+            self.follow(marker);
             self.at = self.bytes.len().min(range.end + 1);
             return;
         }
@@ -219,28 +207,21 @@ impl<'a> Lexer<'a> {
         self.advance(range.len());
     }
 
-    fn line_marker(&mut self, marker: &[u8]) {
-        let digits = marker.iter().take_while(|byte| byte.is_ascii_digit());
-        let (length, line) = digits.fold((0, 0_u32), |(length, line), digit| {
-            (
-                length + 1,
-                line.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')),
-            )
-        });
-        self.position.line = line;
-        let Some((name, flags)) = unquote(marker[length..].trim_ascii_start()) else {
+    fn follow(&mut self, marker: Marker) {
+        self.position.line = marker.line;
+        let Some(name) = marker.name.map(unescape) else {
             return;
         };
         // Flag 3 alone also marks a system header's macro that the user's text expands.
-        let is_quiet = flags.contains(&b'3');
+        let is_quiet = marker.has_flag(b'3');
         if let Some(origins) = &mut self.nvcc {
             self.system_depth = origins
                 .is_foreign(&name, is_quiet || is_library(&name))
                 .into();
-        } else if flags.contains(&b'1') && (is_quiet || self.system_depth > 0 || is_library(&name))
+        } else if marker.has_flag(b'1') && (is_quiet || self.system_depth > 0 || is_library(&name))
         {
             self.system_depth += 1;
-        } else if flags.contains(&b'2') {
+        } else if marker.has_flag(b'2') {
             self.system_depth = self.system_depth.saturating_sub(1);
         }
         self.position.file = self.lexed.files.len();

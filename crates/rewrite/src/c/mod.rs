@@ -20,7 +20,7 @@ mod heads;
 mod keywords;
 mod layout;
 mod leniency;
-mod lex;
+pub mod lex;
 mod missed;
 mod names;
 mod nvcc;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::marker::Marker;
 use crate::{FormDirectives, FortranForm};
 
 /// Columns 1 to 6 of fixed form hold the label and the continuation mark.
@@ -33,8 +34,7 @@ pub struct Fields {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Line<'a> {
     Comment,
-    /// The next line's number, and its file's name with the escapes left in.
-    Marker(u32, Option<&'a [u8]>),
+    Marker(Marker<'a>),
     Text(Fields),
 }
 
@@ -44,8 +44,10 @@ pub fn is_blank(byte: u8) -> bool {
 
 /// Reads a line without its line feed. `conditional` says whether `!$` lines are code.
 pub fn read(line: &[u8], form: FortranForm, conditional: bool) -> Line<'_> {
-    if let Some(rest) = line.strip_prefix(b"#") {
-        return marker(rest).unwrap_or(Line::Comment);
+    if line.starts_with(b"#") {
+        let is_whole = |marker: &Marker| marker.name.is_some() || marker.flags.is_empty();
+        let marker = Marker::parse(line).filter(is_whole);
+        return marker.map_or(Line::Comment, Line::Marker);
     }
     let line = line.strip_suffix(b"\r").unwrap_or(line);
     let fields = if form.fixed {
@@ -109,22 +111,6 @@ fn indented_directive(line: &[u8], form: FortranForm) -> Option<Fields> {
     let fields = free(line, form, false)?;
     (form.directives == FormDirectives::Intel && fields.sentinel == Some(Sentinel::Vendor))
         .then_some(fields)
-}
-
-/// `# 10 "f"`, `#line 10 "f"`, or Flang's `#line "f" 10`.
-fn marker(text: &[u8]) -> Option<Line<'_>> {
-    let text = text.trim_ascii_start();
-    let text = text.strip_prefix(b"line").unwrap_or(text);
-    let quotes = memchr::memchr(b'"', text).zip(memchr::memrchr(b'"', text));
-    let (name, number) = match quotes.filter(|(open, close)| open < close) {
-        Some((open, close)) if text[..open].trim_ascii().is_empty() => {
-            (Some(&text[open + 1..close]), &text[close + 1..])
-        }
-        Some((open, close)) => (Some(&text[open + 1..close]), &text[..open]),
-        None => (None, text),
-    };
-    let number = str::from_utf8(number.trim_ascii()).ok()?.parse().ok()?;
-    Some(Line::Marker(number, name))
 }
 
 /// The sentinel that follows a comment character, and its length.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::lines::{self, Fields, Line, MARGIN};
 use super::normalise::{Normaliser, Statement};
+use crate::marker;
 use crate::{FortranForm, Refusal, Source};
 
 /// The most text that a unit may have, counting a file each time it is included.
@@ -28,29 +29,15 @@ pub struct Place {
 
 impl Place {
     fn first_line(path: &[u8], form: FortranForm) -> Self {
-        let escaped = path.iter().flat_map(|&byte| match byte {
-            b'"' | b'\\' => vec![b'\\', byte],
-            b'\n' => b"\\n".to_vec(),
-            _ => vec![byte],
-        });
         Self {
-            name: escaped.collect(),
+            name: marker::escape(path).into(),
             line: 1,
             form,
         }
     }
 
     pub fn path(&self) -> Vec<u8> {
-        let mut bytes = self.name.iter().copied();
-        let mut path = Vec::with_capacity(self.name.len());
-        while let Some(byte) = bytes.next() {
-            path.extend(if byte == b'\\' {
-                bytes.next()
-            } else {
-                Some(byte)
-            });
-        }
-        path
+        marker::unescape(&self.name)
     }
 
     pub fn is_in_file_of(&self, other: &Self) -> bool {
@@ -59,12 +46,7 @@ impl Place {
 
     /// The line that makes the next one this place.
     pub fn marker(&self) -> Vec<u8> {
-        [
-            format!("# {} \"", self.line).as_bytes(),
-            &self.name,
-            b"\"\n",
-        ]
-        .concat()
+        marker::line(self.line, &self.name, "")
     }
 }
 
@@ -203,9 +185,9 @@ impl<'a> Unit<'a> {
             let content = line.strip_suffix(b"\n").unwrap_or(line);
             match lines::read(content, place.form, self.conditional) {
                 Line::Comment => {}
-                Line::Marker(number, name) => {
-                    place.line = number;
-                    place.name = name.map_or(place.name, Rc::from);
+                Line::Marker(marker) => {
+                    place.line = marker.line;
+                    place.name = marker.name.map_or(place.name, Rc::from);
                 }
                 Line::Text(fields) => {
                     place.form = lines::form_after(content, &fields);

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
+use rsinst_rewrite::marker::{self, Marker};
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -87,69 +88,24 @@ fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The line `# NUMBER "NAME"`.
-pub fn marker(number: usize, name: &[u8]) -> Vec<u8> {
-    let mut line = format!("# {number} \"").into_bytes();
-    for &byte in name {
-        match byte {
-            b'"' | b'\\' => line.extend([b'\\', byte]),
-            b'\n' => line.extend(b"\\n"),
-            _ => line.push(byte),
-        }
-    }
-    line.extend(b"\"\n");
-    line
+pub fn marker(number: u32, name: &[u8]) -> Vec<u8> {
+    marker::line(number, &marker::escape(name), "")
 }
 
-/// A line marker's parts.
-pub struct Marker<'a> {
-    pub number: usize,
-    /// Still escaped.
-    pub name: &'a [u8],
-    flags: &'a [u8],
-}
-
-impl<'a> Marker<'a> {
-    pub fn parse(line: &'a [u8]) -> Option<Self> {
-        let rest = line.strip_prefix(b"# ").or(line.strip_prefix(b"#line "))?;
-        let (open, close) = (memchr::memchr(b'"', rest)?, memchr::memrchr(b'"', rest)?);
-        Some(Self {
-            number: str::from_utf8(&rest[..open]).ok()?.trim().parse().ok()?,
-            name: rest.get(open + 1..close)?,
-            flags: &rest[close + 1..],
-        })
-    }
-
-    /// `1` enters a file, `2` returns to one, and `3` marks a system header.
-    pub fn has_flag(&self, flag: u8) -> bool {
-        self.flags.contains(&flag)
-    }
-
-    /// A marker for another line of the same file.
-    pub fn moved_to(&self, number: usize) -> Vec<u8> {
-        self.with_flags(number, if self.has_flag(b'3') { " 3" } else { "" })
-    }
-
-    pub fn with_flags(&self, number: usize, flags: &str) -> Vec<u8> {
-        [
-            format!("# {number} \"").as_bytes(),
-            self.name,
-            b"\"",
-            flags.as_bytes(),
-            b"\n",
-        ]
-        .concat()
-    }
+/// A line marker that names its file.
+fn full_marker(line: &[u8]) -> Option<Marker<'_>> {
+    Marker::parse(line).filter(|marker| marker.name.is_some())
 }
 
 pub fn starts_with_marker(text: &[u8]) -> bool {
     lines(text)
         .next()
-        .is_some_and(|(line, _)| Marker::parse(line).is_some())
+        .is_some_and(|(line, _)| full_marker(line).is_some())
 }
 
 pub fn without_markers(text: &[u8]) -> Vec<u8> {
     let kept =
-        lines(text).filter(|&(line, is_directive)| !is_directive || Marker::parse(line).is_none());
+        lines(text).filter(|&(line, is_directive)| !is_directive || full_marker(line).is_none());
     Vec::from_iter(kept.map(|(line, _)| line)).concat()
 }
 
@@ -158,8 +114,10 @@ pub fn mpi_header_folder(text: &[u8]) -> Option<PathBuf> {
     const ENTERED: &str = "/mpi.h\" 1";
     let end = memmem::find(text, ENTERED.as_bytes())? + ENTERED.len();
     let start = memchr::memrchr(b'\n', &text[..end]).map_or(0, |newline| newline + 1);
-    let header = Path::new(OsStr::from_bytes(Marker::parse(&text[start..end])?.name));
-    header.parent().map(Path::to_owned)
+    let header = marker::unescape(Marker::parse(&text[start..end])?.name?);
+    Path::new(OsStr::from_bytes(&header))
+        .parent()
+        .map(Path::to_owned)
 }
 
 /// Whether a pragma turns a warning into an error.
@@ -202,8 +160,8 @@ pub fn files_after_option_pragma(text: &[u8]) -> BTreeSet<&Path> {
     }
     let mut users_file = None;
     for (line, _) in lines(text).filter(|&(_, is_directive)| is_directive) {
-        if let Some(marker) = Marker::parse(line) {
-            users_file = Some(marker.name).filter(|_| !marker.has_flag(b'3'));
+        if let Some(marker) = full_marker(line) {
+            users_file = marker.name.filter(|_| !marker.has_flag(b'3'));
         }
         if !files.is_empty() || PRAGMAS.iter().any(|pragma| line.starts_with(pragma)) {
             files.extend(users_file.map(|name| Path::new(OsStr::from_bytes(name))));
@@ -251,15 +209,15 @@ pub fn with_macros_at_pragmas(text: &[u8]) -> Vec<u8> {
     let mut output: Vec<u8> = Vec::with_capacity(text.len());
     let mut definitions: HashMap<&[u8], &[u8]> = HashMap::new();
     let mut place = None;
-    let mut number = 1;
+    let mut number = 1_u32;
     for (line, is_directive) in lines(text) {
         let line_number = number;
-        number += 1;
+        number = number.wrapping_add(1);
         let name_after = |directive: &[u8]| words(line.strip_prefix(directive)?).next();
         if !is_directive {
             output.extend(line);
-        } else if let Some(marker) = Marker::parse(line) {
-            number = marker.number;
+        } else if let Some(marker) = full_marker(line) {
+            number = marker.line;
             place = Some(marker);
             output.extend(line);
         } else if let Some(name) = name_after(b"#define ") {

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memchr::memmem;
+use rsinst_rewrite::marker::{self, Marker};
 
-use super::directives::{Marker, lines};
+use super::directives::lines;
 use super::jobs::Jobs;
 use crate::line::Role;
 
@@ -71,7 +72,8 @@ fn unfold_with(
         let place = open.last().copied().unwrap_or(Place::Outside);
         match is_directive.then(|| Marker::parse(line)).flatten() {
             Some(marker) if marker.has_flag(b'1') => {
-                let header = Path::new(OsStr::from_bytes(marker.name));
+                let name = marker.name.unwrap_or_default();
+                let header = Path::new(OsStr::from_bytes(name));
                 let is_quiet = marker.has_flag(b'3');
                 let inner = match place {
                     Place::Outside if is_quiet => Place::Library,
@@ -81,8 +83,8 @@ fn unfold_with(
                 };
                 open.push(inner);
                 if is_quiet && inner == Place::Precompiled {
-                    unfolded.text.extend(marker.with_flags(marker.number, " 1"));
-                    unfolded.text.extend(marker.moved_to(marker.number));
+                    unfolded.text.extend(marker::line(marker.line, name, "1"));
+                    unfolded.text.extend(marker.moved_to(marker.line));
                     continue;
                 }
             }

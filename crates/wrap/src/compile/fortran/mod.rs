@@ -9,6 +9,7 @@ use std::fs;
 use std::path::Path;
 
 pub use reading::text;
+use rsinst_rewrite::marker::Marker;
 use rsinst_rewrite::{FormDirectives, FortranForm};
 pub use search::{Order, Search};
 
@@ -75,10 +76,8 @@ pub fn named(text: &[u8], name: &[u8]) -> Vec<u8> {
 /// Flang writes `#line "file" 7`, where everyone else writes `# 7 "file"`.
 pub fn with_usual_markers(text: &[u8]) -> Vec<u8> {
     let convert = |line: &[u8]| {
-        let rest = line.strip_prefix(b"#line \"")?.trim_ascii_end();
-        let end = rest.iter().rposition(|&byte| byte == b'"')?;
-        let number = str::from_utf8(&rest[end + 1..]).ok()?.trim().parse().ok()?;
-        Some(marker(number, &rest[..end]))
+        let found = Marker::parse(line).filter(|_| line.starts_with(b"#line \""))?;
+        Some(marker(found.line, found.name?))
     };
     let lines = text.split_inclusive(|&byte| byte == b'\n');
     lines
