@@ -7,8 +7,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::Unit;
 use super::code::Code;
+use super::unit::Unit;
 
 /// An argument with more tokens than this does not simply name an object.
 const LONGEST_ARGUMENT: usize = 48;

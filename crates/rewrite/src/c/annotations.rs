@@ -1,10 +1,10 @@
 //! Turns `#pragma pomp` into calls of the runtime.
 
-use super::Unit;
 use super::code::Code;
 use super::directives::in_namespace;
 use super::lex::Pragma;
 use super::output::Output;
+use super::unit::Unit;
 use crate::Options;
 use crate::pomp::{self, Pomp, Switches};
 

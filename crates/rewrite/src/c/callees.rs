@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Unit;
 use super::classes::{Classes, UNKNOWN};
 use super::code::Code;
 use super::functions::Function;
 use super::heads::LONGEST_HEAD;
+use super::unit::Unit;
 
 /// What a call may reach, beside the functions of this file that it names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Beyond {
+pub enum OutsideCallee {
     /// Nothing, or a library that a system header declares.
     Nothing,
     OtherFile,
@@ -24,7 +24,7 @@ pub struct Call {
     /// The parenthesis before the arguments.
     pub open: usize,
     pub targets: Vec<usize>,
-    pub beyond: Beyond,
+    pub outside: OutsideCallee,
 }
 
 pub struct Callees {
@@ -257,25 +257,25 @@ impl<'a> Resolver<'a> {
         start: usize,
         at: usize,
         open: usize,
-    ) -> (Vec<usize>, Beyond) {
+    ) -> (Vec<usize>, OutsideCallee) {
         let code = self.unit.code;
         let name = code.text(at);
         let mut parameters = caller.definition.parameter_names.iter();
         let is_field = !code.is_cxx && matches!(code.before(at), "." | "->");
         if is_field || start == at && parameters.any(|&parameter| code.text(parameter) == name) {
-            return (Vec::new(), Beyond::Pointer);
+            return (Vec::new(), OutsideCallee::Pointer);
         }
         let Some(mut targets) = self.look_up(caller, start, at) else {
-            return (Vec::new(), Beyond::Nothing);
+            return (Vec::new(), OutsideCallee::Nothing);
         };
         self.keep_fitting(&mut targets, open);
         let is_open = targets.is_empty() || self.unit.declarations.says(name, &["virtual", "weak"]);
-        let beyond = match is_open && !self.classes.is_class(name) {
-            true if self.declared.contains(name) => Beyond::OtherFile,
-            true if self.mentions.contains_key(name) => Beyond::Pointer,
-            _ => Beyond::Nothing,
+        let outside = match is_open && !self.classes.is_class(name) {
+            true if self.declared.contains(name) => OutsideCallee::OtherFile,
+            true if self.mentions.contains_key(name) => OutsideCallee::Pointer,
+            _ => OutsideCallee::Nothing,
         };
-        (targets, beyond)
+        (targets, outside)
     }
 
     /// The call whose arguments open at `open`.
@@ -283,8 +283,8 @@ impl<'a> Resolver<'a> {
         let code = self.unit.code;
         let last = before_angles(code, open - 1);
         let (start, group) = (operand_start(code, last), code.partner(last));
-        let through_pointer = (Vec::new(), Beyond::Pointer);
-        let (targets, beyond) = match code.text(last) {
+        let through_pointer = (Vec::new(), OutsideCallee::Pointer);
+        let (targets, outside) = match code.text(last) {
             _ if code.is_name(last) => {
                 (!follows_type(code, start)).then(|| self.by_name(caller, start, last, open))?
             }
@@ -308,7 +308,7 @@ impl<'a> Resolver<'a> {
             start,
             open,
             targets,
-            beyond,
+            outside,
         })
     }
 
@@ -334,7 +334,7 @@ impl<'a> Resolver<'a> {
             start: at,
             open: at,
             targets,
-            beyond: Beyond::Nothing,
+            outside: OutsideCallee::Nothing,
         }
     }
 
@@ -375,7 +375,8 @@ impl Callees {
             function.own.iter().filter_map(call).collect()
         };
         let calls: Vec<Vec<Call>> = (0..unit.functions.len()).map(calls_in).collect();
-        let is_library = |call: &&Call| call.targets.is_empty() && call.beyond == Beyond::Nothing;
+        let is_library =
+            |call: &&Call| call.targets.is_empty() && call.outside == OutsideCallee::Nothing;
         let library_calls = calls
             .iter()
             .flatten()

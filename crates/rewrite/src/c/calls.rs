@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Unit;
 use super::constructs::work_of;
 use super::output::Output;
+use super::unit::Unit;
 use crate::Effort;
 use crate::openmp::{Construct, LockEffect, is_lock_routine, lock_effect};
 
@@ -87,18 +87,18 @@ pub fn probe_locks(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut 
 
 /// The tokens whose start takes the mark for a landing.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Marked {
+enum MarkedBlock {
     Body(Range<usize>),
     /// What a thread or task runs for a construct.
     Work(Range<usize>),
 }
 
 /// Where to take the mark for the token `at`, given the innermost construct around it.
-fn marked(unit: &Unit, at: usize, construct: Option<usize>) -> Option<Marked> {
+fn marked(unit: &Unit, at: usize, construct: Option<usize>) -> Option<MarkedBlock> {
     let body = &unit.functions[unit.owners[at]?].body;
     let written = construct.map(|index| &unit.directives[index]);
     let Some(written) = written.filter(|written| written.block.start > body.start) else {
-        return Some(Marked::Body(body.clone()));
+        return Some(MarkedBlock::Body(body.clone()));
     };
     let work = work_of(unit, written).filter(|work| work.contains(&at))?;
     let holds_sections = written
@@ -106,13 +106,13 @@ fn marked(unit: &Unit, at: usize, construct: Option<usize>) -> Option<Marked> {
         .last()?
         .leaves
         .contains(&Construct::Sections);
-    (!holds_sections).then_some(Marked::Work(work))
+    (!holds_sections).then_some(MarkedBlock::Work(work))
 }
 
 /// Brings the call path back to its function when `setjmp` returns.
 pub fn probe_landings(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &mut Output) {
     let code = unit.code;
-    let mut marks: HashMap<Marked, String> = HashMap::new();
+    let mut marks: HashMap<MarkedBlock, String> = HashMap::new();
     let mut upcoming = unit.directives.iter().enumerate().peekable();
     let mut open: Vec<usize> = Vec::new();
     for at in 0..code.tokens.len() {
@@ -137,8 +137,8 @@ pub fn probe_landings(unit: &Unit, is_closed: &dyn Fn(usize) -> bool, output: &m
             let mark = output.fresh("mark");
             let declaration = format!("void *volatile {mark} = link_with_rsinst_here();");
             match marked {
-                Marked::Body(body) => output.declare_in(body, &declaration),
-                Marked::Work(work) => {
+                MarkedBlock::Body(body) => output.declare_in(body, &declaration),
+                MarkedBlock::Work(work) => {
                     output.wrap(code.span(work), format!("{{ {declaration} "), " }")
                 }
             }

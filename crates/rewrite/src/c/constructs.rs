@@ -3,10 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use super::Unit;
 use super::code::any_within;
-use super::directives::{Written, accelerated_blocks, section_end};
+use super::directives::{WrittenDirective, accelerated_blocks, section_end};
 use super::output::Output;
+use super::unit::Unit;
 use crate::Effort;
 use crate::openmp::{Construct, Directive, Place, TIMED_WHOLE, Treatment};
 
@@ -24,7 +24,7 @@ pub fn sealed_tokens(unit: &Unit) -> Vec<bool> {
 }
 
 /// The tokens that each thread or task runs for a construct: its block, or the body of its loops.
-pub fn work_of(unit: &Unit, written: &Written) -> Option<Range<usize>> {
+pub fn work_of(unit: &Unit, written: &WrittenDirective) -> Option<Range<usize>> {
     let directive = written.directives.last()?;
     if !directive.has_loop() {
         return Some(written.block.clone());
@@ -51,7 +51,7 @@ struct Cancellations {
 }
 
 impl Cancellations {
-    fn find(directives: &[Written]) -> Self {
+    fn find(directives: &[WrittenDirective]) -> Self {
         let of = |name| {
             (directives.iter())
                 .filter(|written| {
@@ -73,9 +73,9 @@ impl Cancellations {
 struct Rewriter<'a, 'o> {
     unit: &'a Unit<'a>,
     output: &'a mut Output<'o>,
-    written: &'a Written,
+    written: &'a WrittenDirective,
     /// The directives in its block.
-    inner: &'a [Written],
+    inner: &'a [WrittenDirective],
     cancellations: &'a Cancellations,
     place: Place,
     /// The site of the untied task that it may take to another thread.
@@ -390,7 +390,7 @@ impl Rewriter<'_, '_> {
         if !self.is_changed {
             return None;
         }
-        let Written {
+        let WrittenDirective {
             bytes,
             block,
             last_position,
@@ -411,7 +411,7 @@ impl Rewriter<'_, '_> {
     }
 }
 
-fn may_suspend_task(directives: &[Written]) -> bool {
+fn may_suspend_task(directives: &[WrittenDirective]) -> bool {
     directives
         .iter()
         .any(|written| written.any(Directive::may_suspend_task))
@@ -420,7 +420,7 @@ fn may_suspend_task(directives: &[Written]) -> bool {
 /// For each directive, the one in its function that starts the task that meets it.
 fn task_hosts(unit: &Unit) -> Vec<Option<usize>> {
     let mut open: Vec<usize> = Vec::new();
-    let host = |(index, written): (usize, &Written)| {
+    let host = |(index, written): (usize, &WrittenDirective)| {
         let block = |host: &usize| &unit.directives[*host].block;
         while open
             .pop_if(|host| unit.code.span(block(host)).end <= written.bytes.start)
@@ -440,7 +440,7 @@ fn task_hosts(unit: &Unit) -> Vec<Option<usize>> {
 }
 
 /// Whether the block may change threads at the directives in it.
-fn is_moving(unit: &Unit, written: &Written) -> bool {
+fn is_moving(unit: &Unit, written: &WrittenDirective) -> bool {
     unit.options.moves_tasks && written.any(|directive| directive.has_clause("untied"))
 }
 

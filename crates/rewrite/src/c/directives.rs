@@ -8,7 +8,7 @@ use crate::openmp::{Construct, Dialect, Directive};
 
 /// One pragma or attribute.
 #[derive(Debug)]
-pub struct Written {
+pub struct WrittenDirective {
     /// From the outside in; only `omp::sequence` gives more than one.
     pub directives: Vec<Directive>,
     pub bytes: Range<usize>,
@@ -19,7 +19,7 @@ pub struct Written {
     pub block: Range<usize>,
 }
 
-impl Written {
+impl WrittenDirective {
     pub fn is(&self, construct: Construct) -> bool {
         self.directives[0].construct() == construct
     }
@@ -69,7 +69,7 @@ fn from_attribute(attribute: &Attribute) -> Option<Vec<Directive>> {
 }
 
 /// The known OpenMP directives, in the order of the text.
-pub fn find(code: &Code) -> Vec<Written> {
+pub fn find(code: &Code) -> Vec<WrittenDirective> {
     let pragmas = code.pragmas.iter().filter_map(|pragma| {
         let directive = Directive::parse(in_namespace(pragma, "omp")?, Dialect::C)?;
         Some((
@@ -88,12 +88,12 @@ pub fn find(code: &Code) -> Vec<Written> {
             last.position,
         ))
     });
-    let mut found: Vec<Written> = pragmas
+    let mut found: Vec<WrittenDirective> = pragmas
         .chain(attributes)
         .filter(|(_, bytes, ..)| code.is_faithful(bytes.clone()))
         .map(|(directives, bytes, position, last_position)| {
             let next = code.token_at(bytes.end);
-            Written {
+            WrittenDirective {
                 directives,
                 bytes,
                 position,
@@ -132,7 +132,7 @@ pub fn find(code: &Code) -> Vec<Written> {
 }
 
 /// The token after the section that starts at `start`, given the directives from there on.
-pub fn section_end(code: &Code, start: usize, later: &[Written]) -> usize {
+pub fn section_end(code: &Code, start: usize, later: &[WrittenDirective]) -> usize {
     let starts_section = |at: usize| {
         let first = later.partition_point(|written| written.block.start < at);
         let mut here = later[first..]

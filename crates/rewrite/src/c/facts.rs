@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::Unit;
 use super::code::Code;
 use super::declarations::INLINE;
 use super::functions::Function;
+use super::unit::Unit;
 use crate::selection::{Call, Facts, SMALL_TRIP_COUNT};
 
 /// A loop whose end has not been reached. Both figures include the loops around it.
@@ -18,7 +18,7 @@ struct Loop {
 }
 
 /// The names in a file that mean something to the measure.
-struct Known<'a> {
+struct KnownNames<'a> {
     constants: HashMap<&'a str, u64>,
     functions: HashSet<&'a str>,
     /// The classes whose objects run code of this file when they are made or called.
@@ -63,7 +63,12 @@ fn constant_trips(code: &Code, open: usize, value: impl Fn(usize) -> Option<u64>
 }
 
 /// How often the loop in these tokens runs, if that is known.
-fn trips(code: &Code, tokens: Range<usize>, function: &Function, known: &Known) -> Option<u64> {
+fn trips(
+    code: &Code,
+    tokens: Range<usize>,
+    function: &Function,
+    known: &KnownNames,
+) -> Option<u64> {
     let value = |at| {
         let mut parameters = function.definition.parameter_names.iter();
         let constant = known.constants.get(code.text(at)).copied();
@@ -80,7 +85,7 @@ fn trips(code: &Code, tokens: Range<usize>, function: &Function, known: &Known) 
 }
 
 /// Whether the word at `at` runs a function.
-fn is_call(code: &Code, at: usize, known: &Known) -> bool {
+fn is_call(code: &Code, at: usize, known: &KnownNames) -> bool {
     let word = code.text(at);
     match code.text(at + 1) {
         "(" => code.is_name(at) && (!word.starts_with("__") || word.starts_with("__cuda")),
@@ -106,7 +111,7 @@ fn call_name(function: &Function) -> String {
     }
 }
 
-fn measure(unit: &Unit, function: &Function, known: &Known) -> Facts {
+fn measure(unit: &Unit, function: &Function, known: &KnownNames) -> Facts {
     let code = unit.code;
     let mut facts = Facts::default();
     let straight = Loop {
@@ -163,7 +168,7 @@ fn measure(unit: &Unit, function: &Function, known: &Known) -> Facts {
 /// The facts of every function.
 pub fn gather(unit: &Unit, is_recursive: &[bool]) -> Vec<Facts> {
     let functions = || unit.functions.iter();
-    let known = Known {
+    let known = KnownNames {
         constants: constants(unit.code),
         functions: functions().map(|function| &*function.short_name).collect(),
         classes: functions()

@@ -40,7 +40,7 @@ impl Function {
 }
 
 /// A scope or function whose end has not been reached.
-struct Open {
+struct OpenScope {
     end: usize,
     /// What precedes the names inside it.
     prefix: String,
@@ -52,7 +52,7 @@ struct Open {
 /// Names inside scopes whose own names are longer than this go without them.
 const LONGEST_PREFIX: usize = 1000;
 
-fn describe(code: &Code, brace: usize, definition: Definition, outer: &Open) -> Function {
+fn describe(code: &Code, brace: usize, definition: Definition, outer: &OpenScope) -> Function {
     let start = definition.name.start;
     let (short_name, qualified, head_start) = if definition.is_lambda {
         let name = names::lambda_name(code, start);
@@ -106,14 +106,14 @@ pub fn find(code: &Code) -> Vec<Function> {
     let mut outline = Outline::of(code);
     missed::complete(code, &mut outline);
     let mut functions: Vec<Function> = Vec::new();
-    let file = Open {
+    let file = OpenScope {
         end: usize::MAX,
         prefix: String::new(),
         bare_name: String::new(),
         function: None,
         is_class: false,
     };
-    let mut open: Vec<Open> = Vec::new();
+    let mut open: Vec<OpenScope> = Vec::new();
     for at in 0..code.tokens.len() {
         while open.pop_if(|innermost| innermost.end <= at).is_some() {}
         let outer = open.last().unwrap_or(&file);
@@ -143,7 +143,7 @@ pub fn find(code: &Code) -> Vec<Function> {
                 definition,
                 if is_friend { namespace() } else { outer },
             );
-            open.push(Open {
+            open.push(OpenScope {
                 end: function.body.end,
                 prefix: prefix(&function.name),
                 bare_name: String::new(),
@@ -152,7 +152,7 @@ pub fn find(code: &Code) -> Vec<Function> {
             });
             functions.push(function);
         } else if let Some(name) = outline.scopes.remove(&at) {
-            open.push(Open {
+            open.push(OpenScope {
                 end: code.skip(at),
                 is_class: code.before(name.start) != "namespace",
                 bare_name: names::bare_name(code, name.clone()),
@@ -160,7 +160,7 @@ pub fn find(code: &Code) -> Vec<Function> {
                 function: outer.function,
             });
         } else if code.before(at) == "namespace" {
-            open.push(Open {
+            open.push(OpenScope {
                 end: code.skip(at),
                 prefix: outer.prefix.clone(),
                 bare_name: String::new(),

@@ -8,10 +8,23 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::as_text;
-use super::lex::{self, File, Kind, Lexed, Position, Token};
-use super::output::{WIDEST_COLUMN, marker};
+use super::lex::{self, File, Kind, Lexed, Position, Token, as_text};
 use crate::{Edits, Effort, Host, Options, Source};
+
+/// Columns further right than this are not kept.
+pub const WIDEST_COLUMN: usize = 1000;
+
+/// A line marker on a line of its own, after which the text goes on at `position`.
+pub fn marker(files: &[File], position: Position) -> String {
+    let file = &files[position.file];
+    let escape = |&byte: &u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    let name: String = file.name.iter().map(escape).collect();
+    let flags = if file.is_quiet { " 3" } else { "" };
+    format!("\n# {} \"{name}\"{flags}\n", position.line)
+}
 
 /// Lines with more tokens than this are left as they are, since matching is quadratic at worst.
 const LONGEST_LINE: usize = 2000;

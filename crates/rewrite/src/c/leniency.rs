@@ -7,11 +7,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::Unit;
 use super::code::Code;
-use super::directives::Written;
+use super::directives::WrittenDirective;
 use super::functions::Function;
 use super::output::Output;
+use super::unit::Unit;
 use crate::openmp::{Construct, Directive, Treatment};
 
 /// What starts a statement that is certainly no declaration.
@@ -28,7 +28,7 @@ pub fn may_hide_errors(unit: &Unit, output: &Output) -> bool {
         .filter(|written| written.directives[0].has_block())
         .map(|written| written.block.start)
         .collect();
-    let is_plain = |written: &Written| match &written.directives[..] {
+    let is_plain = |written: &WrittenDirective| match &written.directives[..] {
         [directive] if directive.is_declarative() => true,
         [directive] if directive.has_block() => has_plain_block(code, directive, &written.block),
         // It may not be the substatement of a statement or of another directive.

@@ -1,10 +1,12 @@
 //! Cuts preprocessed text into tokens and pragmas, follows its line markers, and skips the text of
 //! system headers.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memmem};
 
+use super::nvcc_origins::Origins;
 use crate::marker::{Marker, unescape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,9 +99,21 @@ struct Lexer<'a> {
     position: Position,
     /// How many of the open files, counted from the innermost, are system headers.
     system_depth: usize,
-    nvcc: Option<super::nvcc::Origins>,
+    nvcc: Option<Origins>,
     skips_system_headers: bool,
     lexed: Lexed<'a>,
+}
+
+/// The text as a string of the same length; if it is not UTF-8, only its ASCII is kept.
+pub fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    let ascii = |&byte: &u8| {
+        if byte.is_ascii() {
+            char::from(byte)
+        } else {
+            '_'
+        }
+    };
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(ascii).collect(), Cow::Borrowed)
 }
 
 /// `text` is `bytes` as a string of the same length, and `name` the file that it starts in.
@@ -123,7 +137,7 @@ fn cut<'a>(text: &'a str, bytes: &'a [u8], name: &[u8], skips_system_headers: bo
         },
         position: Position { file: 0, line: 1 },
         system_depth: 0,
-        nvcc: super::nvcc::Origins::of(name),
+        nvcc: Origins::of(name),
         skips_system_headers,
         lexed: Lexed::default(),
     };

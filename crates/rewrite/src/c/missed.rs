@@ -4,14 +4,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use rsinst_model::Record;
-
-use super::Unit;
 use super::code::Code;
 use super::heads::{LONGEST_HEAD, after_angles, defined_function};
 use super::keywords::{is_aside, is_type_operator};
 use super::outline::{Definition, Outline};
-use super::output::Output;
 
 /// The lambda whose captures open at `open`, by the brace of its body.
 fn lambda(code: &Code, open: usize) -> Option<(usize, Definition)> {
@@ -64,7 +60,7 @@ fn scope(code: &Code, keyword: usize) -> Option<(usize, Range<usize>)> {
 }
 
 /// Whether the brace at `at` follows `name(…)`, as only that of a function does.
-fn follows_parameters(code: &Code, at: usize) -> bool {
+pub fn follows_parameters(code: &Code, at: usize) -> bool {
     code.text(at) == "{"
         && code.before(at) == ")"
         && code.is_name(code.partner(at - 1).wrapping_sub(1))
@@ -122,37 +118,5 @@ pub fn complete(code: &Code, outline: &mut Outline) {
             "(" if is_unevaluated => code.skip(at + 1),
             _ => code.after_requirement(at).unwrap_or(at + 1),
         };
-    }
-}
-
-/// Lists the bodies of functions whose heads even the tokens do not explain.
-pub fn list_unread(unit: &Unit, output: &mut Output) {
-    const UNREAD: &str = "its definition could not be read";
-    let code = unit.code;
-    let known: HashSet<usize> = unit
-        .functions
-        .iter()
-        .map(|function| function.body.start)
-        .collect();
-    for brace in
-        (0..code.tokens.len()).filter(|&at| follows_parameters(code, at) && !known.contains(&at))
-    {
-        let name = code.tokens[code.partner(brace - 1) - 1];
-        let place = output.place(name.position, code.tokens[code.partner(brace)].position);
-        output
-            .result
-            .shortfalls
-            .push(format!("the function at line {}: {UNREAD}", place.line));
-        let record = Record {
-            kind: "function".into(),
-            role: "function".into(),
-            short_name: name.text.into(),
-            name: name.text.into(),
-            file: place.file,
-            line: place.line,
-            end_line: place.end_line,
-            omitted: String::new(),
-        };
-        output.omit(record, UNREAD);
     }
 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 use rsinst_model::Record;
 
 use super::code::Code;
-use super::layout;
-use super::lex::{File, Position};
+use super::layout::{self, WIDEST_COLUMN, marker};
+use super::lex::Position;
 use crate::openmp::Place;
 use crate::{Edits, Host, Refusal, Rewritten};
 
@@ -19,8 +19,6 @@ const PRELUDE: &str = include_str!("prelude.in");
 /// The helpers for calls that may have to be jumps; see `tail_calls`.
 const TAIL_CALL_PRELUDE: &str = include_str!("tail_calls.in");
 
-/// Columns further right than this are not kept.
-pub const WIDEST_COLUMN: usize = 1000;
 /// The pragmas that no declaration may precede in their block.
 const FIRST_IN_BLOCK: &[&str] = &[
     "STDC",
@@ -30,18 +28,6 @@ const FIRST_IN_BLOCK: &[&str] = &[
     "fp_contract",
     "OPENCL",
 ];
-
-/// A line marker on a line of its own, after which the text goes on at `position`.
-pub fn marker(files: &[File], position: Position) -> String {
-    let file = &files[position.file];
-    let escape = |&byte: &u8| match byte {
-        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    let name: String = file.name.iter().map(escape).collect();
-    let flags = if file.is_quiet { " 3" } else { "" };
-    format!("\n# {} \"{name}\"{flags}\n", position.line)
-}
 
 /// Text before and after a stretch of the source.
 struct Wrap {

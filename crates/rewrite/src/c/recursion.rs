@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::Unit;
-use super::callees::{Beyond, Callees, count_items, count_parameters};
+use super::callees::{Callees, OutsideCallee, count_items, count_parameters};
 use super::declarations::INLINE;
 use super::functions::Function;
 use super::output::Output;
+use super::unit::Unit;
 use crate::cycles::on_cycles;
 
 pub const INLINED_INTO_RECURSION: &str = "may be inlined into a recursive function";
@@ -33,7 +33,7 @@ pub fn find(unit: &Unit, callees: &Callees) -> Vec<bool> {
         }
         for call in &callees.calls[index] {
             edges.extend(call.targets.iter().map(|&target| (index, target)));
-            if call.beyond == Beyond::Pointer {
+            if call.outside == OutsideCallee::Pointer {
                 // A lambda recurses by `self(self, …)`.
                 let passes_itself = call.start + 1 == call.open
                     && code.text(call.start) == code.text(call.open + 1);

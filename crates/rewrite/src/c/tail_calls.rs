@@ -8,14 +8,14 @@
 
 use std::ops::Range;
 
-use super::Unit;
-use super::callees::{Beyond, Call, Callees, count_items, count_parameters};
+use super::callees::{Call, Callees, OutsideCallee, count_items, count_parameters};
 use super::code::Code;
 use super::functions::Function;
 use super::heads::declaration_start;
 use super::keywords::is_fundamental_type;
 use super::output::Output;
-use super::unwinding::Cover;
+use super::unit::Unit;
+use super::unwinding::Cleanups;
 use crate::cycles::Cycles;
 
 /// Statements with more tokens than this are not written twice.
@@ -152,7 +152,7 @@ fn last_call(code: &Code, function: &Function, calls: &[Call], start: usize) -> 
         && code.is_faithful(code.span(&statement));
     let from = |at| calls.partition_point(|call| call.open < at);
     let calls = &calls[from(statement.start)..from(statement.end)];
-    let leaves = |call: &&Call| call.beyond != Beyond::Nothing && is_outermost(code, call);
+    let leaves = |call: &&Call| call.outside != OutsideCallee::Nothing && is_outermost(code, call);
     // A compiler also makes a loop of `n + f(n - 1)`.
     let is_itself = |call: &Call| code.text(call.open - 1) == function.short_name;
     let jumping = calls
@@ -226,7 +226,7 @@ fn last_calls(code: &Code, function: &Function, calls: &[Call]) -> Vec<LastCall>
     // as it was given looks enough like a step of a cycle.
     if code.is_cxx
         && !found.is_empty()
-        && !Cover::of(code, function, calls, &statements).is_complete
+        && !Cleanups::of(code, function, calls, &statements).is_complete
     {
         let parameters = count_parameters(code, function);
         for call in &mut found {
@@ -310,7 +310,7 @@ pub fn probe(
         format!(" rsinst_left({token}); "),
     );
     if code.is_cxx {
-        Cover::of(code, function, calls, recursive).probe(code, &token, output);
+        Cleanups::of(code, function, calls, recursive).probe(code, &token, output);
     }
     let (mut recursive, mut done) = (recursive.iter().peekable(), 0);
     for &at in &function.own {

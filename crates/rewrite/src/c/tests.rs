@@ -2,10 +2,12 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rsinst_model::Record;
 
 use super::code::Code;
+use super::lex::as_text;
 use super::*;
-use crate::Effort;
+use crate::{Effort, selection};
 
 fn options(language: Language) -> Options {
     Options {
@@ -652,9 +654,9 @@ fn soup() -> impl Strategy<Value = String> {
 }
 
 /// A host whose every source file has this text.
-struct Written(String);
+struct OneSource(String);
 
-impl Host for Written {
+impl Host for OneSource {
     fn source(&self, _name: &[u8]) -> Option<Vec<u8>> {
         Some(self.0.clone().into())
     }
@@ -687,7 +689,7 @@ proptest! {
     fn restoring_the_layout_from_any_source_keeps_tokens_and_lines(common in soup(), other in soup()) {
         let text = format!("# 900\nsource_location switch\n{common} {common}");
         let wide = common.replace(' ', " /* fall */\t");
-        let host = Written(format!("# 900\nsource_location  switch\n{wide} MACRO({other}) {wide}"));
+        let host = OneSource(format!("# 900\nsource_location  switch\n{wide} MACRO({other}) {wide}"));
         let options = Options { heeds_comments: true, ..options(Language::Cxx) };
         let source = Source { text: text.as_bytes(), name: b"t.c" };
         let restored = layout::restored(source, &options, &host).unwrap();

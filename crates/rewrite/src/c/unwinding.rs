@@ -11,7 +11,8 @@ use super::code::{Code, any_within};
 use super::functions::Function;
 use super::output::Output;
 
-pub struct Cover {
+/// The statements of a function that get a cleanup of their own.
+pub struct Cleanups {
     statements: Vec<Range<usize>>,
     /// Whether no exception can pass without a cleanup.
     pub is_complete: bool,
@@ -58,7 +59,7 @@ fn parts(code: &Code, statement: &Range<usize>) -> (Vec<Range<usize>>, Range<usi
     )
 }
 
-impl Cover {
+impl Cleanups {
     /// `last_calls` are the statements that, like every `return`, have a cleanup already.
     pub fn of(
         code: &Code,

@@ -1,18 +1,13 @@
 //! Turns `!$POMP` into calls of the runtime, and tells it where other annotations stand. Their
 //! macros cannot, because a file's name would push the line past its last column.
 
-use std::collections::BTreeMap;
-
 use rsinst_model::escape_field;
 
-use super::Rewriter;
 use super::classify::{Action, Kind, leading_name};
-use super::lines::Sentinel;
 use super::probes::Routine;
+use super::rewriter::Rewriter;
 use super::splice::Inserted;
-use super::unit::Unit;
-use crate::Options;
-use crate::pomp::{self, Pomp, Switches};
+use crate::pomp::{self, Pomp};
 
 /// The subroutines of `runtime-c/src/adapters/user` that take note of their place.
 const PLACED_ROUTINES: &[&str] = &[
@@ -36,33 +31,6 @@ const PLACED_ROUTINES: &[&str] = &[
     "tau_static_phase_stop",
     "tau_stop",
 ];
-
-/// The directives of a unit by statement; `None` stands for one that could not be read.
-pub struct Annotations {
-    directives: BTreeMap<usize, Option<Pomp>>,
-    pub switches: Switches,
-}
-
-impl Annotations {
-    pub fn find(unit: &Unit, options: &Options) -> Self {
-        let directives: BTreeMap<_, _> = (unit.statements.iter().enumerate())
-            .filter(|(_, statement)| {
-                options.annotations && statement.sentinel == Some(Sentinel::Pomp)
-            })
-            .map(|(index, statement)| {
-                (
-                    index,
-                    Pomp::parse(&String::from_utf8_lossy(&statement.spelled)),
-                )
-            })
-            .collect();
-        let switches = Switches::of(directives.iter().map(|(&index, pomp)| (index, pomp)));
-        Self {
-            directives,
-            switches,
-        }
-    }
-}
 
 impl Rewriter<'_> {
     /// `execution` is the statement before which the procedure's first call may stand.

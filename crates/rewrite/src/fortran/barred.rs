@@ -2,11 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Analysis;
+use super::analysis::Analysis;
 use super::blocks::{Block, Unmatched};
-use super::classify::{Action, Kind, is_name_byte};
+use super::classify::is_name_byte;
 use super::grammar::names;
-use super::lines::Sentinel;
 use super::outline::ScopeKind;
 
 const PURE: &str = "pure";
@@ -78,16 +77,6 @@ impl Analysis<'_> {
             .or_else(|| reasons.next())
     }
 
-    /// The text of a directive that the compiler obeys.
-    pub fn obeyed(&self, index: usize) -> Option<&str> {
-        let statement = &self.unit.statements[index];
-        match statement.sentinel? {
-            Sentinel::OpenMp if self.options.openmp => Some(&statement.text),
-            Sentinel::OpenAcc if self.options.openacc => Some(&statement.text),
-            _ => None,
-        }
-    }
-
     /// The names that directives declare for a device, and those in device code.
     fn offloaded_names(
         &self,
@@ -111,24 +100,6 @@ impl Analysis<'_> {
             .into_iter()
             .flat_map(|index| self.mentions(index));
         mentioned.chain(declared.map(|(_, name)| name)).collect()
-    }
-
-    /// The names by which a statement may call a procedure.
-    pub fn mentions(&self, index: usize) -> Vec<&str> {
-        let text = self.unit.statements[index].text.as_str();
-        let call = match self.outline.kinds[index] {
-            Kind::Action {
-                action: Action::Call,
-                at,
-            } => Some(at),
-            Kind::Action { .. } | Kind::Do { .. } => None,
-            _ => return Vec::new(),
-        };
-        let applied = names(text).filter_map(|(at, name)| match call == Some(at) {
-            true => name.strip_prefix("call"),
-            false => text[at + name.len()..].starts_with('(').then_some(name),
-        });
-        applied.collect()
     }
 }
 

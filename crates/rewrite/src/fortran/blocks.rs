@@ -1,6 +1,6 @@
 //! Finds the statements that each OpenMP directive of a procedure applies to.
 
-use super::Analysis;
+use super::analysis::Analysis;
 use super::classify::Kind;
 use super::lines::Sentinel;
 use crate::openmp::{Construct, Dialect, Directive, Treatment};

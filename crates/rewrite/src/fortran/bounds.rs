@@ -6,11 +6,11 @@
 
 use std::collections::HashSet;
 
-use super::Rewriter;
 use super::blocks::Block;
 use super::classify::{Action, Kind, leading_name, outer_items};
 use super::grammar::names;
-use super::loops::listed_in;
+use super::loop_constructs::listed_in;
+use super::rewriter::Rewriter;
 use crate::openmp::{Construct, Directive};
 
 /// The intrinsic functions that are usual in bounds.

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use rsinst_model::Record;
 
-use super::Rewriter;
 use super::blocks::Block;
 use super::bounds::{Hoisted, hoist_condition};
 use super::probes::{Routine, key};
+use super::rewriter::Rewriter;
 use super::splice::Inserted;
 use crate::Effort;
 use crate::openmp::{Construct, Directive, Place, TIMED_WHOLE, Treatment};

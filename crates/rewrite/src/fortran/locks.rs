@@ -1,9 +1,9 @@
 //! The probes around calls of OpenMP's lock routines.
 
-use super::Rewriter;
 use super::blocks::Block;
 use super::classify::{Action, Kind, after_group, leading_name};
 use super::grammar::names;
+use super::rewriter::Rewriter;
 use super::splice::Inserted;
 use crate::openmp::{LockEffect, is_lock_routine, lock_effect};
 

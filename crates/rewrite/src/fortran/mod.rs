@@ -4,6 +4,7 @@
 //! and `weight` ask the grammar what declarations and expressions mean. `procedures`, `constructs`
 //! and `locks` choose the probes, and `splice` writes them into the original text.
 
+mod analysis;
 mod annotations;
 mod barred;
 mod blocks;
@@ -14,13 +15,15 @@ mod grammar;
 mod includes;
 mod lines;
 mod locks;
-mod loops;
+mod loop_constructs;
 mod normalise;
 mod outline;
+mod pomp;
 mod probes;
 mod procedures;
 mod prologue;
 mod recursion;
+mod rewriter;
 mod splice;
 mod symbols;
 #[cfg(test)]
@@ -29,45 +32,23 @@ mod unit;
 mod weight;
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use self::annotations::Annotations;
+use self::analysis::Analysis;
 use self::blocks::{Block, Unmatched};
 use self::classify::Kind;
 pub use self::includes::with_included_files;
 use self::outline::{Outline, ScopeKind};
+use self::pomp::Annotations;
 use self::probes::{Probes, Style};
 use self::prologue::Prologue;
+use self::rewriter::Rewriter;
 use self::splice::Splicer;
 use self::symbols::Symbols;
 use self::unit::Unit;
 use crate::mpi_layer::{MEASURED_AS_MPI, profiling_names};
-use crate::openmp::{Directive, Place, Treatment};
+use crate::openmp::{Directive, Treatment};
 use crate::{Effort, FortranForm, Functions, Host, Options, Refusal, Rewritten, Source, selection};
-
-/// What is known of a unit before any probe is chosen.
-struct Analysis<'a> {
-    unit: &'a Unit<'a>,
-    outline: &'a Outline,
-    symbols: Symbols<'a>,
-    annotations: Annotations,
-    options: &'a Options,
-    host: &'a dyn Host,
-    /// The host's answers, which may have cost it a look at the file system.
-    file_names: RefCell<HashMap<Vec<u8>, String>>,
-}
-
-/// Probes one procedure after another.
-struct Rewriter<'a> {
-    analysis: &'a Analysis<'a>,
-    splicer: Splicer<'a>,
-    scope: usize,
-    probes: Probes,
-    /// Whether a SAVE without a list makes all the procedure's variables static.
-    saves_all: bool,
-    /// The variables of the construct just probed, which the one around it must make private.
-    region_variables: Vec<String>,
-}
 
 pub fn rewrite(
     source: Source,
@@ -189,29 +170,6 @@ impl Analysis<'_> {
                 && names.iter().any(|name| called.contains(&**name))
         };
         self.outline.scopes.iter().map(is_layer).collect()
-    }
-
-    /// The lines from one statement to another.
-    fn place(&self, first: usize, last: usize) -> Place {
-        let (start, end) = (self.unit.place(first), self.unit.place(last));
-        let mut names = self.file_names.borrow_mut();
-        let file = names
-            .entry(start.path())
-            .or_insert_with_key(|path| self.host.file_name(path));
-        Place {
-            file: file.clone(),
-            line: start.line,
-            end_line: if end.is_in_file_of(start) {
-                end.line
-            } else {
-                0
-            },
-        }
-    }
-
-    /// Whether a statement is a directive that the compiler may ignore.
-    fn is_comment(&self, index: usize) -> bool {
-        self.outline.kinds[index] == Kind::Directive && self.obeyed(index).is_none()
     }
 }
 

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use rsinst_model::Record;
 
-use super::Rewriter;
 use super::classify::{Action, Kind, leading_name};
 use super::probes::{Routine, key};
 use super::prologue::Prologue;
+use super::rewriter::Rewriter;
 use super::splice::Inserted;
 
 /// In a procedure with ENTRY statements, this holds the key of the entry point that was called.

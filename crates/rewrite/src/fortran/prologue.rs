@@ -1,6 +1,6 @@
 //! Where a procedure's declarations end and its execution begins.
 
-use super::Analysis;
+use super::analysis::Analysis;
 use super::classify::{Action, Kind, statement_function_name};
 use super::lines::Sentinel;
 

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::analysis::Analysis;
 use super::classify::{Action, Kind, leading_name};
 use super::grammar::names;
 use super::outline::ScopeKind;
+use super::rewriter::Rewriter;
 use super::splice::Inserted;
-use super::{Analysis, Rewriter};
 use crate::cycles::on_cycles;
 use crate::selection::Facts;
 

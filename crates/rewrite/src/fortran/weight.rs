@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-use super::Analysis;
+use super::analysis::Analysis;
 use super::classify::{Action, Kind, leading_name, outer_items};
 use super::grammar::{Parsed, children};
 use super::locks::lock_call;

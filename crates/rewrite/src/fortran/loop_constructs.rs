@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::Rewriter;
 use super::blocks::Block;
 use super::classify::{Action, Kind};
 use super::grammar::names;
+use super::rewriter::Rewriter;
 use crate::openmp::{Construct, Directive, Place};
 
 /// The names in some of a directive's clauses, in lower case.
