@@ -43,8 +43,9 @@ fn add_wrappers(plan: &mut Plan) -> Result<()> {
         .program
         .and_then(|p| Installation::among(&p.executable, &p.libraries));
     if let Some(mpi) = linked {
-        let adapter = build(mpi)?.adapter;
-        plan.add_library(adapter);
+        let libraries = build(mpi)?;
+        plan.add_library(libraries.adapter);
+        plan.companions.push(libraries.gate);
         return Ok(());
     }
     let launcher = mentioned_launcher(plan);

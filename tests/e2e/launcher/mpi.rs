@@ -109,6 +109,43 @@ fn an_mpi_that_is_loaded_later_is_measured() {
 }
 
 #[test]
+fn a_plug_in_is_measured_however_it_calls_mpi() {
+    let scratch = scratch_with(&["ring.c", "host.c"]);
+    scratch.run("gcc host.c -o now && sed s/RTLD_NOW/RTLD_LAZY/ host.c | gcc -x c - -o lazy");
+    let early = "int early(); __attribute__((constructor)) void start() { early(); } int main() {}";
+    scratch.write("early.c", early);
+    let plug_in = "mpicc.mpich -shared -fPIC ring.c -o ring.so";
+    for (build, start) in [
+        (format!("{plug_in} -Wl,-z,lazy"), "./lazy ./ring.so"),
+        (format!("{plug_in} -fno-plt -Wl,-z,now,-z,relro"), "./now ./ring.so"),
+        (format!("{plug_in} -Dmain=early -c -o ring.o && mpicc.mpich -shared -fPIC ring.o early.c -o ring.so"), "./now ./ring.so"),
+        ("mpicc.mpich -no-pie -fno-pic ring.c -o ring".into(), "env ./ring"),
+    ] {
+        scratch.run(&build);
+        ring(&scratch, &format!("mpirun.mpich -n 2 rsinst run {start}"));
+    }
+}
+
+#[test]
+fn a_serial_program_finds_no_symbol_of_mpi_or_openmp() {
+    let scratch = scratch_with(&["lookup.c"]);
+    let parent = "#include <mpi.h>\n#include <stdlib.h>\n\
+        int main() { MPI_Init(0, 0); return system(\"./lookup; ./weak\") || MPI_Finalize(); }";
+    scratch
+        .copy("tests/programs/unchanged/weak_mpi.c")
+        .write("parent.c", parent)
+        .run("gcc lookup.c -o lookup && gcc weak_mpi.c -o weak && mpicc.mpich parent.c -o parent");
+    for line in [
+        "for program in lookup weak; do mpirun.mpich -n 1 rsinst run ./$program; done",
+        "LD_PRELOAD=$(rsinst preload --value-only -T mpi) sh -c './lookup; ./weak'",
+        "rsinst run ./parent",
+        "LD_PRELOAD=$(rsinst preload --value-only ./parent) ./parent",
+    ] {
+        assert_eq!(scratch.run(&format!("exec 2>&1; {line}")), "serial\n", "{line}");
+    }
+}
+
+#[test]
 fn mpi4py_is_measured_on_request() {
     let scratch = Scratch::new();
     scratch.write(

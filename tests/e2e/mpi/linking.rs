@@ -256,3 +256,16 @@ fn fortran_names_may_have_any_number_of_underscores() {
         assert_eq!(scratch.report().visits("MPI_Finalize"), 1, "{flag}");
     }
 }
+
+#[test]
+fn a_weak_reference_finds_mpi_only_where_it_does_without_rsinst() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/unchanged/weak_mpi.c");
+    for link in ["gcc", "$CC -Wl,--as-needed", "$CC -Wl,--no-as-needed"] {
+        let output = |prefix| {
+            scratch.run(&MPICH.line(&format!("{prefix} {link} weak_mpi.c -o app 2>&1; ./app")))
+        };
+        assert_eq!(output("rsinst -strict"), output(""), "{link}");
+    }
+    assert_eq!(scratch.report().visits("MPI_Init"), 1);
+}

@@ -1,6 +1,7 @@
 //! The MPI adapter, on each installed MPI.
 
 mod counts;
+mod expected;
 mod linking;
 mod spawning;
 

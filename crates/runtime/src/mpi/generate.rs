@@ -11,6 +11,8 @@ pub struct Wrapper {
     /// The library's profiling entry point.
     pub profiling: String,
     pub route: Route,
+    /// Whether its integers have 8 bytes. They are little-endian, so only arrays of them differ.
+    pub is_ilp64: bool,
 }
 
 /// How a wrapper is reached, and how it reaches the library.
@@ -26,6 +28,9 @@ pub enum Route {
 
 /// A variadic function's further arguments are passed on as far as registers hold them.
 const VARIADIC_EXTRAS: usize = 5;
+
+/// What keeps Intel's layer for 8-byte integers in a link. It has no profiling entry points.
+const ILP64_FUNCTION: &str = "ilp64_mpirinitf_";
 
 /// The source of one binding's object.
 pub fn source(binding: Binding, wrappers: &[Wrapper]) -> String {
@@ -43,6 +48,7 @@ pub fn source(binding: Binding, wrappers: &[Wrapper]) -> String {
     });
     for wrapper in wrappers {
         let linked = match wrapper.route {
+            Route::Dynamic if wrapper.is_ilp64 => ILP64_FUNCTION.into(),
             Route::Dynamic => oldest.unwrap_or(wrapper).profiling.clone(),
             Route::Static => wrapper.profiling.clone(),
             Route::Beneath => format!("__real_{}", wrapper.profiling),
@@ -73,6 +79,7 @@ impl Writer<'_> {
             symbol,
             profiling,
             route,
+            ..
         } = self.wrapper;
         let (exported, lookup) = match route {
             Route::Dynamic => (symbol.clone(), format!("\"{symbol}\"")),
@@ -307,6 +314,7 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
         match self.binding {
             Binding::C => "rsinst_mpi_c",
             Binding::F08 => "rsinst_mpi_f08",
+            _ if self.wrapper.is_ilp64 => "rsinst_mpi_ilp64",
             _ => "rsinst_mpi_fortran",
         }
     }
@@ -335,8 +343,8 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
             }
             (true, "void") => format!("rsinst_mpi_fortran_in_place({text})"),
             (true, "int" | "MPI_Count") => stored,
-            (true, "MPI_Datatype") => format!("PMPI_Type_f2c({stored})"),
-            (true, handle) => format!("P{handle}_f2c({stored})"),
+            (true, "MPI_Datatype") => format!("{}.type_at({text}, 0)", self.binding()),
+            (true, handle) => format!("RSINST_MPI_F2C({handle}, {stored})"),
         }
     }
 
@@ -367,6 +375,7 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
     fn stored_type(&self, parameter: &Parameter) -> &'static str {
         match (self.binding, parameter.base) {
             (Binding::C, _) | (Binding::F08, "MPI_Count") => parameter.base,
+            _ if self.wrapper.is_ilp64 => "int64_t",
             (_, "MPI_Count") => "rsinst_mpi_fortran_count",
             _ => "MPI_Fint",
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::binding::{Binding, profiling_name};
 use super::generate::{Route, Wrapper};
 use super::line::{Input, Line};
-use super::symbols::{Kind, Symbols};
+use super::symbols::{ILP64_MARK, Kind, MPICH_MARK, Symbols};
 use super::table::{FUNCTIONS, Function};
 
 pub struct File {
@@ -18,6 +18,21 @@ pub struct File {
     position: usize,
 }
 
+impl File {
+    /// Whether it has the binary interface of MPI 5, whose library the standard names.
+    pub fn has_standard_abi(&self) -> bool {
+        let name = self.path.file_name().unwrap_or_default();
+        name.as_encoded_bytes().starts_with(b"libmpi_abi")
+    }
+
+    /// The macros that wrappers for this library need. The standard's header does not tell whose it is.
+    pub fn definitions(&self) -> Vec<OsString> {
+        let is_mpich = self.symbols.defined.contains(MPICH_MARK);
+        let macros = ["MPI_ABI"].into_iter().chain(is_mpich.then_some("MPICH"));
+        Vec::from_iter(macros.filter(|_| self.has_standard_abi()).map(OsString::from))
+    }
+}
+
 /// The inputs of a link, in their order.
 #[derive(Default)]
 pub struct Inputs {
@@ -26,7 +41,8 @@ pub struct Inputs {
     program: Vec<File>,
     /// What the program's files refer to.
     used: BTreeSet<String>,
-    /// The same for objects alone. An archive's members may never be linked, and so prove nothing.
+    /// The same for objects alone. An archive's members may never be linked, and so prove nothing;
+    /// nor does a weak reference, which must not be what brings MPI into a program.
     called: BTreeSet<String>,
     /// What the program's files define.
     defined: BTreeSet<String>,
@@ -90,11 +106,12 @@ impl Inputs {
             kind,
             defined,
             used,
+            needed,
         } = &file.symbols;
         self.defined.extend(defined.iter().cloned());
         self.used.extend(used.iter().cloned());
         if *kind == Kind::Object {
-            self.called.extend(used.iter().cloned());
+            self.called.extend(needed.iter().cloned());
         }
         self.program.push(file);
     }
@@ -181,7 +198,13 @@ impl Inputs {
 
     fn wrapper(&self, function: &'static Function, symbol: String) -> Option<Wrapper> {
         let library = &self.library_with(&symbol)?.symbols;
-        let profiling = profiling_name(&symbol, &library.defined)?;
+        let is_ilp64 = library.defined.contains(ILP64_MARK);
+        let beneath = if is_ilp64 {
+            &self.library_with("pmpi_finalize_")?.symbols
+        } else {
+            library
+        };
+        let profiling = profiling_name(&symbol, &beneath.defined)?;
         let is_overridden = self.defined.contains(&symbol)
             && self.program.iter().map(|file| &file.symbols).any(|file| {
                 file.kind != Kind::Shared
@@ -198,6 +221,7 @@ impl Inputs {
             symbol,
             profiling,
             route,
+            is_ilp64: is_ilp64 && route == Route::Dynamic,
         })
     }
 }

@@ -4,11 +4,28 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::Error;
+use super::{Error, Link};
 use super::inputs::File;
 use super::line::Line;
 use super::symbols::OPEN_MPI_MARK;
 use crate::{Cache, Toolchain};
+
+/// The flags by which the drivers of MPICH and Intel MPI choose other libraries.
+const CHOOSING_FLAGS: &str =
+    "-mpi-abi -mpi_abi -ilp64 -no_ilp64 -i8 -fdefault-integer-8 -static_mpi -static-mpi";
+
+/// A link's driver, with those of the link's flags that choose the MPI's libraries.
+pub fn as_chosen(link: &Link) -> Toolchain {
+    let mut driver = link.driver.clone();
+    for (at, word) in link.arguments.iter().enumerate() {
+        if CHOOSING_FLAGS.split(' ').any(|flag| word == flag) {
+            driver.flags.push(word.clone());
+        } else if word == "-integer-size" {
+            driver.flags.extend(link.arguments.iter().skip(at).take(2).cloned());
+        }
+    }
+    driver
+}
 
 /// The arguments that the driver adds to a link. An MPI wrapper answers `-show`; any driver passes
 /// `-###` on to a compiler that prints the linker's command, with the default folders.
@@ -52,13 +69,12 @@ pub fn find_header(
     let variables = ["CPATH", "C_INCLUDE_PATH"]
         .into_iter()
         .filter_map(env::var_os);
-    let is_open_mpi = library.symbols.defined.contains(OPEN_MPI_MARK);
     (known_folder.map(Path::to_owned).into_iter())
         .chain(named)
         .chain(folders_beside(&library.path))
         .chain(variables.flat_map(|paths| Vec::from_iter(env::split_paths(&paths))))
         .filter_map(|folder| folder.join("mpi.h").canonicalize().ok())
-        .find(|header| header_is_open_mpi(header) == Some(is_open_mpi))
+        .find(|header| fs::read(header).is_ok_and(|text| suits(&text, library)))
         .ok_or_else(|| Error::NoHeader(library.path.clone()))
 }
 
@@ -88,7 +104,11 @@ pub fn folders_beside(library: &Path) -> Vec<PathBuf> {
 
 /// Open MPI's handles are pointers, unlike the others', so wrappers built with a header of the
 /// wrong family would crash.
-fn header_is_open_mpi(header: &Path) -> Option<bool> {
-    let text = fs::read(header).ok()?;
-    Some(memchr::memmem::find(&text, OPEN_MPI_MARK.as_bytes()).is_some())
+fn suits(header: &[u8], library: &File) -> bool {
+    let mentions = |word: &str| memchr::memmem::find(header, word.as_bytes()).is_some();
+    if library.has_standard_abi() {
+        mentions("MPI_ABI") && !mentions(OPEN_MPI_MARK)
+    } else {
+        mentions(OPEN_MPI_MARK) == library.symbols.defined.contains(OPEN_MPI_MARK)
+    }
 }

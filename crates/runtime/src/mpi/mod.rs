@@ -23,6 +23,7 @@ use compile::{Compiler, Part};
 use inputs::Inputs;
 pub use installation::{driver_line, folders_beside};
 pub use line::Line;
+use symbols::{ILP64_MARK, Kind};
 
 /// A link of an executable or a shared library.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +59,8 @@ pub enum Error {
         "the wrappers for this MPI are not in the cache yet, and there is no C compiler to make them"
     )]
     NoCompiler,
+    #[error("MPI with 8-byte integers is measured only as a shared library; link without -static_mpi")]
+    StaticIlp64,
     #[error(transparent)]
     Build(#[from] crate::Error),
 }
@@ -65,7 +68,7 @@ pub enum Error {
 /// The arguments that make a link measure MPI. They are empty if it has nothing to do with MPI.
 pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
     let given = Line::parse(link.arguments);
-    let added = installation::driver_line(link.driver, cache)?;
+    let added = installation::driver_line(&installation::as_chosen(link), cache)?;
     let inputs = Inputs::read(&given, &added, link.arguments.len());
     let Some(main_library) = inputs.library_with("PMPI_Finalize") else {
         if inputs.call_undefined_mpi() {
@@ -73,6 +76,10 @@ pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
         }
         return Ok(Insertion::default());
     };
+
+    if inputs.library_with(ILP64_MARK).is_some_and(|file| file.symbols.kind != Kind::Shared) {
+        return Err(Error::StaticIlp64);
+    }
 
     let mut arguments = inputs.options_to_keep_layers();
     let parts = parts_for(&inputs);
@@ -85,7 +92,7 @@ pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
         toolchain: link.compiler,
         cache,
         header: &installation::find_header(link.header_folder, &[&added, &given], main_library)?,
-        definitions: &added.definitions,
+        definitions: &[added.definitions.clone(), main_library.definitions()].concat(),
     };
     arguments.extend(compiler.archives(&parts)?.into_iter().map(OsString::from));
     Ok(Insertion {

@@ -1,8 +1,10 @@
 //! The adapter as a shared library, to be preloaded into a program that was linked without it.
 //!
 //! That library needs the MPI that it was built for. A process that may load an MPI later gets a
-//! *gate* instead, which needs nothing, and opens the adapter once it sees that MPI arrive.
+//! *gate* instead, which needs nothing, defines none of its names, and opens the adapter once it
+//! sees that MPI arrive.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::fs;
@@ -21,6 +23,9 @@ use crate::{find_program, output_of};
 
 const ADAPTER: &str = "librsinst-mpi.so";
 const GATE: &str = "librsinst-mpi-gate.so";
+
+/// Elsewhere the gate is an empty library.
+const HAS_GATES: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
 
 /// What the wrappers call in place of the core's functions: see `src/adapters/mpi_preload/stack.c`.
 const REDIRECTIONS: [&str; 2] = [
@@ -99,6 +104,7 @@ impl Installation {
         };
         let mut definitions = Vec::from(REDIRECTIONS.map(OsString::from));
         definitions.extend(self.driver_line.iter().flat_map(|l| l.definitions.clone()));
+        definitions.extend(main_library.definitions());
         let compiler = Compiler {
             toolchain: &linker.toolchain,
             cache,
@@ -115,8 +121,7 @@ impl Installation {
             inputs.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
             inputs.extend([library.with_file_name("").into(), library.into()]);
         }
-        let adapter = "#include \"adapters/mpi_preload/stack.c\"\n";
-        linker.link(adapter, &inputs, &folder.join(ADAPTER))?;
+        linker.link(&adapter_source(), &inputs, &folder.join(ADAPTER))?;
         let others = self
             .inputs
             .library_paths()
@@ -188,9 +193,22 @@ fn symbols(parts: &[Part]) -> impl Iterator<Item = &str> {
     wrappers.map(|wrapper| wrapper.symbol.as_str())
 }
 
+fn adapter_source() -> String {
+    let heir = if HAS_GATES { GATE } else { ADAPTER };
+    format!(
+        "#include \"adapters/mpi_preload/stack.c\"\n\
+         #include \"adapters/mpi_preload/children.c\"\n\
+         static const char *const adapter_name = \"/{ADAPTER}\", *const gate_name = \"/{heir}\";\n"
+    )
+}
+
 fn gate_source<'a>(libraries: impl Iterator<Item = &'a Path>, parts: &[Part]) -> String {
+    if !HAS_GATES {
+        return String::new();
+    }
     let mut text = format!(
         "#include \"adapters/mpi_preload/gate.c\"\n\
+         #include \"adapters/mpi_preload/references.c\"\n\
          const char rsinst_gate_adapter[] = \"{ADAPTER}\";\n\
          const char *const rsinst_gate_libraries[] = {{\n"
     );
@@ -199,9 +217,9 @@ fn gate_source<'a>(libraries: impl Iterator<Item = &'a Path>, parts: &[Part]) ->
         let escaped = String::from_iter(bytes.map(|byte| format!("\\{byte:03o}")));
         let _ = writeln!(text, "\"{escaped}\",");
     }
-    text += "NULL};\n";
-    for symbol in symbols(parts) {
-        let _ = writeln!(text, "GATE({symbol});");
+    text += "NULL};\nconst char *const rsinst_gate_symbols[] = {\n";
+    for symbol in BTreeSet::from_iter(symbols(parts)) {
+        let _ = writeln!(text, "\"{symbol}\",");
     }
-    text
+    text + "};\nconst size_t rsinst_gate_symbol_count = COUNT_OF(rsinst_gate_symbols);\n"
 }

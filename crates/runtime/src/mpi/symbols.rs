@@ -10,6 +10,11 @@ use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef
 /// A symbol that only Open MPI has.
 pub const OPEN_MPI_MARK: &str = "ompi_mpi_comm_world";
 
+/// One that only MPICH and the libraries that derive from it have.
+pub const MPICH_MARK: &str = "MPIR_Err_create_code";
+/// One of Intel's layer that turns Fortran's 8-byte integers into those of the library beneath.
+pub const ILP64_MARK: &str = "MPIR_FILP64_NeedInit";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Object,
@@ -23,6 +28,8 @@ pub struct Symbols {
     pub kind: Kind,
     pub defined: BTreeSet<String>,
     pub used: BTreeSet<String>,
+    /// Those of `used` whose references are not all weak.
+    pub needed: BTreeSet<String>,
 }
 
 impl Symbols {
@@ -33,6 +40,7 @@ impl Symbols {
             kind: Kind::Archive,
             defined: BTreeSet::new(),
             used: BTreeSet::new(),
+            needed: BTreeSet::new(),
         };
         let Ok(archive) = ArchiveFile::parse(&data) else {
             symbols.kind = symbols.add(&data)?;
@@ -60,6 +68,7 @@ impl Symbols {
             "pmpi_finalize_",
             "pmpi_finalize_f08_",
             "pmpir_finalize_f08_",
+            ILP64_MARK,
         ];
         self.kind != Kind::Object && marks.iter().any(|mark| self.defined.contains(*mark))
     }
@@ -81,6 +90,9 @@ impl Symbols {
                     &mut self.defined
                 };
                 set.insert(name.into());
+                if symbol.is_undefined() && !symbol.is_weak() {
+                    self.needed.insert(name.into());
+                }
             }
         }
         Some(kind)

@@ -21,14 +21,26 @@ extern char mpich_f08_statuses_ignore LIBRARY_SYMBOL("MPIR_F08_MPI_STATUSES_IGNO
 extern void *mpich_in_place LIBRARY_SYMBOL("MPIR_F_MPI_IN_PLACE");
 extern int mpich_needs_addresses LIBRARY_SYMBOL("MPIR_F_NeedInit");
 extern void mpich_learn_addresses(void) LIBRARY_SYMBOL("mpirinitf_");
+extern int intel_ilp64_needs_addresses LIBRARY_SYMBOL("MPIR_FILP64_NeedInit");
+extern void intel_ilp64_learn_addresses(void) LIBRARY_SYMBOL("ilp64_mpirinitf_");
+#ifdef MPI_ABI
+extern MPI_Fint *MPI_F_STATUS_IGNORE LIBRARY_SYMBOL("MPI_F_STATUS_IGNORE");
+extern MPI_Fint *MPI_F_STATUSES_IGNORE LIBRARY_SYMBOL("MPI_F_STATUSES_IGNORE");
+#endif
 extern void mpich_f08_waitany(const MPI_Fint *count, MPI_Fint *requests, MPI_Fint *index, void *status,
                               MPI_Fint *ierror) LIBRARY_SYMBOL("pmpir_waitany_f08_");
 
-/* MPICH learns the addresses of mpif.h inside the first call that needs them, which is too late for its wrapper. */
+/* MPICH learns the addresses of mpif.h inside the first call that needs them, which is too late for its wrapper. Intel
+ * MPI never says that it has, and those that it has may be for 8-byte integers. */
 static void learn_addresses(void)
 {
-    if (&mpich_needs_addresses && mpich_needs_addresses && mpich_learn_addresses)
+    if (&intel_ilp64_needs_addresses) {
+        if (intel_ilp64_needs_addresses)
+            intel_ilp64_learn_addresses();
+    } else if (&mpich_needs_addresses && mpich_needs_addresses && mpich_learn_addresses &&
+               !(&mpich_in_place && mpich_in_place)) {
         mpich_learn_addresses();
+    }
 }
 
 bool rsinst_mpi_fortran_in_place(const void *buffer)
@@ -46,12 +58,12 @@ static bool fortran_is_ignored(const void *statuses)
 
 static MPI_Datatype fortran_type_at(const void *types, int index)
 {
-    return PMPI_Type_f2c(((const MPI_Fint *)types)[index]);
+    return RSINST_MPI_F2C(MPI_Type, ((const MPI_Fint *)types)[index]);
 }
 
 static MPI_Request fortran_request_at(const void *requests, int index)
 {
-    return PMPI_Request_f2c(((const MPI_Fint *)requests)[index]);
+    return RSINST_MPI_F2C(MPI_Request, ((const MPI_Fint *)requests)[index]);
 }
 
 static int fortran_integer_at(const void *integers, int index)
@@ -61,7 +73,11 @@ static int fortran_integer_at(const void *integers, int index)
 
 static const MPI_Status *fortran_status_at(const void *statuses, int index, MPI_Status *room)
 {
+#ifdef MPI_ABI
+    *room = ((const MPI_Status *)statuses)[index];
+#else
     PMPI_Status_f2c((const MPI_Fint *)statuses + (size_t)index * MPI_F_STATUS_SIZE, room);
+#endif
     return room;
 }
 
@@ -95,7 +111,7 @@ static int try_mpich_f08_index(void)
     if (PMPI_Grequest_start(query_nothing, free_nothing, cancel_nothing, NULL, &request) != MPI_SUCCESS)
         return 1;
     PMPI_Grequest_complete(request);
-    MPI_Fint count = 1, handle = PMPI_Request_c2f(request), index = 1, ierror;
+    MPI_Fint count = 1, handle = RSINST_MPI_C2F(MPI_Request, request), index = 1, ierror;
     union rsinst_mpi_status status = {.fortran = {0}};
     mpich_f08_waitany(&count, &handle, &index, &status, &ierror);
     return (int)index;
@@ -117,3 +133,40 @@ static int f08_first_index(void)
 
 const struct rsinst_mpi_binding rsinst_mpi_fortran = {FORTRAN_BINDING, .first_index = fortran_first_index};
 const struct rsinst_mpi_binding rsinst_mpi_f08 = {FORTRAN_BINDING, .first_index = f08_first_index};
+
+#if defined I_MPI_NUMVERSION && !defined MPI_ABI
+/* Intel's layer for 8-byte integers widens these types. */
+static MPI_Datatype ilp64_type_at(const void *types, int index)
+{
+    MPI_Datatype type = RSINST_MPI_F2C(MPI_Type, ((const int64_t *)types)[index]);
+    return type == MPI_INTEGER || type == MPI_LOGICAL || type == MPI_INT ? MPI_LONG_LONG : type;
+}
+
+static MPI_Request ilp64_request_at(const void *requests, int index)
+{
+    return RSINST_MPI_F2C(MPI_Request, ((const int64_t *)requests)[index]);
+}
+
+static int ilp64_integer_at(const void *integers, int index)
+{
+    return (int)((const int64_t *)integers)[index];
+}
+
+/* Its status has the whole count in the first word, and only the mark of a cancelled request in the second. */
+static const MPI_Status *ilp64_status_at(const void *statuses, int index, MPI_Status *room)
+{
+    const uint64_t *words = (const uint64_t *)statuses + (size_t)index * MPI_F_STATUS_SIZE;
+    MPI_Fint narrow[] = {(MPI_Fint)words[0], (MPI_Fint)(words[0] >> 32 << 1 | (words[1] & 1)), (MPI_Fint)words[2],
+                         (MPI_Fint)words[3], (MPI_Fint)words[4]};
+    return fortran_status_at(narrow, 0, room);
+}
+
+const struct rsinst_mpi_binding rsinst_mpi_ilp64 = {
+    .type_at = ilp64_type_at,
+    .request_at = ilp64_request_at,
+    .integer_at = ilp64_integer_at,
+    .is_ignored = fortran_is_ignored,
+    .status_at = ilp64_status_at,
+    .first_index = fortran_first_index,
+};
+#endif

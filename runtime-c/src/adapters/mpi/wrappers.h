@@ -80,11 +80,22 @@ struct rsinst_mpi_binding {
     bool has_error_statuses;
 };
 
-extern const struct rsinst_mpi_binding rsinst_mpi_c, rsinst_mpi_fortran, rsinst_mpi_f08;
+extern const struct rsinst_mpi_binding rsinst_mpi_c, rsinst_mpi_fortran, rsinst_mpi_f08, rsinst_mpi_ilp64;
+
+/* The standard ABI has no Fortran types; its handles convert to and from `int`. */
+#ifdef MPI_ABI
+typedef int MPI_Fint;
+#define RSINST_MPI_F2C(kind, handle) P##kind##_fromint((int)(handle))
+#define RSINST_MPI_C2F(kind, handle) P##kind##_toint(handle)
+#else
+#define RSINST_MPI_F2C(kind, handle) P##kind##_f2c((MPI_Fint)(handle))
+#define RSINST_MPI_C2F(kind, handle) P##kind##_c2f(handle)
+#endif
 
 /* Room for one status of any binding. */
 union rsinst_mpi_status {
     MPI_Status c;
+    int64_t ilp64[5];
     char fortran[2 * sizeof(MPI_Status)];
 };
 

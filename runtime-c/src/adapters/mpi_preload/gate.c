@@ -1,54 +1,71 @@
-/* Stands for MPI's functions in a process that may load an MPI later, or never.
- *
- * The adapter cannot be preloaded there: it needs its MPI, which would then take the place of any other. A gate finds
- * out on its first call where the call would have gone, and leads to the adapter only if that is the adapter's MPI.
- * The text that includes this one lists that MPI's files, and has a GATE(symbol) for each wrapper. */
+/* The gates, and where each leads. */
+#include "adapters/mpi_preload/gate.h"
+
 #include <dlfcn.h>
 
 #include "rsinst_process.h"
 #include "rsinst_system.h"
 #include "rsinst_text.h"
 
-#pragma GCC visibility push(hidden)
+/* The assembly below has these numbers, and the size of a gate. */
+enum { GATES = 16384, CODE_SIZE = 16 };
 
 struct gate {
     void *target; /* at first the code that calls rsinst_open_gate */
+    void **lazy_slot;
+    void *original; /* what the slot held */
     const char *symbol;
 };
 
-extern const char rsinst_gate_adapter[];
-extern const char *const rsinst_gate_libraries[];
-void *rsinst_open_gate(struct gate *gate, const void *caller);
+#pragma GCC visibility push(hidden)
+
+/* The first ones are shared by all bound references to one symbol, whose addresses thus stay equal. */
+struct gate rsinst_gates[GATES];
+extern char rsinst_gate_code[], rsinst_gate_first_call[];
+void *rsinst_open_gate(struct gate *gate);
 
 #pragma GCC visibility pop
 
 /* MPI passes only integers and pointers, so only those registers are saved. */
 #if defined(__x86_64__)
-#define JUMP "endbr64; leaq 1f(%rip), %r11; jmpq *(%r11);"
-__asm__(".pushsection .text; first_call: .cfi_startproc; endbr64\n"
+#define JUMP "endbr64; leaq rsinst_gates + .Loffset(%rip), %r11; jmpq *(%r11)"
+__asm__(".pushsection .text; rsinst_gate_first_call: .cfi_startproc; endbr64\n"
         ".irp r, rdi, rsi, rdx, rcx, r8, r9, rax; pushq %\\r; .cfi_adjust_cfa_offset 8; .endr\n"
-        "movq %r11, %rdi; movq 56(%rsp), %rsi; call rsinst_open_gate; movq %rax, %r11\n"
+        "movq %r11, %rdi; call rsinst_open_gate; movq %rax, %r11\n"
         ".irp r, rax, r9, r8, rcx, rdx, rsi, rdi; popq %\\r; .cfi_adjust_cfa_offset -8; .endr\n"
         "jmpq *%r11; .cfi_endproc; .popsection");
-#elif defined(__aarch64__)
-#define JUMP "hint 34; adrp x16, 1f; add x16, x16, :lo12:1f; ldr x17, [x16]; br x17;"
-__asm__(".pushsection .text; .balign 4; first_call: .cfi_startproc; hint 34\n"
-        "stp x29, x30, [sp, -80]!; .cfi_def_cfa_offset 80; .cfi_offset 29, -80; .cfi_offset 30, -72\n"
+#else
+#define JUMP "adrp x16, rsinst_gates + .Loffset; add x16, x16, :lo12:rsinst_gates + .Loffset; ldr x17, [x16]; br x17"
+/* The loader's code for a lazy slot finds the slot's address in x16. */
+__asm__(".pushsection .text; .balign 4; rsinst_gate_first_call: .cfi_startproc\n"
+        "stp x29, x30, [sp, -96]!; .cfi_def_cfa_offset 96; .cfi_offset 29, -96; .cfi_offset 30, -88\n"
         "stp x0, x1, [sp, 16]; stp x2, x3, [sp, 32]; stp x4, x5, [sp, 48]; stp x6, x7, [sp, 64]\n"
-        "mov x0, x16; mov x1, x30; bl rsinst_open_gate; mov x17, x0\n"
+        "mov x0, x16; ldr x16, [x16, 8]; str x16, [sp, 80]; bl rsinst_open_gate; mov x17, x0; ldr x16, [sp, 80]\n"
         "ldp x0, x1, [sp, 16]; ldp x2, x3, [sp, 32]; ldp x4, x5, [sp, 48]; ldp x6, x7, [sp, 64]\n"
-        "ldp x29, x30, [sp], 80; .cfi_def_cfa_offset 0; .cfi_restore 29; .cfi_restore 30\n"
+        "ldp x29, x30, [sp], 96; .cfi_def_cfa_offset 0; .cfi_restore 29; .cfi_restore 30\n"
         "br x17; .cfi_endproc; .popsection");
 #endif
 
-#ifdef JUMP
-#define GATE(symbol)                                                                                                   \
-    __asm__(".pushsection .text; .balign 4; .globl " #symbol "; .type " #symbol ", %function\n" #symbol                \
-            ": .cfi_startproc;" JUMP ".cfi_endproc; .popsection\n"                                                     \
-            ".pushsection .data; .balign 8; 1: .quad first_call, 2f; 2: .asciz \"" #symbol "\"; .popsection")
-#else
-#define GATE(symbol) _Static_assert(true, #symbol)
-#endif
+__asm__(".pushsection .text; .balign 16; rsinst_gate_code: .cfi_startproc; .set .Loffset, 0\n"
+        ".rept 16384; .balign 16; " JUMP "; .set .Loffset, .Loffset + 32; .endr\n"
+        ".cfi_endproc; .popsection");
+
+void *rsinst_gate_for(size_t symbol, void **slot, bool is_lazy)
+{
+    static size_t unshared;
+    if ((uintptr_t)*slot - (uintptr_t)rsinst_gate_code < (size_t)GATES * CODE_SIZE)
+        return NULL;
+    bool is_shared = !is_lazy && (!rsinst_gates[symbol].original || rsinst_gates[symbol].original == *slot);
+    size_t index = is_shared ? symbol : rsinst_gate_symbol_count + unshared++;
+    if (index == GATES)
+        WARN("some MPI calls are not measured, because libraries that use MPI were loaded too often");
+    if (index >= GATES)
+        return NULL;
+    if (!rsinst_gates[index].target)
+        rsinst_gates[index] =
+            (struct gate){rsinst_gate_first_call, is_lazy ? slot : NULL, *slot, rsinst_gate_symbols[symbol]};
+    return rsinst_gate_code + index * CODE_SIZE;
+}
 
 /* A handle for the library that holds an address, or null. */
 static void *library_at(const void *address)
@@ -57,29 +74,28 @@ static void *library_at(const void *address)
     return dladdr(address, &found) ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
-static void *defined_in(void *library, const struct gate *gate)
+static void *defined_in(void *library, const char *symbol)
 {
-    if (!library)
-        return NULL;
-    void *definition = dlsym(library, gate->symbol);
-    dlclose(library);
-    Dl_info own, found;
-    bool is_gate = dladdr(gate, &own) && dladdr(definition, &found) && own.dli_fbase == found.dli_fbase;
-    return is_gate ? NULL : definition;
+    void *definition = library ? dlsym(library, symbol) : NULL;
+    if (library)
+        dlclose(library);
+    return definition;
 }
 
-/* A plug-in's libraries are searched after the global ones. After a tail call the caller tells nothing, but then the
- * library of an earlier call will do. */
-static void *real_definition(const struct gate *gate, const void *caller)
+/* What the loader would bind a lazy slot to, or null where that depends on how its library was opened. */
+static void *lazy_definition(const struct gate *gate)
 {
-    static const void *_Atomic latest;
-    void *real = dlsym(RTLD_NEXT, gate->symbol);
-    real = real ? real : defined_in(library_at(caller), gate);
-    real = real ? real : defined_in(library_at(latest), gate);
+    void *global = dlsym(RTLD_DEFAULT, gate->symbol), *local = defined_in(library_at(gate->lazy_slot), gate->symbol);
+    /* A program that takes a function's address may offer its own stub as the function. */
+    Dl_info user, found;
+    if (dladdr(gate->lazy_slot, &user) && dladdr(global, &found) && user.dli_fbase == found.dli_fbase)
+        global = dlsym(RTLD_NEXT, gate->symbol);
+    if (global && local && global != local)
+        return NULL;
+    void *real = global ? global : local;
+    /* A library may leave it to the plug-in that uses it to bring the MPI. */
     for (const char *const *path = rsinst_gate_libraries; !real && *path; path++)
-        real = defined_in(dlopen(*path, RTLD_LAZY | RTLD_NOLOAD), gate);
-    if (real)
-        latest = real;
+        real = defined_in(dlopen(*path, RTLD_LAZY | RTLD_NOLOAD), gate->symbol);
     return real;
 }
 
@@ -110,33 +126,28 @@ static void warn_of(const void *function)
 {
     static _Atomic bool has_warned;
     Dl_info found;
-    if (has_warned || !dladdr(function, &found))
+    /* A program's own wrappers, or its stubs for running without MPI, are no MPI. */
+    if (has_warned || !dladdr(function, &found) || !defined_in(library_at(function), "PMPI_Finalize"))
         return;
     has_warned = true;
     WARN("MPI calls into ", found.dli_fname, " are not measured, because the wrappers are for ",
          rsinst_gate_libraries[0], "; set MPICC to the compiler of the program's MPI");
 }
 
-/* For a program that took the gate for a sign of MPI. */
-static int fail(void)
-{
-    return -1;
-}
-
-void *rsinst_open_gate(struct gate *gate, const void *caller)
+void *rsinst_open_gate(struct gate *gate)
 {
     int saved = errno;
-    void *target = real_definition(gate, caller);
-    if (target) {
-        bool is_expected = is_in_expected_mpi(target), is_measured = rsinst_measuring();
-        void *wrapper = is_expected && is_measured ? wrapper_for(gate) : NULL;
-        if (is_measured && !wrapper)
-            warn_of(target);
-        target = wrapper ? wrapper : target;
-        __atomic_store_n(&gate->target, target, __ATOMIC_RELEASE);
+    void *real = gate->lazy_slot ? lazy_definition(gate) : gate->original, *wrapper = NULL;
+    if (real && rsinst_measuring()) {
+        wrapper = is_in_expected_mpi(real) ? wrapper_for(gate) : NULL;
+        if (!wrapper)
+            warn_of(real);
     }
+    /* What a lazy slot held calls the loader, which then binds the slot past the gate. */
+    if (wrapper || !gate->lazy_slot)
+        __atomic_store_n(&gate->target, wrapper ? wrapper : real, __ATOMIC_RELEASE);
     /* The program must not find our failed searches. */
     dlerror();
     errno = saved;
-    return target ? target : (void *)fail;
+    return wrapper ? wrapper : gate->original;
 }

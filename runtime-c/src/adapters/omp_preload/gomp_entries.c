@@ -6,6 +6,19 @@
 
 #define ENTRY __attribute__((visibility("default")))
 
+/* A symbol that has only a version which is not its default is found by code that was linked with libgomp, but not by
+ * dlsym or by a weak reference. So a program without OpenMP sees none. */
+#define VERSIONED(version, names)                                                                                      \
+    __asm__(".irp name, " names "\n.symver GOMP_\\name, GOMP_\\name@GOMP_" version "\n.endr")
+
+VERSIONED("1.0", "barrier, critical_start, critical_end, critical_name_start, critical_name_end, ordered_start, "
+                 "ordered_end, loop_end, sections_end");
+VERSIONED("2.0", "task, taskwait");
+VERSIONED("4.0", "barrier_cancel, loop_end_cancel, sections_end_cancel, parallel, parallel_sections, taskgroup_end, "
+                 "parallel_loop_static, parallel_loop_dynamic, parallel_loop_guided, parallel_loop_runtime");
+VERSIONED("4.5", "parallel_loop_nonmonotonic_dynamic, parallel_loop_nonmonotonic_guided, taskloop, taskloop_ull");
+VERSIONED("5.0", "parallel_loop_nonmonotonic_runtime, parallel_loop_maybe_nonmonotonic_runtime, parallel_reductions");
+
 typedef void outlined(void *data);
 
 int omp_get_thread_num(void);

@@ -210,6 +210,9 @@ static void finalize(tool_data *data)
     (void)data;
 }
 
+/* The libraries of LLVM and Intel call it by this version, under which nothing else finds it (gomp_entries.c). */
+__asm__(".symver ompt_start_tool, ompt_start_tool@VERSION");
+
 /* A library takes only one tool, and the user's own goes first. */
 __attribute__((visibility("default"))) struct tool *ompt_start_tool(unsigned version, const char *library)
 {
