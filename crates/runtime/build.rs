@@ -96,10 +96,11 @@ fn link_modules(root: &Path, files: &[String], out: &Path) -> io::Result<String>
         let objects = build.files(sources).compile_intermediates();
         let library = out.join(format!("{name}.so"));
         let mut link = build.get_compiler().to_command();
-        let versions = root.join(format!("src/adapters/{name}/versions.map"));
-        if versions.exists() {
+        let is_map =
+            |file: &&String| recipe::module_of(file) == Some(name) && file.ends_with(".map");
+        if let Some(versions) = files.iter().find(is_map) {
             link.args(["-Xlinker", "--version-script", "-Xlinker"])
-                .arg(versions);
+                .arg(root.join(versions));
         }
         link.arg(runtime.join("start.o"))
             .args(objects)

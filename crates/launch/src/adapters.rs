@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use rsinst_libwrap::adapters::{self, Adapter};
-use rsinst_libwrap::{Executable, Folder};
+use rsinst_adapters::libwrap::adapters::{self, Adapter};
+use rsinst_adapters::libwrap::{Executable, Folder};
 
 use crate::events;
 use crate::plan::Plan;
@@ -115,11 +115,11 @@ fn add_kokkos(plan: &mut Plan) -> Result<()> {
     if plan.request.has("--nokokkos") {
         return Ok(());
     }
-    let is_kokkos = |file: &&PathBuf| rsinst_libwrap::is_kokkos(file);
+    let is_kokkos = |file: &&PathBuf| rsinst_adapters::libwrap::is_kokkos(file);
     let files = libraries(plan).iter().filter(is_kokkos);
     let files = files.chain(plan.program.map(|program| &program.executable));
     let found = files
-        .filter_map(|file| rsinst_libwrap::kokkos_variable(file))
+        .filter_map(|file| rsinst_adapters::libwrap::kokkos_variable(file))
         .next();
     if let Some(variable) = found.or(names(plan, "KOKKOS").then_some("both")) {
         plan.add_module("kokkos")?;

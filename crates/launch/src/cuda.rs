@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use rsinst_runtime::cuda::{self, INJECTION_VARIABLE, Toolkit};
+use rsinst_adapters::cuda::{self, INJECTION_VARIABLE, Toolkit};
 
 use crate::plan::Plan;
 

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use rsinst_runtime::find_program;
+use rsinst_toolchain::find_program;
 
 const LAUNCHERS: &str = "mpirun mpiexec orterun prterun oshrun shmemrun srun aprun jsrun ibrun";
 

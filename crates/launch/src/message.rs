@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 
-pub use rsinst_runtime::message::say;
+pub use rsinst_toolchain::message::say;
 
 use crate::ranks;
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use rsinst_runtime::find_program;
-use rsinst_runtime::mpi::preload::Installation;
+use rsinst_adapters::mpi::preload::Installation;
+use rsinst_toolchain::find_program;
 
 use crate::plan::Plan;
 use crate::{launchers, ranks};

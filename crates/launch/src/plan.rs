@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rsinst_runtime::Cache;
+use rsinst_toolchain::Cache;
 
 use crate::program::Program;
 use crate::request::{Choice, Request};

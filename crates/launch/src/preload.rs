@@ -8,7 +8,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use rsinst_runtime::{Cache, Error, create_folders, is_protected, modules};
+use rsinst_runtime::{modules, sources};
+use rsinst_toolchain::{Cache, Error, create_folders, is_protected};
 
 use crate::message::{quoted, say};
 use crate::plan::Plan;
@@ -126,10 +127,11 @@ fn gather(plan: &mut Plan, result: &Path) -> Result<()> {
         let bytes = fs::read(path).map_err(Error::at(path))?;
         files.push((path.file_name().unwrap_or_default().to_owned(), bytes));
     }
-    let folder = Cache::at(Some(result), result).entry("set", &files, |folder| {
-        let write = |(name, bytes): &(OsString, _)| fs::write(folder.join(name), bytes);
-        files.iter().try_for_each(write).map_err(Error::at(result))
-    })?;
+    let folder =
+        Cache::at(Some(result), result, sources::fingerprint()).entry("set", &files, |folder| {
+            let write = |(name, bytes): &(OsString, _)| fs::write(folder.join(name), bytes);
+            files.iter().try_for_each(write).map_err(Error::at(result))
+        })?;
     for path in plan.libraries.iter_mut().filter(|path| is_ours(&&**path)) {
         *path = folder.join(path.file_name().unwrap_or_default());
     }

@@ -12,7 +12,7 @@ use std::{error, fmt, ptr};
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Architecture, Endianness, Object, ObjectSymbol, ReadCache};
-use rsinst_runtime::find_program;
+use rsinst_toolchain::find_program;
 
 /// As many scripts as Linux lets interpret one another.
 const MOST_SCRIPTS: usize = 5;

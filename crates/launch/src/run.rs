@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use rsinst_runtime::{Cache, find_program};
+use rsinst_toolchain::{Cache, find_program};
 
 use crate::message::{note, say};
 use crate::plan::Plan;

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
 use anyhow::{Context, Result, ensure};
-use rsinst_runtime::{Cache, Error, HOST_TARGET, modules};
-use rsinst_runtime::{create_folders, is_protected, spare_folders};
+use rsinst_runtime::{HOST_TARGET, modules, sources};
+use rsinst_toolchain::{Cache, Error};
+use rsinst_toolchain::{create_folders, is_protected, spare_folders};
 
 /// The user's cache, or else a folder of the user's among the temporary files.
 pub fn open() -> Result<Cache> {
@@ -29,7 +30,11 @@ pub fn open() -> Result<Cache> {
         )?;
     // What a cache holds is of use even where it has become read-only, as on some compute nodes.
     let own = own.filter(|own| check_folder(own).is_ok());
-    Ok(Cache::at(Some(own.as_ref().unwrap_or(&folder)), &folder))
+    Ok(Cache::at(
+        Some(own.as_ref().unwrap_or(&folder)),
+        &folder,
+        sources::fingerprint(),
+    ))
 }
 
 pub fn is_writable(folder: &Path) -> bool {

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::recipe::{self, Flavour};
-use crate::{Cache, Error, Toolchain, sources};
+use crate::{compile, sources};
+use rsinst_toolchain::{Cache, Error, Toolchain};
 
 /// The target that the precompiled runtime is for, such as `x86_64-unknown-linux-gnu`.
 pub const HOST_TARGET: &str = env!("HOST_TARGET");
@@ -48,9 +49,16 @@ impl Library {
         let key = (toolchain.fingerprint(), flavour);
         let folder = cache.entry("runtime", &key, |folder| {
             let Self { start, archive } = Self::in_folder(folder);
-            toolchain.compile(cache, recipe::START_SOURCE.as_ref(), flavour, &[], &start)?;
+            compile::object(
+                toolchain,
+                cache,
+                recipe::START_SOURCE.as_ref(),
+                flavour,
+                &[],
+                &start,
+            )?;
             let archived = sources::paths().filter(|path| recipe::is_archived(path));
-            toolchain.compile_archive(cache, archived, flavour, &[], &archive)
+            compile::archive(toolchain, cache, archived, flavour, &[], &archive)
         })?;
         Ok(Self::in_folder(&folder))
     }

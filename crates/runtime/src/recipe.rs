@@ -30,6 +30,7 @@ fn adapter_of(path: &str) -> Option<&str> {
 
 /// The module to preload that a file below `runtime-c` belongs to. That of `NAME` is in
 /// `src/adapters/NAME`, or in `NAME_preload` if there is an adapter to link as well.
+#[allow(dead_code, reason = "the build script uses it")]
 pub fn module_of(path: &str) -> Option<&str> {
     let name = adapter_of(path)?;
     let is_module = !ARCHIVED_ADAPTERS.contains(&name) && !LATE_ADAPTERS.contains(&name);

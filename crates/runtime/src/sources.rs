@@ -1,10 +1,10 @@
 //! The files of `runtime-c`, as this binary carries them.
 
 use std::fs;
-use std::hash::Hash;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
-use crate::{Cache, Error};
+use rsinst_toolchain::{Cache, Error};
 
 include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
@@ -14,8 +14,10 @@ pub fn paths() -> impl Iterator<Item = &'static str> {
 }
 
 /// What changes whenever one of the files does.
-pub fn fingerprint() -> impl Hash {
-    (env!("CARGO_PKG_VERSION"), HASH)
+pub fn fingerprint() -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (env!("CARGO_PKG_VERSION"), HASH).hash(&mut hasher);
+    hasher.finish()
 }
 
 /// A folder that holds the files, laid out like `runtime-c`.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use memchr::memmem;
-use rsinst_runtime::{Cache, Error, Toolchain, output_of, sources};
+use rsinst_runtime::sources;
+use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
 
 use crate::driver::Tongue;
 use crate::invocation::Invocation;
@@ -99,7 +100,7 @@ fn search_last(folder: &Path) {
 fn module_folder(toolchain: &Toolchain, headers: &Path, cache: &Cache) -> Result<PathBuf, Error> {
     cache.entry("module", &toolchain.fingerprint(), |folder| {
         let absolute = Toolchain {
-            compiler: rsinst_runtime::find_program(&toolchain.compiler)
+            compiler: rsinst_toolchain::find_program(&toolchain.compiler)
                 .and_then(|path| std::path::absolute(path).ok())
                 .map_or_else(|| toolchain.compiler.clone(), PathBuf::into_os_string),
             flags: toolchain.flags.clone(),

@@ -10,7 +10,7 @@ use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use rsinst_runtime::{Toolchain, output_of};
+use rsinst_toolchain::{Toolchain, output_of};
 
 use crate::invocation::Invocation;
 use crate::line::{CommandLine, Role, response_file};

@@ -5,7 +5,8 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rsinst_runtime::{Cache, Error, HOST_TARGET, Toolchain, find_program, output_of};
+use rsinst_runtime::HOST_TARGET;
+use rsinst_toolchain::{Cache, Error, Toolchain, find_program, output_of};
 
 use crate::driver::{DriverName, Tongue, likely_dialect};
 use crate::line::{CommandLine, Dialect, Role};

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, iter};
 
-use rsinst_runtime::find_program;
+use rsinst_toolchain::find_program;
 
 use crate::links::linked_compiler;
 use crate::message::{printable, quoted, say};

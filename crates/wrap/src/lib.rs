@@ -4,14 +4,12 @@ mod annotations;
 mod ccache;
 mod compile;
 mod compiler;
-mod driver;
 mod elf;
 mod f2py;
 mod feature_probe;
 mod filters;
 mod interrupt;
 mod invocation;
-mod line;
 mod link;
 mod links;
 mod message;
@@ -32,7 +30,7 @@ pub use links::{linked_compiler, make_links};
 pub use message::printable;
 use message::say;
 pub use options::OPTIONS_HELP;
-use rsinst_runtime::Cache;
+use rsinst_toolchain::{driver, line};
 use session::Outcome;
 pub use table::read_records;
 
@@ -60,7 +58,7 @@ pub fn run(mut words: Vec<OsString>) -> ExitCode {
         )
     } else {
         if let Ok(folder) = &spare_folder {
-            annotations::provide(&mut invocation, &Cache::open(folder.path()));
+            annotations::provide(&mut invocation, &rsinst_runtime::open_cache(folder.path()));
         }
         ccache::guard(&mut invocation).and_then(|status| match status {
             Some(status) => Ok(Outcome::Ended(status)),

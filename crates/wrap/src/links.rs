@@ -44,7 +44,7 @@ fn compilers_on_path() -> BTreeSet<OsString> {
         .filter_map(|entry| Some(entry.ok()?.file_name()))
         .filter(|name| !name.as_bytes().starts_with(PREFIX.as_bytes()))
         .filter(|name| DriverName::of(name).is_some())
-        .filter(|name| rsinst_runtime::find_program(name).is_some())
+        .filter(|name| rsinst_toolchain::find_program(name).is_some())
         .collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-pub use rsinst_runtime::message::{printable, say};
+pub use rsinst_toolchain::message::{printable, say};
 
 /// The words as a shell would take them.
 pub fn quoted(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {

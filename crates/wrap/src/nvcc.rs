@@ -8,7 +8,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use rsinst_runtime::{Cache, Error, find_program};
+use rsinst_toolchain::{Cache, Error, find_program};
 
 use crate::invocation::Invocation;
 use crate::message::{printable, quoted, say};
@@ -37,7 +37,7 @@ pub fn run(invocation: &Invocation, options: &[OsString]) -> Result<Outcome> {
     let folder = private_folder().context("cannot make a temporary folder; set TMPDIR")?;
     let scripts = Scripts {
         rsinst: quoted([env::current_exe()?.into_os_string()].iter().chain(options)),
-        cache: Cache::open(folder.path()),
+        cache: rsinst_runtime::open_cache(folder.path()),
     };
     let mut command = Command::new(&invocation.compiler);
     command.args(scripts.redirect(invocation.words.clone())?);

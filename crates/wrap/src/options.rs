@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use rsinst_libwrap::adapters::{self, Adapter};
+use rsinst_adapters::libwrap::adapters::{self, Adapter};
 use rsinst_rewrite::{Disabled, Functions};
 
 /// The wrapper's options, for `--help`.
@@ -325,6 +325,17 @@ mod tests {
             read("-pdt -comp=none cc").unwrap().0.functions(),
             Functions::Auto
         );
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn the_compilers_words_are_left_alone(line in "((-|--|-v |-mode=|-filter|-o)?[a-z=]{0,4} ){0,6}") {
+            let words = Vec::from_iter(line.split(' ').map(OsString::from));
+            if let Ok(rest) = Options::default().read(&words) {
+                assert!(words.ends_with(rest));
+                assert!(rest.first().is_none_or(|word| !word.as_bytes().starts_with(b"-")));
+            }
+        }
     }
 
     #[test]

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::{env, io};
 
 use anyhow::{Context, Result, bail};
-use rsinst_runtime::{Cache, Flavour, Library};
+use rsinst_runtime::{Flavour, Library};
+use rsinst_toolchain::Cache;
 use tempfile::TempDir;
 
 use crate::compile::{self, Unit, Unprobed, device};
@@ -54,7 +55,7 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
     };
     interrupt::watch().context("cannot set up signal handling")?;
     let folder = private_folder().context("cannot make a temporary folder; set TMPDIR")?;
-    let cache = Cache::open(folder.path());
+    let cache = rsinst_runtime::open_cache(folder.path());
     let compiler = if options.dry_run {
         Compiler::guess(&invocation.compiler, &line)
     } else {

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use object::elf::{SHF_ALLOC, SHF_EXCLUDE};
 use object::read::archive::ArchiveFile;
 use rsinst_model::{Build, Definition, RECORD_MARKER, secrets};
-use rsinst_runtime::Cache;
+use rsinst_toolchain::Cache;
 
 use crate::elf::{self, Section};
 use crate::line::{CommandLine, Role};

@@ -117,9 +117,20 @@ fn a_plug_in_is_measured_however_it_calls_mpi() {
     let plug_in = "mpicc.mpich -shared -fPIC ring.c -o ring.so";
     for (build, start) in [
         (format!("{plug_in} -Wl,-z,lazy"), "./lazy ./ring.so"),
-        (format!("{plug_in} -fno-plt -Wl,-z,now,-z,relro"), "./now ./ring.so"),
-        (format!("{plug_in} -Dmain=early -c -o ring.o && mpicc.mpich -shared -fPIC ring.o early.c -o ring.so"), "./now ./ring.so"),
-        ("mpicc.mpich -no-pie -fno-pic ring.c -o ring".into(), "env ./ring"),
+        (
+            format!("{plug_in} -fno-plt -Wl,-z,now,-z,relro"),
+            "./now ./ring.so",
+        ),
+        (
+            format!(
+                "{plug_in} -Dmain=early -c -o ring.o && mpicc.mpich -shared -fPIC ring.o early.c -o ring.so"
+            ),
+            "./now ./ring.so",
+        ),
+        (
+            "mpicc.mpich -no-pie -fno-pic ring.c -o ring".into(),
+            "env ./ring",
+        ),
     ] {
         scratch.run(&build);
         ring(&scratch, &format!("mpirun.mpich -n 2 rsinst run {start}"));
@@ -141,7 +152,11 @@ fn a_serial_program_finds_no_symbol_of_mpi_or_openmp() {
         "rsinst run ./parent",
         "LD_PRELOAD=$(rsinst preload --value-only ./parent) ./parent",
     ] {
-        assert_eq!(scratch.run(&format!("exec 2>&1; {line}")), "serial\n", "{line}");
+        assert_eq!(
+            scratch.run(&format!("exec 2>&1; {line}")),
+            "serial\n",
+            "{line}"
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail};
 use rsinst_model::Profile;
-use rsinst_runtime::find_program;
+use rsinst_toolchain::find_program;
 
 /// The heat solver in one language, and the compilers to look for.
 pub struct Example {

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
-use rsinst_libwrap::adapters::{ARMCI, Adapter, GLOBAL_ARRAYS, SHMEM};
-use rsinst_runtime::{Cache, find_program};
+use rsinst_adapters::libwrap::adapters::{ARMCI, Adapter, GLOBAL_ARRAYS, SHMEM};
+use rsinst_toolchain::{Cache, find_program};
 
 /// What an adapter needs of the machine.
 enum Need {
@@ -99,7 +99,7 @@ impl Feature {
 /// A line for each adapter, with its state on this machine.
 pub fn describe(out: &mut dyn Write) -> io::Result<()> {
     let spare = tempfile::tempdir()?;
-    let cache = Cache::open(spare.path());
+    let cache = rsinst_runtime::open_cache(spare.path());
     writeln!(out, "\nAdapters (ready: what it needs is here):")?;
     for feature in FEATURES {
         let (verdict, details) = feature.state(&cache);

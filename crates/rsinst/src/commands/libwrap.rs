@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use rsinst_adapters::libwrap::{Folder, Order};
 use rsinst_filter::Filter;
-use rsinst_libwrap::{Folder, Order};
 use rsinst_report::terminal::harmless;
-use rsinst_runtime::Cache;
 
 use super::experiment::print;
 
@@ -77,7 +76,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         filter: filter.unwrap_or_default(),
     };
     let spare = tempfile::tempdir().context("cannot make a temporary folder; set TMPDIR")?;
-    let listing = Folder::create(&order, &arguments.output, &Cache::open(spare.path()))?;
+    let listing = Folder::create(
+        &order,
+        &arguments.output,
+        &rsinst_runtime::open_cache(spare.path()),
+    )?;
 
     let folder = arguments.output.to_string_lossy();
     let folder = harmless(&shell_words::quote(&folder));

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use rsinst_libwrap::link::Addition;
-use rsinst_runtime::cuda::{self, Toolkit};
+use rsinst_adapters::cuda::{self, Toolkit};
+use rsinst_adapters::libwrap::link::Addition;
 
 use crate::line::{Argument, Role};
 use crate::session::Session;

@@ -12,7 +12,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Context, Result, ensure};
 use memchr::memmem;
-use rsinst_runtime::mpi::{self, Insertion};
+use rsinst_adapters::mpi::{self, Insertion};
 use rsinst_runtime::{Flavour, Library};
 
 use crate::compile::{Unit, drop_unused_flag_warnings};

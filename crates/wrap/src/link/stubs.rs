@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use object::read::archive::ArchiveFile;
-use rsinst_runtime::{Flavour, Library, output_of};
+use rsinst_runtime::{Flavour, Library};
+use rsinst_toolchain::output_of;
 
 use crate::process::unwritable;
 use crate::session::Session;

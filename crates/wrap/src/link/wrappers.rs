@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
-use rsinst_libwrap::Folder;
-use rsinst_libwrap::link::{Addition, Link};
+use rsinst_adapters::libwrap::Folder;
+use rsinst_adapters::libwrap::link::{Addition, Link};
 
 use crate::message::say;
 use crate::options::Mode;

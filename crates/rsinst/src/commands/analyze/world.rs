@@ -6,9 +6,10 @@ use std::{env, fs, io};
 
 use anyhow::{Context, anyhow};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use rsinst_adapters::mpi::preload::Installation;
+use rsinst_adapters::transport;
 use rsinst_replay::waits::Transport;
-use rsinst_runtime::mpi::preload::Installation;
-use rsinst_runtime::{Cache, find_program, transport};
+use rsinst_toolchain::{Cache, find_program};
 
 /// MPI's launchers come first, because under a scheduler they inherit its variables.
 const SIZE_VARIABLES: &[&str] = &[
@@ -48,7 +49,7 @@ impl World {
             return Ok(None);
         };
         let private = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let cache = Cache::open(private.path());
+        let cache = rsinst_runtime::open_cache(private.path());
         let driver = find_driver(rank.is_open_mpi, &cache)?;
         let library = transport::library(&driver, &cache)
             .map_err(|cause| anyhow!("cannot build the analysis for MPI: {cause}. {CURE}"))?;

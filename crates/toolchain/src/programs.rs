@@ -1,15 +1,14 @@
-//! Compiles the runtime's sources with one of the user's compilers.
+//! Finds and runs programs, and the user's compilers among them.
 
 use std::ffi::{OsStr, OsString};
 use std::hash::Hash;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use crate::recipe::{self, Flavour};
-use crate::{Cache, Error, sources};
+use crate::error::Error;
 
 /// The variables that make one command name stand for another compiler or library.
 const DECIDING_VARIABLES: &[&str] = &[
@@ -66,54 +65,6 @@ impl Toolchain {
         command.env_remove("DEPENDENCIES_OUTPUT");
         command.env_remove("SUNPRO_DEPENDENCIES");
         command
-    }
-
-    /// Compiles a C file with the runtime's flags and headers, and `extra` flags. A relative
-    /// `source` is an embedded file, such as `src/core/start.c`.
-    pub fn compile(
-        &self,
-        cache: &Cache,
-        source: &Path,
-        flavour: Flavour,
-        extra: &[OsString],
-        object: &Path,
-    ) -> Result<(), Error> {
-        let root = sources::unpacked(cache)?;
-        let mut command = self.command();
-        command.args(recipe::FLAGS).args(flavour.flags());
-        for folder in recipe::INCLUDE_FOLDERS {
-            command.arg("-I").arg(root.join(folder));
-        }
-        command.args(extra).args(["-w", "-c", "-x", "c"]);
-        output_of(command.arg(root.join(source)).arg("-o").arg(object)).map(drop)
-    }
-
-    /// Compiles each source as `compile` does, into the new static library `archive`.
-    pub fn compile_archive(
-        &self,
-        cache: &Cache,
-        sources: impl IntoIterator<Item = impl AsRef<Path>>,
-        flavour: Flavour,
-        extra: &[OsString],
-        archive: &Path,
-    ) -> Result<(), Error> {
-        let parent = archive.parent().unwrap_or(Path::new("."));
-        let folder = tempfile::tempdir_in(parent).map_err(Error::at(parent))?;
-        let mut archiver = Command::new(self.archiver());
-        archiver.arg("rcsD").arg(archive);
-        for (number, source) in sources.into_iter().enumerate() {
-            let stem = source.as_ref().file_stem().unwrap_or_default();
-            let object = folder.path().join(format!("{number}-{}.o", stem.display()));
-            self.compile(cache, source.as_ref(), flavour, extra, &object)?;
-            archiver.arg(object);
-        }
-        output_of(&mut archiver).map(drop)
-    }
-
-    /// The `ar` that belongs to this compiler, or the system's, which indexes any ELF object.
-    fn archiver(&self) -> PathBuf {
-        let answer = output_of(self.command().arg("-print-prog-name=ar")).unwrap_or_default();
-        find_program(OsStr::from_bytes(answer.trim_ascii())).unwrap_or_else(|| "ar".into())
     }
 }
 

@@ -17,12 +17,12 @@ mod table;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::{Cache, Toolchain};
 use binding::Binding;
 use compile::{Compiler, Part};
 use inputs::Inputs;
 pub use installation::{driver_line, folders_beside};
 pub use line::Line;
+use rsinst_toolchain::{Cache, Toolchain};
 use symbols::{ILP64_MARK, Kind};
 
 /// A link of an executable or a shared library.
@@ -59,10 +59,12 @@ pub enum Error {
         "the wrappers for this MPI are not in the cache yet, and there is no C compiler to make them"
     )]
     NoCompiler,
-    #[error("MPI with 8-byte integers is measured only as a shared library; link without -static_mpi")]
+    #[error(
+        "MPI with 8-byte integers is measured only as a shared library; link without -static_mpi"
+    )]
     StaticIlp64,
     #[error(transparent)]
-    Build(#[from] crate::Error),
+    Build(#[from] rsinst_toolchain::Error),
 }
 
 /// The arguments that make a link measure MPI. They are empty if it has nothing to do with MPI.
@@ -77,7 +79,10 @@ pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
         return Ok(Insertion::default());
     };
 
-    if inputs.library_with(ILP64_MARK).is_some_and(|file| file.symbols.kind != Kind::Shared) {
+    if inputs
+        .library_with(ILP64_MARK)
+        .is_some_and(|file| file.symbols.kind != Kind::Shared)
+    {
         return Err(Error::StaticIlp64);
     }
 

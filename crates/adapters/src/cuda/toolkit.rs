@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use object::Endianness;
 use object::read::elf::{Dyn, ElfFile64};
+use rsinst_toolchain::find_program;
 
 use super::Error;
-use crate::find_program;
 
 /// The variables by which sites' modules name a toolkit.
 const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDATOOLKIT_HOME"];
@@ -105,7 +105,7 @@ impl Toolkit {
     /// The flags that compile the adapter against this toolkit.
     pub fn flags(&self) -> Result<Vec<OsString>, Error> {
         let header = self.headers[0].join(HEADER);
-        let text = fs::read(&header).map_err(crate::Error::at(&header))?;
+        let text = fs::read(&header).map_err(rsinst_toolchain::Error::at(&header))?;
         let text = String::from_utf8_lossy(&text);
         let mut flags = Vec::new();
         for folder in &self.headers {

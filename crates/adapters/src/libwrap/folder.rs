@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
+use crate::mpi::{Line, driver_line};
 use anyhow::{Context, Result, bail, ensure};
 use rsinst_filter::{Filter, Subject};
-use rsinst_runtime::mpi::{Line, driver_line};
-use rsinst_runtime::{Cache, Error, Flavour, Library, Toolchain, find_program, sources};
+use rsinst_runtime::{Flavour, Library, sources};
+use rsinst_toolchain::{Cache, Error, Toolchain, find_program};
 use serde::{Deserialize, Serialize};
 
-use crate::header::Function;
-use crate::recipe::{Listing, Recipe, Selection, Workshop, module_name};
-use crate::symbols::{Kind, Symbols, read_through_script};
+use crate::libwrap::header::Function;
+use crate::libwrap::recipe::{Listing, Recipe, Selection, Workshop, module_name};
+use crate::libwrap::symbols::{Kind, Symbols, read_through_script};
 
 const MANIFEST: &str = "libwrap.json";
 const LIST: &str = "functions.txt";
@@ -360,7 +360,5 @@ pub fn toolchain(compiler: &str) -> Toolchain {
 }
 
 fn runtime_fingerprint() -> String {
-    let mut hasher = DefaultHasher::new();
-    sources::fingerprint().hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    format!("{:016x}", sources::fingerprint())
 }

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::binding::Binding;
 use super::generate::{self, Wrapper};
-use crate::{Cache, Error, Flavour, Toolchain, output_of, sources};
+use rsinst_runtime::compile;
+use rsinst_runtime::{Flavour, sources};
+use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
 
 const ARCHIVE: &str = "librsinst_mpi.a";
 const MACROS: &str = "macros";
@@ -106,8 +108,14 @@ impl Compiler<'_> {
             fs::write(&file, &source).map_err(Error::at(&file))?;
             // The adapter has no thread-local storage, so one flavour serves both.
             let (flavour, archive) = (Flavour::SharedLibrary, folder.join(ARCHIVE));
-            self.toolchain
-                .compile_archive(self.cache, [file], flavour, &flags, &archive)
+            compile::archive(
+                self.toolchain,
+                self.cache,
+                [file],
+                flavour,
+                &flags,
+                &archive,
+            )
         })?;
         Ok(folder.join(ARCHIVE))
     }

@@ -7,7 +7,6 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::driver::Tongue;
-use crate::options::Options;
 
 fn parse(line: &str) -> CommandLine {
     CommandLine::parse(&Vec::from_iter(line.split(' ').map(OsString::from)))
@@ -264,13 +263,5 @@ proptest! {
     fn any_response_file_splits_into_words_that_can_be_passed(text in any::<Vec<u8>>()) {
         let words = response_file::split(&text);
         prop_assert!(words.iter().all(|word| !word.as_bytes().contains(&0)));
-    }
-
-    #[test]
-    fn the_wrappers_options_leave_the_compilers_words_alone(words in words()) {
-        if let Ok(rest) = Options::default().read(&words) {
-            prop_assert!(words.ends_with(rest));
-            prop_assert!(rest.first().is_none_or(|word| !word.as_bytes().starts_with(b"-")));
-        }
     }
 }

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{Error, Link};
 use super::inputs::File;
 use super::line::Line;
 use super::symbols::OPEN_MPI_MARK;
-use crate::{Cache, Toolchain};
+use super::{Error, Link};
+use rsinst_toolchain::{Cache, Toolchain};
 
 /// The flags by which the drivers of MPICH and Intel MPI choose other libraries.
 const CHOOSING_FLAGS: &str =
@@ -21,7 +21,9 @@ pub fn as_chosen(link: &Link) -> Toolchain {
         if CHOOSING_FLAGS.split(' ').any(|flag| word == flag) {
             driver.flags.push(word.clone());
         } else if word == "-integer-size" {
-            driver.flags.extend(link.arguments.iter().skip(at).take(2).cloned());
+            driver
+                .flags
+                .extend(link.arguments.iter().skip(at).take(2).cloned());
         }
     }
     driver
@@ -29,7 +31,7 @@ pub fn as_chosen(link: &Link) -> Toolchain {
 
 /// The arguments that the driver adds to a link. An MPI wrapper answers `-show`; any driver passes
 /// `-###` on to a compiler that prints the linker's command, with the default folders.
-pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, crate::Error> {
+pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, rsinst_toolchain::Error> {
     let variables = ["LIBRARY_PATH", "OMPI_LDFLAGS", "OMPI_LIBS", "OMPI_CPPFLAGS"];
     let key = (driver.fingerprint(), variables.map(env::var_os));
     let folder = cache.entry("mpi-driver", &key, |folder| {
@@ -38,7 +40,7 @@ pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, crate::Err
             let answer = driver.command().args(question).current_dir(folder).output();
             // A driver that a signal has ended must not be remembered as one that adds nothing.
             if let Some(answer) = answer.as_ref().ok().filter(|a| a.status.code().is_none()) {
-                return Err(crate::Error::Tool {
+                return Err(rsinst_toolchain::Error::Tool {
                     program: driver.compiler.clone().into(),
                     message: answer.status.to_string(),
                 });
@@ -47,9 +49,9 @@ pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, crate::Err
                 text.extend([answer.stdout, answer.stderr, b"\n".into()].concat());
             }
         }
-        fs::write(folder.join("answers"), text).map_err(crate::Error::at(folder))
+        fs::write(folder.join("answers"), text).map_err(rsinst_toolchain::Error::at(folder))
     })?;
-    let text = fs::read(folder.join("answers")).map_err(crate::Error::at(&folder))?;
+    let text = fs::read(folder.join("answers")).map_err(rsinst_toolchain::Error::at(&folder))?;
     let words: Vec<OsString> = String::from_utf8_lossy(&text)
         .lines()
         .filter(|line| line.contains("-l") && !line.starts_with("Configured with"))

@@ -12,7 +12,7 @@ use std::{env, fs};
 use trust::user;
 pub use trust::{create_folders, is_protected, spare_folders};
 
-use crate::{Error, sources};
+use crate::error::Error;
 
 /// A store of folders by fingerprint. An entry appears whole or not at all. It is checked at
 /// each use, and made again if it is damaged or open to other users.
@@ -20,12 +20,14 @@ use crate::{Error, sources};
 pub struct Cache {
     shared: Option<PathBuf>,
     private: PathBuf,
+    edition: u64,
 }
 
 impl Cache {
     /// The user's cache. Where that cannot be written, entries go to the folder `private`.
-    pub fn open(private: &Path) -> Self {
-        let own = Self::at(Self::users_folder().as_deref(), private);
+    /// Entries that were made under another `edition` of the runtime's sources are not found.
+    pub fn open(private: &Path, edition: u64) -> Self {
+        let own = Self::at(Self::users_folder().as_deref(), private, edition);
         if own.shared.is_some() || Self::users_folder().is_none() {
             return own;
         }
@@ -74,23 +76,24 @@ impl Cache {
     }
 
     /// A cache in the folder `shared`, unless other users can write to that.
-    pub fn at(shared: Option<&Path>, private: &Path) -> Self {
+    pub fn at(shared: Option<&Path>, private: &Path, edition: u64) -> Self {
         let shared = shared.and_then(|folder| std::path::absolute(folder).ok());
         Self {
             shared: shared.filter(|folder| is_protected(folder)),
             private: private.join("cache"),
+            edition,
         }
     }
 
-    /// The folder for `key`, which `fill` writes if it is not there yet. The fingerprint covers the
-    /// embedded sources too. `fill` works in another folder, whose path it must not record.
+    /// The folder for `key`, which `fill` writes if it is not there yet.
+    /// `fill` works in another folder, whose path it must not record.
     pub fn entry<E: From<Error>>(
         &self,
         kind: &str,
         key: &impl Hash,
         fill: impl FnOnce(&Path) -> Result<(), E>,
     ) -> Result<PathBuf, E> {
-        let name = entry_name(kind, key);
+        let name = self.entry_name(kind, key);
         if let Some(found) = self.find(&name) {
             return Ok(found);
         }
@@ -124,7 +127,7 @@ impl Cache {
         key: &impl Hash,
         fill: impl FnOnce(&Path) -> Result<(), E>,
     ) -> Result<PathBuf, E> {
-        if let Some(found) = self.find(&entry_name(kind, key)) {
+        if let Some(found) = self.find(&self.entry_name(kind, key)) {
             return Ok(found);
         }
         let turn = self.entry("turn", &(kind, key), |folder| {
@@ -136,18 +139,18 @@ impl Cache {
         self.entry(kind, key, fill)
     }
 
+    fn entry_name(&self, kind: &str, key: &impl Hash) -> String {
+        let mut hasher = DefaultHasher::new();
+        (self.edition, key).hash(&mut hasher);
+        format!("{kind}-{:016x}", hasher.finish())
+    }
+
     fn find(&self, name: &str) -> Option<PathBuf> {
         let roots = self.shared.iter().chain([&self.private]);
         roots
             .map(|root| root.join(name))
             .find(|at| contents::is_sound(at))
     }
-}
-
-fn entry_name(kind: &str, key: &impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
-    (sources::fingerprint(), key).hash(&mut hasher);
-    format!("{kind}-{:016x}", hasher.finish())
 }
 
 /// A folder in `root` that no other user can enter, whatever the umask.
@@ -175,7 +178,7 @@ mod tests {
     #[test]
     fn an_entry_is_filled_once_for_each_key() {
         let root = tempfile::tempdir().unwrap();
-        let cache = Cache::at(Some(root.path()), root.path());
+        let cache = Cache::at(Some(root.path()), root.path(), 0);
         assert_eq!(read(cache.entry("x", &1, write("first"))), "first");
         assert_eq!(read(cache.entry("x", &1, write("second"))), "first");
         assert_eq!(read(cache.entry("x", &2, write("third"))), "third");
@@ -184,7 +187,7 @@ mod tests {
     #[test]
     fn the_loser_of_a_race_takes_the_winners_entry() {
         let root = tempfile::tempdir().unwrap();
-        let cache = Cache::at(Some(root.path()), root.path());
+        let cache = Cache::at(Some(root.path()), root.path(), 0);
         let loser = cache.entry("x", &1, |folder| {
             cache.entry("x", &1, write("winner"))?;
             write("loser")(folder)
@@ -196,7 +199,7 @@ mod tests {
     #[test]
     fn those_who_take_turns_fill_an_entry_once() {
         let root = tempfile::tempdir().unwrap();
-        let cache = Cache::at(Some(root.path()), root.path());
+        let cache = Cache::at(Some(root.path()), root.path(), 0);
         let fills = std::sync::atomic::AtomicUsize::new(0);
         let fill = |folder: &Path| {
             fills.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
@@ -214,7 +217,7 @@ mod tests {
     #[test]
     fn an_unwritable_cache_falls_back_to_the_private_folder() {
         let private = tempfile::tempdir().unwrap();
-        let cache = Cache::at(Some(Path::new("/dev/null/cache")), private.path());
+        let cache = Cache::at(Some(Path::new("/dev/null/cache")), private.path(), 0);
         let entry = cache.entry("x", &1, write("text")).unwrap();
         assert!(entry.starts_with(private.path()));
     }
@@ -248,7 +251,7 @@ mod tests {
         };
         for harm in harms {
             let root = tempfile::tempdir().unwrap();
-            let cache = Cache::at(Some(root.path()), root.path());
+            let cache = Cache::at(Some(root.path()), root.path(), 0);
             let entry = cache.entry("x", &1, fill("old")).unwrap();
             harm(&entry);
             std::thread::scope(|scope| {
@@ -263,7 +266,7 @@ mod tests {
     #[test]
     fn mending_leaves_a_file_that_is_in_use_as_it_was() {
         let root = tempfile::tempdir().unwrap();
-        let cache = Cache::at(Some(root.path()), root.path());
+        let cache = Cache::at(Some(root.path()), root.path(), 0);
         let entry = cache.entry("x", &1, write("old")).unwrap();
         let in_use = fs::File::open(entry.join("file")).unwrap();
         fs::remove_file(entry.join(".checksum")).unwrap();
@@ -278,7 +281,7 @@ mod tests {
         let shared = above.join("shared");
         std::os::unix::fs::symlink("above/shared", &link).unwrap();
         let text_at = |folder: &Path, text| {
-            read(Cache::at(Some(folder), root.path()).entry("x", &1, write(text)))
+            read(Cache::at(Some(folder), root.path(), 0).entry("x", &1, write(text)))
         };
         text_at(&shared, "shared");
         for (mode, text) in [(0o777, "own"), (0o1777, "shared"), (0o555, "shared")] {

@@ -18,8 +18,10 @@ use super::inputs::{File, Inputs};
 use super::line::Line;
 use super::symbols::{Kind, OPEN_MPI_MARK};
 use super::{Error, installation, parts_for};
-use crate::{Cache, Flavour, HOST_TARGET, Library, MODULE_LINK_FLAGS, Toolchain};
-use crate::{find_program, output_of};
+use rsinst_runtime::compile;
+use rsinst_runtime::{Flavour, HOST_TARGET, Library, MODULE_LINK_FLAGS};
+use rsinst_toolchain::{Cache, Toolchain};
+use rsinst_toolchain::{find_program, output_of};
 
 const ADAPTER: &str = "librsinst-mpi.so";
 const GATE: &str = "librsinst-mpi-gate.so";
@@ -89,7 +91,7 @@ impl Installation {
         let main_library = self.inputs.library_with("PMPI_Finalize");
         let main_library = main_library.ok_or(Error::NoLibrary)?;
         let found = ["cc", "gcc", "clang"].map(|name| find_program(name.as_ref()));
-        let scratch = tempfile::tempdir_in(folder).map_err(crate::Error::at(folder))?;
+        let scratch = tempfile::tempdir_in(folder).map_err(rsinst_toolchain::Error::at(folder))?;
         let linker = Linker {
             toolchain: toolchain(
                 &found
@@ -117,7 +119,8 @@ impl Installation {
         inputs.push("-Wl,--no-whole-archive,--no-as-needed".into());
         for library in self.inputs.library_paths() {
             // The program's children inherit the adapter, but not the program's search path.
-            let library = std::path::absolute(library).map_err(crate::Error::at(library))?;
+            let library =
+                std::path::absolute(library).map_err(rsinst_toolchain::Error::at(library))?;
             inputs.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
             inputs.extend([library.with_file_name("").into(), library.into()]);
         }
@@ -157,11 +160,22 @@ struct Linker<'a> {
 
 impl Linker<'_> {
     /// Makes a shared library of a C text, further inputs and the core.
-    fn link(&self, text: &str, inputs: &[OsString], library: &Path) -> Result<(), crate::Error> {
+    fn link(
+        &self,
+        text: &str,
+        inputs: &[OsString],
+        library: &Path,
+    ) -> Result<(), rsinst_toolchain::Error> {
         let (source, object) = (self.scratch.join("own.c"), self.scratch.join("own.o"));
-        fs::write(&source, text).map_err(crate::Error::at(&source))?;
-        self.toolchain
-            .compile(self.cache, &source, Flavour::SharedLibrary, &[], &object)?;
+        fs::write(&source, text).map_err(rsinst_toolchain::Error::at(&source))?;
+        compile::object(
+            &self.toolchain,
+            self.cache,
+            &source,
+            Flavour::SharedLibrary,
+            &[],
+            &object,
+        )?;
         let mut command = self.toolchain.command();
         command.arg(&self.runtime.start).arg(object).args(inputs);
         command.arg(&self.runtime.archive).args(MODULE_LINK_FLAGS);

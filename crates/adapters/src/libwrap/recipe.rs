@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail};
-use rsinst_runtime::{
-    Cache, Error, Flavour, Library, MODULE_LINK_FLAGS, Toolchain, modules, output_of, sources,
-};
+use rsinst_runtime::{Flavour, Library, MODULE_LINK_FLAGS, modules, sources};
+use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
 use serde::{Deserialize, Serialize};
 
-use crate::generate::{self, FILE_PREFIX, Route, Wrapper};
-use crate::header::Header;
-use crate::table::Table;
+use crate::libwrap::generate::{self, FILE_PREFIX, Route, Wrapper};
+use crate::libwrap::header::Header;
+use crate::libwrap::table::Table;
 
 /// A header's own variables must not clash with the program's, and exceptions must pass. A wrapper
 /// has nothing that `-O2` would improve, and a large library takes half as long again with it.

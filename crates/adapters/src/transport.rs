@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Cache, Error, Flavour, Toolchain, output_of};
+use rsinst_runtime::Flavour;
+use rsinst_runtime::compile;
+use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
 
 const SOURCE: &str = "transport/transport.c";
 const LIBRARY: &str = "librsinst-transport.so";
@@ -15,7 +17,14 @@ pub fn library(driver: &Path, cache: &Cache) -> Result<PathBuf, Error> {
     };
     let folder = cache.entry_in_turn("transport", &toolchain.fingerprint(), |folder| {
         let object = folder.join("transport.o");
-        toolchain.compile(cache, SOURCE.as_ref(), Flavour::SharedLibrary, &[], &object)?;
+        compile::object(
+            &toolchain,
+            cache,
+            SOURCE.as_ref(),
+            Flavour::SharedLibrary,
+            &[],
+            &object,
+        )?;
         let mut link = toolchain.command();
         link.arg("-shared").arg(&object);
         output_of(link.arg("-o").arg(folder.join(LIBRARY)))?;

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::mpi::{driver_line, folders_beside};
 use anyhow::{Context, Result, ensure};
-use rsinst_runtime::mpi::{driver_line, folders_beside};
-use rsinst_runtime::{Cache, Toolchain, find_program, sources};
+use rsinst_runtime::sources;
+use rsinst_toolchain::{Cache, Toolchain, find_program};
 
-use crate::folder::toolchain;
-use crate::recipe::{Recipe, Selection, Workshop, module_name};
-use crate::symbols::Symbols;
-use crate::table::Table;
+use crate::libwrap::folder::toolchain;
+use crate::libwrap::recipe::{Recipe, Selection, Workshop, module_name};
+use crate::libwrap::symbols::Symbols;
+use crate::libwrap::table::Table;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Adapter {
@@ -40,7 +41,7 @@ pub const SHMEM: Adapter = Adapter {
     header: "shmem.h",
     driver: "oshcc",
     package: "libopenmpi-dev",
-    table: include_str!("../../../spec/shmem-functions.txt"),
+    table: include_str!("../../../../spec/shmem-functions.txt"),
     hooks_call: &["shmem_my_pe", "shmem_n_pes"],
 };
 
@@ -52,7 +53,7 @@ pub const ARMCI: Adapter = Adapter {
     header: "armci.h",
     driver: "cc",
     package: "libarmci-mpi-dev",
-    table: include_str!("../../../spec/armci-functions.txt"),
+    table: include_str!("../../../../spec/armci-functions.txt"),
     hooks_call: &[],
 };
 
@@ -64,7 +65,7 @@ pub const GLOBAL_ARRAYS: Adapter = Adapter {
     header: "ga.h",
     driver: "cc",
     package: "libglobalarrays-dev",
-    table: include_str!("../../../spec/ga-functions.txt"),
+    table: include_str!("../../../../spec/ga-functions.txt"),
     hooks_call: &["NGA_Inquire64"],
 };
 

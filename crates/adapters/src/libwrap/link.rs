@@ -4,17 +4,17 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::mpi::{Line, driver_line, folders_beside};
 use anyhow::Result;
 use rsinst_filter::Subject;
-use rsinst_runtime::mpi::{Line, driver_line, folders_beside};
-use rsinst_runtime::{Cache, Toolchain};
+use rsinst_toolchain::{Cache, Toolchain};
 
-use crate::adapters::{self, Adapter};
-use crate::executable::is_kokkos;
-use crate::folder::{Folder, subject};
-use crate::generate::Route;
-use crate::recipe::{Selection, Workshop};
-use crate::symbols::{Kind, Symbols, read_through_script};
+use crate::libwrap::adapters::{self, Adapter};
+use crate::libwrap::executable::is_kokkos;
+use crate::libwrap::folder::{Folder, subject};
+use crate::libwrap::generate::Route;
+use crate::libwrap::recipe::{Selection, Workshop};
+use crate::libwrap::symbols::{Kind, Symbols, read_through_script};
 
 /// `Kokkos::initialize` in its three forms, which the runtime wraps (`src/adapters/kokkos/linked.c`).
 const KOKKOS_STARTS: &[&str] = &[

@@ -9,8 +9,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::{Cache, Flavour, Library, MODULE_LINK_FLAGS, Toolchain};
-use crate::{find_program, output_of, sources};
+use rsinst_runtime::{Flavour, Library, MODULE_LINK_FLAGS, compile, sources};
+use rsinst_toolchain::{Cache, Toolchain, find_program, output_of};
+
 pub use toolkit::Toolkit;
 
 const ARCHIVE: &str = "librsinst-cuda.a";
@@ -32,7 +33,7 @@ pub enum Error {
     #[error("its adapter must be compiled once, and no C compiler was found; load one")]
     NoCompiler,
     #[error(transparent)]
-    Runtime(#[from] crate::Error),
+    Runtime(#[from] rsinst_toolchain::Error),
 }
 
 /// Whether a file's name is that of CUDA's runtime or driver.
@@ -76,7 +77,8 @@ impl Toolkit {
                 compiler: found.ok_or(Error::NoCompiler)?.into(),
                 flags: Vec::new(),
             };
-            let scratch = tempfile::tempdir_in(folder).map_err(crate::Error::at(folder))?;
+            let scratch =
+                tempfile::tempdir_in(folder).map_err(rsinst_toolchain::Error::at(folder))?;
             let archive = scratch.path().join(ARCHIVE);
             self.compile(&compiler, cache, "src/adapters/cuda/linked.c", &archive)?;
             let runtime = Library::precompiled(Flavour::SharedLibrary, scratch.path())?;
@@ -101,7 +103,8 @@ impl Toolkit {
             path.starts_with("src/adapters/cuda/") && path.ends_with(".c") && *path != left_out
         };
         let files = sources::paths().filter(is_wanted);
-        Ok(compiler.compile_archive(
+        Ok(compile::archive(
+            compiler,
             cache,
             files,
             Flavour::SharedLibrary,

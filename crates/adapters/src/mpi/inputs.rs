@@ -29,7 +29,11 @@ impl File {
     pub fn definitions(&self) -> Vec<OsString> {
         let is_mpich = self.symbols.defined.contains(MPICH_MARK);
         let macros = ["MPI_ABI"].into_iter().chain(is_mpich.then_some("MPICH"));
-        Vec::from_iter(macros.filter(|_| self.has_standard_abi()).map(OsString::from))
+        Vec::from_iter(
+            macros
+                .filter(|_| self.has_standard_abi())
+                .map(OsString::from),
+        )
     }
 }
 

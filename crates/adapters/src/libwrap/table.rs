@@ -2,7 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use crate::header::{Signature, is_word_part};
+use crate::libwrap::header::{Signature, is_word_part};
 
 /// The variable in which a wrapper keeps the call's result for its hook.
 pub const RESULT: &str = "rsinst_result";
@@ -96,7 +96,7 @@ fn split_at_number(name: &str) -> (&str, &str, &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::header::Header;
+    use crate::libwrap::header::Header;
 
     fn hook(declaration: &str) -> Option<String> {
         let table = Table::parse("*put#_nbi | rma | context? n | result += n * #\n* | function");

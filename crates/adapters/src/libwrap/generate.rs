@@ -2,8 +2,8 @@
 
 use rsinst_model::Record;
 
-use crate::header::{Function, Signature};
-use crate::table::{RESULT, Row};
+use crate::libwrap::header::{Function, Signature};
+use crate::libwrap::table::{RESULT, Row};
 
 /// What the compiler's messages call the file of a wrapper; the function's name follows.
 pub const FILE_PREFIX: &str = "rsinst-wrapper-of-";
