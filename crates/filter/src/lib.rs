@@ -14,7 +14,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use rsinst_model::Filtering;
-use rule::{Rule, Target};
+pub use rule::{Entry, SyntaxError};
+use rule::{RuleSet, Target};
 use subject::Spellings;
 pub use subject::Subject;
 
@@ -30,37 +31,9 @@ pub enum Error {
     Syntax { path: PathBuf, error: SyntaxError },
 }
 
-/// A fault in a filter's text.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct SyntaxError {
-    pub line: usize,
-    pub cause: String,
-}
-
-impl SyntaxError {
-    fn at(line: usize, cause: impl Into<String>) -> Self {
-        let cause = cause.into().replace(char::is_control, "?");
-        Self { line, cause }
-    }
-}
-
-/// A pattern or instruction as the file spells it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub line: usize,
-    pub text: String,
-}
-
 /// The rules of one file. The default excludes nothing.
 #[derive(Debug, Default)]
-pub struct Filter {
-    /// For files and for names, the last rule that matches decides.
-    rules: Vec<Rule>,
-    /// What a function must match a rule for, because TAU's include list is not empty.
-    required: Vec<Target>,
-    ignored: Vec<Entry>,
-}
+pub struct Filter(RuleSet);
 
 impl Filter {
     /// Reads a file in either syntax.
@@ -93,8 +66,8 @@ impl Filter {
             (is_tau || line.starts_with("SCOREP_")).then_some(is_tau)
         });
         match is_tau {
-            Some(true) => tau::parse(lines),
-            _ => scorep::parse(lines),
+            Some(true) => tau::parse(lines).map(Self),
+            _ => scorep::parse(lines).map(Self),
         }
     }
 
@@ -106,8 +79,8 @@ impl Filter {
         }
         let spellings = Spellings::of(subject);
         let [by_file, by_name] = [Target::File, Target::Name].map(|target| {
-            let mut excluded = subject.is_function() && self.required.contains(&target);
-            for rule in self.rules.iter().filter(|rule| rule.target == target) {
+            let mut excluded = subject.is_function() && self.0.required.contains(&target);
+            for rule in self.0.rules.iter().filter(|rule| rule.target == target) {
                 if rule.try_on(&spellings) {
                     excluded = rule.excludes;
                 }
@@ -119,7 +92,7 @@ impl Filter {
 
     /// The patterns that have matched none of the regions given to `excludes`, by line.
     pub fn unmatched(&self) -> Vec<&Entry> {
-        let unmatched = self.rules.iter().filter(|rule| !rule.has_matched());
+        let unmatched = self.0.rules.iter().filter(|rule| !rule.has_matched());
         let mut entries: Vec<_> = unmatched.map(|rule| &rule.entry).collect();
         entries.sort_by_key(|entry| entry.line);
         entries
@@ -127,6 +100,6 @@ impl Filter {
 
     /// The instructions of TAU's `INSTRUMENT_SECTION`, which have no effect.
     pub fn ignored(&self) -> &[Entry] {
-        &self.ignored
+        &self.0.ignored
     }
 }

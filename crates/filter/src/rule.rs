@@ -1,4 +1,4 @@
-//! One pattern, and what it matches.
+//! The patterns of a file, and what each matches.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -6,7 +6,39 @@ use rsinst_model::Filtering;
 
 use crate::signature::Signature;
 use crate::subject::Spellings;
-use crate::{Entry, glob, mangled};
+use crate::{glob, mangled};
+
+/// A fault in a filter's text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct SyntaxError {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl SyntaxError {
+    pub(crate) fn at(line: usize, cause: impl Into<String>) -> Self {
+        let cause = cause.into().replace(char::is_control, "?");
+        Self { line, cause }
+    }
+}
+
+/// A pattern or instruction as the file spells it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub line: usize,
+    pub text: String,
+}
+
+/// What a file says, in either syntax.
+#[derive(Debug, Default)]
+pub struct RuleSet {
+    /// For files and for names, the last rule that matches decides.
+    pub rules: Vec<Rule>,
+    /// What a function must match a rule for, because TAU's include list is not empty.
+    pub required: Vec<Target>,
+    pub ignored: Vec<Entry>,
+}
 
 /// What a pattern is compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,6 @@
 //! Reads Score-P's syntax.
 
-use crate::rule::{Rule, Target};
-use crate::{Entry, Filter, SyntaxError};
+use crate::rule::{Entry, Rule, RuleSet, SyntaxError, Target};
 
 const BLOCKS: [(&str, &str, Target); 2] = [
     (
@@ -26,8 +25,8 @@ struct Block {
     is_mangled: bool,
 }
 
-pub fn parse<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Filter, SyntaxError> {
-    let mut filter = Filter::default();
+pub fn parse<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<RuleSet, SyntaxError> {
+    let mut filter = RuleSet::default();
     let mut block = None;
     for (line, text) in lines {
         let at_line = |cause| SyntaxError::at(line, cause);

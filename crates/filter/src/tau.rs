@@ -1,7 +1,7 @@
 //! Reads TAU's syntax.
 
-use crate::rule::{Rule, Target};
-use crate::{Entry, Filter, SyntaxError, glob};
+use crate::glob;
+use crate::rule::{Entry, Rule, RuleSet, SyntaxError, Target};
 
 /// A section's name, and for a list its target and whether it excludes.
 type Section = (&'static str, Option<(Target, bool)>);
@@ -19,8 +19,8 @@ fn section_after(prefix: &str, keyword: &str) -> Option<Section> {
     SECTIONS.into_iter().find(|section| section.0 == name)
 }
 
-pub fn parse<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Filter, SyntaxError> {
-    let mut filter = Filter::default();
+pub fn parse<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<RuleSet, SyntaxError> {
+    let mut filter = RuleSet::default();
     let mut open: Option<Section> = None;
     for (line, text) in lines {
         let text = text.trim_ascii();

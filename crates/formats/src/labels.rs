@@ -26,12 +26,12 @@ pub fn caveat(region: &Region) -> Option<&'static str> {
 }
 
 /// A distinct number for each process: its rank or, without one, the next above all ranks.
-pub struct Numbers {
+pub struct ProcessNumbers {
     taken: foldhash::HashSet<u32>,
     spare: u64,
 }
 
-impl Numbers {
+impl ProcessNumbers {
     pub fn of<'a>(processes: impl Iterator<Item = &'a Process>) -> Self {
         let highest = processes.filter_map(Process::own_rank).max();
         Self {

@@ -38,7 +38,7 @@ impl Default for Visits {
     }
 }
 
-struct Open {
+struct OpenVisit {
     path: PathId,
     entered: Time,
     own_time: Time,
@@ -46,7 +46,7 @@ struct Open {
 
 pub struct Tally<'a> {
     metrics: &'a [Metric],
-    stack: Vec<Open>,
+    stack: Vec<OpenVisit>,
     /// Time is booked up to here.
     booked: Option<Time>,
     visits: HashMap<PathId, Visits>,
@@ -74,7 +74,7 @@ impl<'a> Tally<'a> {
         match event.kind {
             EventKind::Enter(path) => {
                 self.book(event.time);
-                self.stack.push(Open {
+                self.stack.push(OpenVisit {
                     path,
                     entered: event.time,
                     own_time: 0,

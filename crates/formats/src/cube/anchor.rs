@@ -86,7 +86,7 @@ pub struct Anchor {
 
 /// An element that has begun, with its position in its table.
 #[derive(Clone, Copy)]
-enum Open {
+enum OpenElement {
     Cube,
     Metric(usize),
     Region(usize),
@@ -111,7 +111,7 @@ fn invalid(cause: impl ToString) -> Problem {
 #[derive(Default)]
 struct Parser {
     anchor: Anchor,
-    open: Vec<Open>,
+    open: Vec<OpenElement>,
     open_cnodes: usize,
     definitions: usize,
     /// The text since the last element began.
@@ -209,13 +209,13 @@ impl Parser {
         self.text.clear();
         let opened = match self.open.last() {
             Some(&above) => self.define(element, above)?,
-            None if element.name().0 == "cube" => Open::Cube,
+            None if element.name().0 == "cube" => OpenElement::Cube,
             None => return Err(invalid("the outermost element is not <cube>")),
         };
         self.open.push(opened);
-        self.open_cnodes += usize::from(matches!(opened, Open::Cnode(_)));
-        let counts =
-            !matches!(opened, Open::Other) || matches!(element.name().0, "attr" | "parameter");
+        self.open_cnodes += usize::from(matches!(opened, OpenElement::Cnode(_)));
+        let counts = !matches!(opened, OpenElement::Other)
+            || matches!(element.name().0, "attr" | "parameter");
         self.definitions += usize::from(counts);
         within(self.definitions, MOST_DEFINITIONS, "definitions")?;
         within(self.anchor.metrics.len(), MOST_METRICS, "metrics")?;
@@ -224,27 +224,27 @@ impl Parser {
         within(nesting, DEEPEST_NESTING, "nested elements")
     }
 
-    fn define(&mut self, element: &BytesStart, above: Open) -> Parsed<Open> {
+    fn define(&mut self, element: &BytesStart, above: OpenElement) -> Parsed<OpenElement> {
         let anchor = &mut self.anchor;
         let text = |name| attribute(element, name);
         let id = || number(element, &["id", "Id"]);
         Ok(match (element.name().0, above) {
-            ("attr", Open::Cube) => {
+            ("attr", OpenElement::Cube) => {
                 anchor.attributes.insert(text("key")?, text("value")?);
-                Open::Other
+                OpenElement::Other
             }
             ("metric", _) => {
                 let metric = MetricEntry {
                     id: id()?,
                     parent: match above {
-                        Open::Metric(parent) => Some(parent),
+                        OpenElement::Metric(parent) => Some(parent),
                         _ => None,
                     },
                     kind: text("type")?,
                     hidden: text("viztype")? == "GHOST",
                     ..MetricEntry::default()
                 };
-                Open::Metric(push(&mut anchor.metrics, metric))
+                OpenElement::Metric(push(&mut anchor.metrics, metric))
             }
             ("region", _) => {
                 let region = RegionEntry {
@@ -254,70 +254,72 @@ impl Parser {
                     end_line: line_number(element, "end")?,
                     ..RegionEntry::default()
                 };
-                Open::Region(push(&mut anchor.regions, region))
+                OpenElement::Region(push(&mut anchor.regions, region))
             }
             ("cnode", _) => {
                 let cnode = Cnode {
                     id: id()?,
                     parent: match above {
-                        Open::Cnode(parent) => Some(parent),
+                        OpenElement::Cnode(parent) => Some(parent),
                         _ => None,
                     },
                     callee: number(element, &["calleeId"])?,
                     parameters: Vec::new(),
                 };
-                Open::Cnode(push(&mut anchor.cnodes, cnode))
+                OpenElement::Cnode(push(&mut anchor.cnodes, cnode))
             }
-            ("parameter", Open::Cnode(cnode)) => {
+            ("parameter", OpenElement::Cnode(cnode)) => {
                 anchor.cnodes[cnode].parameters.push(Parameter {
                     key: text("parkey")?,
                     value: text("parvalue")?,
                     numeric: text("partype")? == "numeric",
                 });
-                Open::Other
+                OpenElement::Other
             }
             _ => return self.define_system(element, above),
         })
     }
 
-    fn define_system(&mut self, element: &BytesStart, above: Open) -> Parsed<Open> {
+    fn define_system(&mut self, element: &BytesStart, above: OpenElement) -> Parsed<OpenElement> {
         let anchor = &mut self.anchor;
         Ok(match (element.name().0, above) {
             ("systemtreenode" | "machine" | "node", _) => {
-                Open::SystemNode(push(&mut anchor.system_nodes, String::new()))
+                OpenElement::SystemNode(push(&mut anchor.system_nodes, String::new()))
             }
             ("locationgroup" | "process", _) => {
                 let group = Group {
                     node: match above {
-                        Open::SystemNode(node) => Some(node),
+                        OpenElement::SystemNode(node) => Some(node),
                         _ => None,
                     },
                     ..Group::default()
                 };
-                Open::Group(push(&mut anchor.groups, group))
+                OpenElement::Group(push(&mut anchor.groups, group))
             }
-            ("location" | "thread", Open::Group(group)) => {
+            ("location" | "thread", OpenElement::Group(group)) => {
                 let location = LocationEntry {
                     id: number(element, &["Id", "id"])?,
                     group,
                     ..LocationEntry::default()
                 };
-                Open::Location(push(&mut anchor.locations, location))
+                OpenElement::Location(push(&mut anchor.locations, location))
             }
             ("location" | "thread", _) => return Err(invalid("a location is in no process")),
-            _ => Open::Other,
+            _ => OpenElement::Other,
         })
     }
 
     /// Gives an element's text to the definition around it.
     fn end(&mut self, tag: &str) {
-        if let Some(Open::Cnode(_)) = self.open.pop() {
+        if let Some(OpenElement::Cnode(_)) = self.open.pop() {
             self.open_cnodes -= 1;
         }
         let (anchor, text) = (&mut self.anchor, self.text.trim());
         match (self.open.last(), tag) {
-            (Some(&Open::Group(at)), "rank") => anchor.groups[at].rank = text.parse().ok(),
-            (Some(&Open::Location(at)), "rank") => anchor.locations[at].rank = text.parse().ok(),
+            (Some(&OpenElement::Group(at)), "rank") => anchor.groups[at].rank = text.parse().ok(),
+            (Some(&OpenElement::Location(at)), "rank") => {
+                anchor.locations[at].rank = text.parse().ok()
+            }
             (Some(&above), _) => {
                 if let Some(field) = anchor.text_field(above, tag) {
                     *field = text.into();
@@ -330,20 +332,20 @@ impl Parser {
 }
 
 impl Anchor {
-    fn text_field(&mut self, definition: Open, tag: &str) -> Option<&mut String> {
+    fn text_field(&mut self, definition: OpenElement, tag: &str) -> Option<&mut String> {
         Some(match (definition, tag) {
-            (Open::Metric(at), "uniq_name") => &mut self.metrics[at].name,
-            (Open::Metric(at), "dtype") => &mut self.metrics[at].value_type,
-            (Open::Metric(at), "uom") => &mut self.metrics[at].unit,
-            (Open::Region(at), "name") => &mut self.regions[at].name,
-            (Open::Region(at), "mangled_name") => &mut self.regions[at].mangled_name,
-            (Open::Region(at), "paradigm") => &mut self.regions[at].paradigm,
-            (Open::Region(at), "role") => &mut self.regions[at].role,
-            (Open::Region(at), "descr") => &mut self.regions[at].description,
-            (Open::SystemNode(at), "name") => &mut self.system_nodes[at],
-            (Open::Group(at), "name") => &mut self.groups[at].name,
-            (Open::Group(at), "type") => &mut self.groups[at].kind,
-            (Open::Location(at), "name") => &mut self.locations[at].name,
+            (OpenElement::Metric(at), "uniq_name") => &mut self.metrics[at].name,
+            (OpenElement::Metric(at), "dtype") => &mut self.metrics[at].value_type,
+            (OpenElement::Metric(at), "uom") => &mut self.metrics[at].unit,
+            (OpenElement::Region(at), "name") => &mut self.regions[at].name,
+            (OpenElement::Region(at), "mangled_name") => &mut self.regions[at].mangled_name,
+            (OpenElement::Region(at), "paradigm") => &mut self.regions[at].paradigm,
+            (OpenElement::Region(at), "role") => &mut self.regions[at].role,
+            (OpenElement::Region(at), "descr") => &mut self.regions[at].description,
+            (OpenElement::SystemNode(at), "name") => &mut self.system_nodes[at],
+            (OpenElement::Group(at), "name") => &mut self.groups[at].name,
+            (OpenElement::Group(at), "type") => &mut self.groups[at].kind,
+            (OpenElement::Location(at), "name") => &mut self.locations[at].name,
             _ => return None,
         })
     }

@@ -12,7 +12,7 @@ const ROUNDING: f64 = 1e-13;
 const SAMPLED_ROWS: usize = 8;
 
 /// A metric's column, with the call path of each of its stored rows.
-pub struct Stored<'a> {
+pub struct StoredMetric<'a> {
     pub column: Column<'a>,
     pub paths: Vec<PathId>,
     pub inclusive: bool,
@@ -23,7 +23,7 @@ pub struct Stored<'a> {
 /// A stored row that adds to, or takes from, the exclusive values of a call path.
 struct Term<'a> {
     path: PathId,
-    stored: &'a Stored<'a>,
+    stored: &'a StoredMetric<'a>,
     position: usize,
     field: Field,
     sign: f64,
@@ -47,7 +47,7 @@ pub struct Scratch {
 
 impl<'a> Quantity<'a> {
     /// The sum or difference of some metrics' amounts, each with its sign.
-    pub fn amounts(parts: &[(&'a Stored<'a>, f64)], tree: &CallTree) -> Self {
+    pub fn amounts(parts: &[(&'a StoredMetric<'a>, f64)], tree: &CallTree) -> Self {
         let mut terms = Vec::new();
         for &(stored, sign) in parts {
             let own = Self::field(stored, stored.column.value_type.amount).terms;
@@ -64,7 +64,7 @@ impl<'a> Quantity<'a> {
     }
 
     /// One field, as it is stored.
-    pub fn field(stored: &'a Stored<'a>, field: Field) -> Self {
+    pub fn field(stored: &'a StoredMetric<'a>, field: Field) -> Self {
         let terms = stored.paths.iter().enumerate();
         let terms = terms.map(|(position, &path)| Term {
             path,

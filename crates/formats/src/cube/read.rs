@@ -12,7 +12,7 @@ use rsinst_model::{
 use super::anchor::{self, Anchor, Group, LocationEntry, MetricEntry};
 use super::archive::Archive;
 use super::column::{Column, Field, Number, ValueType};
-use super::quantity::{Quantity, Stored};
+use super::quantity::{Quantity, StoredMetric};
 use super::{Fault, Result, extras, names, rows, values};
 use crate::ReadError;
 
@@ -130,7 +130,7 @@ fn open_columns<'a>(
     archive: &'a Archive,
     anchor: &Anchor,
     profile: &Profile,
-) -> Result<Vec<Option<Stored<'a>>>> {
+) -> Result<Vec<Option<StoredMetric<'a>>>> {
     let shape = (anchor.cnodes.len(), anchor.locations.len());
     let in_document: Vec<_> = (0..shape.0).map(PathId::new).collect();
     let inclusive = rows::inclusive_order(&profile.tree);
@@ -154,7 +154,7 @@ fn open_columns<'a>(
             "SIMPLE" => &by_id,
             _ => &in_document,
         };
-        all.push(column.map(|column| Stored {
+        all.push(column.map(|column| StoredMetric {
             paths: column.rows.iter().map(|&row| order[row as usize]).collect(),
             inclusive: metric.kind == "INCLUSIVE"
                 && column.value_type.aggregation == Aggregation::Sum,
@@ -171,7 +171,7 @@ fn position(anchor: &Anchor, name: &str) -> Option<usize> {
 
 fn cell_quantities<'a>(
     anchor: &Anchor,
-    stored: &'a [Option<Stored<'a>>],
+    stored: &'a [Option<StoredMetric<'a>>],
     profile: &Profile,
 ) -> [Quantity<'a>; 4] {
     let named = |name| stored[position(anchor, name)?].as_ref();
@@ -226,7 +226,7 @@ fn define_metrics(anchor: &Anchor, profile: &mut Profile) -> Vec<Option<MetricId
     ids
 }
 
-fn note_omissions(anchor: &Anchor, stored: &[Option<Stored>], profile: &mut Profile) {
+fn note_omissions(anchor: &Anchor, stored: &[Option<StoredMetric>], profile: &mut Profile) {
     let warnings = &mut profile.run.warnings;
     let readable = |name| readable_type(&anchor.metrics[position(anchor, name)?]);
     let time = readable("time");

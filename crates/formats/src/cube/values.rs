@@ -3,7 +3,7 @@
 use rsinst_model::{CallTree, Cell, Location, MetricId, PathId, Statistic, Value};
 
 use super::column::Field;
-use super::quantity::{Quantity, Stored};
+use super::quantity::{Quantity, StoredMetric};
 use super::transpose::{List, lists, transpose};
 use super::{Result, memory};
 
@@ -48,7 +48,7 @@ fn cell(path: PathId, [visits, time, min, max]: [f64; 4]) -> Option<Cell> {
 
 /// Gives each location its values of the further metrics.
 pub fn fill_values(
-    metrics: &[(&Stored, MetricId)],
+    metrics: &[(&StoredMetric, MetricId)],
     tree: &CallTree,
     locations: &mut [Location],
 ) -> Result<()> {
@@ -85,7 +85,11 @@ pub fn fill_values(
     Ok(())
 }
 
-fn fill_statistics(stored: &Stored, metric: MetricId, locations: &mut [Location]) -> Result<()> {
+fn fill_statistics(
+    stored: &StoredMetric,
+    metric: MetricId,
+    locations: &mut [Location],
+) -> Result<()> {
     let sum = stored.column.value_type.amount;
     let fields = [Field::COUNT, sum, Field::MINIMUM, Field::MAXIMUM];
     let quantities = fields.map(|field| Quantity::field(stored, field));

@@ -7,7 +7,7 @@ use rsinst_model::{Location, Process, Region, Series};
 
 use super::layout::{Encoding, Layout};
 use super::{extras, names};
-use crate::labels::{Numbers, caveat};
+use crate::labels::{ProcessNumbers, caveat};
 
 /// Uses the five named entities only, and replaces what XML cannot hold.
 fn escaped(text: &str) -> String {
@@ -139,7 +139,7 @@ fn write_region(id: usize, region: &Region, out: &mut dyn Write) -> io::Result<(
 fn write_system(processes: &[&Process], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<system>\n<systemtreenode Id=\"0\">")?;
     elements(out, &[("name", "machine"), ("class", "machine")])?;
-    let mut numbers = Numbers::of(processes.iter().copied());
+    let mut numbers = ProcessNumbers::of(processes.iter().copied());
     let (mut group, mut location) = (0, 0);
     for (id, on_host) in (1..).zip(processes.chunk_by(|a, b| a.host == b.host)) {
         writeln!(out, "<systemtreenode Id=\"{id}\">")?;

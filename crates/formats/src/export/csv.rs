@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use rsinst_model::{Cell, Location, MetricId, PathId, Profile};
 
 use super::label;
-use crate::labels::{Numbers, one_line};
+use crate::labels::{ProcessNumbers, one_line};
 
 #[rustfmt::skip]
 const COLUMNS: [&str; 15] = [
@@ -61,7 +61,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     });
     let regions: Vec<_> = regions.collect();
     let no_region = <[String; 5]>::default();
-    let mut numbers = Numbers::of(profile.processes.iter());
+    let mut numbers = ProcessNumbers::of(profile.processes.iter());
     for process in &profile.processes {
         let (number, host) = (numbers.next(process).to_string(), inert(&process.host));
         for (index, thread) in process.threads.iter().enumerate() {

@@ -12,7 +12,7 @@ use rsinst_model::{Aggregation, Location, MetricId, PathId, Profile};
 
 use super::protobuf::Message;
 use super::{check_frames, label, whole};
-use crate::labels::{Numbers, caveat, one_line};
+use crate::labels::{ProcessNumbers, caveat, one_line};
 
 // The fields of the outermost message.
 const SAMPLE_TYPE: u8 = 1;
@@ -56,7 +56,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     // Messages that follow each other read as one, so that samples need not wait in memory.
     let mut out = GzEncoder::new(out, Compression::fast());
     out.write_all(&head.0)?;
-    let mut numbers = Numbers::of(profile.processes.iter());
+    let mut numbers = ProcessNumbers::of(profile.processes.iter());
     for process in &profile.processes {
         let number = numbers.next(process);
         for (index, thread) in process.threads.iter().enumerate() {

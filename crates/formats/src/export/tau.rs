@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use rsinst_model::{Location, PathId, Profile};
 
 use super::{check_frames, label};
-use crate::labels::{Numbers, one_line};
+use crate::labels::{ProcessNumbers, one_line};
 
 /// The figures of a function or call path; times are in seconds.
 #[derive(Clone, Copy, Default)]
@@ -92,7 +92,7 @@ pub fn write(profile: &Profile, folder: &Path) -> io::Result<()> {
     let cells = profile.locations().flat_map(|location| &location.cells);
     check_frames(profile, cells.map(|cell| cell.path.index()))?;
     let functions = Functions::of(profile);
-    let mut numbers = Numbers::of(profile.processes.iter());
+    let mut numbers = ProcessNumbers::of(profile.processes.iter());
     for process in &profile.processes {
         let node = numbers.next(process);
         for (index, thread) in process.threads.iter().enumerate() {

@@ -132,20 +132,20 @@ fn overrun(entry: &Entry, locate: Locate) -> Result<Overrun, Fault> {
 }
 
 /// A moment at which the heap changed after a rest.
-struct Point {
+struct HeapChange {
     time: f64,
     before: u64,
     /// Of this change and those that followed soon.
     highest: u64,
 }
 
-fn points<'a>(entries: impl Iterator<Item = &'a Entry<'a>>, header: &Header) -> Vec<Point> {
+fn points<'a>(entries: impl Iterator<Item = &'a Entry<'a>>, header: &Header) -> Vec<HeapChange> {
     let all = entries.flat_map(|entry| {
         let offsets = (8..=entry.fields.0.len() - 24).step_by(24);
         offsets.map(|offset| [0, 8, 16].map(|field| entry.fields.u64(offset + field)))
     });
     let used = all.filter(|&[tick, ..]| tick != 0);
-    let points = used.map(|[tick, before, highest]| Point {
+    let points = used.map(|[tick, before, highest]| HeapChange {
         time: header.seconds_until(tick),
         before,
         highest,
@@ -155,7 +155,7 @@ fn points<'a>(entries: impl Iterator<Item = &'a Entry<'a>>, header: &Header) -> 
     points
 }
 
-fn course(points: &[Point], last: u64, duration: f64) -> Vec<u64> {
+fn course(points: &[HeapChange], last: u64, duration: f64) -> Vec<u64> {
     let mut parts = vec![0; COURSE_PARTS];
     let part_at =
         |time: f64| ((time / duration * COURSE_PARTS as f64) as usize).min(COURSE_PARTS - 1);
@@ -180,7 +180,7 @@ mod tests {
 
     #[test]
     fn a_short_peak_shows_in_the_course_but_does_not_last() {
-        let point = |time, before, highest| Point {
+        let point = |time, before, highest| HeapChange {
             time,
             before,
             highest,

@@ -17,7 +17,7 @@ const MOST_RANKS: u32 = 1 << 24;
 const USUAL_RANKS: u32 = 1 << 16;
 
 /// The events that had not yet gone to the trace file.
-pub enum Tail {
+pub enum UnwrittenEvents {
     /// Left in the image, whose record at this offset has this position.
     Stored { offset: u64, position: u64 },
     /// Copied, because the process may still write.
@@ -31,7 +31,7 @@ pub struct Thread {
     pub until: u64,
     /// How many chunks precede the tail.
     pub chunks: u32,
-    pub tail: Tail,
+    pub tail: UnwrittenEvents,
     /// The trace ended before the thread did.
     pub is_cut: bool,
     pub dropped: u64,
@@ -157,8 +157,8 @@ fn thread(record: &Entry, buffers: &[&Entry], end: u64, is_live: bool) -> Result
         until: last_moment(record, end).1,
         chunks: (position >> 32) as u32,
         tail: match is_live {
-            true => Tail::Copied(events.to_vec()),
-            false => Tail::Stored {
+            true => UnwrittenEvents::Copied(events.to_vec()),
+            false => UnwrittenEvents::Stored {
                 offset: last.offset as u64,
                 position,
             },
@@ -218,7 +218,7 @@ impl TraceParts {
         self.trace_file = folder.join(&self.trace_file);
         self.image_file = image_file.into();
         for thread in self.threads.iter_mut().flatten() {
-            if let Tail::Stored { offset, .. } = &mut thread.tail {
+            if let UnwrittenEvents::Stored { offset, .. } = &mut thread.tail {
                 *offset += image_offset;
             }
         }

@@ -16,14 +16,14 @@ const MOST_RANKS: u64 = 1 << 28;
 
 /// The communicators with one set of ranks.
 #[derive(Clone, Copy)]
-pub struct Family {
+pub struct CommunicatorsOfGroup {
     first: CommunicatorId,
     count: u32,
     /// No rank in a message is as large as this.
     pub size: u32,
 }
 
-impl Family {
+impl CommunicatorsOfGroup {
     /// Number 0 is never shared, because it is `MPI_COMM_WORLD`'s.
     pub fn id(self, number: u64) -> Option<CommunicatorId> {
         let Some(made) = number.checked_sub(1) else {
@@ -61,7 +61,7 @@ fn name(members: &[u32], is_inter: bool, number: u32, world: u32) -> String {
 pub fn unify(
     processes: &[&TraceParts],
     world: u32,
-) -> (Vec<Communicator>, Vec<HashMap<u32, Family>>) {
+) -> (Vec<Communicator>, Vec<HashMap<u32, CommunicatorsOfGroup>>) {
     let mut made = BTreeMap::new();
     for group in processes.iter().flat_map(|parts| &parts.groups) {
         let most = made.entry(sides(group)).or_insert(0);
@@ -82,7 +82,7 @@ pub fn unify(
         let (first, count) = (communicators.len() as u32, count as u32);
         families.insert(
             key,
-            Family {
+            CommunicatorsOfGroup {
                 first,
                 count,
                 size: sizes[0].max(sizes[1]) as u32,

@@ -21,7 +21,7 @@ const MOST_SEARCHED: usize = 1 << 26;
 
 /// What ends with a visit.
 #[derive(Clone, Copy, PartialEq)]
-enum Companion {
+enum EndsWithVisit {
     None,
     /// The master has forked, but not yet entered the region.
     Fork(TeamId),
@@ -35,7 +35,7 @@ struct Visit {
     node: u32,
     /// `None` while the visit has no `Enter`.
     path: Option<PathId>,
-    companion: Companion,
+    ending: EndsWithVisit,
 }
 
 /// The outermost open MPI call.
@@ -142,7 +142,7 @@ impl<'a> Decoder<'a> {
         self.time = self.time.max(self.process.time(self.scanner.tick));
         match step {
             Step::Leave => self.leave(events),
-            Step::Enter(node) => self.enter(events, node, Companion::None)?,
+            Step::Enter(node) => self.enter(events, node, EndsWithVisit::None)?,
             Step::Other(code) => self.follow_other(events, code)?,
         }
         Some(())
@@ -156,24 +156,18 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline(always)]
-    fn open(&mut self, node: u32, path: Option<PathId>, companion: Companion) -> Option<()> {
+    fn open(&mut self, node: u32, path: Option<PathId>, ending: EndsWithVisit) -> Option<()> {
         let has_room = self.visits.len() < self.process.parts.nodes.len() + MOST_REPEATED;
-        has_room.then(|| {
-            self.visits.push(Visit {
-                node,
-                path,
-                companion,
-            })
-        })
+        has_room.then(|| self.visits.push(Visit { node, path, ending }))
     }
 
     #[inline(always)]
-    fn enter(&mut self, events: &mut Vec<Event>, node: u32, companion: Companion) -> Option<()> {
+    fn enter(&mut self, events: &mut Vec<Event>, node: u32, ending: EndsWithVisit) -> Option<()> {
         let Some(&known) = self.process.parts.nodes.get(&node) else {
             self.process.parts.is_live.then_some(())?;
-            return self.open(node, None, companion);
+            return self.open(node, None, ending);
         };
-        self.open(node, Some(known.path), companion)?;
+        self.open(node, Some(known.path), ending)?;
         self.emit(events, EventKind::Enter(known.path));
         if known.is_mpi && self.call.is_none() {
             self.call = Some(Call {
@@ -190,16 +184,16 @@ impl<'a> Decoder<'a> {
         let Some(visit) = self.visits.pop() else {
             return;
         };
-        if let Companion::Lock(lock) = visit.companion {
+        if let EndsWithVisit::Lock(lock) = visit.ending {
             self.release(events, lock);
         }
         if let Some(path) = visit.path {
             self.emit(events, EventKind::Leave(path));
         }
-        if let Companion::Master(team) | Companion::Worker(team) = visit.companion {
+        if let EndsWithVisit::Master(team) | EndsWithVisit::Worker(team) = visit.ending {
             self.emit(events, EventKind::TeamEnd { team });
         }
-        if let Companion::Master(team) | Companion::Fork(team) = visit.companion {
+        if let EndsWithVisit::Master(team) | EndsWithVisit::Fork(team) = visit.ending {
             self.emit(events, EventKind::Join { team });
         }
         self.call.take_if(|call| call.depth > self.visits.len());
@@ -239,11 +233,11 @@ impl<'a> Decoder<'a> {
         let team = master << TEAM_BITS | team;
         let forked = self
             .visits
-            .pop_if(|visit| visit.companion == Companion::Fork(team));
-        let companion = forked.map_or(Companion::Worker(team), |_| Companion::Master(team));
+            .pop_if(|visit| visit.ending == EndsWithVisit::Fork(team));
+        let ending = forked.map_or(EndsWithVisit::Worker(team), |_| EndsWithVisit::Master(team));
         let (number, size) = (number as u32, size as u32);
         self.emit(events, EventKind::TeamBegin { team, number, size });
-        self.enter(events, node as u32, companion)
+        self.enter(events, node as u32, ending)
     }
 
     /// The codes are those of `spec/trace-format.md`. Unknown ones are skipped.
@@ -265,7 +259,7 @@ impl<'a> Decoder<'a> {
             }
             9 => {
                 let team = self.thread_index << TEAM_BITS | second;
-                self.open(first as u32, None, Companion::Fork(team))?;
+                self.open(first as u32, None, EndsWithVisit::Fork(team))?;
                 self.emit(events, EventKind::Fork { team });
             }
             10 => self.begin_team(events, operands)?,
@@ -274,8 +268,8 @@ impl<'a> Decoder<'a> {
             13 => {
                 self.acquire(events, first, second);
                 let holder = self.visits.last_mut();
-                if let Some(visit) = holder.filter(|visit| visit.companion == Companion::None) {
-                    visit.companion = Companion::Lock(first);
+                if let Some(visit) = holder.filter(|visit| visit.ending == EndsWithVisit::None) {
+                    visit.ending = EndsWithVisit::Lock(first);
                 }
             }
             _ => {}

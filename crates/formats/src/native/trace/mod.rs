@@ -15,7 +15,7 @@ use rsinst_model::{Fidelity, Profile};
 
 use crate::native::image::trace_parts::TraceParts;
 use decode::Decoder;
-use process::{Scale, TracedProcess};
+use process::{ClockScale, TracedProcess};
 
 /// How many of the regions that a trace leaves out are named.
 const NAMED_REGIONS: usize = 3;
@@ -28,13 +28,13 @@ pub struct NativeTrace {
 }
 
 /// One scale for each clock, from the process that ran longest and so knows the rate best.
-fn scales<'a>(traced: &[&'a TraceParts]) -> HashMap<&'a str, Scale> {
+fn scales<'a>(traced: &[&'a TraceParts]) -> HashMap<&'a str, ClockScale> {
     let mut longest_first = traced.to_vec();
     longest_first.sort_by_key(|parts| Reverse(parts.end_tick.saturating_sub(parts.start_tick)));
     let mut scales = HashMap::default();
     for parts in longest_first {
         let number = scales.len() as u32;
-        scales.entry(parts.clock.as_str()).or_insert(Scale {
+        scales.entry(parts.clock.as_str()).or_insert(ClockScale {
             number,
             tick: parts.start_tick,
             time: parts.start_time,

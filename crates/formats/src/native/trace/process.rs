@@ -6,21 +6,21 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use rsinst_model::trace::{Collective, CommunicatorId, EventKind, Message, Operation, Time};
 
-use super::communicators::Family;
+use super::communicators::CommunicatorsOfGroup;
 use super::scan::Operands;
 use super::source::Index;
 use crate::native::image::trace_parts::TraceParts;
 
 /// How a clock's ticks become times.
 #[derive(Clone, Copy)]
-pub struct Scale {
+pub struct ClockScale {
     pub number: u32,
     pub tick: u64,
     pub time: Time,
     pub nanoseconds_per_tick: f64,
 }
 
-impl Scale {
+impl ClockScale {
     #[inline]
     pub fn time(&self, tick: u64) -> Time {
         let ticks = tick.wrapping_sub(self.tick).cast_signed();
@@ -31,8 +31,8 @@ impl Scale {
 
 pub struct TracedProcess {
     pub parts: TraceParts,
-    pub scale: Scale,
-    pub families: HashMap<u32, Family>,
+    pub scale: ClockScale,
+    pub families: HashMap<u32, CommunicatorsOfGroup>,
     /// Made on first use, because an analysis across nodes reads only some processes on each.
     pub index: OnceLock<Index>,
 }

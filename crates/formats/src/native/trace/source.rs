@@ -10,7 +10,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use rsinst_model::Damage;
 
-use crate::native::image::trace_parts::{BUFFER_HEAD, Tail, Thread, TraceParts};
+use crate::native::image::trace_parts::{BUFFER_HEAD, Thread, TraceParts, UnwrittenEvents};
 use crate::native::layout::header::Fields;
 
 const CHUNK_MAGIC: &[u8] = b"EVTS";
@@ -137,11 +137,11 @@ impl<'a> Source<'a> {
                 self.end_with(&parts.trace_file, cause.unwrap_or("it is truncated".into()));
             }
             _ if self.chunk > tail_number => self.has_ended = true,
-            (_, Tail::Copied(tail)) => {
+            (_, UnwrittenEvents::Copied(tail)) => {
                 bytes.extend_from_slice(tail);
                 self.has_ended = true;
             }
-            (_, &Tail::Stored { offset, position })
+            (_, &UnwrittenEvents::Stored { offset, position })
                 if self.done > 0 || self.holds(offset, position) =>
             {
                 let length = u64::from(position as u32);

@@ -79,14 +79,14 @@ pub struct Frame {
 
 /// What a property belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Owner {
+pub enum PropertyOwner {
     Node(u32),
     Group(u32),
     Location(u64),
 }
 
 #[derive(Default)]
-pub struct Stored {
+pub struct GlobalDefinitions {
     pub clock: Clock,
     strings: HashMap<u32, String>,
     /// Their names.
@@ -107,21 +107,21 @@ pub struct Stored {
     /// Their classes.
     pub metric_instances: BTreeMap<u32, u32>,
     /// The names and values of those that are texts.
-    properties: HashMap<Owner, Vec<(u32, u32)>>,
+    properties: HashMap<PropertyOwner, Vec<(u32, u32)>>,
 }
 
-impl Stored {
+impl GlobalDefinitions {
     /// Empty for a reference that is not defined.
     pub fn text(&self, reference: u32) -> &str {
         self.strings.get(&reference).map_or("", String::as_str)
     }
 
-    pub fn properties(&self, owner: Owner) -> impl Iterator<Item = (&str, &str)> {
+    pub fn properties(&self, owner: PropertyOwner) -> impl Iterator<Item = (&str, &str)> {
         let all = self.properties.get(&owner).into_iter().flatten();
         all.map(|&(name, value)| (self.text(name), self.text(value)))
     }
 
-    fn add_property(&mut self, owner: Owner, name: u32, value_type: u8, value: u64) {
+    fn add_property(&mut self, owner: PropertyOwner, name: u32, value_type: u8, value: u64) {
         if value_type == codes::value_type::STRING {
             self.properties
                 .entry(owner)
@@ -146,7 +146,7 @@ macro_rules! callbacks {
             vec![$({
                 unsafe extern "C" fn callback(data: Handle, $($field: $type),*) -> Code {
                     // SAFETY: the reader lends its `Stored` for the call.
-                    let $stored = unsafe { &mut *data.cast::<Stored>() };
+                    let $stored = unsafe { &mut *data.cast::<GlobalDefinitions>() };
                     _ = { $action };
                     0
                 }
@@ -204,9 +204,9 @@ callbacks! {
     MetricInstance(id: u32, class: u32, _recorder: u64, _scope_kind: u8, _scope: u64) =>
         stored.metric_instances.insert(id, class);
     SystemTreeNodeProperty(id: u32, name: u32, value_type: u8, value: u64) =>
-        stored.add_property(Owner::Node(id), name, value_type, value);
+        stored.add_property(PropertyOwner::Node(id), name, value_type, value);
     LocationGroupProperty(id: u32, name: u32, value_type: u8, value: u64) =>
-        stored.add_property(Owner::Group(id), name, value_type, value);
+        stored.add_property(PropertyOwner::Group(id), name, value_type, value);
     LocationProperty(id: u64, name: u32, value_type: u8, value: u64) =>
-        stored.add_property(Owner::Location(id), name, value_type, value);
+        stored.add_property(PropertyOwner::Location(id), name, value_type, value);
 }

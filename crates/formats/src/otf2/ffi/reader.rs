@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::definitions::{self, Stored};
+use super::definitions::{self, GlobalDefinitions};
 use super::records::{self, Attributes, Record, Sink};
 use super::{Handle, Library, Outcome};
 use crate::otf2::codes;
@@ -58,8 +58,8 @@ impl Reader {
         substrate == codes::SUBSTRATE_POSIX
     }
 
-    pub fn definitions(self) -> Outcome<Stored> {
-        let (library, mut stored) = (self.library, Stored::default());
+    pub fn definitions(self) -> Outcome<GlobalDefinitions> {
+        let (library, mut stored) = (self.library, GlobalDefinitions::default());
         // SAFETY: the handles are open, and `stored` outlives the reading. The library copies the table.
         unsafe {
             let reader = library.obtained((library.OTF2_Reader_GetGlobalDefReader)(self.handle))?;

@@ -7,7 +7,7 @@ use crate::otf2::codes::{self, value_type};
 
 /// What an export adds to a record, in attributes.
 #[derive(Clone, Copy, Default)]
-pub struct Additions {
+pub struct ExtraAttributes {
     /// The call path of an `Enter`, where that does not follow from the open one.
     pub path: Option<u32>,
     /// When a thread heard of the device's work that a `Leave` ends.
@@ -23,7 +23,7 @@ pub struct Attributes {
 }
 
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum RegionOrContext {
     Region(u32),
     Context(u32),
 }
@@ -38,8 +38,8 @@ pub struct CollectivePart {
 }
 
 pub enum Record {
-    Enter(Place, Additions),
-    Leave(Place, Additions),
+    Enter(RegionOrContext, ExtraAttributes),
+    Leave(RegionOrContext, ExtraAttributes),
     Sample {
         context: u32,
     },
@@ -120,8 +120,8 @@ impl Sink {
     }
 
     #[inline]
-    fn additions(&self, list: Handle) -> Additions {
-        Additions {
+    fn extra(&self, list: Handle) -> ExtraAttributes {
+        ExtraAttributes {
             path: self
                 .attribute(list, self.attributes.path)
                 .map(|id| id as u32),
@@ -194,11 +194,11 @@ macro_rules! callbacks {
 // The library turns version 1's records of OpenMP into those of threads.
 callbacks! {
     sink, list;
-    Enter(region: u32) => [Record::Enter(Place::Region(region), sink.additions(list))];
-    Leave(region: u32) => [Record::Leave(Place::Region(region), sink.additions(list))];
+    Enter(region: u32) => [Record::Enter(RegionOrContext::Region(region), sink.extra(list))];
+    Leave(region: u32) => [Record::Leave(RegionOrContext::Region(region), sink.extra(list))];
     CallingContextEnter(context: u32, _distance: u32) =>
-        [Record::Enter(Place::Context(context), Additions::default())];
-    CallingContextLeave(context: u32) => [Record::Leave(Place::Context(context), sink.additions(list))];
+        [Record::Enter(RegionOrContext::Context(context), ExtraAttributes::default())];
+    CallingContextLeave(context: u32) => [Record::Leave(RegionOrContext::Context(context), sink.extra(list))];
     CallingContextSample(context: u32, _distance: u32, _generator: u32) => [Record::Sample { context }];
     BufferFlush(end: u64) => [Record::Flush { end }];
     ProgramBegin(name: u32, count: u32, arguments: *const u32) => [Record::ProgramBegin {

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
-use super::definitions::Owner;
+use super::definitions::PropertyOwner;
 use super::reader::Chunks;
 use super::{Handle, Library, Outcome};
 use crate::otf2::codes::{self, value_type};
@@ -350,21 +350,25 @@ impl DefinitionWriter<'_> {
     }
 
     /// `value` is a reference to a string.
-    pub fn property(&self, owner: Owner, name: u32, value: u32) -> Outcome<()> {
+    pub fn property(&self, owner: PropertyOwner, name: u32, value: u32) -> Outcome<()> {
         let (library, handle, text, value) =
             (self.library, self.handle, value_type::STRING, value.into());
         // SAFETY: the handle is open.
         library.check(unsafe {
             match owner {
-                Owner::Node(id) => (library.OTF2_GlobalDefWriter_WriteSystemTreeNodeProperty)(
+                PropertyOwner::Node(id) => (library
+                    .OTF2_GlobalDefWriter_WriteSystemTreeNodeProperty)(
                     handle, id, name, text, value,
                 ),
-                Owner::Group(id) => (library.OTF2_GlobalDefWriter_WriteLocationGroupProperty)(
+                PropertyOwner::Group(id) => (library
+                    .OTF2_GlobalDefWriter_WriteLocationGroupProperty)(
                     handle, id, name, text, value,
                 ),
-                Owner::Location(id) => (library.OTF2_GlobalDefWriter_WriteLocationProperty)(
-                    handle, id, name, text, value,
-                ),
+                PropertyOwner::Location(id) => {
+                    (library.OTF2_GlobalDefWriter_WriteLocationProperty)(
+                        handle, id, name, text, value,
+                    )
+                }
             }
         })
     }

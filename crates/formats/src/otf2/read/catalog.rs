@@ -9,7 +9,7 @@ use rsinst_model::{Aggregation, Kind, Metric, MetricId, PathId, Profile, Region,
 use super::layout::{Layout, all_locations};
 use crate::otf2::codes::{self, group_kind, metric_mode, paradigm, value_type};
 use crate::otf2::extras::{self, Extras};
-use crate::otf2::ffi::definitions::{self, Frame, Group, Stored};
+use crate::otf2::ffi::definitions::{self, Frame, GlobalDefinitions, Group};
 use crate::otf2::ffi::records::Attributes;
 use crate::otf2::regions;
 
@@ -61,7 +61,12 @@ pub struct Catalog {
 
 impl Catalog {
     /// Also defines the profile's regions and, for an export of rsinst's, its call tree.
-    pub fn new(stored: &Stored, layout: &Layout, extras: &Extras, profile: &mut Profile) -> Self {
+    pub fn new(
+        stored: &GlobalDefinitions,
+        layout: &Layout,
+        extras: &Extras,
+        profile: &mut Profile,
+    ) -> Self {
         let attribute = |wanted| {
             let mut all = stored.attributes.iter();
             all.find(|row| stored.text(*row.1) == wanted)
@@ -95,7 +100,7 @@ impl Catalog {
         (ticks as f64 * self.nanoseconds_per_tick).clamp(-LONGEST, LONGEST) as Time
     }
 
-    fn define_regions(&mut self, stored: &Stored, profile: &mut Profile) {
+    fn define_regions(&mut self, stored: &GlobalDefinitions, profile: &mut Profile) {
         for (&reference, entry) in &stored.regions {
             let (id, region) = (RegionId::new(profile.regions.len()), region(stored, entry));
             if region.name == "TRACE BUFFER FLUSH" {
@@ -109,7 +114,7 @@ impl Catalog {
         }
     }
 
-    fn define_paths(&mut self, stored: &Stored, profile: &mut Profile) {
+    fn define_paths(&mut self, stored: &GlobalDefinitions, profile: &mut Profile) {
         for (&reference, frame) in &stored.call_paths {
             if let Some(&region) = self.regions.get(&frame.region) {
                 let parent = self.paths.get(&frame.parent).copied();
@@ -119,7 +124,7 @@ impl Catalog {
         }
     }
 
-    fn define_communicators(&mut self, stored: &Stored, layout: &Layout) {
+    fn define_communicators(&mut self, stored: &GlobalDefinitions, layout: &Layout) {
         let everyone =
             Vec::from_iter((0..=u8::MAX).map(|paradigm| all_locations(stored, paradigm)));
         let locations = |group: &Group| -> Vec<u64> {
@@ -197,7 +202,7 @@ impl Catalog {
         }
     }
 
-    fn define_metrics(&mut self, stored: &Stored) {
+    fn define_metrics(&mut self, stored: &GlobalDefinitions) {
         let (mut ids, mut members) = (HashMap::<&str, MetricId>::default(), HashMap::default());
         for (&reference, member) in &stored.metric_members {
             let base = if member.base == codes::BASE_DECIMAL {
@@ -231,7 +236,7 @@ impl Catalog {
     }
 }
 
-fn metric(stored: &Stored, member: &definitions::MetricMember, scale: f64) -> Metric {
+fn metric(stored: &GlobalDefinitions, member: &definitions::MetricMember, scale: f64) -> Metric {
     let is_level = member.mode & metric_mode::VALUE_MASK == metric_mode::ABSOLUTE;
     Metric {
         name: stored.text(member.name).into(),
@@ -251,7 +256,7 @@ fn metric(stored: &Stored, member: &definitions::MetricMember, scale: f64) -> Me
     }
 }
 
-fn region(stored: &Stored, entry: &definitions::Region) -> Region {
+fn region(stored: &GlobalDefinitions, entry: &definitions::Region) -> Region {
     let mut region = regions::from_fields(&regions::Fields {
         name: stored.text(entry.name),
         canonical_name: stored.text(entry.canonical_name),

@@ -8,10 +8,10 @@ use rsinst_model::{MetricId, PathId, StandardMetric};
 use super::catalog::{Catalog, Channel};
 use super::layout::Source;
 use super::paths::Paths;
-use super::teams::{Beginning, EarlierForks, Teams};
+use super::teams::{EarlierForks, TeamStart, Teams};
 use crate::otf2::codes;
 use crate::otf2::extras::joined_offset;
-use crate::otf2::ffi::records::{Additions, CollectivePart, Place, Record};
+use crate::otf2::ffi::records::{CollectivePart, ExtraAttributes, Record, RegionOrContext};
 
 /// How far down the open visits a `Leave` looks for its own.
 const MOST_SKIPPED_VISITS: usize = 256;
@@ -26,7 +26,7 @@ struct Visit {
 
 /// What a location's records say besides its events.
 #[derive(Default)]
-pub struct Remarks {
+pub struct LocationFacts {
     /// The program and its arguments, as references to strings.
     pub words: Vec<u32>,
     pub pid: Option<u64>,
@@ -54,7 +54,7 @@ pub struct Decoder<'a> {
     /// The file operations that have begun, by handle and id.
     transfers: HashMap<(u32, u64), StandardMetric>,
     pub teams: Teams,
-    pub remarks: Remarks,
+    pub facts: LocationFacts,
     pub events: Vec<Event>,
     /// Set in the pass that makes the profile.
     pub tally: Option<Tally<'a>>,
@@ -80,7 +80,7 @@ impl<'a> Decoder<'a> {
             sums: HashMap::default(),
             transfers: HashMap::default(),
             teams: Teams::default(),
-            remarks: Remarks::default(),
+            facts: LocationFacts::default(),
             events: Vec::new(),
             tally: None,
         }
@@ -89,8 +89,8 @@ impl<'a> Decoder<'a> {
     #[inline]
     pub fn take(&mut self, ticks: u64, record: Record, paths: &mut Paths) {
         self.now = self.now.max(self.catalog.time(ticks));
-        self.remarks.undefined += u64::from(self.decode(record, paths).is_none());
-        self.remarks.span.get_or_insert((self.now, self.now)).1 = self.now;
+        self.facts.undefined += u64::from(self.decode(record, paths).is_none());
+        self.facts.span.get_or_insert((self.now, self.now)).1 = self.now;
     }
 
     /// Whether there are events to hand on. A fork is known only when its team begins, so those that
@@ -102,7 +102,7 @@ impl<'a> Decoder<'a> {
 
     /// Closes whatever is open.
     pub fn finish(&mut self) {
-        self.remarks.unnested += self.stack.len() as u64;
+        self.facts.unnested += self.stack.len() as u64;
         self.close_down_to(0, None);
         while let Some(kind) = self.teams.end().or_else(|| self.teams.join()) {
             self.emit(kind);
@@ -113,15 +113,15 @@ impl<'a> Decoder<'a> {
     #[inline]
     fn decode(&mut self, record: Record, paths: &mut Paths) -> Option<()> {
         match record {
-            Record::Enter(place, additions) => self.enter(place, additions, paths)?,
-            Record::Leave(place, additions) => self.leave(place, additions, paths)?,
+            Record::Enter(place, extra) => self.enter(place, extra, paths)?,
+            Record::Leave(place, extra) => self.leave(place, extra, paths)?,
             Record::Sample { context } => {
                 let path = self.context_path(context, paths)?;
                 self.emit(EventKind::Sample(path));
             }
             Record::Flush { end } => self.flush(self.catalog.time(end), paths),
             Record::ProgramBegin { words, pid } => {
-                (self.remarks.words, self.remarks.pid) = (words, pid)
+                (self.facts.words, self.facts.pid) = (words, pid)
             }
             Record::ProgramEnd => {}
             Record::Send(message, request) => {
@@ -217,13 +217,18 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline]
-    fn enter(&mut self, place: Place, additions: Additions, paths: &mut Paths) -> Option<()> {
+    fn enter(
+        &mut self,
+        place: RegionOrContext,
+        extra: ExtraAttributes,
+        paths: &mut Paths,
+    ) -> Option<()> {
         let caller = self.teams.fork_path(self.stack.len()).or(self.open_path());
         let mut task_parent = self.stack.last().and_then(|visit| visit.task_parent);
-        let path = match (place, additions.path) {
-            (Place::Context(context), _) => self.context_path(context, paths)?,
-            (Place::Region(_), Some(path)) => *self.catalog.paths.get(&path)?,
-            (Place::Region(region), None) => {
+        let path = match (place, extra.path) {
+            (RegionOrContext::Context(context), _) => self.context_path(context, paths)?,
+            (RegionOrContext::Region(_), Some(path)) => *self.catalog.paths.get(&path)?,
+            (RegionOrContext::Region(region), None) => {
                 let region = *self.catalog.regions.get(&region)?;
                 if self.catalog.is_task[region.index()] {
                     task_parent = task_parent.or(caller);
@@ -248,20 +253,25 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline]
-    fn leave(&mut self, place: Place, additions: Additions, paths: &Paths) -> Option<()> {
+    fn leave(
+        &mut self,
+        place: RegionOrContext,
+        extra: ExtraAttributes,
+        paths: &Paths,
+    ) -> Option<()> {
         let region = match place {
-            Place::Region(region) => region,
-            Place::Context(context) => self.catalog.contexts.get(&context)?.region,
+            RegionOrContext::Region(region) => region,
+            RegionOrContext::Context(context) => self.catalog.contexts.get(&context)?.region,
         };
         let region = *self.catalog.regions.get(&region)?;
         let mut open = self.stack.iter().rev().take(MOST_SKIPPED_VISITS);
         match open.position(|visit| paths.region(visit.path) == region) {
             Some(skipped) => {
-                self.remarks.unnested += skipped as u64;
-                let reported = additions.reported.map(|ticks| self.catalog.time(ticks));
+                self.facts.unnested += skipped as u64;
+                let reported = extra.reported.map(|ticks| self.catalog.time(ticks));
                 self.close_down_to(self.stack.len() - 1 - skipped, reported);
             }
-            None => self.remarks.unnested += 1,
+            None => self.facts.unnested += 1,
         }
         Some(())
     }
@@ -394,7 +404,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn begin_team(&mut self, reference: u32) -> Option<()> {
-        let beginning = Beginning {
+        let beginning = TeamStart {
             reference,
             members: self.catalog.teams.get(&reference)?,
             location: self.source.location,

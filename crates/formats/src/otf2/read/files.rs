@@ -12,7 +12,7 @@ use super::layout::Source;
 use super::paths::Paths;
 use crate::ReadError;
 use crate::otf2::ffi::Library;
-use crate::otf2::ffi::definitions::Stored;
+use crate::otf2::ffi::definitions::GlobalDefinitions;
 use crate::otf2::ffi::reader::{Chunks, Reader, Records};
 use crate::otf2::ffi::records::{Attributes, Record};
 use crate::otf2::framing::{self, Content};
@@ -34,7 +34,7 @@ pub struct Files {
 
 /// How much of a location can be read.
 #[derive(Clone, Default)]
-pub struct Readable {
+pub struct ReadablePart {
     records: u64,
     pub damage: Option<Damage>,
 }
@@ -54,7 +54,7 @@ fn cause_of(error: &io::Error) -> String {
 }
 
 impl Files {
-    pub fn open(anchor: &Path) -> Result<(Self, Stored), ReadError> {
+    pub fn open(anchor: &Path) -> Result<(Self, GlobalDefinitions), ReadError> {
         let mut bytes = Vec::new();
         let read =
             File::open(anchor).and_then(|file| file.take(LONGEST_ANCHOR).read_to_end(&mut bytes));
@@ -129,14 +129,14 @@ impl Files {
         Some(Damage { file, cause })
     }
 
-    pub fn examine(&self, source: &Source) -> Readable {
+    pub fn examine(&self, source: &Source) -> ReadablePart {
         if !self.are_plain {
-            return Readable {
+            return ReadablePart {
                 records: u64::MAX,
                 damage: None,
             };
         }
-        let unreadable = |extension, cause| Readable {
+        let unreadable = |extension, cause| ReadablePart {
             records: 0,
             damage: self.damage(source, extension, cause),
         };
@@ -147,7 +147,7 @@ impl Files {
         ) {
             Ok(extent) => extent,
             Err(error) if error.kind() == io::ErrorKind::NotFound && source.declared == 0 => {
-                return Readable::default();
+                return ReadablePart::default();
             }
             Err(error) => return unreadable("evt", cause_of(&error)),
         };
@@ -167,7 +167,7 @@ impl Files {
         }
         let (records, declared) = (extent.records, source.declared);
         let cause = format!("it is cut short or garbled after {records} of {declared} events");
-        Readable {
+        ReadablePart {
             records,
             damage: self
                 .damage(source, "evt", cause)
@@ -184,7 +184,7 @@ pub struct Cursor<'a> {
     records: Option<Records>,
     batch: Vec<(u64, Record)>,
     /// What is left. Its damage includes what reading has met.
-    pub rest: Readable,
+    pub rest: ReadablePart,
     pub decoder: Decoder<'a>,
 }
 
@@ -193,7 +193,7 @@ impl<'a> Cursor<'a> {
         files: &'a Files,
         source: Source,
         attributes: Attributes,
-        rest: Readable,
+        rest: ReadablePart,
         decoder: Decoder<'a>,
     ) -> Self {
         Self {
@@ -229,7 +229,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn abandon(&mut self, cause: String) {
-        self.rest = Readable {
+        self.rest = ReadablePart {
             records: 0,
             damage: self.files.damage(&self.source, "evt", cause),
         };

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::otf2::codes::{self, group_kind, location_kind, paradigm};
 use crate::otf2::extras::Extras;
-use crate::otf2::ffi::definitions::{Group, Owner, Stored};
+use crate::otf2::ffi::definitions::{GlobalDefinitions, Group, PropertyOwner};
 
 /// A location, as a part of a thread's events.
 #[derive(Clone, Copy)]
@@ -35,13 +35,13 @@ pub struct Layout {
 }
 
 /// The group of all a paradigm's locations.
-pub fn all_locations(stored: &Stored, paradigm: u8) -> Option<&Group> {
+pub fn all_locations(stored: &GlobalDefinitions, paradigm: u8) -> Option<&Group> {
     let mut groups = stored.groups.values();
     groups.find(|group| group.kind == group_kind::LOCATIONS && group.paradigm == paradigm)
 }
 
 /// A device's group belongs to the process that made it.
-fn process_of(stored: &Stored, group: u32) -> u32 {
+fn process_of(stored: &GlobalDefinitions, group: u32) -> u32 {
     match stored.location_groups.get(&group) {
         Some(device)
             if device.kind == codes::ACCELERATOR_GROUP && device.creator != codes::UNDEFINED =>
@@ -53,7 +53,7 @@ fn process_of(stored: &Stored, group: u32) -> u32 {
 }
 
 /// The nearest node of the system tree that is called one; failing that, the group's own.
-fn host_of(stored: &Stored, group: u32) -> String {
+fn host_of(stored: &GlobalDefinitions, group: u32) -> String {
     let own = stored
         .location_groups
         .get(&group)
@@ -70,7 +70,7 @@ fn host_of(stored: &Stored, group: u32) -> String {
         .collect()
 }
 
-fn threads_of(stored: &Stored, locations: &[u64]) -> Vec<Vec<Source>> {
+fn threads_of(stored: &GlobalDefinitions, locations: &[u64]) -> Vec<Vec<Source>> {
     let source = |location, queue| Source {
         location,
         declared: stored.locations[&location].events,
@@ -90,7 +90,7 @@ fn threads_of(stored: &Stored, locations: &[u64]) -> Vec<Vec<Source>> {
     threads.resize_with(threads.len().max(1), Vec::new);
     let mut queues = 0..;
     for location in served {
-        let extras = Extras::among(stored.properties(Owner::Location(*location)));
+        let extras = Extras::among(stored.properties(PropertyOwner::Location(*location)));
         let is_queue = kind(location) == location_kind::DEVICE_QUEUE;
         let queue = is_queue
             .then(|| extras.get("queue").or_else(|| queues.next()))
@@ -103,7 +103,7 @@ fn threads_of(stored: &Stored, locations: &[u64]) -> Vec<Vec<Source>> {
     threads
 }
 
-pub fn arrange(stored: &Stored) -> Layout {
+pub fn arrange(stored: &GlobalDefinitions) -> Layout {
     let mut members = BTreeMap::<u32, Vec<u64>>::new();
     for (&id, location) in &stored.locations {
         members
@@ -130,7 +130,7 @@ pub fn arrange(stored: &Stored) -> Layout {
                 .iter()
                 .filter_map(|&location| Some((location, rank?))),
         );
-        let extras = Extras::among(stored.properties(Owner::Group(group)));
+        let extras = Extras::among(stored.properties(PropertyOwner::Group(group)));
         // An export holds a place for each rank that was not measured.
         if !extras.has("missing") {
             let (host, threads) = (host_of(stored, group), threads_of(stored, &locations));

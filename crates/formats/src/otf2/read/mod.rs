@@ -20,9 +20,9 @@ use self::catalog::Catalog;
 use self::files::Files;
 use self::layout::Layout;
 use self::stream::Archive;
-use self::summary::{Collector, Survey};
+use self::summary::{Collector, Summariser};
 use super::extras::{self, Extras};
-use super::ffi::definitions::{Owner, Stored};
+use super::ffi::definitions::{GlobalDefinitions, PropertyOwner};
 use crate::ReadError;
 
 /// Dates outside the years 2001 to 2100, in nanoseconds, are a version 2 library's, or undefined.
@@ -47,7 +47,7 @@ pub fn read(
     check_members(anchor, &stored)?;
     files::allow_many_open_files();
     let layout = layout::arrange(&stored);
-    let extras = Extras::among(stored.properties(Owner::Node(0)));
+    let extras = Extras::among(stored.properties(PropertyOwner::Node(0)));
     let is_own = extras.has("export");
     let origin = Some(stored.clock.date)
         .filter(|date| DATES.contains(date))
@@ -62,13 +62,13 @@ pub fn read(
 
     let known = profile.tree.clone();
     let mut collector = Collector::new(&stored, is_own, origin, profile);
-    let survey = Survey {
+    let summariser = Summariser {
         files: &files,
         catalog: &catalog,
         known: &known,
         is_own,
     };
-    survey_all(&survey, &layout, &mut collector, progress);
+    survey_all(&summariser, &layout, &mut collector, progress);
     let Collector {
         mut profile,
         threads,
@@ -113,7 +113,7 @@ pub fn read(
     ))
 }
 
-fn check_members(anchor: &Path, stored: &Stored) -> Result<(), ReadError> {
+fn check_members(anchor: &Path, stored: &GlobalDefinitions) -> Result<(), ReadError> {
     let groups = stored
         .communicators
         .values()
@@ -133,7 +133,7 @@ fn check_members(anchor: &Path, stored: &Stored) -> Result<(), ReadError> {
 
 /// Reads a few processes at a time on all cores, and collects them in their order.
 fn survey_all(
-    survey: &Survey,
+    summariser: &Summariser,
     layout: &Layout,
     collector: &mut Collector,
     progress: &dyn Fn(u64, u64),
@@ -142,13 +142,13 @@ fn survey_all(
         let sources = processes
             .iter()
             .flat_map(|process| process.threads.iter().flatten());
-        sources.map(|source| survey.files.size(source)).sum()
+        sources.map(|source| summariser.files.size(source)).sum()
     };
     let (mut done, total) = (0, size(&layout.processes));
     for batch in layout.processes.chunks(4 * rayon::current_num_threads()) {
         let summaries: Vec<_> = batch
             .par_iter()
-            .map(|process| survey.process(process))
+            .map(|process| summariser.process(process))
             .collect();
         for (process, summary) in batch.iter().zip(summaries) {
             collector.add(process, summary);

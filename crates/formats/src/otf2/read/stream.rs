@@ -5,14 +5,14 @@ use rsinst_model::{CallTree, Damage};
 
 use super::catalog::Catalog;
 use super::decode::Decoder;
-use super::files::{Cursor, Files, Readable};
+use super::files::{Cursor, Files, ReadablePart};
 use super::layout::Source;
 use super::paths::Paths;
 use super::teams::Forks;
 
 pub struct Thread {
     pub rank: Option<u32>,
-    pub sources: Vec<(Source, Readable)>,
+    pub sources: Vec<(Source, ReadablePart)>,
     /// The range in `Archive::forks` of its process's earlier threads.
     pub earlier: std::ops::Range<usize>,
 }

@@ -7,21 +7,21 @@ use rsinst_model::trace::Time;
 use rsinst_model::{CallTree, Cell, Location, MetricId, PathId, Process, Profile, Traffic, Value};
 
 use super::catalog::Catalog;
-use super::decode::{Decoder, Remarks};
-use super::files::{Cursor, Files, Readable};
+use super::decode::{Decoder, LocationFacts};
+use super::files::{Cursor, Files, ReadablePart};
 use super::layout::{ProcessLayout, Source};
 use super::paths::Paths;
 use super::stream::Thread;
 use super::teams::Forks;
 use crate::ReadError;
 use crate::otf2::extras::{self, Extras};
-use crate::otf2::ffi::definitions::{Owner, Stored};
+use crate::otf2::ffi::definitions::{GlobalDefinitions, PropertyOwner};
 
 type Amounts = BTreeMap<(Option<PathId>, Quantity), f64>;
 
 #[derive(Default)]
 struct ThreadSummary {
-    sources: Vec<(Source, Readable)>,
+    sources: Vec<(Source, ReadablePart)>,
     cells: Vec<Cell>,
     amounts: Vec<Amounts>,
     first_seat: Option<(u64, u32)>,
@@ -33,11 +33,11 @@ pub struct ProcessSummary<'a> {
     threads: Vec<ThreadSummary>,
     /// By thread, with its location.
     forks: Vec<(u64, Forks)>,
-    remarks: Vec<Remarks>,
+    facts: Vec<LocationFacts>,
     traffic: Vec<Traffic>,
 }
 
-pub struct Survey<'a> {
+pub struct Summariser<'a> {
     pub files: &'a Files,
     pub catalog: &'a Catalog,
     pub known: &'a CallTree,
@@ -45,13 +45,13 @@ pub struct Survey<'a> {
     pub is_own: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Summariser<'a> {
     pub fn process(&self, layout: &ProcessLayout) -> ProcessSummary<'a> {
         let mut process = ProcessSummary {
             paths: Paths::new(self.known),
             threads: Vec::new(),
             forks: Vec::new(),
-            remarks: Vec::new(),
+            facts: Vec::new(),
             traffic: Vec::new(),
         };
         for sources in &layout.threads {
@@ -96,13 +96,13 @@ impl<'a> Survey<'a> {
             thread.amounts.push(tally.amounts());
             tally.add_traffic(rank, &self.catalog.communicators, &mut process.traffic);
         }
-        process.remarks.push(decoder.remarks);
+        process.facts.push(decoder.facts);
         decoder.teams.forks.unwrap_or_default()
     }
 }
 
 pub struct Collector<'a> {
-    stored: &'a Stored,
+    stored: &'a GlobalDefinitions,
     is_own: bool,
     origin: i64,
     undefined: u64,
@@ -114,7 +114,7 @@ pub struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(stored: &'a Stored, is_own: bool, origin: i64, profile: Profile) -> Self {
+    pub fn new(stored: &'a GlobalDefinitions, is_own: bool, origin: i64, profile: Profile) -> Self {
         let (threads, forks) = (Vec::new(), Vec::new());
         Self {
             stored,
@@ -130,7 +130,7 @@ impl<'a> Collector<'a> {
     }
 
     pub fn add(&mut self, layout: &ProcessLayout, summary: ProcessSummary) {
-        let mut process = self.identity(layout, &summary.remarks);
+        let mut process = self.identity(layout, &summary.facts);
         process.traffic = summary.traffic;
         let translate = summary.paths.merge_into(&mut self.profile.tree);
         let first = self.threads.len();
@@ -145,7 +145,10 @@ impl<'a> Collector<'a> {
                     .filter(|_| number > 0);
             }
             if let Some((own, _)) = thread.sources.first().filter(|_| self.is_own) {
-                let extras = Extras::among(self.stored.properties(Owner::Location(own.location)));
+                let extras = Extras::among(
+                    self.stored
+                        .properties(PropertyOwner::Location(own.location)),
+                );
                 extras::restore_thread(&extras, &self.profile, layout.threads.len(), &mut location);
             }
             process.threads.push(location);
@@ -168,27 +171,27 @@ impl<'a> Collector<'a> {
             self.forks.push((location, forks));
         }
         if self.is_own {
-            let extras = Extras::among(self.stored.properties(Owner::Group(layout.group)));
+            let extras = Extras::among(self.stored.properties(PropertyOwner::Group(layout.group)));
             extras::restore_process(&extras, &mut process);
         }
         self.profile.processes.push(process);
     }
 
-    fn identity(&mut self, layout: &ProcessLayout, remarks: &[Remarks]) -> Process {
-        self.undefined += remarks.iter().map(|remarks| remarks.undefined).sum::<u64>();
-        self.unnested += remarks.iter().map(|remarks| remarks.unnested).sum::<u64>();
-        let spans = remarks.iter().filter_map(|remarks| remarks.span);
+    fn identity(&mut self, layout: &ProcessLayout, facts: &[LocationFacts]) -> Process {
+        self.undefined += facts.iter().map(|facts| facts.undefined).sum::<u64>();
+        self.unnested += facts.iter().map(|facts| facts.unnested).sum::<u64>();
+        let spans = facts.iter().filter_map(|facts| facts.span);
         let (start, end) = spans
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
             .unwrap_or_default();
         self.end = self.end.max(end);
-        let words = remarks.iter().flat_map(|remarks| &remarks.words);
+        let words = facts.iter().flat_map(|facts| &facts.words);
         let command: Vec<_> = words
             .map(|&word| self.stored.text(word).to_owned())
             .collect();
         Process {
             rank: layout.rank,
-            pid: remarks.iter().find_map(|remarks| remarks.pid).unwrap_or(0) as u32,
+            pid: facts.iter().find_map(|facts| facts.pid).unwrap_or(0) as u32,
             host: layout.host.clone(),
             program: command.first().cloned().unwrap_or_default(),
             command,

@@ -35,7 +35,7 @@ pub struct Teams {
 }
 
 /// Where a thread stands as its team begins.
-pub struct Beginning<'a> {
+pub struct TeamStart<'a> {
     pub reference: u32,
     pub members: &'a [u64],
     pub location: u64,
@@ -47,7 +47,7 @@ impl Teams {
     /// Returns the `Fork` with its time, if this is the master, and the `TeamBegin`.
     pub fn begin(
         &mut self,
-        at: &Beginning,
+        at: &TeamStart,
         earlier: EarlierForks,
     ) -> (Option<(Time, EventKind)>, EventKind) {
         let seat = self.seats.entry(at.reference).or_insert_with(|| {

@@ -12,7 +12,7 @@ use crate::otf2::codes::{
 };
 use crate::otf2::extras::{self, Properties};
 use crate::otf2::ffi::Outcome;
-use crate::otf2::ffi::definitions::Owner;
+use crate::otf2::ffi::definitions::PropertyOwner;
 use crate::otf2::ffi::writer::DefinitionWriter;
 use crate::otf2::regions;
 
@@ -24,7 +24,7 @@ pub struct WrittenThread {
 }
 
 /// What the definitions must say of a location group.
-pub struct Written {
+pub struct WrittenProcess {
     pub threads: Vec<WrittenThread>,
     pub properties: Properties,
 }
@@ -63,15 +63,20 @@ impl<'a> Definer<'a> {
     }
 
     /// `origin` is the date of the trace's time 0, or 0.
-    pub fn write(mut self, origin: i64, run: &Properties, written: &[Written]) -> Outcome<()> {
-        let survey = &self.plan.survey;
+    pub fn write(
+        mut self,
+        origin: i64,
+        run: &Properties,
+        written: &[WrittenProcess],
+    ) -> Outcome<()> {
+        let outline = &self.plan.outline;
         let date = if origin > 0 {
-            (origin + survey.first).cast_unsigned()
+            (origin + outline.first).cast_unsigned()
         } else {
             codes::UNDEFINED_64
         };
         self.out
-            .clock(1_000_000_000, 0, self.plan.ticks(survey.last), date)?;
+            .clock(1_000_000_000, 0, self.plan.ticks(outline.last), date)?;
         self.text("")?;
         self.paradigms()?;
         self.attributes()?;
@@ -103,7 +108,7 @@ impl<'a> Definer<'a> {
         Ok(self.strings - 1)
     }
 
-    fn properties(&mut self, owner: Owner, properties: &Properties) -> Outcome<()> {
+    fn properties(&mut self, owner: PropertyOwner, properties: &Properties) -> Outcome<()> {
         const SHORT: usize = 1024;
         properties.iter().try_for_each(|(name, value)| {
             let name = self.text(&name)?;
@@ -135,7 +140,7 @@ impl<'a> Definer<'a> {
     fn paradigms(&mut self) -> Outcome<()> {
         for (number, name, class, kind) in PARADIGMS {
             let has_groups = match number {
-                paradigm::OPENMP => !self.plan.survey.teams.is_empty(),
+                paradigm::OPENMP => !self.plan.outline.teams.is_empty(),
                 number => number == self.process_paradigm() && self.plan.ranks > 0,
             };
             if has_groups || self.has_kind(kind) {
@@ -172,7 +177,7 @@ impl<'a> Definer<'a> {
         let (machine, node) = (self.text("machine")?, self.text("node")?);
         self.out.node(MACHINE, machine, machine, UNDEFINED)?;
         self.out.node_domain(MACHINE, machine_domain)?;
-        self.properties(Owner::Node(MACHINE), run)?;
+        self.properties(PropertyOwner::Node(MACHINE), run)?;
         let (mut hosts, mut nodes) = (HashMap::default(), Vec::new());
         for process in &self.plan.profile.processes {
             let next = hosts.len() as u32 + 1;
@@ -206,10 +211,10 @@ impl<'a> Definer<'a> {
     }
 
     /// `written` is by location group.
-    fn locations(&mut self, nodes: &[u32], written: &[Written]) -> Outcome<()> {
+    fn locations(&mut self, nodes: &[u32], written: &[WrittenProcess]) -> Outcome<()> {
         let mut device_group = self.plan.groups.len() as u32;
         for ((group, process), written) in (0..).zip(&self.plan.groups).zip(written) {
-            self.properties(Owner::Group(group), &written.properties)?;
+            self.properties(PropertyOwner::Group(group), &written.properties)?;
             for (id, thread) in (0..)
                 .map(|n| n * plan::THREAD_STEP + u64::from(group))
                 .zip(&written.threads)
@@ -217,7 +222,7 @@ impl<'a> Definer<'a> {
                 let name = self.text(&thread.name)?;
                 self.out
                     .location(id, name, location_kind::THREAD, thread.records, group)?;
-                self.properties(Owner::Location(id), &thread.properties)?;
+                self.properties(PropertyOwner::Location(id), &thread.properties)?;
             }
             let mut home = group;
             // Version 2 has no groups of devices.
@@ -251,7 +256,7 @@ impl<'a> Definer<'a> {
                         home,
                     )?;
                     self.properties(
-                        Owner::Location(lane.location),
+                        PropertyOwner::Location(lane.location),
                         &extras::of_lane(index, lane.queue),
                     )?;
                 }
@@ -301,7 +306,7 @@ impl<'a> Definer<'a> {
     }
 
     fn call_paths(&mut self) -> Outcome<()> {
-        let survey = &self.plan.survey;
+        let outline = &self.plan.outline;
         let reference = |path: PathId| path.index() as u32;
         for (id, path) in self.plan.profile.tree.iter() {
             let (parent, region) = (
@@ -309,14 +314,14 @@ impl<'a> Definer<'a> {
                 path.region.index() as u32,
             );
             self.out.call_path(reference(id), parent, region)?;
-            if survey.samples > 0 {
+            if outline.samples > 0 {
                 self.out.context(reference(id), region, UNDEFINED, parent)?;
             }
         }
-        if let Some(period) = survey
+        if let Some(period) = outline
             .sampled_time
             .cast_unsigned()
-            .checked_div(survey.samples)
+            .checked_div(outline.samples)
         {
             let (name, by_time, nano) = (self.text("mean time between samples")?, 0, -9);
             self.out.generator(
@@ -373,8 +378,8 @@ impl<'a> Definer<'a> {
             self.out.communicator(id, name, group, UNDEFINED, 0)?;
         }
         self.teams()?;
-        if plan.survey.has_transfers {
-            let id = plan.team_communicator(plan.survey.teams.len() as u32);
+        if plan.outline.has_transfers {
+            let id = plan.team_communicator(plan.outline.teams.len() as u32);
             let (name, everyone) = (
                 self.text("All windows")?,
                 self.group(group_kind::MEMBERS, of_ranks, ranks)?,
@@ -387,14 +392,14 @@ impl<'a> Definer<'a> {
 
     fn teams(&mut self) -> Outcome<()> {
         let plan = self.plan;
-        if !plan.survey.teams.is_empty() {
+        if !plan.outline.teams.is_empty() {
             self.group(
                 group_kind::LOCATIONS,
                 paradigm::OPENMP,
                 plan.location_ids.iter().copied(),
             )?;
         }
-        for (team, members) in (0..).zip(&plan.survey.teams) {
+        for (team, members) in (0..).zip(&plan.outline.teams) {
             let members = self.group(
                 group_kind::MEMBERS,
                 paradigm::OPENMP,
@@ -439,7 +444,7 @@ impl<'a> Definer<'a> {
                 unit?,
             )?;
         }
-        let mut counters = self.plan.survey.counters.iter();
+        let mut counters = self.plan.outline.counters.iter();
         counters
             .try_for_each(|(metric, &class)| self.out.metric_class(class, metric.index() as u32))
     }

@@ -49,7 +49,7 @@ impl<'a> Visits<'a> {
 
     /// OTF2 allows samples only beside visits that are written as calling contexts too.
     fn uses_contexts(&self) -> bool {
-        self.plan.survey.samples > 0
+        self.plan.outline.samples > 0
     }
 
     fn enter(&mut self, time: u64, path: PathId) -> Outcome<()> {
@@ -119,7 +119,7 @@ impl<'a> ThreadWriter<'a> {
         locks: &'a mut Locks,
         next_device: u64,
     ) -> Outcome<Self> {
-        let turns = plan.survey.turns[location].iter();
+        let turns = plan.outline.turns[location].iter();
         let turns = turns.flat_map(|&(team, times)| std::iter::repeat_n(team, times as usize));
         Ok(Self {
             plan,
@@ -176,7 +176,7 @@ impl<'a> ThreadWriter<'a> {
                 let size = self
                     .turns
                     .peek()
-                    .map_or(1, |&team| self.plan.survey.teams[team as usize].len());
+                    .map_or(1, |&team| self.plan.outline.teams[team as usize].len());
                 records.fork(time, paradigm::OPENMP, size as u32)
             }
             EventKind::TeamBegin { .. } => {
@@ -281,7 +281,7 @@ impl<'a> ThreadWriter<'a> {
     }
 
     fn counter(&mut self, time: u64, metric: MetricId, value: f64) -> Outcome<()> {
-        let class = *self.plan.survey.counters.get(&metric).ok_or(CHANGED)?;
+        let class = *self.plan.outline.counters.get(&metric).ok_or(CHANGED)?;
         let (kind, bits) = match self.plan.profile.metrics[metric.index()].integral {
             true => (value_type::INT64, (value as i64).cast_unsigned()),
             false => (value_type::DOUBLE, value.to_bits()),

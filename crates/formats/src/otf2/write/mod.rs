@@ -2,8 +2,8 @@
 
 mod definitions;
 mod events;
+mod outline;
 mod plan;
-mod survey;
 
 use std::path::Path;
 
@@ -11,10 +11,10 @@ use rsinst_model::tally::Tally;
 use rsinst_model::trace::{Trace, for_each_event, locations_by_process};
 use rsinst_model::{Damage, Location, Profile};
 
-use self::definitions::{Definer, Written, WrittenThread};
+use self::definitions::{Definer, WrittenProcess, WrittenThread};
 use self::events::{Locks, ThreadWriter};
+use self::outline::TraceOutline;
 use self::plan::{Plan, THREAD_STEP};
-use self::survey::Survey;
 use super::extras::{self, Properties};
 use super::ffi::reader::Chunks;
 use super::ffi::writer::Writer;
@@ -40,7 +40,7 @@ pub fn write(
     let plan = Plan::new(
         profile,
         &trace.definitions().communicators,
-        Survey::of(profile, trace),
+        TraceOutline::of(profile, trace),
     );
     let writer = Writer::create(library, folder, "traces".as_ref(), chunks(&plan))
         .map_err(WriteError::Failed)?;
@@ -107,20 +107,25 @@ impl<'a> Export<'a> {
     }
 
     /// Ranks are positions in a list of locations, so a missing one needs an empty location.
-    fn placeholder(&self, group: u64) -> Outcome<Written> {
+    fn placeholder(&self, group: u64) -> Outcome<WrittenProcess> {
         let thread = WrittenThread {
             name: thread_name(0, &Location::default()),
             records: self.writer.records(group)?.close()?,
             lanes: Vec::new(),
             properties: Properties::default(),
         };
-        Ok(Written {
+        Ok(WrittenProcess {
             threads: vec![thread],
             properties: extras::of_missing_rank(),
         })
     }
 
-    fn process(&mut self, group: u64, index: usize, first_location: usize) -> Outcome<Written> {
+    fn process(
+        &mut self,
+        group: u64,
+        index: usize,
+        first_location: usize,
+    ) -> Outcome<WrittenProcess> {
         let (profile, process) = (self.plan.profile, &self.plan.profile.processes[index]);
         let (mut threads, mut locks, mut traffic) = (Vec::new(), Locks::default(), Vec::new());
         let mut next_device = process.threads.len() as u64 * THREAD_STEP + group;
@@ -145,7 +150,7 @@ impl<'a> Export<'a> {
                 properties,
             });
         }
-        Ok(Written {
+        Ok(WrittenProcess {
             threads,
             properties: extras::of_process(process, index, traffic == process.traffic),
         })

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use rsinst_model::trace::{Communicator, CommunicatorId, Time};
 use rsinst_model::{PathId, Profile, Role};
 
-use super::survey::Survey;
+use super::outline::TraceOutline;
 use crate::otf2::extras::joined_offset;
 
 pub const PATH_ATTRIBUTE: u32 = 0;
@@ -22,7 +22,7 @@ const MOST_RANKS: u32 = 1 << 20;
 pub struct Plan<'a> {
     pub profile: &'a Profile,
     pub communicators: &'a [Communicator],
-    pub survey: Survey,
+    pub outline: TraceOutline,
     /// By location group: its process. Ranks come first, each at its own number even if it is missing.
     pub groups: Vec<Option<usize>>,
     /// How many of the groups are ranks.
@@ -35,8 +35,12 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(profile: &'a Profile, communicators: &'a [Communicator], survey: Survey) -> Self {
-        let ranks = count_ranks(profile, communicators).max(survey.has_transfers.into());
+    pub fn new(
+        profile: &'a Profile,
+        communicators: &'a [Communicator],
+        outline: TraceOutline,
+    ) -> Self {
+        let ranks = count_ranks(profile, communicators).max(outline.has_transfers.into());
         let (mut groups, mut location_ids) = (vec![None; ranks], Vec::new());
         for (index, process) in profile.processes.iter().enumerate() {
             let rank = process.own_rank().map(|rank| rank as usize);
@@ -60,7 +64,7 @@ impl<'a> Plan<'a> {
         Self {
             profile,
             communicators,
-            survey,
+            outline,
             groups,
             ranks,
             location_ids,
@@ -71,7 +75,7 @@ impl<'a> Plan<'a> {
 
     #[inline]
     pub fn ticks(&self, time: Time) -> u64 {
-        time.abs_diff(self.survey.first)
+        time.abs_diff(self.outline.first)
     }
 
     /// A rank's position among all. Whatever is outside the world shares the last.

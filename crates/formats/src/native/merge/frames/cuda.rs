@@ -3,7 +3,7 @@
 
 use rsinst_model::{Kind, Region, Role};
 
-use super::{FrameId, Frames};
+use super::resolved::ResolvedFrame;
 use crate::symbols::{Call, Purpose, demangled};
 
 const LIBRARIES: [&str; 3] = ["libcuda.so", "libcudart.so", "libcupti.so"];
@@ -44,28 +44,29 @@ pub(super) fn drop_inlined(calls: &mut Vec<Call>) {
     }
 }
 
-impl Frames {
-    /// How many of the frames above a call, the innermost first, are not the program's.
-    pub fn count_cudas(&self, frames: &[FrameId], call: &Region, kernels: &[&Region]) -> usize {
-        let (mut count, mut callee) = (0, None);
-        for (index, id) in frames.iter().enumerate() {
-            let frame = &self.frames[id.0];
-            let Some((function, _)) = frame.calls.first() else {
-                break;
-            };
-            let is_kernel = callee.is_some_and(|stub| is_stub_of(stub, function))
-                || kernels.iter().any(|kernel| kernel.name == function.name);
-            let suffix = function.short_name.strip_prefix(&call.short_name);
-            let is_call = suffix.is_some_and(|rest| rest.is_empty() || rest.starts_with("_"));
-            if is_kernel {
-                return index + 1;
-            } else if frame.is_of_cuda || is_call || is_cudas(function) {
-                count = index + 1;
-            } else if function.purpose != Purpose::Unnamed {
-                break;
-            }
-            callee = Some(function);
+/// How many of the frames above a call, the innermost first, are not the program's.
+pub(super) fn count<'a>(
+    frames: impl Iterator<Item = &'a ResolvedFrame>,
+    call: &Region,
+    kernels: &[&Region],
+) -> usize {
+    let (mut count, mut callee) = (0, None);
+    for (index, frame) in frames.enumerate() {
+        let Some((function, _)) = frame.calls.first() else {
+            break;
+        };
+        let is_kernel = callee.is_some_and(|stub| is_stub_of(stub, function))
+            || kernels.iter().any(|kernel| kernel.name == function.name);
+        let suffix = function.short_name.strip_prefix(&call.short_name);
+        let is_call = suffix.is_some_and(|rest| rest.is_empty() || rest.starts_with("_"));
+        if is_kernel {
+            return index + 1;
+        } else if frame.is_of_cuda || is_call || is_cudas(function) {
+            count = index + 1;
+        } else if function.purpose != Purpose::Unnamed {
+            break;
         }
-        count
+        callee = Some(function);
     }
+    count
 }

@@ -7,6 +7,7 @@
 mod constructs;
 pub mod cuda;
 mod place;
+mod resolved;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,17 +20,9 @@ use rsinst_model::{
 use crate::symbols::{Call, Purpose, Symbols};
 use place::Hiding;
 pub use place::{FrameId, TreePlace};
+use resolved::ResolvedFrame;
 
 const C_LIBRARIES: &[&str] = &["libc.so", "libc-2", "libpthread"];
-
-struct ResolvedFrame {
-    /// Outermost first, each with its region once it has been shown.
-    calls: Vec<(Call, Option<RegionId>)>,
-    is_start_up: bool,
-    is_incomplete: bool,
-    is_of_cuda: bool,
-    owner: Owner,
-}
 
 #[derive(Default)]
 pub struct Frames {
@@ -217,6 +210,11 @@ impl Frames {
             (place.path, place.function, place.ends_in_frame) = (Some(path), Some(region), true);
         }
         place
+    }
+
+    /// How many of the frames above a call of CUDA, the innermost first, are not the program's.
+    pub fn count_cudas(&self, frames: &[FrameId], call: &Region, kernels: &[&Region]) -> usize {
+        cuda::count(frames.iter().map(|id| &self.frames[id.0]), call, kernels)
     }
 
     pub fn owner(&self, id: FrameId) -> Owner {

@@ -8,7 +8,7 @@ use rsinst_model::trace::{EventKind, Merged, TeamId, Time, Trace, locations_by_p
 use rsinst_model::{MetricId, Profile};
 
 #[derive(Default)]
-pub struct Survey {
+pub struct TraceOutline {
     /// The earliest moment, or 0 if that is earlier.
     pub first: Time,
     pub last: Time,
@@ -33,7 +33,7 @@ struct Member {
 }
 
 #[derive(Default)]
-struct Progress {
+struct TeamsJoined {
     joined: u64,
     listed: u64,
     /// By turn: teams that were complete before an outer one was.
@@ -41,23 +41,23 @@ struct Progress {
     last_sample: Option<Time>,
 }
 
-impl Survey {
+impl TraceOutline {
     pub fn of(profile: &Profile, trace: &dyn Trace) -> Self {
-        let mut survey = Self::default();
-        survey
+        let mut outline = Self::default();
+        outline
             .turns
             .resize_with(profile.locations().count(), Vec::new);
         for locations in locations_by_process(profile) {
-            survey.process(trace, locations);
+            outline.process(trace, locations);
         }
         (0..)
-            .zip(survey.counters.values_mut())
+            .zip(outline.counters.values_mut())
             .for_each(|(id, class)| *class = id);
-        survey
+        outline
     }
 
     fn process(&mut self, trace: &dyn Trace, locations: Range<usize>) {
-        let mut threads = HashMap::<usize, Progress>::default();
+        let mut threads = HashMap::<usize, TeamsJoined>::default();
         let (mut forming, mut known) = (BTreeMap::<TeamId, Vec<Member>>::new(), HashMap::default());
         for (location, event) in Merged::new(trace, locations) {
             (self.first, self.last) = (self.first.min(event.time), self.last.max(event.time));
@@ -104,7 +104,7 @@ impl Survey {
         &mut self,
         members: Option<Vec<Member>>,
         known: &mut HashMap<Vec<usize>, u32>,
-        threads: &mut HashMap<usize, Progress>,
+        threads: &mut HashMap<usize, TeamsJoined>,
     ) {
         let Some(mut members) = members else { return };
         members.sort_by_key(|member| member.number);
