@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "core/binaries.h"
 #include "core/image.h"
 #include "core/place.h"
 #include "core/regions.h"
@@ -81,6 +82,7 @@ static void watch(struct process *process, int image, pthread_t thread_block)
             release_memory(process, thread_block);
         if (*process->place.node_folder && beat % BEATS_PER_CHECK == BEATS_PER_CHECK - 1)
             rsinst_snapshot_refresh(&process->place, SNAPSHOT_SECONDS);
+        rsinst_binaries_advance(&process->place);
         /* The lock may outlast the signal by a moment. */
         bool is_woken = doze(pause);
         pause.tv_nsec = is_woken                               ? BEAT_NANOSECONDS / 128
@@ -119,6 +121,7 @@ static _Noreturn void keep(struct process *process, pthread_t thread_block, int 
         rsinst_stamp(process->header, &process->clock);
         process->header->state = STATE_DIED;
     }
+    rsinst_binaries_finish(&process->place);
     if (*process->place.node_folder) {
         rsinst_snapshot_finish(&process->place);
         rsinst_snapshot_refresh(&process->place, 1);

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "core/adapt.h"
+#include "core/binaries.h"
 #include "core/counter/boundary.h"
 #include "core/filter/filter.h"
 #include "core/image.h"
@@ -209,6 +210,8 @@ void rsinst_detach(void)
         rsinst_report_open_annotations();
         rsinst_keeper_stop(process);
         rsinst_stamp(process->header, &process->clock);
+        if (process->place.requesting_pid == process->pid)
+            rsinst_binaries_finish(&process->place);
         process->header->state = STATE_EXITED;
         long error = *process->place.node_folder ? rsinst_snapshot_finish(&process->place) : 0;
         if (error)

@@ -20,6 +20,7 @@ struct place {
     int32_t rank;
     int32_t size;
     uint32_t image_number; /* the first that may be free */
+    int requesting_pid;    /* the process that has last asked for a binary to be kept */
     bool is_child;
     bool is_below_reaper; /* orphans go to a process of the program's own */
 };

@@ -1,5 +1,6 @@
 /* The table of regions, and their gates. */
 #include "core/regions.h"
+#include "core/binaries.h"
 
 #include "core/filter/filter.h"
 #include "core/image.h"
@@ -188,6 +189,7 @@ uint32_t rsinst_region_id(struct region *region)
                                          : region->was_stopped ? REGION_WAS_STOPPED
                                                                : 0;
             rsinst_publish(&region->record->head, TYPE_REGION);
+            rsinst_binaries_request(region->text);
         }
         __atomic_store_n(&region->generation, rsinst_process->generation, __ATOMIC_RELEASE);
     }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "core/binaries.h"
 #include "core/image.h"
 #include "core/place.h"
 #include "rsinst_text.h"
@@ -185,6 +186,7 @@ long rsinst_snapshot_finish(const struct place *place)
         /* Where the user has deleted the experiment, there is nothing to keep the images for. */
         if (!error || error == -ENOENT) {
             error = each_image(folder, remove_image, NULL);
+            rsinst_binaries_forget(folder);
             SYSTEM(unlinkat, folder, STAMP, 0);
             SYSTEM(unlinkat, AT_FDCWD, place->node_folder, AT_REMOVEDIR);
         }

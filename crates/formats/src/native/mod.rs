@@ -105,15 +105,14 @@ fn read_run(
         return read_run(run, with_trace, progress);
     }
 
-    let (mut profile, parts) = merger.finish();
-    if profile.processes.is_empty() {
-        return Err(nothing_readable(run, faults));
-    }
-    let damage = faults.into_iter().map(|(path, fault)| Damage {
+    let damage = faults.iter().map(|(path, fault)| Damage {
         file: path.display().to_string(),
         cause: fault.to_string(),
     });
-    profile.run.damaged = damage.collect();
+    let (mut profile, parts) = merger.finish(damage.collect());
+    if profile.processes.is_empty() {
+        return Err(nothing_readable(run, faults));
+    }
     let trace = NativeTrace::new(&mut profile, parts);
     Ok((profile, trace.map(|trace| Box::new(trace) as _)))
 }

@@ -9,7 +9,7 @@ use rsinst_model::{Address, Module};
 
 use super::call::{Call, Purpose};
 use super::dwarf::DebugInfo;
-use super::elf::{Elf, Unusable, by_build_id, by_debug_link, is_as_measured, with_elf};
+use super::elf::{Elf, Unusable, by_build_id, by_debug_link, is_as_measured, is_build, with_elf};
 use super::names;
 
 struct Symbol {
@@ -25,34 +25,40 @@ pub struct Binary {
     stubs: Vec<Range<u64>>,
     has_fortran: bool,
     has_runtime: bool,
+    /// Whether it has more symbols than the loader needs.
+    pub is_unstripped: bool,
     debug_file: Option<PathBuf>,
     debug_info: OnceCell<Option<DebugInfo>>,
 }
 
 impl Binary {
-    pub fn open(module: &Module) -> Result<Self, Unusable> {
+    /// Reads the measured build where the run found it, or else from the experiment's `extract` of it.
+    pub fn open(module: &Module, extract: Option<&Path>) -> Result<Self, Unusable> {
         if !module.path.starts_with('/') {
             return Err(Unusable::Virtual);
         }
         let path = Path::new(&module.path);
-        let mut binary = Self::default();
-        let loaded = with_elf(path, |elf| {
-            is_as_measured(elf, module).then(|| {
-                binary.take_in(elf, path);
-                binary
-                    .debug_file
-                    .is_none()
-                    .then(|| by_debug_link(elf, path))?
-            })
-        });
-        let loaded = loaded.and_then(|linked| linked.ok_or(Unusable::Changed));
-        if binary.debug_file.is_none() {
-            let separate = match (by_build_id(&module.build_id), loaded) {
-                (Some(file), _) => Some(file),
-                (None, linked) => linked?,
+        let (mut binary, mut linked) = (Self::default(), None);
+        let mut read = |file: &Path, is_measured: &dyn Fn(&Elf) -> bool| {
+            let mut take_in = |elf: &Elf| {
+                if binary.debug_file.is_none() {
+                    binary.take_in(elf, file);
+                }
+                if binary.debug_file.is_none() && linked.is_none() {
+                    linked = by_debug_link(elf, path);
+                }
             };
-            if let Some(file) = separate {
-                with_elf(&file, |elf| binary.take_in(elf, &file))?;
+            with_elf(file, |elf| is_measured(elf).then(|| take_in(elf)))?.ok_or(Unusable::Changed)
+        };
+        let mut found = read(path, &|elf| is_as_measured(elf, module));
+        // Also if the binary is there, since it may have been stripped since.
+        if let Some(extract) = extract {
+            found = read(extract, &|elf| is_build(elf, &module.build_id)).or(found);
+        }
+        if binary.debug_file.is_none() {
+            match by_build_id(&module.build_id).or(linked) {
+                Some(file) => with_elf(&file, |elf| binary.take_in(elf, &file))?,
+                None => found?,
             }
         }
         let rank = |symbol: &Symbol| (symbol.code.start, names::obscurity(&symbol.name));
@@ -66,6 +72,7 @@ impl Binary {
         for section in elf.sections() {
             match section.name().unwrap_or_default() {
                 ".debug_info" | ".zdebug_info" => self.debug_file = Some(path.into()),
+                ".symtab" => self.is_unstripped = true,
                 "rsinst_builds" => self.has_runtime = true,
                 ".plt" | ".plt.got" | ".plt.sec" | ".iplt" => {
                     let start = section.address();

@@ -40,12 +40,9 @@ pub fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn build_id(elf: &Elf) -> String {
-    hexadecimal(elf.build_id().ok().flatten().unwrap_or_default())
-}
-
-fn has_build_id(path: &Path, wanted: &str) -> bool {
-    with_elf(path, build_id).is_ok_and(|id| id.eq_ignore_ascii_case(wanted))
+/// An empty id stands for none.
+pub fn is_build(elf: &Elf, id: &str) -> bool {
+    hexadecimal(elf.build_id().ok().flatten().unwrap_or_default()).eq_ignore_ascii_case(id)
 }
 
 fn debug_folders() -> Vec<PathBuf> {
@@ -58,7 +55,7 @@ pub fn by_build_id(id: &str) -> Option<PathBuf> {
     let (first, rest) = id.split_at_checked(2)?;
     let name = format!(".build-id/{first}/{rest}.debug").to_ascii_lowercase();
     let mut places = debug_folders().into_iter().map(|folder| folder.join(&name));
-    places.find(|place| has_build_id(place, id))
+    places.find(|place| with_elf(place, |elf| is_build(elf, id)).unwrap_or(false))
 }
 
 fn checksum(path: &Path) -> io::Result<u32> {
@@ -81,7 +78,7 @@ pub fn by_debug_link(elf: &Elf, path: &Path) -> Option<PathBuf> {
 
 pub fn is_as_measured(elf: &Elf, module: &Module) -> bool {
     if !module.build_id.is_empty() {
-        return build_id(elf).eq_ignore_ascii_case(&module.build_id);
+        return is_build(elf, &module.build_id);
     }
     fs::metadata(&module.path).is_ok_and(|file| {
         module.stamp == format!("{}:{}:{}", file.size(), file.mtime(), file.mtime_nsec())

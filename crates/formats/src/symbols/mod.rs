@@ -1,11 +1,13 @@
 //! Turns the addresses that a run recorded into functions, inlined calls and lines.
 //!
-//! What has been found is stored beside the run, and so outlasts the binaries.
+//! Names outlive the binaries: until a run is read, in the `extracts` that the runtime has made of
+//! them, and from then on in a `store` in the run's folder.
 
 mod binary;
 mod call;
 mod dwarf;
 mod elf;
+mod extracts;
 mod names;
 mod store;
 
@@ -68,60 +70,91 @@ impl Symbols {
             let nameless = || vec![names::unnamed(&Module::default(), place.function)];
             return earlier.cloned().unwrap_or_else(nameless);
         };
-        let binary = known
-            .binary
-            .get_or_insert_with(|| Binary::open(&known.module));
-        // Debug information may have been installed since.
+        let binary = known.binary.get_or_insert_with(|| {
+            let name = extracts::name(place.module, &known.module);
+            let extract = self
+                .folder
+                .as_deref()
+                .and_then(|run| extracts::path(run, &name));
+            Binary::open(&known.module, extract.as_deref())
+        });
         let has_lines = |calls: &&Vec<Call>| calls.iter().any(|call| call.at_line > 0);
-        match (binary, earlier) {
+        let is_named = |calls: &[Call]| calls.iter().all(|c| c.purpose != Purpose::Unnamed);
+        let calls = match (binary, earlier) {
+            // Debug information may have been installed since.
             (Ok(binary), _) if earlier.filter(has_lines).is_none() => {
                 let calls = binary.calls_at(&known.module, place);
-                let is_named = |calls: &[Call]| calls.iter().all(|c| c.purpose != Purpose::Unnamed);
                 match earlier {
                     Some(earlier)
                         if *earlier == calls || is_named(earlier) && !is_named(&calls) =>
                     {
-                        return earlier.clone();
+                        earlier.clone()
                     }
-                    _ => stored.insert(place, calls.clone()),
-                };
-                self.has_news = true;
-                calls
+                    _ => {
+                        stored.insert(place, calls.clone());
+                        self.has_news = true;
+                        calls
+                    }
+                }
             }
-            (_, Some(earlier)) => earlier.clone(),
-            _ => {
-                known.lacks_names = true;
-                vec![names::unnamed(&known.module, place.function)]
-            }
-        }
+            (_, Some(earlier)) => return earlier.clone(),
+            _ => vec![names::unnamed(&known.module, place.function)],
+        };
+        known.lacks_names |= !is_named(&calls);
+        calls
     }
 
-    /// Stores what is new, if the folder allows it. Returns what the reader must know of the binaries.
-    pub fn finish(self) -> Vec<String> {
-        if let (Some(folder), Some(table), true) = (&self.folder, &self.stored, self.has_news) {
+    /// Stores what is new, if the folder allows it. A run that `has_ended` then needs no binary any
+    /// more. Returns what the reader must know of the binaries.
+    pub fn finish(self, has_ended: bool) -> Option<String> {
+        if let (Some(folder), Some(table)) = (&self.folder, &self.stored) {
             // Without the file, the next reader does the same work again.
-            let _ = store::write(folder, table);
+            let is_stored = !self.has_news || store::write(folder, table).is_ok();
+            if is_stored && has_ended {
+                let names = self.modules.iter();
+                let names = names.map(|(&key, known)| extracts::name(key, &known.module));
+                extracts::release(folder, &Vec::from_iter(names));
+            }
         }
-        self.modules
-            .values()
-            .filter_map(LoadedModule::warning)
-            .collect()
+        warning(
+            self.modules
+                .values()
+                .filter_map(LoadedModule::shortcoming)
+                .collect(),
+        )
     }
 }
 
 impl LoadedModule {
-    fn warning(&self) -> Option<String> {
+    /// Why it has functions without names, if the user can change that.
+    fn shortcoming(&self) -> Option<String> {
         let path = &self.module.path;
-        match (self.binary.as_ref()?.as_ref().err()?, self.lacks_names) {
-            (Unusable::Virtual, _) => None,
-            (Unusable::Changed, false) => Some(format!(
-                "{path} has changed since the run; names and lines are those of the earlier build"
-            )),
-            (_, false) => None,
-            (cause, true) => Some(format!(
-                "{path} {cause}, so its functions are shown as addresses; put the measured build \
-                 back there, or run again"
-            )),
+        let is_of_system = ["/usr/", "/lib", "/bin/"]
+            .iter()
+            .any(|top| path.starts_with(top));
+        match self.binary.as_ref().filter(|_| self.lacks_names)? {
+            Err(Unusable::Virtual) => None,
+            Err(cause) => Some(format!("{path} {cause}")),
+            Ok(binary) if binary.is_unstripped || is_of_system => None,
+            Ok(_) => Some(format!("{path} is stripped")),
         }
     }
+}
+
+/// One message for all binaries.
+fn warning(mut shortcomings: Vec<String>) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    shortcomings.sort();
+    shortcomings.dedup();
+    if let Some(others @ 1..) = shortcomings.len().checked_sub(MOST_NAMED) {
+        shortcomings.truncate(MOST_NAMED);
+        shortcomings.push(format!("and so on for {others} more"));
+    }
+    (!shortcomings.is_empty()).then(|| {
+        format!(
+            "Some functions are shown as addresses: {}. Put the measured build back with its \
+             symbols, or run again with one that has them.",
+            shortcomings.join("; ")
+        )
+    })
 }

@@ -1,5 +1,6 @@
 //! Spells the names of the linker and of debug information as the source does.
 
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use rsinst_model::Module;
 
 use super::call::{Call, Purpose};
@@ -125,11 +126,63 @@ fn operator_name(name: &str) -> &str {
     name[..end].trim_end()
 }
 
+/// The whole name, and the name without parameters.
+fn demangle(symbol: &str) -> Option<(String, String)> {
+    // Expression templates nest deeper than the demangler allows by default.
+    const DEEPEST: u32 = 400;
+    let options = ParseOptions::default().recursion_limit(DEEPEST);
+    let parsed = Symbol::new_with_options(symbol, &options).ok()?;
+    let options = DemangleOptions::new()
+        .no_return_type()
+        .recursion_limit(DEEPEST);
+    let [whole, qualified] =
+        [options, options.no_params()].map(|o| parsed.demangle_with_options(&o));
+    whole.ok().zip(qualified.ok())
+}
+
+/// The scopes and name that lead a mangled name, up to its first template argument.
+fn leading_names(symbol: &str) -> Option<String> {
+    let mut rest = symbol.trim_start_matches(['_', 'Z', 'N', 'K', 'V', 'R', 'O', 'L']);
+    let mut names = Vec::new();
+    if let Some(after) = rest.strip_prefix("St") {
+        (names, rest) = (vec!["std"], after);
+    }
+    while let Some(digits @ 1..) = rest.find(|c: char| !c.is_ascii_digit()) {
+        let (name, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
+        names.push(name);
+        rest = after;
+    }
+    (!names.is_empty()).then(|| names.join("::"))
+}
+
+/// The demangler rejects some valid names, such as those with concepts, or with GCC's `enable_if` as
+/// the result. The function's name comes before its types, so a start of the symbol still gives it.
+fn without_parameters(symbol: &str) -> Option<Call> {
+    const MOST_TRIES: usize = 256;
+    let ends = symbol.match_indices('E').take(MOST_TRIES);
+    let mut starts = ends.filter_map(|(at, _)| Some(demangle(&symbol[..=at])?.1));
+    let name = starts.next().or_else(|| leading_names(symbol))?;
+    Some(Call {
+        identity: symbol.into(),
+        ..named(format!("{name}(...)"), bare_name(&name))
+    })
+}
+
 fn cxx(symbol: &str) -> Option<Call> {
-    let parsed = cpp_demangle::Symbol::new(symbol.strip_prefix("_Z").and(Some(symbol))?).ok()?;
-    let options = cpp_demangle::DemangleOptions::new().no_return_type();
-    let name = parsed.demangle_with_options(&options).ok()?;
-    let qualified = parsed.demangle_with_options(&options.no_params()).ok()?;
+    if let Some(first) = symbol.strip_prefix("_GLOBAL__sub_I_") {
+        let name = format!("global constructors keyed to {}", demangled(first).name);
+        return Some(named(name, "global constructors"));
+    }
+    // A vector variant, as in `_ZGVdN4v_sin`, ends with the function's own symbol.
+    let variant = symbol
+        .strip_prefix("_ZGV")
+        .filter(|rest| rest.starts_with(char::is_lowercase));
+    if let Some((_, scalar)) = variant.and_then(|rest| rest.split_once('_')) {
+        return Some(of_symbol(scalar, false));
+    }
+    let Some((name, qualified)) = demangle(symbol.strip_prefix("_Z").and(Some(symbol))?) else {
+        return without_parameters(symbol);
+    };
     // Rust uses the same scheme, with a hash as the last part.
     let is_hash = |part: &str| part.len() == 16 && part.bytes().all(|b| b.is_ascii_hexdigit());
     Some(match qualified.rsplit_once("::h") {
@@ -230,6 +283,23 @@ mod tests {
             ("_ZNK1AIiEclEv", "A<int>::operator()() const", "operator()"),
             ("_ZN1AlsEi", "A::operator<<(int)", "operator<<"),
             ("_ZN1AD2Ev", "A::~A()", "~A"),
+            (
+                "_ZSt9__fill_a1IPddEN9__gnu_cxx11__enable_ifIXsrSt11__is_scalarIT0_E7__valueEvE6__typeET_S8_RKS4_",
+                "std::__fill_a1<double*, double>(...)",
+                "__fill_a1",
+            ),
+            (
+                "_ZN4math2sqITkSt14floating_pointdEET_S1_",
+                "math::sq(...)",
+                "sq",
+            ),
+            ("_ZGVdN4v__Z3vecd", "vec(double)", "vec"),
+            ("_ZGVdN4vv_pow", "pow", "pow"),
+            (
+                "_GLOBAL__sub_I__Z3vecd",
+                "global constructors keyed to vec(double)",
+                "global constructors",
+            ),
             ("__grid_MOD_sweep", "grid::sweep", "sweep"),
             ("_QMgridPsweep", "grid::sweep", "sweep"),
             ("grid_mp_sweep_", "grid::sweep", "sweep"),

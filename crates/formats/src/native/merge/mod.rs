@@ -13,8 +13,8 @@ use foldhash::{HashMap, HashSet};
 use rsinst_model::owner::Owner;
 use rsinst_model::resources::is_programs_own;
 use rsinst_model::{
-    Cell, Fidelity, Kind, PathId, Position, Process, Profile, Region, RegionId, Role, Statistic,
-    Value,
+    Cell, Damage, Fidelity, Kind, PathId, Position, Process, Profile, Region, RegionId, Role,
+    Statistic, Value,
 };
 
 use super::image::Image;
@@ -184,7 +184,8 @@ impl Merger {
     }
 
     /// The profile and, if they were kept, the parts of each process's trace.
-    pub fn finish(mut self) -> (Profile, Vec<Option<TraceParts>>) {
+    pub fn finish(mut self, damaged: Vec<Damage>) -> (Profile, Vec<Option<TraceParts>>) {
+        self.profile.run.damaged = damaged;
         self.frames.finish(&mut self.profile);
         let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
         unmatched.sort_by_key(|(_, state)| state.1);

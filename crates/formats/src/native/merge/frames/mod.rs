@@ -269,7 +269,9 @@ impl Frames {
         });
         profile.lines = lines.collect();
         profile.lines.sort_by(|a, b| b.time.total_cmp(&a.time));
-        profile.run.warnings.extend(self.symbols.finish());
+        // A process that could not be read this time may have addresses of its own.
+        let has_ended = !profile.is_running() && profile.run.damaged.is_empty();
+        profile.run.warnings.extend(self.symbols.finish(has_ended));
     }
 }
 
