@@ -105,7 +105,7 @@ describe("a trace with one late sender", () => {
   });
 
   onPage("leads from the overview to the wait state in the metric tree", async (page) => {
-    const row = page.getByRole("row", { name: /Late sender 400 ms rank 0 rank 1/ });
+    const row = page.getByRole("row", { name: /Late sender 400 ms [\d.]+% rank 0 rank 1/ });
     await row.getByRole("button").click();
     await assertText(page, "#metrics [aria-selected=true]", /^Late sender 400 ms$/);
     await assertText(page, ".crumbs > :last-child", /^MPI_Recv$/);
@@ -143,11 +143,11 @@ it("shows a sampled run's lines, files, leaks and timeline", () => {
     await assertText(
       page,
       "[aria-label='Hottest lines'] tbody tr:first-child",
-      /^sampled\.c:\d+ in spin/,
+      /^sampled\.c:\d+ ~.* spin$/,
     );
-    await assertText(page, "[aria-label=Files] tr:has-text('result')", /result 0 0 1 100 B/);
-    await assertText(page, "[aria-label=Leaks] tbody tr", /^main > calloc.* 1 1\.00 MiB$/);
-    await assertText(page, "[aria-label='Hottest regions'] tr:has-text('spin')", /^spin \S+ – ~/);
+    await assertText(page, "[aria-label=Files] tr:has-text('result')", /result 100 B 1 /);
+    await assertText(page, "[aria-label=Leaks] tbody tr", /^main > calloc 1\.00 MiB 1 /);
+    await assertText(page, "[aria-label='Hottest regions'] tr:has-text('spin')", /^spin ~/);
     await press(page, "7");
     assert((await texts(page, ".line .badge")).some((text) => text.startsWith("this line")));
     await press(page, "8", "Home");

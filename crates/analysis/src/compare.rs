@@ -4,10 +4,9 @@
 //! files, never by lines. Siblings with the same name are matched in the order of their lines.
 
 use foldhash::HashMap;
-use rsinst_model::{Kind, PathId, Profile, Region, RegionId};
+use rsinst_model::{Kind, PathId, Profile, Region, RegionId, StandardMetric};
 
-use crate::hierarchy::{Node, TRACED};
-use crate::{Efficiencies, Shares, Summary, ratio, sum};
+use crate::{Efficiencies, Shares, Summary, ratio, split, sum};
 
 /// How much of a machine a run used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,8 +27,8 @@ pub struct Digest {
     pub wall_time: f64,
     pub shares: Shares,
     pub efficiencies: Option<Efficiencies>,
-    /// The totals of [`TRACED`], if the run has wait states.
-    pub traced: Option<Vec<f64>>,
+    /// The parts of thread time and, if the run has wait states, the metrics of a trace.
+    totals: Vec<(StandardMetric, f64)>,
     fingerprint: u64,
     /// Exclusive time and visits, by the aligner's call paths; those added later are missing.
     paths: Vec<(f64, u64)>,
@@ -41,6 +40,11 @@ impl Digest {
         (self.size, self.fingerprint) == (other.size, other.fingerprint)
             && self.complete
             && other.complete
+    }
+
+    /// Of a part of thread time or a metric of a trace; `None` if the run has none.
+    pub fn total(&self, metric: StandardMetric) -> Option<f64> {
+        Some(self.totals.iter().find(|total| total.0 == metric)?.1)
     }
 
     fn at(&self, path: PathId) -> (f64, u64) {
@@ -79,6 +83,10 @@ impl Aligner {
         }
         let parents = summary.processes().filter(|(process, _)| !process.is_child);
         let teams: Vec<_> = parents.map(|(_, all)| summary.team_size(all)).collect();
+        let mut totals = split::totals(summary);
+        if summary.metric(StandardMetric::MpiLatesender).is_some() {
+            totals.extend(StandardMetric::traced().map(|metric| (metric, summary.total(metric))));
+        }
         Digest {
             experiment: profile.run.experiment.clone(),
             number: profile.run.number,
@@ -90,8 +98,7 @@ impl Aligner {
             wall_time: profile.wall_time(),
             shares: summary.overall,
             efficiencies: Efficiencies::of(summary),
-            traced: (summary.metric(TRACED[0].name))
-                .map(|_| TRACED.iter().map(|node| summary.total(node.name)).collect()),
+            totals,
             fingerprint: profile.run.fingerprint,
             paths,
         }
@@ -214,13 +221,15 @@ impl Comparison<'_> {
     }
 
     /// The metrics of a trace analysis, if every run has them.
-    pub fn traced(&self) -> Vec<(&'static Node, Change)> {
-        let mut runs = self.before.iter().chain(self.after);
-        if runs.any(|run| run.traced.is_none()) {
-            return Vec::new();
-        }
-        let change = |at: usize| self.change(|run| run.traced.as_ref().map_or(0.0, |all| all[at]));
-        TRACED.iter().zip((0..).map(change)).collect()
+    pub fn traced(&self) -> Vec<(StandardMetric, Change)> {
+        let runs = || self.before.iter().chain(self.after);
+        let common = StandardMetric::traced().filter(|&m| runs().all(|run| run.total(m).is_some()));
+        common.map(|metric| (metric, self.total(metric))).collect()
+    }
+
+    /// Of a part of thread time or a metric of a trace.
+    pub fn total(&self, metric: StandardMetric) -> Change {
+        self.change(|run| run.total(metric).unwrap_or(0.0))
     }
 
     pub fn wall_time(&self) -> Change {
@@ -244,25 +253,27 @@ impl Comparison<'_> {
     }
 
     /// Why the later runs fail a gate that allows the wall time to grow by the share `limit`.
-    pub fn failure(&self, limit: f64) -> Option<String> {
+    pub fn failure(&self, limit: f64) -> Option<GateFailure<'_>> {
         let complete = |runs: &[Digest]| runs.iter().all(|run| run.complete);
         if complete(self.before) && !complete(self.after) {
-            return Some("the later run is incomplete, so its time says nothing".into());
+            return Some(GateFailure::Incomplete);
         }
         let mut runs = self.before.iter().chain(self.after);
         if let Some(untimed) = runs.find(|run| run.wall_time == 0.0) {
-            let name = &untimed.experiment;
-            return Some(format!(
-                "{name} records no time, so there is nothing to compare"
-            ));
+            return Some(GateFailure::Untimed(untimed));
         }
         let wall = self.wall_time();
-        let growth = wall
-            .relative()
-            .filter(|&g| g > limit && !wall.is_within_spread())?;
-        let (growth, limit) = (crate::units::percent(growth), crate::units::percent(limit));
-        Some(format!(
-            "the wall time grew by {growth}, and at most {limit} is allowed"
-        ))
+        let growth = wall.relative().filter(|&growth| growth > limit)?;
+        (!wall.is_within_spread()).then_some(GateFailure::Slower { growth, limit })
     }
+}
+
+pub enum GateFailure<'a> {
+    /// A later run is incomplete, while the earlier ones are not.
+    Incomplete,
+    Untimed(&'a Digest),
+    Slower {
+        growth: f64,
+        limit: f64,
+    },
 }

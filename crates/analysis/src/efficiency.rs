@@ -52,14 +52,14 @@ pub struct Network {
 
 /// For each location, its time in MPI that is neither waiting nor file I/O.
 fn transfer_times(summary: &Summary) -> Option<Vec<f64>> {
-    summary.metric(State::LateSender.name())?.value?;
+    summary.metric(StandardMetric::MpiLatesender)?.value?;
     let waits = State::ALL.iter().filter(|state| state.is_mpi());
     let others = waits
-        .map(|state| state.name())
-        .chain([StandardMetric::MpiIo.name()]);
+        .map(|state| state.metric())
+        .chain([StandardMetric::MpiIo]);
     let mut times: Vec<_> = summary.shares.iter().map(|shares| shares.mpi).collect();
-    for measure in others.filter_map(|name| Measure::named(summary, name)) {
-        for (time, other) in times.iter_mut().zip(measure.by_location(None)) {
+    for measure in others.filter_map(|metric| Measure::named(summary, metric)) {
+        for (time, other) in times.iter_mut().zip(measure.by_location()) {
             *time = (*time - other).max(0.0);
         }
     }

@@ -1,27 +1,26 @@
-//! Metric hierarchy, efficiencies and findings.
+//! The figures of a run, and findings as data. `report` has the words for them.
 //!
 //! [`Summary::of`] makes the sums that every report starts from.
 
 mod compare;
 mod crowding;
 mod efficiency;
-mod findings;
-pub mod hierarchy;
+pub mod findings;
 pub mod metrics;
 mod places;
 pub mod resources;
 pub mod sanity;
 mod scaling;
 pub mod score;
+pub mod split;
 mod spread;
 mod standing;
 pub mod units;
 pub mod waits;
 
-pub use compare::{Aligner, Change, Comparison, Digest, Estimate, PathChange, Size};
+pub use compare::{Aligner, Change, Comparison, Digest, Estimate, GateFailure, PathChange, Size};
 pub use crowding::{Crowd, worst_crowd};
 pub use efficiency::{Efficiencies, Efficiency, Network};
-pub use findings::{Finding, FindingKind, findings};
 pub use metrics::{
     Activity, Amount, Breakdown, Idle, Measure, MetricTotal, Selection, Shares, Summary, Totals,
     remapped,

@@ -58,12 +58,12 @@ pub fn heaps(profile: &Profile) -> impl Iterator<Item = (usize, &Process, &Heap)
 
 /// Some blocks of the heap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stock {
+pub struct Blocks {
     pub bytes: u64,
     pub blocks: u64,
 }
 
-impl Stock {
+impl Blocks {
     pub fn add(&mut self, bytes: u64, blocks: u64) {
         self.bytes = self.bytes.saturating_add(bytes);
         self.blocks = self.blocks.saturating_add(blocks);
@@ -72,20 +72,20 @@ impl Stock {
 
 /// What became of the blocks of one site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Fate {
+pub struct SiteBlocks {
     /// In use when their process's heap was largest.
     pub at_peak: u64,
     /// Left in processes that have exited.
-    pub leaked: Stock,
+    pub leaked: Blocks,
     /// The part of that which an MPI or OpenMP library has allocated.
-    pub leaked_by_runtime: Stock,
+    pub leaked_by_runtime: Blocks,
     /// Left in the others.
-    pub in_use: Stock,
+    pub in_use: Blocks,
 }
 
-impl Fate {
-    pub fn leaked_by_program(&self) -> Stock {
-        Stock {
+impl SiteBlocks {
+    pub fn leaked_by_program(&self) -> Blocks {
+        Blocks {
             bytes: self.leaked.bytes - self.leaked_by_runtime.bytes,
             blocks: self.leaked.blocks - self.leaked_by_runtime.blocks,
         }
@@ -93,23 +93,25 @@ impl Fate {
 }
 
 /// The sites that had blocks at the peak or at the end, in these heaps.
-pub fn fates<'a>(heaps: impl IntoIterator<Item = &'a Heap>) -> BTreeMap<Site<'a>, Fate> {
-    let mut fates = BTreeMap::<Site, Fate>::new();
+pub fn blocks_by_site<'a>(
+    heaps: impl IntoIterator<Item = &'a Heap>,
+) -> BTreeMap<Site<'a>, SiteBlocks> {
+    let mut by_site = BTreeMap::<Site, SiteBlocks>::new();
     for heap in heaps {
         for blocks in &heap.blocks {
-            let fate = fates.entry(Site::of(&blocks.spot)).or_default();
-            fate.at_peak = fate.at_peak.saturating_add(blocks.at_peak);
+            let sums = by_site.entry(Site::of(&blocks.spot)).or_default();
+            sums.at_peak = sums.at_peak.saturating_add(blocks.at_peak);
             let left = match heap.is_settled {
-                true => &mut fate.leaked,
-                false => &mut fate.in_use,
+                true => &mut sums.leaked,
+                false => &mut sums.in_use,
             };
             left.add(blocks.bytes, blocks.count);
             if heap.is_settled && blocks.is_of_runtime {
-                fate.leaked_by_runtime.add(blocks.bytes, blocks.count);
+                sums.leaked_by_runtime.add(blocks.bytes, blocks.count);
             }
         }
     }
-    fates
+    by_site
 }
 
 /// The waiting that one site caused.

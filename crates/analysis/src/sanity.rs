@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rsinst_model::{Aggregation, Fidelity, Location, MetricId, Origin, PathId, Profile, Region};
 
-/// How many offenders of one check are described.
+/// How many offenders of one check are kept.
 const MOST_EXAMPLES: usize = 10;
 /// A negative value above this is rounding.
 const ROUNDING: f64 = -1e-9;
@@ -19,31 +19,47 @@ pub struct Extent<'a> {
     pub excludes: Option<&'a dyn Fn(&Region) -> bool>,
 }
 
-/// The outcome of one check.
-pub struct Check {
-    /// What holds if it passes.
-    pub claim: &'static str,
-    /// Whether a failure puts figures in doubt, rather than only names and places.
-    pub is_serious: bool,
-    pub offenders: usize,
-    /// The first offenders.
-    pub examples: Vec<String>,
+/// What a check looks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fault {
+    EmptyName,
+    UnknownName,
+    AnonymousName,
+    TruncatedName,
+    NoFile,
+    BadLines,
+    Unfiltered,
+    NegativeInclusive,
+    NegativeExclusive,
 }
 
-impl Check {
-    fn new(claim: &'static str, is_serious: bool) -> Self {
-        Self {
-            claim,
-            is_serious,
-            offenders: 0,
-            examples: Vec::new(),
-        }
-    }
+pub enum Offender<'a> {
+    Region(&'a Region),
+    Value {
+        metric: &'a str,
+        value: f64,
+        region: &'a Region,
+        /// Its rank or, without one, its index.
+        process: usize,
+        thread: usize,
+    },
+}
 
-    fn fail(&mut self, describe: impl FnOnce() -> String) {
-        self.offenders += 1;
-        if self.examples.len() < MOST_EXAMPLES {
-            self.examples.push(describe());
+/// The outcome of one check.
+pub struct Check<'a> {
+    pub fault: Fault,
+    pub offenders: usize,
+    /// The first offenders.
+    pub examples: Vec<Offender<'a>>,
+}
+
+impl<'a> Check<'a> {
+    fn new(fault: Fault, mut all: impl Iterator<Item = Offender<'a>>) -> Self {
+        let examples = Vec::from_iter(all.by_ref().take(MOST_EXAMPLES));
+        Self {
+            fault,
+            offenders: examples.len() + all.count(),
+            examples,
         }
     }
 }
@@ -68,18 +84,18 @@ fn has_bad_lines(region: &Region) -> bool {
     is_unknown || (1..region.line).contains(&region.end_line)
 }
 
-type RegionRule = (&'static str, fn(&Region) -> bool);
+type RegionRule = (Fault, fn(&Region) -> bool);
 
 #[rustfmt::skip]
 const REGION_RULES: [RegionRule; 5] = [
-    ("no region name is empty", |r| r.name.trim().is_empty()),
-    ("no region is UNKNOWN", |r| r.name.eq_ignore_ascii_case("unknown")),
-    ("no region is anonymous", is_anonymous),
-    ("no region name is truncated", |r| r.name == "TRUNCATED" || r.name.ends_with("...")),
-    ("regions of the program name their file", |r| has_source(r) && r.file.is_empty()),
+    (Fault::EmptyName, |r| r.name.trim().is_empty()),
+    (Fault::UnknownName, |r| r.name.eq_ignore_ascii_case("unknown")),
+    (Fault::AnonymousName, is_anonymous),
+    (Fault::TruncatedName, |r| r.name == "TRUNCATED" || r.name.ends_with("...")),
+    (Fault::NoFile, |r| has_source(r) && r.file.is_empty()),
 ];
 
-pub fn check(profile: &Profile, extent: Extent) -> Vec<Check> {
+pub fn check<'a>(profile: &'a Profile, extent: Extent) -> Vec<Check<'a>> {
     let mut is_called = vec![false; profile.regions.len()];
     for (_, path) in profile.tree.iter() {
         is_called[path.region.index()] = true;
@@ -92,60 +108,20 @@ pub fn check(profile: &Profile, extent: Extent) -> Vec<Check> {
     for (index, region) in profile.regions.iter().enumerate() {
         is_called[index] &= has_visits[index] || region.fidelity != Fidelity::Sampled;
     }
-    let of_regions = |claim, is_serious, offends: &dyn Fn(&Region) -> bool| {
-        let mut check = Check::new(claim, is_serious);
-        let called = profile
-            .regions
-            .iter()
-            .zip(&is_called)
-            .filter(|pair| *pair.1);
-        for (region, _) in called.filter(|(region, _)| offends(region)) {
-            check.fail(|| describe(region));
-        }
-        check
+    let of_regions = |fault, offends: &dyn Fn(&Region) -> bool| {
+        let regions = profile.regions.iter().zip(&is_called);
+        let offenders = regions.filter(|&(region, &called)| called && offends(region));
+        Check::new(fault, offenders.map(|pair| Offender::Region(pair.0)))
     };
-    let rules = REGION_RULES.iter();
-    let mut checks: Vec<_> = rules
-        .map(|(claim, rule)| of_regions(claim, false, rule))
-        .collect();
-    if extent.lines {
-        checks.push(of_regions(
-            "line numbers are known and in order",
-            false,
-            &has_bad_lines,
-        ));
-    }
-    if let Some(excludes) = extent.excludes {
-        checks.push(of_regions(
-            "no region that the filter excludes was measured",
-            true,
-            excludes,
-        ));
-    }
-    if extent.negative_inclusive {
-        checks.push(negative_values(
-            profile,
-            "no inclusive value is negative",
-            true,
-        ));
-    }
-    if extent.negative_exclusive {
-        checks.push(negative_values(
-            profile,
-            "no exclusive value is negative",
-            false,
-        ));
-    }
-    checks
-}
-
-fn describe(region: &Region) -> String {
-    match (region.file.as_str(), region.line, region.end_line) {
-        ("", ..) => format!("\"{}\"", region.name),
-        (file, 0, _) => format!("\"{}\" in {file}", region.name),
-        (file, line, 0) => format!("\"{}\" at {file}:{line}", region.name),
-        (file, line, end) => format!("\"{}\" at {file}:{line}-{end}", region.name),
-    }
+    let of_values = |fault| Check::new(fault, negative_values(profile, fault));
+    let chosen = [
+        (extent.lines).then(|| of_regions(Fault::BadLines, &has_bad_lines)),
+        (extent.excludes).map(|rule| of_regions(Fault::Unfiltered, rule)),
+        (extent.negative_inclusive).then(|| of_values(Fault::NegativeInclusive)),
+        (extent.negative_exclusive).then(|| of_values(Fault::NegativeExclusive)),
+    ];
+    let always = REGION_RULES.map(|(fault, rule)| Some(of_regions(fault, &rule)));
+    always.into_iter().chain(chosen).flatten().collect()
 }
 
 /// A call path, and a metric or `None` for time.
@@ -168,31 +144,38 @@ fn thread_values(profile: &Profile, thread: &Location) -> Vec<(Key, f64)> {
     times.chain(others).collect()
 }
 
-fn negative_values(profile: &Profile, claim: &'static str, inclusive: bool) -> Check {
-    let mut check = Check::new(claim, true);
-    for (position, process) in profile.processes.iter().enumerate() {
-        for (index, thread) in process.threads.iter().enumerate() {
-            let values = thread_values(profile, thread);
-            if values.iter().all(|(_, value)| *value >= ROUNDING) {
-                continue;
-            }
-            let mut pending = BTreeMap::<Key, f64>::new();
-            for (key, value) in values {
-                *pending.entry(key).or_default() += value;
-            }
-            while let Some(((path, metric), value)) = pending.pop_last() {
-                if let Some(parent) = profile.tree[path].parent.filter(|_| inclusive) {
-                    *pending.entry((parent, metric)).or_default() += value;
-                }
-                if value < ROUNDING {
-                    let metric = metric.map_or("time", |id| &profile.metrics[id.index()].name);
-                    let region = &profile.region_at(path).name;
-                    let process = process.own_rank().map_or(position, |rank| rank as usize);
-                    let place = || format!("\"{region}\", process {process}, thread {index}");
-                    check.fail(|| format!("{metric} is {value} in {}", place()));
-                }
-            }
-        }
+/// The negative values of one thread, callees before their callers.
+fn negative_in(profile: &Profile, thread: &Location, inclusive: bool) -> Vec<(Key, f64)> {
+    let (values, mut found) = (thread_values(profile, thread), Vec::new());
+    if values.iter().all(|(_, value)| *value >= ROUNDING) {
+        return found;
     }
-    check
+    let mut pending = BTreeMap::<Key, f64>::new();
+    for (key, value) in values {
+        *pending.entry(key).or_default() += value;
+    }
+    while let Some(((path, metric), value)) = pending.pop_last() {
+        if let Some(parent) = profile.tree[path].parent.filter(|_| inclusive) {
+            *pending.entry((parent, metric)).or_default() += value;
+        }
+        found.extend((value < ROUNDING).then_some(((path, metric), value)));
+    }
+    found
+}
+
+fn negative_values(profile: &Profile, fault: Fault) -> impl Iterator<Item = Offender<'_>> {
+    let threads = profile.processes.iter().zip(0..).flat_map(|(process, at)| {
+        let number = process.own_rank().map_or(at, |rank| rank as usize);
+        process.threads.iter().zip(0..).map(move |t| (number, t))
+    });
+    threads.flat_map(move |(process, (location, thread))| {
+        let found = negative_in(profile, location, fault == Fault::NegativeInclusive).into_iter();
+        found.map(move |((path, metric), value)| Offender::Value {
+            metric: metric.map_or("time", |id| &profile.metrics[id.index()].name),
+            value,
+            region: profile.region_at(path),
+            process,
+            thread,
+        })
+    })
 }

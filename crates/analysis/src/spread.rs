@@ -31,12 +31,12 @@ struct Tally {
 }
 
 /// A table that remembers which of its entries were used, so that clearing it is cheap.
-struct Scratch<T> {
+struct SparseTable<T> {
     entries: Vec<Option<T>>,
     used: Vec<usize>,
 }
 
-impl<T: Clone + Default> Scratch<T> {
+impl<T: Clone + Default> SparseTable<T> {
     fn new(size: usize) -> Self {
         Self {
             entries: vec![None; size],
@@ -84,7 +84,7 @@ impl Spread {
             ..Self::default()
         };
         let mut spreads = vec![start; count];
-        let (mut times, mut tallies) = (Scratch::new(count), Scratch::new(count));
+        let (mut times, mut tallies) = (SparseTable::new(count), SparseTable::new(count));
         for (index, (process, locations)) in summary.processes().enumerate() {
             let seats = &summary.idle.seats[locations.clone()];
             tally(process, seats, &groups, &mut times, &mut tallies);
@@ -128,8 +128,8 @@ fn tally(
     process: &Process,
     seats: &[usize],
     groups: &[Option<usize>],
-    times: &mut Scratch<f64>,
-    tallies: &mut Scratch<Tally>,
+    times: &mut SparseTable<f64>,
+    tallies: &mut SparseTable<Tally>,
 ) {
     let mut threads: Vec<_> = (0..seats.len()).collect();
     threads.sort_by_key(|&thread| seats[thread]);

@@ -11,6 +11,13 @@
  * @property {number[]} parts The series of a grid that make it up.
  */
 
+/** @typedef {"" | "~" | ">"} Mark The sign of an exact value, an estimate or a lower bound. */
+
+/**
+ * Depth first; path 0 is the whole run.
+ * @typedef {{parents: number[], regions: number[], marks: Mark[], ownMarks: Mark[]}} Paths
+ */
+
 /**
  * @typedef {object} Region
  * @property {string} name
@@ -20,7 +27,10 @@
  * @property {number} file An index into `files`.
  * @property {number} line 0 if unknown.
  * @property {number} endLine
- * @property {"timed" | "sampled" | "stopped"} fidelity
+ * @property {Mark} mark Of its values with callees.
+ * @property {Mark} ownMark
+ * @property {string} [parameters] What tells it from others of its name.
+ * @property {number} [kernelTime] A kernel's time on the device.
  */
 
 /**
@@ -54,12 +64,22 @@
  */
 
 /**
- * A table of the overview. A cell is a text, or a figure with its unit.
- * @typedef {object} Listing
- * @property {string} title
- * @property {string[]} headings
- * @property {{link: [path: number, metric: string] | null, cells: (string | [number, string])[]}[]} rows
- * @property {number} more How many rows are left out.
+ * @typedef {{tone: "plain" | "strong" | "faint" | "alarm", lead: string, text: string}} Text
+ * @typedef {{heights: number[], top: string, end: string}} Chart
+ * @typedef {"name" | "path" | "source" | "figure" | "share"} Content
+ * @typedef {{path: number, metric: string} | {region: number}} Link
+ * @typedef {{link: Link | null, cells: [text: string, value: number | null][]}} Row
+ * @typedef {{columns: [heading: string, Content][], rows: Row[]}} Table
+ * @typedef {{title: string, blocks: (Text | Chart | Table)[]}} Section
+ */
+
+/**
+ * @typedef {{parallel: number, load_balance: number, communication: number}} Efficiency
+ * @typedef {object} Time
+ * @property {[level: string, Efficiency][] | null} efficiencies
+ * @property {[serialisation: number, transfer: number] | null} network
+ * @property {string[]} traffic
+ * @property {Section} hottest
  */
 
 /**
@@ -74,15 +94,18 @@
  * @property {string} program
  * @property {number} wallTime
  * @property {string} size
- * @property {number} overhead
+ * @property {number} overhead As a share of the measured time.
  * @property {string[]} incomplete
- * @property {string[]} standings
- * @property {string[]} cautions
- * @property {[string, string[]][]} facts
+ * @property {[title: string, string[]]} standings
+ * @property {Section[]} alarms
  * @property {{text: string, path: number, metric: string}[]} findings
- * @property {Listing[]} listings
- * @property {[string, number[]][]} efficiencies For each level: parallel, load balance and
- *   communication efficiency.
+ * @property {Text[]} firstNotes
+ * @property {[metric: string, colour: string][]} activities They divide all time among them.
+ * @property {Time | null} time Null if nothing was timed but library calls.
+ * @property {Section[]} work
+ * @property {Section[]} resources
+ * @property {Text[]} notes
+ * @property {[string, string[]][]} facts
  */
 
 /**
@@ -124,7 +147,7 @@
  * @property {Metric[]} metrics Parents come first.
  * @property {Region[]} regions Region 0 stands for the whole run.
  * @property {string[]} files
- * @property {{parents: number[], regions: number[]}} paths Depth first; path 0 is the whole run.
+ * @property {Paths} paths
  * @property {Grid} byPath
  * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
  * @property {Matrix} matrix

@@ -4,17 +4,18 @@ import { run } from "./data.js";
 import { button, element } from "./dom.js";
 import { formatGroup, formatNumber, formatValue } from "./format.js";
 import { selectRegion } from "./store.js";
+import { MEASURED_TIME, VISITS, pathValues } from "./values.js";
 
-/** @import { Grid, Metric, Region } from "./data.js" */
+/** @import { Grid, Mark, Metric, Region } from "./data.js" */
 
 /**
  * The name without a function's parameters, or an OpenMP construct's place.
  * @param {Region} region
  */
-export function briefName({ name, shortName, class: kind }) {
+export function briefName({ name, shortName, parameters = "", class: kind }) {
   if (kind === "construct" || kind === "omp") return shortName;
   const at = name.indexOf(`${shortName}(`);
-  return at < 0 ? name : name.slice(0, at + shortName.length);
+  return (at < 0 ? name : name.slice(0, at + shortName.length)) + parameters;
 }
 
 /** @param {Region} region */
@@ -63,18 +64,40 @@ export function matchesSearch(region, text) {
 }
 
 /**
- * A region's figure, marked if it is an estimate or a lower bound.
+ * A figure, marked if it is an estimate or a lower bound. Sampling leaves counts exact, and an
+ * estimate or a bound of zero says nothing.
  * @param {number} value
  * @param {Metric} metric
- * @param {Region} region
+ * @param {{mark: Mark}} marks
  */
-export function markedValue(value, metric, { fidelity }) {
+export function markedValue(value, metric, { mark }) {
   const text = formatValue(value, metric.unit);
   // Samples find functions, but do not count their calls.
-  if (value === 0 && fidelity === "sampled" && metric.name === "visits") return "–";
-  if (value === 0 || !Number.isFinite(value)) return text;
-  if (fidelity === "stopped") return `≥${text}`;
-  return fidelity === "sampled" && metric.unit === "sec" ? `~${text}` : text;
+  if (value === 0 && mark === "~" && metric === VISITS) return "–";
+  if (!mark || !Number.isFinite(value) || (mark === "~" && metric.unit !== "sec")) return text;
+  return value === 0 ? "–" : mark + text;
+}
+
+/**
+ * The same without callees. Their estimates do not touch a metric of which the caller has none.
+ * @param {number} value
+ * @param {Metric} metric
+ * @param {{mark: Mark, ownMark: Mark}} marks
+ */
+export function markedOwnValue(value, metric, { mark, ownMark }) {
+  const isTouched = value !== 0 || metric === MEASURED_TIME;
+  return markedValue(value, metric, { mark: isTouched ? ownMark : mark });
+}
+
+/**
+ * A call path's marked figures, without callees and with them.
+ * @param {number} path
+ * @param {Metric} metric
+ */
+export function markedPathValues(path, metric) {
+  const { own, total } = pathValues(metric);
+  const marks = { mark: run.paths.marks[path], ownMark: run.paths.ownMarks[path] };
+  return [markedOwnValue(own[path], metric, marks), markedValue(total[path], metric, marks)];
 }
 
 /**

@@ -1,26 +1,14 @@
 // Time divided into computation, MPI, OpenMP and so on.
 
+import { run } from "./data.js";
 import { element } from "./dom.js";
 import { formatValue } from "./format.js";
 import { metricNamed } from "./values.js";
 
-/** The metrics that divide all time among them, with their colours. */
-const TIME_SPLIT = [
-  ["comp", "comp"],
-  ["mpi", "mpi"],
-  ["omp_time", "omp"],
-  ["pthread_time", "other"],
-  ["shmem_time", "other"],
-  ["armci_time", "other"],
-  ["accelerator_time", "other"],
-  ["overhead", "other"],
-  ["omp_idle_threads", "idle"],
-];
-
-/** Those on which this run spent time. */
-export const ACTIVITIES = TIME_SPLIT.flatMap(([name, colour]) => {
+/** The metrics that divide this run's time among them, with their colours. */
+export const ACTIVITIES = run.overview.activities.flatMap(([name, colour]) => {
   const metric = metricNamed(name);
-  return metric?.total ? [{ metric, colour }] : [];
+  return metric ? [{ metric, colour }] : [];
 });
 
 /**

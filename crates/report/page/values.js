@@ -130,6 +130,9 @@ export const regionValues = remembered((metric) => {
     own[region] = combine(own[region], ofPaths.own[path]);
     if (isOutermost[path]) total[region] = combine(total[region], ofPaths.total[path]);
   });
+  if (metric === MEASURED_TIME) {
+    run.regions.forEach(({ kernelTime }, region) => (total[region] = kernelTime ?? total[region]));
+  }
   return { own, total };
 });
 

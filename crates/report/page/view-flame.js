@@ -3,7 +3,7 @@
 import { run } from "./data.js";
 import { button, clamp, element, fill, keyEntry, onKeys, panel, searchBox } from "./dom.js";
 import { formatPercent } from "./format.js";
-import { briefName, briefPlace, markedValue, matchesSearch } from "./names.js";
+import { briefName, briefPlace, markedPathValues, matchesSearch } from "./names.js";
 import { select, selection } from "./store.js";
 import { calleesOf, pathEnds, pathParents, pathRegions, pathValues, shareOf } from "./values.js";
 
@@ -59,11 +59,11 @@ function layOutFrames(zoomed, total) {
 /** @param {number} path */
 function describeFrame(path) {
   const { metric } = selection;
-  const { own, total } = pathValues(metric);
+  const { total } = pathValues(metric);
   const region = run.regions[pathRegions[path]];
   const name = `${briefName(region)} ${briefPlace(region)}`.trim();
   const share = formatPercent(shareOf(total[path], metric));
-  const [all, itself] = [total, own].map((values) => markedValue(values[path], metric, region));
+  const [itself, all] = markedPathValues(path, metric);
   return `${name}: ${all}${share && ` (${share})`} with callees, ${itself} without`;
 }
 

@@ -3,40 +3,34 @@
 import { run } from "./data.js";
 import { button, element, keyEntry, meter, panel, table } from "./dom.js";
 import { formatNumber, formatPercent, formatValue } from "./format.js";
-import { markedValue, regionLink } from "./names.js";
+import { paragraph, sectionPanel } from "./section.js";
 import { ACTIVITIES, splitBar } from "./split.js";
 import { select } from "./store.js";
-import {
-  MEASURED_TIME,
-  TIME,
-  VISITS,
-  heaviestFirst,
-  metricNamed,
-  regionValues,
-  shareOf,
-} from "./values.js";
+import { TIME, VISITS, metricNamed, shareOf } from "./values.js";
 
-/** @import { Listing, Overview } from "./data.js" */
+/** @import { Efficiency, Overview, Time } from "./data.js" */
+/** @import { Child } from "./dom.js" */
 /** @import { View } from "./store.js" */
 
-const HOTTEST_COUNT = 10;
 /** The POP centre of excellence advises looking into anything lower. */
 const GOOD_EFFICIENCY = 0.8;
+const NETWORK_FACTORS = ["\u2003= serialisation", "\u2003× transfer"];
 
 /** @returns {View} */
 export function createOverview() {
-  const { incomplete, standings, cautions, efficiencies } = run.overview;
-  const left = [timeSplitPanel(), efficiencies.length > 0 && efficiencyPanel()];
+  const { incomplete, standings, alarms, time, work, resources, notes } = run.overview;
+  const remarks = notes.map(({ lead, text }) => lead + text);
   const page = element(
     "div",
     "overview",
-    incomplete.length > 0 && sentences("This run is incomplete", "alert", incomplete),
-    standings.length > 0 && sentences("Where its threads were last seen", "", standings),
+    sentences("This run is incomplete", "alert", incomplete),
+    sentences(standings[0], "", standings[1]),
+    ...alarms.map(sectionPanel),
     tiles(),
     findingsPanel(),
-    element("div", "pair", element("div", "stack", ...left), hottestPanel()),
-    ...run.overview.listings.map(listingPanel),
-    cautions.length > 0 && sentences("About these figures", "", cautions),
+    time !== null && timePanels(time),
+    ...[...work, ...resources].map(sectionPanel),
+    sentences("About these figures", "", remarks),
     factsPanel(),
   );
   return { element: page, update() {} };
@@ -49,7 +43,7 @@ export function createOverview() {
  */
 function sentences(title, className, lines) {
   const items = lines.map((line) => element("li", {}, line));
-  return panel(title, [], element("ul", `sentences ${className}`, ...items));
+  return lines.length > 0 && panel(title, [], element("ul", `sentences ${className}`, ...items));
 }
 
 function tiles() {
@@ -59,7 +53,7 @@ function tiles() {
     ["Size", size.replace(" x ", " × ")],
     ["Thread time", formatValue(TIME.total ?? 0, "sec")],
     ["Visits", Boolean(VISITS.total) && formatNumber(VISITS.total ?? 0)],
-    ["Estimated probe cost", formatPercent(shareOf(overhead, MEASURED_TIME))],
+    ["Estimated probe cost", formatPercent(overhead)],
   ].filter(([, figure]) => figure);
   const tile = (/** @type {(string | false)[]} */ [title, figure]) =>
     element("div", {}, element("dt", {}, title), element("dd", {}, figure));
@@ -67,14 +61,15 @@ function tiles() {
 }
 
 function findingsPanel() {
-  const { findings } = run.overview;
+  const { findings, firstNotes, time } = run.overview;
   const none = "Nothing stands out: no imbalance, waiting or fine-grained work costs much time.";
   return panel(
     "Findings",
     [findings.length > 1 && element("span", "muted", "by the time that could be won")],
     findings.length > 0
       ? element("ol", "findings", ...findings.map(findingItem))
-      : element("p", "message", none),
+      : time !== null && element("p", "message", none),
+    ...firstNotes.map(paragraph),
   );
 }
 
@@ -88,7 +83,14 @@ function findingItem({ text, path, metric }) {
   return element("li", {}, element("p", {}, text), element("span", "actions", ...links));
 }
 
-function timeSplitPanel() {
+/** @param {Time} time */
+function timePanels(time) {
+  const left = element("div", "stack", timeSplitPanel(time), efficiencyPanel(time));
+  return element("div", "pair", left, sectionPanel(time.hottest));
+}
+
+/** @param {Time} time */
+function timeSplitPanel({ traffic }) {
   const rows = ACTIVITIES.map(({ metric, colour }) => [
     button(
       "link",
@@ -100,48 +102,29 @@ function timeSplitPanel() {
   ]);
   const times = ACTIVITIES.map(({ metric }) => metric.total ?? 0);
   const bar = splitBar(times, TIME.total ?? 0);
-  return panel("Where the time went", [], bar, table(["Activity", "Thread time", "Share"], rows));
+  const sent = traffic.map((text) => paragraph({ tone: "faint", lead: "", text }));
+  const split = table(["Activity", "Thread time", "Share"], rows);
+  return panel("Where the time went", [], bar, split, ...sent);
 }
 
-function efficiencyPanel() {
-  const { efficiencies } = run.overview;
-  const titles = ["Parallel efficiency", "= load balance", "× communication"];
-  const rows = titles.map((title, row) => {
-    const overall = efficiencies[0][1][row];
-    const figures = efficiencies.map(([, values]) => `${Math.round(100 * values[row])}%`);
-    return [title, meter(overall, overall < GOOD_EFFICIENCY ? "poor" : "good"), ...figures];
-  });
+/** @param {Time} time */
+function efficiencyPanel({ efficiencies, network }) {
+  if (!efficiencies) return false;
+  /** @type {(title: string, values: number[]) => Child[]} */
+  const row = (title, values) => [
+    title,
+    meter(values[0], values[0] < GOOD_EFFICIENCY ? "poor" : "good"),
+    ...efficiencies.map((_, at) => (at in values ? `${Math.round(100 * values[at])}%` : "")),
+  ];
+  const ofLevels = (/** @type {keyof Efficiency} */ key) => efficiencies.map(([, of]) => of[key]);
+  const rows = [
+    row("Parallel efficiency", ofLevels("parallel")),
+    row("= load balance", ofLevels("load_balance")),
+    row("× communication", ofLevels("communication")),
+    ...(network ?? []).map((value, at) => row(NETWORK_FACTORS[at], [value])),
+  ];
   const headings = ["POP model", "", ...efficiencies.map(([level]) => level)];
   return panel("Efficiency", [], table(headings, rows));
-}
-
-function hottestPanel() {
-  const { own } = regionValues(MEASURED_TIME);
-  const regions = heaviestFirst([...run.regions.keys()].slice(1), own).slice(0, HOTTEST_COUNT);
-  const rows = regions.map((index) => [
-    regionLink(index, "regions"),
-    markedValue(regionValues(VISITS).own[index], VISITS, run.regions[index]),
-    markedValue(own[index], TIME, run.regions[index]),
-    meter(own[index] / own[regions[0]], run.regions[index].class),
-    formatPercent(shareOf(own[index], MEASURED_TIME)),
-  ]);
-  const hint = element("span", "muted", "without callees and idle threads");
-  return panel("Hottest regions", [hint], table(["Region", "Visits", "Time", "", "Share"], rows));
-}
-
-/** @param {Listing} listing */
-function listingPanel({ title, headings, rows, more }) {
-  const cellRows = rows.map(({ link, cells }) => {
-    const [first, ...rest] = cells.map((cell) =>
-      Array.isArray(cell) ? formatValue(...cell) : cell,
-    );
-    const label = element("span", { class: "label", title: first }, element("span", "name", first));
-    if (!link) return [label, ...rest];
-    const shown = { view: "trees", path: link[0], metric: metricNamed(link[1]) ?? TIME };
-    return [button("link", () => select(shown), label), ...rest];
-  });
-  const hint = more > 0 && element("span", "muted", `and ${formatNumber(more)} more`);
-  return panel(title, [hint], table(headings, cellRows));
 }
 
 function factsPanel() {

@@ -7,6 +7,7 @@ import { List } from "./list.js";
 import {
   briefName,
   fullPlace,
+  markedOwnValue,
   markedValue,
   matchesSearch,
   regionLabel,
@@ -25,7 +26,7 @@ import {
   shareOf,
 } from "./values.js";
 
-/** @import { Region } from "./data.js" */
+/** @import { Mark, Region } from "./data.js" */
 /** @import { View } from "./store.js" */
 
 const MOST_RELATIVES = 50;
@@ -38,7 +39,7 @@ const MOST_RELATIVES = 50;
  */
 
 /** @type {Column["text"]} */
-const inMetric = (value, region) => markedValue(value, selection.metric, region);
+const ownText = (value, region) => markedOwnValue(value, selection.metric, region);
 /** @type {Column["value"]} */
 const ownValue = (region) => regionValues(selection.metric).own[region];
 /** @type {Column["value"]} */
@@ -47,7 +48,7 @@ const visitCount = (region) => regionValues(VISITS).own[region];
 /** @type {Column[]} */
 const FIGURE_COLUMNS = [
   { title: "Visits", value: visitCount, text: (n, region) => markedValue(n, VISITS, region) },
-  { title: "Own", value: ownValue, text: inMetric },
+  { title: "Own", value: ownValue, text: ownText },
   {
     title: "Share",
     value: (region) => shareOf(ownValue(region), selection.metric),
@@ -56,12 +57,12 @@ const FIGURE_COLUMNS = [
   {
     title: "Own per visit",
     value: (r) => (selection.metric.aggregation === "sum" ? ownValue(r) / visitCount(r) : NaN),
-    text: inMetric,
+    text: ownText,
   },
   {
     title: "With callees",
     value: (region) => regionValues(selection.metric).total[region],
-    text: inMetric,
+    text: (value, region) => markedValue(value, selection.metric, region),
   },
 ];
 
@@ -170,23 +171,23 @@ function relatives(title, relativeOf) {
   const { none, combine } = AGGREGATIONS[metric.aggregation];
   const [total, visits] = [pathValues(metric).total, pathValues(VISITS).own];
   const sums = new Float64Array(run.regions.length).fill(none);
-  /** @type {Map<number, {count: number, callee: Region}>} */
+  /** @type {Map<number, {count: number, mark: Mark}>} */
   const calls = new Map();
   for (let path = 1; path < pathRegions.length; path++) {
     const other = relativeOf(path);
     if (other < 0) continue;
     const count = (calls.get(other)?.count ?? 0) + visits[path];
-    calls.set(other, { count, callee: run.regions[pathRegions[path]] });
+    calls.set(other, { count, mark: run.paths.marks[path] || (calls.get(other)?.mark ?? "") });
     // A recursive call's value is already part of the outermost call's.
     if (isOutermost[path]) sums[other] = combine(sums[other], total[path]);
   }
   const others = heaviestFirst([...calls.keys()], sums);
   const rows = others.slice(0, MOST_RELATIVES).map((other) => {
-    const { count, callee } = calls.get(other) ?? { count: 0, callee: run.regions[0] };
+    const call = calls.get(other) ?? { count: 0, mark: "" };
     return [
       regionLink(other, "regions"),
-      markedValue(count, VISITS, callee),
-      markedValue(sums[other], metric, callee),
+      markedValue(call.count, VISITS, call),
+      markedValue(sums[other], metric, call),
     ];
   });
   const more = others.length - rows.length;

@@ -4,7 +4,7 @@ import { run } from "./data.js";
 import { element, fill, panel } from "./dom.js";
 import { formatPercent } from "./format.js";
 import { List, plainHeader } from "./list.js";
-import { briefName, markedValue, regionLabel } from "./names.js";
+import { briefName, markedOwnValue, markedValue, regionLabel } from "./names.js";
 import { selectRegion, selection } from "./store.js";
 import { heaviestFirst, pathParents, pathRegions, regionValues, shareOf } from "./values.js";
 
@@ -69,7 +69,7 @@ export function createSource() {
 /** @param {number} index */
 function sourceRow(index) {
   const region = run.regions[index];
-  const own = markedValue(regionValues(selection.metric).own[index], selection.metric, region);
+  const own = markedOwnValue(regionValues(selection.metric).own[index], selection.metric, region);
   const figure = element("span", "figure", own);
   return element("div", { class: "row", role: "option" }, regionLabel(region), figure);
 }

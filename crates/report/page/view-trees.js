@@ -3,7 +3,7 @@
 import { run } from "./data.js";
 import { button, element, meter, onKeys, panel } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
-import { groupingNote, markedValue, regionLabel, threadName } from "./names.js";
+import { groupingNote, markedPathValues, regionLabel, threadName } from "./names.js";
 import { select, selection } from "./store.js";
 import { createCalleesSwitch } from "./toolbar.js";
 import { Tree } from "./tree.js";
@@ -86,15 +86,16 @@ function callPane() {
 
   function update() {
     const { metric } = selection;
-    const { own, total } = pathValues(metric);
+    const { total } = pathValues(metric);
     /** @param {number} path */
     function cells(path) {
       const region = run.regions[pathRegions[path]];
       const share = shareOf(total[path], metric);
+      const [own, all] = markedPathValues(path, metric);
       return [
         regionLabel(region, false),
-        element("span", "figure muted", markedValue(own[path], metric, region)),
-        gauge(markedValue(total[path], metric, region), share),
+        element("span", "figure muted", own),
+        gauge(all, share),
         element("span", "figure", formatPercent(share)),
       ];
     }

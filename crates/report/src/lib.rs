@@ -1,13 +1,14 @@
-//! Shows a profile to people.
+//! Shows a profile to people and programs.
+//!
+//! `document` decides what a report says. `terminal`, `json` and `html` only draw that.
 
+pub mod check;
+mod document;
 mod html;
 mod json;
-mod json_diff;
-mod json_resources;
 pub mod score;
 pub mod terminal;
 pub mod words;
 
 pub use html::{Marks, PageOptions, Traced, write_html};
-pub use json::write_json;
-pub use json_diff::write_diff_json;
+pub use json::{write_diff_json, write_json};

@@ -8,7 +8,7 @@ use rsinst_analysis::score::{Load, Part, RegionScore, Score};
 use rsinst_analysis::{ratio, units};
 use rsinst_model::{Fidelity, Profile, Region};
 
-use crate::terminal::harmless;
+use crate::words::harmless;
 
 /// Score-P cannot be given this much memory.
 const UNATTAINABLE_MEMORY: u64 = 4 << 30;

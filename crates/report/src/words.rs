@@ -1,8 +1,8 @@
-//! Sentences about a run that every kind of report uses.
+//! What reports and messages call processes, threads and call paths.
 
 use std::ops::RangeInclusive;
 
-use rsinst_analysis::units;
+use rsinst_analysis::{GateFailure, units};
 use rsinst_model::{Ending, PathId, Process, Profile};
 
 /// A list of more items than this ends in a count of the rest.
@@ -10,6 +10,18 @@ const LONGEST_LIST: usize = 8;
 /// Of a longer call path, the middle is left out.
 const OUTER_CALLS: usize = 2;
 const INNER_CALLS: usize = 5;
+
+/// Replaces what a terminal would obey rather than show: control characters, and the marks that
+/// reverse the direction of writing.
+pub fn harmless(text: &str) -> String {
+    let disarm = |c: char| match c {
+        '\t' | '\n' | '\r' => ' ',
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '?',
+        _ if c.is_control() => '?',
+        _ => c,
+    };
+    text.chars().map(disarm).collect()
+}
 
 /// Joins sorted numbers into ranges.
 pub fn ranges(numbers: impl IntoIterator<Item = u32>) -> Vec<RangeInclusive<u32>> {
@@ -52,6 +64,23 @@ pub fn process_name(process: &Process) -> String {
 /// A thread's number in its OpenMP team or, outside any, its place in the order of starting.
 pub fn thread_number(process: &Process, index: usize) -> u32 {
     process.threads[index].omp_thread.unwrap_or(index as u32)
+}
+
+/// `rank 3`, `rank 3 thread 1`, `thread 1` or `process 4711`.
+pub fn location_name(profile: &Profile, mut location: usize) -> String {
+    for process in &profile.processes {
+        if location >= process.threads.len() {
+            location -= process.threads.len();
+            continue;
+        }
+        let thread = format!("thread {}", thread_number(process, location));
+        return match process.threads.len() {
+            _ if profile.processes.len() == 1 && process.own_rank().is_none() => thread,
+            1 => process_name(process),
+            _ => format!("{} {thread}", process_name(process)),
+        };
+    }
+    String::new()
 }
 
 /// Names processes that are in the profile's order: `ranks 0-3 and 2 other processes`.
@@ -119,6 +148,21 @@ pub fn incompleteness(profile: &Profile) -> Vec<String> {
         causes.push(format!("{more} more files are damaged; --json lists all"));
     }
     causes
+}
+
+/// Why `rsinst diff --fail-above` fails.
+pub fn gate_failure(failure: GateFailure) -> String {
+    match failure {
+        GateFailure::Incomplete => "the later run is incomplete, so its time says nothing".into(),
+        GateFailure::Untimed(run) => {
+            let name = &run.experiment;
+            format!("{name} records no time, so there is nothing to compare")
+        }
+        GateFailure::Slower { growth, limit } => {
+            let [growth, limit] = [growth, limit].map(units::percent);
+            format!("the wall time grew by {growth}, and at most {limit} is allowed")
+        }
+    }
 }
 
 #[cfg(test)]

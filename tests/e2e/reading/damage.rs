@@ -3,7 +3,7 @@
 use std::fs;
 
 use rsinst_analysis::Summary;
-use rsinst_report::terminal::{self, Screen, Selection, View};
+use rsinst_report::terminal::{self, Screen, View, ViewOptions};
 
 use super::synthetic::{Image, RUN, hybrid, hybrid_rank, single};
 use super::{assert_line, assert_near, refusal, sample};
@@ -214,14 +214,8 @@ fn show_in_every_way(summary: &Summary) {
     assert!(summary.overall.total().is_finite() && summary.overall.total() >= 0.0);
     rsinst_report::write_json(summary, &mut std::io::sink()).unwrap();
     terminal::overview(summary, Screen::PLAIN);
-    let selection = Selection {
-        metric: "time".into(),
-        depth: None,
-        least_share: 0.0,
-        pattern: None,
-    };
     for view in [View::Tree, View::Callers, View::Threads] {
-        terminal::view(summary, view, &selection, Screen::PLAIN).unwrap();
+        terminal::view(summary, view, &ViewOptions::default(), Screen::PLAIN).unwrap();
     }
 }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::synthetic::Image;
 use super::{assert_line, assert_near, refusal};
+use crate::snapshots::{assert_snapshot, transcript};
 use crate::support::Scratch;
 
 /// Adds runs in which `solve`, at this line, takes the given times and `setup` one second.
@@ -42,14 +43,7 @@ fn paths_are_matched_although_their_lines_moved() {
     after
         .spend("main > fresh", 1, 0.25)
         .save(&scratch, "b/run-1", "p");
-    let output = scratch.run("rsinst diff a b");
-    assert_line(
-        &output,
-        "main > omp for 2.00 s 3.00 s +1.00 s +50.0% x 2.00 app.c:30",
-    );
-    assert_line(&output, "main > fresh 0 s 250 ms +250 ms new");
-    assert_line(&output, "main > old 500 ms 0 s -500 ms gone");
-    assert!(!output.contains("app.c:20"), "{output}");
+    assert_snapshot("diff-moved", &transcript(&scratch, ["rsinst diff a b"]));
 }
 
 #[test]
@@ -70,14 +64,8 @@ fn the_gate_fails_only_on_growth_beyond_limit_and_spread() {
     ] {
         assert_eq!(status(&scratch, arguments), Some(expected), "{arguments}");
     }
-    assert_line(
-        &scratch.run("rsinst diff base slow"),
-        "solve 9.00 s +-1% 10.0 s +-1% +1.00 s +11.1%",
-    );
-    assert_line(
-        &scratch.run("rsinst diff base noisy"),
-        "+10.0% within the spread",
-    );
+    let lines = ["rsinst diff base slow", "rsinst diff base noisy"];
+    assert_snapshot("diff-repeats", &transcript(&scratch, lines));
 
     let report: Value = serde_json::from_str(&scratch.run("rsinst diff --json base slow")).unwrap();
     assert_near(&report["wall_time"]["relative"], 0.1);
@@ -117,10 +105,8 @@ fn several_sizes_give_a_scaling_table() {
             image.save(&scratch, &format!("all/run-{size}"), rank);
         }
     }
-    for arguments in ["n4 n1 n2", "all", "n1 n4"] {
-        let output = scratch.run(&format!("rsinst diff {arguments}"));
-        assert_line(&output, "4 4 4.00 s 2.00 50% 62% 100% 62% 80% 50%");
-    }
+    let lines = ["n4 n1 n2", "all", "n1 n4"].map(|runs| format!("rsinst diff {runs}"));
+    assert_snapshot("diff-scaling", &transcript(&scratch, lines));
 }
 
 #[test]

@@ -24,6 +24,9 @@ fn record(label: &str) -> Record {
         "MPI_Send" | "MPI_Recv" => ("mpi", "point2point"),
         "MPI_Barrier" => ("mpi", "barrier"),
         "MPI_Allreduce" => ("mpi", "all2all"),
+        "cudaLaunchKernel" | "cudaMemcpy" => ("cuda", "wrapper"),
+        "saxpy" => ("cuda", "kernel"),
+        "copy to device" => ("cuda", "data transfer"),
         "omp for" => ("omp", "loop"),
         _ if name.starts_with("MPI_") => ("mpi", "function"),
         _ => name
@@ -35,7 +38,12 @@ fn record(label: &str) -> Record {
         role: role.into(),
         short_name: name.into(),
         name: name.into(),
-        file: if kind == "mpi" { "" } else { "/src/app.c" }.into(),
+        file: if matches!(kind, "mpi" | "cuda") {
+            ""
+        } else {
+            "/src/app.c"
+        }
+        .into(),
         line: line.parse().unwrap(),
         ..Record::default()
     }

@@ -7,6 +7,7 @@ mod findings;
 mod image;
 mod sample;
 mod scale;
+mod schema;
 mod synthetic;
 mod top;
 mod views;

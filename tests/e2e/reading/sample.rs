@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{assert_line, assert_near};
+use super::assert_near;
 use crate::support::{Scratch, repository};
 
 /// `examples/heat.cpp` for 400 steps, on two ranks with two threads each and two processors in all.
@@ -42,17 +42,6 @@ fn the_stored_sample_keeps_its_figures() {
     assert_eq!(run["command"].to_string(), r#"["./heat","400"]"#);
     assert_eq!(run["settings"]["OMP_NUM_THREADS"], "2");
     assert_eq!(run["builds"][0]["flags"], "-O2 -fopenmp");
-
-    let screen = scratch.run("rsinst report .");
-    assert_line(
-        &screen,
-        "heat::Plate::relax() 900 ms 5.6% 306 us 800 heat.cpp:61",
-    );
-    assert_line(
-        &screen,
-        "is spent waiting at the end of the loop at heat.cpp:44",
-    );
-    assert_line(&screen, "4 threads shared 2 processors (0-1) on node1");
 }
 
 fn stored(name: &str) -> Scratch {

@@ -54,3 +54,20 @@ pub fn single(build: impl FnOnce(&mut Image) -> &mut Image) -> Scratch {
     build(&mut Image::new()).save(&scratch, RUN, "only");
     scratch
 }
+
+/// A process that copies 8 MiB to a device, and launches a kernel there 20 times.
+pub fn on_device() -> Scratch {
+    single(|image| {
+        image
+            .spend("main@1", 1, 0.25)
+            .spend("main@1 > cudaMemcpy", 2, 0.5);
+        image
+            .spend("main@1 > cudaMemcpy > copy to device", 2, 0.0)
+            .value("device_time", "double", 0.125_f64.to_le_bytes())
+            .value("bytes_to_device", "uint64", (8_u64 << 20).to_le_bytes());
+        image.spend("main@1 > step@5 > cudaLaunchKernel", 20, 0.25);
+        image
+            .spend("main@1 > step@5 > cudaLaunchKernel > saxpy", 20, 0.0)
+            .value("device_time", "double", 0.375_f64.to_le_bytes())
+    })
+}

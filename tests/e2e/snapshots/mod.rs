@@ -59,15 +59,15 @@ pub fn transcript(scratch: &Scratch, lines: impl IntoIterator<Item: AsRef<str>>)
 }
 
 /// What the page's scripts get. Source text depends on the machine, and is left out.
-pub fn page_data(scratch: &Scratch, arguments: &str) -> Value {
+fn page_data(scratch: &Scratch, arguments: &str) -> Value {
     let line = format!("TZ=UTC rsinst report --no-source --html - {arguments}");
     let page = scratch.run(&line);
     let data = page.split_once("id=\"data\">\n").unwrap().1;
     serde_json::from_str(data.lines().next().unwrap()).unwrap()
 }
 
-/// `scratch` holds the experiment as `stored`. Lists in the data are cut after `longest` items.
-fn assert_outputs(name: &str, scratch: &Scratch, stored: &str, views: &[&str], longest: usize) {
+/// All three outputs of the experiment `stored`. Lists in the data are cut after `longest` items.
+pub fn assert_outputs(name: &str, scratch: &Scratch, stored: &str, views: &[&str], longest: usize) {
     let lines = views
         .iter()
         .map(|view| format!("rsinst report {stored} {view}"));
@@ -76,6 +76,25 @@ fn assert_outputs(name: &str, scratch: &Scratch, stored: &str, views: &[&str], l
     assert_snapshot(&format!("{name}-json"), &layout::of(&json, longest));
     let page = page_data(scratch, stored);
     assert_snapshot(&format!("{name}-page"), &layout::of(&page, longest));
+    assert_same_words(
+        &scratch.run(&format!("rsinst report {stored}")),
+        &json,
+        &page["overview"],
+    );
+}
+
+/// The terminal, the JSON and the page have the same findings and notes.
+fn assert_same_words(screen: &str, json: &Value, page: &Value) {
+    let texts = |data: &Value, lists: &[&str]| {
+        let items = lists.iter().flat_map(|list| data[list].as_array().unwrap());
+        Vec::from_iter(items.map(|item| item["text"].as_str().unwrap().to_owned()))
+    };
+    let said = texts(json, &["findings", "notes"]);
+    assert_eq!(said, texts(page, &["findings", "firstNotes", "notes"]));
+    let unfolded = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    for text in said {
+        assert!(unfolded(screen).contains(&unfolded(&text)), "{text}");
+    }
 }
 
 fn sample(name: &str) {

@@ -55,7 +55,7 @@ impl<'a> Measure<'a> {
     }
 
     /// Gives the exclusive values of one location, by call path.
-    pub(super) fn values_of(&self, location: usize, mut emit: impl FnMut(Option<PathId>, f64)) {
+    pub(crate) fn values_of(&self, location: usize, mut emit: impl FnMut(Option<PathId>, f64)) {
         if self.selection.has_thread(location) {
             self.summary
                 .amounts_of(location, &self.wanted, |_, path, value| {
@@ -102,15 +102,11 @@ impl<'a> Measure<'a> {
         values
     }
 
-    /// The value of each location. `chosen` is to go: pass `None`, and use [`Self::within`].
-    pub fn by_location(&self, chosen: Option<&[bool]>) -> Vec<f64> {
+    /// The value of each location.
+    pub fn by_location(&self) -> Vec<f64> {
         let totals = (0..self.summary.shares.len()).map(|location| {
             let mut total = 0.0;
-            self.values_of(location, |path, value| {
-                if chosen.is_none_or(|chosen| path.is_some_and(|path| chosen[path.index()])) {
-                    total = self.combine(total, value);
-                }
-            });
+            self.values_of(location, |_, value| total = self.combine(total, value));
             total
         });
         totals.collect()

@@ -19,8 +19,6 @@ pub struct Summary<'a> {
     pub regions: Vec<Totals>,
     /// For each region, its innermost time metric.
     pub time_metrics: Vec<StandardMetric>,
-    /// The names of those. To be replaced by them.
-    pub categories: Vec<&'static str>,
     /// For each call path, what its exclusive time is.
     pub activities: Vec<Activity>,
     /// For each call path, the outermost parallel region that holds it or that it is.
@@ -77,7 +75,6 @@ impl<'a> Summary<'a> {
             parts,
             paths,
             regions,
-            categories: time_metrics.iter().map(|m| m.name()).collect(),
             time_metrics,
             activities,
             enclosing_parallel,

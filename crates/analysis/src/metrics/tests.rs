@@ -97,7 +97,7 @@ fn every_way_to_add_up_a_metric_gives_its_total() {
         for total in summary.metrics_within(&selection) {
             let measure = Measure::named(&summary, &total.name).unwrap();
             let measure = measure.with_idle_threads(true).within(selection.clone());
-            let sums = [measure.by_path(), measure.by_location(None)].map(crate::sum);
+            let sums = [measure.by_path(), measure.by_location()].map(crate::sum);
             assert_eq!(sums.map(Some), [total.value; 2], "{}", total.name);
         }
     }

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use rsinst_model::trace::{Analysed, Dependency};
-use rsinst_model::{Location, Metric, MetricId, PathId, Profile, Value};
+use rsinst_model::{Location, Metric, MetricId, PathId, Profile, StandardMetric, Value};
 
 use super::layout::LocationId;
 use super::store::wire::{Fields, Wire};
 use super::store::{NOWHERE, Slot, path_of};
 use super::tally::{Entry, Figure, Quantity, Tally};
-use rsinst_analysis::hierarchy::{MANAGEMENT, TRACED};
 use rsinst_analysis::units::{count, counted};
+
+const MANAGEMENT: &str = StandardMetric::OmpManagement.name();
 
 /// The metrics that contain a figure.
 fn metrics_of(figure: Figure) -> &'static [&'static str] {
@@ -184,14 +185,12 @@ impl Results {
 /// Metrics of these names that the profile has already lose their values.
 fn define_metrics(profile: &mut Profile) -> BTreeMap<&'static str, MetricId> {
     let (mut ids, mut replaced) = (BTreeMap::new(), Vec::new());
-    for node in TRACED {
+    for standard in StandardMetric::traced() {
         let metric = Metric {
-            name: node.name.into(),
-            unit: "sec".into(),
-            parent: node.parent.and_then(|parent| ids.get(parent).copied()),
-            ..Metric::default()
+            parent: standard.parent().and_then(|up| ids.get(up.name()).copied()),
+            ..Metric::from(standard)
         };
-        let known = profile.metric_named(node.name);
+        let known = profile.metric_named(standard);
         let id = known.unwrap_or(MetricId::new(profile.metrics.len()));
         match known {
             // A parent precedes its children.
@@ -202,7 +201,7 @@ fn define_metrics(profile: &mut Profile) -> BTreeMap<&'static str, MetricId> {
             None => profile.metrics.push(metric),
         }
         replaced.extend(known);
-        ids.insert(node.name, id);
+        ids.insert(standard.name(), id);
     }
     for thread in profile.processes.iter_mut().flat_map(|p| &mut p.threads) {
         (thread.values).retain(|value| !replaced.contains(&value.metric));

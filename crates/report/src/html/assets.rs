@@ -18,6 +18,7 @@ const MODULES: &[&str] = embed![
     "store.js",
     "names.js",
     "split.js",
+    "section.js",
     "list.js",
     "tree.js",
     "heat-canvas.js",

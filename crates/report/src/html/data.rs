@@ -2,38 +2,32 @@
 
 use std::collections::BTreeMap;
 
-use rsinst_analysis::hierarchy::Activity;
-use rsinst_analysis::{Breakdown, MetricTotal, Places, Summary};
-use rsinst_model::{Aggregation, RegionId};
+use rsinst_analysis::{Activity, Breakdown, Summary};
+use rsinst_model::{Aggregation, Kind, RegionId, StandardMetric};
 use serde::Serialize;
 
-use super::PageOptions;
 use super::grid::{Grid, GridBuilder};
 use super::matrix::Matrix;
 use super::numbering::Numbering;
-use super::overview::Overview;
+use super::overview;
 use super::source::{self, Source};
-use super::timeline::Timeline;
+use super::timeline::{Timeline, Traced};
+use crate::document::Context;
+use crate::document::labels::{self, time_mark};
 
-/// For metrics that modules record under a unique name alone.
-const TITLES: [(&str, &str); 11] = [
-    ("hits", "Samples"),
-    ("io_bytes_read", "Bytes read"),
-    ("io_bytes_written", "Bytes written"),
-    ("bytes_allocated", "Allocated"),
-    ("bytes_leaked", "Leaked"),
-    ("bytes_at_peak", "Heap at its peak"),
-    ("heap_peak", "Largest heap"),
-    ("heap_in_use", "Heap in use"),
-    ("device_time", "Device time"),
-    ("bytes_to_device", "Bytes to devices"),
-    ("bytes_from_device", "Bytes from devices"),
-];
+/// What goes into a page.
+#[derive(Clone, Copy)]
+pub struct PageOptions<'a> {
+    /// Whether the source text of hot regions is read and embedded.
+    pub source: bool,
+    /// What the timeline is made from.
+    pub traced: Option<&'a Traced>,
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Page<'a> {
-    overview: Overview,
+    overview: serde_json::Value,
     metrics: Vec<Metric<'a>>,
     regions: Vec<Region<'a>>,
     files: Vec<&'a str>,
@@ -48,7 +42,7 @@ pub struct Page<'a> {
 #[derive(Serialize)]
 struct Metric<'a> {
     name: &'a str,
-    title: &'a str,
+    title: String,
     unit: &'a str,
     parent: Option<usize>,
     /// `None` if it was not computed.
@@ -70,13 +64,22 @@ struct Region<'a> {
     file: usize,
     line: u32,
     end_line: u32,
-    fidelity: &'static str,
+    /// The signs of an estimate or a lower bound, with callees and without.
+    mark: &'static str,
+    own_mark: &'static str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    parameters: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernel_time: Option<f64>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Paths {
     parents: Vec<u32>,
     regions: Vec<u32>,
+    marks: Vec<&'static str>,
+    own_marks: Vec<&'static str>,
 }
 
 impl<'a> Page<'a> {
@@ -96,17 +99,16 @@ impl<'a> Page<'a> {
             name: "Whole run",
             short_name: "Whole run",
             class: "run",
-            fidelity: "timed",
             ..Region::default()
         };
-        let places = Places::of(summary);
+        let context = Context::new(summary);
         let regions = numbering.regions.iter();
-        let regions = regions.map(|&id| region(summary, &places, id, &files));
+        let regions = regions.map(|&id| region(&context, id, &files));
         Self {
-            overview: Overview::new(summary, &numbering),
+            overview: overview::data(&context, &numbering),
             metrics: metrics(summary, &breakdown),
             regions: [whole].into_iter().chain(regions).collect(),
-            paths: paths(summary, &numbering),
+            paths: paths(&context, &numbering),
             files,
             by_path,
             whole_run,
@@ -123,29 +125,34 @@ impl<'a> Page<'a> {
     }
 }
 
-fn paths(summary: &Summary, numbering: &Numbering) -> Paths {
-    let (mut parents, mut regions) = (vec![0], vec![0]);
+fn paths(context: &Context, numbering: &Numbering) -> Paths {
+    let mut all = Paths {
+        parents: vec![0],
+        regions: vec![0],
+        marks: vec![""],
+        own_marks: vec![""],
+    };
     for &id in &numbering.paths {
-        let path = summary.profile.tree[id];
-        parents.push(numbering.path(path.parent));
-        regions.push(numbering.region(path.region));
+        let path = context.profile.tree[id];
+        let fidelities = context.path_fidelities[id.index()];
+        all.parents.push(numbering.path(path.parent));
+        all.regions.push(numbering.region(path.region));
+        all.marks.push(time_mark(fidelities.total));
+        all.own_marks.push(time_mark(fidelities.own));
     }
-    Paths { parents, regions }
+    all
 }
 
-fn region<'a>(
-    summary: &Summary<'a>,
-    places: &Places<'a>,
-    id: RegionId,
-    files: &[&str],
-) -> Region<'a> {
-    let region = summary.profile.region(id);
+fn region<'a>(context: &Context<'a>, id: RegionId, files: &[&str]) -> Region<'a> {
+    let (summary, places) = (context.summary, &context.places);
+    let region = context.profile.region(id);
+    let fidelities = context.region_fidelities[id.index()];
     Region {
         name: &region.name,
         short_name: &region.short_name,
         owner: places.owner(id).map_or("", |owner| &owner.short_name),
-        class: match Activity::of(summary.categories[id.index()]) {
-            Activity::Computation if region.kind == "omp" => "construct",
+        class: match Activity::from(summary.time_metrics[id.index()]) {
+            Activity::Computation if region.kind == Kind::Omp => "construct",
             Activity::Computation => "comp",
             Activity::Mpi => "mpi",
             Activity::OpenMp => "omp",
@@ -154,7 +161,10 @@ fn region<'a>(
         file: files.partition_point(|file| *file < region.file.as_str()),
         line: region.line,
         end_line: region.end_line,
-        fidelity: region.fidelity.name(),
+        mark: time_mark(fidelities.total),
+        own_mark: time_mark(fidelities.own),
+        parameters: labels::parameters(region),
+        kernel_time: context.kernel_time(id),
     }
 }
 
@@ -163,7 +173,11 @@ fn metrics<'a>(summary: &'a Summary, breakdown: &Breakdown) -> Vec<Metric<'a>> {
     let mut shown = Vec::new();
     let mut positions = foldhash::HashMap::default();
     for metric in &summary.metrics {
-        let always = matches!(metric.name.as_str(), "time" | "visits");
+        let standard = StandardMetric::named(&metric.name);
+        let always = matches!(
+            standard,
+            Some(StandardMetric::Time | StandardMetric::Visits)
+        );
         let parts = match metric.value {
             None => Some(Vec::new()),
             Some(0.0) if !always => None,
@@ -175,27 +189,23 @@ fn metrics<'a>(summary: &'a Summary, breakdown: &Breakdown) -> Vec<Metric<'a>> {
         positions.insert(metric.name.as_str(), shown.len());
         shown.push(Metric {
             name: &metric.name,
-            title: title(metric, parent.is_some()),
+            title: match metric.parent.as_ref().and_then(|name| summary.metric(name)) {
+                // Such a title says little without that of the parent, which is left out.
+                Some(whole) if parent.is_none() => {
+                    format!("{}: {}", whole.title, labels::in_sentence(&metric.title))
+                }
+                _ => metric.title.clone(),
+            },
             unit: &metric.unit,
             parent,
             total: metric.value,
-            aggregation: match parts.first().map(|&part| breakdown.aggregation(part)) {
-                Some(Aggregation::Minimum) => "min",
-                Some(Aggregation::Maximum) => "max",
-                _ => "sum",
+            aggregation: match metric.aggregation {
+                Aggregation::Minimum => "min",
+                Aggregation::Maximum => "max",
+                Aggregation::Sum => "sum",
             },
             parts,
         });
     }
     shown
-}
-
-fn title(metric: &MetricTotal, has_parent: bool) -> &str {
-    match metric.name.as_str() {
-        "imbalance_above" if !has_parent => "Work above mean",
-        name => TITLES
-            .iter()
-            .find(|row| row.0 == name && metric.title == name)
-            .map_or(&metric.title, |row| row.1),
-    }
 }

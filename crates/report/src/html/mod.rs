@@ -6,7 +6,6 @@
 mod assets;
 mod data;
 mod grid;
-mod listings;
 mod matrix;
 mod numbering;
 mod overview;
@@ -19,16 +18,8 @@ use std::io::{self, Write};
 
 use rsinst_analysis::Summary;
 
+pub use data::PageOptions;
 pub use timeline::{Marks, Traced};
-
-/// What goes into a page.
-#[derive(Clone, Copy)]
-pub struct PageOptions<'a> {
-    /// Whether the source text of hot regions is read and embedded.
-    pub source: bool,
-    /// What the timeline is made from.
-    pub traced: Option<&'a Traced>,
-}
 
 /// Writes the page.
 pub fn write_html(summary: &Summary, options: PageOptions, out: &mut dyn Write) -> io::Result<()> {

@@ -3,13 +3,14 @@
 use rsinst_analysis::units::{self, counted, percent, seconds};
 use rsinst_analysis::waits::State;
 use rsinst_analysis::{
-    Change, Comparison, Digest, Estimate, PathChange, ScalingStep, Shares, Size, source_of,
+    Change, Comparison, Digest, Estimate, PathChange, ScalingStep, Size, source_of, split,
 };
-use rsinst_model::Fidelity;
+use rsinst_model::{Fidelity, StandardMetric};
 
-use super::page::{ALARM, FAINT, PLAIN};
-use super::table::{Column, table};
-use super::{Page, Screen};
+use super::printout::{ALARM, FAINT, PLAIN, Printout, Screen};
+use super::sections::draw;
+use crate::document::labels::part_of_time;
+use crate::document::section::{Row, Section, Tone};
 use crate::words;
 
 /// Of the call paths that grew, and again of those that shrank.
@@ -17,15 +18,14 @@ const MOST_PATHS: usize = 12;
 
 /// The totals of both sides, and the call paths that changed by `least_share` of thread time or more.
 pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> String {
-    let mut page = Page::new(screen);
-    side(&mut page, "Before: ", comparison.before);
-    side(&mut page, "After:  ", comparison.after);
-    page.gap();
-    totals(&mut page, comparison);
+    let mut out = Printout::new(screen);
+    side(&mut out, "Before: ", comparison.before);
+    side(&mut out, "After:  ", comparison.after);
+    draw(&mut out, &[totals(comparison)]);
 
     let measured = comparison.change(|run| run.shares.measured());
     let least = least_share * measured.before.mean.max(measured.after.mean);
-    wait_states(&mut page, comparison, least);
+    draw(&mut out, &[wait_states(comparison, least)]);
     let mut paths = comparison.paths();
     paths.retain(|path| path.time.difference().abs() >= least && path.time.difference() != 0.0);
     let (unsure, sure): (Vec<&PathChange>, Vec<_>) =
@@ -34,17 +34,15 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
         let chosen = sure
             .iter()
             .filter(|path| path.time.difference() * sign > 0.0);
-        call_paths(
-            &mut page,
-            comparison,
-            title,
-            &chosen.copied().collect::<Vec<_>>(),
+        draw(
+            &mut out,
+            &[call_paths(comparison, title, chosen.copied().collect())],
         );
     }
-    page.gap();
+    out.gap();
     if sure.is_empty() {
         let least = percent(least_share);
-        page.line(
+        out.line(
             PLAIN,
             &format!("No call path clearly changed by {least} of thread time."),
         );
@@ -56,34 +54,24 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
             counted(unsure.len() as u64, "call path")
         ),
     };
-    page.paragraph(FAINT, "", &note);
+    out.paragraph(FAINT, "", &note);
     let mut regions = comparison.union.regions.iter();
     if regions.any(|region| region.fidelity == Fidelity::Stopped) {
         let note = "Some short regions were stopped, so time may have moved between them and their \
                     callers; RSINST_ADAPT=count prevents that.";
-        page.paragraph(FAINT, "", note);
+        out.paragraph(FAINT, "", note);
     }
-    page.finish()
+    out.finish()
 }
 
 /// The waiting that changed by `least` seconds or more.
-fn wait_states(page: &mut Page, comparison: &Comparison, least: f64) {
+fn wait_states(comparison: &Comparison, least: f64) -> Section {
     let mut states = comparison.traced();
-    states.retain(|(node, _)| State::ALL.iter().any(|state| state.name() == node.name));
+    states.retain(|(metric, _)| State::ALL.iter().any(|state| state.name() == metric.name()));
     states.retain(|(_, time)| time.difference().abs() >= least && time.difference() != 0.0);
-    let rows = states.into_iter().map(|(node, time)| {
-        let title = [node.title.to_owned()].into_iter();
-        title.chain(time_cells(time)).collect()
-    });
-    let rows: Vec<_> = rows.collect();
-    if !rows.is_empty() {
-        page.gap();
-        table(
-            page,
-            &[&[Column::Name("Waiting")], &TIME_COLUMNS[..]].concat(),
-            &rows,
-        );
-    }
+    let named = |metric: StandardMetric| Row::default().name("Waiting", metric.title());
+    let rows = states.into_iter().map(|(m, t)| with_times(named(m), t));
+    Section::new("").table(rows)
 }
 
 fn size(size: Size) -> String {
@@ -95,17 +83,17 @@ fn size(size: Size) -> String {
     )
 }
 
-fn side(page: &mut Page, lead: &str, runs: &[Digest]) {
+fn side(out: &mut Printout, lead: &str, runs: &[Digest]) {
     let Some(last) = runs.last() else { return };
     let numbers = words::ranges(runs.iter().map(|run| run.number as u32));
     let numbers = words::numbered("run", &numbers);
-    page.paragraph(
+    out.paragraph(
         PLAIN,
         lead,
         &format!("{}, {numbers} ({})", last.experiment, size(last.size)),
     );
     if runs.iter().any(|run| !run.complete) {
-        page.paragraph(
+        out.paragraph(
             ALARM,
             &" ".repeat(lead.len()),
             "incomplete; `rsinst report` says why",
@@ -126,59 +114,36 @@ fn with_spread(time: Estimate) -> String {
     }
 }
 
-/// The cells under [`TIME_COLUMNS`].
-fn time_cells(time: Change) -> [String; 4] {
+fn with_times(row: Row, time: Change) -> Row {
     let sign = if time.difference() >= 0.5e-9 { "+" } else { "" };
     let relative = match time.relative() {
         None => "new".into(),
         Some(_) if time.after.mean == 0.0 => "gone".into(),
         Some(share) => format!("{sign}{}", percent(share)),
     };
-    let difference = format!("{sign}{}", seconds(time.difference()));
-    [
-        with_spread(time.before),
-        with_spread(time.after),
-        difference,
-        relative,
-    ]
+    row.word("before", with_spread(time.before))
+        .word("after", with_spread(time.after))
+        .word("change", format!("{sign}{}", seconds(time.difference())))
+        .word("", relative)
 }
 
-const TIME_COLUMNS: [Column; 4] = [
-    Column::Number("before"),
-    Column::Number("after"),
-    Column::Number("change"),
-    Column::Number(""),
-];
-
-fn totals(page: &mut Page, comparison: &Comparison) {
-    let part = |figure: fn(&Shares) -> f64| comparison.change(|run| figure(&run.shares));
-    let figures = [
-        ("Wall time", comparison.wall_time()),
-        ("Thread time", part(Shares::total)),
-        ("  computation", part(|shares| shares.computation)),
-        ("  MPI", part(|shares| shares.mpi)),
-        ("  OpenMP waiting", part(|shares| shares.openmp)),
-        ("  idle threads", part(|shares| shares.idle)),
+fn totals(comparison: &Comparison) -> Section {
+    let thread_time = comparison.change(|run| run.shares.total());
+    let wholes = [
+        ("Wall time".into(), comparison.wall_time()),
+        ("Thread time".into(), thread_time),
     ];
-    let present = figures
-        .iter()
-        .filter(|(_, time)| time.before.mean + time.after.mean > 0.0);
-    let rows = present.map(|&(name, time)| {
-        let verdict = if time.is_within_spread() {
-            "within the spread"
-        } else {
-            ""
-        };
-        [&[name.into()][..], &time_cells(time), &[verdict.into()]].concat()
+    let part = |part| (format!("  {}", part_of_time(part)), comparison.total(part));
+    let figures = wholes.into_iter().chain(split::parts().map(part));
+    let present = figures.filter(|(_, time)| time.before.mean + time.after.mean > 0.0);
+    let rows = present.map(|(name, time)| {
+        let verdict = time.is_within_spread().then_some("within the spread");
+        with_times(Row::default().name("", name), time).name("", verdict.unwrap_or(""))
     });
-    let columns = [&[Column::Name("")][..], &TIME_COLUMNS, &[Column::Name("")]].concat();
-    table(page, &columns, &rows.collect::<Vec<_>>());
+    Section::new("").table(rows)
 }
 
-fn call_paths(page: &mut Page, comparison: &Comparison, title: &str, paths: &[&PathChange]) {
-    if paths.is_empty() {
-        return;
-    }
+fn call_paths(comparison: &Comparison, title: &'static str, paths: Vec<&PathChange>) -> Section {
     let rows = paths.iter().take(MOST_PATHS).map(|change| {
         let visits = match change.visits.relative() {
             Some(share) if share != 0.0 && change.visits.after.mean > 0.0 => {
@@ -186,59 +151,38 @@ fn call_paths(page: &mut Page, comparison: &Comparison, title: &str, paths: &[&P
             }
             _ => String::new(),
         };
-        let name = words::call_path(comparison.union, change.path);
-        let source = source_of(comparison.union.region_at(change.path));
-        [&[name][..], &time_cells(change.time), &[visits, source]].concat()
+        let row = Row::default().path(title, words::call_path(comparison.union, change.path));
+        with_times(row, change.time)
+            .word("visits", visits)
+            .source(source_of(comparison.union.region_at(change.path)))
     });
-    let rest = [Column::Number("visits"), Column::Source("source")];
-    let columns = [&[Column::Path(title)][..], &TIME_COLUMNS, &rest].concat();
-    page.gap();
-    table(page, &columns, &rows.collect::<Vec<_>>());
-    if let more @ 1.. = paths.len().saturating_sub(MOST_PATHS) {
-        page.line(
-            FAINT,
-            &format!("and {} more; --json lists all", units::count(more as u64)),
-        );
-    }
+    let rest = match paths.len().saturating_sub(MOST_PATHS) as u64 {
+        0 => String::new(),
+        more => format!("and {} more; --json lists all", units::count(more)),
+    };
+    Section::new("").table(rows).say(Tone::Faint, rest)
 }
 
 /// Speed-up and efficiencies, a row for each size.
 pub fn scaling_table(steps: &[ScalingStep], screen: Screen) -> String {
-    let whole = |share: Option<f64>| share.map_or(String::new(), |s| format!("{:.0}%", s * 100.0));
+    let whole = |share: f64| format!("{:.0}%", share * 100.0);
     let rows = steps.iter().map(|step| {
-        vec![
-            units::count(step.size.processes as u64),
-            units::count(step.size.threads as u64),
-            with_spread(step.wall_time),
-            format!("{:.2}", step.speed_up),
-            whole(Some(step.efficiency)),
-            whole(step.pop.map(|pop| pop.parallel)),
-            whole(step.pop.map(|pop| pop.load_balance)),
-            whole(step.pop.map(|pop| pop.communication)),
-            whole(Some(step.computation_scaling)),
-            whole(step.global()),
-        ]
+        Row::default()
+            .count("processes", step.size.processes as u64)
+            .count("threads", step.size.threads as u64)
+            .word("wall time", with_spread(step.wall_time))
+            .word("speed-up", format!("{:.2}", step.speed_up))
+            .figure("efficiency", step.efficiency, whole)
+            .figure("parallel", step.pop.map(|pop| pop.parallel), whole)
+            .figure("balance", step.pop.map(|pop| pop.load_balance), whole)
+            .figure("comm.", step.pop.map(|pop| pop.communication), whole)
+            .figure("comp.", step.computation_scaling, whole)
+            .figure("global", step.global(), whole)
     });
-    let headings = [
-        "processes",
-        "threads",
-        "wall time",
-        "speed-up",
-        "efficiency",
-        "parallel",
-        "balance",
-        "comm.",
-        "comp.",
-        "global",
-    ];
-    let mut page = Page::new(screen);
-    table(
-        &mut page,
-        &headings.map(Column::Number),
-        &rows.collect::<Vec<_>>(),
-    );
+    let mut out = Printout::new(screen);
+    draw(&mut out, &[Section::new("").table(rows)]);
     let legend = "Strong scaling against the first row. POP efficiencies: parallel = load balance x \
                   communication; global = parallel x computation scaling.";
-    page.paragraph(FAINT, "", legend);
-    page.finish()
+    out.paragraph(FAINT, "", legend);
+    out.finish()
 }

@@ -1,14 +1,12 @@
 //! `rsinst check`.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use rsinst_analysis::sanity::{self, Check, Extent};
+use rsinst_analysis::sanity::Extent;
 use rsinst_filter::{Filter, Subject};
-use rsinst_model::{Profile, Region};
-use rsinst_report::terminal::harmless;
-use rsinst_report::words;
+use rsinst_model::Region;
+use rsinst_report::check::examine;
 
 use super::experiment::Choice;
 use super::output::{spare_measurement, write_file};
@@ -66,64 +64,4 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     })?;
     let passed = outcome.failures == 0 && !(arguments.strict && outcome.warnings > 0);
     Ok(ExitCode::from(u8::from(!passed)))
-}
-
-#[derive(Default)]
-pub struct Outcome {
-    /// A line for each check, with its first offenders, and then the verdict.
-    pub text: String,
-    pub failures: usize,
-    pub warnings: usize,
-}
-
-impl Outcome {
-    pub fn verdict(&self) -> String {
-        format!("{} failed, {} with warnings", self.failures, self.warnings)
-    }
-}
-
-pub fn examine(profile: &Profile, extent: Extent) -> Outcome {
-    let of_run = |claim, is_serious, examples: Vec<String>| Check {
-        claim,
-        is_serious,
-        offenders: examples.len(),
-        examples,
-    };
-    let warnings = profile.run.warnings.iter().cloned().collect();
-    let mut checks = vec![
-        of_run("the run is complete", true, words::incompleteness(profile)),
-        of_run("the measurement carries no warning", false, warnings),
-    ];
-    checks.extend(sanity::check(profile, extent));
-
-    let mut outcome = Outcome::default();
-    let mut lines = Vec::new();
-    for check in &checks {
-        let status = match (check.offenders, check.is_serious) {
-            (0, _) => "ok",
-            (_, true) => "FAILED",
-            (_, false) => "warning",
-        };
-        outcome.failures += usize::from(status == "FAILED");
-        outcome.warnings += usize::from(status == "warning");
-        lines.push(format!("{status:<8} {}", check.claim));
-        lines.extend(
-            check
-                .examples
-                .iter()
-                .map(|text| format!("{:10} {text}", "")),
-        );
-        if let more @ 1.. = check.offenders - check.examples.len() {
-            lines.push(format!("{:10} and {more} more", ""));
-        }
-    }
-    let (experiment, count) = (&profile.run.experiment, checks.len());
-    lines.push(format!(
-        "{experiment}: {count} checks, {}",
-        outcome.verdict()
-    ));
-    for line in lines {
-        let _ = writeln!(outcome.text, "{}", harmless(&line));
-    }
-    outcome
 }

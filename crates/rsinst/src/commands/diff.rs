@@ -8,6 +8,7 @@ use anyhow::{bail, ensure};
 use rsinst_analysis::{Aligner, Comparison, Digest, ScalingStep, Summary, scaling};
 use rsinst_formats::cube::folder;
 use rsinst_report::terminal::{self, Screen};
+use rsinst_report::words::gate_failure;
 
 use super::analysed::open_analysed;
 use super::experiment::{parse_share, print};
@@ -76,7 +77,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     };
     // The gate holds even if a reader such as `head` has left.
     let gate = comparison.zip(arguments.fail_above);
-    match gate.and_then(|(comparison, limit)| comparison.failure(limit)) {
+    match gate.and_then(|(comparison, limit)| comparison.failure(limit).map(gate_failure)) {
         Some(cause) => bail!(cause),
         None => Ok(printed.map(|()| ExitCode::SUCCESS)?),
     }

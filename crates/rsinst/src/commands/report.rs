@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use rsinst_analysis::Summary;
-use rsinst_report::terminal::{self, Resource, Screen, Selection, View};
+use rsinst_report::terminal::{self, Screen, View, ViewOptions};
 
 use super::experiment::{Choice, parse_share, print};
 use super::page::Page;
@@ -116,21 +116,15 @@ impl Arguments {
             (self.view.threads, View::Threads),
             (self.view.metrics, View::Metrics),
             (self.view.waits, View::Waits),
+            (self.view.files, View::Files),
+            (self.view.heap, View::Heap),
+            (self.view.overruns, View::Overruns),
+            (self.view.locks, View::Locks),
             (self.narrowing != Narrowing::default(), View::Tree),
         ];
         flags
             .into_iter()
             .find_map(|(set, view)| set.then_some(view))
-    }
-
-    fn resource(&self) -> Option<Resource> {
-        let flags = [
-            (self.view.files, Resource::Files),
-            (self.view.heap, Resource::Heap),
-            (self.view.overruns, Resource::Overruns),
-            (self.view.locks, Resource::Locks),
-        ];
-        flags.into_iter().find(|flag| flag.0).map(|flag| flag.1)
     }
 
     /// Says which of the options that were given mean nothing to a view.
@@ -153,10 +147,10 @@ impl Arguments {
         }
     }
 
-    fn selection(&self) -> Selection {
+    fn view_options(&self) -> ViewOptions {
         let narrowing = &self.narrowing;
-        Selection {
-            metric: narrowing.metric.as_deref().unwrap_or("time").into(),
+        ViewOptions {
+            metric: narrowing.metric.clone(),
             depth: narrowing.depth.map(|depth| depth as usize),
             least_share: narrowing.min.unwrap_or(0.0),
             pattern: narrowing.pattern.clone(),
@@ -176,7 +170,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {
         arguments.page.write(&summary, traced.as_ref())?;
-        if !arguments.json && arguments.view().is_none() && arguments.resource().is_none() {
+        if !arguments.json && arguments.view().is_none() {
             return Ok(ExitCode::SUCCESS);
         }
     }
@@ -188,12 +182,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let text = match arguments.view() {
         Some(view) => {
             arguments.note_unused(view);
-            terminal::view(&summary, view, &arguments.selection(), screen)?
+            terminal::view(&summary, view, &arguments.view_options(), screen)?
         }
-        None => match arguments.resource() {
-            Some(resource) => terminal::resource_view(&summary, resource, screen),
-            None => terminal::overview(&summary, screen),
-        },
+        None => terminal::overview(&summary, screen),
     };
     print(|out| out.write_all(text.as_bytes()))?;
     Ok(ExitCode::SUCCESS)

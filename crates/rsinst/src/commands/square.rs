@@ -141,7 +141,7 @@ impl Flags {
             outcome => outcome?,
         }
         if let Some(extent) = self.extent().filter(|_| !is_processed) {
-            eprint!("{}", super::check::examine(&profile, extent).text);
+            eprint!("{}", rsinst_report::check::examine(&profile, extent).text);
         }
         if self.no_idle_threads {
             forget_idle_threads(&mut profile);
@@ -335,7 +335,7 @@ impl Flags {
             self.store_remapped(&result, &open(Some(report), None)?)?;
         }
         if let Some(extent) = self.extent() {
-            let outcome = super::check::examine(&open(Some(&result), None)?, extent);
+            let outcome = rsinst_report::check::examine(&open(Some(&result), None)?, extent);
             let path = report.with_file_name(format!("{name}.check"));
             write_file(&path, |out| out.write_all(outcome.text.as_bytes())).context(Unwritable)?;
             say(format_args!(

@@ -11,7 +11,7 @@ use rsinst_model::trace::{Time, Trace};
 use rsinst_replay::waits::{Observer, Wait};
 use serde::Serialize;
 
-use super::Plan;
+use super::plan::Plan;
 
 /// More bins than these would be finer than marks that were too many to keep.
 const MOST_BINS: usize = 4096;

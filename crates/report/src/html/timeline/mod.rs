@@ -1,6 +1,7 @@
 //! The timeline of a trace, reduced to a size that does not grow with the trace's.
 
 mod marks;
+mod plan;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -10,25 +11,20 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use rsinst_analysis::Summary;
-use rsinst_analysis::hierarchy::Activity;
 use rsinst_analysis::waits::State;
+use rsinst_analysis::{Activity, Summary};
 use rsinst_model::trace::{ArrowEnd, Time, Trace, locations_by_process};
-use rsinst_model::{Process, Profile};
+use rsinst_model::{Process, StandardMetric};
 use serde::Serialize;
 
 use self::marks::Listed;
 pub use self::marks::Marks;
+use self::plan::blocks_per_row;
 use self::scan::{Scanned, Scanner};
 use self::track::{Blocks, Doing};
 use super::grid::thread_numbers;
 use super::numbering::Numbering;
 
-/// Of a run with more threads, only some processes are shown.
-const MOST_THREADS: usize = 4096;
-/// In all rows together, and in one.
-const MOST_BLOCKS: usize = 240_000;
-const MOST_BLOCKS_IN_A_ROW: usize = 60_000;
 /// Of a run with more messages, none is shown.
 const MOST_MESSAGES: u64 = 50_000;
 
@@ -36,38 +32,6 @@ const MOST_MESSAGES: u64 = 50_000;
 pub struct Traced {
     pub trace: Box<dyn Trace>,
     pub marks: Marks,
-}
-
-/// What is shown, and how finely.
-struct Plan {
-    /// One process in so many is shown.
-    step: usize,
-    /// By location.
-    is_shown: Vec<bool>,
-    /// In a row.
-    blocks: usize,
-    end: Time,
-}
-
-fn blocks_per_row(rows: usize) -> usize {
-    (MOST_BLOCKS / rows.max(1)).clamp(4, MOST_BLOCKS_IN_A_ROW)
-}
-
-impl Plan {
-    fn new(profile: &Profile, trace: &dyn Trace) -> Self {
-        let step = profile.locations().count().div_ceil(MOST_THREADS).max(1);
-        let processes = profile.processes.iter().enumerate();
-        let is_shown =
-            processes.flat_map(|(index, process)| vec![index % step == 0; process.threads.len()]);
-        let is_shown = Vec::from_iter(is_shown);
-        let blocks = blocks_per_row(is_shown.iter().filter(|&&shown| shown).count());
-        Self {
-            step,
-            is_shown,
-            blocks,
-            end: trace.definitions().end.max(1),
-        }
-    }
 }
 
 #[derive(Serialize)]
@@ -106,7 +70,7 @@ impl Timeline {
         let scanner = Scanner {
             trace: &**trace,
             doings: &doings(summary, numbering),
-            hits: profile.metric_named("hits"),
+            hits: profile.metric_named(StandardMetric::Hits),
             blocks: plan.blocks,
             most_ends: if sent <= MOST_MESSAGES {
                 2 * sent as usize

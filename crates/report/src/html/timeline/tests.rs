@@ -1,7 +1,7 @@
 //! The timeline's data for made-up traces. `tests/browser` checks what a browser makes of it.
 
 use rsinst_model::trace::{Definitions, Event, EventKind, RecordedTrace};
-use rsinst_model::{Cell, Location, PathId, Region, RegionId};
+use rsinst_model::{Cell, Location, PathId, Profile, Region, RegionId};
 use rsinst_replay::waits::{Observer, Wait};
 use serde_json::{Value, json};
 
@@ -130,7 +130,7 @@ fn thousands_of_ranks_keep_to_the_bound() {
         rows.iter()
             .flat_map(|row| row["blocks"]["lengths"].as_array().unwrap()),
     );
-    assert!(lengths.len() <= MOST_BLOCKS);
+    assert!(lengths.len() <= plan::MOST_BLOCKS);
     assert_eq!(
         lengths
             .iter()

@@ -1,0 +1,140 @@
+//! Time in communication and I/O, and the imbalance between ranks that shows up there.
+
+use rsinst_model::StandardMetric::{self, *};
+use rsinst_model::{Kind, PathId, RegionId};
+
+use super::delays;
+use crate::findings::finding::{Calls, Evidence};
+use crate::findings::search::{MANY, Search, UNEVEN, calls, heaviest};
+use crate::{ratio, sum};
+
+/// Communication or I/O dominates from this share of thread time on.
+const DOMINANT: f64 = 0.15;
+/// Below this many bytes, a message costs its latency whatever its size.
+const TINY_MESSAGE: f64 = 1024.0;
+/// The most that is put down to the latency of one message, in seconds.
+const MESSAGE_COST: f64 = 1e-3;
+
+pub fn search(search: &mut Search) {
+    let mut waiting = search.paths_in(&[Mpi]);
+    waiting.retain(|&path| {
+        search.is_in(path, &[MpiCommunication, MpiSynchronization])
+            || search.region(path).short_name == "MPI_Finalize"
+    });
+    let waited = cost_of(search, &waiting);
+    let explained = match delays::search(search, &waiting) {
+        0.0 => rank_imbalance(search, &waiting),
+        traced => traced,
+    };
+    let unexplained = 1.0 - ratio(explained, waited).min(1.0);
+    let is_rest = unexplained < 1.0;
+
+    let point_to_point = search.paths_in(&[MpiPoint2point]);
+    if !tiny_messages(search, &point_to_point, unexplained) {
+        let evidence = |calls| Evidence::PointToPoint(calls, is_rest);
+        dominant(search, &point_to_point, unexplained, evidence);
+    }
+    let collectives = search.paths_in(&[MpiCollective, MpiSyncCollective]);
+    let evidence = |calls| Evidence::Collectives(calls, is_rest);
+    dominant(search, &collectives, unexplained, evidence);
+
+    let mut files = search.paths_in(&[MpiIo, MpiMgmtFile]);
+    files.extend(
+        search
+            .paths()
+            .filter(|&p| search.region(p).kind == Kind::Io),
+    );
+    dominant(search, &files, 1.0, Evidence::InputOutput);
+}
+
+fn cost_of(search: &Search, paths: &[PathId]) -> f64 {
+    sum(paths.iter().map(|&path| search.cost(path)))
+}
+
+/// The bytes of a call path: the largest of some metrics.
+fn moved(search: &Search, path: PathId, metrics: &[StandardMetric]) -> f64 {
+    let summary = search.summary;
+    let ids = metrics
+        .iter()
+        .filter_map(|m| summary.profile.metric_named(m));
+    let amounts = ids.map(|id| summary.paths[path.index()].sum_of(&[id]));
+    amounts.fold(0.0, f64::max)
+}
+
+/// Returns the waiting that uneven computation explains.
+fn rank_imbalance(search: &mut Search, waiting: &[PathId]) -> f64 {
+    let summary = search.summary;
+    let Some(longest_wait) = heaviest(waiting.iter().copied(), |path| search.cost(path)) else {
+        return 0.0;
+    };
+    let spreads = search.spreads;
+    let is_work = |id| search.region_is_in(id, &[Comp]) && !search.only_forks(id);
+    // The time that the others wait for the slowest, with all their threads.
+    let excess = |region: usize| match spreads[region].over_processes() {
+        Some(unevenness) if unevenness >= UNEVEN && is_work(RegionId::new(region)) => {
+            (spreads[region].peak - spreads[region].peak / unevenness) * search.threads as f64
+        }
+        _ => 0.0,
+    };
+    let regions = 0..spreads.len();
+    let gain = sum(regions.clone().map(excess)).min(cost_of(search, waiting));
+    let Some(worst) = heaviest(regions, excess).filter(|_| search.matters(gain)) else {
+        return 0.0;
+    };
+    let Some(path) = search.places.hottest_path(RegionId::new(worst)) else {
+        return 0.0;
+    };
+    let slowest = &summary.profile.processes[spreads[worst].busiest.0];
+    let evidence = Evidence::SlowRank {
+        rank: slowest.rank.unwrap_or(0),
+        factor: spreads[worst].over_processes().unwrap_or(1.0),
+        call: longest_wait,
+    };
+    search.report(gain, path, evidence);
+    gain
+}
+
+/// Returns whether tiny messages explain most of the point-to-point time.
+fn tiny_messages(search: &mut Search, paths: &[PathId], unexplained: f64) -> bool {
+    let sent = |path: PathId| moved(search, path, &[BytesSent]);
+    let visits = |path: PathId| search.visits(path);
+    let sends = paths.iter().copied().filter(|&path| {
+        let name = search.region(path).short_name.to_ascii_lowercase();
+        sent(path) > 0.0 || name.contains("send") && !name.contains("_init")
+    });
+    let tiny: Vec<_> = sends
+        .clone()
+        .filter(|&p| sent(p) < TINY_MESSAGE * visits(p))
+        .collect();
+    let number = sum(tiny.iter().map(|&path| visits(path)));
+    let total = cost_of(search, paths) * unexplained;
+    let gain = (total * ratio(number, sum(sends.map(visits)))).min(number * MESSAGE_COST);
+    let most_frequent = heaviest(tiny.iter().copied(), visits);
+    let Some(path) = most_frequent.filter(|_| number >= MANY as f64) else {
+        return false;
+    };
+    let evidence = Evidence::TinyMessages {
+        messages: number as u64,
+        bytes: sum(tiny.iter().map(|&path| sent(path))) / number,
+    };
+    search.report(gain, path, evidence) && gain > total / 2.0
+}
+
+fn dominant(
+    search: &mut Search,
+    paths: &[PathId],
+    unexplained: f64,
+    evidence: impl Fn(Calls) -> Evidence,
+) {
+    let gain = cost_of(search, paths) * unexplained;
+    let hottest = heaviest(paths.iter().copied(), |path| search.cost(path));
+    if let Some(path) = hottest.filter(|_| search.share(gain) >= DOMINANT) {
+        let metrics = [BytesSent, BytesReceived, IoBytesRead, IoBytesWritten];
+        let (visits, bytes) = (search.visits(path) as u64, moved(search, path, &metrics));
+        search.report(
+            gain,
+            path,
+            evidence(calls(visits, search.time(path), bytes)),
+        );
+    }
+}

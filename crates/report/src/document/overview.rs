@@ -1,0 +1,60 @@
+//! The first screen, of the terminal and of the page alike.
+
+use rsinst_analysis::resources::times_only_library_calls;
+
+use super::context::Context;
+use super::section::Section;
+use super::topics::findings::Finding;
+use super::topics::notes::{self, Note};
+use super::topics::run::Heading;
+use super::topics::time::TimeSplit;
+use super::topics::{devices, files, heap, lines, locks, overruns, waits};
+
+/// How much space there is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Room {
+    Screen,
+    Page,
+}
+
+/// In the order of reading. The hottest regions come between `work` and `resources`, in as many rows
+/// as are left.
+pub struct Overview<'a> {
+    pub heading: Heading<'a>,
+    /// Faults of the program.
+    pub alarms: Vec<Section>,
+    pub findings: Vec<Finding<'a>>,
+    /// `None` if nothing was timed but library calls.
+    pub time: Option<TimeSplit>,
+    /// What else than threads worked, and who waited.
+    pub work: Vec<Section>,
+    pub resources: Vec<Section>,
+    pub notes: Vec<Note>,
+}
+
+impl<'a> Overview<'a> {
+    pub fn new(context: &Context<'a>, room: Room) -> Self {
+        let (rows, waits) = match room {
+            Room::Screen => (5, vec![waits::brief(context)]),
+            Room::Page => (8, waits::sections(context, &|_| true, 0.0, 8)),
+        };
+        let work = [devices::section(context, rows)].into_iter().chain(waits);
+        let resources = [files::section(context, rows)]
+            .into_iter()
+            .chain(heap::sections(context, rows))
+            .chain(locks::sections(context, rows))
+            .chain([lines::hottest(context, rows)]);
+        let summary = context.summary;
+        let is_timed =
+            summary.used_regions().next().is_some() && !times_only_library_calls(summary);
+        Self {
+            heading: Heading::new(context),
+            alarms: overruns::sections(context, rows.div_ceil(2)),
+            findings: Finding::all(context),
+            time: is_timed.then(|| TimeSplit::new(context)),
+            work: work.filter(|section| !section.is_empty()).collect(),
+            resources: resources.filter(|section| !section.is_empty()).collect(),
+            notes: notes::all(context),
+        }
+    }
+}

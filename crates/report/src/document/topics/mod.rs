@@ -1,0 +1,18 @@
+//! The topics of a report, each with its figures and the way in which people read them.
+
+pub mod devices;
+pub mod files;
+pub mod findings;
+pub mod heap;
+pub mod lines;
+pub mod locks;
+pub mod metrics;
+pub mod notes;
+pub mod overruns;
+pub mod processes;
+pub mod regions;
+pub mod run;
+mod site;
+pub mod standings;
+pub mod time;
+pub mod waits;

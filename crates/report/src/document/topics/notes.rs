@@ -1,0 +1,344 @@
+//! How far to trust the figures: all that distorts them, or was estimated or left out.
+
+use rsinst_analysis::units::{count, counted, percent, seconds};
+use rsinst_analysis::{Activity, ratio, resources, sum, worst_crowd};
+use rsinst_model::{Fidelity, Profile, Region, StandardMetric};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::run::Measurement;
+use crate::document::context::Context;
+use crate::document::section::{Text, Tone};
+use crate::words;
+
+const MOST_NAMES: usize = 3;
+const MOST_WARNINGS: usize = 5;
+/// From this share on, time outside all regions is mentioned,
+const NOTABLE_UNMEASURED: f64 = 0.05;
+/// and from this on, the time of timed regions that no sample claims.
+const NOTABLE_UNCLAIMED: f64 = 0.1;
+/// With fewer samples, a share may be wrong by five points.
+const FEW_SAMPLES: f64 = 100.0;
+
+/// A sentence on how far the figures can be trusted.
+#[derive(Serialize, JsonSchema)]
+pub struct Note {
+    /// Such as `shared_processors` or `stopped`.
+    kind: &'static str,
+    text: String,
+    #[serde(skip)]
+    tone: Tone,
+    /// The mark on figures that it explains.
+    #[serde(skip)]
+    mark: &'static str,
+    /// Whether it is to be read before the figures.
+    #[serde(skip)]
+    pub comes_first: bool,
+}
+
+impl Note {
+    pub fn text(&self) -> Text {
+        let (tone, lead, text) = (self.tone, self.mark, self.text.clone());
+        Text { tone, lead, text }
+    }
+}
+
+pub fn all(context: &Context) -> Vec<Note> {
+    let mut notes = Notes {
+        context,
+        profile: context.profile,
+        measurement: Measurement::new(context),
+        found: Vec::new(),
+    };
+    notes.setting_up();
+    notes.estimates();
+    notes.omissions();
+    notes.samples();
+    notes.warnings();
+    notes.found
+}
+
+struct Notes<'a> {
+    context: &'a Context<'a>,
+    profile: &'a Profile,
+    measurement: Measurement<'a>,
+    found: Vec<Note>,
+}
+
+/// `a, b, c and 4 more`.
+fn some_names(regions: &[&Region]) -> String {
+    let names = regions.iter().take(MOST_NAMES).map(|r| &*r.short_name);
+    let names = Vec::from_iter(names).join(", ");
+    match regions.len().saturating_sub(MOST_NAMES) {
+        0 => names,
+        more => format!("{names} and {} more", count(more as u64)),
+    }
+}
+
+impl<'a> Notes<'a> {
+    fn add(&mut self, kind: &'static str, tone: Tone, text: impl Into<String>) -> &mut Note {
+        let (text, mark, comes_first) = (text.into(), "", false);
+        self.found.push(Note {
+            kind,
+            text,
+            tone,
+            mark,
+            comes_first,
+        });
+        self.found.last_mut().expect("one was just added")
+    }
+
+    fn setting(&self, name: &str) -> Option<&'a str> {
+        let mut settings = self.profile.run.settings.iter();
+        settings.find_map(|setting| setting.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    /// The events that were to be sampled.
+    fn events(&self) -> Option<&'a str> {
+        self.setting("RSINST_EVENTS")
+    }
+
+    /// Whether the times come from samples that see only a running thread.
+    fn misses_waiting(&self) -> bool {
+        self.events().is_some() && self.profile.metric_named("REALTIME").is_none()
+    }
+
+    /// The regions whose probes were sampled or stopped.
+    fn adapted(&self, fidelity: Fidelity) -> Vec<&'a Region> {
+        let regions = self
+            .profile
+            .regions
+            .iter()
+            .zip(&self.context.summary.regions);
+        let regions = regions.filter(|(_, sums)| sums.visits > 0 || fidelity == Fidelity::Stopped);
+        let regions = regions.map(|(region, _)| region);
+        regions.filter(|r| r.fidelity == fidelity).collect()
+    }
+
+    /// What was wrong with the way in which the program was built or started.
+    fn setting_up(&mut self) {
+        let summary = self.context.summary;
+        if let Some(crowd) = worst_crowd(summary) {
+            let text = format!(
+                "{} shared {} ({}) on {}, which inflates waiting.",
+                counted(crowd.threads, "thread"),
+                counted(crowd.processors, "processor"),
+                crowd.cpus,
+                crowd.host,
+            );
+            self.add("shared_processors", Tone::Alarm, text).comes_first = true;
+        }
+        if resources::times_only_library_calls(summary) {
+            let timed = summary.overall.measured();
+            let share = percent(ratio(timed, resources::whole_time(summary)));
+            let text = match timed > 0.0 {
+                true => format!(
+                    "Only library calls were timed: {}, or {share} of thread time.",
+                    seconds(timed)
+                ),
+                false => "Nothing was timed.".into(),
+            };
+            let text = text + " Add -e CPUTIME to see where the rest goes.";
+            self.add("only_library_calls", Tone::Faint, text)
+                .comes_first = true;
+        } else if summary.used_regions().next().is_none() {
+            let text = match self.events() {
+                Some(_) => {
+                    "No sample was taken. Give the program more work, or sample faster with \
+                     -e CPUTIME@f2000; -e REALTIME samples a program that waits."
+                }
+                None => {
+                    "No region was visited. Either the program ended before it reached one, or its \
+                     sources were not compiled with rsinst; `rsinst regions PROGRAM` lists what has \
+                     probes."
+                }
+            };
+            self.add("nothing_measured", Tone::Plain, text).comes_first = true;
+        }
+    }
+
+    /// The overhead, and what the marks mean.
+    fn estimates(&mut self) {
+        let summary = self.context.summary;
+        let [sampled, stopped] = [Fidelity::Sampled, Fidelity::Stopped].map(|f| self.adapted(f));
+        let overhead = self.measurement.estimated_overhead;
+        if overhead > 0.0 {
+            let share = ratio(overhead, summary.overall.measured());
+            let time = seconds(overhead);
+            let mut text = format!(
+                "Estimated overhead of measuring: {} ({time}).",
+                percent(share)
+            );
+            if resources::has_library_calls(summary) {
+                text += " That leaves out the cost of following I/O, heap and thread calls.";
+            }
+            if stopped.is_empty() {
+                text += " Nothing was stopped.";
+            }
+            self.add("overhead", Tone::Faint, text);
+        }
+        let mut unvisited = summary.used_regions().filter(|(_, sums)| sums.visits == 0);
+        if unvisited.any(|(id, _)| self.profile.region(id).fidelity == Fidelity::Sampled) {
+            self.add("from_stacks", Tone::Faint, self.stacks()).mark = "~ ";
+        }
+        if !sampled.is_empty() {
+            let text = format!(
+                "sampled (exact visits, estimated time): {}",
+                some_names(&sampled)
+            );
+            self.add("sampled", Tone::Faint, text).mark = "~ ";
+        }
+        if !stopped.is_empty() {
+            let text = format!(
+                "stopped as too short and frequent (lower bounds; further time and callees are the \
+                 caller's): {}. RSINST_ADAPT=count keeps them.",
+                some_names(&stopped)
+            );
+            self.add("stopped", Tone::Faint, text).mark = "> ";
+        }
+        if sampled.len() + stopped.len() > 0 && self.setting("RSINST_COUNTERS").is_some() {
+            let text = "The counters' values of sampled and stopped regions went mostly to their \
+                        callers; RSINST_ADAPT=off reads them at every visit.";
+            self.add("counters", Tone::Plain, text);
+        }
+    }
+
+    /// What the mark of an estimate means for functions without probes.
+    fn stacks(&self) -> String {
+        let Some(events) = self.events() else {
+            return "functions without probes show only the time of the measured calls in them."
+                .into();
+        };
+        let hits = self.context.summary.total(StandardMetric::Hits);
+        let text = format!(
+            "estimated from {} of {}; functions without probes have no visits.",
+            counted(hits as u64, "sample"),
+            events.replace(',', ", "),
+        );
+        match hits < FEW_SAMPLES {
+            true => text + " That is few: run longer, or sample faster with -e CPUTIME@f2000.",
+            false => text,
+        }
+    }
+
+    fn omissions(&mut self) {
+        let (profile, summary) = (self.profile, self.context.summary);
+        let filtered = Vec::from_iter(profile.run.filtered.iter().map(|&id| profile.region(id)));
+        if !filtered.is_empty() {
+            let names = some_names(&filtered);
+            let text = format!("Excluded by the filter (the time is the caller's): {names}.");
+            self.add("filtered", Tone::Plain, text);
+        }
+        if let patterns @ [_, ..] = self.measurement.unmatched_patterns {
+            let mut list = patterns[..patterns.len().min(MOST_NAMES)].join("; ");
+            if let more @ 1.. = patterns.len().saturating_sub(MOST_NAMES) {
+                list += &format!("; {more} more with --json");
+            }
+            let text =
+                format!("Filter patterns that matched nothing that ran with a probe: {list}");
+            self.add("unmatched_patterns", Tone::Plain, text);
+        }
+        if let dropped @ 1.. = self.measurement.dropped_visits {
+            let text = format!("{} could not be recorded.", counted(dropped, "visit"));
+            self.add("dropped_visits", Tone::Plain, text);
+        }
+        let full = Vec::from_iter(profile.processes.iter().filter(|p| p.out_of_space));
+        if !full.is_empty() {
+            let who = words::process_list(&full);
+            let text = format!("Visits are missing, because the file of {who} could not grow.");
+            self.add("out_of_space", Tone::Plain, text);
+        }
+        let unguarded = resources::heaps(profile).map(|(.., heap)| heap.unguarded);
+        if let blocks @ 1.. = unguarded.fold(0, u64::saturating_add) {
+            let text = format!(
+                "{} got no guard page, for want of mappings (vm.max_map_count) or for an alignment \
+                 above the page size.",
+                counted(blocks, "block"),
+            );
+            self.add("unguarded_blocks", Tone::Alarm, text);
+        }
+        let lifetimes = sum(profile.processes.iter().map(|process| process.duration));
+        let seen = sum(summary.processes().map(|(_, threads)| {
+            let times = summary.shares[threads].iter().map(|s| s.measured());
+            times.fold(0.0, f64::max)
+        }));
+        let unseen = ratio(lifetimes - seen, lifetimes);
+        if unseen >= NOTABLE_UNMEASURED && profile.wall_time() >= 0.1 {
+            let share = percent(unseen);
+            let text = match self.misses_waiting() {
+                true => format!(
+                    "For {share} of the run, even the busiest thread took no samples: it waited, \
+                     had no processor, or was not sampled. -e REALTIME samples waiting too."
+                ),
+                false => format!("{share} of the run passed outside all measured regions."),
+            };
+            self.add("unmeasured_time", Tone::Plain, text);
+        }
+        for text in profile.analysed.iter().flat_map(|analysed| &analysed.notes) {
+            if !profile.run.warnings.contains(text) {
+                self.add("trace", Tone::Plain, text);
+            }
+        }
+    }
+
+    fn samples(&mut self) {
+        let (profile, summary) = (self.profile, self.context.summary);
+        let hits = self.context.summary.total(StandardMetric::Hits);
+        if let incomplete @ 1.. = self.measurement.incomplete_samples {
+            let text = format!(
+                "{} ({}) could not be unwound to the start; see (incomplete stack).",
+                counted(incomplete, "sample"),
+                percent(ratio(incomplete as f64, hits)),
+            );
+            self.add("incomplete_samples", Tone::Plain, text);
+        }
+        if let dropped @ 1.. = self.measurement.dropped_samples {
+            let samples = counted(dropped, "sample");
+            let text = format!("{samples} had to be dropped; the next one got the weight.");
+            self.add("dropped_samples", Tone::Plain, text);
+        }
+        if let Some(share @ NOTABLE_UNCLAIMED..) = self.unclaimed()
+            && self.misses_waiting()
+            && hits > 0.0
+        {
+            let text = format!(
+                "Threads waited or had no processor for {} of the time; that is in the own time of \
+                 the timed region that they were in.",
+                percent(share)
+            );
+            self.add("unsampled_waiting", Tone::Plain, text);
+        }
+        let with_lines = sum(profile.lines.iter().map(|line| line.hits as f64));
+        let program = profile.processes.first().map(|process| &process.program);
+        let mut hot = summary
+            .used_regions()
+            .filter(|(_, sums)| sums.exclusive > 0.0);
+        if self.events().is_some()
+            && with_lines < hits / 2.0
+            && hot.any(|(id, _)| Some(&profile.region(id).file) == program)
+        {
+            let text = "Build with -g to see hot lines and inlined functions.";
+            self.add("no_lines", Tone::Plain, text);
+        }
+    }
+
+    /// The share of all time that timed regions of computation have beyond their samples.
+    fn unclaimed(&self) -> Option<f64> {
+        let (summary, metric) = (self.context.summary, self.profile.metric_named("CPUTIME")?);
+        let paths = summary.paths.iter().zip(&summary.activities);
+        let computing = paths.filter(|(_, activity)| **activity == Activity::Computation);
+        let rests = computing.map(|(totals, _)| totals.exclusive - totals.sum_of(&[metric]));
+        Some(ratio(sum(rests), summary.overall.measured()))
+    }
+
+    fn warnings(&mut self) {
+        let warnings = self.measurement.warnings;
+        for warning in warnings.iter().take(MOST_WARNINGS) {
+            self.add("warning", Tone::Plain, format!("Warning: {warning}"));
+        }
+        if let more @ 1.. = warnings.len().saturating_sub(MOST_WARNINGS) {
+            let text = format!("{} with --json.", counted(more as u64, "more warning"));
+            self.add("warning", Tone::Plain, text);
+        }
+    }
+}

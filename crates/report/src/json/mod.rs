@@ -1,0 +1,43 @@
+//! The report for programs. `spec/report.schema.json` describes it.
+
+mod diff;
+
+use std::io::{self, Write};
+
+use rsinst_analysis::Summary;
+
+pub use diff::write_diff_json;
+
+use crate::document::{Context, Report};
+
+/// Writes the whole report as one JSON object, and a newline.
+pub fn write_json(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, &Report::new(&Context::new(summary)))?;
+    writeln!(out)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    use schemars::generate::SchemaSettings;
+
+    use super::Report;
+
+    #[test]
+    fn the_published_schema_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../spec/report.schema.json");
+        let generator = SchemaSettings::draft2020_12()
+            .for_serialize()
+            .into_generator();
+        let schema = generator.into_root_schema_for::<Report>();
+        let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+        if env::var_os("UPDATE_TABLES").is_some() {
+            fs::write(path, &text).unwrap();
+        }
+        assert!(
+            fs::read_to_string(path).unwrap() == text,
+            "the schema is stale; run `UPDATE_TABLES=1 cargo test --lib schema`"
+        );
+    }
+}

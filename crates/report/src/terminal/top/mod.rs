@@ -1,0 +1,7 @@
+//! `rsinst top`.
+
+mod live;
+mod monitor;
+
+pub use live::watch;
+pub use monitor::Monitor;
