@@ -1,4 +1,7 @@
 //! Replays a trace: aligns its clocks, and finds who waited for whom.
 
 pub mod clocks;
+mod transport;
 pub mod waits;
+
+pub use transport::{Alone, Transport};

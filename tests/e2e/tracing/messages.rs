@@ -151,7 +151,7 @@ fn ranks_with_their_own_clocks_are_brought_into_line() {
     let is_reversed = |[sent, got]: &[Vec<i64>; 2]| sent[0] - got[0] > 1_000_000_000;
     assert!(channels(&recorded).values().any(is_reversed));
 
-    let aligned = rsinst_replay::clocks::align(&profile, trace);
+    let aligned = rsinst_replay::clocks::align_causally(&profile, trace).unwrap();
     let aligned = Traced::of(profile, aligned.as_ref());
     aligned.assert_whole();
     assert_eq!(assert_sent_before_received(&aligned), 43);

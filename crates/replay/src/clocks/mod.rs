@@ -1,8 +1,7 @@
 //! Brings the clocks of a trace's hosts into line, from the program's own communication.
 //!
-//! A first pass over a sample of the messages and collective operations finds each clock's offset
-//! and drift. A second replays them all, and moves a clock forward wherever something would still
-//! arrive before it was sent. All threads of a host move alike, so their order is kept.
+//! A sample of the messages and collective operations gives each clock's offset and drift. All
+//! threads of a host move alike, so their order is kept.
 
 mod causality;
 mod correction;
@@ -20,7 +19,7 @@ use std::io;
 use rsinst_model::trace::{Definitions, Event, EventKind, Events, Trace};
 use rsinst_model::{Damage, Profile};
 
-use crate::waits::{Alone, Transport};
+use crate::{Alone, Transport};
 use correction::Correction;
 use layout::Layout;
 use rsinst_analysis::units::seconds;
@@ -33,15 +32,9 @@ struct Aligned {
     corrections: Vec<Correction>,
 }
 
-/// The trace with one clock for all locations. A note says what was done, if anything was.
-pub fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
-    let aligned = correct(profile, trace, &mut Alone, causality::enforce);
-    aligned.expect("a process alone exchanges nothing that can fail")
-}
-
-/// As [`align`] without the second pass, which cannot be spread over ranks. A wait state needs no
-/// more, since none outlasts the call that waits.
-pub fn align_linearly(
+/// The trace with one clock for all locations, from which all figures and pictures are made. A
+/// note says what was done, if anything was.
+pub fn align(
     profile: &Profile,
     trace: Box<dyn Trace>,
     transport: &mut dyn Transport,
@@ -49,6 +42,12 @@ pub fn align_linearly(
     correct(profile, trace, transport, |_, _| {
         causality::Moved::default()
     })
+}
+
+/// As [`align`], and then nothing arrives before it was sent, which other tools demand. That takes
+/// a pass that cannot be spread over ranks. A wait state does without, since none outlasts its call.
+pub fn align_causally(profile: &Profile, trace: Box<dyn Trace>) -> io::Result<Box<dyn Trace>> {
+    correct(profile, trace, &mut Alone, causality::enforce)
 }
 
 fn correct(

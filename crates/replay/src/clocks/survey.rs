@@ -8,7 +8,7 @@ use super::correction::Line;
 use super::layout::Layout;
 use super::sample::Kept;
 use super::{fit, sample};
-use crate::waits::Transport;
+use crate::Transport;
 
 /// What is known of one clock.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use rsinst_model::trace::*;
 use rsinst_model::{Location, Process, Profile};
 
-use super::align;
+use super::align_causally;
 
 const SECOND: Time = 1_000_000_000;
 const LATENCY: Time = 2000;
@@ -80,7 +80,7 @@ impl World {
             members: (0..ranks).collect(),
             ..Communicator::default()
         }];
-        let aligned = align(&profile, Box::new(trace));
+        let aligned = align_causally(&profile, Box::new(trace)).unwrap();
         let read = |location| {
             let mut events = Vec::new();
             for_each_event(aligned.as_ref(), location, |event| events.push(*event));

@@ -30,7 +30,6 @@ mod teams;
 #[cfg(test)]
 mod tests;
 mod timeline;
-mod transport;
 
 use std::io;
 use std::num::NonZeroUsize;
@@ -40,12 +39,12 @@ use rsinst_analysis::waits::State;
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
+use crate::{Alone, Transport};
 use layout::Layout;
 pub use observer::{Observer, Wait};
 pub use results::Results;
 use stages::{Stages, Worker};
 use store::Scratch;
-pub use transport::{Alone, Transport};
 
 /// Analyses a trace whose clocks agree, and adds the results to its profile as metrics. It fails
 /// only if its temporary files do.

@@ -43,10 +43,7 @@ pub struct Results {
 }
 
 impl Results {
-    /// Changes when stored results can no longer be used.
-    pub const VERSION: u32 = 1;
-
-    /// Equal results give equal bytes.
+    /// As `spec/analysis-format.md` says. Equal results give equal bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
         for note in &self.notes {

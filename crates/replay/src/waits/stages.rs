@@ -14,7 +14,8 @@ use super::store::wire::{Fields, Wire};
 use super::store::{Address, Delivered, Inbox, Mail, Scratch, Vector};
 use super::tally::{Figure, Tally};
 use super::timeline::{HORIZON, Timeline};
-use super::{Alone, Transport, backward, blame, collectives, messages, teams};
+use super::{backward, blame, collectives, messages, teams};
+use crate::{Alone, Transport};
 
 /// What one thread keeps from job to job. Its vectors are empty between jobs.
 #[derive(Default)]

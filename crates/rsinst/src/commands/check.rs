@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use rsinst_analysis::sanity::Extent;
+use rsinst_experiment::files::spare_measurement;
 use rsinst_filter::{Filter, Subject};
 use rsinst_model::Region;
 use rsinst_report::check::examine;
 
-use super::experiment::Choice;
-use super::output::{spare_measurement, write_file};
+use super::choice::Choice;
+use super::output::write_file;
 
 /// Look for signs of a faulty measurement
 ///
@@ -58,7 +59,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         negative_exclusive: !arguments.skip_exclusive,
         excludes: filter.is_some().then_some(&by_filter),
     };
-    let outcome = examine(&arguments.choice.open()?, extent);
+    let outcome = examine(&arguments.choice.run().profile()?, extent);
     write_file(&arguments.output, |out| {
         out.write_all(outcome.text.as_bytes())
     })?;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
-use super::experiment::print;
+use super::output::print;
 
 /// Print the script with which a shell completes rsinst's commands and options
 ///

@@ -1,17 +1,16 @@
 //! `rsinst diff`.
 
-use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use rsinst_analysis::{Aligner, Comparison, Digest, ScalingStep, Summary, scaling};
-use rsinst_formats::cube::folder;
+use rsinst_experiment::runs::{self, Runs};
 use rsinst_report::terminal::{self, Screen};
 use rsinst_report::words::gate_failure;
 
-use super::analysed::open_analysed;
-use super::experiment::{parse_share, print};
+use super::choice::parse_share;
+use super::output::{StandardError, print};
 
 /// Compare runs: what grew and shrank, or how a program scales
 ///
@@ -39,20 +38,17 @@ pub struct Arguments {
     json: bool,
 }
 
-/// The runs that one argument names, oldest first.
-struct Side {
-    runs: Vec<Digest>,
-    /// All of them count: the user chose them by number, or Scalasca made them as repeats.
-    chosen: bool,
-}
+/// The runs that one argument names.
+type Side = Runs<Digest>;
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut aligner = Aligner::default();
-    let sides = arguments
-        .experiments
-        .iter()
-        .map(|word| read(word, &mut aligner));
-    let sides = sides.collect::<anyhow::Result<Vec<_>>>()?;
+    let sides = arguments.experiments.iter().map(|word| {
+        runs::read(word, &StandardError, |run| {
+            aligner.digest(&Summary::of(run))
+        })
+    });
+    let sides = sides.collect::<Result<_, _>>()?;
     let (pair, steps) = plan(sides)?;
     let comparison = pair.as_ref().map(|[before, after]| Comparison {
         union: &aligner.union,
@@ -95,7 +91,7 @@ fn plan(sides: Vec<Side>) -> anyhow::Result<Plan> {
     };
     let sides = match <[Side; 2]>::try_from(sides) {
         Ok(pair) => {
-            let pair = pair.map(Side::newest_with_repeats);
+            let pair = pair.map(newest_with_repeats);
             let steps = steps_of(pair.concat());
             return Ok((Some(pair), steps));
         }
@@ -115,53 +111,10 @@ fn plan(sides: Vec<Side>) -> anyhow::Result<Plan> {
     }
 }
 
-impl Side {
-    fn newest_with_repeats(mut self) -> Vec<Digest> {
-        if let Some(newest) = self.runs.pop() {
-            self.runs.retain(|run| self.chosen || run.repeats(&newest));
-            self.runs.push(newest);
-        }
-        self.runs
+fn newest_with_repeats(mut side: Side) -> Vec<Digest> {
+    if let Some(newest) = side.runs.pop() {
+        side.runs.retain(|run| side.chosen || run.repeats(&newest));
+        side.runs.push(newest);
     }
-}
-
-/// Splits `EXPERIMENT@1-4`, unless a file has that very name.
-fn split_numbers(word: &Path) -> Option<(&Path, RangeInclusive<usize>)> {
-    let (path, numbers) = word.to_str().filter(|_| !word.exists())?.rsplit_once('@')?;
-    let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
-    let numbers = first.parse().ok()?..=last.parse().ok()?;
-    (!numbers.is_empty()).then_some((Path::new(path), numbers))
-}
-
-fn read(word: &Path, aligner: &mut Aligner) -> anyhow::Result<Side> {
-    let mut digest = |path, number| {
-        open_analysed(Some(path), number).map(|profile| aligner.digest(&Summary::of(&profile)))
-    };
-    let chosen = match split_numbers(word) {
-        None if folder::is_multi_run(word) => Some((word, folder::last_repeats(word)?)),
-        chosen => chosen,
-    };
-    if let Some((path, numbers)) = chosen {
-        let runs = numbers.map(|number| digest(path, Some(number)));
-        return Ok(Side {
-            runs: runs.collect::<Result<_, _>>()?,
-            chosen: true,
-        });
-    }
-    let newest = digest(word, None)?;
-    let mut runs = Vec::new();
-    for number in 1..newest.number {
-        match digest(word, Some(number)) {
-            Ok(run) => runs.push(run),
-            Err(error) => eprintln!(
-                "rsinst: run {number} is left out: {}",
-                terminal::harmless(&error.to_string())
-            ),
-        }
-    }
-    runs.push(newest);
-    Ok(Side {
-        runs,
-        chosen: false,
-    })
+    side.runs
 }

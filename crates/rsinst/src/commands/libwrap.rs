@@ -8,7 +8,7 @@ use rsinst_adapters::libwrap::{Folder, Order};
 use rsinst_filter::Filter;
 use rsinst_report::terminal::harmless;
 
-use super::experiment::print;
+use super::output::print;
 
 /// Make wrappers that time every function of a C library, for use with --libwrap DIR
 #[derive(clap::Args)]

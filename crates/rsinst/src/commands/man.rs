@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::CommandFactory;
 
-use super::experiment::print;
+use super::output::print;
 
 /// Print the manual page, or write the pages of all commands into a folder
 ///

@@ -1,17 +1,15 @@
 //! The subcommands. Each is a module with `Arguments` for clap, whose doc comment is its help, and
 //! `fn run(arguments: Arguments) -> anyhow::Result<ExitCode>`.
 
-mod analysed;
 mod analyze;
 mod check;
+mod choice;
 mod completions;
 mod demo;
 mod diff;
 mod doctor;
 mod example;
-mod experiment;
 mod export;
-mod export_trace;
 mod features;
 mod libwrap;
 mod links;
@@ -24,7 +22,6 @@ mod report;
 mod run;
 mod score;
 mod square;
-mod stored_analysis;
 mod top;
 
 use std::process::ExitCode;

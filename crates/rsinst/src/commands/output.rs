@@ -1,60 +1,61 @@
-//! Writes files so that nobody ever sees half of one.
+//! Standard output, files that the user names, and messages on the way.
 
-use std::fs::{self, File, Permissions};
+use std::cell::OnceCell;
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
+use indicatif::{ProgressBar, ProgressStyle};
+use rsinst_experiment::{Listener, files};
+use rsinst_report::terminal::harmless;
 
-use super::experiment::print;
+/// How long reading may take before its progress is shown.
+const PATIENCE: Duration = Duration::from_millis(500);
 
-/// Refuses to let text replace a measurement, which happens when an output's name is forgotten, as
-/// in `rsinst report --html run.cubex`.
-pub fn spare_measurement(path: &Path, option: &str) -> anyhow::Result<()> {
-    let name = path.to_string_lossy().to_lowercase();
-    let name = name.trim_end_matches('/').trim_end_matches(".gz");
-    let endings = [".cubex", ".otf2", ".profile", ".rsinst"];
-    ensure!(
-        !(path.exists() && endings.iter().any(|ending| name.ends_with(ending))),
-        "{} is a measurement, and the output would replace it. Give {option} another name",
-        path.display()
-    );
-    Ok(())
+pub struct StandardError;
+
+impl Listener for StandardError {
+    fn say(&self, news: &str) {
+        say(news);
+    }
+
+    /// If reading takes long, a terminal shows a progress bar meanwhile.
+    fn progress(&self) -> Box<dyn Fn(u64, u64)> {
+        let (started, bar) = (Instant::now(), OnceCell::new());
+        Box::new(move |done, total| {
+            if started.elapsed() >= PATIENCE {
+                bar.get_or_init(|| progress_bar(total)).set_position(done);
+            }
+        })
+    }
 }
 
-/// Replaces `path` once `write` has succeeded. `-` is standard output, and a device or pipe is
-/// written directly.
+pub fn say(news: &str) {
+    eprintln!("rsinst: {}", harmless(news));
+}
+
+/// Draws on standard error, if that is a terminal, and clears itself when dropped.
+fn progress_bar(total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("Reading [{bar:40}] {bytes} of {total_bytes}");
+    let style = style.expect("the template is valid").progress_chars("=> ");
+    ProgressBar::new(total).with_style(style)
+}
+
+/// Writes to standard output through a buffer.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out)?;
+    out.flush()
+}
+
+/// `-` is standard output.
 pub fn write_file(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> anyhow::Result<()> {
-    let outcome = match fs::metadata(path) {
-        _ if path == Path::new("-") => print(write),
-        Ok(existing) if !existing.is_file() || path.starts_with("/dev") => {
-            File::create(path).and_then(|file| buffered(&file, write))
-        }
-        _ => replace(path, write),
-    };
-    outcome.with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
-    // This says in the usual words that the folder is missing.
-    fs::metadata(&folder)?;
-    let mut builder = tempfile::Builder::new();
-    // The user's umask narrows these, as for any new file.
-    builder.permissions(Permissions::from_mode(0o666));
-    // The library's own message would name the temporary file.
-    let file = builder.tempfile_in(folder).map_err(|error| error.kind())?;
-    buffered(file.as_file(), write)?;
-    file.persist(path)?;
-    Ok(())
-}
-
-fn buffered(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, file);
-    write(&mut out)?;
-    out.flush()
+    match path == Path::new("-") {
+        true => print(write).context("cannot write -"),
+        false => files::write_file(path, write),
+    }
 }

@@ -8,14 +8,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use rsinst_analysis::Summary;
+use rsinst_experiment::Run;
+use rsinst_experiment::files::spare_measurement;
 use rsinst_formats::ReadError;
 use rsinst_model::Profile;
-use rsinst_replay::clocks;
 use rsinst_report::{Marks, PageOptions, Traced, write_html};
 
-use super::analysed::{analyse_or_warn, open_analysed};
-use super::experiment::{print, with_progress};
-use super::output::{spare_measurement, write_file};
+use super::output::{print, write_file};
 
 /// An opener that cannot show the page gives up within this time; a browser goes on running.
 const OPENER_PATIENCE: Duration = Duration::from_secs(1);
@@ -53,25 +52,12 @@ impl Page {
     }
 
     /// Reads a run with its analysis. If the page is to have a timeline, `traced` gets what that needs.
-    pub fn read(
-        &self,
-        experiment: &Path,
-        run: Option<usize>,
-        traced: &mut Option<Traced>,
-    ) -> Result<Profile, ReadError> {
+    pub fn read(&self, run: Run, traced: &mut Option<Traced>) -> Result<Profile, ReadError> {
         if !self.is_wanted() || self.no_timeline {
-            return open_analysed(Some(experiment), run);
+            return run.analysed();
         }
-        let (mut profile, trace) = with_progress(|progress| {
-            rsinst_formats::open_with_trace(Some(experiment), run, progress)
-        })?;
-        // A stored analysis has only sums, not the single waits.
-        *traced = trace.map(|trace| {
-            let trace = clocks::align(&profile, trace);
-            let mut marks = Marks::new(&profile, &*trace);
-            analyse_or_warn(&mut profile, &*trace, Some(&mut marks));
-            Traced { trace, marks }
-        });
+        let (profile, observed) = run.observed(Marks::new)?;
+        *traced = observed.map(|(trace, marks)| Traced { trace, marks });
         Ok(profile)
     }
 

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use rsinst_analysis::Summary;
 use rsinst_report::terminal::{self, Screen, View, ViewOptions};
 
-use super::experiment::{Choice, parse_share, print};
+use super::choice::{Choice, parse_share};
+use super::output::print;
 use super::page::Page;
 
 /// Say where a run's time went, and what to fix
@@ -165,8 +166,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     arguments.page.check()?;
     let (page, mut traced) = (&arguments.page, None);
-    let read = |path: &_, run| page.read(path, run, &mut traced);
-    let profile = arguments.square.open_by(&arguments.choice, read)?;
+    let read = |run: rsinst_experiment::Run| page.read(run, &mut traced);
+    let profile = arguments.square.open(&arguments.choice, read)?;
     let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {
         arguments.page.write(&summary, traced.as_ref())?;

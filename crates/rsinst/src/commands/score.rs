@@ -11,8 +11,8 @@ use rsinst_filter::{Filter, Subject};
 use rsinst_model::Profile;
 use rsinst_report::score::{Layout, Order, write_filter, write_table};
 
-use super::experiment::{Choice, print};
-use super::output::write_file;
+use super::choice::Choice;
+use super::output::{print, write_file};
 
 /// Estimate the size of a trace, and try or write a filter
 #[derive(clap::Args)]
@@ -74,7 +74,7 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
         arguments.choice.experiment = Some(std::mem::take(word).into());
     }
     let scorer = Scorer::new(arguments.options)?;
-    let table = scorer.score(&arguments.choice.open()?)?;
+    let table = scorer.score(&arguments.choice.run().profile()?)?;
     print(|out| out.write_all(&table))?;
     Ok(ExitCode::SUCCESS)
 }

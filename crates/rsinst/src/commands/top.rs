@@ -8,7 +8,8 @@ use std::time::Duration;
 use rsinst_analysis::Summary;
 use rsinst_report::terminal::{self, Monitor, Screen};
 
-use super::experiment::{Choice, print};
+use super::choice::Choice;
+use super::output::print;
 
 /// Watch a running job: where each rank and thread is, and what is hot now
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ fn parse_interval(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let mut profile = arguments.choice.open()?;
+    let mut profile = arguments.choice.run().profile()?;
     // Stay with this run, even if a newer one starts.
     let (experiment, number) = (profile.run.experiment.clone(), profile.run.number);
     let experiment = arguments

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use super::scratch::{PIECE, Place, fills_piece};
 use super::wire::{Fields, Room, Wire, record};
 use super::{Inbox, Scratch};
-use crate::waits::Transport;
+use crate::Transport;
 
 /// Names a job.
 pub type Address = u64;

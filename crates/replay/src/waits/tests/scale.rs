@@ -8,7 +8,8 @@ use rsinst_model::trace::EventKind::{Fork, Join};
 use rsinst_model::trace::{Definitions, Events, Operation, Time, Trace};
 
 use super::script::Script;
-use crate::waits::{Results, State, Transport, compute};
+use crate::Transport;
+use crate::waits::{Results, State, compute};
 
 pub struct Dice(pub u64);
 

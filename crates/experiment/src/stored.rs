@@ -1,52 +1,41 @@
 //! The file in which `rsinst analyze` leaves its result, and whether that still fits its run.
+//! `spec/analysis-format.md` defines it.
 
 use std::fs::{self, DirEntry};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use crc32fast::Hasher;
 use rsinst_formats::ReadError;
 use rsinst_model::Profile;
 use rsinst_replay::waits::Results;
 
-use super::output::write_file;
+use crate::files::write_file;
 
-/// The file holds this, the run's fingerprint, a checksum of the rest, and the results.
 const MAGIC: &[u8; 8] = b"RSWAITS\n";
-const EXTENSION: &str = "analysis";
+/// Grows when the layout changes, or when the same trace would give other figures.
+const VERSION: u32 = 2;
+const HEAD: usize = 20;
 
 pub enum Stored {
+    /// Or one of another version, which is no news to the user.
     Nothing,
-    /// It is of other files or another rsinst, or damaged.
+    /// It is of other files, or damaged.
     Stale,
     Fresh(Results),
 }
 
-/// The place of one run's result.
-pub struct Shelf {
+pub struct AnalysisFile {
     pub path: PathBuf,
-    pub fingerprint: u64,
-}
-
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    pub fingerprint: u32,
 }
 
 /// The names and sizes of a folder's files. Their dates would not survive a copy.
 fn listing(folder: &Path) -> Vec<(std::ffi::OsString, u64)> {
     let describe = |entry: DirEntry| {
-        let (name, path) = (entry.file_name(), entry.path());
-        let extension = path.extension()?.to_str()?;
-        let is_input = ["profile", "trace", "evt", "def"].contains(&extension);
-        Some((
-            name,
-            fs::metadata(path.as_path())
-                .ok()
-                .filter(|_| is_input)?
-                .len(),
-        ))
+        let path = entry.path();
+        let is_input = ["profile", "trace", "evt", "def"].contains(&path.extension()?.to_str()?);
+        is_input.then(|| Some((entry.file_name(), fs::metadata(&path).ok()?.len())))?
     };
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut files: Vec<_> = entries.filter_map(describe).collect();
@@ -54,22 +43,40 @@ fn listing(folder: &Path) -> Vec<(std::ffi::OsString, u64)> {
     files
 }
 
-/// What the results' numbers refer to, and a trace of what was measured.
-fn outline(profile: &Profile) -> u64 {
-    let mut hasher = DefaultHasher::new();
+/// Of the files, of what the results' numbers refer to, and of what was measured.
+fn fingerprint(folder: &Path, profile: &Profile) -> u32 {
+    let mut sum = Hasher::new();
+    let mut add = |numbers: &[u64], text: &[u8]| {
+        numbers
+            .iter()
+            .for_each(|number| sum.update(&number.to_le_bytes()));
+        sum.update(text);
+    };
+    for (name, size) in listing(folder) {
+        add(&[size, name.len() as u64], name.as_encoded_bytes());
+    }
     for (id, path) in profile.tree.iter() {
-        (path, &profile.region_at(id).name).hash(&mut hasher);
+        let parent = path.parent.map_or(0, |parent| parent.index() as u64 + 1);
+        let name = &profile.region_at(id).name;
+        add(&[parent, name.len() as u64], name.as_bytes());
     }
     for thread in profile.locations() {
-        thread.cells.len().hash(&mut hasher);
+        add(&[thread.cells.len() as u64], &[]);
         for cell in &thread.cells {
-            (cell.path, cell.visits, cell.time.to_bits()).hash(&mut hasher);
+            add(
+                &[
+                    cell.path.index() as u64 + 1,
+                    cell.visits,
+                    cell.time.to_bits(),
+                ],
+                &[],
+            );
         }
     }
-    hasher.finish()
+    sum.finalize()
 }
 
-impl Shelf {
+impl AnalysisFile {
     /// In a run's folder, or beside the file that was named. `profile` is as it was read.
     pub fn of(profile: &Profile) -> Result<Self, ReadError> {
         let source =
@@ -82,10 +89,9 @@ impl Shelf {
             ),
             false => (source.clone(), source.with_extension("")),
         };
-        let version = (env!("CARGO_PKG_VERSION"), Results::VERSION);
         Ok(Self {
-            path: path.with_extension(EXTENSION),
-            fingerprint: hash((version, listing(&inputs), outline(profile))),
+            path: path.with_extension("analysis"),
+            fingerprint: fingerprint(&inputs, profile),
         })
     }
 
@@ -101,12 +107,8 @@ impl Shelf {
     }
 
     fn head(&self, body: &[u8]) -> Vec<u8> {
-        [
-            *MAGIC,
-            self.fingerprint.to_le_bytes(),
-            hash(body).to_le_bytes(),
-        ]
-        .concat()
+        let numbers = [VERSION, self.fingerprint, crc32fast::hash(body)].map(u32::to_le_bytes);
+        [MAGIC, numbers.as_flattened()].concat()
     }
 
     pub fn store(&self, results: &Results) -> anyhow::Result<()> {
@@ -122,9 +124,12 @@ impl Shelf {
             return Stored::Nothing;
         }
         let bytes = fs::read(&self.path).unwrap_or_default();
-        match bytes.split_at_checked(3 * MAGIC.len()) {
+        match bytes.split_at_checked(HEAD) {
             Some((head, body)) if head == self.head(body) => {
                 Stored::Fresh(Results::from_bytes(body))
+            }
+            Some((head, _)) if head.starts_with(MAGIC) && head[8..12] != VERSION.to_le_bytes() => {
+                Stored::Nothing
             }
             _ => Stored::Stale,
         }

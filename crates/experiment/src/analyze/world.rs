@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use rsinst_adapters::mpi::preload::Installation;
 use rsinst_adapters::transport;
-use rsinst_replay::waits::Transport;
+use rsinst_replay::Transport;
 use rsinst_toolchain::{Cache, find_program};
 
 /// MPI's launchers come first, because under a scheduler they inherit its variables.
@@ -30,6 +30,13 @@ type Sizes = unsafe extern "C" fn(*const c_int, *mut c_int);
 type Move = unsafe extern "C" fn(*const *const u8, *const c_int, *const *mut u8, *const c_int);
 type End = unsafe extern "C" fn();
 
+/// What a launcher has told this process.
+#[derive(Clone, Copy)]
+pub struct Launched {
+    pub rank: u64,
+    pub is_open_mpi: Option<bool>,
+}
+
 /// The functions are those of `runtime-c/transport/transport.c`, which is never unloaded.
 pub struct World {
     rank: usize,
@@ -42,20 +49,20 @@ pub struct World {
 
 impl World {
     /// `None` unless this process is one of several ranks.
-    pub fn join() -> anyhow::Result<Option<Self>> {
+    pub fn join(launched: Option<Launched>) -> anyhow::Result<Option<Self>> {
         let size_in = |name: &&str| env::var(name).ok()?.parse::<usize>().ok();
-        let launched = SIZE_VARIABLES.iter().find_map(size_in);
-        let Some(rank) = rsinst_launch::own_rank().filter(|_| launched != Some(1)) else {
+        let size = SIZE_VARIABLES.iter().find_map(size_in);
+        let Some(launched) = launched.filter(|_| size != Some(1)) else {
             return Ok(None);
         };
         let private = tempfile::tempdir().context("cannot make a temporary folder")?;
         let cache = rsinst_runtime::open_cache(private.path());
-        let driver = find_driver(rank.is_open_mpi, &cache)?;
+        let driver = find_driver(launched.is_open_mpi, &cache)?;
         let library = transport::library(&driver, &cache)
             .map_err(|cause| anyhow!("cannot build the analysis for MPI: {cause}. {CURE}"))?;
         let world = Self::start(&library)
             .map_err(|cause| anyhow!("cannot load the MPI of {}: {cause}", driver.display()))?;
-        if world.size == 1 && (launched.is_some() || rank.number > 0) {
+        if world.size == 1 && (size.is_some() || launched.rank > 0) {
             world.finish();
             let driver = driver.display();
             anyhow::bail!("the MPI of {driver} does not work with this launcher. {CURE}");

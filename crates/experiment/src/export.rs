@@ -1,48 +1,43 @@
-//! The formats of `rsinst export` that hold a trace.
+//! The exports that hold a trace or fill a folder.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use rsinst_formats::export::perfetto;
+use rsinst_formats::export::{perfetto, tau};
 use rsinst_formats::otf2;
 use rsinst_model::trace::Trace;
 use rsinst_model::{Damage, Profile};
-use rsinst_report::terminal::harmless;
+use rsinst_replay::clocks;
 
-use super::experiment::{Choice, with_progress};
-use super::output::{spare_measurement, write_file};
+use crate::Run;
 
-/// The run with its trace, whose clocks agree.
-fn open(choice: &Choice) -> anyhow::Result<(Profile, Box<dyn Trace>)> {
-    let experiment = choice.experiment.as_deref();
-    let (profile, trace) = with_progress(|progress| {
-        rsinst_formats::open_with_trace(experiment, choice.run, progress)
-    })?;
+/// The run with its trace, as other tools need it.
+fn open_trace(run: Run) -> anyhow::Result<(Profile, Box<dyn Trace>)> {
+    let (experiment, (profile, trace)) = (run.experiment, run.traced()?);
     let Some(trace) = trace else {
         // A report stands in for a trace that cannot be read, which is of no use here.
         if let Some(anchor) = experiment
             .and_then(otf2::anchor_of)
             .filter(|_| experiment.is_some_and(rsinst_formats::is_cube))
         {
-            otf2::read(&anchor, choice.run, &|_, _| {})?;
+            otf2::read(&anchor, run.number, &|_, _| {})?;
         }
         bail!(
             "{} has no trace, and this format holds one. Run the program again with RSINST_TRACE=1 or \
              under `rsinst run -t` (with Score-P: SCOREP_ENABLE_TRACING=true), or choose a format for \
              profiles, such as cubex",
-            harmless(&profile.run.experiment)
+            profile.run.experiment
         );
     };
-    let trace = rsinst_replay::clocks::align(&profile, trace);
+    let trace = clocks::align_causally(&profile, trace)?;
     Ok((profile, trace))
 }
 
 /// Says what the trace lacks, and returns the profile with what reading the trace has met.
-fn conclude(mut profile: Profile, trace: &dyn Trace, damage: Vec<Damage>) -> Profile {
-    for note in &trace.definitions().notes {
-        eprintln!("rsinst: {}", harmless(note));
-    }
+fn conclude(run: Run, mut profile: Profile, trace: &dyn Trace, damage: Vec<Damage>) -> Profile {
+    (trace.definitions().notes.iter()).for_each(|note| run.listener.say(note));
     for damage in damage {
         if !profile.run.damaged.contains(&damage) {
             profile.run.damaged.push(damage);
@@ -51,17 +46,18 @@ fn conclude(mut profile: Profile, trace: &dyn Trace, damage: Vec<Damage>) -> Pro
     profile
 }
 
-pub fn write_perfetto(choice: &Choice, path: &Path) -> anyhow::Result<Profile> {
-    spare_measurement(path, "-o")?;
-    let ((profile, trace), mut damage) = (open(choice)?, Vec::new());
-    write_file(path, |out| {
-        perfetto::write(&profile, &*trace, out).map(|met| damage = met)
-    })?;
-    Ok(conclude(profile, &*trace, damage))
+/// `deliver` is given what writes the bytes.
+pub fn write_perfetto(
+    run: Run,
+    deliver: impl FnOnce(&mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()>,
+) -> anyhow::Result<Profile> {
+    let ((profile, trace), mut damage) = (open_trace(run)?, Vec::new());
+    deliver(&mut |out| perfetto::write(&profile, &*trace, out).map(|met| damage = met))?;
+    Ok(conclude(run, profile, &*trace, damage))
 }
 
 /// `path` is a folder, or the anchor file in one.
-pub fn write_otf2(choice: &Choice, path: &Path) -> anyhow::Result<Profile> {
+pub fn write_otf2(run: Run, path: &Path) -> anyhow::Result<Profile> {
     ensure!(
         path != Path::new("-"),
         "an OTF2 archive is several files. Give -o the name of a folder"
@@ -86,7 +82,7 @@ pub fn write_otf2(choice: &Choice, path: &Path) -> anyhow::Result<Profile> {
             taken.display()
         );
     }
-    let (profile, trace) = open(choice)?;
+    let (profile, trace) = open_trace(run)?;
 
     let folder = Path::new(".").join(anchor.parent().unwrap_or(Path::new("")));
     let is_new = !folder.exists();
@@ -95,7 +91,7 @@ pub fn write_otf2(choice: &Choice, path: &Path) -> anyhow::Result<Profile> {
         _ = fs::remove_dir(&folder);
     }
     let damage = written.with_context(|| format!("cannot write {}", anchor.display()))?;
-    Ok(conclude(profile, &*trace, damage))
+    Ok(conclude(run, profile, &*trace, damage))
 }
 
 fn write_archive(
@@ -106,8 +102,7 @@ fn write_archive(
 ) -> anyhow::Result<Vec<Damage>> {
     fs::create_dir_all(folder)?;
     // The library's own message would name the temporary folder.
-    let staging =
-        tempfile::tempdir_in(folder).map_err(|error| std::io::Error::from(error.kind()))?;
+    let staging = tempfile::tempdir_in(folder).map_err(|error| io::Error::from(error.kind()))?;
     let damage = otf2::write(profile, trace, staging.path())?;
     for (name, part) in ["traces", "traces.def", otf2::ANCHOR]
         .into_iter()
@@ -116,4 +111,22 @@ fn write_archive(
         fs::rename(staging.path().join(name), part)?;
     }
     Ok(damage)
+}
+
+pub fn write_tau(profile: &Profile, folder: &Path) -> anyhow::Result<()> {
+    let context = || format!("cannot write to the folder {}", folder.display());
+    fs::create_dir_all(folder).with_context(context)?;
+    let mut entries = fs::read_dir(folder).with_context(context)?.flatten();
+    let is_profile = |name: &str| {
+        let numbers = name.strip_prefix("profile.");
+        numbers.is_some_and(|numbers| numbers.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    if entries.any(|entry| is_profile(&entry.file_name().to_string_lossy())) {
+        bail!(
+            "{} already holds TAU profiles, which would mix with these. Remove them, or choose \
+             another folder with -o",
+            folder.display()
+        );
+    }
+    tau::write(profile, folder).with_context(context)
 }

@@ -1,0 +1,13 @@
+//! Opens, aligns, analyses and stores the runs of an experiment.
+//!
+//! Everything starts from a [`Run`]. This crate prints nothing: a [`Listener`] hears its news.
+
+pub mod analyze;
+pub mod export;
+pub mod files;
+mod open;
+pub mod runs;
+pub mod square;
+mod stored;
+
+pub use open::{Listener, Observed, Run};

@@ -1,0 +1,108 @@
+//! Reads a run, alone or together with what its trace shows.
+
+use std::io;
+use std::path::Path;
+
+use rsinst_formats::{ReadError, Traced};
+use rsinst_model::Profile;
+use rsinst_model::trace::Trace;
+use rsinst_replay::waits::{self, Observer};
+use rsinst_replay::{Alone, clocks};
+
+use crate::stored::{AnalysisFile, Stored};
+
+/// Hears what the user should know while the work goes on.
+pub trait Listener {
+    /// `news` may quote names that anyone has chosen.
+    fn say(&self, news: &str);
+
+    /// The result hears how many bytes of how many one reading has done, and is dropped at its end.
+    fn progress(&self) -> Box<dyn Fn(u64, u64)>;
+}
+
+/// Names one run.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    /// By default the newest in the current folder.
+    pub experiment: Option<&'a Path>,
+    /// Counted from 1; by default the newest.
+    pub number: Option<usize>,
+    pub listener: &'a dyn Listener,
+}
+
+/// An aligned trace, and the observer that has heard of its single waits.
+pub type Observed<O> = (Box<dyn Trace>, O);
+
+impl<'a> Run<'a> {
+    /// Another run, for the same listener.
+    pub(crate) fn other(self, experiment: &'a Path, number: Option<usize>) -> Self {
+        Self {
+            experiment: Some(experiment),
+            number,
+            ..self
+        }
+    }
+
+    /// Reads no trace.
+    pub fn profile(self) -> Result<Profile, ReadError> {
+        rsinst_formats::open(self.experiment, self.number, &self.listener.progress())
+    }
+
+    /// With the trace as it was recorded.
+    pub(crate) fn traced(self) -> Result<Traced, ReadError> {
+        rsinst_formats::open_with_trace(self.experiment, self.number, &self.listener.progress())
+    }
+
+    /// Takes the stored analysis if it is up to date. Where none can be made, the profile says why.
+    pub fn analysed(self) -> Result<Profile, ReadError> {
+        let (mut profile, trace) = self.traced()?;
+        let Some(trace) = trace else {
+            return Ok(profile);
+        };
+        let file = AnalysisFile::of(&profile)?;
+        match file.load() {
+            Stored::Fresh(results) => {
+                results.add_to(&mut profile);
+                return Ok(profile);
+            }
+            Stored::Stale => self.listener.say(&format!(
+                "{} is out of date, so the trace is analysed anew; `rsinst analyze` stores that",
+                file.path.display()
+            )),
+            Stored::Nothing => {}
+        }
+        let trace = align(&profile, trace);
+        warn_of(waits::analyse(&mut profile, &*trace, None), &mut profile);
+        Ok(profile)
+    }
+
+    /// As [`Self::analysed`], but always anew: a stored analysis has only sums, not the single waits.
+    pub fn observed<O: Observer>(
+        self,
+        make_observer: impl FnOnce(&Profile, &dyn Trace) -> O,
+    ) -> Result<(Profile, Option<Observed<O>>), ReadError> {
+        let (mut profile, trace) = self.traced()?;
+        let observed = trace.map(|trace| {
+            let trace = align(&profile, trace);
+            let mut observer = make_observer(&profile, &*trace);
+            warn_of(
+                waits::analyse(&mut profile, &*trace, Some(&mut observer)),
+                &mut profile,
+            );
+            (trace, observer)
+        });
+        Ok((profile, observed))
+    }
+}
+
+fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
+    let aligned = clocks::align(profile, trace, &mut Alone);
+    aligned.expect("a process alone exchanges nothing that can fail")
+}
+
+fn warn_of(analysed: io::Result<()>, profile: &mut Profile) {
+    if let Err(cause) = analysed {
+        let warning = format!("Wait states are left out: {cause}.");
+        profile.run.warnings.insert(warning);
+    }
+}
