@@ -1,6 +1,7 @@
 //! Replays a trace: aligns its clocks, and finds who waited for whom.
 
 pub mod clocks;
+mod store;
 mod transport;
 pub mod waits;
 

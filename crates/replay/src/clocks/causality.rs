@@ -9,7 +9,7 @@ use rsinst_model::trace::Time;
 
 use super::correction::Correction;
 use super::exchanges::{Exchange, Exchanges, Name, Part};
-use super::layout::Layout;
+use super::hosts::Hosts;
 
 /// What has not been given this many nanoseconds after it arrived has no other end in the trace.
 const PATIENCE: Time = 1_000_000_000;
@@ -34,7 +34,7 @@ struct Meeting {
 }
 
 struct Replay<'a> {
-    layout: &'a Layout<'a>,
+    hosts: &'a Hosts<'a>,
     corrections: &'a mut [Correction],
     streams: Vec<Peekable<Exchanges<'a>>>,
     meetings: HashMap<Name, Meeting>,
@@ -59,7 +59,7 @@ impl Replay<'_> {
 
     fn step(&mut self, clock: usize) -> Option<()> {
         let (time, exchange) = self.head(clock)?;
-        let parties = self.layout.parties(exchange.name.0);
+        let parties = self.hosts.parties(exchange.name.0);
         let meeting = self.meetings.entry(exchange.name).or_default();
         match exchange.part {
             Part::Gives { counts } => {
@@ -110,13 +110,13 @@ impl Replay<'_> {
     }
 }
 
-pub fn enforce(layout: &Layout, corrections: &mut [Correction]) -> Moved {
+pub fn enforce(hosts: &Hosts, corrections: &mut [Correction]) -> Moved {
     let clocks = 0..corrections.len();
     let streams = clocks
         .clone()
-        .map(|clock| Exchanges::of(layout, clock).peekable());
+        .map(|clock| Exchanges::of(hosts, clock).peekable());
     let mut replay = Replay {
-        layout,
+        hosts,
         corrections,
         streams: streams.collect(),
         meetings: HashMap::default(),

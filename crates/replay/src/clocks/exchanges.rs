@@ -9,7 +9,7 @@ use rsinst_model::trace::{
     Collective, Event, EventKind, Events, Message, Operation, RequestId, Time,
 };
 
-use super::layout::{Channel, Layout};
+use super::hosts::{Channel, Hosts};
 
 /// How many exchanges are held back for a receive whose sender is not known yet.
 const LOOKAHEAD: usize = 1 << 14;
@@ -73,7 +73,7 @@ struct Held {
 }
 
 pub struct Exchanges<'a> {
-    layout: &'a Layout<'a>,
+    hosts: &'a Hosts<'a>,
     clock: usize,
     readers: Vec<Reader<'a>>,
     /// Each reader's next event of interest.
@@ -87,9 +87,9 @@ pub struct Exchanges<'a> {
 }
 
 impl<'a> Exchanges<'a> {
-    pub fn of(layout: &'a Layout<'a>, clock: usize) -> Self {
-        let readers = layout.clocks[clock].iter().map(|&(location, rank)| Reader {
-            events: layout.trace.events(location),
+    pub fn of(hosts: &'a Hosts<'a>, clock: usize) -> Self {
+        let readers = hosts.clocks[clock].iter().map(|&(location, rank)| Reader {
+            events: hosts.trace.events(location),
             batch: Vec::new(),
             next: 0,
             rank,
@@ -97,7 +97,7 @@ impl<'a> Exchanges<'a> {
             entered: 0,
         });
         let mut exchanges = Self {
-            layout,
+            hosts,
             clock,
             readers: readers.collect(),
             heads: BinaryHeap::new(),
@@ -114,9 +114,9 @@ impl<'a> Exchanges<'a> {
     /// Moves a reader to its next event of interest.
     fn advance(&mut self, index: usize) {
         use EventKind::*;
-        let (layout, reader) = (self.layout, &mut self.readers[index]);
+        let (hosts, reader) = (self.hosts, &mut self.readers[index]);
         let matters = |event: &Event| match event.kind {
-            Enter(path) | Leave(path) => layout.ceremony(path).is_some(),
+            Enter(path) | Leave(path) => hosts.init_or_finalize(path).is_some(),
             Send(..) | Receive(..) | ReceivePosted(_) | RequestDropped(_) => true,
             kind => matches!(kind, CollectiveBegin | CollectiveEnd(_)),
         };
@@ -168,7 +168,7 @@ impl<'a> Exchanges<'a> {
     }
 
     fn take(&mut self, index: usize) -> Option<()> {
-        let (layout, reader) = (self.layout, &mut self.readers[index]);
+        let (hosts, reader) = (self.hosts, &mut self.readers[index]);
         let Event { time, kind } = reader.batch[reader.next];
         reader.next += 1;
         let rank = reader.rank?;
@@ -190,11 +190,14 @@ impl<'a> Exchanges<'a> {
         match kind {
             EventKind::Enter(_) => reader.entered = time,
             EventKind::Leave(path) => {
-                let what = (layout.ceremony(path)?, gets(false, true, reader.entered));
+                let what = (
+                    hosts.init_or_finalize(path)?,
+                    gets(false, true, reader.entered),
+                );
                 self.hold(time, rank, Some(what));
             }
             EventKind::Send(message, _) => {
-                let channel = channel(message, rank, layout.world_rank(rank, message)?);
+                let channel = channel(message, rank, hosts.world_rank(rank, message)?);
                 self.hold(time, rank, Some((channel, Part::Gives { counts: true })));
             }
             EventKind::ReceivePosted(request) => {
@@ -203,7 +206,7 @@ impl<'a> Exchanges<'a> {
             }
             EventKind::Receive(message, request) => {
                 let posting = request.and_then(|request| self.posted.remove(&(rank, request)));
-                let channel = channel(message, layout.world_rank(rank, message)?, rank);
+                let channel = channel(message, hosts.world_rank(rank, message)?, rank);
                 let what = Some((channel, gets(true, false, time)));
                 let arrival = self.hold(time, rank, what);
                 self.close(posting, what, Some(arrival));
@@ -217,7 +220,7 @@ impl<'a> Exchanges<'a> {
             }
             EventKind::CollectiveEnd(part) => {
                 let (entered, place) = reader.collective.take()?;
-                let is_inter = layout.is_inter(part.communicator);
+                let is_inter = hosts.is_inter(part.communicator);
                 let (counts, waits, together) = dependence(part, is_inter);
                 let channel = Channel::Collectives(part.communicator);
                 let gives = Some((channel, Part::Gives { counts }));
@@ -264,7 +267,7 @@ impl Iterator for Exchanges<'_> {
                 continue;
             }
             let Some(held) = self.held.pop_front() else {
-                self.layout.note_span(self.clock, self.span);
+                self.hosts.note_span(self.clock, self.span);
                 return None;
             };
             self.first += 1;

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use super::correction::Line;
-use super::sample::{Kind, Observations, Pairing};
+use super::sample::{Kind, Observations, TimePair};
 
 /// Messages are compared within this many stretches of the run.
 const STRETCHES: usize = 64;
@@ -37,17 +37,17 @@ fn at(line: Line, time: f64) -> f64 {
 
 /// The fastest message each way in a stretch bounds the lead from either side. `guess` takes the
 /// drift within a stretch out.
-fn round_trips(pairings: &[Pairing], guess: Line) -> Vec<Estimate> {
-    let times = pairings.iter().map(|pairing| pairing.times[1] as f64);
+fn round_trips(pairs: &[TimePair], guess: Line) -> Vec<Estimate> {
+    let times = pairs.iter().map(|pair| pair.times[1] as f64);
     let (start, end) = times.fold((f64::MAX, f64::MIN), |(low, high), t| {
         (low.min(t), high.max(t))
     });
     let length = (end - start + 1.0) / STRETCHES as f64;
     let mut bounds = [[f64::MIN, f64::MAX]; STRETCHES];
-    for &Pairing {
+    for &TimePair {
         times: [first, second],
         kind,
-    } in pairings
+    } in pairs
     {
         let stretch = (((second as f64 - start) / length) as usize).min(STRETCHES - 1);
         let [least, most] = &mut bounds[stretch];
@@ -98,9 +98,9 @@ fn robust_line(estimates: &[Estimate]) -> Line {
 }
 
 /// The line that turns the second clock into the first.
-fn fit(pairings: &[Pairing]) -> Option<Fit> {
-    let leaves = pairings.iter().filter_map(
-        |&Pairing {
+fn fit(pairs: &[TimePair]) -> Option<Fit> {
+    let leaves = pairs.iter().filter_map(
+        |&TimePair {
              times: [first, second],
              kind,
          }| {
@@ -117,7 +117,7 @@ fn fit(pairings: &[Pairing]) -> Option<Fit> {
     let leaves = Vec::from_iter(leaves);
     let (mut line, mut estimates) = (Line::default(), Vec::new());
     for _ in 0..3 {
-        estimates = [&leaves[..], &round_trips(pairings, line)].concat();
+        estimates = [&leaves[..], &round_trips(pairs, line)].concat();
         (!estimates.is_empty()).then_some(())?;
         line = robust_line(&estimates);
     }
@@ -146,7 +146,7 @@ fn inverse(line: Line) -> Line {
 pub fn lines(observations: &Observations, clocks: usize) -> Vec<Option<Line>> {
     let fits = observations
         .par_iter()
-        .filter_map(|(&pair, pairings)| Some((pair, fit(pairings)?)));
+        .filter_map(|(&pair, pairs)| Some((pair, fit(pairs)?)));
     let mut neighbours = vec![Vec::new(); clocks];
     for ([low, high], Fit { line, doubt }) in fits.collect::<Vec<_>>() {
         neighbours[low].push((high, line, doubt as u64));

@@ -7,7 +7,7 @@ mod causality;
 mod correction;
 mod exchanges;
 mod fit;
-mod layout;
+mod hosts;
 mod sample;
 mod survey;
 #[cfg(test)]
@@ -16,13 +16,13 @@ mod tests;
 use std::collections::BTreeMap;
 use std::io;
 
+use rsinst_analysis::units::seconds;
 use rsinst_model::trace::{Definitions, Event, EventKind, Events, Trace};
 use rsinst_model::{Damage, Profile};
 
 use crate::{Alone, Transport};
 use correction::Correction;
-use layout::Layout;
-use rsinst_analysis::units::seconds;
+use hosts::Hosts;
 
 struct Aligned {
     recorded: Box<dyn Trace>,
@@ -54,7 +54,7 @@ fn correct(
     profile: &Profile,
     trace: Box<dyn Trace>,
     transport: &mut dyn Transport,
-    second_pass: fn(&Layout, &mut [Correction]) -> causality::Moved,
+    second_pass: fn(&Hosts, &mut [Correction]) -> causality::Moved,
 ) -> io::Result<Box<dyn Trace>> {
     let recorded = trace.definitions();
     let mut numbers = BTreeMap::new();
@@ -65,12 +65,12 @@ fn correct(
     if numbers.len() < 2 {
         return Ok(trace);
     }
-    let layout = Layout::new(profile, trace.as_ref(), &clock_of, numbers.len());
-    let surveys = survey::survey(&layout, transport)?;
+    let hosts = Hosts::new(profile, trace.as_ref(), &clock_of, numbers.len());
+    let surveys = survey::survey(&hosts, transport)?;
     let unknown = surveys.iter().filter(|clock| clock.line.is_none()).count();
     let lines = surveys.iter().map(|clock| clock.line.unwrap_or_default());
     let mut corrections = Vec::from_iter(lines.map(Correction::new));
-    let moved = second_pass(&layout, &mut corrections);
+    let moved = second_pass(&hosts, &mut corrections);
 
     let mut definitions = recorded.clone();
     definitions

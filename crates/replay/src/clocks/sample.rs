@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rsinst_model::trace::Time;
 
 use super::exchanges::{Exchange, Exchanges, Name, Part};
-use super::layout::{Channel, Layout};
+use super::hosts::{Channel, Hosts};
 
 /// All clocks together keep about this many exchanges, and each at least the second number.
 const BUDGET: usize = 1 << 19;
@@ -18,7 +18,7 @@ const LOOSEST_LEAVE: Time = 1_000_000;
 
 /// The recorded times of one moment, or of a message's two ends, on two clocks.
 #[derive(Clone, Copy, Debug)]
-pub struct Pairing {
+pub struct TimePair {
     pub times: [Time; 2],
     pub kind: Kind,
 }
@@ -33,7 +33,7 @@ pub enum Kind {
 }
 
 /// By pair of clocks, the lower one first.
-pub type Observations = BTreeMap<[usize; 2], Vec<Pairing>>;
+pub type Observations = BTreeMap<[usize; 2], Vec<TimePair>>;
 
 /// Both ends of an exchange have the same rarity, and a clock keeps those above some level. Rare
 /// operations may be all that there is to go by, so the first of each channel rank higher.
@@ -42,14 +42,14 @@ fn rarity((channel, number): Name) -> u32 {
         .hash_one((channel, number))
         .trailing_zeros();
     match channel {
-        Channel::Ceremony { .. } => u32::MAX,
+        Channel::InitOrFinalize { .. } => u32::MAX,
         _ => drawn + 4u32.saturating_sub((number + 1).ilog2()),
     }
 }
 
 /// An exchange of the sample.
 #[derive(Clone, Copy, Debug)]
-pub struct Kept {
+pub struct Sampled {
     /// The hash of its name.
     pub name: u64,
     pub clock: usize,
@@ -58,10 +58,10 @@ pub struct Kept {
     pub entered: Option<Time>,
 }
 
-fn keep(layout: &Layout, clock: usize) -> impl Iterator<Item = Kept> {
-    let budget = LEAST_BUDGET.max(BUDGET / layout.clocks.len());
+fn keep(hosts: &Hosts, clock: usize) -> impl Iterator<Item = Sampled> {
+    let budget = LEAST_BUDGET.max(BUDGET / hosts.clocks.len());
     let (mut kept, mut level) = (Vec::new(), 0);
-    for exchange in Exchanges::of(layout, clock) {
+    for exchange in Exchanges::of(hosts, clock) {
         let is_useful = match (exchange.name.0, exchange.part) {
             (Channel::Messages { .. }, _) => true,
             (_, part) => matches!(part, Part::Gets { together: true, .. }),
@@ -75,7 +75,7 @@ fn keep(layout: &Layout, clock: usize) -> impl Iterator<Item = Kept> {
         }
     }
     kept.into_iter()
-        .map(move |Exchange { time, name, part }| Kept {
+        .map(move |Exchange { time, name, part }| Sampled {
             name: FixedState::with_seed(1).hash_one(name),
             clock,
             time,
@@ -87,14 +87,14 @@ fn keep(layout: &Layout, clock: usize) -> impl Iterator<Item = Kept> {
 }
 
 /// Reads these clocks' locations.
-pub fn draw(layout: &Layout, clocks: &[usize]) -> Vec<Kept> {
+pub fn draw(hosts: &Hosts, clocks: &[usize]) -> Vec<Sampled> {
     clocks
         .par_iter()
-        .flat_map_iter(|&clock| keep(layout, clock))
+        .flat_map_iter(|&clock| keep(hosts, clock))
         .collect()
 }
 
-pub fn pair(mut all: Vec<Kept>) -> Observations {
+pub fn pair(mut all: Vec<Sampled>) -> Observations {
     all.sort_by_key(|kept| (kept.name, kept.clock, kept.time, kept.entered));
     // Of the ranks of one host, the first to leave was delayed least.
     all.dedup_by_key(|kept| (kept.name, kept.clock));
@@ -111,8 +111,8 @@ pub fn pair(mut all: Vec<Kept>) -> Observations {
                 (None, None) => continue,
             };
             let times = [first.time, other.time];
-            let pairings = observations.entry([first.clock, other.clock]).or_default();
-            pairings.push(Pairing { times, kind });
+            let pairs = observations.entry([first.clock, other.clock]).or_default();
+            pairs.push(TimePair { times, kind });
         }
     }
     observations

@@ -5,8 +5,8 @@ use std::io;
 use rsinst_model::trace::Time;
 
 use super::correction::Line;
-use super::layout::Layout;
-use super::sample::Kept;
+use super::hosts::Hosts;
+use super::sample::Sampled;
 use super::{fit, sample};
 use crate::Transport;
 
@@ -35,11 +35,11 @@ fn share(transport: &mut dyn Transport, parcel: Vec<u8>) -> io::Result<Vec<u8>> 
     Ok(transport.exchange(vec![parcel; transport.size()])?.concat())
 }
 
-pub fn survey(layout: &Layout, transport: &mut dyn Transport) -> io::Result<Vec<Survey>> {
-    let count = layout.clocks.len();
+pub fn survey(hosts: &Hosts, transport: &mut dyn Transport) -> io::Result<Vec<Survey>> {
+    let count = hosts.clocks.len();
     let bound = |rank| count * rank / transport.size();
     let own = Vec::from_iter(bound(transport.rank())..bound(transport.rank() + 1));
-    let kept = sample::draw(layout, &own).into_iter().map(|kept| {
+    let kept = sample::draw(hosts, &own).into_iter().map(|kept| {
         let entered = kept.entered.unwrap_or(ABSENT);
         [
             kept.name.cast_signed(),
@@ -49,7 +49,7 @@ pub fn survey(layout: &Layout, transport: &mut dyn Transport) -> io::Result<Vec<
         ]
     });
     let all = transport.gather(pack(kept))?.concat();
-    let all = unpack(&all).map(|[name, clock, time, entered]| Kept {
+    let all = unpack(&all).map(|[name, clock, time, entered]| Sampled {
         name: name.cast_unsigned(),
         clock: clock as usize,
         time,
@@ -64,7 +64,7 @@ pub fn survey(layout: &Layout, transport: &mut dyn Transport) -> io::Result<Vec<
         numbers.map(|number| number.to_bits().cast_signed())
     });
     let lines = share(transport, pack(lines))?;
-    let spans = layout.spans();
+    let spans = hosts.spans();
     let spans = own.iter().map(|&clock| spans[clock].unwrap_or([ABSENT; 2]));
     let spans = share(transport, pack(spans))?;
     let surveys = unpack(&lines).zip(unpack(&spans)).map(|(line, span)| {

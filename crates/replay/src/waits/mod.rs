@@ -5,46 +5,35 @@
 //!
 //! | Stage | A job for each | Finds |
 //! |---|---|---|
-//! | `scan`, `pairing`, `membership` | location | its timeline, and its part in each meeting |
-//! | `messages`, `collectives`, `teams` | pair of processes, communicator, process | who was late |
-//! | `settle` | location | its waits |
-//! | `blame` | location | the delays by which it caused waits |
-//! | `backward` | run | the costs of delays, and the critical path |
+//! | `read` | location | its timeline, and its part in each meeting |
+//! | `meet` | pair of processes, communicator, process | who was late |
+//! | `charge::settle` | location | its waits |
+//! | `charge::blame` | location | the delays by which it caused waits |
+//! | `charge::backward` | run | the costs of delays, and the critical path |
 
-mod backward;
-mod batches;
-mod blame;
-mod collectives;
-mod layout;
-mod membership;
-mod messages;
-mod observer;
-mod pairing;
+mod charge;
+mod meet;
+mod read;
 mod results;
-mod scan;
-mod settle;
+mod shared;
 mod stages;
-mod store;
-mod tally;
-mod teams;
 #[cfg(test)]
 mod tests;
-mod timeline;
 
 use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
-use rsinst_analysis::waits::State;
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
+use crate::store::Scratch;
 use crate::{Alone, Transport};
-use layout::Layout;
-pub use observer::{Observer, Wait};
 pub use results::Results;
-use stages::{Stages, Worker};
-use store::Scratch;
+use shared::layout::Layout;
+pub use shared::observer::{Observer, Wait};
+use shared::worker::Worker;
+use stages::Stages;
 
 /// Analyses a trace whose clocks agree, and adds the results to its profile as metrics. It fails
 /// only if its temporary files do.

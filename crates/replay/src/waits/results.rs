@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use rsinst_analysis::units::{count, counted};
 use rsinst_model::trace::{Analysed, Dependency};
 use rsinst_model::{Location, Metric, MetricId, PathId, Profile, StandardMetric, Value};
 
-use super::layout::LocationId;
-use super::store::wire::{Fields, Wire};
-use super::store::{NOWHERE, Slot, path_of};
-use super::tally::{Entry, Figure, Quantity, Tally};
-use rsinst_analysis::units::{count, counted};
+use super::shared::layout::LocationId;
+use super::shared::tally::{Entry, Figure, Quantity, Tally};
+use crate::store::wire::{Fields, Wire};
+use crate::store::{NOWHERE, Slot, path_of};
 
 const MANAGEMENT: &str = StandardMetric::OmpManagement.name();
 

@@ -6,34 +6,29 @@ use std::sync::Mutex;
 
 use rsinst_model::trace::{Time, Trace};
 
-use super::layout::{Layout, LocationId, ProcessId};
-use super::pairing::Pairing;
-use super::scan::{Parts, scan};
-use super::settle::{SharedObserver, settle};
-use super::store::wire::{Fields, Wire};
-use super::store::{Address, Delivered, Inbox, Mail, Scratch, Vector};
-use super::tally::{Figure, Tally};
-use super::timeline::{HORIZON, Timeline};
-use super::{backward, blame, collectives, messages, teams};
+use super::charge::settle::settle;
+use super::charge::{backward, blame};
+use super::meet::{collectives, messages, teams};
+use super::read::mpi_calls::{MpiCalls, Parts};
+use super::read::scan::scan;
+use super::shared::layout::{Layout, LocationId, ProcessId};
+use super::shared::observer::SharedObserver;
+use super::shared::tally::{Figure, Tally};
+use super::shared::timeline::{HORIZON, Timeline};
+use super::shared::worker::Worker;
+use crate::store::wire::{Fields, Wire};
+use crate::store::{Address, Delivered, Inbox, Mail, Scratch};
 use crate::{Alone, Transport};
-
-/// What one thread keeps from job to job. Its vectors are empty between jobs.
-#[derive(Default)]
-pub struct Worker {
-    pub tally: Tally,
-    pub vector: Vector,
-    pub spare: Vector,
-}
 
 /// A job at which parts meet.
 #[derive(Clone, Copy)]
-enum Desk {
+enum MeetingKind {
     Messages,
     Collectives,
     Teams,
 }
 
-impl Desk {
+impl MeetingKind {
     /// A name that no other job has which writes to the same address.
     fn sender(self, address: Address) -> Address {
         address ^ ((self as Address + 1) << 30)
@@ -72,7 +67,7 @@ impl<'a> Stages<'a, '_> {
         let claims = self.relay(claims)?;
         self.at_locations(claims, &mut timelines, |inbox, timeline, worker| {
             let mut steps = steps.outbox(timeline.location.into());
-            blame::blame(inbox, timeline, &mut steps, &mut worker.vector);
+            blame::blame(inbox, timeline, &mut steps, &mut worker.times);
         })?;
         let stretches = self.walk_back(steps, &timelines)?;
         self.at_locations(stretches, &mut timelines, |inbox, timeline, worker| {
@@ -102,14 +97,14 @@ impl<'a> Stages<'a, '_> {
         let shared = std::mem::replace(&mut parts.shared, self.mail());
         let shared = shared.deliver(&mut Alone, |_| 0)?;
         self.share_out(shared.addresses(), |process, worker| {
-            Pairing::take_all(layout, &parts, shared.inbox(process), &mut worker.tally);
+            MpiCalls::take_all(layout, &parts, shared.inbox(process), &mut worker.tally);
         });
         shared.close()?;
         Ok([parts.messages, parts.collectives, parts.teams])
     }
 
     /// Returns the notices to the locations.
-    fn meet(&mut self, [ends, parts, stints]: [Mail; 3], steps: &Mail) -> io::Result<Mail<'a>> {
+    fn meet(&mut self, [ends, parts, phases]: [Mail; 3], steps: &Mail) -> io::Result<Mail<'a>> {
         let (layout, ranks) = (self.layout, self.transport.size());
         // Of two processes, the first and the second take turns.
         let of_pair = |pair: Address| {
@@ -117,26 +112,36 @@ impl<'a> Stages<'a, '_> {
             layout.reader_of(both[((both[0] ^ both[1]) & 1) as usize], ranks)
         };
         let spread = |address: Address| ((address >> 32) + (address & 0xffff)) as usize % ranks;
-        let desks = [
-            (Desk::Messages, ends.deliver(self.transport, of_pair)?),
-            (Desk::Collectives, parts.deliver(self.transport, spread)?),
-            (Desk::Teams, stints.deliver(&mut Alone, |_| 0)?),
+        let kinds = [
+            (
+                MeetingKind::Messages,
+                ends.deliver(self.transport, of_pair)?,
+            ),
+            (
+                MeetingKind::Collectives,
+                parts.deliver(self.transport, spread)?,
+            ),
+            (MeetingKind::Teams, phases.deliver(&mut Alone, |_| 0)?),
         ];
-        let jobs = desks.iter().flat_map(|(desk, mail): &(Desk, Delivered)| {
-            mail.addresses().map(move |address| (*desk, mail, address))
-        });
+        let jobs = kinds
+            .iter()
+            .flat_map(|(kind, mail): &(MeetingKind, Delivered)| {
+                mail.addresses().map(move |address| (*kind, mail, address))
+            });
         let notices = self.mail();
-        self.share_out(jobs, |(desk, mail, address), worker| {
+        self.share_out(jobs, |(kind, mail, address), worker| {
             let (inbox, tally) = (mail.inbox(address), &mut worker.tally);
-            let sender = desk.sender(address);
+            let sender = kind.sender(address);
             let notices = &mut notices.outbox(sender);
-            match desk {
-                Desk::Messages => messages::meet(address, inbox, notices, tally),
-                Desk::Collectives => collectives::meet(layout, address, inbox, notices, tally),
-                Desk::Teams => teams::meet(inbox, notices, &mut steps.outbox(sender), tally),
+            match kind {
+                MeetingKind::Messages => messages::meet(address, inbox, notices, tally),
+                MeetingKind::Collectives => {
+                    collectives::meet(layout, address, inbox, notices, tally)
+                }
+                MeetingKind::Teams => teams::meet(inbox, notices, &mut steps.outbox(sender), tally),
             }
         });
-        desks.into_iter().try_for_each(|(_, mail)| mail.close())?;
+        kinds.into_iter().try_for_each(|(_, mail)| mail.close())?;
         Ok(notices)
     }
 
@@ -252,19 +257,19 @@ fn book_critical_path(
     observer: SharedObserver,
     worker: &mut Worker,
 ) {
-    let (location, vector) = (timeline.location, &mut worker.vector);
+    let (location, times) = (timeline.location, &mut worker.times);
     while let Some(((start, _), mut fields)) = inbox.receive() {
         let end = fields.take::<Time>().min(timeline.activity.end());
         let start = match start == -HORIZON {
             true => timeline.first,
             false => start,
         };
-        (timeline.activity).sum(start, end, |slot, amount| vector.add(slot, amount));
+        (timeline.activity).sum(start, end, |slot, amount| times.add(slot, amount));
         if let Some(observer) = observer.filter(|_| start < end) {
             let mut observer = observer.lock().expect("the observer does not panic");
             observer.critical(location as usize, start, end);
         }
     }
-    vector.drain(|slot, amount| (worker.tally).book(Figure::CriticalPath, location, slot, amount));
+    times.drain(|slot, amount| (worker.tally).book(Figure::CriticalPath, location, slot, amount));
     timeline.rest();
 }

@@ -1,10 +1,11 @@
 //! Delay costs and the critical path.
 
+use rsinst_analysis::waits::State;
 use rsinst_model::trace::EventKind::{Fork, Join};
 use rsinst_model::trace::{Operation, Time};
 
 use super::script::Script;
-use crate::waits::{Observer, State, Wait, analyse};
+use crate::waits::{Observer, Wait, analyse};
 
 /// Rank 0 is late for rank 1, which is therefore late for rank 2. Nothing else takes time, so
 /// both waits end at the same moment.

@@ -1,12 +1,12 @@
 //! The amount of each wait state.
 
+use rsinst_analysis::{Efficiencies, Summary};
 use rsinst_model::trace::EventKind::{
     Fork, Join, Receive, ReceivePosted, RequestDropped, Send, SendDone,
 };
 use rsinst_model::trace::{Message, Operation};
 
 use super::script::{Script, message};
-use rsinst_analysis::{Efficiencies, Summary};
 
 #[test]
 fn a_late_sender_is_waited_for_until_it_enters_its_call() {

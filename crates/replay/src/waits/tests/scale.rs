@@ -4,12 +4,13 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::sync::{Barrier, Mutex};
 
+use rsinst_analysis::waits::State;
 use rsinst_model::trace::EventKind::{Fork, Join};
 use rsinst_model::trace::{Definitions, Events, Operation, Time, Trace};
 
 use super::script::Script;
 use crate::Transport;
-use crate::waits::{Results, State, compute};
+use crate::waits::{Results, compute};
 
 pub struct Dice(pub u64);
 

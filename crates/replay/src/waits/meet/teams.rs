@@ -1,18 +1,18 @@
 //! Brings together the members of each OpenMP team: waits at barriers, and fork and join.
 
+use rsinst_analysis::waits::State;
 use rsinst_model::trace::Time;
 
-use super::State;
-use super::backward::send_handover;
-use super::layout::LocationId;
-use super::settle::{Candidate, Notice};
-use super::store::wire::record;
-use super::store::{Inbox, NOWHERE, Outbox, Slot};
-use super::tally::{Figure, Tally};
+use crate::store::wire::record;
+use crate::store::{Inbox, NOWHERE, Outbox, Slot};
+use crate::waits::charge::backward::send_handover;
+use crate::waits::charge::settle::{Candidate, Notice};
+use crate::waits::shared::layout::LocationId;
+use crate::waits::shared::tally::{Figure, Tally};
 
-/// The number of the stint with which a member leaves its team. So the last barriers pair up even
+/// The number of the phase with which a member leaves its team. So the last barriers pair up even
 /// where cancellation made some threads skip earlier ones.
-pub const LAST_STINT: u32 = u32::MAX;
+pub const LAST_PHASE: u32 = u32::MAX;
 
 record! {
     /// One thread's visit of a barrier.
@@ -28,7 +28,7 @@ record! {
 
 record! {
     /// A member's stay in a team, up to and including a barrier. Its key is its team and number.
-    pub struct Stint {
+    pub struct Phase {
         pub location: LocationId,
         pub is_master: bool,
         pub size: u32,
@@ -43,7 +43,7 @@ record! {
     }
 }
 
-impl Stint {
+impl Phase {
     pub fn new(location: LocationId, is_master: bool, size: u32) -> Self {
         Self {
             location,
@@ -70,12 +70,12 @@ struct Team {
     is_incomplete: bool,
 }
 
-/// Takes the stints of one process.
+/// Takes the phases of one process.
 pub fn meet(mut inbox: Inbox, notices: &mut Outbox, steps: &mut Outbox, tally: &mut Tally) {
-    let (mut stints, mut team) = (Vec::<Stint>::new(), Team::default());
-    while let Some((id, _)) = inbox.receive_alike(&mut stints, |mut fields| fields.take()) {
+    let (mut phases, mut team) = (Vec::<Phase>::new(), Team::default());
+    while let Some((id, _)) = inbox.receive_alike(&mut phases, |mut fields| fields.take()) {
         if team.id != Some(id) {
-            let master = stints.iter().find(|stint| stint.is_master);
+            let master = phases.iter().find(|phase| phase.is_master);
             let fork = master.and_then(|m| Some((m.location, m.forked.or(m.entered)?)));
             team = Team {
                 id: Some(id),
@@ -84,16 +84,16 @@ pub fn meet(mut inbox: Inbox, notices: &mut Outbox, steps: &mut Outbox, tally: &
                 is_incomplete: false,
             };
         }
-        if stints.len() < stints[0].size as usize && !team.is_incomplete {
+        if phases.len() < phases[0].size as usize && !team.is_incomplete {
             team.is_incomplete = true;
             tally.count(Figure::IncompleteTeams, 1);
         }
-        book_management(&team, &stints, tally);
-        let last = wait_at_barrier(&mut team, &stints, notices);
+        book_management(&team, &phases, tally);
+        let last = wait_at_barrier(&mut team, &phases, notices);
         let Some((master, forked)) = team.fork else {
             continue;
         };
-        for worker in stints.iter().filter(|stint| !stint.is_master) {
+        for worker in phases.iter().filter(|phase| !phase.is_master) {
             if worker.is_linked || Some(worker.location) == last {
                 send_handover(steps, worker.location, master, forked);
             }
@@ -101,22 +101,22 @@ pub fn meet(mut inbox: Inbox, notices: &mut Outbox, steps: &mut Outbox, tally: &
     }
 }
 
-fn book_management(team: &Team, stints: &[Stint], tally: &mut Tally) {
-    let joined = stints.iter().find_map(|stint| stint.joined);
-    for stint in stints {
-        if let (Some((_, forked)), Some(entered)) = (team.fork, stint.entered) {
-            tally.book(Figure::Fork, stint.location, stint.region, entered - forked);
+fn book_management(team: &Team, phases: &[Phase], tally: &mut Tally) {
+    let joined = phases.iter().find_map(|phase| phase.joined);
+    for phase in phases {
+        if let (Some((_, forked)), Some(entered)) = (team.fork, phase.entered) {
+            tally.book(Figure::Fork, phase.location, phase.region, entered - forked);
         }
-        if let (Some(joined), Some(left)) = (joined, stint.left) {
-            tally.book(Figure::Join, stint.location, stint.region, joined - left);
+        if let (Some(joined), Some(left)) = (joined, phase.left) {
+            tally.book(Figure::Join, phase.location, phase.region, joined - left);
         }
     }
 }
 
 /// Returns the member that arrived last.
-fn wait_at_barrier(team: &mut Team, stints: &[Stint], notices: &mut Outbox) -> Option<LocationId> {
-    let arrivals = stints.iter();
-    let arrivals = arrivals.filter_map(|stint| Some((stint.location, stint.arrival.as_ref()?)));
+fn wait_at_barrier(team: &mut Team, phases: &[Phase], notices: &mut Outbox) -> Option<LocationId> {
+    let arrivals = phases.iter();
+    let arrivals = arrivals.filter_map(|phase| Some((phase.location, phase.arrival.as_ref()?)));
     let (cause, last) = arrivals.clone().rev().max_by_key(|member| member.1.enter)?;
     let since = team.in_step.replace(last.enter);
     for (location, arrival) in arrivals {

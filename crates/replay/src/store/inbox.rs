@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::mail::{Bundle, HEADER, header};
+use super::bundle::{Bundle, HEADER, Key, header};
+use super::scratch::Scratch;
 use super::wire::Fields;
-use super::{Key, Scratch};
 
 /// Besides two for each sender, so many bundles may be in memory.
 const SPARE_BUNDLES: usize = 64;
@@ -171,7 +171,7 @@ impl<'a> Inbox<'a> {
         Some(())
     }
 
-    /// Bundles pile up where each holds a few records that are due much later.
+    /// Bundles bundle up where each holds a few records that are due much later.
     fn make_room(&mut self) {
         let most = 2 * self.unfinished.len() + SPARE_BUNDLES;
         if self.loaded.len() < 2 * most {

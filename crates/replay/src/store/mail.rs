@@ -9,18 +9,11 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use super::scratch::{PIECE, Place, fills_piece};
-use super::wire::{Fields, Room, Wire, record};
-use super::{Inbox, Scratch};
-use crate::Transport;
-
-/// Names a job.
-pub type Address = u64;
-
-pub type Key = (i64, u32);
-
-/// A record starts with its whole length and its key.
-pub(super) const HEADER: usize = 16;
+use super::bundle::{Address, Bundle, Key, header};
+use super::inbox::Inbox;
+use super::scratch::{PIECE, Scratch};
+use super::wire::{Fields, Room, Wire};
+use crate::transport::Transport;
 
 /// What a job may hold back for all addresses together, or a reader hold of all senders.
 const BUDGET: usize = 8 << 20;
@@ -30,44 +23,6 @@ const LONGEST_RECORD: usize = 112;
 const BUNDLE_BYTES: (usize, usize) = (2 << 10, PIECE - 4 * LONGEST_RECORD);
 /// What one rank may receive in one exchange.
 const ROUND_BYTES: usize = 4 << 20;
-
-record! {
-    pub struct Bundle {
-        pub address: Address,
-        pub sender: Address,
-        /// Counts its sender's bundles.
-        pub number: u32,
-        pub first: Key,
-        pub place: Place,
-        pub length: u32,
-        /// Its place is its own, and can be released.
-        pub is_piece: bool,
-    }
-}
-
-impl Bundle {
-    fn stored_alone(self, scratch: &Scratch, bytes: &[u8]) -> Self {
-        Self {
-            place: scratch.append(self.sender, bytes),
-            is_piece: fills_piece(bytes.len()),
-            ..self
-        }
-    }
-
-    /// It will not be read again.
-    pub(super) fn release(&self, scratch: &Scratch) {
-        if self.is_piece {
-            scratch.release(self.place);
-        }
-    }
-}
-
-/// The length and key of the record that `bytes` start with.
-#[inline]
-pub(super) fn header(bytes: &[u8]) -> (usize, Key) {
-    let mut fields = Fields(&bytes[..HEADER]);
-    (fields.take::<u32>() as usize, fields.take())
-}
 
 pub struct Mail<'a> {
     scratch: &'a Scratch,
@@ -90,7 +45,7 @@ impl<'a> Mail<'a> {
         Outbox {
             mail: self,
             sender,
-            piles: Vec::new(),
+            open: Vec::new(),
             positions: HashMap::default(),
             recent: 0,
             held: 0,
@@ -178,14 +133,14 @@ impl Delivered<'_> {
 }
 
 /// The records for one address that are not stored yet.
-struct Pile {
+struct OpenBundle {
     address: Address,
     bytes: Vec<u8>,
     last: Key,
     is_sorted: bool,
 }
 
-impl Pile {
+impl OpenBundle {
     fn sort(&mut self) {
         if std::mem::replace(&mut self.is_sorted, true) {
             return;
@@ -210,9 +165,9 @@ impl Pile {
 pub struct Outbox<'a> {
     mail: &'a Mail<'a>,
     sender: Address,
-    piles: Vec<Pile>,
+    open: Vec<OpenBundle>,
     positions: HashMap<Address, usize>,
-    /// The pile that was used last.
+    /// The bundle that was used last.
     recent: usize,
     held: usize,
     sent: u32,
@@ -233,28 +188,28 @@ impl Outbox<'_> {
         record: &impl Wire,
         list: impl FnOnce(&mut Vec<u8>),
     ) {
-        let recent = self.piles.get(self.recent);
-        if recent.is_none_or(|pile| pile.address != address) {
+        let recent = self.open.get(self.recent);
+        if recent.is_none_or(|bundle| bundle.address != address) {
             self.turn_to(address);
         }
-        let pile = &mut self.piles[self.recent];
-        let start = pile.bytes.len();
-        pile.is_sorted &= start == 0 || key >= pile.last;
-        pile.last = key;
-        pile.bytes.extend_from_slice(&[0; LONGEST_RECORD]);
+        let bundle = &mut self.open[self.recent];
+        let start = bundle.bytes.len();
+        bundle.is_sorted &= start == 0 || key >= bundle.last;
+        bundle.last = key;
+        bundle.bytes.extend_from_slice(&[0; LONGEST_RECORD]);
         let mut room = Room {
-            bytes: &mut pile.bytes[start..start + LONGEST_RECORD],
+            bytes: &mut bundle.bytes[start..start + LONGEST_RECORD],
             used: 0,
         };
         (0_u32, key).write(&mut room);
         record.write(&mut room);
         let end = start + room.used;
-        pile.bytes.truncate(end);
-        list(&mut pile.bytes);
-        let length = pile.bytes.len() - start;
-        pile.bytes[start..start + 4].copy_from_slice(&(length as u32).to_le_bytes());
+        bundle.bytes.truncate(end);
+        list(&mut bundle.bytes);
+        let length = bundle.bytes.len() - start;
+        bundle.bytes[start..start + 4].copy_from_slice(&(length as u32).to_le_bytes());
         self.held += length;
-        if pile.bytes.len() >= self.mail.bundle_bytes {
+        if bundle.bytes.len() >= self.mail.bundle_bytes {
             self.store_recent();
         } else if self.held > BUDGET {
             self.store_all();
@@ -263,29 +218,29 @@ impl Outbox<'_> {
 
     fn turn_to(&mut self, address: Address) {
         self.recent = *self.positions.entry(address).or_insert_with(|| {
-            self.piles.push(Pile {
+            self.open.push(OpenBundle {
                 address,
                 bytes: Vec::new(),
                 last: (0, 0),
                 is_sorted: true,
             });
-            self.piles.len() - 1
+            self.open.len() - 1
         });
     }
 
-    /// Sorts a pile, and describes it as if it lay at `place`.
+    /// Sorts a bundle, and describes it as if it lay at `place`.
     fn bundle(&mut self, position: usize, place: u64) -> Bundle {
-        let pile = &mut self.piles[position];
-        pile.sort();
+        let bundle = &mut self.open[position];
+        bundle.sort();
         self.sent += 1;
-        self.held -= pile.bytes.len();
+        self.held -= bundle.bytes.len();
         Bundle {
-            address: pile.address,
+            address: bundle.address,
             sender: self.sender,
             number: self.sent,
-            first: header(&pile.bytes).1,
+            first: header(&bundle.bytes).1,
             place,
-            length: pile.bytes.len() as u32,
+            length: bundle.bytes.len() as u32,
             is_piece: false,
         }
     }
@@ -293,24 +248,24 @@ impl Outbox<'_> {
     #[cold]
     fn store_recent(&mut self) {
         let bundle = self.bundle(self.recent, 0);
-        let bytes = &mut self.piles[self.recent].bytes;
+        let bytes = &mut self.open[self.recent].bytes;
         let bundle = bundle.stored_alone(self.mail.scratch, bytes);
         bytes.clear();
         let mut all = self.mail.bundles.lock().expect("no holder panics");
         all.push(bundle);
     }
 
-    /// Stores all piles in one write.
+    /// Stores all open in one write.
     #[cold]
     fn store_all(&mut self) {
         let (mut bytes, mut bundles) = (Vec::with_capacity(self.held), Vec::new());
-        for position in 0..self.piles.len() {
-            if !self.piles[position].bytes.is_empty() {
+        for position in 0..self.open.len() {
+            if !self.open[position].bytes.is_empty() {
                 bundles.push(self.bundle(position, bytes.len() as u64));
-                bytes.extend(std::mem::take(&mut self.piles[position].bytes));
+                bytes.extend(std::mem::take(&mut self.open[position].bytes));
             }
         }
-        self.piles.clear();
+        self.open.clear();
         self.positions.clear();
         let start = self.mail.scratch.append(self.sender, &bytes);
         for bundle in &mut bundles {

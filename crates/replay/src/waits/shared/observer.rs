@@ -1,9 +1,10 @@
 //! What the analysis tells of single moments, for a timeline.
 
+use std::sync::Mutex;
+
+use rsinst_analysis::waits::State;
 use rsinst_model::PathId;
 use rsinst_model::trace::Time;
-
-use super::State;
 
 /// One stretch of waiting. Locations are positions in [`rsinst_model::Profile::locations`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,3 +26,5 @@ pub trait Observer: Send {
     /// From `start` to `end`, the critical path runs on `location`.
     fn critical(&mut self, location: usize, start: Time, end: Time);
 }
+
+pub type SharedObserver<'a, 'o> = Option<&'a Mutex<&'o mut dyn Observer>>;

@@ -8,11 +8,11 @@ use std::collections::BinaryHeap;
 use foldhash::HashMap;
 use rsinst_model::trace::Time;
 
-use super::layout::LocationId;
-use super::store::wire::{Wire, record};
-use super::store::{Address, Inbox, Outbox, Slot};
-use super::tally::{Figure, Tally};
-use super::timeline::HORIZON;
+use crate::store::wire::{Wire, record};
+use crate::store::{Address, Inbox, Outbox, Slot};
+use crate::waits::shared::layout::LocationId;
+use crate::waits::shared::tally::{Figure, Tally};
+use crate::waits::shared::timeline::HORIZON;
 
 pub const ADDRESS: Address = 0;
 

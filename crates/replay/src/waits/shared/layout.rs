@@ -1,10 +1,9 @@
 //! What the stages look up: locations, ranks, communicators, and what each call path is.
 
 use foldhash::HashMap;
+use rsinst_analysis::waits::State;
 use rsinst_model::trace::{Communicator, CommunicatorId, Definitions};
 use rsinst_model::{Location, Profile, Region};
-
-use super::State;
 
 /// A position in [`Profile::locations`].
 pub type LocationId = u32;

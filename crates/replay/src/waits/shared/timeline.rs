@@ -3,7 +3,7 @@
 use rsinst_model::trace::Time;
 
 use super::layout::LocationId;
-use super::store::{NOWHERE, Scratch, Slot, Tape, Vector};
+use crate::store::{NOWHERE, PathTimes, Scratch, Slot, Tape};
 
 /// No time of the analysis is further from 0, so differences and their sums cannot overflow.
 pub const HORIZON: Time = 1 << 60;
@@ -44,7 +44,7 @@ impl<'a> Timeline<'a> {
 
     /// Adds its time between two moments to `work`, less its waiting, which it returns.
     #[inline]
-    pub fn work(&mut self, from: Time, to: Time, work: &mut Vector) -> i64 {
+    pub fn work(&mut self, from: Time, to: Time, work: &mut PathTimes) -> i64 {
         let mut waited = 0;
         (self.activity).sum(from, to, |slot, amount| work.add(slot, amount));
         self.waits.sum(from, to, |slot, amount| {
@@ -67,14 +67,14 @@ impl<'a> Timeline<'a> {
 /// stretch between two meetings is written as one stay in each of its call paths.
 pub struct Recorder<'a, 't> {
     tape: &'a mut Tape<'t>,
-    sums: &'a mut Vector,
+    sums: &'a mut PathTimes,
     slot: Slot,
     since: Time,
     exact_changes: u32,
 }
 
 impl<'a, 't> Recorder<'a, 't> {
-    pub fn new(tape: &'a mut Tape<'t>, sums: &'a mut Vector) -> Self {
+    pub fn new(tape: &'a mut Tape<'t>, sums: &'a mut PathTimes) -> Self {
         // A thread that begins late delays others outside all call paths.
         tape.switch(-HORIZON, NOWHERE);
         Self {

@@ -154,14 +154,14 @@ macro_rules! record {
             $($(#[$field_about])* pub $field: $type,)*
         }
 
-        impl $crate::waits::store::wire::Wire for $name {
+        impl $crate::store::wire::Wire for $name {
             #[inline(always)]
-            fn write(&self, out: &mut impl $crate::waits::store::wire::Sink) {
-                $($crate::waits::store::wire::Wire::write(&self.$field, out);)*
+            fn write(&self, out: &mut impl $crate::store::wire::Sink) {
+                $($crate::store::wire::Wire::write(&self.$field, out);)*
             }
 
             #[inline(always)]
-            fn read(fields: &mut $crate::waits::store::wire::Fields) -> Self {
+            fn read(fields: &mut $crate::store::wire::Fields) -> Self {
                 Self { $($field: fields.take(),)* }
             }
         }
@@ -182,14 +182,14 @@ macro_rules! choice {
             pub const ALL: &[Self] = &[$(Self::$case),*];
         }
 
-        impl $crate::waits::store::wire::Wire for $name {
+        impl $crate::store::wire::Wire for $name {
             #[inline(always)]
-            fn write(&self, out: &mut impl $crate::waits::store::wire::Sink) {
+            fn write(&self, out: &mut impl $crate::store::wire::Sink) {
                 out.put([*self as u8]);
             }
 
             #[inline(always)]
-            fn read(fields: &mut $crate::waits::store::wire::Fields) -> Self {
+            fn read(fields: &mut $crate::store::wire::Fields) -> Self {
                 Self::ALL[usize::from(fields.take::<u8>()).min(Self::ALL.len() - 1)]
             }
         }

@@ -2,19 +2,19 @@
 //! since the two were last in step.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 
 use foldhash::HashMap;
+use rsinst_analysis::waits::State;
 use rsinst_model::trace::{CommunicatorId, Time};
 
 use super::blame::{self, Claim};
-use super::layout::{Layout, LocationId};
-use super::stages::Worker;
-use super::store::wire::{Wire, record};
-use super::store::{Address, Inbox, Outbox, Slot, path_of};
-use super::tally::{Figure, Quantity, Tally};
-use super::timeline::Timeline;
-use super::{Observer, State, Wait};
+use crate::store::wire::{Wire, record};
+use crate::store::{Address, Inbox, Outbox, Slot, path_of};
+use crate::waits::shared::layout::{Layout, LocationId};
+use crate::waits::shared::observer::{SharedObserver, Wait};
+use crate::waits::shared::tally::{Figure, Quantity, Tally};
+use crate::waits::shared::timeline::Timeline;
+use crate::waits::shared::worker::Worker;
 
 /// An overtaken message puts at most so many earlier waits in the wrong order.
 const REMEMBERED_WAITS: usize = 8192;
@@ -117,8 +117,6 @@ impl InOrder {
     }
 }
 
-pub type SharedObserver<'a, 'o> = Option<&'a Mutex<&'o mut dyn Observer>>;
-
 pub fn settle(
     layout: &Layout,
     mut inbox: Inbox,
@@ -186,11 +184,11 @@ fn claim(
         length,
         is_mpi: wait.state.is_mpi(),
         since,
-        waited: timeline.work(since, wait.start, &mut worker.vector),
+        waited: timeline.work(since, wait.start, &mut worker.times),
     };
     timeline.note_wait(slot, wait.start, wait.end);
     claims.send_with(address, (wait.end, 0), &claim, |out| {
-        (worker.vector).drain(|slot, amount| (slot, amount).write(out));
+        (worker.times).drain(|slot, amount| (slot, amount).write(out));
     });
 }
 

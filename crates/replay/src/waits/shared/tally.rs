@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use rsinst_analysis::waits::State;
 
-use super::State;
 use super::layout::LocationId;
-use super::store::wire::{Fields, Sink, Wire, choice};
-use super::store::{NOWHERE, Slot};
+use crate::store::wire::{Fields, Sink, Wire, choice};
+use crate::store::{NOWHERE, Slot};
 
 choice! {
     /// A sum other than the waiting in a [`State`].

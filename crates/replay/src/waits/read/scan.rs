@@ -5,24 +5,16 @@ use rsinst_model::PathId;
 use rsinst_model::trace::{Collective, Event, EventKind, Events, Time};
 
 use super::batches;
-use super::collectives::Shape;
-use super::layout::{Class, EVERYONE, Layout, LocationId};
 use super::membership::Memberships;
-use super::pairing::{Action, Call, Pairing, Role};
-use super::stages::Worker;
-use super::store::{Address, Mail, NOWHERE, Outbox, Slot, Vector, slot_of};
-use super::tally::{Figure, Tally};
-use super::teams::Arrival;
-use super::timeline::{HORIZON, Recorder, Timeline};
-
-/// What the first stage sends.
-pub struct Parts<'a> {
-    pub messages: Mail<'a>,
-    pub collectives: Mail<'a>,
-    pub teams: Mail<'a>,
-    /// For a process whose threads share MPI, their actions.
-    pub shared: Mail<'a>,
-}
+use super::mpi_calls::{Action, MpiCalls, Parts, Role};
+use crate::store::{Address, NOWHERE, Outbox, PathTimes, Slot, slot_of};
+use crate::waits::meet::call::Call;
+use crate::waits::meet::collectives::Shape;
+use crate::waits::meet::teams::Arrival;
+use crate::waits::shared::layout::{Class, EVERYONE, Layout, LocationId};
+use crate::waits::shared::tally::{Figure, Tally};
+use crate::waits::shared::timeline::{HORIZON, Recorder, Timeline};
+use crate::waits::shared::worker::Worker;
 
 /// An open visit.
 struct Frame {
@@ -37,7 +29,7 @@ struct Frame {
 
 /// Where a thread's MPI actions go.
 enum Route<'a> {
-    Direct(Box<Pairing<'a>>),
+    Direct(Box<MpiCalls<'a>>),
     /// To be put in order with those of the other threads.
     Shared(Outbox<'a>, Address),
 }
@@ -57,7 +49,7 @@ struct Scan<'a, 't> {
     finalized: Option<Time>,
     recorder: Recorder<'a, 't>,
     /// By how much the tape differs from the time in each call path.
-    corrections: &'a mut Vector,
+    corrections: &'a mut PathTimes,
     route: Route<'a>,
     memberships: Memberships<'a>,
 }
@@ -81,11 +73,11 @@ pub fn scan(
         collective_began: None,
         is_forking: false,
         finalized: None,
-        recorder: Recorder::new(&mut timeline.activity, &mut worker.vector),
+        recorder: Recorder::new(&mut timeline.activity, &mut worker.times),
         corrections: &mut worker.spare,
         route: match layout.shares_mpi[process as usize] {
             true => Route::Shared(parts.shared.outbox(sender), process.into()),
-            false => Route::Direct(Box::new(Pairing::new(layout, parts, location))),
+            false => Route::Direct(Box::new(MpiCalls::new(layout, parts, location))),
         },
         memberships: Memberships::new(parts.teams.outbox(sender), location, process),
     };
@@ -315,7 +307,7 @@ impl Scan<'_, '_> {
             self.memberships.link();
         }
         match &mut self.route {
-            Route::Direct(pairing) => pairing.take(action, call),
+            Route::Direct(calls) => calls.take(action, call),
             Route::Shared(outbox, process) => outbox.send(*process, (start, 0), &(action, call)),
         }
     }
@@ -327,8 +319,8 @@ impl Scan<'_, '_> {
         }
         self.recorder.pin();
         self.memberships.finish();
-        if let Route::Direct(pairing) = self.route {
-            pairing.finish(tally);
+        if let Route::Direct(calls) = self.route {
+            calls.finish(tally);
         }
         self.finalized
     }

@@ -17,12 +17,12 @@ pub enum Channel {
     },
     Collectives(CommunicatorId),
     /// MPI's start or end. All ranks leave it at about the same time, though nothing promises that.
-    Ceremony {
+    InitOrFinalize {
         is_end: bool,
     },
 }
 
-pub struct Layout<'a> {
+pub struct Hosts<'a> {
     pub trace: &'a dyn Trace,
     /// For each clock, its locations with their ranks.
     pub clocks: Vec<Vec<(usize, Option<u32>)>>,
@@ -31,21 +31,21 @@ pub struct Layout<'a> {
     /// For each communicator, how many of its members are in the trace.
     members: Vec<u32>,
     /// For each call path, the channel if it is MPI's start or end.
-    ceremonies: Vec<Option<Channel>>,
+    init_and_finalize: Vec<Option<Channel>>,
     /// The sorted first group of each intercommunicator.
     near_sides: HashMap<CommunicatorId, Vec<u32>>,
 }
 
-fn ceremony(region: &Region) -> Option<Channel> {
+fn init_or_finalize(region: &Region) -> Option<Channel> {
     let is_end = match region.short_name.as_str() {
         "MPI_Init" | "MPI_Init_thread" => false,
         "MPI_Finalize" => true,
         _ => return None,
     };
-    (region.kind == "mpi").then_some(Channel::Ceremony { is_end })
+    (region.kind == "mpi").then_some(Channel::InitOrFinalize { is_end })
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Hosts<'a> {
     pub fn new(profile: &Profile, trace: &'a dyn Trace, clock_of: &[usize], count: usize) -> Self {
         let ranks = profile
             .processes
@@ -74,7 +74,7 @@ impl<'a> Layout<'a> {
             .iter()
             .map(|(_, path)| profile.region(path.region));
         Self {
-            ceremonies: regions.map(ceremony).collect(),
+            init_and_finalize: regions.map(init_or_finalize).collect(),
             trace,
             clocks,
             spans: Mutex::new(vec![None; count]),
@@ -118,7 +118,7 @@ impl<'a> Layout<'a> {
             .or(peers.is_empty().then_some(rank))
     }
 
-    pub fn ceremony(&self, path: PathId) -> Option<Channel> {
-        self.ceremonies[path.index()]
+    pub fn init_or_finalize(&self, path: PathId) -> Option<Channel> {
+        self.init_and_finalize[path.index()]
     }
 }

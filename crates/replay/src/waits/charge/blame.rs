@@ -4,10 +4,10 @@
 use rsinst_model::trace::Time;
 
 use super::backward::{Step, send_step};
-use super::layout::LocationId;
-use super::store::wire::record;
-use super::store::{Address, Inbox, NOWHERE, Outbox, Slot, Vector};
-use super::timeline::Timeline;
+use crate::store::wire::record;
+use crate::store::{Address, Inbox, NOWHERE, Outbox, PathTimes, Slot};
+use crate::waits::shared::layout::LocationId;
+use crate::waits::shared::timeline::Timeline;
 
 record! {
     /// A wait, as its cause hears of it. Its key is the wait's end, and the waiter's work follows
@@ -61,25 +61,25 @@ struct Account {
     waited: Time,
 }
 
-pub fn blame(mut inbox: Inbox, timeline: &mut Timeline, steps: &mut Outbox, vector: &mut Vector) {
+pub fn blame(mut inbox: Inbox, timeline: &mut Timeline, steps: &mut Outbox, times: &mut PathTimes) {
     let (mut own, mut delays) = (Account::default(), Vec::new());
     while let Some(((end, _), mut fields)) = inbox.receive() {
         let claim: Claim = fields.take();
         let since = claim.since;
         if own.interval != (since, end) {
             own.interval = (since, end);
-            own.waited = timeline.work(since, end, vector);
+            own.waited = timeline.work(since, end, times);
             own.work.clear();
-            vector.drain(|slot, amount| own.work.push((slot, amount)));
+            times.drain(|slot, amount| own.work.push((slot, amount)));
         }
         for &(slot, amount) in &own.work {
-            vector.add(slot, amount);
+            times.add(slot, amount);
         }
         for (slot, amount) in fields.rest::<(Slot, Time)>() {
-            vector.add(slot, -amount);
+            times.add(slot, -amount);
         }
         delays.clear();
-        vector.drain(|slot, amount| delays.push((slot, amount)));
+        times.drain(|slot, amount| delays.push((slot, amount)));
         let passed_on = (own.waited - claim.waited).max(0);
         if delays.is_empty() && passed_on == 0 {
             delays.push((NOWHERE, 1));

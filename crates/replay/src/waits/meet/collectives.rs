@@ -1,14 +1,14 @@
 //! Brings together the members of each collective operation, and finds who waited for whom.
 
+use rsinst_analysis::waits::State;
 use rsinst_model::trace::{CommunicatorId, Operation, Time};
 
-use super::State;
-use super::layout::Layout;
-use super::pairing::Call;
-use super::settle::{Candidate, Notice};
-use super::store::wire::{choice, record};
-use super::store::{Address, Inbox, Outbox};
-use super::tally::{Figure, Tally};
+use super::call::Call;
+use crate::store::wire::{choice, record};
+use crate::store::{Address, Inbox, Outbox};
+use crate::waits::charge::settle::{Candidate, Notice};
+use crate::waits::shared::layout::Layout;
+use crate::waits::shared::tally::{Figure, Tally};
 
 /// A communicator's operations are dealt out to so many jobs,
 const JOBS: i64 = 32;

@@ -4,23 +4,21 @@
 use foldhash::HashMap;
 use rsinst_model::trace::{Collective, CommunicatorId, Message, RequestId, Time};
 
-use super::collectives::{self, Part, Shape};
-use super::layout::{EVERYONE, Layout, LocationId, ProcessId};
-use super::messages::{self, Channel, End};
-use super::scan::Parts;
-use super::store::wire::{Fields, Sink, Wire, record};
-use super::store::{Inbox, Key, Outbox, Slot};
-use super::tally::{Figure, Tally};
+use crate::store::wire::{Fields, Sink, Wire, record};
+use crate::store::{Inbox, Key, Mail, Outbox};
+use crate::waits::meet::call::Call;
+use crate::waits::meet::collectives::{self, Part, Shape};
+use crate::waits::meet::messages::{self, Channel, End};
+use crate::waits::shared::layout::{EVERYONE, Layout, LocationId, ProcessId};
+use crate::waits::shared::tally::{Figure, Tally};
 
-record! {
-    /// A visit of an MPI function.
-    pub struct Call {
-        pub location: LocationId,
-        pub slot: Slot,
-        pub enter: Time,
-        pub leave: Time,
-        pub may_wait: bool,
-    }
+/// What the first stage sends.
+pub struct Parts<'a> {
+    pub messages: Mail<'a>,
+    pub collectives: Mail<'a>,
+    pub teams: Mail<'a>,
+    /// For a process whose threads share MPI, their actions.
+    pub shared: Mail<'a>,
 }
 
 record! {
@@ -126,7 +124,7 @@ struct Seat<'a> {
     collectives: i64,
 }
 
-pub struct Pairing<'a> {
+pub struct MpiCalls<'a> {
     layout: &'a Layout<'a>,
     process: ProcessId,
     messages: Outbox<'a>,
@@ -139,7 +137,7 @@ pub struct Pairing<'a> {
     unmatched: [usize; 2],
 }
 
-impl<'a> Pairing<'a> {
+impl<'a> MpiCalls<'a> {
     /// For the process of `location`, in whose name it sends.
     pub fn new(layout: &'a Layout<'a>, parts: &'a Parts<'a>, location: LocationId) -> Self {
         Self {
@@ -157,14 +155,14 @@ impl<'a> Pairing<'a> {
 
     /// Takes the actions of a process whose threads share MPI.
     pub fn take_all(layout: &Layout, parts: &Parts, mut inbox: Inbox, tally: &mut Tally) {
-        let mut pairing = None;
+        let mut calls = None;
         while let Some((_, mut fields)) = inbox.receive() {
             let (action, call): (Action, Call) = fields.take();
-            let begin = || Pairing::new(layout, parts, call.location);
-            pairing.get_or_insert_with(begin).take(action, call);
+            let begin = || MpiCalls::new(layout, parts, call.location);
+            calls.get_or_insert_with(begin).take(action, call);
         }
-        if let Some(pairing) = pairing {
-            pairing.finish(tally);
+        if let Some(calls) = calls {
+            calls.finish(tally);
         }
     }
 

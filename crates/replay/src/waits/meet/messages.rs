@@ -4,15 +4,15 @@ use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
+use rsinst_analysis::waits::State;
 use rsinst_model::trace::{CommunicatorId, Time};
 
-use super::State;
-use super::layout::{LocationId, ProcessId};
-use super::pairing::Call;
-use super::settle::{Candidate, Notice};
-use super::store::wire::record;
-use super::store::{Address, Inbox, Outbox};
-use super::tally::{Figure, Tally};
+use super::call::Call;
+use crate::store::wire::record;
+use crate::store::{Address, Inbox, Outbox};
+use crate::waits::charge::settle::{Candidate, Notice};
+use crate::waits::shared::layout::{LocationId, ProcessId};
+use crate::waits::shared::tally::{Figure, Tally};
 
 record! {
     /// Within a channel, the kth send belongs to the kth receive that was posted.

@@ -5,7 +5,8 @@
 
 use rsinst_model::trace::Time;
 
-use super::{Scratch, Slot, Vector};
+use super::path_times::{PathTimes, Slot};
+use super::scratch::Scratch;
 
 /// A change of call path is one word: the time since its block's start, then the slot.
 const SLOT_BITS: u32 = 28;
@@ -101,7 +102,7 @@ pub struct Tape<'a> {
     end: Time,
     /// With their numbers, the most recently used first.
     cache: Vec<(usize, Block)>,
-    sums: Vector,
+    sums: PathTimes,
 }
 
 impl<'a> Tape<'a> {
@@ -113,7 +114,7 @@ impl<'a> Tape<'a> {
             open: Block::default(),
             end: Time::MIN,
             cache: Vec::new(),
-            sums: Vector::default(),
+            sums: PathTimes::default(),
         }
     }
 

@@ -18,12 +18,12 @@ pub fn path_of(slot: Slot) -> Option<PathId> {
 }
 
 #[derive(Default)]
-pub struct Vector {
+pub struct PathTimes {
     amounts: Vec<Option<i64>>,
     used: Vec<Slot>,
 }
 
-impl Vector {
+impl PathTimes {
     #[inline(always)]
     pub fn add(&mut self, slot: Slot, amount: i64) {
         match self.amounts.get_mut(slot as usize) {

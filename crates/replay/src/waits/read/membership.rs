@@ -1,18 +1,18 @@
-//! Follows one thread through its OpenMP teams, and cuts its stay in each into stints.
+//! Follows one thread through its OpenMP teams, and cuts its stay in each into phases.
 
 use rsinst_model::trace::{TeamId, Time};
 
-use super::layout::{LocationId, ProcessId};
-use super::store::{Outbox, Slot};
-use super::teams::{Arrival, LAST_STINT, Stint};
+use crate::store::{Outbox, Slot};
+use crate::waits::meet::teams::{Arrival, LAST_PHASE, Phase};
+use crate::waits::shared::layout::{LocationId, ProcessId};
 
 struct Membership {
     team: TeamId,
     /// How many visits are open around its parallel region.
     depth: usize,
     has_entered: bool,
-    stints: u32,
-    stint: Stint,
+    phases: u32,
+    phase: Phase,
 }
 
 pub struct Memberships<'a> {
@@ -55,7 +55,7 @@ impl<'a> Memberships<'a> {
     /// The thread does something through which the critical path could reach it.
     pub fn link(&mut self) {
         if let Some(member) = self.open.last_mut() {
-            member.stint.is_linked = true;
+            member.phase.is_linked = true;
         }
     }
 
@@ -71,10 +71,10 @@ impl<'a> Memberships<'a> {
             team,
             depth,
             has_entered: false,
-            stints: 0,
-            stint: Stint {
+            phases: 0,
+            phase: Phase {
                 forked: forked.map(|forked| forked.1),
-                ..Stint::new(self.location, number == 0, size)
+                ..Phase::new(self.location, number == 0, size)
             },
         });
     }
@@ -85,13 +85,13 @@ impl<'a> Memberships<'a> {
             return false;
         };
         member.has_entered = true;
-        (member.stint.region, member.stint.entered) = (slot, Some(time));
-        !member.stint.is_master
+        (member.phase.region, member.phase.entered) = (slot, Some(time));
+        !member.phase.is_master
     }
 
     pub fn leave_region(&mut self, time: Time) {
         if let Some(member) = self.open.last_mut() {
-            member.stint.left = Some(time);
+            member.phase.left = Some(time);
         }
     }
 
@@ -99,13 +99,13 @@ impl<'a> Memberships<'a> {
         let Some(member) = self.open.last_mut() else {
             return;
         };
-        if member.stint.arrival.is_some() {
-            let key = (member.team as i64, member.stints);
-            self.outbox.send(self.process.into(), key, &member.stint);
-            member.stints = (member.stints + 1).min(LAST_STINT - 1);
-            (member.stint.forked, member.stint.entered) = (None, None);
+        if member.phase.arrival.is_some() {
+            let key = (member.team as i64, member.phases);
+            self.outbox.send(self.process.into(), key, &member.phase);
+            member.phases = (member.phases + 1).min(LAST_PHASE - 1);
+            (member.phase.forked, member.phase.entered) = (None, None);
         }
-        member.stint.arrival = Some(arrival);
+        member.phase.arrival = Some(arrival);
     }
 
     pub fn end(&mut self, team: TeamId) {
@@ -113,7 +113,7 @@ impl<'a> Memberships<'a> {
             return;
         };
         self.depth = self.open.last().map(|outer| outer.depth);
-        let due = match member.stint.is_master {
+        let due = match member.phase.is_master {
             true => self.ended.replace(member),
             false => Some(member),
         };
@@ -122,14 +122,14 @@ impl<'a> Memberships<'a> {
 
     pub fn join(&mut self, team: TeamId, time: Time) {
         if let Some(mut member) = self.ended.take_if(|member| member.team == team) {
-            member.stint.joined = Some(time);
+            member.phase.joined = Some(time);
             self.send_last(&member);
         }
     }
 
     fn send_last(&mut self, member: &Membership) {
-        let key = (member.team as i64, LAST_STINT);
-        self.outbox.send(self.process.into(), key, &member.stint);
+        let key = (member.team as i64, LAST_PHASE);
+        self.outbox.send(self.process.into(), key, &member.phase);
     }
 
     /// Sends what is known of the teams in which the events ended.
@@ -138,8 +138,8 @@ impl<'a> Memberships<'a> {
             self.send_last(&member);
         }
         for member in std::mem::take(&mut self.open) {
-            let key = (member.team as i64, member.stints);
-            self.outbox.send(self.process.into(), key, &member.stint);
+            let key = (member.team as i64, member.phases);
+            self.outbox.send(self.process.into(), key, &member.phase);
         }
     }
 }
