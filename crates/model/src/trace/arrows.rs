@@ -1,24 +1,15 @@
 //! Gives both ends of a message the same name, from the events of each end's process alone. That is
-//! all that a picture needs to draw an arrow.
+//! all that it takes to draw an arrow, or to compare two clocks.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Communicator, CommunicatorId, Event, EventKind, Message, RequestId, Time};
+use super::matcher::{Envelope, Matcher};
+use super::{Communicator, Event, EventKind, Time};
 
 /// How many completed receives may wait for one that was posted before them.
 const MOST_WAITING: usize = 4096;
-
-/// Messages of one envelope are received in the order of their sending.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Envelope {
-    pub communicator: CommunicatorId,
-    /// Ranks of `MPI_COMM_WORLD`.
-    pub from: u32,
-    pub to: u32,
-    pub tag: u32,
-}
 
 /// One end of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +17,7 @@ pub struct ArrowEnd {
     /// The envelope, and how many of it came before.
     pub name: (Envelope, u64),
     pub is_send: bool,
+    /// As it was given with the event.
     pub location: usize,
     pub time: Time,
     pub bytes: u64,
@@ -33,34 +25,21 @@ pub struct ArrowEnd {
 
 /// Follows the messages of one process.
 pub struct Arrows<'a> {
-    communicators: &'a [Communicator],
-    rank: u32,
+    /// Its moments count the events.
+    matcher: Matcher<'a, u64>,
+    seen: u64,
     counts: HashMap<(Envelope, bool), u64>,
-    postings: u64,
-    requests: HashMap<RequestId, u64>,
     /// By posting: `None` until it is complete.
     receives: BTreeMap<u64, Option<ArrowEnd>>,
     waiting: usize,
 }
 
-impl Communicator {
-    /// The ranks of `MPI_COMM_WORLD` that the member with this one addresses.
-    pub fn addressed_by(&self, rank: Option<u32>) -> &[u32] {
-        match self.others.is_empty() || rank.is_some_and(|rank| self.others.contains(&rank)) {
-            true => &self.members,
-            false => &self.others,
-        }
-    }
-}
-
 impl<'a> Arrows<'a> {
     pub fn new(communicators: &'a [Communicator], rank: u32) -> Self {
         Self {
-            communicators,
-            rank,
+            matcher: Matcher::new(communicators, Some(rank)),
+            seen: 0,
             counts: HashMap::default(),
-            postings: 0,
-            requests: HashMap::default(),
             receives: BTreeMap::new(),
             waiting: 0,
         }
@@ -70,71 +49,47 @@ impl<'a> Arrows<'a> {
     /// that were posted before it are complete.
     #[inline]
     pub fn see(&mut self, location: usize, event: &Event, tell: &mut impl FnMut(ArrowEnd)) {
-        match event.kind {
-            EventKind::Send(message, _) => {
-                if let Some(end) = self.end(message, true, location, event.time) {
-                    tell(self.numbered(end));
-                }
-            }
+        self.seen += 1;
+        let (matcher, now) = (&mut self.matcher, self.seen);
+        let (end, bytes) = match event.kind {
+            // An arrow does not wait for its send to complete.
+            EventKind::Send(message, _) => (matcher.send(message, None, now), message.bytes),
             EventKind::ReceivePosted(request) => {
-                self.postings += 1;
-                self.receives.insert(self.postings, None);
-                if let Some(forgotten) = self.requests.insert(request, self.postings) {
-                    self.receives.remove(&forgotten);
-                }
+                self.receives.insert(now, None);
+                (matcher.post(request, now), 0)
             }
             EventKind::Receive(message, request) => {
-                let end = self.end(message, false, location, event.time);
-                self.complete(request, end);
-                self.release(MOST_WAITING, tell);
+                (Some(matcher.receive(message, request, now)), message.bytes)
             }
-            EventKind::RequestDropped(request) => self.complete(Some(request), None),
-            _ => {}
+            EventKind::RequestDropped(request) => (matcher.close(request, false), 0),
+            _ => return,
+        };
+        let Some(end) = end else { return };
+        let arrow = end.envelope.map(|envelope| ArrowEnd {
+            name: (envelope, 0),
+            is_send: end.is_send,
+            location,
+            time: event.time,
+            bytes,
+        });
+        match arrow {
+            Some(arrow) if end.is_send => return tell(self.numbered(arrow)),
+            Some(_) => {
+                self.receives.insert(end.started, arrow);
+                self.waiting += 1;
+            }
+            None => _ = self.receives.remove(&end.started),
         }
+        self.release(MOST_WAITING, tell);
     }
 
-    pub fn finish(mut self, tell: &mut impl FnMut(ArrowEnd)) {
+    /// Tells all receives that are complete.
+    pub fn flush(&mut self, tell: &mut impl FnMut(ArrowEnd)) {
         self.release(0, tell);
     }
 
-    fn end(
-        &self,
-        message: Message,
-        is_send: bool,
-        location: usize,
-        time: Time,
-    ) -> Option<ArrowEnd> {
-        let Message {
-            communicator,
-            peer,
-            tag,
-            bytes,
-        } = message;
-        let peers = self
-            .communicators
-            .get(communicator as usize)?
-            .addressed_by(Some(self.rank));
-        let peer = *peers.get(peer as usize)?;
-        let (from, to) = if is_send {
-            (self.rank, peer)
-        } else {
-            (peer, self.rank)
-        };
-        Some(ArrowEnd {
-            name: (
-                Envelope {
-                    communicator,
-                    from,
-                    to,
-                    tag,
-                },
-                0,
-            ),
-            is_send,
-            location,
-            time,
-            bytes,
-        })
+    pub fn finish(mut self, tell: &mut impl FnMut(ArrowEnd)) {
+        self.flush(tell);
     }
 
     fn numbered(&mut self, mut end: ArrowEnd) -> ArrowEnd {
@@ -142,16 +97,6 @@ impl<'a> Arrows<'a> {
         end.name.1 = *count;
         *count += 1;
         end
-    }
-
-    fn complete(&mut self, request: Option<RequestId>, end: Option<ArrowEnd>) {
-        self.postings += 1;
-        let posting = request
-            .and_then(|request| self.requests.remove(&request))
-            .unwrap_or(self.postings);
-        self.receives.remove(&posting);
-        self.receives.extend(end.map(|end| (posting, Some(end))));
-        self.waiting += usize::from(end.is_some());
     }
 
     fn release(&mut self, may_wait: usize, tell: &mut impl FnMut(ArrowEnd)) {
@@ -169,6 +114,7 @@ impl<'a> Arrows<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::trace::Message;
 
     #[test]
     fn receives_are_numbered_in_the_order_of_their_posting() {
@@ -197,7 +143,7 @@ mod tests {
         for (time, kind) in (0..).zip(kinds) {
             arrows.see(0, &Event { time, kind }, &mut tell);
         }
-        arrows.finish(&mut tell);
+        arrows.flush(&mut tell);
         assert_eq!(told, [(4, 0, 10), (4, 1, 20), (4, 2, 50)]);
     }
 }

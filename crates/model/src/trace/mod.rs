@@ -6,14 +6,16 @@
 mod analysed;
 mod arrows;
 mod event;
+mod matcher;
 mod merged;
 mod recorded;
 
 pub use analysed::{Analysed, Dependency};
-pub use arrows::{ArrowEnd, Arrows, Envelope};
+pub use arrows::{ArrowEnd, Arrows};
 pub use event::{
     Collective, CommunicatorId, Event, EventKind, Message, Operation, RequestId, TeamId, Time,
 };
+pub use matcher::{Envelope, Matcher, MessageEnd};
 pub use merged::{Merged, locations_by_process};
 pub use recorded::RecordedTrace;
 

@@ -6,7 +6,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use foldhash::HashMap;
 use rsinst_model::trace::{
-    Collective, Event, EventKind, Events, Message, Operation, RequestId, Time,
+    ArrowEnd, Arrows, Collective, Event, EventKind, Events, Operation, Time,
 };
 
 use super::hosts::{Channel, Hosts};
@@ -57,19 +57,47 @@ struct Reader<'a> {
     next: usize,
     rank: Option<u32>,
     /// The open collective operation's start, and its place in the queue.
-    collective: Option<(Time, u64)>,
+    collective: Option<(Time, usize)>,
     entered: Time,
 }
 
-/// An exchange that waits for its name.
+/// Exchanges in the order of their times, each with its rank; `None` until it has a name.
+#[derive(Default)]
 struct Held {
-    time: Time,
-    rank: u32,
-    what: Option<(Channel, Part)>,
-    /// A posted receive takes its number here, and hands it to the arrival at that place.
-    arrival: Option<u64>,
-    number: Option<u64>,
-    is_open: bool,
+    queue: VecDeque<(u32, Option<Exchange>)>,
+    /// The place of the first in the queue.
+    first: usize,
+}
+
+impl Held {
+    fn reserve(&mut self, rank: u32) -> usize {
+        self.queue.push_back((rank, None));
+        self.first + self.queue.len() - 1
+    }
+
+    /// Returns false if the place could be held no longer.
+    fn fill(&mut self, place: usize, exchange: Exchange) -> bool {
+        let held = place.checked_sub(self.first).map(|at| &mut self.queue[at]);
+        held.map(|held| held.1 = Some(exchange)).is_some()
+    }
+
+    /// The end has its place for a location.
+    fn fill_message(&mut self, end: ArrowEnd) {
+        let (time, name) = (end.time, (Channel::Messages(end.name.0), end.name.1));
+        let part = match end.is_send {
+            true => Part::Gives { counts: true },
+            false => gets(true, false, time),
+        };
+        self.fill(end.location, Exchange { time, name, part });
+    }
+}
+
+fn gets(waits: bool, together: bool, entered: Time) -> Part {
+    Part::Gets {
+        waits,
+        together,
+        entered,
+    }
 }
 
 pub struct Exchanges<'a> {
@@ -78,11 +106,11 @@ pub struct Exchanges<'a> {
     readers: Vec<Reader<'a>>,
     /// Each reader's next event of interest.
     heads: BinaryHeap<Reverse<(Time, usize)>>,
-    held: VecDeque<Held>,
-    /// The place of the first of `held`.
-    first: u64,
-    posted: HashMap<(u32, RequestId), u64>,
-    counts: HashMap<(Channel, u32, bool), u64>,
+    held: Held,
+    /// For each rank.
+    arrows: HashMap<u32, Arrows<'a>>,
+    /// Each rank's operations so far.
+    counts: HashMap<(Channel, u32), u64>,
     span: Option<[Time; 2]>,
 }
 
@@ -101,9 +129,8 @@ impl<'a> Exchanges<'a> {
             clock,
             readers: readers.collect(),
             heads: BinaryHeap::new(),
-            held: VecDeque::new(),
-            first: 0,
-            posted: HashMap::default(),
+            held: Held::default(),
+            arrows: HashMap::default(),
             counts: HashMap::default(),
             span: None,
         };
@@ -138,119 +165,51 @@ impl<'a> Exchanges<'a> {
         }
     }
 
-    fn hold(&mut self, time: Time, rank: u32, what: Option<(Channel, Part)>) -> u64 {
-        let is_open = what.is_none();
-        self.held.push_back(Held {
-            time,
-            rank,
-            what,
-            arrival: None,
-            number: None,
-            is_open,
-        });
-        self.first + self.held.len() as u64 - 1
-    }
-
-    /// The exchange at a place, unless it could be held no longer.
-    fn at(&mut self, place: u64) -> Option<&mut Held> {
-        self.held.get_mut(place.checked_sub(self.first)? as usize)
-    }
-
-    fn close(
-        &mut self,
-        place: Option<u64>,
-        what: Option<(Channel, Part)>,
-        arrival: Option<u64>,
-    ) -> bool {
-        let held = place.and_then(|place| self.at(place));
-        held.map(|held| (held.what, held.arrival, held.is_open) = (what, arrival, false))
-            .is_some()
-    }
-
     fn take(&mut self, index: usize) -> Option<()> {
-        let (hosts, reader) = (self.hosts, &mut self.readers[index]);
-        let Event { time, kind } = reader.batch[reader.next];
+        let (hosts, reader, held) = (self.hosts, &mut self.readers[index], &mut self.held);
+        let event = reader.batch[reader.next];
         reader.next += 1;
-        let rank = reader.rank?;
-        let channel = |Message {
-                           communicator, tag, ..
-                       },
-                       from,
-                       to| Channel::Messages {
-            communicator,
-            from,
-            to,
-            tag,
+        let (rank, time) = (reader.rank?, event.time);
+        let mut next_name = |channel| {
+            let count = self.counts.entry((channel, rank)).or_insert(0);
+            (channel, std::mem::replace(count, *count + 1))
         };
-        let gets = |waits, together, entered| Part::Gets {
-            waits,
-            together,
-            entered,
-        };
-        match kind {
-            EventKind::Enter(_) => reader.entered = time,
+        let exchange = |time, name, part| Exchange { time, name, part };
+        let (name, part) = match event.kind {
+            EventKind::Enter(_) => {
+                reader.entered = time;
+                return None;
+            }
             EventKind::Leave(path) => {
-                let what = (
-                    hosts.init_or_finalize(path)?,
-                    gets(false, true, reader.entered),
-                );
-                self.hold(time, rank, Some(what));
-            }
-            EventKind::Send(message, _) => {
-                let channel = channel(message, rank, hosts.world_rank(rank, message)?);
-                self.hold(time, rank, Some((channel, Part::Gives { counts: true })));
-            }
-            EventKind::ReceivePosted(request) => {
-                let place = self.hold(time, rank, None);
-                self.posted.insert((rank, request), place);
-            }
-            EventKind::Receive(message, request) => {
-                let posting = request.and_then(|request| self.posted.remove(&(rank, request)));
-                let channel = channel(message, hosts.world_rank(rank, message)?, rank);
-                let what = Some((channel, gets(true, false, time)));
-                let arrival = self.hold(time, rank, what);
-                self.close(posting, what, Some(arrival));
-            }
-            EventKind::RequestDropped(request) => {
-                let posting = self.posted.remove(&(rank, request));
-                self.close(posting, None, None);
+                let name = next_name(hosts.init_or_finalize(path)?);
+                (name, gets(false, true, reader.entered))
             }
             EventKind::CollectiveBegin => {
-                self.readers[index].collective = Some((time, self.hold(time, rank, None)));
+                reader.collective = Some((time, held.reserve(rank)));
+                return None;
             }
             EventKind::CollectiveEnd(part) => {
                 let (entered, place) = reader.collective.take()?;
-                let is_inter = hosts.is_inter(part.communicator);
-                let (counts, waits, together) = dependence(part, is_inter);
-                let channel = Channel::Collectives(part.communicator);
-                let gives = Some((channel, Part::Gives { counts }));
-                if !self.close(Some(place), gives, None) {
-                    self.hold(time, rank, Some((channel, Part::Gives { counts: false })));
+                let (counts, waits, together) = dependence(part, hosts.is_inter(part.communicator));
+                let name = next_name(Channel::Collectives(part.communicator));
+                if !held.fill(place, exchange(entered, name, Part::Gives { counts })) {
+                    let gives = exchange(time, name, Part::Gives { counts: false });
+                    held.queue.push_back((rank, Some(gives)));
                 }
-                self.hold(time, rank, Some((channel, gets(waits, together, entered))));
+                (name, gets(waits, together, entered))
             }
-            _ => {}
-        }
+            kind => {
+                let is_end = matches!(kind, EventKind::Send(..) | EventKind::Receive(..));
+                let place = if is_end { held.reserve(rank) } else { 0 };
+                let begin = || Arrows::new(&hosts.trace.definitions().communicators, rank);
+                let arrows = self.arrows.entry(rank).or_insert_with(begin);
+                arrows.see(place, &event, &mut |end| held.fill_message(end));
+                return None;
+            }
+        };
+        held.queue
+            .push_back((rank, Some(exchange(time, name, part))));
         Some(())
-    }
-
-    /// Names the first exchange that is held. `None` if it was only a posting, or led to nothing.
-    fn release(&mut self, held: Held) -> Option<Exchange> {
-        let (channel, part) = held.what?;
-        let number = held.number.unwrap_or_else(|| {
-            let key = (channel, held.rank, matches!(part, Part::Gives { .. }));
-            let count = self.counts.entry(key).or_insert(0);
-            std::mem::replace(count, *count + 1)
-        });
-        if let Some(arrival) = held.arrival {
-            self.at(arrival)?.number = Some(number);
-            return None;
-        }
-        Some(Exchange {
-            time: held.time,
-            name: (channel, number),
-            part,
-        })
     }
 }
 
@@ -259,19 +218,22 @@ impl Iterator for Exchanges<'_> {
 
     fn next(&mut self) -> Option<Exchange> {
         loop {
-            let is_ready =
-                self.held.front().is_some_and(|held| !held.is_open) || self.held.len() > LOOKAHEAD;
+            let front = self.held.queue.front().copied();
+            let is_ready = matches!(front, Some((_, Some(_)))) || self.held.queue.len() > LOOKAHEAD;
             if !is_ready && let Some(Reverse((_, index))) = self.heads.pop() {
                 self.take(index);
                 self.advance(index);
                 continue;
             }
-            let Some(held) = self.held.pop_front() else {
+            let Some((rank, named)) = front else {
                 self.hosts.note_span(self.clock, self.span);
                 return None;
             };
-            self.first += 1;
-            if let Some(exchange) = self.release(held) {
+            if let Some(arrows) = self.arrows.get_mut(&rank).filter(|_| named.is_none()) {
+                arrows.flush(&mut |end| self.held.fill_message(end));
+            }
+            self.held.first += 1;
+            if let Some((_, Some(exchange))) = self.held.queue.pop_front() {
                 return Some(exchange);
             }
         }

@@ -3,18 +3,13 @@
 use std::sync::Mutex;
 
 use foldhash::HashMap;
-use rsinst_model::trace::{CommunicatorId, Message, Time, Trace};
+use rsinst_model::trace::{CommunicatorId, Envelope, Time, Trace};
 use rsinst_model::{PathId, Profile, Region};
 
 /// Messages in one channel match in order, and so do the collective operations of a communicator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Channel {
-    Messages {
-        communicator: CommunicatorId,
-        from: u32,
-        to: u32,
-        tag: u32,
-    },
+    Messages(Envelope),
     Collectives(CommunicatorId),
     /// MPI's start or end. All ranks leave it at about the same time, though nothing promises that.
     InitOrFinalize {
@@ -32,8 +27,7 @@ pub struct Hosts<'a> {
     members: Vec<u32>,
     /// For each call path, the channel if it is MPI's start or end.
     init_and_finalize: Vec<Option<Channel>>,
-    /// The sorted first group of each intercommunicator.
-    near_sides: HashMap<CommunicatorId, Vec<u32>>,
+    clock_of_rank: HashMap<u32, usize>,
 }
 
 fn init_or_finalize(region: &Region) -> Option<Channel> {
@@ -51,23 +45,16 @@ impl<'a> Hosts<'a> {
             .processes
             .iter()
             .flat_map(|p| p.threads.iter().map(|_| p.own_rank()));
-        let mut clocks = vec![Vec::new(); count];
+        let (mut clocks, mut clock_of_rank) = (vec![Vec::new(); count], HashMap::default());
         for ((location, rank), &clock) in ranks.enumerate().zip(clock_of) {
             clocks[clock].push((location, rank));
+            clock_of_rank.extend(rank.map(|rank| (rank, clock)));
         }
         let present = profile.ranks();
         let communicators = &trace.definitions().communicators;
         let members = communicators.iter().map(|communicator| {
             let all = communicator.members.iter().chain(&communicator.others);
             all.filter(|rank| present.contains(rank)).count() as u32
-        });
-        let inter = (0..)
-            .zip(communicators)
-            .filter(|(_, c)| !c.others.is_empty());
-        let near_sides = inter.map(|(id, communicator)| {
-            let mut side = communicator.members.clone();
-            side.sort_unstable();
-            (id, side)
         });
         let regions = profile
             .tree
@@ -79,7 +66,7 @@ impl<'a> Hosts<'a> {
             clocks,
             spans: Mutex::new(vec![None; count]),
             members: members.collect(),
-            near_sides: near_sides.collect(),
+            clock_of_rank,
         }
     }
 
@@ -92,7 +79,12 @@ impl<'a> Hosts<'a> {
     }
 
     pub fn is_inter(&self, communicator: CommunicatorId) -> bool {
-        self.near_sides.contains_key(&communicator)
+        let groups = self
+            .trace
+            .definitions()
+            .communicators
+            .get(communicator as usize);
+        groups.is_some_and(|groups| !groups.others.is_empty())
     }
 
     /// How many give, and how many get, under one name.
@@ -103,19 +95,8 @@ impl<'a> Hosts<'a> {
         }
     }
 
-    pub fn world_rank(&self, rank: u32, message: Message) -> Option<u32> {
-        let communicators = &self.trace.definitions().communicators;
-        let communicator = communicators.get(message.communicator as usize)?;
-        let near = self.near_sides.get(&message.communicator);
-        let peers = match near.is_some_and(|side| side.binary_search(&rank).is_ok()) {
-            true => &communicator.others,
-            false => &communicator.members,
-        };
-        // OTF2 lists no members for MPI_COMM_SELF.
-        peers
-            .get(message.peer as usize)
-            .copied()
-            .or(peers.is_empty().then_some(rank))
+    pub fn crosses_clocks(&self, envelope: Envelope) -> bool {
+        self.clock_of_rank.get(&envelope.from) != self.clock_of_rank.get(&envelope.to)
     }
 
     pub fn init_or_finalize(&self, path: PathId) -> Option<Channel> {

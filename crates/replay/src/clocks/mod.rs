@@ -20,7 +20,7 @@ use rsinst_analysis::units::seconds;
 use rsinst_model::trace::{Definitions, Event, EventKind, Events, Trace};
 use rsinst_model::{Damage, Profile};
 
-use crate::{Alone, Transport};
+use crate::transport::{Alone, Transport};
 use correction::Correction;
 use hosts::Hosts;
 

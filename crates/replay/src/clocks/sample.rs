@@ -63,7 +63,7 @@ fn keep(hosts: &Hosts, clock: usize) -> impl Iterator<Item = Sampled> {
     let (mut kept, mut level) = (Vec::new(), 0);
     for exchange in Exchanges::of(hosts, clock) {
         let is_useful = match (exchange.name.0, exchange.part) {
-            (Channel::Messages { .. }, _) => true,
+            (Channel::Messages(envelope), _) => hosts.crosses_clocks(envelope),
             (_, part) => matches!(part, Part::Gets { together: true, .. }),
         };
         if is_useful && rarity(exchange.name) >= level {

@@ -8,7 +8,7 @@ use super::correction::Line;
 use super::hosts::Hosts;
 use super::sample::Sampled;
 use super::{fit, sample};
-use crate::Transport;
+use crate::transport::Transport;
 
 /// What is known of one clock.
 #[derive(Clone, Copy)]

@@ -28,7 +28,7 @@ use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
 use crate::store::Scratch;
-use crate::{Alone, Transport};
+use crate::transport::{Alone, Transport};
 pub use results::Results;
 use shared::layout::Layout;
 pub use shared::observer::{Observer, Wait};

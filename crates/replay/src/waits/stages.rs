@@ -18,7 +18,7 @@ use super::shared::timeline::{HORIZON, Timeline};
 use super::shared::worker::Worker;
 use crate::store::wire::{Fields, Wire};
 use crate::store::{Address, Delivered, Inbox, Mail, Scratch};
-use crate::{Alone, Transport};
+use crate::transport::{Alone, Transport};
 
 /// A job at which parts meet.
 #[derive(Clone, Copy)]

@@ -1,8 +1,8 @@
-//! Follows one process's MPI calls: joins each request's start with its end, numbers the
+//! Follows one process's MPI calls: finds the ends of its messages, numbers the
 //! collective operations, and sends both to where they meet their other parts.
 
 use foldhash::HashMap;
-use rsinst_model::trace::{Collective, CommunicatorId, Message, RequestId, Time};
+use rsinst_model::trace::{Collective, CommunicatorId, Matcher, Message, MessageEnd, RequestId};
 
 use crate::store::wire::{Fields, Sink, Wire, record};
 use crate::store::{Inbox, Key, Mail, Outbox};
@@ -21,20 +21,18 @@ pub struct Parts<'a> {
     pub shared: Mail<'a>,
 }
 
-record! {
-    pub struct Envelope {
-        pub communicator: CommunicatorId,
-        pub peer: u32,
-        pub tag: u32,
+/// Without its size, which no wait depends on.
+impl Wire for Message {
+    fn write(&self, out: &mut impl Sink) {
+        (self.communicator, (self.peer, self.tag)).write(out);
     }
-}
 
-impl From<Message> for Envelope {
-    fn from(message: Message) -> Self {
+    fn read(fields: &mut Fields) -> Self {
         Self {
-            communicator: message.communicator,
-            peer: message.peer,
-            tag: message.tag,
+            communicator: fields.take(),
+            peer: fields.take(),
+            tag: fields.take(),
+            bytes: 0,
         }
     }
 }
@@ -74,10 +72,10 @@ impl Role {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
-    Send(Envelope, Option<RequestId>),
+    Send(Message, Option<RequestId>),
     SendDone(RequestId),
     Posted(RequestId),
-    Receive(Envelope, Option<RequestId>),
+    Receive(Message, Option<RequestId>),
     Dropped(RequestId),
     Collective(Role),
 }
@@ -85,10 +83,10 @@ pub enum Action {
 impl Wire for Action {
     fn write(&self, out: &mut impl Sink) {
         match *self {
-            Self::Send(envelope, request) => (0_u8, (envelope, request)).write(out),
+            Self::Send(message, request) => (0_u8, (message, request)).write(out),
             Self::SendDone(request) => (1_u8, request).write(out),
             Self::Posted(request) => (2_u8, request).write(out),
-            Self::Receive(envelope, request) => (3_u8, (envelope, request)).write(out),
+            Self::Receive(message, request) => (3_u8, (message, request)).write(out),
             Self::Dropped(request) => (4_u8, request).write(out),
             Self::Collective(role) => (5_u8, role).write(out),
         }
@@ -114,12 +112,10 @@ struct Start {
     location: LocationId,
 }
 
-/// The process's place in a communicator.
+/// The process as a member of a communicator.
 #[derive(Clone, Copy)]
-struct Seat<'a> {
+struct Member {
     position: u32,
-    /// The ranks that its messages name.
-    peers: &'a [u32],
     is_inter: bool,
     collectives: i64,
 }
@@ -129,9 +125,8 @@ pub struct MpiCalls<'a> {
     process: ProcessId,
     messages: Outbox<'a>,
     collectives: Outbox<'a>,
-    seats: HashMap<CommunicatorId, Option<Seat<'a>>>,
-    sends: HashMap<RequestId, (Start, Envelope)>,
-    receives: HashMap<RequestId, Start>,
+    members: HashMap<CommunicatorId, Option<Member>>,
+    matcher: Matcher<'a, Start>,
     starts: u32,
     /// Receives and sends whose peer is not in the trace.
     unmatched: [usize; 2],
@@ -140,14 +135,14 @@ pub struct MpiCalls<'a> {
 impl<'a> MpiCalls<'a> {
     /// For the process of `location`, in whose name it sends.
     pub fn new(layout: &'a Layout<'a>, parts: &'a Parts<'a>, location: LocationId) -> Self {
+        let process = layout.processes[location as usize];
         Self {
             layout,
-            process: layout.processes[location as usize],
+            process,
             messages: parts.messages.outbox(location.into()),
             collectives: parts.collectives.outbox(location.into()),
-            seats: HashMap::default(),
-            sends: HashMap::default(),
-            receives: HashMap::default(),
+            members: HashMap::default(),
+            matcher: Matcher::new(layout.communicators, layout.rank_of(process)),
             starts: 0,
             unmatched: [0; 2],
         }
@@ -173,86 +168,68 @@ impl<'a> MpiCalls<'a> {
             key: (call.enter, self.starts),
             location: call.location,
         };
-        match action {
-            Action::Send(envelope, None) => self.send_end(true, start, envelope, Some(call)),
-            Action::Send(envelope, Some(request)) => {
-                if let Some((start, envelope)) = self.sends.insert(request, (start, envelope)) {
-                    self.send_end(true, start, envelope, None);
-                }
+        let end = match action {
+            Action::Send(message, request) => self.matcher.send(message, request, start),
+            Action::SendDone(request) => self.matcher.close(request, true),
+            Action::Posted(request) => self.matcher.post(request, start),
+            Action::Receive(message, request) => {
+                Some(self.matcher.receive(message, request, start))
             }
-            Action::SendDone(request) => self.end_send(request, Some(call)),
-            Action::Posted(request) => drop(self.receives.insert(request, start)),
-            Action::Receive(envelope, request) => {
-                let posted = request.and_then(|request| self.receives.remove(&request));
-                self.send_end(false, posted.unwrap_or(start), envelope, Some(call));
-            }
-            Action::Dropped(request) => {
-                self.receives.remove(&request);
-                // A send whose request is freed still arrives.
-                self.end_send(request, None);
-            }
-            Action::Collective(role) => self.send_part(role, call),
+            Action::Dropped(request) => self.matcher.close(request, false),
+            Action::Collective(role) => return self.send_part(role, call),
+        };
+        if let Some(end) = end {
+            let done = end.is_complete.then_some(call);
+            self.send_end(end, done);
         }
     }
 
-    fn end_send(&mut self, request: RequestId, done: Option<Call>) {
-        if let Some((start, envelope)) = self.sends.remove(&request) {
-            self.send_end(true, start, envelope, done);
-        }
-    }
-
-    #[inline]
-    fn seat(&mut self, communicator: CommunicatorId) -> Option<&mut Seat<'a>> {
-        let find = || find_seat(self.layout, self.process, communicator);
-        self.seats.entry(communicator).or_insert_with(find).as_mut()
-    }
-
-    #[inline]
-    fn send_end(&mut self, is_send: bool, start: Start, envelope: Envelope, done: Option<Call>) {
-        let (layout, own) = (self.layout, self.process);
-        let peer = self.seat(envelope.communicator).and_then(|seat| {
-            if seat.peers.is_empty() {
-                return Some(own);
-            }
-            layout.process_of_rank(*seat.peers.get(envelope.peer as usize)?)
+    #[inline(always)]
+    fn send_end(&mut self, end: MessageEnd<Start>, done: Option<Call>) {
+        let (is_send, own) = (end.is_send, self.process);
+        let found = end.envelope.and_then(|envelope| {
+            let rank = if is_send { envelope.to } else { envelope.from };
+            Some((envelope, self.layout.process_of_rank(rank)?))
         });
-        let Some(peer) = peer else {
-            self.unmatched[usize::from(is_send)] += 1;
+        let Some((envelope, peer)) = found else {
+            self.unmatched[usize::from(is_send)] += usize::from(is_send || end.is_complete);
             return;
         };
-        let end = End {
+        let record = End {
             channel: Channel {
                 is_upward: if is_send { own < peer } else { peer < own },
                 communicator: envelope.communicator,
                 tag: envelope.tag,
             },
             is_send,
-            location: start.location,
+            location: end.started.location,
             done,
         };
-        (self.messages).send(messages::address(own, peer), start.key, &end);
+        (self.messages).send(messages::address(own, peer), end.started.key, &record);
     }
 
     fn send_part(&mut self, role: Role, call: Call) {
         let size = self.layout.size_of(role.communicator);
-        let Some(seat) = self.seat(role.communicator).filter(|_| size > 1) else {
+        let find = || find_member(self.layout, self.process, role.communicator);
+        let member = self.members.entry(role.communicator).or_insert_with(find);
+        let Some(member) = member.as_mut().filter(|_| size > 1) else {
             return;
         };
         // Counted apart, since a trace may lack either.
         let number = match role.shape {
             Shape::Init => -2,
             Shape::Finalize => -1,
-            _ => seat.collectives,
+            _ => member.collectives,
         };
-        seat.collectives += 1;
+        member.collectives += 1;
         let is_root = match role.shape {
-            _ if !seat.is_inter => role.root == Some(seat.position),
+            _ if !member.is_inter => role.root == Some(member.position),
             Shape::OneToAll => role.sends,
             _ => role.receives,
         };
         let part = Part {
             shape: role.shape,
-            position: seat.position,
+            position: member.position,
             is_root,
             sends: role.sends,
             receives: role.receives,
@@ -263,40 +240,29 @@ impl<'a> MpiCalls<'a> {
     }
 
     pub fn finish(mut self, tally: &mut Tally) {
-        for (start, envelope) in std::mem::take(&mut self.sends).into_values() {
-            self.send_end(true, start, envelope, None);
+        for request in self.matcher.unclosed() {
+            if let Some(end) = self.matcher.close(request, false) {
+                self.send_end(end, None);
+            }
         }
         tally.count(Figure::UnmatchedReceives, self.unmatched[0]);
         tally.count(Figure::UnmatchedSends, self.unmatched[1]);
     }
 }
 
-/// `None` if the process is not a member. One without members is a process's own.
-fn find_seat<'a>(
-    layout: &Layout<'a>,
+fn find_member(
+    layout: &Layout,
     process: ProcessId,
     communicator: CommunicatorId,
-) -> Option<Seat<'a>> {
-    let rank = layout.profile.processes[process as usize].own_rank()?;
-    let seat = |position: usize, peers, is_inter| Seat {
-        position: position as u32,
-        peers,
+) -> Option<Member> {
+    let rank = layout.rank_of(process)?;
+    let (position, is_inter) = match layout.communicators.get(communicator as usize) {
+        Some(groups) => (groups.position_of(rank)?, !groups.others.is_empty()),
+        None => (communicator == EVERYONE).then_some((rank, false))?,
+    };
+    Some(Member {
+        position,
         is_inter,
         collectives: 0,
-    };
-    if communicator == EVERYONE {
-        return Some(seat(rank as usize, &[], false));
-    }
-    let groups = layout.communicators.get(communicator as usize)?;
-    let (members, others) = (groups.members.as_slice(), groups.others.as_slice());
-    let position_in = |group: &[u32]| match group.get(rank as usize) {
-        Some(&member) if member == rank => Some(rank as usize),
-        _ => group.iter().position(|&member| member == rank),
-    };
-    match position_in(members) {
-        _ if members.is_empty() => Some(seat(0, members, false)),
-        Some(position) if others.is_empty() => Some(seat(position, members, false)),
-        Some(position) => Some(seat(position, others, true)),
-        None => Some(seat(position_in(others)?, members, true)),
-    }
+    })
 }

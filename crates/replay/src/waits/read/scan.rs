@@ -152,10 +152,10 @@ impl Scan<'_, '_> {
     fn take_other(&mut self, kind: &EventKind) {
         let now = self.now;
         match *kind {
-            EventKind::Send(message, id) => self.act(now, Action::Send(message.into(), id)),
+            EventKind::Send(message, id) => self.act(now, Action::Send(message, id)),
             EventKind::SendDone(id) => self.act(now, Action::SendDone(id)),
             EventKind::ReceivePosted(id) => self.act(now, Action::Posted(id)),
-            EventKind::Receive(message, id) => self.act(now, Action::Receive(message.into(), id)),
+            EventKind::Receive(message, id) => self.act(now, Action::Receive(message, id)),
             EventKind::RequestDropped(id) => self.act(now, Action::Dropped(id)),
             EventKind::CollectiveBegin => self.collective_began = Some(now),
             EventKind::CollectiveEnd(collective) => self.end_collective(&collective),

@@ -98,6 +98,11 @@ impl<'a> Layout<'a> {
         self.processes.len()
     }
 
+    pub fn rank_of(&self, process: ProcessId) -> Option<u32> {
+        self.profile.processes[process as usize].own_rank()
+    }
+
+    #[inline]
     pub fn process_of_rank(&self, rank: u32) -> Option<ProcessId> {
         self.by_rank.get(&rank).copied()
     }
