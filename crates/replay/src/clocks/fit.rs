@@ -1,19 +1,20 @@
-//! Finds each clock's offset and drift against the first clock.
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use rayon::prelude::*;
+//! Finds the offset and drift between two clocks.
 
 use super::correction::Line;
-use super::sample::{Kind, Observations, TimePair};
+use super::sample::{Kind, TimePair};
 
 /// Messages are compared within this many stretches of the run.
 const STRETCHES: usize = 64;
 /// No estimate is taken to be better than this many nanoseconds.
-const FINEST: f64 = 200.0;
-/// A drift that the estimates cannot tell from this is not believed.
-const USUAL_DRIFT: f64 = 1e-2;
+pub const FINEST: f64 = 200.0;
+/// By so many nanoseconds ranks may leave an operation, `MPI_Init` and `MPI_Finalize` apart.
+const LEAVE_DOUBT: f64 = 1e6;
+const INIT_DOUBT: f64 = 2e7;
+const FINALIZE_DOUBT: f64 = 1e8;
+/// Linux steers no clock by more than this, so a larger drift is believed only where it is proved.
+const REAL_DRIFT: f64 = 500e-6;
+/// Keeps the slope through estimates of nearly one moment within reason.
+const WILDEST_DRIFT: f64 = 1e-2;
 const REWEIGHTINGS: usize = 30;
 
 /// At this time on one clock, the other is ahead by `lead`, give or take `doubt`.
@@ -26,9 +27,9 @@ struct Estimate {
 
 /// What to add to one clock to get the other, and how far that may be off.
 #[derive(Clone, Copy)]
-struct Fit {
-    line: Line,
-    doubt: f64,
+pub struct Fit {
+    pub line: Line,
+    pub doubt: f64,
 }
 
 fn at(line: Line, time: f64) -> f64 {
@@ -55,7 +56,7 @@ fn round_trips(pairs: &[TimePair], guess: Line) -> Vec<Estimate> {
         match kind {
             Kind::Forward => *least = residue.max(*least),
             Kind::Backward => *most = residue.min(*most),
-            Kind::Together(_) => {}
+            _ => {}
         }
     }
     let estimate = |(stretch, [least, most]): (usize, [f64; 2])| {
@@ -73,54 +74,102 @@ fn round_trips(pairs: &[TimePair], guess: Line) -> Vec<Estimate> {
         .collect()
 }
 
-fn least_squares(estimates: &[Estimate], weight: impl Fn(&Estimate) -> f64) -> Line {
+/// The least and the most that can be added to the second clock, after each clock's own line, so
+/// that nothing arrives before it was sent and nobody leaves an operation before all have entered.
+pub fn bounds(pairs: &[TimePair], lines: [Line; 2]) -> [f64; 2] {
+    let lead = |first, second| (first - second) as f64 + lines[0].at(first) - lines[1].at(second);
+    let [mut least, mut most] = [f64::MIN, f64::MAX];
+    for pair in pairs {
+        let [first, second] = pair.times;
+        match pair.kind {
+            Kind::Forward => least = least.max(lead(first, second)),
+            Kind::Backward => most = most.min(lead(first, second)),
+            Kind::Together(entered) | Kind::Init(entered) => {
+                least = least.max(lead(entered[0], second));
+                most = most.min(lead(first, entered[1]));
+            }
+            Kind::Finalize => {}
+        }
+    }
+    [least, most]
+}
+
+/// With the given slope, or else the best. Also returns by how much the best may be off.
+fn least_squares(
+    estimates: &[Estimate],
+    slope: Option<f64>,
+    weight: impl Fn(&Estimate) -> f64,
+) -> (Line, f64) {
     let sum = |term: &dyn Fn(&Estimate) -> f64| {
         estimates.iter().map(|e| weight(e) * term(e)).sum::<f64>()
     };
     let total = sum(&|_| 1.0);
     let (time, lead) = (sum(&|e| e.time) / total, sum(&|e| e.lead) / total);
-    let spread = sum(&|e| (e.time - time).powi(2)) + USUAL_DRIFT.powi(-2);
-    let slope = sum(&|e| (e.time - time) * (e.lead - lead)) / spread;
-    Line {
-        offset: lead - slope * time,
-        slope,
-    }
+    let spread = sum(&|e| (e.time - time).powi(2)) + WILDEST_DRIFT.powi(-2);
+    let slope = slope.unwrap_or_else(|| sum(&|e| (e.time - time) * (e.lead - lead)) / spread);
+    let offset = lead - slope * time;
+    (Line { offset, slope }, spread.sqrt().recip())
 }
 
 /// A rank that loses its processor leaves late, so an estimate far from the line counts for less.
-fn robust_line(estimates: &[Estimate]) -> Line {
-    let mut line = least_squares(estimates, |e| e.doubt.powi(-2));
+fn robust_line(estimates: &[Estimate], slope: Option<f64>) -> (Line, f64) {
+    let mut found = least_squares(estimates, slope, |e| e.doubt.powi(-2));
     for _ in 0..REWEIGHTINGS {
-        let miss = |e: &Estimate| (e.lead - at(line, e.time)).abs();
-        line = least_squares(estimates, |e| (e.doubt * (e.doubt + miss(e))).recip());
+        let miss = |e: &Estimate| (e.lead - at(found.0, e.time)).abs();
+        found = least_squares(estimates, slope, |e| {
+            (e.doubt * (e.doubt + miss(e))).recip()
+        });
     }
-    line
+    found
+}
+
+fn leaving_together(pair: &TimePair) -> Option<Estimate> {
+    let [first, second] = pair.times;
+    let doubt = match pair.kind {
+        Kind::Together([one, two]) => LEAVE_DOUBT.min((first - one).min(second - two) as f64),
+        Kind::Init(_) => INIT_DOUBT,
+        Kind::Finalize => FINALIZE_DOUBT,
+        Kind::Forward | Kind::Backward => return None,
+    };
+    Some(Estimate {
+        time: second as f64,
+        lead: (first - second) as f64,
+        doubt: doubt + FINEST,
+    })
+}
+
+/// A drift that is in doubt, or that no real clock has, stands only if the bounds need it.
+fn believable_slope(pairs: &[TimePair], slope: f64, doubt: f64) -> f64 {
+    let room = |slope| {
+        let [least, most] = bounds(pairs, [Line::default(), Line { offset: 0.0, slope }]);
+        (most - least).min(0.0)
+    };
+    let real = slope.clamp(-REAL_DRIFT, REAL_DRIFT);
+    let is_believed = slope == real && slope.abs() > 2.0 * doubt;
+    let better = |best, other| {
+        if room(other) > room(best) {
+            other
+        } else {
+            best
+        }
+    };
+    match is_believed {
+        true => slope,
+        false => better(better(0.0, real), slope),
+    }
 }
 
 /// The line that turns the second clock into the first.
-fn fit(pairs: &[TimePair]) -> Option<Fit> {
-    let leaves = pairs.iter().filter_map(
-        |&TimePair {
-             times: [first, second],
-             kind,
-         }| {
-            let Kind::Together(doubt) = kind else {
-                return None;
-            };
-            Some(Estimate {
-                time: second as f64,
-                lead: (first - second) as f64,
-                doubt: doubt as f64 + FINEST,
-            })
-        },
-    );
-    let leaves = Vec::from_iter(leaves);
-    let (mut line, mut estimates) = (Line::default(), Vec::new());
+pub fn fit(pairs: &[TimePair]) -> Option<Fit> {
+    let leaves = Vec::from_iter(pairs.iter().filter_map(leaving_together));
+    let (mut found, mut estimates) = ((Line::default(), 0.0), Vec::new());
     for _ in 0..3 {
-        estimates = [&leaves[..], &round_trips(pairs, line)].concat();
+        estimates = [&leaves[..], &round_trips(pairs, found.0)].concat();
         (!estimates.is_empty()).then_some(())?;
-        line = robust_line(&estimates);
+        found = robust_line(&estimates, None);
     }
+    let slope = believable_slope(pairs, found.0.slope, found.1);
+    let line = robust_line(&estimates, Some(slope)).0;
     let doubt = estimates.iter().map(|e| e.doubt).fold(f64::MAX, f64::min);
     // Clocks that agree as far as can be told, such as those that Score-P has corrected, stay.
     let agree = estimates
@@ -131,49 +180,4 @@ fn fit(pairs: &[TimePair]) -> Option<Fit> {
         line: if agree { Line::default() } else { line },
         doubt,
     })
-}
-
-fn inverse(line: Line) -> Line {
-    let scale = -(1.0 + line.slope).recip();
-    Line {
-        offset: line.offset * scale,
-        slope: line.slope * scale,
-    }
-}
-
-/// For each clock, what to add to get the first clock that it is connected to, along the chain of
-/// least doubt. `None` for the first clock of each further group.
-pub fn lines(observations: &Observations, clocks: usize) -> Vec<Option<Line>> {
-    let fits = observations
-        .par_iter()
-        .filter_map(|(&pair, pairs)| Some((pair, fit(pairs)?)));
-    let mut neighbours = vec![Vec::new(); clocks];
-    for ([low, high], Fit { line, doubt }) in fits.collect::<Vec<_>>() {
-        neighbours[low].push((high, line, doubt as u64));
-        neighbours[high].push((low, inverse(line), doubt as u64));
-    }
-    let mut best: Vec<Option<(u64, Line)>> = vec![None; clocks];
-    let mut is_anchor = vec![false; clocks];
-    for root in 0..clocks {
-        if best[root].is_some() {
-            continue;
-        }
-        (best[root], is_anchor[root]) = (Some((0, Line::default())), root > 0);
-        let mut queue = BinaryHeap::from([Reverse((0, root))]);
-        while let Some(Reverse((doubt, clock))) = queue.pop() {
-            let Some((_, outer)) = best[clock].filter(|known| known.0 == doubt) else {
-                continue;
-            };
-            for &(next, line, step) in &neighbours[clock] {
-                let total = doubt.saturating_add(step);
-                if best[next].is_none_or(|known| total < known.0) {
-                    best[next] = Some((total, line.then(outer)));
-                    queue.push(Reverse((total, next)));
-                }
-            }
-        }
-    }
-    let line =
-        |(best, is_anchor): (Option<(u64, Line)>, bool)| Some(best.filter(|_| !is_anchor)?.1);
-    best.into_iter().zip(is_anchor).map(line).collect()
 }

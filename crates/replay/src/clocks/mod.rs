@@ -8,6 +8,7 @@ mod correction;
 mod exchanges;
 mod fit;
 mod hosts;
+mod network;
 mod sample;
 mod survey;
 #[cfg(test)]

@@ -13,8 +13,9 @@ use super::hosts::{Channel, Hosts};
 /// All clocks together keep about this many exchanges, and each at least the second number.
 const BUDGET: usize = 1 << 19;
 const LEAST_BUDGET: usize = 1 << 10;
-/// How far apart ranks may leave MPI's start or end, or any operation that they leave together.
-const LOOSEST_LEAVE: Time = 1_000_000;
+/// The hashes that stand for `MPI_Init` and `MPI_Finalize`.
+const INIT: u64 = 0;
+const FINALIZE: u64 = 1;
 
 /// The recorded times of one moment, or of a message's two ends, on two clocks.
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +29,10 @@ pub enum Kind {
     /// A message from the first clock to the second.
     Forward,
     Backward,
-    /// The same moment, give or take so many nanoseconds.
-    Together(Time),
+    /// Two ranks leave an operation that they entered at these times.
+    Together([Time; 2]),
+    Init([Time; 2]),
+    Finalize,
 }
 
 /// By pair of clocks, the lower one first.
@@ -76,7 +79,11 @@ fn keep(hosts: &Hosts, clock: usize) -> impl Iterator<Item = Sampled> {
     }
     kept.into_iter()
         .map(move |Exchange { time, name, part }| Sampled {
-            name: FixedState::with_seed(1).hash_one(name),
+            name: match name.0 {
+                Channel::InitOrFinalize { is_end: false } => INIT,
+                Channel::InitOrFinalize { is_end: true } => FINALIZE,
+                _ => FixedState::with_seed(1).hash_one(name),
+            },
             clock,
             time,
             entered: match part {
@@ -105,9 +112,11 @@ pub fn pair(mut all: Vec<Sampled>) -> Observations {
             let kind = match (first.entered, other.entered) {
                 (None, Some(_)) => Kind::Forward,
                 (Some(_), None) => Kind::Backward,
-                (Some(one), Some(two)) => {
-                    Kind::Together((first.time - one).min(other.time - two).min(LOOSEST_LEAVE))
-                }
+                (Some(one), Some(two)) => match first.name {
+                    INIT => Kind::Init([one, two]),
+                    FINALIZE => Kind::Finalize,
+                    _ => Kind::Together([one, two]),
+                },
                 (None, None) => continue,
             };
             let times = [first.time, other.time];

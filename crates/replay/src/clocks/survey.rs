@@ -7,7 +7,7 @@ use rsinst_model::trace::Time;
 use super::correction::Line;
 use super::hosts::Hosts;
 use super::sample::Sampled;
-use super::{fit, sample};
+use super::{network, sample};
 use crate::transport::Transport;
 
 /// What is known of one clock.
@@ -56,7 +56,7 @@ pub fn survey(hosts: &Hosts, transport: &mut dyn Transport) -> io::Result<Vec<Su
         entered: (entered != ABSENT).then_some(entered),
     });
     let lines = match transport.rank() {
-        0 => fit::lines(&sample::pair(all.collect()), count),
+        0 => network::lines(&sample::pair(all.collect()), count),
         _ => Vec::new(),
     };
     let lines = lines.into_iter().map(|line| {

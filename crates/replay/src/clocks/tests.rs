@@ -1,7 +1,7 @@
 //! Made-up traces with known true times.
 
 use rsinst_model::trace::*;
-use rsinst_model::{Location, Process, Profile};
+use rsinst_model::{Location, PathId, Process, Profile, Region, RegionId};
 
 use super::align_causally;
 
@@ -37,6 +37,26 @@ impl World {
         self.add(to, time + LATENCY, EventKind::Receive(message(from), None));
     }
 
+    /// For three seconds, messages go one way round. The ranks leave `MPI_Init` and `MPI_Finalize`
+    /// milliseconds apart, as on a busy machine.
+    fn ring(ranks: usize) -> Self {
+        let mut world = Self::new(ranks);
+        let visit = |world: &mut Self, path, start: Time, lag: Time| {
+            for rank in 0..ranks {
+                let left = start + SECOND / 10 + lag * rank as Time;
+                world.add(rank, start, EventKind::Enter(PathId::new(path)));
+                world.add(rank, left, EventKind::Leave(PathId::new(path)));
+            }
+        };
+        visit(&mut world, 0, 0, -1_000_000);
+        for step in 0..300 * ranks {
+            let time = SECOND / 5 + step as Time * 10_000_000 / ranks as Time;
+            world.send(step % ranks, (step + 1) % ranks, time);
+        }
+        visit(&mut world, 1, 4 * SECOND, 14_000_000);
+        world
+    }
+
     /// Rank 0 comes `early`, and waits.
     fn barrier(&mut self, time: Time, early: Time) {
         let part = Collective {
@@ -64,6 +84,14 @@ impl World {
             ..RecordedTrace::default()
         };
         let mut profile = Profile::default();
+        for (index, name) in ["MPI_Init", "MPI_Finalize"].into_iter().enumerate() {
+            profile.regions.push(Region {
+                short_name: name.into(),
+                kind: "mpi".into(),
+                ..Region::default()
+            });
+            profile.tree.child(None, RegionId::new(index));
+        }
         for (rank, events) in trace.events.iter_mut().enumerate() {
             events
                 .iter_mut()
@@ -154,6 +182,29 @@ fn clocks_that_agree_are_left_alone() {
 }
 
 #[test]
+fn a_one_way_ring_on_one_clock_is_left_alone() {
+    for ranks in [3, 4, 9] {
+        let world = World::ring(ranks);
+        let trace = world.aligned(|_, time| time);
+        assert!(trace.events == world.events);
+        assert_eq!(trace.definitions.notes, [""; 0]);
+    }
+}
+
+#[test]
+fn one_wrong_clock_in_a_ring_is_corrected_without_drift() {
+    let world = World::ring(5);
+    for offset in [300_000, 5_000_000, 7 * SECOND, -5_000_000, -7 * SECOND] {
+        for wrong in 0..5 {
+            let trace = world.aligned(|rank, time| time + if rank == wrong { offset } else { 0 });
+            let error = world.error(&trace);
+            assert!(error <= 5 * LATENCY, "{error} for {offset} on {wrong}");
+            assert!(trace.definitions.notes[0].contains("by up to 0.0 parts per million"));
+        }
+    }
+}
+
+#[test]
 fn nothing_arrives_before_it_was_sent_even_if_a_clock_wanders() {
     let mut world = World::new(2);
     for step in 0..5000 {
@@ -180,7 +231,8 @@ fn receives_match_in_the_order_of_their_posting() {
     world.add(1, 10, EventKind::ReceivePosted(2));
     world.add(1, 5000, EventKind::Receive(message(0), Some(2)));
     world.add(1, 9500, EventKind::Receive(message(0), Some(1)));
-    assert_eq!(world.aligned(|_, time| time).events[1][2].time, 9000);
+    let events = world.aligned(|_, time| time).events;
+    assert_eq!(events[1][2].time, events[0][1].time);
 }
 
 #[test]
