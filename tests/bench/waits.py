@@ -1,6 +1,7 @@
 """The speed and memory of analysing a trace."""
 
 from functools import partial
+from pathlib import Path
 
 from timing import REPOSITORY, Bench, interleave, shell, show
 
@@ -11,10 +12,18 @@ KINDS = {
     "messages": ("mpirun -np 2", 300_000),
     "teams": ("", 400_000),
 }
+# The default of RSINST_ANALYSIS_MEMORY.
+BUDGET = 256
 PEAK_MEMORY = (
     "python3 -c 'import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
     'print("peak", resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)\''
 )
+
+
+def peak(folder: Path, name: str, budget: str) -> float:
+    """In KiB."""
+    line = f"{PEAK_MEMORY} rsinst analyze {name}"
+    return shell(line, folder, RSINST_ANALYSIS_MEMORY=budget).figure("peak")
 
 
 def analysis(bench: Bench) -> None:
@@ -34,9 +43,10 @@ def analysis(bench: Bench) -> None:
         )
         shares = [times["rsinst"].wall / times["otf2"].wall for times in rounds]
         show(f"analysis, {kind}", shares, "x print", 1 / 3)
-        short, long = (
-            shell(f"{PEAK_MEMORY} rsinst analyze {name}", folder).figure("peak")
-            for name in ["short", "long"]
-        )
+        shares = [times["rsinst"].processor / times["otf2"].processor for times in rounds]
+        show(f"analysis, processor time, {kind}", shares, "x print")
+        short, long = (peak(folder, name, budget="0") for name in ["short", "long"])
         show(f"memory at ten times the length, {kind}", [long / short], "x", 2)
+        held = (peak(folder, "long", budget=str(BUDGET)) - long) / 1024
+        show(f"memory held back from files, {kind}", [held], "MiB", BUDGET)
         shell("rm -r short long exported", folder)

@@ -11,7 +11,7 @@ use rsinst_model::trace::Trace;
 use rsinst_model::{Damage, Profile};
 use rsinst_replay::clocks;
 
-use crate::Run;
+use crate::run::Run;
 
 /// The run with its trace, as other tools need it.
 fn open_trace(run: Run) -> anyhow::Result<(Profile, Box<dyn Trace>)> {

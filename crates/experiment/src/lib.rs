@@ -3,11 +3,12 @@
 //! Everything starts from a [`Run`]. This crate prints nothing: a [`Listener`] hears its news.
 
 pub mod analyze;
+mod budget;
 pub mod export;
 pub mod files;
-mod open;
+mod run;
 pub mod runs;
 pub mod square;
 mod stored;
 
-pub use open::{Listener, Observed, Run};
+pub use run::{Listener, Observed, Run};

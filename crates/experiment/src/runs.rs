@@ -9,7 +9,7 @@ use rsinst_formats::cube::folder;
 use rsinst_model::Profile;
 use rsinst_model::algebra::Method;
 
-use crate::{Listener, Run};
+use crate::run::{Listener, Run};
 
 pub struct Runs<T> {
     /// Oldest first.

@@ -13,7 +13,8 @@ use rsinst_model::algebra::Method;
 use rsinst_model::{Profile, StandardMetric};
 
 use crate::files::write_file;
-use crate::{Run, runs};
+use crate::run::Run;
+use crate::runs;
 
 /// Gives the verdict of the sanity checks, and their whole text.
 pub type Check<'a> = &'a dyn Fn(&Profile) -> (String, String);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rsinst_model::trace::{EventKind, Message, Operation};
+use rsinst_model::trace::{EventKind, Message, Operation, RecordedTrace};
 
 use super::{Traced, open};
 use crate::support::Scratch;
@@ -156,6 +156,25 @@ fn ranks_with_their_own_clocks_are_brought_into_line() {
     aligned.assert_whole();
     assert_eq!(assert_sent_before_received(&aligned), 43);
     assert!(aligned.definitions.notes[0].starts_with("Clocks differed by up to"));
+}
+
+#[test]
+fn ranks_whose_clocks_agree_are_left_alone() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/tracing/chatty.c");
+    scratch.run("rsinst -otf mpicc chatty.c -o app && mpirun -np 4 ./app 20");
+    let (profile, trace) = open(&scratch, "app.rsinst");
+    let recorded = Traced::of(profile.clone(), trace.unwrap().as_ref());
+    let mut on_four_hosts = RecordedTrace {
+        definitions: recorded.definitions.clone(),
+        events: recorded.events.clone(),
+    };
+    on_four_hosts.definitions.clocks = vec![0, 1, 2, 3];
+
+    let aligned = rsinst_replay::clocks::align_causally(&profile, Box::new(on_four_hosts)).unwrap();
+    let aligned = Traced::of(profile, aligned.as_ref());
+    assert_eq!(aligned.definitions.notes, recorded.definitions.notes);
+    assert!(aligned.events == recorded.events);
 }
 
 #[test]

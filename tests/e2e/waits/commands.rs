@@ -39,12 +39,18 @@ fn any_number_of_ranks_of_either_mpi_stores_the_same_result() {
             sums.push(scratch.run("cksum steps/*/waits.analysis && mv steps/*/waits.analysis ."));
         }
     }
-    scratch.run("rsinst analyze steps");
+    for settings in ["RSINST_ANALYSIS_MEMORY=0", "RSINST_ANALYSIS_MEMORY=1"] {
+        sums.push(scratch.run(&format!(
+            "{settings} rsinst analyze steps >/dev/null && cksum steps/*/waits.analysis"
+        )));
+    }
+    scratch.run("TMPDIR=/none rsinst analyze steps");
     sums.dedup();
     assert_eq!(sums, [scratch.run("cksum steps/*/waits.analysis")]);
 
     // Without room for temporary files, only a stored result can give these.
-    let stored = scratch.run("cp -r steps copy && TMPDIR=/none rsinst report --json copy");
+    let stored = scratch
+        .run("cp -r steps copy && RSINST_ANALYSIS_MEMORY=0 TMPDIR=/none rsinst report --json copy");
     let stored = crate::support::Report(serde_json::from_str(&stored).unwrap());
     assert_eq!(figures(stored), direct);
 }
@@ -52,9 +58,15 @@ fn any_number_of_ranks_of_either_mpi_stores_the_same_result() {
 #[test]
 fn damage_and_lack_of_room_are_reported_and_the_rest_is_shown() {
     let scratch = with_steps();
-    let cramped = scratch.run("TMPDIR=/none rsinst report steps");
+    let cramped = scratch.run("RSINST_ANALYSIS_MEMORY=0 TMPDIR=/none rsinst report steps");
     assert!(cramped.contains("Wait states are left out") && cramped.contains("Hottest regions"));
-    assert!(complaint(&scratch, "TMPDIR=/none rsinst analyze steps").contains("Set TMPDIR"));
+    assert!(
+        complaint(
+            &scratch,
+            "RSINST_ANALYSIS_MEMORY=0 TMPDIR=/none rsinst analyze steps"
+        )
+        .contains("Set TMPDIR")
+    );
     let said = complaint(&scratch, "mpirun.mpich -np 2 rsinst analyze nowhere");
     assert_eq!(said.matches("rsinst: ").count(), 1, "{said}");
     let said = complaint(
@@ -62,6 +74,17 @@ fn damage_and_lack_of_room_are_reported_and_the_rest_is_shown() {
         "MPICC=mpicc.mpich mpirun.openmpi -np 2 rsinst analyze steps",
     );
     assert!(said.contains("does not work with this launcher"), "{said}");
+
+    assert_eq!(
+        complaint(&scratch, "RSINST_ANALYSIS_MEMORY=1G rsinst analyze steps"),
+        "rsinst: RSINST_ANALYSIS_MEMORY is \"1G\", not a number of MiB\n"
+    );
+
+    // What another version has stored is passed over in silence.
+    let old = "printf 'RSWAITS\\n%032d' 0 >$(echo steps/run-*)/waits.analysis && rsinst report --json steps";
+    let output = scratch.attempt(old);
+    assert_eq!(text(&output.stderr), "");
+    assert_eq!(scratch.report_of("steps").0["trace"]["messages"], 12_000);
 
     scratch.run("rsinst analyze steps && truncate -s 20000 $(ls steps/*/*.trace | head -1)");
     let output = scratch.attempt("rsinst report steps");

@@ -9,7 +9,7 @@ use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 use rsinst_replay::{Alone, Transport, clocks, waits};
 
-use crate::Run;
+use crate::run::Run;
 use crate::stored::AnalysisFile;
 pub use world::Launched;
 use world::World;
@@ -26,6 +26,7 @@ struct Input {
     profile: Profile,
     trace: Box<dyn Trace>,
     file: AnalysisFile,
+    budget: waits::Budget,
 }
 
 /// Only the first rank gets a result, or hears why the run cannot be read.
@@ -54,6 +55,7 @@ pub fn analyze(run: Run, launched: Option<Launched>) -> anyhow::Result<Option<An
 }
 
 fn read(run: Run) -> anyhow::Result<Input> {
+    let budget = crate::budget::of_environment()?;
     let (profile, trace) = run.traced()?;
     let Some(trace) = trace else {
         bail!(
@@ -73,6 +75,7 @@ fn read(run: Run) -> anyhow::Result<Input> {
         profile,
         trace,
         file,
+        budget,
     })
 }
 
@@ -98,10 +101,10 @@ fn do_share(input: Input, transport: &mut dyn Transport) -> anyhow::Result<Optio
         mut profile,
         trace,
         file,
+        budget,
     } = input;
     let trace = clocks::align(&profile, trace, transport)?;
-    let threads = waits::all_processors();
-    let Some(results) = waits::compute(&profile, &*trace, transport, threads, None)? else {
+    let Some(results) = waits::compute(&profile, &*trace, transport, budget, None)? else {
         return Ok(None);
     };
     file.store(&results)?;

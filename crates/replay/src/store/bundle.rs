@@ -27,9 +27,10 @@ record! {
 
 impl Bundle {
     pub(super) fn stored_alone(self, scratch: &Scratch, bytes: &[u8]) -> Self {
+        let is_piece = fills_piece(bytes.len());
         Self {
-            place: scratch.append(self.sender, bytes),
-            is_piece: fills_piece(bytes.len()),
+            place: scratch.append(self.sender, bytes, is_piece),
+            is_piece,
             ..self
         }
     }

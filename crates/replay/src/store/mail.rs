@@ -267,7 +267,7 @@ impl Outbox<'_> {
         }
         self.open.clear();
         self.positions.clear();
-        let start = self.mail.scratch.append(self.sender, &bytes);
+        let start = self.mail.scratch.append(self.sender, &bytes, false);
         for bundle in &mut bundles {
             bundle.place += start;
         }

@@ -1,9 +1,10 @@
-//! What carries data from one stage to the next in bounded memory: temporary files, sorted mail
-//! between jobs and ranks, and tapes that say where each thread was at any time.
+//! What carries data from one stage to the next: sorted mail between jobs and ranks, and tapes
+//! that say where each thread was at any time. Both lie in the scratch space.
 
 mod bundle;
 mod inbox;
 mod mail;
+mod memory;
 mod path_times;
 mod scratch;
 mod tape;

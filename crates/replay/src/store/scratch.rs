@@ -1,12 +1,12 @@
-//! Nameless temporary files that many threads write and read.
+//! Room that many threads write and read: memory up to a budget, and nameless files beyond it.
 
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
-/// So much stays in memory, so that a short trace needs no file.
-const HEAD: usize = 128 << 10;
+use super::memory::Memory;
+
 /// A file takes one writer at a time, so there are several.
 const FILES: usize = 16;
 const PAGE: u64 = 4096;
@@ -14,7 +14,7 @@ const PAGE: u64 = 4096;
 /// less than new ones.
 pub const PIECE: usize = 32 << 10;
 
-/// The number of a file plus one, or 0 for the head, and then an offset.
+/// The number of a file plus one, or 0 for memory, and then an offset.
 pub type Place = u64;
 const OFFSET_BITS: u32 = 56;
 
@@ -31,30 +31,28 @@ struct Space {
 }
 
 impl Space {
-    /// Returns the offset of room for so many bytes.
-    fn take(&mut self, length: usize) -> u64 {
-        let (start, length) = match fills_piece(length) {
-            true => match self.free_pieces.pop() {
-                Some(offset) => return offset,
-                None => (self.end.next_multiple_of(PAGE), PIECE),
-            },
+    /// Returns the offset of room for so many bytes, unless that would pass the limit.
+    fn take(&mut self, length: usize, is_piece: bool, limit: u64) -> Option<u64> {
+        let (start, length) = match is_piece {
+            true if !self.free_pieces.is_empty() => return self.free_pieces.pop(),
+            true => (self.end.next_multiple_of(PAGE), PIECE),
             false => (self.end, length),
         };
-        self.end = start + length as u64;
-        start
+        self.end = Some(start + length as u64).filter(|&end| end <= limit)?;
+        Some(start)
     }
 }
 
 /// After a failure nothing can be read any more. The stages then run dry, and [`Self::check`]
 /// gives the cause.
-#[derive(Default)]
 pub struct Scratch {
-    head: Mutex<Vec<u8>>,
+    memory: Option<Memory>,
+    memory_space: Mutex<Space>,
     shards: [Shard; FILES],
     failure: OnceLock<io::Error>,
 }
 
-/// Whether so many bytes are given a whole piece.
+/// Whether so many bytes are worth a whole piece.
 pub fn fills_piece(length: usize) -> bool {
     (PIECE / 2 + 1..=PIECE).contains(&length)
 }
@@ -65,29 +63,43 @@ fn split(place: Place) -> (Option<usize>, u64) {
 }
 
 impl Scratch {
-    /// The bytes can be read back whole or in parts. Different writers mostly get different files.
-    pub fn append(&self, writer: u64, bytes: &[u8]) -> Place {
-        let mut head = self.head.lock().expect("no holder panics");
-        if head.len() + bytes.len() <= HEAD {
-            head.extend_from_slice(bytes);
-            return (head.len() - bytes.len()) as Place;
+    pub fn new(memory_bytes: usize) -> Self {
+        Self {
+            memory: Memory::new(memory_bytes),
+            memory_space: Mutex::default(),
+            shards: Default::default(),
+            failure: OnceLock::new(),
         }
-        drop(head);
+    }
+
+    fn space(&self, file: Option<usize>) -> MutexGuard<'_, Space> {
+        let space = file.map_or(&self.memory_space, |number| &self.shards[number].space);
+        space.lock().expect("no holder panics")
+    }
+
+    /// The bytes can be read back whole or in parts. Different writers mostly get different files.
+    pub fn append(&self, writer: u64, bytes: &[u8], is_piece: bool) -> Place {
+        assert!(!is_piece || bytes.len() <= PIECE);
+        let take = |file, limit| self.space(file).take(bytes.len(), is_piece, limit);
+        if let Some(memory) = &self.memory
+            && let Some(offset) = take(None, memory.length() as u64)
+        {
+            // SAFETY: the room has just been taken, so nobody else knows of it.
+            unsafe { memory.write(offset as usize, bytes) };
+            return offset;
+        }
         let number = writer.wrapping_add(writer >> 32) as usize % FILES;
-        let shard = &self.shards[number];
-        let offset = (shard.space.lock().expect("no holder panics")).take(bytes.len());
+        let offset = take(Some(number), u64::MAX).expect("a file has no limit");
         if let Some(file) = self.file(number) {
             self.note(file.write_all_at(bytes, offset));
         }
         (number as Place + 1) << OFFSET_BITS | offset
     }
 
-    /// Gives up what one call of [`Self::append`] has stored, if it [`fills_piece`].
+    /// Gives up what has been stored as a piece.
     pub fn release(&self, place: Place) {
-        if let (Some(number), offset) = split(place) {
-            let mut space = self.shards[number].space.lock().expect("no holder panics");
-            space.free_pieces.push(offset);
-        }
+        let (file, offset) = split(place);
+        self.space(file).free_pieces.push(offset);
     }
 
     /// Returns whether `bytes` could be filled.
@@ -97,11 +109,11 @@ impl Scratch {
                 let read = |file: &File| self.note(file.read_exact_at(bytes, offset));
                 self.file(number).and_then(read).is_some()
             }
-            (None, offset) => {
-                let head = self.head.lock().expect("no holder panics");
-                bytes.copy_from_slice(&head[offset as usize..][..bytes.len()]);
+            (None, offset) => self.memory.as_ref().is_some_and(|memory| {
+                // SAFETY: a place is written before it is known, and read only until it is released.
+                unsafe { memory.read(offset as usize, bytes) };
                 true
-            }
+            }),
         }
     }
 
@@ -135,10 +147,10 @@ mod tests {
 
     #[test]
     fn any_writer_gets_its_bytes_back() {
-        let scratch = Scratch::default();
-        let written = vec![7; HEAD + 1];
+        let scratch = Scratch::new(PIECE);
+        let written = vec![7; PIECE + 1];
         let mut read = vec![0; written.len()];
-        assert!(scratch.read(scratch.append(u64::MAX, &written), &mut read));
+        assert!(scratch.read(scratch.append(u64::MAX, &written, false), &mut read));
         assert_eq!(read, written);
     }
 }

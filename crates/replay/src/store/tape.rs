@@ -1,4 +1,4 @@
-//! In which call path a thread was at each moment, kept on disk.
+//! In which call path a thread was at each moment.
 //!
 //! Each block of a tape starts with the sums of all blocks before it. So the time by call path
 //! between any two moments takes two blocks to find, however far apart they are.
@@ -155,7 +155,7 @@ impl<'a> Tape<'a> {
             start: self.open.start,
             place: self
                 .scratch
-                .append(self.writer, self.open.words.as_flattened()),
+                .append(self.writer, self.open.words.as_flattened(), false),
             words: self.open.words.len() as u32,
             first_change: self.open.first_change as u32,
         });
@@ -245,7 +245,7 @@ mod tests {
 
     #[test]
     fn any_interval_is_summed_exactly_while_writing_and_afterwards() {
-        let scratch = Scratch::default();
+        let scratch = Scratch::new(1 << 16);
         let mut tape = Tape::new(&scratch, 0);
         // Slot k holds the kth third of every 30 ns.
         (0..=30_000).for_each(|step| tape.switch(step * 10, (step % 3) as Slot));

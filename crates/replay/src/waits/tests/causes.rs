@@ -175,7 +175,13 @@ impl Observer for Log {
 #[test]
 fn an_observer_hears_of_each_wait_and_stretch() {
     let (mut script, mut log) = (chain([0, 1, 2]), Log::default());
-    analyse(&mut script.profile, &script.trace, Some(&mut log)).unwrap();
+    analyse(
+        &mut script.profile,
+        &script.trace,
+        Default::default(),
+        Some(&mut log),
+    )
+    .unwrap();
     log.0.sort_by_key(|wait| wait.location);
     log.1.sort();
     let waits = [1, 2].map(|location| Wait {

@@ -10,7 +10,9 @@ use rsinst_model::trace::{Definitions, Events, Operation, Time, Trace};
 
 use super::script::Script;
 use crate::Transport;
-use crate::waits::{Results, compute};
+use crate::waits::{Budget, Results, compute};
+
+const AMPLE: usize = 64 << 20;
 
 pub struct Dice(pub u64);
 
@@ -98,7 +100,7 @@ impl Trace for Watched<'_> {
     }
 }
 
-fn on_ranks(script: &Script, ranks: usize, threads: usize) -> Results {
+fn on_ranks(script: &Script, ranks: usize, threads: usize, memory: usize) -> Results {
     let parcels = &Mutex::new(vec![vec![Vec::new(); ranks]; ranks]);
     let (barrier, threads) = (&Barrier::new(ranks), NonZeroUsize::new(threads).unwrap());
     let trace = &Watched(&script.trace, Mutex::default());
@@ -108,7 +110,14 @@ fn on_ranks(script: &Script, ranks: usize, threads: usize) -> Results {
             parcels,
             barrier,
         };
-        compute(&script.profile, trace, &mut transport, threads, None).unwrap()
+        compute(
+            &script.profile,
+            trace,
+            &mut transport,
+            Budget { threads, memory },
+            None,
+        )
+        .unwrap()
     };
     let results = std::thread::scope(|scope| {
         for rank in 1..ranks {
@@ -125,17 +134,26 @@ fn on_ranks(script: &Script, ranks: usize, threads: usize) -> Results {
 #[test]
 fn any_number_of_ranks_and_threads_gives_the_same_bytes() {
     let (script, _) = hybrid(5, 400);
-    let alone = on_ranks(&script, 1, 1);
+    let alone = on_ranks(&script, 1, 1, AMPLE);
     assert_eq!(Results::from_bytes(&alone.to_bytes()), alone);
     for (ranks, threads) in [(1, 4), (1, 20), (2, 1), (3, 2), (7, 1)] {
-        assert!(on_ranks(&script, ranks, threads).to_bytes() == alone.to_bytes());
+        assert!(on_ranks(&script, ranks, threads, AMPLE).to_bytes() == alone.to_bytes());
+    }
+}
+
+#[test]
+fn spilling_all_or_some_gives_the_same_bytes() {
+    let (script, _) = hybrid(2, 3000);
+    let in_memory = on_ranks(&script, 1, 2, AMPLE).to_bytes();
+    for (ranks, memory) in [(1, 0), (1, 300_000), (2, 100_000)] {
+        assert!(on_ranks(&script, ranks, 2, memory).to_bytes() == in_memory);
     }
 }
 
 #[test]
 fn relays_give_the_same_bytes_on_any_number_of_ranks() {
     let (script, _) = hybrid(140, 3);
-    assert!(on_ranks(&script, 3, 2) == on_ranks(&script, 1, 1));
+    assert!(on_ranks(&script, 3, 2, 0) == on_ranks(&script, 1, 1, AMPLE));
 }
 
 #[test]

@@ -191,7 +191,7 @@ impl Script {
 
     pub fn analyse(&self) -> Outcome {
         let mut profile = self.profile.clone();
-        analyse(&mut profile, &self.trace, None).unwrap();
+        analyse(&mut profile, &self.trace, Default::default(), None).unwrap();
         Outcome(profile)
     }
 }

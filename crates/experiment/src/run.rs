@@ -1,6 +1,5 @@
 //! Reads a run, alone or together with what its trace shows.
 
-use std::io;
 use std::path::Path;
 
 use rsinst_formats::{ReadError, Traced};
@@ -9,6 +8,7 @@ use rsinst_model::trace::Trace;
 use rsinst_replay::waits::{self, Observer};
 use rsinst_replay::{Alone, clocks};
 
+use crate::budget;
 use crate::stored::{AnalysisFile, Stored};
 
 /// Hears what the user should know while the work goes on.
@@ -72,7 +72,7 @@ impl<'a> Run<'a> {
             Stored::Nothing => {}
         }
         let trace = align(&profile, trace);
-        warn_of(waits::analyse(&mut profile, &*trace, None), &mut profile);
+        analyse(&mut profile, &*trace, None);
         Ok(profile)
     }
 
@@ -85,10 +85,7 @@ impl<'a> Run<'a> {
         let observed = trace.map(|trace| {
             let trace = align(&profile, trace);
             let mut observer = make_observer(&profile, &*trace);
-            warn_of(
-                waits::analyse(&mut profile, &*trace, Some(&mut observer)),
-                &mut profile,
-            );
+            analyse(&mut profile, &*trace, Some(&mut observer));
             (trace, observer)
         });
         Ok((profile, observed))
@@ -100,8 +97,9 @@ fn align(profile: &Profile, trace: Box<dyn Trace>) -> Box<dyn Trace> {
     aligned.expect("a process alone exchanges nothing that can fail")
 }
 
-fn warn_of(analysed: io::Result<()>, profile: &mut Profile) {
-    if let Err(cause) = analysed {
+fn analyse(profile: &mut Profile, trace: &dyn Trace, observer: Option<&mut dyn Observer>) {
+    let budget = budget::of_environment();
+    if let Err(cause) = budget.and_then(|budget| waits::analyse(profile, trace, budget, observer)) {
         let warning = format!("Wait states are left out: {cause}.");
         profile.run.warnings.insert(warning);
     }

@@ -1,0 +1,63 @@
+//! Memory that many threads write and read, each in a stretch of its own.
+
+use std::ptr::{self, NonNull};
+
+/// It costs nothing until it is written.
+pub struct Memory {
+    start: NonNull<u8>,
+    length: usize,
+}
+
+// SAFETY: it owns its mapping, and the callers of `write` and `read` keep threads apart.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    /// `None` if the system grants none, as under a limit on the address space.
+    pub fn new(length: usize) -> Option<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: a new mapping at an address of the system's choice touches nothing else.
+        let start = unsafe { libc::mmap(ptr::null_mut(), length, access, flags, -1, 0) };
+        let start = NonNull::new(start).filter(|_| start != libc::MAP_FAILED)?;
+        // SAFETY: it is that mapping. Small pages would cost as much as the analysis itself.
+        unsafe { libc::madvise(start.as_ptr(), length, libc::MADV_HUGEPAGE) };
+        Some(Self {
+            start: start.cast(),
+            length,
+        })
+    }
+
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    fn at(&self, offset: usize, length: usize) -> *mut u8 {
+        assert!(offset + length <= self.length);
+        self.start.as_ptr().wrapping_add(offset)
+    }
+
+    /// # Safety
+    /// No other thread may use the stretch meanwhile.
+    pub unsafe fn write(&self, offset: usize, bytes: &[u8]) {
+        // SAFETY: the stretch lies in the mapping, to which no reference exists.
+        unsafe {
+            (self.at(offset, bytes.len())).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        }
+    }
+
+    /// # Safety
+    /// No other thread may write the stretch meanwhile.
+    pub unsafe fn read(&self, offset: usize, bytes: &mut [u8]) {
+        // SAFETY: as for `write`.
+        unsafe {
+            (self.at(offset, bytes.len())).copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len())
+        }
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is its own.
+        unsafe { libc::munmap(self.start.as_ptr().cast(), self.length) };
+    }
+}
