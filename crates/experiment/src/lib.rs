@@ -4,6 +4,7 @@
 
 pub mod analyze;
 mod budget;
+pub mod compare;
 pub mod export;
 pub mod files;
 mod run;

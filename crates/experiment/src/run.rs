@@ -35,7 +35,7 @@ pub type Observed<O> = (Box<dyn Trace>, O);
 
 impl<'a> Run<'a> {
     /// Another run, for the same listener.
-    pub(crate) fn other(self, experiment: &'a Path, number: Option<usize>) -> Self {
+    pub fn other(self, experiment: &'a Path, number: Option<usize>) -> Self {
         Self {
             experiment: Some(experiment),
             number,
@@ -46,6 +46,11 @@ impl<'a> Run<'a> {
     /// Reads no trace.
     pub fn profile(self) -> Result<Profile, ReadError> {
         rsinst_formats::open(self.experiment, self.number, &self.listener.progress())
+    }
+
+    /// As [`Self::profile`], but shows no progress.
+    pub fn profile_quietly(self) -> Result<Profile, ReadError> {
+        rsinst_formats::open(self.experiment, self.number, &|_, _| {})
     }
 
     /// With the trace as it was recorded.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
-use rsinst_analysis::{Aligner, Comparison, Digest, ScalingStep, Summary, scaling};
-use rsinst_experiment::runs::{self, Runs};
+use rsinst_analysis::{Aligner, Comparison, Summary};
+use rsinst_experiment::{compare, runs};
 use rsinst_report::terminal::{self, Screen};
 use rsinst_report::words::gate_failure;
 
@@ -38,9 +38,6 @@ pub struct Arguments {
     json: bool,
 }
 
-/// The runs that one argument names.
-type Side = Runs<Digest>;
-
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut aligner = Aligner::default();
     let sides = arguments.experiments.iter().map(|word| {
@@ -49,7 +46,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         })
     });
     let sides = sides.collect::<Result<_, _>>()?;
-    let (pair, steps) = plan(sides)?;
+    let (pair, steps) = compare::plan(sides)?;
     let comparison = pair.as_ref().map(|[before, after]| Comparison {
         union: &aligner.union,
         before,
@@ -77,44 +74,4 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Some(cause) => bail!(cause),
         None => Ok(printed.map(|()| ExitCode::SUCCESS)?),
     }
-}
-
-/// The two sets of runs to compare, if any, and the steps of a scaling table, if sizes differ.
-type Plan = (Option<[Vec<Digest>; 2]>, Vec<ScalingStep>);
-
-fn plan(sides: Vec<Side>) -> anyhow::Result<Plan> {
-    let steps_of = |mut runs: Vec<Digest>| {
-        runs.retain(|run| run.complete);
-        Some(scaling(&mut runs))
-            .filter(|steps| steps.len() > 1)
-            .unwrap_or_default()
-    };
-    let sides = match <[Side; 2]>::try_from(sides) {
-        Ok(pair) => {
-            let pair = pair.map(newest_with_repeats);
-            let steps = steps_of(pair.concat());
-            return Ok((Some(pair), steps));
-        }
-        Err(sides) => sides,
-    };
-    let steps = steps_of(sides.iter().flat_map(|side| side.runs.clone()).collect());
-    match (&sides[..], steps.is_empty()) {
-        (_, false) => Ok((None, steps)),
-        ([only], true) => match &only.runs[..] {
-            [.., before, after] => Ok((Some([vec![before.clone()], vec![after.clone()]]), steps)),
-            _ => bail!("one run cannot be compared; name a second experiment"),
-        },
-        _ => bail!(
-            "a scaling table needs complete runs at several sizes; to compare runs of one size, \
-             name two experiments"
-        ),
-    }
-}
-
-fn newest_with_repeats(mut side: Side) -> Vec<Digest> {
-    if let Some(newest) = side.runs.pop() {
-        side.runs.retain(|run| side.chosen || run.repeats(&newest));
-        side.runs.push(newest);
-    }
-    side.runs
 }

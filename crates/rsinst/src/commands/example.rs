@@ -9,6 +9,8 @@ use anyhow::{Context, bail};
 use rsinst_model::Profile;
 use rsinst_toolchain::find_program;
 
+use super::choice::Choice;
+
 /// The heat solver in one language, and the compilers to look for.
 pub struct Example {
     pub language: &'static str,
@@ -138,8 +140,11 @@ impl Trial {
 }
 
 pub fn experiment_in(folder: &Path) -> anyhow::Result<Profile> {
-    let experiment = folder.join("heat.rsinst");
-    Ok(rsinst_formats::open(Some(&experiment), None, &|_, _| {})?)
+    let choice = Choice {
+        experiment: Some(folder.join("heat.rsinst")),
+        run: None,
+    };
+    Ok(choice.run().profile()?)
 }
 
 fn output_of(program: PathBuf, arguments: &[&str], folder: &Path) -> anyhow::Result<String> {

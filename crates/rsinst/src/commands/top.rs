@@ -42,7 +42,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         .experiment
         .as_deref()
         .unwrap_or(Path::new(&experiment));
-    let reread = || rsinst_formats::open(Some(experiment), Some(number), &|_, _| {});
+    let reread = || {
+        arguments
+            .choice
+            .run()
+            .other(experiment, Some(number))
+            .profile_quietly()
+    };
     if !arguments.once && io::stdout().is_terminal() && io::stdin().is_terminal() {
         terminal::watch(profile, arguments.interval, reread)?;
         return Ok(ExitCode::SUCCESS);
