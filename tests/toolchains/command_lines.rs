@@ -37,6 +37,7 @@ fn ifx_finds_the_same_files() {
         output_flag: "-module",
         late_flag: "-isystem",
         unsearched: ["", "out", "out"],
+        nests: false,
     };
     ifx.finds_the_same_files(&Scratch::with(&["ifx"]));
     let scratch = with_program("ifx", "search_order.sh");
@@ -50,6 +51,24 @@ fn ifx_finds_the_same_files() {
         alike(&scratch, &format!("{hidden} -Ilib src/use.f90")).trim(),
         "lib"
     );
+}
+
+#[test]
+fn ifx_looks_beside_an_included_file_and_a_namesake_costs_the_probes() {
+    let scratch = Scratch::with(&["ifx"]);
+    scratch
+        .write("a.f90", "include 'lib/outer.inc'\nend\n")
+        .write("lib/outer.inc", "include 'inner.inc'\ncontinue\n")
+        .write("lib/inner.inc", "print *, 'lib'\n");
+    assert_eq!(alike(&scratch, "ifx a.f90").trim(), "lib");
+
+    scratch.write("inner.inc", "print *, 'top'\n");
+    for (ending, place) in [("continue\n", "lib"), ("", "top")] {
+        scratch.write("lib/outer.inc", format!("include 'inner.inc'\n{ending}"));
+        let output = scratch.attempt("rsinst ifx a.f90 && ./a.out");
+        assert_eq!(text(&output.stdout).trim(), place);
+        assert!(text(&output.stderr).contains("takes lib/inner.inc or ./inner.inc"));
+    }
 }
 
 #[test]
@@ -166,7 +185,10 @@ fn icx_takes_a_floating_point_model_in_two_words() {
         for flags in ["-O2 -fp-model precise", "-fp-model precise -O2"] {
             scratch.run(&format!("{STRICT} {compiler} {flags} -c icx_fp_model.c"));
             let listing = scratch.run("rsinst regions icx_fp_model.o && rm icx_fp_model.o");
-            assert!(listing.contains("main") && !listing.contains("left out"));
+            assert!(
+                listing.ends_with("main\n1 probed, 0 left out\n"),
+                "{listing}"
+            );
         }
     }
 }

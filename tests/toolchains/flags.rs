@@ -65,10 +65,12 @@ fn parts(scratch: &Scratch, compiler: &str, flag: &str, value: &str) -> bool {
 #[track_caller]
 fn keeps_values(scratch: &Scratch, compiler: &str, flags: BTreeSet<String>) {
     assert!(flags.len() > 50 && flags.contains("-isystem"), "{flags:?}");
-    let wants_value = |flag: &String| {
-        let complaint = scratch.attempt(&format!("{compiler} -### {flag}")).stderr;
+    let lacks_value = |words: &str| {
+        let complaint = scratch.attempt(&format!("{compiler} -### {words}")).stderr;
         text(&complaint).contains("missing")
     };
+    // A flag whose value is joined lacks it whatever follows.
+    let wants_value = |flag: &String| lacks_value(flag) && !lacks_value(&format!("{flag} value.c"));
     let parted = flags
         .into_iter()
         .filter(|flag| parts(scratch, compiler, flag, "value.c"));

@@ -20,6 +20,8 @@ pub struct Fortran {
     pub late_flag: &'static str,
     /// The folders that `USE`, `INCLUDE` and `#include` do not search.
     pub unsearched: [&'static str; 3],
+    /// Whether its order is certain for an `INCLUDE` line in an included file.
+    pub nests: bool,
 }
 
 pub const GFORTRAN: Fortran = Fortran {
@@ -27,6 +29,7 @@ pub const GFORTRAN: Fortran = Fortran {
     output_flag: "-J",
     late_flag: "-fintrinsic-modules-path",
     unsearched: ["path", ". path", "."],
+    nests: true,
 };
 
 fn pairs() -> impl Iterator<Item = (String, [&'static str; 2])> {
@@ -112,7 +115,9 @@ impl Fortran {
             "chmod +x mpif90 && cd b && {compiler} -c fresh.f90"
         ));
         let nested = pairs().filter(|pair| pair.1.contains(&"a") || pair.1.contains(&"b"));
-        let nested = nested.map(|(name, _)| format!("include '{name}.inc'\n"));
+        let nested = nested
+            .filter(|_| self.nests)
+            .map(|(name, _)| format!("include '{name}.inc'\n"));
         scratch.write("a/nested.inc", String::from_iter(nested));
     }
 

@@ -41,7 +41,7 @@ const GNU: Table = &[
     (Role::Other, Bare, "-free"),
     (Role::Other, Separate, "-F -R --dump --dumpbase --dumpbase-ext --dumpdir --embed-directory \
         --for-assembler --output-pch --prefix -Hd -Hf -Xf -copyext -dialect -fdefaultbyte \
-        -fmodules-map -fmodules-map-file -gnatO -preprocess"),
+        -fmodules-map -fmodules-map-file -gnatO -preprocess -truncate"),
 ];
 
 #[rustfmt::skip]

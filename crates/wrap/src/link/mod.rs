@@ -39,7 +39,8 @@ const WEAK_THREAD_FUNCTIONS: &str = "cond_broadcast cond_destroy cond_init cond_
 
 /// Whether a program that is no known compiler, nor the linker itself, links instrumented objects.
 pub fn needs_runtime(session: &Session) -> bool {
-    let is_link = session.line.has(Role::Output) && !session.line.has(Role::CompileOnly);
+    let makes_file = session.line.has(Role::Output) || session.plan.doubt.is_some();
+    let is_link = makes_file && !session.line.has(Role::CompileOnly);
     let name = session.invocation.compiler.to_string_lossy();
     let is_linker = name
         .rsplit(['/', '-'])

@@ -69,6 +69,8 @@ fn with_messages(text: &[u8]) -> Vec<u8> {
             marked.extend(message(branch));
         }
     }
+    // A message after the last END would start a program that never ends.
+    marked.extend(b"\n      BLOCK DATA RSINST_LAST\n      END\n");
     marked
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rsinst_rewrite::{FortranForm, Source, with_included_files};
@@ -88,16 +88,25 @@ impl Reader<'_> {
     /// The text with each included file in the place of its line. `see` is shown those files.
     fn inlined(&self, text: Vec<u8>, mut see: impl FnMut(&[u8])) -> Result<Vec<u8>> {
         let mut certainty = Ok(());
+        let mut open: Vec<PathBuf> = Vec::new();
         let mut find = |name: &[u8], includer: &[u8]| {
             let (name, includer) = (OsStr::from_bytes(name), OsStr::from_bytes(includer));
-            let files = || self.search.included(name, Path::new(includer));
-            if self.search.order == Order::Untested && certainty.is_ok() {
-                certainty = refuse_unlike(files());
+            let depth = open.iter().rposition(|path| path == includer);
+            open.truncate(depth.map_or(0, |depth| depth + 1));
+            let files = self.search.included(name, Path::new(includer));
+            let choices = match self.search.order {
+                Order::Gnu | Order::Flang => files.take(1).collect(),
+                Order::Intel => self.search.intels_choices(name, &open),
+                Order::Untested => files.collect(),
+            };
+            if choices.len() > 1 && certainty.is_ok() {
+                certainty = refuse_unlike(choices.iter().cloned());
             }
-            let path = files().next()?;
-            let file = read(&path).ok()?;
+            let path = choices.first()?;
+            let file = read(path).ok()?;
             see(&file);
-            let path = path.strip_prefix(".").unwrap_or(&path);
+            let path = path.strip_prefix(".").unwrap_or(path);
+            open.push(path.into());
             Some((path.as_os_str().as_bytes().to_vec(), file))
         };
         let source = Source {

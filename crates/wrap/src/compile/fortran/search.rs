@@ -8,6 +8,9 @@
 //! | gfortran | `.`, the source's, `-I`, output, intrinsic | the source's, `-I`, intrinsic, output |
 //! | Flang | `.`, `-I`, intrinsic, output | the including file's, `.`, `-I`, intrinsic, output |
 //! | ifx | output, `.`, the source's, `-I`, `CPATH`, `-isystem` | the source's, `.`, `-I`, `CPATH`, `-isystem` |
+//!
+//! For an `INCLUDE` in an included file, ifx puts another folder in the place of the source's: that of
+//! the file in which it has read ahead to the next statement.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -72,6 +75,16 @@ impl<'a> Search<'a> {
         }
         let paths = folders.into_iter().map(move |folder| folder.join(name));
         paths.filter(|path| path.is_file())
+    }
+
+    /// The files that ifx may take for an `INCLUDE` line in the last of these nested included files.
+    pub fn intels_choices(&self, name: &OsStr, includers: &[PathBuf]) -> Vec<PathBuf> {
+        let nearby = includers.iter().rev().filter(|_| !self.source().is_empty());
+        let nearby = nearby.filter_map(|includer| Some(includer.parent()?.join(name)));
+        let usual = self
+            .included(name, self.jobs.unit.source.value.as_ref())
+            .next();
+        nearby.filter(|path| path.is_file()).chain(usual).collect()
     }
 
     /// Whether the flags below make the compiler itself find each included file as it did.
