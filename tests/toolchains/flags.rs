@@ -55,7 +55,12 @@ fn parts(scratch: &Scratch, compiler: &str, flag: &str, value: &str) -> bool {
     let needs_value = !["-o", "-x", "-I", "-J", "-Xclang", "-module"].contains(&flag);
     let is_broken = |pair: &[String]| match (pair[0] == flag, pair[1] == value) {
         (true, false) => needs_value,
-        (false, true) => pair[0] != "-x" && pair[0] != "-o",
+        (false, true) => match &*pair[0] {
+            "-x" | "-o" => false,
+            // The folder of new modules is still searched.
+            "-I" => flag != "-module",
+            _ => true,
+        },
         _ => false,
     };
     jobs.iter().any(|job| job.windows(2).any(is_broken))
@@ -162,8 +167,8 @@ fn each_flag_of_ifx_keeps_its_value_and_no_other_takes_a_source() {
         if is_question(&flag) || flag.contains(['=', '<', '[', '{', ':', ',']) {
             continue;
         }
-        let has_value =
-            rest.starts_with(['<', '[']) || !rest.is_empty() && !rest.contains([' ', '-']);
+        let is_word = !rest.is_empty() && !rest.starts_with('-') && !rest.contains(' ');
+        let has_value = rest.starts_with(['<', '[']) || is_word;
         let is_wrong = if has_value {
             let value = match &*flag {
                 "-extend-source" => "80",

@@ -172,7 +172,12 @@ impl Session<'_> {
         {
             return Ok(Outcome::PassThrough("it has no source to instrument"));
         }
-        let announce = || (self.unprobed.iter()).try_for_each(|source| source.announce(&self));
+        let announce = || match &self.plan.doubt {
+            Some(doubt) if self.unprobed.len() > 1 => {
+                self.fall_short(&self.subject(), &format!("built without probes: {doubt}"))
+            }
+            _ => (self.unprobed.iter()).try_for_each(|source| source.announce(&self)),
+        };
         // An error must come before any output is made, and a warning only with the output.
         if self.options.strict {
             announce()?;

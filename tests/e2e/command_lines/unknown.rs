@@ -83,7 +83,7 @@ fn a_line_that_cannot_be_understood_runs_unchanged_with_one_message() {
     );
 
     let message = only_message(&scratch, "echo -DBIG | rsinst clang @/dev/stdin -c main.c");
-    assert!(message.contains("main.c: built without probes: only the compiler can read"));
+    assert!(message.contains("main.c: compiled without probes: only the compiler can read"));
 
     let message = only_message(&scratch, "rsinst true -c main.pas");
     assert!(message.contains("true runs unchanged"));
