@@ -146,7 +146,8 @@ impl Fortran {
         body.extend(found(1).map(|(name, _)| format!("include '{name}.inc'\n")));
         if file.ends_with("F90") {
             body.extend(found(2).map(|(name, _)| format!("#include \"{name}.h\"\n")));
-            body += "print *, SIZE\n";
+            // With ifx, `-U` wins wherever it stands.
+            body += "#ifdef SIZE\nprint *, SIZE\n#endif\n";
         }
         text + &format!(
             "subroutine show(n)\nuse fresh\n{uses}print *, age\n{body}include 'nested.inc'\nend\n\
