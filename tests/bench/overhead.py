@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import builds
 import heap
 import libwrap
 import probes
@@ -32,13 +33,14 @@ PARTS = [
     "heap",
     "libwrap",
     "lua",
+    "builds",
 ]
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", help=f"any of {', '.join(PARTS)}; all unless --program is given"
+        "parts", nargs="*", help=f"any of {', '.join(PARTS)}; all unless a program is given"
     )
     parser.add_argument("--rsinst", type=Path, default=REPOSITORY / "target/release/rsinst")
     parser.add_argument("--rounds", type=int, default=9, help="rounds of runs")
@@ -57,12 +59,22 @@ def arguments() -> argparse.Namespace:
         help="time an outside program. BUILD and RUN are shell lines for a copy of FOLDER; "
         "BUILD puts $WRAP before each compiler, or ${WRAP:+rsinst-} where it needs one word",
     )
+    parser.add_argument(
+        "--build",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("NAME", "FOLDER", "BUILD"),
+        help="as --program, but time only the build",
+    )
     options = parser.parse_args()
+    if not (options.parts or options.program or options.build):
+        options.parts = PARTS
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     if not options.rsinst.is_file():
         parser.error(f"{options.rsinst} is missing: cargo build --release")
-    if not shutil.which("uftrace") and (not options.program or options.parts):
+    if not shutil.which("uftrace") and set(options.parts) - {"builds"}:
         parser.error("uftrace is missing: apt install uftrace")
     if options.shares:
         require_perf()
@@ -89,9 +101,12 @@ def main() -> None:
             "sampling": sampling.default_rate,
             "libwrap": libwrap.calls,
             "lua": programs.lua,
+            "builds": builds.languages,
         }
-        for part in options.parts or ([] if options.program else PARTS):
+        for part in options.parts:
             parts[part](bench)
+        for name, source, build in options.build:
+            builds.compare(bench, name, Path(source), build)
         for name, source, build, run in options.program:
             programs.compare(bench, name, Path(source), build, run)
 

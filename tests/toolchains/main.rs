@@ -7,6 +7,7 @@ mod command_lines;
 mod cuda;
 mod devices;
 mod flags;
+mod line_tables;
 mod mpi;
 mod python;
 mod rewriting;

@@ -111,6 +111,19 @@ fn a_silent_source_goes_through_the_front_end_once() {
 }
 
 #[test]
+fn clangs_warnings_about_comments_and_packing_are_kept() {
+    let documented = "/** \\param y a number */\nint f(int x) { return x; }\n";
+    let cases = [(documented, "-Wdocumentation", "parameter 'y'")];
+    assert_same_messages(&["clang"], "a.c", &cases);
+    let files = [
+        ("a.h", "#pragma pack(1)\n"),
+        ("a.c", "#include \"a.h\"\nint f(int x) { return x; }\n"),
+    ];
+    let (_, trace) = compare(&files, "$W clang -c a.c");
+    assert!(trace.stderr.contains("-Wpragma-pack"));
+}
+
+#[test]
 fn a_script_that_makes_warnings_errors_keeps_its_verdict() {
     let files = [
         (

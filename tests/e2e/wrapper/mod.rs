@@ -5,6 +5,7 @@ mod build_systems;
 mod ccache;
 mod compiling;
 mod diagnostics;
+mod line_tables;
 mod linking;
 mod omissions;
 mod options;

@@ -6,7 +6,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::{env, fs};
+use std::{env, fmt, fs};
 
 use anyhow::{Result, bail};
 use memchr::memmem;
@@ -33,8 +33,18 @@ const CRAY_DRIVERS: &[&str] = &["cc", "CC", "ftn", "craycc", "crayCC", "craycxx"
 /// The suffixes and `-x` names of the languages that always have a device pass.
 const LANGUAGES: &[&str] = &["cu", "cuda", "cuf", "CUF", "hip", "cl"];
 
-fn reason(cause: impl std::fmt::Display) -> String {
-    format!("it is compiled for a device too ({cause})")
+/// A device pass as the reason for no probes, with what gave it away.
+#[derive(Debug)]
+pub struct Pass(String);
+
+impl fmt::Display for Pass {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "it is compiled for a device too ({})", self.0)
+    }
+}
+
+fn reason(cause: impl fmt::Display) -> String {
+    Pass(cause.to_string()).to_string()
 }
 
 /// Why every source of this command has a device pass, if the command shows that it has.
@@ -96,8 +106,8 @@ fn crays_cause(session: &Session) -> Option<&'static str> {
 }
 
 /// Fails if LLVM's driver plans a device pass that a script or a configuration file has asked for.
-/// Asking takes time, so it is done only where there is a script, or a directive to offload.
-pub fn check_plan(jobs: Jobs, text: &[u8]) -> Result<()> {
+/// Asking takes time, so it is done only where there is a script, or may be a directive to offload.
+pub fn check_plan(jobs: Jobs, text: Option<&[u8]>) -> Result<()> {
     const DIRECTIVES: [&str; 4] = [
         "omp target",
         "declare target",
@@ -106,14 +116,16 @@ pub fn check_plan(jobs: Jobs, text: &[u8]) -> Result<()> {
     ];
     const DEVICE_PASSES: [&str; 2] = ["-is-device\"", "-is-target-device\""];
     let session = jobs.session;
+    let may_offload =
+        || text.is_none_or(|text| session.has_openmp() && holds_any(text, &DIRECTIVES));
     if matches!(session.compiler.family, Family::Clang | Family::Flang)
-        && (session.has_openmp() && holds_any(text, &DIRECTIVES) || !session.compiler.is_direct())
+        && (may_offload() || !session.compiler.is_direct())
         && holds_any(
             &session.runner.capture(&jobs.question("-###"))?.stderr,
             &DEVICE_PASSES,
         )
     {
-        bail!(reason("its driver says so"));
+        bail!(Pass("its driver says so".into()));
     }
     Ok(())
 }
@@ -134,13 +146,13 @@ pub fn check_object(jobs: Jobs, object: &Path) -> Result<()> {
     let flags = session.line.arguments.iter().flat_map(|flag| &flag.words);
     let mut choices = flags.filter_map(|word| word.to_str()?.strip_prefix("-foffload="));
     if choices.any(|choice| choice != "disable" && choice != "default") {
-        bail!(reason("-foffload"));
+        bail!(Pass("-foffload".into()));
     }
     let question = jobs.question("-print-prog-name=lto-wrapper");
     let answer = session.runner.capture(&question)?.stdout;
     let program = OsStr::from_bytes(answer.trim_ascii());
     if Path::new(program).with_file_name("accel").is_dir() {
-        bail!(reason("GCC has a compiler for one"));
+        bail!(Pass("GCC has a compiler for one".into()));
     }
     Ok(())
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use rsinst_rewrite::Language;
 
-use super::Unit;
 use super::fortran::{Order, Search};
+use super::{Unit, line_tables};
 use crate::compiler::Family;
 use crate::line::{self, Argument, Role};
 use crate::plan::Goal;
@@ -260,6 +260,7 @@ impl Jobs<'_> {
             flags.push("-w");
         }
         let mut words: Vec<OsString> = flags.into_iter().map(Into::into).collect();
+        words.extend_from_slice(line_tables::flags(*self));
         if self.unit.is_fortran() {
             let flag = if family == Family::Vendor {
                 "-module"

@@ -11,7 +11,9 @@ use rsinst_rewrite::{Effort, Language, Rewritten};
 use super::jobs::{Compilation, Jobs};
 use super::original::Original;
 use super::text::Text;
-use super::{device, diagnostics, directives, fortran, object_file, rewriting, unprobed};
+use super::{
+    device, diagnostics, directives, fortran, line_tables, object_file, rewriting, unprobed,
+};
 use crate::compiler::Family;
 use crate::line::Role;
 use crate::message::say;
@@ -69,7 +71,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
     pub fn descend(&mut self) -> Result<Vec<String>> {
         rewriting::check_coverage(self.jobs)?;
         let text = Text::of(self.jobs)?;
-        device::check_plan(self.jobs, &text.bytes)?;
+        device::check_plan(self.jobs, Some(&text.bytes))?;
         let has_modules = self.jobs.session.line.has(Role::CxxModules);
         ensure!(
             !has_modules || !directives::is_module_unit(&text.bytes),
@@ -85,8 +87,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             if number == 0 {
                 self.wanted.clone_from(&rewritten.regions);
                 if self.needs_check(&text, &rewritten) {
-                    let is_unchanged = text.is_same_as(&rewritten.text);
-                    if is_unchanged && !self.jobs.session.options.keep && !self.is_bitcode() {
+                    if text.is_same_as(&rewritten.text) && self.can_take_original() {
                         self.take_original(&self.table(&text, &rewritten.regions))?;
                         return Ok(rewritten.shortfalls);
                     }
@@ -153,9 +154,18 @@ impl<'a, 'b> Ladder<'a, 'b> {
             || by_text()
     }
 
+    fn can_take_original(&self) -> bool {
+        let has_lines = || {
+            line_tables::flags(self.jobs).is_empty()
+                || !self.original.is_compiled() && Original::can_get_lines(self.jobs)
+        };
+        !self.jobs.session.options.keep && !self.is_bitcode() && has_lines()
+    }
+
     /// A text without probes needs no compilation beside the original's.
     fn take_original(&mut self, table: &Table) -> Result<()> {
-        ensure!(self.original.compile()?.success(), INVALID);
+        ensure!(self.original.compile_with_lines()?.success(), INVALID);
+        device::check_object(self.jobs, &self.jobs.unit.object)?;
         object_file::add_table(&self.jobs.unit.object, table)
     }
 

@@ -8,6 +8,7 @@ mod file_names;
 mod fortran;
 mod jobs;
 mod ladder;
+pub mod line_tables;
 mod object_file;
 mod original;
 mod personality;
@@ -70,7 +71,13 @@ fn instrument(jobs: Jobs) -> Result<ExitStatus> {
         }
         Err(cause) => cause,
     };
-    let status = original.compile()?;
+    let status = match original.failure() {
+        Some(failure) => failure,
+        None if cause.is::<device::Pass>() || device::check_plan(jobs, None).is_err() => {
+            original.compile()?
+        }
+        None => original.compile_with_lines()?,
+    };
     if status.success() {
         session.fall_short(&unit.name, &format!("compiled without probes: {cause:#}"))?;
         // The object is good as it is, should its table not fit in.

@@ -63,7 +63,7 @@ fn scrub(bytes: &mut [u8], private: &[u8], home: &[u8]) {
 }
 
 /// Renames a new file into place, which also spares a compiler cache's hard link to the old one.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut builder = tempfile::Builder::new();
     builder
         .prefix(".rsinst-")

@@ -5,17 +5,26 @@
 //! the matter.
 
 use std::ffi::OsString;
+use std::fs;
 use std::process::ExitStatus;
 
 use anyhow::Result;
 
 use super::dependencies::Dependencies;
-use super::diagnostics;
 use super::jobs::Jobs;
+use super::{device, diagnostics, line_tables, object_file};
 use crate::compiler::Family;
 use crate::line::Role;
 use crate::plan::Goal;
 use crate::process::{Captured, Running};
+
+/// The flags that make warnings errors, and those that make Clang read comments.
+const CHECKED_FLAGS: &[&str] = &[
+    "-Werror",
+    "-pedantic-errors",
+    "-Wdocumentation",
+    "-Weverything",
+];
 
 enum State {
     Unchecked,
@@ -48,13 +57,13 @@ impl<'a> Original<'a> {
     pub fn needs_check(jobs: Jobs) -> bool {
         let Jobs { session, unit } = jobs;
         let compiler = &session.compiler;
-        let makes_errors = |word: &OsString| {
+        let asks_for_it = |word: &OsString| {
             let word = word.to_string_lossy();
-            word.contains("-Werror") || word.contains("-pedantic-errors")
+            CHECKED_FLAGS.iter().any(|flag| word.contains(flag))
         };
         let arguments = session.line.arguments.iter();
         let arguments = arguments.chain(&compiler.added.arguments);
-        arguments.flat_map(|flag| &flag.words).any(makes_errors)
+        arguments.flat_map(|flag| &flag.words).any(asks_for_it)
             || !compiler.is_direct()
             || unit.is_fortran() && compiler.family != Family::Gnu
             || session.options.annotations
@@ -134,12 +143,60 @@ impl<'a> Original<'a> {
         if let State::Compiled(status) = self.state {
             return Ok(status);
         }
-        if matches!(self.state, State::Checking(_)) || Self::check_writes_dependencies(self.jobs) {
-            self.checked()?;
-        }
+        self.finish_check()?;
         let status = self.jobs.session.runner.show(&self.jobs.original())?;
         self.state = State::Compiled(status);
         Ok(status)
+    }
+
+    /// Whether there are line tables to add, and no other file would show that they were.
+    pub fn can_get_lines(jobs: Jobs) -> bool {
+        let side_files = [
+            Role::Report,
+            Role::PairedFile,
+            Role::SourceCoverage,
+            Role::CxxModules,
+        ];
+        !side_files.iter().any(|&role| jobs.session.line.has(role))
+            && !line_tables::flags(jobs).is_empty()
+    }
+
+    /// Compiles it for an object that is kept. Line tables give an optimiser's messages other
+    /// places, so any message must come from the user's own command.
+    pub fn compile_with_lines(&mut self) -> Result<ExitStatus> {
+        let jobs = self.jobs;
+        if !Self::can_get_lines(jobs) {
+            return self.compile();
+        }
+        self.finish_check()?;
+        let mut job = jobs.original();
+        job.arguments = [line_tables::flags(jobs), &job.arguments].concat();
+        let ran = jobs.session.runner.capture(&job)?;
+        let object = &jobs.unit.object;
+        let is_good = ran.status.success() && device::check_object(jobs, object).is_ok();
+        let status = match self.state {
+            State::Compiled(status) if is_good => status,
+            State::Compiled(status) => self.restore().map(|()| status)?,
+            _ if is_good && ran.is_silent() => ran.show(),
+            _ => {
+                let with_lines = fs::read(object).ok().filter(|_| is_good);
+                let status = self.compile()?;
+                if let Some(bytes) = with_lines.filter(|_| status.success()) {
+                    object_file::replace(&jobs.unit.destination, &bytes)?;
+                }
+                status
+            }
+        };
+        self.state = State::Compiled(status);
+        Ok(status)
+    }
+
+    /// Lets the check write its files before a full compilation does.
+    fn finish_check(&mut self) -> Result<()> {
+        if matches!(self.state, State::Checking(_)) || Self::check_writes_dependencies(self.jobs) {
+            self.checked()?;
+        }
+        Ok(())
     }
 
     /// Compiles it once more, unseen, because a failed attempt may have removed its object.

@@ -14,25 +14,31 @@ const DISTRIBUTORS: &[&str] = &["Debian ", "Ubuntu ", "Alpine "];
 /// The flags with which a compiler notes the lines and branches of its text.
 const COVERAGE_FLAGS: &[&str] = &["--coverage", "-coverage", "-ftest-coverage"];
 
-/// The changes to directives with which a compiler passes the cases in `tests/programs/cases`.
-/// `docs/probes.md` has the same table.
-fn tested_changes(compiler: &Compiler, is_fortran: bool) -> Changes {
+/// Whether this is one of the compilers that the tests run, and no vendor's fork of one.
+pub fn is_tested(compiler: &Compiler, is_fortran: bool) -> bool {
     let unbranded = |name: &&str| compiler.banner.strip_prefix(*name);
     let banner = DISTRIBUTORS
         .iter()
         .find_map(unbranded)
         .unwrap_or(&compiler.banner);
-    let is = |names: &[&str]| names.iter().any(|name| banner.starts_with(name));
-    let usual = Changes {
-        split_scan: false,
-        workshare_nowait: false,
-        drop_empty_sections: false,
-        ..Changes::ALL
+    let names: &[&str] = match is_fortran {
+        false => &["clang version", "Intel(R) oneAPI DPC++/C++"],
+        true => &["flang-new version", "flang version", "ifx (IFX)"],
     };
-    match is_fortran {
-        _ if compiler.family == Family::Gnu => Changes::ALL,
-        false if is(&["clang version", "Intel(R) oneAPI DPC++/C++"]) => usual,
-        true if is(&["flang-new version", "flang version", "ifx (IFX)"]) => usual,
+    compiler.family == Family::Gnu || names.iter().any(|name| banner.starts_with(name))
+}
+
+/// The changes to directives with which a compiler passes the cases in `tests/programs/cases`.
+/// `docs/probes.md` has the same table.
+fn tested_changes(compiler: &Compiler, is_fortran: bool) -> Changes {
+    match compiler.family {
+        Family::Gnu => Changes::ALL,
+        _ if is_tested(compiler, is_fortran) => Changes {
+            split_scan: false,
+            workshare_nowait: false,
+            drop_empty_sections: false,
+            ..Changes::ALL
+        },
         _ => Changes::default(),
     }
 }

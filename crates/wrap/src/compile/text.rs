@@ -120,6 +120,8 @@ pub fn preprocessed(jobs: Jobs, notes: &mut Notes) -> Result<Vec<u8>> {
     }
     let mut text = preprocess(jobs, &flags, notes)?;
     if family == Family::Clang {
+        // Only in the original does it see that packing reaches into another file.
+        notes.needs_check |= memchr::memmem::find(&text, b"\n#pragma pack").is_some();
         if directives::has_unsettled_pragmas(&text) {
             text = directives::with_macros_at_pragmas(&preprocess(jobs, &["-dD".into()], notes)?);
         }

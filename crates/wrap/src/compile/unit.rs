@@ -1,5 +1,6 @@
 //! One source of a command, with the places of its files.
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -39,6 +40,8 @@ pub struct Unit {
     pub object: PathBuf,
     /// The same, or where it leads if the compiler would follow it as a symbolic link.
     pub destination: PathBuf,
+    /// The flags that keep line tables, once they are chosen.
+    pub(super) line_flags: OnceCell<Vec<OsString>>,
     /// Whether the object is temporary and yet outside the private folder.
     is_stray: bool,
 }
@@ -108,6 +111,7 @@ impl Unit {
             home,
             destination: object_file::destination(&object, session.compiler.family),
             object,
+            line_flags: OnceCell::new(),
             is_stray: stray_object.is_some(),
         })
     }

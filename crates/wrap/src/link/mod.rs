@@ -15,7 +15,7 @@ use memchr::memmem;
 use rsinst_adapters::mpi::{self, Insertion};
 use rsinst_runtime::{Flavour, Library};
 
-use crate::compile::{Unit, drop_unused_flag_warnings};
+use crate::compile::{Unit, drop_unused_flag_warnings, line_tables};
 use crate::compiler::Family;
 use crate::interrupt;
 use crate::line::{self, Argument, Role};
@@ -108,6 +108,10 @@ impl<'a> Link<'a> {
             arguments.retain(|argument| argument.role != Role::WarningsAreErrors);
         }
         let mut words = line::render(&arguments);
+        words.extend(line_tables::link_flag(
+            session.compiler.family,
+            &session.line,
+        ));
         if has_units && session.compiler.family == Family::Clang {
             words.insert(0, "-Qunused-arguments".into());
         }
