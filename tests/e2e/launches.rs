@@ -31,15 +31,60 @@ fn a_new_run_never_mixes_with_an_earlier_one() {
 }
 
 #[test]
-fn a_job_that_is_requeued_on_other_hosts_makes_a_new_run() {
+fn a_later_or_requeued_job_on_other_hosts_makes_a_new_run() {
     let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
-    for restarts in 0..2 {
+    for (shared, job, rank) in [
+        (
+            "SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=2",
+            "SLURM_RESTART_COUNT",
+            "SLURM_PROCID",
+        ),
+        (
+            "SLURM_JOB_ID=7 PALS_APID=a",
+            "SLURM_RESTART_COUNT",
+            "PALS_RANKID",
+        ),
+        ("PMI_SIZE=2", "PBS_JOBID", "PMI_RANK"),
+        ("PMI_SIZE=2", "LSB_JOBID", "PMI_RANK"),
+        ("PMI_SIZE=2", "JOB_ID", "PMI_RANK"),
+        ("PMI_SIZE=2 JOB_ID=7", "SGE_TASK_ID", "PMI_RANK"),
+        ("PMI_SIZE=2 PBS_JOBID=7", "I_MPI_HYDRA_UUID", "PMI_RANK"),
+        ("PBS_JOBID=7", "ALPS_APP_ID", "ALPS_APP_PE"),
+        ("MPIRUN_NPROCS=2", "MPIRUN_ID", "MPIRUN_RANK"),
+    ] {
         scratch.run(&format!(
-            "export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=2 SLURM_RESTART_COUNT={restarts}
-             unshare -ru sh -c 'hostname node{restarts}; SLURM_PROCID=0 ./app 1; SLURM_PROCID=1 ./app 1'"
+            "rm -rf app.rsinst; for n in 1 2; do export {shared} {job}=$n
+             unshare -ru sh -c \"hostname node$n; {rank}=0 ./app 1; {rank}=1 ./app 1\"; done"
         ));
+        assert_run(&scratch.report(), 2, 2, 1);
     }
-    assert_run(&scratch.report(), 2, 2, 1);
+}
+
+#[test]
+fn hydras_ranks_are_one_run_whatever_they_inherit() {
+    let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
+    scratch.run("mpiexec.mpich -pmi-port -n 3 ./app 2");
+    assert_run(&scratch.report(), 1, 3, 2);
+    scratch.run("PALS_APID=a PALS_RANKID=0 mpiexec.mpich -n 3 ./app 2");
+    assert_run(&scratch.report(), 2, 3, 2);
+}
+
+#[test]
+fn what_is_typed_into_the_shell_of_srun_is_no_rank() {
+    let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
+    let task =
+        "SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_PTY_PORT=9 PMIX_RANK=0";
+    let on_terminal = |command| {
+        scratch.run(&format!(
+            "{task} script -qec '{command}' /dev/null </dev/null"
+        ))
+    };
+    on_terminal("exec sh -ic \"./app 1; mpiexec.mpich -n 2 ./app 2; true\"");
+    assert_run(&scratch.report_of("--run 1"), 2, 1, 1);
+    assert_run(&scratch.report_of("--run 2"), 2, 2, 2);
+    // The task itself is the first of eight.
+    on_terminal("exec ./app 3");
+    assert_eq!(scratch.report().0["complete"], false);
 }
 
 #[test]
@@ -71,6 +116,10 @@ fn ranks_are_grouped_by_each_schedulers_variables() {
         "LSB_JOBID=9 JSM_NAMESPACE_SIZE=3 JSM_NAMESPACE_RANK",
         "PALS_APID=abc PALS_RANKID",
         "PMI_SIZE=3 PMI_RANK",
+        "PMI_PORT=node$rank:7 PMI_ID",
+        "MPIRUN_ID=5 MPIRUN_NPROCS=3 PMI_ID=$rank MPIRUN_RANK",
+        "SLURM_JOB_ID=7 SLURM_PROCID=0 ALPS_APP_ID=11 ALPS_APP_PE",
+        "PALS_APID=abc PALS_RANKID=0 PMI_SIZE=3 PMI_RANK",
     ];
     let scratch = heat("gcc -fopenmp -DWITHOUT_MPI");
     for (earlier, variables) in launchers.iter().enumerate() {

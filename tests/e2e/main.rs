@@ -14,6 +14,7 @@ mod filters;
 mod fortran;
 mod launcher;
 mod launches;
+mod layering;
 mod libwrap;
 mod mpi;
 mod otf2;

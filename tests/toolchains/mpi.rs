@@ -126,3 +126,18 @@ fn the_wheel_of_mpi4py_finds_its_mpi_and_is_measured() {
         assert_eq!(report.sum("MPI_Allreduce", "bytes_sent"), 16.0);
     }
 }
+
+#[test]
+fn two_launches_of_intel_mpi_on_different_hosts_stay_two() {
+    let scratch = Scratch::with(&["intel-mpi"]);
+    scratch.copy("examples/heat.c");
+    scratch.run(
+        "rsinst gcc -fopenmp -DWITHOUT_MPI heat.c -o app
+         for n in 1 2; do PBS_JOBID=7 mpiexec -n 2 unshare -ru sh -c \"hostname node$n; exec ./app 1\"; done",
+    );
+    let report = scratch.report().0;
+    assert_eq!(
+        (&report["run"]["count"], &report["processes"]),
+        (&2.into(), &2.into())
+    );
+}

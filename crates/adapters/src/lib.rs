@@ -1,6 +1,14 @@
 //! What measures the calls of libraries, in a link and under `rsinst run`.
 
-pub mod cuda;
+mod cuda;
+mod kokkos;
+mod layers;
 pub mod libwrap;
+mod method;
 pub mod mpi;
-pub mod transport;
+mod opencl;
+pub mod program;
+mod registry;
+
+pub use method::{Insertion, Launch, Link, Preload};
+pub use registry::{ADAPTERS, Adapter, Addition, Wishes};

@@ -1,5 +1,10 @@
 //! The events of `-e`.
 
+use std::sync::LazyLock;
+
+use rsinst_adapters::{ADAPTERS, Adapter};
+use rsinst_model::Setting;
+
 use crate::row::{Row, refused, row};
 use crate::sampling;
 
@@ -9,11 +14,28 @@ pub const DEFAULT: &str = "CPUTIME";
 pub const NO_GPU: &str = "AMD's and Intel's GPUs are not supported yet, except through OpenCL";
 
 /// The first row that matches applies.
-pub const EVENTS: &[Row] = &[
+pub static EVENTS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let of_adapter = |adapter: &Adapter| {
+        row(adapter.events, adapter.help).read(|request, event| {
+            let event = event.to_string_lossy();
+            if let Some(adapter) = event.split('@').next().and_then(Adapter::named) {
+                request.wishes.set(adapter.name, Some(true));
+            }
+            Ok(())
+        })
+    };
+    ADAPTERS
+        .iter()
+        .map(of_adapter)
+        .chain(OTHER_EVENTS.iter().cloned())
+        .collect()
+});
+
+const OTHER_EVENTS: &[Row] = &[
     row(&["IO"], "POSIX and stdio calls, with their bytes and time").modules(&["io"]),
     row(&["MEMLEAK"], "Allocations, the heap's peak, and leaks")
         .modules(&["heap"])
-        .sets(&[("RSINST_HEAP", "track")])
+        .sets(&[(Setting::Heap.name(), "track")])
         .prepare(crate::heap::follow_new),
     row(
         &["PTHREAD_WAIT", "PTHREAD"],
@@ -21,38 +43,13 @@ pub const EVENTS: &[Row] = &[
     )
     .modules(&["pthread"]),
     row(
-        &["MPI"],
-        "MPI calls, which are otherwise measured wherever an MPI is found",
-    )
-    .read(|request, _| {
-        request.mpi = Some(true);
-        Ok(())
-    }),
-    row(
-        &["gpu=opencl"],
-        "OpenCL calls, kernels' time on the device, and transfers",
-    )
-    .modules(&["opencl"])
-    .prepare(|plan, _| crate::opencl::require(plan)),
-    row(
-        &[crate::cuda::EVENT, "gpu=cuda"],
-        "CUDA calls, kernels' time on the device, and copies; detected otherwise",
-    ),
-    row(
         &["CPU_GPU_IDLE"],
         "gpu=nvidia with samples, which show the host's code while the device idles",
     )
     .read(|request, _| {
-        request.add_event(crate::cuda::EVENT.as_ref())?;
+        request.add_event("gpu=nvidia".as_ref())?;
         request.add_event(DEFAULT.as_ref())
     }),
-    row(&["SHMEM"], "OpenSHMEM calls and bytes; detected otherwise"),
-    row(&["ARMCI"], "ARMCI calls and bytes; detected otherwise"),
-    row(&["GA"], "Global Arrays calls and bytes; detected otherwise"),
-    row(
-        &["KOKKOS"],
-        "Kokkos kernels and regions; detected otherwise",
-    ),
     refused(
         &["DATACENTRIC*"],
         "samples are not attributed to data; -e MEMLEAK shows what each call path allocates",
@@ -69,7 +66,7 @@ pub const EVENTS: &[Row] = &[
     ),
     row(&["*"], "Samples by a timer or a counter")
         .modules(&["sample"])
-        .listed_in("RSINST_EVENTS")
+        .listed_in(Setting::Events.name())
         .check(sampling::check_event),
 ];
 

@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 
 use anyhow::{Result, bail};
+use rsinst_adapters::Adapter;
+use rsinst_model::Setting;
 
 use crate::request::Request;
 use crate::row::{Row, refused, row};
@@ -40,8 +42,8 @@ pub const MEASURING: &[Row] = &[
         .value("posix|none")
         .read(choose_io),
     row(&["-opencl", "--opencl"], "The same as -e gpu=opencl").event("gpu=opencl"),
-    row(&["-cuda", "-cupti", "--cuda"], "The same as -e gpu=nvidia").event(crate::cuda::EVENT),
-    row(&["--nocuda"], "Do not measure CUDA"),
+    row(&["-cuda", "-cupti", "--cuda"], "The same as -e gpu=nvidia").event("gpu=nvidia"),
+    row(&["--nocuda"], "Do not measure CUDA").sets(&[(Setting::Cuda.name(), "0")]),
     row(&["-armci"], "The same as -e ARMCI").event("ARMCI"),
     row(&["--kokkos"], "The same as -e KOKKOS").event("KOKKOS"),
     row(&["--nokokkos"], "Do not become the tool of Kokkos"),
@@ -50,20 +52,20 @@ pub const MEASURING: &[Row] = &[
         "Time a library's calls, with the wrappers that `rsinst libwrap` made",
     )
     .value("DIR")
-    .prepare(crate::adapters::add_folder),
+    .prepare(|plan, folder| plan.add_folder(folder)),
     row(&["-memory"], "The same as -e MEMLEAK").event("MEMLEAK"),
     row(
         &["-memory_debug"],
         "-memory, with a guard page after each block",
     )
     .event("MEMLEAK")
-    .sets(&[("RSINST_HEAP", "guard")])
+    .sets(&[(Setting::Heap.name(), "guard")])
     .prepare(crate::heap::name_reporter),
     row(
         &["-t", "--trace", "-tt", "--ttrace"],
         "Record a trace as well",
     )
-    .sets(&[("RSINST_TRACE", "1")]),
+    .sets(&[(Setting::Trace.name(), "1")]),
 ];
 
 /// The flags that choose the processes, the libraries and the folder.
@@ -96,13 +98,13 @@ const CHOOSING: &[Row] = &[
         "With 1, report threads that follow one another as one",
     )
     .value("0|1")
-    .sets(&[("RSINST_MERGE_THREADS", "{}")])
+    .sets(&[(Setting::MergeThreads.name(), "{}")])
     .check(selection::check_merging),
     row(
         &["-r", "--retain-recursion"],
         "Keep each level of a direct recursion in call paths",
     )
-    .sets(&[("RSINST_RECURSION", "keep")]),
+    .sets(&[(Setting::Recursion.name(), "keep")]),
     row(&["-ebs"], "The same as -e CPUTIME@1000"),
     row(&["-ebs_period="], "-ebs, with this period").value("COUNT"),
     row(&["-ebs_source="], "-ebs, with this event").value("EVENT"),
@@ -264,13 +266,16 @@ fn choose_io(request: &mut Request, value: &OsStr) -> Result<()> {
 }
 
 fn choose_processes(request: &mut Request, value: &OsStr) -> Result<()> {
-    request.mpi = match &*value.to_string_lossy().to_lowercase() {
+    let wish = match &*value.to_string_lossy().to_lowercase() {
         "detect" => None,
         "mpi" => Some(true),
         "none" => Some(false),
-        layer @ ("shmem" | "armci" | "ga") => return request.also_measure(layer),
+        layer if Adapter::named(layer).is_some_and(|row| row.is_layer) => {
+            return request.also_measure(layer);
+        }
         other => bail!("--mpp={other}: the choices are detect, mpi, shmem, armci, ga and none"),
     };
+    request.wishes.set("mpi", wish);
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsStr;
 
 use anyhow::Result;
+use rsinst_model::Setting;
 
 use crate::plan::Plan;
 
@@ -35,7 +36,7 @@ pub fn follow_new(plan: &mut Plan, _: &OsStr) -> Result<()> {
 
 /// Tells the module which program can name the places of an overrun.
 pub fn name_reporter(plan: &mut Plan, _: &OsStr) -> Result<()> {
-    plan.set("RSINST_REPORTER", env::current_exe()?);
+    plan.set(Setting::Reporter.name(), env::current_exe()?);
     // UCX, beneath many MPIs, would take the fault for itself.
     if env::var_os("UCX_ERROR_SIGNALS").is_none() && !plan.request.has("--value-only") {
         plan.set("UCX_ERROR_SIGNALS", "ILL,FPE,BUS");

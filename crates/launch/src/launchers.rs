@@ -1,27 +1,28 @@
 //! Finds the programs in the command line of `mpirun` and its kin, so that `rsinst run` can be put
 //! before each. The launcher and its daemons then stay unmeasured, and remote ranks need no variable.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
 use rsinst_toolchain::find_program;
 
-const LAUNCHERS: &str = "mpirun mpiexec orterun prterun oshrun shmemrun srun aprun jsrun ibrun";
-
-// Options are listed without their dashes. One that is missing here, or that launchers disagree on,
+// For launchers that cannot be asked, options are listed without their dashes.
+// One that is missing here, or that launchers disagree on,
 // is taken to have a value unless a program follows it.
 const TAKE_TWO_VALUES: &str = "mca gmca prtemca pmixmca omca gpmixmca genv env";
 const TAKE_A_VALUE: &str = "n np x H host hosts hostfile machinefile f rankfile rf wd wdir path prefix \
     map-by rank-by bind-to membind launcher launcher-exec bootstrap bootstrap-exec launch-agent rmk \
     demux iface genvlist envlist stdin output-filename outfile-pattern errfile-pattern tune am \
-    personality debugger preload-files topolib J job-name p partition A account qos reservation w \
+    personality debugger preload-files topolib J job-name p partition A account qos L licenses reservation w \
     nodelist exclude C constraint o output error input D chdir mpi export cpu-bind mem-bind gpu-bind \
     m distribution hint comment prolog epilog task-prolog task-epilog";
 const TAKE_NO_VALUE: &str = "allow-run-as-root oversubscribe use-hwthread-cpus tag-output \
     report-bindings display-map genvall genvnone envall envnone prepend-rank label unbuffered \
-    overlap overcommit exact exclusive pty verbose quiet";
+    overlap overcommit exact exclusive pty verbose quiet bcast";
 const NAME_A_FOLDER: &str = "wd wdir D chdir path";
 const HIDE_THE_PROGRAMS: &str = "app configfile multi-prog";
 
@@ -31,17 +32,24 @@ fn has(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
 }
 
-/// Distributions and sites add endings, as in `mpirun.mpich` and `mpiexec_mpt`.
-pub fn is_launcher(program: &OsStr) -> bool {
-    let name = Path::new(program)
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let (stem, ending) = name.split_once(['.', '_', '-']).unwrap_or((&name, ""));
-    let is_mpi_ending = ["mpi", "hydra", "gforker", "mpt", "mvapich"]
-        .iter()
-        .any(|e| ending.contains(e));
-    has(LAUNCHERS, stem) && (ending.is_empty() || is_mpi_ending)
+/// Whether the launcher's options make it copy the executable to the nodes, as srun's `--bcast` does.
+pub fn copies_program(options: &[OsString]) -> bool {
+    let is_bcast = |word: &OsString| word == "--bcast" || word.as_bytes().starts_with(b"--bcast=");
+    options.iter().any(is_bcast) || is_srun(&options[0]) && env::var_os("SLURM_BCAST").is_some()
+}
+
+fn is_srun(launcher: &OsStr) -> bool {
+    Path::new(launcher).ends_with("srun")
+}
+
+/// Asks srun whether an option needs the next word. Given no program, it starts nothing, and says
+/// what it lacks. So abbreviations, joined letters and the options of a site's plug-ins are known too.
+fn srun_takes_value(srun: &OsStr, option: &OsStr) -> Option<bool> {
+    let mut command = Command::new(srun);
+    let answer = command.arg(option).env("LC_ALL", "C").output().ok()?;
+    let answer = String::from_utf8_lossy(&answer.stderr);
+    let needs_value = answer.contains("requires an argument");
+    (needs_value || answer.contains("No command given")).then_some(needs_value)
 }
 
 /// A program in a launcher's command line.
@@ -59,7 +67,7 @@ pub fn programs(command: &[OsString]) -> Result<Vec<Launched>> {
     let mut start = 1;
     let mut folder = PathBuf::from(".");
     for part in command[1..].split(|word| word == ":") {
-        let Some(index) = program_in(part, &mut folder)? else {
+        let Some(index) = program_in(&command[0], part, &mut folder)? else {
             bail!(
                 "found no program in the arguments of {}. {CURE}",
                 command[0].display()
@@ -74,7 +82,7 @@ pub fn programs(command: &[OsString]) -> Result<Vec<Launched>> {
     Ok(programs)
 }
 
-fn program_in(words: &[OsString], folder: &mut PathBuf) -> Result<Option<usize>> {
+fn program_in(launcher: &OsStr, words: &[OsString], folder: &mut PathBuf) -> Result<Option<usize>> {
     let mut index = 0;
     while let Some(word) = words.get(index) {
         if word == "--" {
@@ -96,7 +104,11 @@ fn program_in(words: &[OsString], folder: &mut PathBuf) -> Result<Option<usize>>
         if has(NAME_A_FOLDER, name) {
             *folder = joined.map_or(next, OsStr::new).into();
         }
-        index += 1 + joined.map_or_else(|| values_of(name, next, folder), |_| 0);
+        let asked = || is_srun(launcher).then(|| srun_takes_value(launcher, word))?;
+        index += 1 + match joined {
+            Some(_) => 0,
+            None => asked().map_or_else(|| values_of(name, next, folder), usize::from),
+        };
     }
     Ok(None)
 }
@@ -164,22 +176,6 @@ mod tests {
                 found(line).unwrap_err().to_string().contains(CURE),
                 "{line}"
             );
-        }
-    }
-
-    #[test]
-    fn launchers_are_known_by_their_names() {
-        for name in [
-            "mpirun",
-            "/opt/bin/mpiexec.hydra",
-            "mpirun.openmpi",
-            "mpiexec_mpt",
-            "srun",
-        ] {
-            assert!(is_launcher(name.as_ref()), "{name}");
-        }
-        for name in ["run", "mpirun.sh", "srun_test", "mpirun/app"] {
-            assert!(!is_launcher(name.as_ref()), "{name}");
         }
     }
 }

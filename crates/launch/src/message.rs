@@ -1,19 +1,9 @@
 //! What the launcher itself prints.
 
 use std::ffi::OsStr;
-use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 
-pub use rsinst_toolchain::message::say;
-
-use crate::ranks;
-
-/// As `say`, for what all ranks have to say: the first speaks for them.
-pub fn note(message: impl Display) {
-    if ranks::own().is_none_or(|rank| rank.number == 0) {
-        say(message);
-    }
-}
+pub use rsinst_toolchain::message::{note, say};
 
 /// The words as a shell would take them.
 pub fn quoted(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Vec<u8> {

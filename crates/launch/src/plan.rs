@@ -7,11 +7,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rsinst_adapters::libwrap::Folder;
+use rsinst_adapters::program::Program;
+use rsinst_adapters::{ADAPTERS, Launch, Preload};
+use rsinst_runtime::modules;
 use rsinst_toolchain::Cache;
 
-use crate::program::Program;
 use crate::request::{Choice, Request};
-use crate::{mpi, store};
+use crate::store;
 
 /// What the program's environment gains.
 #[derive(Debug)]
@@ -51,9 +54,7 @@ impl<'a> Plan<'a> {
             plan.libraries.clear();
             return Ok(plan);
         }
-        mpi::add(&mut plan)?;
-        crate::adapters::add(&mut plan)?;
-        crate::cuda::add(&mut plan);
+        plan.add_adapters()?;
         // It needs no OpenMP library, and so also serves one that is loaded later, or by a child.
         if request.openmp != Some(false) {
             plan.add_module("omp")?;
@@ -65,6 +66,56 @@ impl<'a> Plan<'a> {
             plan.admit_before_sanitizer();
         }
         Ok(plan)
+    }
+
+    fn add_adapters(&mut self) -> Result<()> {
+        let request = self.request;
+        let mut wishes = request.wishes.clone();
+        let layer = request.value_of("--mpp=");
+        if wishes.is_off("mpi") || layer.is_some_and(|layer| layer.eq_ignore_ascii_case("mpi")) {
+            wishes.close_layers();
+        }
+        for adapter in ADAPTERS
+            .iter()
+            .filter(|row| request.has(&format!("--no{}", row.name)))
+        {
+            wishes.set(adapter.name, Some(false));
+        }
+        for preload in wishes.for_launch(&self.launch())? {
+            self.add(preload);
+        }
+        Ok(())
+    }
+
+    /// `--libwrap DIR`. Score-P puts the way of wrapping before the name.
+    pub fn add_folder(&mut self, value: &OsStr) -> Result<()> {
+        let stripped = value
+            .to_str()
+            .and_then(|text| text.strip_prefix("runtime:"));
+        let folder = Folder::open(stripped.map_or(value, OsStr::new).as_ref())?;
+        self.add(folder.preload(&self.launch(), value.as_ref())?);
+        Ok(())
+    }
+
+    fn launch(&self) -> Launch<'_> {
+        Launch {
+            program: self.program,
+            command: &self.request.command,
+            is_for_later: self.request.is_for_later,
+            cache: &self.cache,
+        }
+    }
+
+    fn add(&mut self, preload: Preload) {
+        preload
+            .library
+            .into_iter()
+            .for_each(|library| self.add_library(library));
+        self.companions.extend(preload.companion);
+        for (name, value) in preload.variables {
+            self.set(name, value);
+        }
+        self.warnings.extend(preload.warning);
     }
 
     /// AddressSanitizer ends a program in which any library precedes its own.
@@ -95,7 +146,7 @@ impl<'a> Plan<'a> {
 
     /// Preloads one of the runtime's modules, and returns its file.
     pub fn add_module(&mut self, name: &str) -> Result<PathBuf> {
-        let library = store::module(&self.cache, name)?;
+        let library = modules::file(&self.cache, name)?;
         self.add_library(library.clone());
         Ok(library)
     }

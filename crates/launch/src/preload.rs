@@ -8,12 +8,13 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use rsinst_adapters::program::{self, Program};
+use rsinst_model::Setting;
 use rsinst_runtime::{modules, sources};
 use rsinst_toolchain::{Cache, Error, create_folders, is_protected};
 
 use crate::message::{quoted, say};
 use crate::plan::Plan;
-use crate::program::{self, Program};
 use crate::request::Request;
 use crate::{flags, help, run, start, store};
 
@@ -63,7 +64,7 @@ fn prepare(request: &Request) -> Result<()> {
     let result = result_folder(file.as_deref(), request.command.get(1))?;
     let mut plan = Plan::of(request, program.as_ref())?;
     if let Some(folder) = run::chosen_experiment(request)?.filter(|_| request.has("-o")) {
-        plan.set("RSINST_OUT", folder);
+        plan.set(Setting::Out.name(), folder);
     }
     request.notes.iter().chain(&plan.warnings).for_each(say);
     gather(&mut plan, &result)?;
@@ -157,7 +158,7 @@ fn preset_library(plan: &Plan) -> Result<Vec<u8>> {
         text.len() <= PRESET_ROOM,
         "the settings are longer than {PRESET_ROOM} bytes"
     );
-    let mut library = store::module_bytes(PRESET)?.to_vec();
+    let mut library = modules::library(PRESET).to_vec();
     let at = library
         .windows(PRESET_MARK.len())
         .position(|part| part == PRESET_MARK);

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, ensure};
+use rsinst_adapters::Wishes;
 
 use crate::row::Row;
 use crate::{events, flags, tau};
@@ -25,9 +26,8 @@ pub struct Request {
     pub events: Vec<String>,
     /// The program and its arguments.
     pub command: Vec<OsString>,
-    /// Whether MPI is to be measured; otherwise it is wherever it is found.
-    pub mpi: Option<bool>,
-    /// The same for OpenMP.
+    pub wishes: Wishes,
+    /// Whether OpenMP is to be measured; otherwise it is wherever it is found.
     pub openmp: Option<bool>,
     /// Whether the program is started later, perhaps on another node.
     pub is_for_later: bool,

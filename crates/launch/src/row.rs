@@ -16,7 +16,7 @@ pub type Check = fn(&Request, &OsStr) -> Result<()>;
 pub type Prepare = fn(&mut Plan, &OsStr) -> Result<()>;
 
 /// A flag or an event. Start with `row`, and chain what applies.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Row {
     /// A flag that ends in `=`, `:` or `-` has its value joined to it. An event that ends in `*`
     /// stands for all that start so.

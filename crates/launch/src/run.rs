@@ -8,14 +8,16 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use rsinst_adapters::program::Program;
+use rsinst_model::Setting;
+use rsinst_toolchain::launchers::{is_launcher, own_rank};
 use rsinst_toolchain::{Cache, find_program};
 
 use crate::message::{note, say};
 use crate::plan::Plan;
-use crate::program::Program;
 use crate::request::Request;
 use crate::start::{self, Start};
-use crate::{flags, help, launchers, ranks, store};
+use crate::{flags, help, launchers, store};
 
 /// Runs the command line that follows `rsinst run`. It returns only if no program was started.
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
@@ -28,7 +30,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let first = first.with_context(|| format!("no program to measure: {}", help::RUN_USAGE))?;
     let start = if request.has("-qsub") {
         through_queue(&request)?
-    } else if launchers::is_launcher(first) {
+    } else if is_launcher(first) {
         through_launcher(&request, &words[..words.len() - request.command.len()])?
     } else {
         directly(&request)?
@@ -43,7 +45,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         start.print()?;
         return Ok(ExitCode::SUCCESS);
     }
-    if request.has("-d") && !launchers::is_launcher(first) {
+    if request.has("-d") && !is_launcher(first) {
         start::wait_for_debugger();
     }
     match start.exec()? {}
@@ -53,15 +55,18 @@ fn directly(request: &Request) -> Result<Start> {
     let mut command = request.command.clone();
     // Open MPI and Slurm look in the working folder too, and `rsinst run` stands in for them here.
     let here = Path::new(".").join(&command[0]).into_os_string();
-    if ranks::own().is_some()
-        && find_program(&command[0]).is_none()
-        && find_program(&here).is_some()
+    if own_rank().is_some() && find_program(&command[0]).is_none() && find_program(&here).is_some()
     {
         command[0] = here;
     }
-    let program = Program::inspect(&command[0])?;
+    measured(request, &command[0].clone(), command)
+}
+
+/// Starts `command` in the environment that measures the program `name`.
+fn measured(request: &Request, name: &OsStr, command: Vec<OsString>) -> Result<Start> {
+    let program = Program::inspect(name)?;
     let mut plan = Plan::of(request, Some(&program))?;
-    plan.set("RSINST_OUT", experiment(request, &command[0])?);
+    plan.set(Setting::Out.name(), experiment(request, name)?);
     request.notes.iter().chain(&plan.warnings).for_each(note);
     let start = Start {
         variables: plan.environment(),
@@ -77,6 +82,16 @@ fn directly(request: &Request) -> Result<Start> {
 /// Repeats `rsinst run OPTIONS` before each program of the launcher.
 fn through_launcher(request: &Request, options: &[OsString]) -> Result<Start> {
     let programs = launchers::programs(&request.command)?;
+    if let [only] = &programs[..]
+        && launchers::copies_program(&request.command[..only.position])
+    {
+        // The copy must be the program's, so the libraries travel in the environment.
+        let name = only
+            .file
+            .as_deref()
+            .map_or(&*request.command[only.position], Path::as_os_str);
+        return measured(request, name, request.command.clone());
+    }
     // What is wrong is said once, and the cache is filled while a compiler is at hand.
     for file in programs.iter().filter_map(|program| program.file.as_ref()) {
         Plan::of(request, Some(&Program::inspect(file.as_os_str())?))?;
@@ -118,7 +133,7 @@ fn through_launcher(request: &Request, options: &[OsString]) -> Result<Start> {
 fn through_queue(request: &Request) -> Result<Start> {
     let mut plan = Plan::of(request, None)?;
     if let Some(folder) = chosen_experiment(request)? {
-        plan.set("RSINST_OUT", folder);
+        plan.set(Setting::Out.name(), folder);
     }
     request.notes.iter().chain(&plan.warnings).for_each(say);
     for (name, value) in start::own_settings() {
@@ -143,7 +158,7 @@ fn experiment(request: &Request, program: &OsStr) -> Result<PathBuf> {
 pub fn chosen_experiment(request: &Request) -> Result<Option<PathBuf>> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let Some(folder) = request.value_of("-o") else {
-        let folder = variable("RSINST_OUT").or_else(|| variable("SCOREP_EXPERIMENT_DIRECTORY"));
+        let folder = variable(Setting::Out.name()).or_else(|| variable(Setting::Out.other_name()?));
         return Ok(folder.map(path::absolute).transpose()?);
     };
     let folder = path::absolute(folder)?;

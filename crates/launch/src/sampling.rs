@@ -5,6 +5,7 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
+use rsinst_model::Setting;
 
 use crate::plan::Plan;
 use crate::request::Request;
@@ -39,7 +40,7 @@ pub const FLAGS: &[Row] = &[
         "The period, or fRATE, of perf events that name none [default: f300]",
     )
     .value("HOWOFTEN")
-    .sets(&[("RSINST_PERIOD", "{}")])
+    .sets(&[(Setting::Period.name(), "{}")])
     .check(|_, value| {
         HowOften::parse(&value.to_string_lossy())
             .map(drop)
@@ -49,25 +50,25 @@ pub const FLAGS: &[Row] = &[
         &["-ds", "--delay-sampling"],
         "Sample only after hpctoolkit_sampling_start()",
     )
-    .sets(&[("RSINST_DELAY_SAMPLING", "1")]),
+    .sets(&[(Setting::DelaySampling.name(), "1")]),
     row(
         &["--omp-serial-only"],
         "Take no samples in OpenMP's parallel regions",
     )
-    .sets(&[("RSINST_SERIAL_ONLY", "1")]),
+    .sets(&[(Setting::SerialOnly.name(), "1")]),
     row(
         &["-a", "--attribution"],
         "`flat`: functions without their callers; `python`: Python's functions and lines",
     )
     .value("METHOD")
     .prepare(attribute),
-    row(&["-nu", "--no-unwind"], "The same as -a flat").sets(&[("RSINST_STACKS", "flat")]),
+    row(&["-nu", "--no-unwind"], "The same as -a flat").sets(&[(Setting::Stacks.name(), "flat")]),
     row(
         &["--counters"],
         "Read these perf events whenever a region is entered or left",
     )
     .value("LIST")
-    .listed_in("RSINST_COUNTERS")
+    .listed_in(Setting::Counters.name())
     .check(check_counters),
 ];
 
@@ -304,7 +305,7 @@ fn check_counters(request: &Request, list: &OsStr) -> Result<()> {
 
 fn attribute(plan: &mut Plan, method: &OsStr) -> Result<()> {
     match &*method.to_string_lossy().to_lowercase() {
-        "flat" => plan.set("RSINST_STACKS", "flat"),
+        "flat" => plan.set(Setting::Stacks.name(), "flat"),
         "python" => _ = plan.add_module("python")?,
         other => bail!("-a {other}: the methods are flat and python"),
     }

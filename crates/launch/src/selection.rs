@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 
 use anyhow::{Context, Result, ensure};
+use rsinst_model::Setting;
 
 use crate::plan::Plan;
 use crate::request::Request;
@@ -12,13 +13,13 @@ const LOTS: u64 = 1_000_000_000;
 
 /// `-f`.
 pub fn by_fraction(plan: &mut Plan, text: &OsStr) -> Result<()> {
-    plan.set("RSINST_PROCESS_FRACTION", ratio("-f", text)?);
+    plan.set(Setting::ProcessFraction.name(), ratio("-f", text)?);
     Ok(())
 }
 
 /// `-mp`.
 pub fn of_allocations(plan: &mut Plan, text: &OsStr) -> Result<()> {
-    plan.set("RSINST_HEAP_FRACTION", ratio("-mp", text)?);
+    plan.set(Setting::HeapFraction.name(), ratio("-mp", text)?);
     let mut choices = plan.request.choices.iter();
     ensure!(
         choices.any(|choice| choice.row.modules.contains(&"heap")),
@@ -71,6 +72,6 @@ pub fn by_local_rank(plan: &mut Plan, text: &OsStr) -> Result<()> {
         !items.is_empty() && items.iter().all(is_valid),
         "-olr {text}: expected ranks and ranges of ranks, as in 0,4-7"
     );
-    plan.set("RSINST_LOCAL_RANKS", items.join(","));
+    plan.set(Setting::LocalRanks.name(), items.join(","));
     Ok(())
 }

@@ -10,9 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, mem, ptr};
 
 use anyhow::Result;
+use rsinst_adapters::program;
 
 use crate::message::{quoted, say};
-use crate::program;
 
 /// A command, and what its environment gains.
 #[derive(Debug, Default)]

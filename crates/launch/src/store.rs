@@ -1,13 +1,13 @@
 //! Keeps the libraries in a place from which the loader can preload them.
 
 use std::ffi::CString;
+use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{fs, mem};
 
 use anyhow::{Context, Result, ensure};
-use rsinst_runtime::{HOST_TARGET, modules, sources};
-use rsinst_toolchain::{Cache, Error};
+use rsinst_runtime::sources;
+use rsinst_toolchain::Cache;
 use rsinst_toolchain::{create_folders, is_protected, spare_folders};
 
 /// The user's cache, or else a folder of the user's among the temporary files.
@@ -73,18 +73,4 @@ pub fn check_folder(folder: &Path) -> Result<()> {
         folder.display()
     );
     Ok(())
-}
-
-pub fn module_bytes(name: &str) -> Result<&'static [u8]> {
-    modules::library(name).with_context(|| format!("this build of rsinst has no `{name}` module"))
-}
-
-/// The file of a module, which is written on first use.
-pub fn module(cache: &Cache, name: &str) -> Result<PathBuf> {
-    let bytes = module_bytes(name)?;
-    let file = modules::file_name(name);
-    let folder = cache.entry(name, &(HOST_TARGET, bytes.len()), |folder| {
-        fs::write(folder.join(&file), bytes).map_err(Error::at(folder))
-    })?;
-    Ok(folder.join(file))
 }

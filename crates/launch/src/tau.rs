@@ -38,19 +38,19 @@ pub fn choose_bindings(request: &mut Request, list: &OsStr) -> Result<()> {
 
 /// `-XrunTAUsh-mpi-pdt`, which names all that the library has.
 pub fn choose_library(request: &mut Request, name: &OsStr) -> Result<()> {
-    request.mpi = Some(false);
+    request.wishes.set("mpi", Some(false));
     choose_bindings(request, name.to_string_lossy().replace('-', ",").as_ref())
 }
 
 fn choose_binding(request: &mut Request, word: &str) -> Result<()> {
     match word {
-        "serial" => request.mpi = Some(false),
-        "mpi" => request.mpi = Some(true),
+        "serial" => request.wishes.set("mpi", Some(false)),
+        "mpi" => request.wishes.set("mpi", Some(true)),
         "openmp" | "omp" | "ompt" | "opari" | "gomp" => request.openmp = Some(true),
         "pthread" => request.also_measure("PTHREAD_WAIT")?,
         "shmem" => request.also_measure("SHMEM")?,
         "trace" => request.also_give("-t")?,
-        "cuda" | "cupti" => request.also_measure(crate::cuda::EVENT)?,
+        "cuda" | "cupti" => request.also_measure("gpu=nvidia")?,
         "rocm" | "level_zero" => {
             bail!("-T {word} is refused: {}", events::NO_GPU)
         }

@@ -46,7 +46,7 @@ fn each_flag_has_the_fate_that_the_manual_gives_it() {
 
 #[test]
 fn what_is_refused_or_left_out_of_the_help_is_in_the_manual() {
-    let rows = [flags::OF_RUN, flags::OF_PRELOAD, &[events::EVENTS]].concat();
+    let rows = [flags::OF_RUN, flags::OF_PRELOAD, &[&events::EVENTS]].concat();
     let unseen = rows
         .into_iter()
         .flatten()

@@ -57,7 +57,9 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     // A message may quote the names of files that someone else made.
     let message = format!("{error:#}");
     let lines: Vec<_> = message.lines().map(harmless).collect();
-    let _ = writeln!(io::stderr(), "rsinst: {}", lines.join("\n"));
-    let unstartable = error.downcast_ref::<rsinst_launch::Unstartable>();
+    if rsinst_toolchain::message::is_speaker_of(&message) {
+        let _ = writeln!(io::stderr(), "rsinst: {}", lines.join("\n"));
+    }
+    let unstartable = error.downcast_ref::<rsinst_adapters::program::Unstartable>();
     unstartable.map_or(ExitCode::FAILURE, |program| program.status.into())
 }

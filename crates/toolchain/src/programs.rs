@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::hash::Hash;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
@@ -44,14 +44,32 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
+    /// A compiler without flags.
+    pub fn of(compiler: impl Into<OsString>) -> Self {
+        Self {
+            compiler: compiler.into(),
+            flags: Vec::new(),
+        }
+    }
+
+    /// The C compiler of this machine, which a compute node may lack.
+    pub fn of_host() -> Option<Self> {
+        let mut names = ["cc", "gcc", "clang"].into_iter();
+        names
+            .find_map(|name| find_program(name.as_ref()))
+            .map(Self::of)
+    }
+
     /// What changes when the compiler is replaced, or stands for another one.
     pub fn fingerprint(&self) -> impl Hash + use<> {
         let path = find_program(&self.compiler);
-        let stamp = path.as_ref().and_then(|path| fs::metadata(path).ok());
+
         (
             self.clone(),
-            stamp.map(|file| (file.size(), file.mtime(), file.mtime_nsec())),
-            path.as_ref().map(|path| fs::canonicalize(path).ok()),
+            path.as_deref().map(stamp),
+            path.as_ref()
+                .and_then(|path| fs::metadata(path).ok())
+                .map(|file| file.mtime_nsec()),
             path,
             Vec::from_iter(DECIDING_VARIABLES.iter().map(env::var_os)),
         )
@@ -66,6 +84,15 @@ impl Toolchain {
         command.env_remove("SUNPRO_DEPENDENCIES");
         command
     }
+}
+
+/// What changes when a file is replaced. Copies on other nodes may keep only whole seconds.
+pub fn stamp(path: &Path) -> impl Hash + PartialEq + use<> {
+    let file = fs::metadata(path).ok();
+    (
+        path.canonicalize().ok(),
+        file.map(|file| (file.size(), file.mtime())),
+    )
 }
 
 /// The file that `exec` would run for this name.

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use rsinst_adapters::libwrap::adapters::{self, Adapter};
+use rsinst_adapters::{ADAPTERS, Adapter, Wishes};
 use rsinst_rewrite::{Disabled, Functions};
 
 /// The wrapper's options, for `--help`.
@@ -133,10 +133,7 @@ pub struct Options {
     source_probes: bool,
     pub filters: Vec<PathBuf>,
     pub libwrap: Vec<PathBuf>,
-    /// The adapters that `-mpp` has chosen.
-    pub adapters: Option<Vec<&'static Adapter>>,
-    /// Whether CUDA is to be measured; otherwise it is wherever a link has its library.
-    pub cuda: Option<bool>,
+    pub wishes: Wishes,
     pub disabled: Disabled,
     pub annotations: bool,
     pub traces: bool,
@@ -225,14 +222,17 @@ impl Options {
                 let folder = value.filter(|folder| !folder.is_empty());
                 self.libwrap.push(folder.ok_or(needs("a folder"))?.into());
             }
-            ("mpp", _) if text.eq_ignore_ascii_case("mpi") => self.adapters = Some(Vec::new()),
-            ("mpp", _) | ("armci" | "ga" | "shmem", None) => {
-                let adapter = adapters::named(value.map_or(name, |_| &text));
-                let adapter = adapter.ok_or(needs("one of shmem, armci, ga and mpi"))?;
-                self.adapters.get_or_insert_default().push(adapter);
+            ("mpp", _) if text.eq_ignore_ascii_case("mpi") => {
+                for layer in ADAPTERS.iter().filter(|row| row.is_layer) {
+                    self.wishes.set(layer.name, Some(false));
+                }
             }
-            ("cuda" | "cupti", None) => self.cuda = Some(true),
-            ("nocuda", None) => self.cuda = Some(false),
+            ("mpp", _) => {
+                let layer = Adapter::named(&text).filter(|row| row.is_layer);
+                let layer = layer.ok_or(needs("one of shmem, armci, ga and mpi"))?;
+                self.wishes.set(layer.name, Some(true));
+            }
+            ("cupti", None) => self.wishes.set("cuda", Some(true)),
             ("hip", None) => return Err(UsageError::Device(spelled())),
             ("opencl", None) => return Err(UsageError::OpenCl(spelled())),
             ("disable", None) => return Err(needs("a list of OpenMP constructs")),
@@ -250,7 +250,16 @@ impl Options {
             ("otf", None) => self.traces = true,
             ("nodecl", None) => self.ignored.push(spelled()),
             _ if name.starts_with("opt") => self.ignored.push(spelled()),
-            _ => return Err(UsageError::Option(spelled())),
+            _ => {
+                let bare = name.strip_prefix("no").unwrap_or(name);
+                // The mode decides on MPI.
+                let is_it = |row: &&Adapter| row.name == bare && bare != "mpi" && value.is_none();
+                let adapter = ADAPTERS
+                    .iter()
+                    .find(is_it)
+                    .ok_or(UsageError::Option(spelled()))?;
+                self.wishes.set(adapter.name, Some(bare == name));
+            }
         }
         Ok(())
     }

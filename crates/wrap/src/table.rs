@@ -13,6 +13,7 @@ use object::elf::{SHF_ALLOC, SHF_EXCLUDE};
 use object::read::archive::ArchiveFile;
 use rsinst_model::{Build, Definition, RECORD_MARKER, secrets};
 use rsinst_toolchain::Cache;
+use rsinst_toolchain::link::thin_member_path;
 
 use crate::elf::{self, Section};
 use crate::line::{CommandLine, Role};
@@ -142,11 +143,6 @@ pub fn read_records(path: &Path) -> Result<BTreeSet<Definition>> {
         bail!("{name} is not an object, a library or an executable");
     }
     Ok(records)
-}
-
-/// A thin archive names its members relative to itself.
-pub fn thin_member_path(archive: &Path, member: &[u8]) -> PathBuf {
-    archive.with_file_name("").join(OsStr::from_bytes(member))
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>> {

@@ -82,26 +82,37 @@ void rsinst_append_machine(struct text *text)
     APPEND(text, machine);
 }
 
+/* A row of spec/launchers.txt. Each text is a list of words, and each word ends in NUL. */
 struct launcher {
-    const char *rank;
-    const char *size;
-    const char *job[4];
+    const char *rank, *needs, *size, *local, *launch, *commands, *daemons;
+    bool by_job, by_proxy, by_step, by_shell;
 };
 
-/* MPI launchers come first, because under a scheduler they inherit its variables. */
+/* The first row holds the schedulers' variables. */
 static const struct launcher launchers[] = {
-    /* Open MPI 4's namespace has only 16 bits of its own; the other two tell launches apart. */
-    {"OMPI_COMM_WORLD_RANK",
-     "OMPI_COMM_WORLD_SIZE",
-     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "OMPI_MCA_orte_hnp_uri"}},
-    {"PALS_RANKID", "PMI_SIZE", {"PALS_APID"}},
-    {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", {"LSB_JOBID", "LSB_JOBINDEX", "PMIX_NAMESPACE"}},
-    {"PMI_RANK", "PMI_SIZE", {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT", "FLUX_JOB_ID"}},
-    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
-    {"SLURM_PROCID", "SLURM_NTASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
-    {"PMIX_RANK", "", {"PMIX_NAMESPACE"}},
+#include "core/launchers.def"
 };
+
+static const char *next_word(const char *word)
+{
+    return word + rsinst_length(word) + 1;
+}
+
+static const char *first_value(const char *variables)
+{
+    for (const char *name = variables; name && *name; name = next_word(name))
+        if (rsinst_variable(name))
+            return rsinst_variable(name);
+    return NULL;
+}
+
+static uint64_t hash_values(uint64_t key, const char *variables)
+{
+    for (const char *name = variables; name && *name; name = next_word(name))
+        if (rsinst_variable(name))
+            key = rsinst_hash_text(rsinst_hash_text(key, name), rsinst_variable(name));
+    return key;
+}
 
 /* Hydra sets no job variable, but tells each of its proxies the same address. */
 static bool hash_hydra_port(const struct lineage *lineage, uint64_t *key)
@@ -111,7 +122,7 @@ static bool hash_hydra_port(const struct lineage *lineage, uint64_t *key)
         const char *end = words + read_process_file(lineage->members[i].pid, "cmdline", words, sizeof words);
         if (!rsinst_equal(rsinst_after_last(words, '/'), "hydra_pmi_proxy"))
             continue;
-        for (const char *word = words, *next; (next = word + rsinst_length(word) + 1) < end; word = next) {
+        for (const char *word = words, *next; (next = next_word(word)) < end; word = next) {
             if (rsinst_equal(word, "--control-port") || rsinst_equal(word, "--upstream-port")) {
                 *key = rsinst_hash_text(HASH_START, next);
                 return true;
@@ -124,18 +135,16 @@ static bool hash_hydra_port(const struct lineage *lineage, uint64_t *key)
 static uint64_t launch_key(const struct launcher *launcher, const struct lineage *lineage)
 {
     uint64_t key = HASH_START;
-    if (rsinst_equal(launcher->rank, "PMI_RANK") && hash_hydra_port(lineage, &key))
+    if (launcher->by_proxy && hash_hydra_port(lineage, &key))
         return key;
-    for (size_t i = 0; i < COUNT_OF(launcher->job) && launcher->job[i]; i++)
-        if (rsinst_variable(launcher->job[i]))
-            key = rsinst_hash_text(key, rsinst_variable(launcher->job[i]));
+    key = hash_values(hash_values(key, launcher->by_job ? launchers->launch : NULL), launcher->launch);
     if (key != HASH_START)
         return key;
     /* The key is stored, so secrets could be guessed from it. */
     char command[1024], buffer[1024];
     struct text shown = TEXT_IN(buffer);
     const char *previous = "", *end = command + read_process_file(0, "cmdline", command, sizeof command);
-    for (const char *word = command; word < end; previous = word, word += rsinst_length(word) + 1)
+    for (const char *word = command; word < end; previous = word, word = next_word(word))
         rsinst_append_masked(&shown, previous, word);
     return rsinst_hash_text(key, buffer);
 }
@@ -153,12 +162,23 @@ static bool is_slurm_step(void)
     return step && number_in(step) < 0xfffffff0;
 }
 
+/* An interactive shell has a terminal, and gives each command a process group apart from its own. */
+static bool is_typed_under_srun(void)
+{
+    if (!rsinst_variable("SLURM_PTY_PORT") || SYSTEM(getpgid, 0) == SYSTEM(getsid, 0))
+        return false;
+    long terminal = SYSTEM(openat, AT_FDCWD, "/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal >= 0)
+        SYSTEM(close, terminal);
+    return terminal >= 0;
+}
+
 struct launch rsinst_find_launch(const struct lineage *lineage)
 {
     for (const struct launcher *launcher = launchers; launcher < launchers + COUNT_OF(launchers); launcher++) {
-        const char *rank = rsinst_variable(launcher->rank), *size = rsinst_variable(launcher->size);
-        bool is_slurm = rsinst_equal(launcher->rank, "SLURM_PROCID");
-        if (!rank || (is_slurm && (!size || !is_slurm_step())))
+        const char *rank = first_value(launcher->rank), *size = first_value(launcher->size);
+        if (!rank || (launcher->needs && !first_value(launcher->needs)) || (launcher->by_step && !is_slurm_step()) ||
+            (launcher->by_shell && number_in(rank) == 0 && is_typed_under_srun()))
             continue;
         struct launch launch = {(int32_t)(number_in(rank) & INT32_MAX),
                                 size ? (int32_t)(number_in(size) & INT32_MAX) : 0, launch_key(launcher, lineage),
@@ -169,4 +189,30 @@ struct launch rsinst_find_launch(const struct lineage *lineage)
         return launch;
     }
     return (struct launch){.rank = -1};
+}
+
+uint64_t rsinst_local_rank(void)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (first_value(launchers[i].local))
+            return number_in(first_value(launchers[i].local));
+    return 0;
+}
+
+static bool is_among(const char *name, const char *programs)
+{
+    for (const char *known = programs; known && *known; known = next_word(known)) {
+        const char *ending = rsinst_after(name, known);
+        if (ending && (*ending == '\0' || *ending == '.'))
+            return true;
+    }
+    return false;
+}
+
+bool rsinst_is_launcher(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (is_among(name, launchers[i].commands) || is_among(name, launchers[i].daemons))
+            return true;
+    return false;
 }

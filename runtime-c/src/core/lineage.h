@@ -38,6 +38,12 @@ struct launch {
 
 struct launch rsinst_find_launch(const struct lineage *lineage);
 
+/* A process outside a launch is the first on its node. */
+uint64_t rsinst_local_rank(void);
+
+/* Whether a program is a launcher or its daemon. The name may have an ending, as in mpirun.mpich. */
+bool rsinst_is_launcher(const char *name);
+
 #pragma GCC visibility pop
 
 #endif

@@ -4,19 +4,6 @@
 #include "core/lineage.h"
 #include "rsinst_system.h"
 
-/* Launchers and their daemons. The first two may have an ending, as in mpirun.mpich. */
-static const char *const launcher_families[] = {"mpirun.", "mpiexec."};
-static const char *const launchers[] = {
-    "mpirun", "mpiexec", "orterun", "orted", "prterun",  "prte",   "prted",           "oshrun",
-    "srun",   "aprun",   "jsrun",   "ibrun", "shmemrun", "rsinst", "hydra_pmi_proxy", "hydra_bstrap_proxy",
-};
-
-/* MPI's launchers come first, because under a scheduler they inherit its variables. */
-static const char *const local_rank_variables[] = {
-    "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",    "PALS_LOCAL_RANKID",
-    "JSM_NAMESPACE_LOCAL_RANK",   "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID",
-};
-
 static bool inherits_modules(void)
 {
     for (const char *list = rsinst_variable("LD_PRELOAD"); list && *list; list++)
@@ -28,24 +15,7 @@ static bool inherits_modules(void)
 static bool is_launcher(void)
 {
     const char *name = rsinst_after_last(program_invocation_name ? program_invocation_name : "", '/');
-    for (size_t i = 0; i < COUNT_OF(launcher_families); i++)
-        if (rsinst_after(name, launcher_families[i]))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(launchers); i++)
-        if (rsinst_equal(name, launchers[i]))
-            return true;
-    return false;
-}
-
-/* A process outside a launch is the first on its node. */
-static uint64_t local_rank(void)
-{
-    for (size_t i = 0; i < COUNT_OF(local_rank_variables); i++) {
-        const char *value = rsinst_variable(local_rank_variables[i]);
-        if (value)
-            return rsinst_parse_number(&value, 10);
-    }
-    return 0;
+    return rsinst_is_launcher(name) || rsinst_equal(name, "rsinst");
 }
 
 /* The list reads like "0,4-7". */
@@ -81,6 +51,6 @@ static bool is_drawn(const char *fraction)
 bool rsinst_is_left_out(void)
 {
     const char *ranks = rsinst_setting(SETTING_LOCAL_RANKS), *fraction = rsinst_setting(SETTING_PROCESS_FRACTION);
-    return (inherits_modules() && is_launcher()) || (ranks && !is_listed(local_rank(), ranks)) ||
+    return (inherits_modules() && is_launcher()) || (ranks && !is_listed(rsinst_local_rank(), ranks)) ||
            (fraction && !is_drawn(fraction));
 }

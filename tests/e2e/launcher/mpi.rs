@@ -127,14 +127,14 @@ fn a_plug_in_is_measured_however_it_calls_mpi() {
             ),
             "./now ./ring.so",
         ),
-        (
-            "mpicc.mpich -no-pie -fno-pic ring.c -o ring".into(),
-            "env ./ring",
-        ),
     ] {
         scratch.run(&build);
         ring(&scratch, &format!("mpirun.mpich -n 2 rsinst run {start}"));
     }
+    // `env` is a measured process too, and hands the gate to a program that has MPI from its start.
+    scratch.run("mpicc.mpich -no-pie -fno-pic ring.c -o ring");
+    scratch.run("mpirun.mpich -n 2 rsinst run env ./ring");
+    assert_eq!(scratch.report_of("env.rsinst").visits("MPI_Sendrecv"), 20);
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn an_instrumented_program_counts_each_call_once() {
 #[test]
 fn ranks_get_the_settings_from_a_launcher_that_passes_no_variable() {
     let scratch = scratch_with(&["ring.c"]);
-    let srun = "#!/bin/sh\nshift 4\nexec env -i PATH=$PATH mpirun.mpich -n 2 \"$@\"\n";
+    let srun = "#!/bin/sh\nshift 4 || exit\nexec env -i PATH=$PATH mpirun.mpich -n 2 \"$@\"\n";
     scratch
         .write("srun", srun)
         .run("chmod +x srun; mpicc.mpich ring.c -o ring");
@@ -233,4 +233,81 @@ fn without_a_compiler_mpi_is_left_out_unless_it_was_demanded() {
         message.contains("no C compiler") && message.contains("rsinst preload"),
         "{message}"
     );
+}
+
+/// Enough for srun to read its options. It is never given a program, so it calls no controller.
+const SLURM_CONF: &str = "ClusterName=test\nSlurmctldHost=localhost\n";
+
+#[test]
+fn srun_itself_tells_which_of_its_options_take_a_value() {
+    let scratch = Scratch::new();
+    scratch.write("slurm.conf", SLURM_CONF);
+    let shown = |line| {
+        scratch.run(&format!(
+            "SLURM_CONF=$PWD/slurm.conf rsinst run -s -T serial srun {line}"
+        ))
+    };
+    // Each value is the name of a program, and the program is on other nodes only.
+    for options in [
+        "-q sh",
+        "-L sh",
+        "--part sh",
+        "-vN 2",
+        "-N2",
+        "-O -K",
+        "--nice",
+        "--cpu-freq sh",
+    ] {
+        let line = shown(format!("{options} ./app sh"));
+        let (before, after) = line.split_once(" run -T serial ").unwrap();
+        assert!(
+            before.contains(&format!("srun {options} /")) && after.ends_with("-- ./app sh\n"),
+            "{line}"
+        );
+    }
+    let line = shown("--bcast -n 2 true".into());
+    assert!(
+        line.contains("LD_PRELOAD=") && line.ends_with("srun --bcast -n 2 true\n"),
+        "{line}"
+    );
+}
+
+#[test]
+fn nodes_without_a_compiler_use_what_a_login_node_has_prepared() {
+    let scratch = scratch_with(&["ring.c"]);
+    scratch.run(
+        "mpicc.mpich ring.c -o ring && mkdir bin && ln -s $(command -v rsinst) /usr/bin/env bin",
+    );
+    let on_nodes =
+        |line| format!("mpirun.mpich -n 3 env PATH=$PWD/bin RSINST_CACHE=$PWD/cache rsinst {line}");
+    for line in [
+        "run -T mpi ./ring",
+        "analyze ring.rsinst",
+        "run --unheard-of ./ring",
+    ] {
+        // Like srun, the launcher then lets all ranks come to their end.
+        let output = scratch.attempt(&on_nodes(line).replace("-n 3", "-disable-auto-cleanup -n 3"));
+        let said = text(&output.stderr);
+        assert!(
+            !output.status.success() && said.matches("rsinst: ").count() == 1,
+            "{said}"
+        );
+    }
+    scratch.run("RSINST_CACHE=$PWD/cache rsinst preload ring");
+    for line in ["run -t -o ring.rsinst env ./ring", "run -t ./ring"] {
+        scratch.run(&on_nodes(line));
+        assert_eq!(scratch.report().visits("MPI_Sendrecv"), 30, "{line}");
+    }
+    assert!(
+        scratch
+            .run(&on_nodes("analyze ring.rsinst"))
+            .contains("3 ranks")
+    );
+}
+
+#[test]
+fn a_rank_tells_of_an_error_that_the_first_does_not_have() {
+    let output =
+        Scratch::new().attempt("mpirun.mpich -n 1 rsinst run true : -n 2 rsinst run ./missing");
+    assert_eq!(text(&output.stderr), "rsinst: ./missing: no such file\n");
 }

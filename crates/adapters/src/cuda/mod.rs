@@ -2,42 +2,99 @@
 
 mod toolkit;
 
+use std::env;
 use std::ffi::OsString;
-use std::fs;
 use std::hash::Hash;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, ensure};
 use rsinst_runtime::{Flavour, Library, MODULE_LINK_FLAGS, compile, sources};
-use rsinst_toolchain::{Cache, Toolchain, find_program, output_of};
+use rsinst_toolchain::{Cache, Error, Toolchain, output_of, stamp};
 
-pub use toolkit::Toolkit;
+use crate::method::{Insertion, Launch, Link, Method, Preload};
+use toolkit::Toolkit;
 
 const ARCHIVE: &str = "librsinst-cuda.a";
 const MODULE: &str = "librsinst-cuda.so";
 
 /// The variable that makes NVIDIA's driver start a preloaded adapter.
-pub const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
+const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
 
-/// Why CUDA cannot be measured.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(
-        "no CUDA toolkit with CUPTI (cupti.h and libcupti.so) was found; load your site's module \
-         for CUDA, or set CUDA_HOME"
-    )]
-    NoToolkit,
-    #[error("{} lacks a record that rsinst needs; use CUDA 11 or later", .0.display())]
-    UnknownHeader(PathBuf),
-    #[error("its adapter must be compiled once, and no C compiler was found; load one")]
-    NoCompiler,
-    #[error(transparent)]
-    Runtime(#[from] rsinst_toolchain::Error),
+/// NVIDIA's kernel module makes the first. Under WSL there is only the second.
+const DEVICES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
+
+pub struct Cuda;
+
+impl Method for Cuda {
+    fn link(&self, link: &Link, is_named: bool) -> Result<Insertion> {
+        let mut files = link.inputs.files.iter().map(|file| &*file.path);
+        let library = files.find(|file| is_library(file));
+        if !is_named {
+            return Ok(Insertion::default());
+        }
+        match Toolkit::find(library)
+            .and_then(|toolkit| toolkit.link_arguments(link.compiler, link.cache))
+        {
+            Ok(arguments) => Ok(Insertion {
+                arguments: arguments.into(),
+                ..Insertion::default()
+            }),
+            Err(cause) if is_named => Err(cause),
+            Err(cause) => Ok(Insertion::note(format!(
+                "CUDA calls will not be measured: {cause:#}"
+            ))),
+        }
+    }
+
+    /// Whatever is missing costs a warning, and the program runs on.
+    fn preload(&self, launch: &Launch, is_named: bool) -> Result<Preload> {
+        let library = launch.libraries().iter().find(|file| is_library(file));
+        // `preload` may prepare on a login node for the nodes with GPUs.
+        let is_here = launch.program.is_some() && !launch.is_for_later;
+        let driver = if is_here { check_driver() } else { Ok(()) };
+        if !is_named {
+            return Ok(Preload::default());
+        }
+        let warning = |cause| format!("CUDA is not measured: {cause:#}");
+        Ok(match injection(library.map(AsRef::as_ref), launch.cache) {
+            Ok(module) => Preload {
+                variables: vec![(INJECTION_VARIABLE, module.clone().into())],
+                warning: driver.err().map(warning),
+                ..Preload::of(module)
+            },
+            Err(cause) => Preload::warning(warning(cause)),
+        })
+    }
+
+    fn check(&self, _: &Cache) -> Result<String> {
+        Toolkit::find(None)?;
+        check_driver().map(|()| String::new())
+    }
+}
+
+/// The module for the driver to start.
+fn injection(library: Option<&Path>, cache: &Cache) -> Result<PathBuf> {
+    let module = Toolkit::find(library)?.module(cache)?;
+    let tool = env::var_os(INJECTION_VARIABLE).unwrap_or_default();
+    ensure!(
+        tool.is_empty() || Path::new(&tool).file_name() == module.file_name(),
+        "another tool, {}, goes first",
+        tool.display()
+    );
+    Ok(module)
+}
+
+fn check_driver() -> Result<()> {
+    ensure!(
+        DEVICES.iter().any(|device| Path::new(device).exists()),
+        "this machine has no NVIDIA driver; run on a node with a GPU"
+    );
+    Ok(())
 }
 
 /// Whether a file's name is that of CUDA's runtime or driver.
-pub fn is_library(file: &Path) -> bool {
+fn is_library(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().as_bytes();
     let starts: [&[u8]; 3] = [b"libcudart.", b"libcudart_static.", b"libcuda."];
     starts.iter().any(|start| name.starts_with(start))
@@ -45,11 +102,7 @@ pub fn is_library(file: &Path) -> bool {
 
 impl Toolkit {
     /// The arguments that add the adapter to a link. They precede the runtime.
-    pub fn link_arguments(
-        &self,
-        compiler: &Toolchain,
-        cache: &Cache,
-    ) -> Result<[OsString; 3], Error> {
+    fn link_arguments(&self, compiler: &Toolchain, cache: &Cache) -> Result<[OsString; 2]> {
         let key = (self.fingerprint(), compiler.fingerprint());
         let folder = cache.entry("cuda", &key, |folder| {
             self.compile(
@@ -60,25 +113,16 @@ impl Toolkit {
             )
         })?;
         let archive = folder.join(ARCHIVE).into();
-        Ok([
-            "-Wl,-u,rsinst_cuda_linked".into(),
-            "-Xlinker".into(),
-            archive,
-        ])
+        Ok(["-Wl,-u,rsinst_cuda_linked".into(), archive])
     }
 
     /// The adapter as a library to preload. Only its first use needs a compiler.
-    pub fn module(&self, cache: &Cache) -> Result<PathBuf, Error> {
+    fn module(&self, cache: &Cache) -> Result<PathBuf> {
         let folder = cache.entry_in_turn("cuda-preload", &self.fingerprint(), |folder| {
-            let found = ["cc", "gcc", "clang"]
-                .iter()
-                .find_map(|name| find_program(name.as_ref()));
-            let compiler = Toolchain {
-                compiler: found.ok_or(Error::NoCompiler)?.into(),
-                flags: Vec::new(),
-            };
-            let scratch =
-                tempfile::tempdir_in(folder).map_err(rsinst_toolchain::Error::at(folder))?;
+            let compiler = Toolchain::of_host().context(
+                "its adapter must be compiled once, and no C compiler was found; load one",
+            )?;
+            let scratch = tempfile::tempdir_in(folder).map_err(Error::at(folder))?;
             let archive = scratch.path().join(ARCHIVE);
             self.compile(&compiler, cache, "src/adapters/cuda/linked.c", &archive)?;
             let runtime = Library::precompiled(Flavour::SharedLibrary, scratch.path())?;
@@ -87,7 +131,7 @@ impl Toolkit {
             link.args([runtime.start, archive, runtime.archive])
                 .args(MODULE_LINK_FLAGS);
             output_of(link.arg("-o").arg(folder.join(MODULE)))?;
-            Ok::<_, Error>(())
+            anyhow::Ok(())
         })?;
         Ok(folder.join(MODULE))
     }
@@ -98,7 +142,7 @@ impl Toolkit {
         cache: &Cache,
         left_out: &str,
         archive: &Path,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let is_wanted = |path: &&str| {
             path.starts_with("src/adapters/cuda/") && path.ends_with(".c") && *path != left_out
         };
@@ -115,7 +159,6 @@ impl Toolkit {
 
     /// What changes when the toolkit is replaced.
     fn fingerprint(&self) -> impl Hash + use<> {
-        let file = fs::metadata(&self.library).ok();
-        (self.clone(), file.map(|file| (file.size(), file.mtime())))
+        (self.clone(), stamp(&self.library))
     }
 }

@@ -1,16 +1,14 @@
 //! Finds CUPTI in the user's CUDA toolkit, and what the adapter must know of it.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use object::Endianness;
-use object::read::elf::{Dyn, ElfFile64};
-use rsinst_toolchain::find_program;
-
-use super::Error;
+use anyhow::{Context, Result};
+use rsinst_toolchain::link::Symbols;
+use rsinst_toolchain::{Error, find_program};
 
 /// The variables by which sites' modules name a toolkit.
 const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDATOOLKIT_HOME"];
@@ -50,7 +48,7 @@ pub struct Toolkit {
 impl Toolkit {
     /// The toolkit of the program's own CUDA library if it has CUPTI, or else the one that the
     /// environment names.
-    pub fn find(cuda_library: Option<&Path>) -> Result<Self, Error> {
+    pub fn find(cuda_library: Option<&Path>) -> Result<Self> {
         let above = |file: &Path| {
             let file = file.canonicalize().unwrap_or_default();
             let folders = file.ancestors().skip(2).take(3);
@@ -71,7 +69,8 @@ impl Toolkit {
             .chain(USUAL_ROOTS.map(PathBuf::from));
         roots
             .find_map(|root| Self::at(&root))
-            .ok_or(Error::NoToolkit)
+            .context("no CUDA toolkit with CUPTI (cupti.h and libcupti.so) was found; load your site's module \
+             for CUDA, or set CUDA_HOME")
     }
 
     fn at(root: &Path) -> Option<Self> {
@@ -103,19 +102,25 @@ impl Toolkit {
     }
 
     /// The flags that compile the adapter against this toolkit.
-    pub fn flags(&self) -> Result<Vec<OsString>, Error> {
+    pub fn flags(&self) -> Result<Vec<OsString>> {
         let header = self.headers[0].join(HEADER);
-        let text = fs::read(&header).map_err(rsinst_toolchain::Error::at(&header))?;
+        let text = fs::read(&header).map_err(Error::at(&header))?;
         let text = String::from_utf8_lossy(&text);
         let mut flags = Vec::new();
         for folder in &self.headers {
             flags.extend(["-I".into(), folder.into()]);
         }
         for (name, stem) in RECORDS {
-            let newest = newest_record(&text, stem).ok_or(Error::UnknownHeader(header.clone()))?;
+            let newest = newest_record(&text, stem).with_context(|| {
+                format!(
+                    "{} lacks a record that rsinst needs; use CUDA 11 or later",
+                    header.display()
+                )
+            })?;
             flags.push(format!("-D{name}={newest}").into());
         }
-        let soname = soname(&self.library).unwrap_or_else(|| "libcupti.so".into());
+        let soname = Symbols::read_some(&self.library, &[]).and_then(|symbols| symbols.soname);
+        let soname = OsString::from(soname.as_deref().unwrap_or("libcupti.so"));
         for (name, value) in [
             ("CUPTI_PATH", self.library.as_os_str()),
             ("CUPTI_SONAME", &soname),
@@ -136,19 +141,6 @@ fn newest_record<'a>(header: &'a str, stem: &str) -> Option<&'a str> {
         number => Some((number.parse::<u32>().ok()?, name)),
     });
     Some(numbered.max()?.1)
-}
-
-fn soname(library: &Path) -> Option<OsString> {
-    let data = object::ReadCache::new(fs::File::open(library).ok()?);
-    let file = ElfFile64::<Endianness, _>::parse(&data).ok()?;
-    let (sections, endian) = (file.elf_section_table(), file.endian());
-    let (entries, strings) = sections.dynamic(endian, &data).ok()??;
-    let entry = entries
-        .iter()
-        .find(|entry| entry.tag32(endian) == Some(object::elf::DT_SONAME))?;
-    let strings = sections.strings(endian, &data, strings).ok()?;
-    let name = strings.get(entry.val32(endian)?).ok()?;
-    Some(OsStr::from_bytes(name).into())
 }
 
 #[cfg(test)]

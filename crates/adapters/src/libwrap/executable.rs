@@ -7,9 +7,6 @@ use memchr::memmem;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
 use rsinst_model::RECORD_MARKER;
 
-/// The variables by which Kokkos finds its tool, the newer first.
-const KOKKOS_VARIABLES: [&str; 2] = ["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"];
-
 pub struct Executable {
     /// Empty if it is stripped.
     functions: Vec<String>,
@@ -56,16 +53,12 @@ fn constants<'data>(file: &impl Object<'data>) -> &'data [u8] {
         .unwrap_or_default()
 }
 
-/// Whether a file's name suggests that it is a library of Kokkos.
-pub fn is_kokkos(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with("lib") && name.contains("kokkos")
-}
-
-/// The variable that names the tool, if the core of Kokkos is in this file.
-pub fn kokkos_variable(path: &Path) -> Option<&'static str> {
+/// The first of these texts that a linked file has among its constants.
+pub fn text_in(path: &Path, texts: &[&'static str]) -> Option<&'static str> {
     let data = ReadCache::new(File::open(path).ok()?);
     let constants = constants(&object::File::parse(&data).ok()?);
-    let mut variables = KOKKOS_VARIABLES.into_iter();
-    variables.find(|name| memmem::find(constants, name.as_bytes()).is_some())
+    texts
+        .iter()
+        .copied()
+        .find(|text| memmem::find(constants, text.as_bytes()).is_some())
 }

@@ -5,16 +5,18 @@ use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
-use crate::mpi::{Line, driver_line};
 use anyhow::{Context, Result, bail, ensure};
 use rsinst_filter::{Filter, Subject};
 use rsinst_runtime::{Flavour, Library, sources};
+use rsinst_toolchain::link::{Inputs, Kind, Line, Symbols, driver_line};
 use rsinst_toolchain::{Cache, Error, Toolchain, find_program};
 use serde::{Deserialize, Serialize};
 
+use crate::libwrap::executable::Executable;
 use crate::libwrap::header::Function;
-use crate::libwrap::recipe::{Listing, Recipe, Selection, Workshop, module_name};
-use crate::libwrap::symbols::{Kind, Symbols, read_through_script};
+use crate::libwrap::link::{Callers, insertion, wrap_option};
+use crate::libwrap::recipe::{Generator, Listing, Recipe, Selection, module_name};
+use crate::method::{Insertion, Launch, Link, Preload};
 
 const MANIFEST: &str = "libwrap.json";
 const LIST: &str = "functions.txt";
@@ -59,7 +61,7 @@ impl Folder {
     /// Makes the wrappers. A failure leaves `path` as it was.
     pub fn create(order: &Order, path: &Path, cache: &Cache) -> Result<Listing> {
         order.check()?;
-        let toolchain = toolchain(&order.compiler);
+        let toolchain = Toolchain::of(&order.compiler);
         let mut defined = Selection::new();
         let mut recipe = order.recipe()?;
         for (file, symbols) in order.read_libraries(&toolchain, cache)? {
@@ -122,7 +124,7 @@ impl Folder {
                 fs::copy(&file, folder.join(&name)).map_err(Error::at(&file))?;
             } else {
                 let toolchain = self.toolchain();
-                self.workshop(&toolchain, cache)?
+                self.generator(&toolchain, cache)?
                     .module(&self.functions, folder)?;
             }
             Ok(())
@@ -131,16 +133,67 @@ impl Folder {
         Ok(folder.with_context(stale)?.join(name))
     }
 
-    pub(crate) fn toolchain(&self) -> Toolchain {
-        toolchain(&self.compiler)
+    /// Preloads the wrappers. `spelling` is how the user has named the folder.
+    pub fn preload(&self, launch: &Launch, spelling: &Path) -> Result<Preload> {
+        let executable = launch.executable().and_then(|file| Executable::read(file));
+        let warning = executable
+            .filter(|file| file.hides(self.symbols()))
+            .map(|_| {
+                format!(
+                    "{} is linked into the program, out of the reach of preloaded wrappers; \
+             link again with `rsinst --libwrap {} COMPILER ...`",
+                    self.name(),
+                    spelling.display()
+                )
+            });
+        Ok(Preload {
+            warning,
+            ..Preload::of(self.module(launch.cache)?)
+        })
     }
 
-    pub(crate) fn workshop<'a>(
-        &'a self,
-        toolchain: &'a Toolchain,
-        cache: &Cache,
-    ) -> Result<Workshop<'a>> {
-        Workshop::open(&self.recipe, EVERY_FUNCTION, toolchain, cache)
+    /// Wraps what the program calls, unless an `earlier` insertion does.
+    pub(crate) fn link(
+        &self,
+        link: &Link,
+        earlier: &[&Insertion],
+        is_wanted: &dyn Fn(Subject) -> bool,
+    ) -> Result<Insertion> {
+        let callers = Callers::of(link, |_| false);
+        let taken = BTreeSet::from_iter(earlier.iter().flat_map(|other| &other.arguments));
+        let is_due =
+            |symbol: &&str| callers.may_wrap(symbol) && !taken.contains(&wrap_option(symbol));
+        let mut selection = Selection::from_iter(
+            self.symbols()
+                .filter(is_due)
+                .map(|symbol| (symbol.to_owned(), None)),
+        );
+        if selection.is_empty() {
+            return Ok(Insertion::default());
+        }
+        // The compiler that read the header before knows its includes, as `mpicc` does.
+        let first = self.toolchain();
+        let generator = match link
+            .targets_host
+            .then(|| self.generator(&first, link.cache))
+        {
+            Some(Ok(generator)) => generator,
+            _ => self.generator(link.compiler, link.cache)?,
+        };
+        for function in generator.header.functions.values() {
+            if selection.contains_key(&function.symbol) && !is_wanted(subject(&function.name)) {
+                selection.remove(&function.symbol);
+            }
+        }
+        insertion(link, &generator, &selection, &earlier.len().to_string())
+    }
+
+    fn toolchain(&self) -> Toolchain {
+        Toolchain::of(&self.compiler)
+    }
+
+    fn generator<'a>(&'a self, toolchain: &'a Toolchain, cache: &Cache) -> Result<Generator<'a>> {
+        Generator::open(&self.recipe, EVERY_FUNCTION, toolchain, cache)
     }
 
     /// Files are replaced rather than overwritten, since a running program may have one mapped.
@@ -226,7 +279,15 @@ impl Order {
             let file = locate(library, &folders).with_context(|| {
                 format!("cannot find the library {library}; install its development package, give its path, or add its folder with -L")
             })?;
-            let files = read_through_script(&file);
+            let line = Line::parse(&[file.clone().into()]);
+            let searched = Line {
+                library_folders: folders.clone(),
+                ..Line::default()
+            };
+            let files = Inputs::of(line, searched).files.into_iter();
+            let files = Vec::from_iter(
+                files.filter_map(|file| Some((file.path.clone(), Symbols::read(&file.path)?))),
+            );
             ensure!(
                 !files.is_empty(),
                 "{} is neither a shared nor a static library",
@@ -251,12 +312,12 @@ impl Order {
                 "{headers} does not compile as C; install its development package, or give what it needs with -I, -D or an earlier --header"
             )
         };
-        let workshop =
-            Workshop::open(recipe, EVERY_FUNCTION, toolchain, cache).with_context(uncompilable)?;
+        let generator =
+            Generator::open(recipe, EVERY_FUNCTION, toolchain, cache).with_context(uncompilable)?;
         let runtime = Library::precompiled(Flavour::Executable, folder)?;
         let runtime = Symbols::read(&runtime.archive).unwrap_or_default();
         let (mut selection, mut left_out) = (Selection::new(), Vec::new());
-        for function in workshop.header.functions.values() {
+        for function in generator.header.functions.values() {
             let version = defined.get(&function.symbol);
             let reason = match version {
                 Some(_) => self.obstacle(function, &runtime),
@@ -279,7 +340,7 @@ impl Order {
                 None => _ = selection.insert(function.symbol.clone(), version.cloned().flatten()),
             }
         }
-        let mut listing = workshop
+        let mut listing = generator
             .module(&selection, folder)
             .with_context(uncompilable)?;
         listing.left_out.extend(left_out);
@@ -310,7 +371,7 @@ impl Order {
 }
 
 /// A wrapped function, as filters see it.
-pub fn subject(name: &str) -> Subject<'_> {
+fn subject(name: &str) -> Subject<'_> {
     Subject {
         name,
         short_name: name,
@@ -340,23 +401,16 @@ fn locate(library: &str, folders: &[PathBuf]) -> Option<PathBuf> {
         ],
     };
     let line = Line::parse(&Vec::from_iter(spellings.into_iter().map(OsString::from)));
-    let folders = Vec::from_iter(folders.iter().map(PathBuf::as_path));
+
     line.inputs
         .iter()
-        .find_map(|input| input.locate(&folders, false))
+        .find_map(|input| input.locate(folders, false))
 }
 
 fn absolute(path: &Path) -> Result<String> {
     let path = path::absolute(path).map_err(Error::at(path))?;
     let text = path.to_str().map(str::to_owned);
     text.with_context(|| format!("{} is not UTF-8; rename it", path.display()))
-}
-
-pub fn toolchain(compiler: &str) -> Toolchain {
-    Toolchain {
-        compiler: compiler.into(),
-        flags: Vec::new(),
-    }
 }
 
 fn runtime_fingerprint() -> String {

@@ -42,7 +42,7 @@ pub struct Listing {
 }
 
 /// A recipe with its header read by one compiler.
-pub struct Workshop<'a> {
+pub struct Generator<'a> {
     recipe: &'a Recipe,
     toolchain: &'a Toolchain,
     kind: &'a str,
@@ -56,7 +56,7 @@ pub fn module_name(name: &str) -> String {
     modules::file_name(&format!("wrap-{name}"))
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> Generator<'a> {
     pub fn open(
         recipe: &'a Recipe,
         (kind, table): (&'a str, &'static str),

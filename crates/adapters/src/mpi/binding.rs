@@ -1,6 +1,6 @@
 //! The names that a function has in each language binding.
 
-use std::collections::BTreeSet;
+use rsinst_toolchain::link::Symbols;
 
 use super::table::Function;
 
@@ -64,12 +64,12 @@ impl Binding {
 }
 
 /// The name under which `symbols` has the profiling entry point for `symbol`.
-pub fn profiling_name(symbol: &str, symbols: &BTreeSet<String>) -> Option<String> {
+pub fn profiling_name(symbol: &str, symbols: &Symbols) -> Option<String> {
     let candidates = [
         format!("P{symbol}"),
         format!("p{symbol}"),
         // MPICH's mpi_f08.
         format!("pmpir{}", symbol.strip_prefix("mpi").unwrap_or(symbol)),
     ];
-    candidates.into_iter().find(|name| symbols.contains(name))
+    candidates.into_iter().find(|name| symbols.defines(name))
 }

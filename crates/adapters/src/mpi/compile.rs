@@ -6,11 +6,13 @@ use std::fs;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use super::binding::Binding;
-use super::generate::{self, Wrapper};
 use rsinst_runtime::compile;
 use rsinst_runtime::{Flavour, sources};
 use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
+
+use super::binding::Binding;
+use super::generate::{self, Wrapper};
+use super::inputs::Inputs;
 
 const ARCHIVE: &str = "librsinst_mpi.a";
 const MACROS: &str = "macros";
@@ -28,6 +30,21 @@ pub enum Part {
 }
 
 impl Part {
+    /// The archives that these inputs need, in the order of a link line.
+    pub fn all_for(inputs: &Inputs) -> Vec<Self> {
+        let mut parts = Vec::new();
+        for binding in Binding::ALL.into_iter().rev() {
+            let wrappers = inputs.wrappers(binding);
+            if !wrappers.is_empty() {
+                parts.push(Self::Wrappers(binding, wrappers));
+            }
+        }
+        if parts.len() > 1 {
+            parts.insert(parts.len() - 1, Self::FortranSupport);
+        }
+        parts
+    }
+
     fn source(&self) -> String {
         let include = |path: &str| format!("#include \"{}\"\n", path.trim_start_matches("src/"));
         let is_common = |path: &&str| {

@@ -1,14 +1,21 @@
 //! Decides from a link's objects and libraries what to wrap, and what to tell the linker.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+
+use rsinst_toolchain::link::{self, Kind, Symbols};
 
 use super::binding::{Binding, profiling_name};
 use super::generate::{Route, Wrapper};
-use super::line::{Input, Line};
-use super::symbols::{ILP64_MARK, Kind, MPICH_MARK, Symbols};
 use super::table::{FUNCTIONS, Function};
+
+/// A symbol that only Open MPI has.
+pub const OPEN_MPI_MARK: &str = "ompi_mpi_comm_world";
+/// One that only MPICH and the libraries that derive from it have.
+const MPICH_MARK: &str = "MPIR_Err_create_code";
+/// One of Intel's layer that turns Fortran's 8-byte integers into those of the library beneath.
+pub const ILP64_MARK: &str = "MPIR_FILP64_NeedInit";
 
 pub struct File {
     pub path: PathBuf,
@@ -19,6 +26,31 @@ pub struct File {
 }
 
 impl File {
+    fn read(path: &Path, spelling: &OsStr, position: Option<usize>) -> Option<Self> {
+        Some(Self {
+            path: path.into(),
+            symbols: Symbols::read_some(path, &["MPI", "mpi"])?,
+            spelling: spelling.into(),
+            position: position.unwrap_or(usize::MAX),
+        })
+    }
+
+    /// Whether it is a part of an MPI implementation, which alone has profiling entry points.
+    fn is_mpi(&self) -> bool {
+        let marks = [
+            "PMPI_Finalize",
+            "pmpi_finalize_",
+            "pmpi_finalize_f08_",
+            "pmpir_finalize_f08_",
+            ILP64_MARK,
+        ];
+        self.symbols.kind != Kind::Object && marks.iter().any(|mark| self.symbols.defines(mark))
+    }
+
+    fn references(&self) -> impl Iterator<Item = String> {
+        self.symbols.used.union(&self.symbols.weakly_used).cloned()
+    }
+
     /// Whether it has the binary interface of MPI 5, whose library the standard names.
     pub fn has_standard_abi(&self) -> bool {
         let name = self.path.file_name().unwrap_or_default();
@@ -27,7 +59,7 @@ impl File {
 
     /// The macros that wrappers for this library need. The standard's header does not tell whose it is.
     pub fn definitions(&self) -> Vec<OsString> {
-        let is_mpich = self.symbols.defined.contains(MPICH_MARK);
+        let is_mpich = self.symbols.defines(MPICH_MARK);
         let macros = ["MPI_ABI"].into_iter().chain(is_mpich.then_some("MPICH"));
         Vec::from_iter(
             macros
@@ -46,55 +78,45 @@ pub struct Inputs {
     /// What the program's files refer to.
     used: BTreeSet<String>,
     /// The same for objects alone. An archive's members may never be linked, and so prove nothing;
-    /// nor does a weak reference, which must not be what brings MPI into a program.
+    /// nor does a weak reference, unless the program gets MPI anyway.
     called: BTreeSet<String>,
     /// What the program's files define.
     defined: BTreeSet<String>,
 }
 
 impl Inputs {
-    /// Reads the user's inputs, then those that the driver adds at `end` and that may be MPI's.
-    pub fn read(given: &Line, added: &Line, end: usize) -> Self {
-        let folders = given.library_folders.iter().chain(&added.library_folders);
-        let folders = Vec::from_iter(folders.map(PathBuf::as_path));
-        let mut seen = BTreeSet::new();
-        let mut read = |input: &Input, is_given: bool| {
-            let path = input.locate(&folders, given.is_static || added.is_static)?;
-            if !((is_given || may_be_mpi(&path)) && seen.insert(path.clone())) {
-                return None;
-            }
-            Some(File {
-                symbols: Symbols::read(&path)?,
-                path,
-                spelling: input.spelling(),
-                position: if is_given { input.position } else { end },
-            })
-        };
-        let mut files = Vec::from_iter(given.inputs.iter().filter_map(|input| read(input, true)));
-        files.extend(added.inputs.iter().filter_map(|input| read(input, false)));
+    /// Reads the user's inputs, and those of the driver's that may be MPI's.
+    pub fn of_link(link: &link::Inputs) -> Self {
         let mut inputs = Self::default();
-        files.into_iter().for_each(|file| inputs.add(file));
+        let read = |file: &link::File| File::read(&file.path, &file.spelling, file.position);
+        link.given_or(may_be_mpi)
+            .filter_map(read)
+            .for_each(|file| inputs.add(file));
+        let is_kept =
+            |file: &File| file.symbols.kind == Kind::Shared && link.keeps_library_at(file.position);
+        if inputs.main_library().is_some_and(is_kept) {
+            let objects = inputs
+                .program
+                .iter()
+                .filter(|file| file.symbols.kind == Kind::Object);
+            inputs.called.extend(objects.flat_map(File::references));
+        }
         inputs
     }
 
     /// Reads a linked program and the shared libraries that it loads. Preloaded wrappers come after
     /// the program's own definitions and before all others, so only what it uses matters.
     pub fn of_process(program: Option<&Path>, libraries: &[PathBuf]) -> Self {
-        let mut inputs = Self::default();
-        for path in libraries.iter().filter(|path| may_be_mpi(path)) {
-            let symbols = Symbols::read(path).filter(Symbols::is_mpi);
-            inputs.libraries.extend(symbols.map(|symbols| File {
-                path: path.clone(),
-                symbols,
-                spelling: path.into(),
-                position: 0,
-            }));
+        let read = |path: &Path| File::read(path, path.as_ref(), None);
+        let named = libraries.iter().filter(|path| may_be_mpi(path));
+        let libraries = Vec::from_iter(named.filter_map(|path| read(path)).filter(File::is_mpi));
+        let program = program.filter(|_| !libraries.is_empty()).and_then(read);
+        let used = program.iter().flat_map(File::references).collect();
+        Self {
+            libraries,
+            used,
+            ..Self::default()
         }
-        if let Some(program) = program.filter(|_| !inputs.libraries.is_empty()) {
-            let used = Symbols::read(program).into_iter().flat_map(|s| s.used);
-            inputs.used.extend(used);
-        }
-        inputs
     }
 
     /// The files of the MPI implementation.
@@ -103,26 +125,25 @@ impl Inputs {
     }
 
     fn add(&mut self, file: File) {
-        if file.symbols.is_mpi() {
+        if file.is_mpi() {
             return self.libraries.push(file);
         }
-        let Symbols {
-            kind,
-            defined,
-            used,
-            needed,
-        } = &file.symbols;
-        self.defined.extend(defined.iter().cloned());
-        self.used.extend(used.iter().cloned());
-        if *kind == Kind::Object {
-            self.called.extend(needed.iter().cloned());
+        self.defined.extend(file.symbols.defined.keys().cloned());
+        self.used.extend(file.references());
+        if file.symbols.kind == Kind::Object {
+            self.called.extend(file.symbols.used.iter().cloned());
         }
         self.program.push(file);
     }
 
+    /// The one with the C binding.
+    pub fn main_library(&self) -> Option<&File> {
+        self.library_with("PMPI_Finalize")
+    }
+
     pub fn library_with(&self, symbol: &str) -> Option<&File> {
         let mut libraries = self.libraries.iter();
-        libraries.find(|file| file.symbols.defined.contains(symbol))
+        libraries.find(|file| file.symbols.defines(symbol))
     }
 
     /// The position of the first MPI library.
@@ -180,7 +201,7 @@ impl Inputs {
     /// those calls over, so gold and lld would drop the library under `--as-needed`.
     pub fn options_to_keep_layers(&self) -> Vec<OsString> {
         let is_layer = |file: &&File| {
-            let mut defined = file.symbols.defined.iter();
+            let mut defined = file.symbols.defined.keys();
             file.symbols.kind == Kind::Shared
                 && file.position <= self.position_of_mpi()
                 && defined
@@ -202,18 +223,18 @@ impl Inputs {
 
     fn wrapper(&self, function: &'static Function, symbol: String) -> Option<Wrapper> {
         let library = &self.library_with(&symbol)?.symbols;
-        let is_ilp64 = library.defined.contains(ILP64_MARK);
+        let is_ilp64 = library.defines(ILP64_MARK);
         let beneath = if is_ilp64 {
             &self.library_with("pmpi_finalize_")?.symbols
         } else {
             library
         };
-        let profiling = profiling_name(&symbol, &beneath.defined)?;
+        let profiling = profiling_name(&symbol, beneath)?;
         let is_overridden = self.defined.contains(&symbol)
             && self.program.iter().map(|file| &file.symbols).any(|file| {
                 file.kind != Kind::Shared
-                    && file.defined.contains(&symbol)
-                    && file.used.contains(&profiling)
+                    && file.defines(&symbol)
+                    && (file.used.contains(&profiling) || file.weakly_used.contains(&profiling))
             });
         let route = match library.kind {
             _ if is_overridden => Route::Beneath,

@@ -1,116 +1,100 @@
-//! Finds the MPI that a link uses: what its driver adds to the line, and its `mpi.h`.
+//! The shared libraries of one MPI on this machine.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{self, Path, PathBuf};
 
-use super::inputs::File;
-use super::line::Line;
-use super::symbols::OPEN_MPI_MARK;
-use super::{Error, Link};
-use rsinst_toolchain::{Cache, Toolchain};
+use anyhow::Result;
+use rsinst_toolchain::link::{self, Kind, Line, driver_line};
+use rsinst_toolchain::{Cache, Error, Toolchain, find_program, stamp};
 
-/// The flags by which the drivers of MPICH and Intel MPI choose other libraries.
-const CHOOSING_FLAGS: &str =
-    "-mpi-abi -mpi_abi -ilp64 -no_ilp64 -i8 -fdefault-integer-8 -static_mpi -static-mpi";
+use super::header;
+use super::inputs::{File, Inputs, OPEN_MPI_MARK};
 
-/// A link's driver, with those of the link's flags that choose the MPI's libraries.
-pub fn as_chosen(link: &Link) -> Toolchain {
-    let mut driver = link.driver.clone();
-    for (at, word) in link.arguments.iter().enumerate() {
-        if CHOOSING_FLAGS.split(' ').any(|flag| word == flag) {
-            driver.flags.push(word.clone());
-        } else if word == "-integer-size" {
-            driver
-                .flags
-                .extend(link.arguments.iter().skip(at).take(2).cloned());
-        }
+/// The file in an entry of the cache that names the libraries for which it was built.
+const RECORD: &str = "libraries";
+
+pub struct Installation {
+    pub inputs: Inputs,
+    /// What its compiler driver adds to a line, if that is how it was found.
+    pub driver_line: Line,
+}
+
+impl Installation {
+    /// The MPI among the libraries that a program loads at its start.
+    pub fn among(program: Option<&Path>, libraries: &[PathBuf]) -> Option<Self> {
+        Self::new(Inputs::of_process(program, libraries), Line::default())
     }
-    driver
-}
 
-/// The arguments that the driver adds to a link. An MPI wrapper answers `-show`; any driver passes
-/// `-###` on to a compiler that prints the linker's command, with the default folders.
-pub fn driver_line(driver: &Toolchain, cache: &Cache) -> Result<Line, rsinst_toolchain::Error> {
-    let variables = ["LIBRARY_PATH", "OMPI_LDFLAGS", "OMPI_LIBS", "OMPI_CPPFLAGS"];
-    let key = (driver.fingerprint(), variables.map(env::var_os));
-    let folder = cache.entry("mpi-driver", &key, |folder| {
-        let mut text = Vec::new();
-        for question in [&["-show"][..], &["-###", "/dev/null"]] {
-            let answer = driver.command().args(question).current_dir(folder).output();
-            // A driver that a signal has ended must not be remembered as one that adds nothing.
-            if let Some(answer) = answer.as_ref().ok().filter(|a| a.status.code().is_none()) {
-                return Err(rsinst_toolchain::Error::Tool {
-                    program: driver.compiler.clone().into(),
-                    message: answer.status.to_string(),
-                });
-            }
-            if let Some(answer) = answer.ok().filter(|answer| answer.status.success()) {
-                text.extend([answer.stdout, answer.stderr, b"\n".into()].concat());
-            }
-        }
-        fs::write(folder.join("answers"), text).map_err(rsinst_toolchain::Error::at(folder))
-    })?;
-    let text = fs::read(folder.join("answers")).map_err(rsinst_toolchain::Error::at(&folder))?;
-    let words: Vec<OsString> = String::from_utf8_lossy(&text)
-        .lines()
-        .filter(|line| line.contains("-l") && !line.starts_with("Configured with"))
-        .flat_map(|line| shell_words::split(line).unwrap_or_default())
-        .map(OsString::from)
-        .collect();
-    Ok(Line::parse(&words))
-}
-
-/// The `mpi.h` that belongs to `library`.
-pub fn find_header(
-    known_folder: Option<&Path>,
-    lines: &[&Line],
-    library: &File,
-) -> Result<PathBuf, Error> {
-    let named = lines.iter().flat_map(|line| line.include_folders.clone());
-    let variables = ["CPATH", "C_INCLUDE_PATH"]
-        .into_iter()
-        .filter_map(env::var_os);
-    (known_folder.map(Path::to_owned).into_iter())
-        .chain(named)
-        .chain(folders_beside(&library.path))
-        .chain(variables.flat_map(|paths| Vec::from_iter(env::split_paths(&paths))))
-        .filter_map(|folder| folder.join("mpi.h").canonicalize().ok())
-        .find(|header| fs::read(header).is_ok_and(|text| suits(&text, library)))
-        .ok_or_else(|| Error::NoHeader(library.path.clone()))
-}
-
-/// Where installations and distributions keep the headers, seen from the library.
-pub fn folders_beside(library: &Path) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    for file in [Some(library.to_owned()), library.canonicalize().ok()]
-        .iter()
-        .flatten()
-    {
-        let Some(folder) = file.parent() else {
-            continue;
-        };
-        let architecture = Path::new(folder.file_name().unwrap_or_default());
-        folders.push(folder.join("openmpi/include"));
-        for prefix in folder.ancestors().skip(1).take(2) {
-            for include in [
-                prefix.join("include"),
-                prefix.join("include").join(architecture),
-            ] {
-                folders.extend(["", "mpich", "openmpi"].map(|name| include.join(name)));
-            }
-        }
+    /// The MPI that a driver such as `mpif90` links with.
+    pub fn of_driver(name: &Path, cache: &Cache) -> Option<Self> {
+        let driver = Toolchain::of(find_program(name.as_ref())?);
+        let link = link::Inputs::of(Line::default(), driver_line(&driver, cache).ok()?);
+        Self::new(Inputs::of_link(&link), link.added)
     }
-    folders
+
+    /// The MPI that an entry of the cache was built for.
+    pub fn of_entry(folder: &Path) -> Option<Self> {
+        let record = fs::read(folder.join(RECORD)).ok()?;
+        let paths = record
+            .split(|&byte| byte == 0)
+            .map(|path| OsStr::from_bytes(path).into());
+        Self::among(None, &Vec::from_iter(paths))
+    }
+
+    fn new(inputs: Inputs, driver_line: Line) -> Option<Self> {
+        let is_shared = inputs.main_library()?.symbols.kind == Kind::Shared;
+        is_shared.then_some(Self {
+            inputs,
+            driver_line,
+        })
+    }
+
+    pub fn main_library(&self) -> &File {
+        self.inputs.main_library().expect("`new` has seen it")
+    }
+
+    pub fn is_open_mpi(&self) -> bool {
+        self.inputs.library_with(OPEN_MPI_MARK).is_some()
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        stamp(&self.main_library().path) == stamp(&other.main_library().path)
+    }
+
+    /// Some distributions keep the header far from the library, and then its driver must tell.
+    pub fn header(&self, cache: &Cache) -> Result<PathBuf> {
+        let library = self.main_library();
+        header::find(None, &[&self.driver_line], library).or_else(|missing| {
+            let drivers = [library.path.with_file_name("../bin/mpicc"), "mpicc".into()];
+            let mut others = drivers
+                .iter()
+                .filter_map(|name| Self::of_driver(name, cache));
+            let same = others.find(|other| self.is_same(other)).ok_or(missing)?;
+            header::find(None, &[&same.driver_line], library)
+        })
+    }
 }
 
-/// Open MPI's handles are pointers, unlike the others', so wrappers built with a header of the
-/// wrong family would crash.
-fn suits(header: &[u8], library: &File) -> bool {
-    let mentions = |word: &str| memchr::memmem::find(header, word.as_bytes()).is_some();
-    if library.has_standard_abi() {
-        mentions("MPI_ABI") && !mentions(OPEN_MPI_MARK)
-    } else {
-        mentions(OPEN_MPI_MARK) == library.symbols.defined.contains(OPEN_MPI_MARK)
-    }
+/// Leaves what `Installation::of_entry` reads. A compute node may lack the links that `-l` finds.
+pub fn record<'a>(libraries: impl Iterator<Item = &'a Path>, folder: &Path) -> Result<(), Error> {
+    let paths = libraries.filter_map(|path| Some(path.canonicalize().ok()?.into_os_string()));
+    let text = Vec::from_iter(paths).join(OsStr::new("\0"));
+    fs::write(folder.join(RECORD), text.as_bytes()).map_err(Error::at(folder))
+}
+
+/// The arguments that make a shared library need this one, whatever the search path.
+pub fn dependence_on(library: &Path) -> Result<[OsString; 6], Error> {
+    let library = path::absolute(library).map_err(Error::at(library))?;
+    let folder = library.with_file_name("");
+    let words: [&OsStr; 6] = [
+        "-Wl,--no-as-needed".as_ref(),
+        "-Xlinker".as_ref(),
+        "-rpath".as_ref(),
+        "-Xlinker".as_ref(),
+        folder.as_ref(),
+        library.as_ref(),
+    ];
+    Ok(words.map(OsStr::to_owned))
 }

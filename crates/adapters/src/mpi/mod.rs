@@ -5,118 +5,131 @@
 //! linker takes those of a binding only if something uses it, and a program's own definitions win.
 
 mod binding;
+mod choice;
 mod compile;
 mod generate;
+mod header;
 mod inputs;
 mod installation;
-mod line;
-pub mod preload;
-mod symbols;
+mod preload;
 mod table;
+mod transport;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use binding::Binding;
+use anyhow::{Context, Result, ensure};
+use rsinst_toolchain::link::Kind;
+use rsinst_toolchain::{Cache, launchers};
+
+use crate::method::{Insertion, Launch, Link, Method, Preload};
 use compile::{Compiler, Part};
-use inputs::Inputs;
-pub use installation::{driver_line, folders_beside};
-pub use line::Line;
-use rsinst_toolchain::{Cache, Toolchain};
-use symbols::{ILP64_MARK, Kind};
+pub(crate) use header::folders_beside;
+use inputs::{ILP64_MARK, Inputs};
+use installation::Installation;
 
-/// A link of an executable or a shared library.
-#[derive(Clone, Copy, Debug)]
-pub struct Link<'a> {
-    /// The command that links, such as `mpif90` or `gcc`, with the flags that choose its target.
-    pub driver: &'a Toolchain,
-    /// A compiler of C for the same target. It need not know of MPI.
-    pub compiler: &'a Toolchain,
-    /// The folder of the `mpi.h` that the program was compiled with, if that is known.
-    pub header_folder: Option<&'a Path>,
-    /// The driver's arguments, with response files expanded and objects in place of sources.
-    pub arguments: &'a [OsString],
-}
+/// What helps where the MPI of a launch is not found.
+pub const CURE: &str = "Load the module of the launcher's MPI, or set MPICC to its compiler";
 
-/// What to add to a link. The runtime's core must follow it, there or later.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Insertion {
-    /// The index in `Link::arguments` of the argument to insert before, or their number.
-    pub position: usize,
-    pub arguments: Vec<OsString>,
-}
+pub(crate) struct Mpi;
 
-/// Why a program's MPI calls cannot be measured. It can still be linked without the adapter.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(
-        "no MPI library with a profiling interface is on the link line; link with mpicc, or name the library"
-    )]
-    NoLibrary,
-    #[error("found no mpi.h that belongs to {}; add its folder to CPATH, or to the link line with -I", .0.display())]
-    NoHeader(PathBuf),
-    #[error(
-        "the wrappers for this MPI are not in the cache yet, and there is no C compiler to make them"
-    )]
-    NoCompiler,
-    #[error(
-        "MPI with 8-byte integers is measured only as a shared library; link without -static_mpi"
-    )]
-    StaticIlp64,
-    #[error(transparent)]
-    Build(#[from] rsinst_toolchain::Error),
-}
+impl Method for Mpi {
+    fn link(&self, link: &Link, is_named: bool) -> Result<Insertion> {
+        let inputs = Inputs::of_link(link.inputs);
+        let Some(library) = inputs.main_library() else {
+            ensure!(
+                !inputs.call_undefined_mpi(),
+                "no MPI library with a profiling interface is on the link line; link with mpicc, or name the library"
+            );
+            let note = "the mode includes MPI, but no MPI library is on the link line";
+            return Ok(if is_named {
+                Insertion::note(note.into())
+            } else {
+                Insertion::default()
+            });
+        };
+        ensure!(
+            inputs
+                .library_with(ILP64_MARK)
+                .is_none_or(|file| file.symbols.kind == Kind::Shared),
+            "MPI with 8-byte integers is measured only as a shared library; link without -static_mpi"
+        );
 
-/// The arguments that make a link measure MPI. They are empty if it has nothing to do with MPI.
-pub fn adapter(link: &Link, cache: &Cache) -> Result<Insertion, Error> {
-    let given = Line::parse(link.arguments);
-    let added = installation::driver_line(&installation::as_chosen(link), cache)?;
-    let inputs = Inputs::read(&given, &added, link.arguments.len());
-    let Some(main_library) = inputs.library_with("PMPI_Finalize") else {
-        if inputs.call_undefined_mpi() {
-            return Err(Error::NoLibrary);
+        let mut arguments = inputs.options_to_keep_layers();
+        let parts = Part::all_for(&inputs);
+        for part in &parts {
+            if let Part::Wrappers(binding, wrappers) = part {
+                arguments.extend(inputs.options_for(*binding, wrappers));
+            }
         }
-        return Ok(Insertion::default());
-    };
-
-    if inputs
-        .library_with(ILP64_MARK)
-        .is_some_and(|file| file.symbols.kind != Kind::Shared)
-    {
-        return Err(Error::StaticIlp64);
-    }
-
-    let mut arguments = inputs.options_to_keep_layers();
-    let parts = parts_for(&inputs);
-    for part in &parts {
-        if let Part::Wrappers(binding, wrappers) = part {
-            arguments.extend(inputs.options_for(*binding, wrappers));
+        let lines = [&link.inputs.added, &link.inputs.given];
+        let compiler = Compiler {
+            toolchain: link.compiler,
+            cache: link.cache,
+            header: &header::find(link.mpi_header_folder, &lines, library)?,
+            definitions: &[lines[0].definitions.clone(), library.definitions()].concat(),
+        };
+        arguments.extend(compiler.archives(&parts)?.into_iter().map(OsString::from));
+        if link.targets_host && library.symbols.kind == Kind::Shared {
+            transport::prepare(library, compiler.header, link.cache);
         }
+        Ok(Insertion {
+            position: inputs.position_of_mpi(),
+            arguments,
+            notes: Vec::new(),
+        })
     }
-    let compiler = Compiler {
-        toolchain: link.compiler,
-        cache,
-        header: &installation::find_header(link.header_folder, &[&added, &given], main_library)?,
-        definitions: &[added.definitions.clone(), main_library.definitions()].concat(),
-    };
-    arguments.extend(compiler.archives(&parts)?.into_iter().map(OsString::from));
-    Ok(Insertion {
-        position: inputs.position_of_mpi(),
-        arguments,
-    })
+
+    fn preload(&self, launch: &Launch, is_named: bool) -> Result<Preload> {
+        let program = launch.program;
+        if program.is_some_and(|program| program.measures_mpi) {
+            return Ok(Preload::default());
+        }
+        // The first is preloaded, and opens the second or hands it to its children.
+        let pair = |first, second| Preload {
+            companion: Some(second),
+            ..Preload::of(first)
+        };
+        if let Some(mpi) =
+            program.and_then(|p| Installation::among(Some(&p.executable), &p.libraries))
+        {
+            let [adapter, gate] = preload::libraries(&mpi, launch.cache)?;
+            return Ok(pair(adapter, gate));
+        }
+        let launcher = choice::mentioned_launcher(launch);
+        if !is_named && launcher.is_none() && launchers::own_rank().is_none() && program.is_some() {
+            return Ok(Preload::default());
+        }
+        let Some(mpi) = choice::likely(launcher, preload::CACHED_AS, launch.cache) else {
+            ensure!(
+                !is_named,
+                "the program is not linked with a shared MPI library, and no mpicc on PATH names one. \
+                 Load your MPI's module, or set MPICC to its compiler"
+            );
+            return Ok(Preload::default());
+        };
+        let [adapter, gate] = preload::libraries(&mpi, launch.cache)?;
+        Ok(pair(gate, adapter))
+    }
+
+    fn check(&self, cache: &Cache) -> Result<String> {
+        let found = choice::likely(None, preload::CACHED_AS, cache).map(|_| String::new());
+        found.context("load your site's module, or: apt install libopenmpi-dev")
+    }
 }
 
-/// The archives that these inputs need, in the order of a link line.
-fn parts_for(inputs: &Inputs) -> Vec<Part> {
-    let mut parts = Vec::new();
-    for binding in Binding::ALL.into_iter().rev() {
-        let wrappers = inputs.wrappers(binding);
-        if !wrappers.is_empty() {
-            parts.push(Part::Wrappers(binding, wrappers));
-        }
-    }
-    if parts.len() > 1 {
-        parts.insert(parts.len() - 1, Part::FortranSupport);
-    }
-    parts
+/// The library through which the ranks of this launch can talk, and the MPI library that it uses.
+pub fn transport_library(cache: &Cache) -> Result<(PathBuf, PathBuf)> {
+    let mpi = choice::likely(None, transport::CACHED_AS, cache).with_context(|| {
+        format!(
+            "found no MPI that suits the launcher. {CURE}. For nodes without a compiler, \
+             first link a program with rsinst, or run `rsinst preload PROGRAM`, on a login node"
+        )
+    })?;
+    let library = mpi.main_library();
+    let transport = transport::library(library, || mpi.header(cache), cache);
+    Ok((
+        transport.context("cannot build the analysis for MPI")?,
+        library.path.clone(),
+    ))
 }

@@ -5,24 +5,21 @@
 //! sees that MPI arrive.
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::fs;
-use std::hash::Hash;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::compile::{Compiler, Part};
-use super::inputs::{File, Inputs};
-use super::line::Line;
-use super::symbols::{Kind, OPEN_MPI_MARK};
-use super::{Error, installation, parts_for};
-use rsinst_runtime::compile;
-use rsinst_runtime::{Flavour, HOST_TARGET, Library, MODULE_LINK_FLAGS};
-use rsinst_toolchain::{Cache, Toolchain};
-use rsinst_toolchain::{find_program, output_of};
+use anyhow::{Context, Result};
+use rsinst_runtime::{Flavour, HOST_TARGET, Library, MODULE_LINK_FLAGS, compile};
+use rsinst_toolchain::{Cache, Error, Toolchain, output_of, stamp};
 
+use super::compile::{Compiler, Part};
+use super::installation::{self, Installation};
+use super::transport;
+
+pub const CACHED_AS: &str = "mpi-preload";
 const ADAPTER: &str = "librsinst-mpi.so";
 const GATE: &str = "librsinst-mpi-gate.so";
 
@@ -35,168 +32,73 @@ const REDIRECTIONS: [&str; 2] = [
     "link_with_rsinst_exit=rsinst_exit_preloaded_mpi",
 ];
 
-/// The shared libraries of one MPI.
-pub struct Installation {
-    inputs: Inputs,
-    /// What its compiler driver adds to a line, if that is how it was found.
-    driver_line: Option<Line>,
+/// The adapter and the gate, which must stay in one folder. Only their first use needs a compiler.
+pub fn libraries(mpi: &Installation, cache: &Cache) -> Result<[PathBuf; 2]> {
+    let parts = Part::all_for(&mpi.inputs);
+    let stamps = Vec::from_iter(mpi.inputs.library_paths().map(stamp));
+    let key = (HOST_TARGET, stamps, Vec::from_iter(symbols(&parts)));
+    let folder = cache.entry_in_turn(CACHED_AS, &key, |folder| build(mpi, &parts, cache, folder));
+    let folder = folder.map_err(|cause| {
+        anyhow::anyhow!(
+            "{cause:#}. `rsinst preload` on a node with a compiler and mpi.h prepares it for the \
+             others, and -T serial does without"
+        )
+    })?;
+    Ok([ADAPTER, GATE].map(|name| folder.join(name)))
 }
 
-/// The built libraries. They lie in one folder, and must stay together.
-#[derive(Clone, Debug)]
-pub struct Libraries {
-    pub adapter: PathBuf,
-    pub gate: PathBuf,
-}
-
-impl Installation {
-    /// The MPI among the libraries that a program loads at its start.
-    pub fn among(program: &Path, libraries: &[PathBuf]) -> Option<Self> {
-        Self::new(Inputs::of_process(Some(program), libraries), None)
-    }
-
-    /// The MPI that a driver such as `mpif90` links with.
-    pub fn of_driver(driver: &Path, cache: &Cache) -> Option<Self> {
-        let line = installation::driver_line(&toolchain(driver), cache).ok()?;
-        Self::new(Inputs::read(&Line::default(), &line, 0), Some(line))
-    }
-
-    fn new(inputs: Inputs, driver_line: Option<Line>) -> Option<Self> {
-        let is_shared = inputs.library_with("PMPI_Finalize")?.symbols.kind == Kind::Shared;
-        is_shared.then_some(Self {
-            inputs,
-            driver_line,
-        })
-    }
-
-    pub fn is_open_mpi(&self) -> bool {
-        self.inputs.library_with(OPEN_MPI_MARK).is_some()
-    }
-
-    /// The libraries for this MPI. Only their first use needs a compiler.
-    pub fn libraries(&self, cache: &Cache) -> Result<Libraries, Error> {
-        let parts = parts_for(&self.inputs);
-        let stamps = Vec::from_iter(self.inputs.library_paths().map(stamp));
-        let key = (HOST_TARGET, stamps, Vec::from_iter(symbols(&parts)));
-        let folder = cache.entry_in_turn("mpi-preload", &key, |folder| {
-            self.build(&parts, cache, folder)
-        })?;
-        Ok(Libraries {
-            adapter: folder.join(ADAPTER),
-            gate: folder.join(GATE),
-        })
-    }
-
-    fn build(&self, parts: &[Part], cache: &Cache, folder: &Path) -> Result<(), Error> {
-        let main_library = self.inputs.library_with("PMPI_Finalize");
-        let main_library = main_library.ok_or(Error::NoLibrary)?;
-        let found = ["cc", "gcc", "clang"].map(|name| find_program(name.as_ref()));
-        let scratch = tempfile::tempdir_in(folder).map_err(rsinst_toolchain::Error::at(folder))?;
-        let linker = Linker {
-            toolchain: toolchain(
-                &found
-                    .into_iter()
-                    .flatten()
-                    .next()
-                    .ok_or(Error::NoCompiler)?,
-            ),
-            cache,
-            runtime: Library::precompiled(Flavour::SharedLibrary, scratch.path())?,
-            scratch: scratch.path(),
-        };
-        let mut definitions = Vec::from(REDIRECTIONS.map(OsString::from));
-        definitions.extend(self.driver_line.iter().flat_map(|l| l.definitions.clone()));
-        definitions.extend(main_library.definitions());
-        let compiler = Compiler {
-            toolchain: &linker.toolchain,
-            cache,
-            header: &self.header(main_library, cache)?,
-            definitions: &definitions,
-        };
-
-        let mut inputs = vec![OsString::from("-Wl,--whole-archive")];
-        inputs.extend(compiler.archives(parts)?.into_iter().map(OsString::from));
-        inputs.push("-Wl,--no-whole-archive,--no-as-needed".into());
-        for library in self.inputs.library_paths() {
-            // The program's children inherit the adapter, but not the program's search path.
-            let library =
-                std::path::absolute(library).map_err(rsinst_toolchain::Error::at(library))?;
-            inputs.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
-            inputs.extend([library.with_file_name("").into(), library.into()]);
-        }
-        linker.link(&adapter_source(), &inputs, &folder.join(ADAPTER))?;
-        let others = self
-            .inputs
-            .library_paths()
-            .filter(|path| *path != main_library.path);
-        let gate = gate_source([&*main_library.path].into_iter().chain(others), parts);
-        Ok(linker.link(&gate, &[], &folder.join(GATE))?)
-    }
-
-    /// Some distributions keep the header far from the library, and then its driver must tell.
-    fn header(&self, library: &File, cache: &Cache) -> Result<PathBuf, Error> {
-        let lines = Vec::from_iter(&self.driver_line);
-        installation::find_header(None, &lines, library).or_else(|missing| {
-            let beside = library.path.with_file_name("../bin/mpicc");
-            let drivers = [beside.as_os_str(), OsStr::new("mpicc")].map(find_program);
-            let of_driver = |driver: PathBuf| Self::of_driver(&driver, cache);
-            let mut others = drivers.into_iter().flatten().filter_map(of_driver);
-            let has_library = |other: &Self| {
-                let mut paths = other.inputs.library_paths();
-                paths.any(|path| stamp(path) == stamp(&library.path))
-            };
-            let line = others.find(has_library).and_then(|other| other.driver_line);
-            installation::find_header(None, &[&line.ok_or(missing)?], library)
-        })
-    }
-}
-
-struct Linker<'a> {
-    toolchain: Toolchain,
-    cache: &'a Cache,
-    runtime: Library,
-    scratch: &'a Path,
-}
-
-impl Linker<'_> {
-    /// Makes a shared library of a C text, further inputs and the core.
-    fn link(
-        &self,
-        text: &str,
-        inputs: &[OsString],
-        library: &Path,
-    ) -> Result<(), rsinst_toolchain::Error> {
-        let (source, object) = (self.scratch.join("own.c"), self.scratch.join("own.o"));
-        fs::write(&source, text).map_err(rsinst_toolchain::Error::at(&source))?;
+fn build(mpi: &Installation, parts: &[Part], cache: &Cache, folder: &Path) -> Result<()> {
+    let toolchain = &Toolchain::of_host().context(
+        "the wrappers for this MPI are not in the cache yet, and there is no C compiler to make them",
+    )?;
+    let scratch = tempfile::tempdir_in(folder).map_err(Error::at(folder))?;
+    let runtime = Library::precompiled(Flavour::SharedLibrary, scratch.path())?;
+    let link = |text: String, inputs: &[OsString], name: &str| {
+        let [source, object] = ["own.c", "own.o"].map(|name| scratch.path().join(name));
+        fs::write(&source, text).map_err(Error::at(&source))?;
         compile::object(
-            &self.toolchain,
-            self.cache,
+            toolchain,
+            cache,
             &source,
             Flavour::SharedLibrary,
             &[],
             &object,
         )?;
-        let mut command = self.toolchain.command();
-        command.arg(&self.runtime.start).arg(object).args(inputs);
-        command.arg(&self.runtime.archive).args(MODULE_LINK_FLAGS);
-        output_of(command.arg("-o").arg(library)).map(drop)
-    }
-}
+        let mut command = toolchain.command();
+        command.arg(&runtime.start).arg(object).args(inputs);
+        command.arg(&runtime.archive).args(MODULE_LINK_FLAGS);
+        output_of(command.arg("-o").arg(folder.join(name)))
+    };
+    let main = mpi.main_library();
+    let redirections = REDIRECTIONS.map(OsString::from);
+    let compiler = Compiler {
+        toolchain,
+        cache,
+        header: &mpi.header(cache)?,
+        definitions: &[
+            &redirections[..],
+            &mpi.driver_line.definitions,
+            &main.definitions(),
+        ]
+        .concat(),
+    };
 
-fn toolchain(program: &Path) -> Toolchain {
-    Toolchain {
-        compiler: program.into(),
-        flags: Vec::new(),
+    let mut inputs = vec![OsString::from("-Wl,--whole-archive")];
+    inputs.extend(compiler.archives(parts)?.into_iter().map(OsString::from));
+    inputs.push("-Wl,--no-whole-archive".into());
+    // The program's children inherit the adapter, but not the program's search path.
+    for library in mpi.inputs.library_paths() {
+        inputs.extend(installation::dependence_on(library)?);
     }
-}
-
-/// What changes when a library is replaced.
-fn stamp(path: &Path) -> impl Hash + PartialEq + use<> {
-    let file = fs::metadata(path).ok();
-    (
-        path.canonicalize().ok(),
-        file.map(|file| (file.size(), file.mtime())),
-    )
+    link(adapter_source(), &inputs, ADAPTER)?;
+    let others = mpi.inputs.library_paths().filter(|path| *path != main.path);
+    link(
+        gate_source([&*main.path].into_iter().chain(others), parts),
+        &[],
+        GATE,
+    )?;
+    transport::prepare(main, compiler.header, cache);
+    Ok(installation::record(mpi.inputs.library_paths(), folder)?)
 }
 
 fn symbols(parts: &[Part]) -> impl Iterator<Item = &str> {

@@ -11,7 +11,6 @@ use rsinst_replay::{Alone, Transport, clocks, waits};
 
 use crate::run::Run;
 use crate::stored::AnalysisFile;
-pub use world::Launched;
 use world::World;
 
 pub struct Analysis {
@@ -30,8 +29,8 @@ struct Input {
 }
 
 /// Only the first rank gets a result, or hears why the run cannot be read.
-pub fn analyze(run: Run, launched: Option<Launched>) -> anyhow::Result<Option<Analysis>> {
-    let Some(mut world) = World::join(launched)? else {
+pub fn analyze(run: Run) -> anyhow::Result<Option<Analysis>> {
+    let Some(mut world) = World::join()? else {
         return do_share(read(run)?, &mut Alone);
     };
     let input = match agree(read(run), &mut world) {

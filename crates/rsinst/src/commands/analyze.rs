@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use rsinst_analysis::units::counted;
-use rsinst_experiment::analyze::{Launched, analyze};
+use rsinst_experiment::analyze::analyze;
 use rsinst_report::terminal::harmless;
 
 use super::choice::Choice;
@@ -21,11 +21,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let launched = rsinst_launch::own_rank().map(|rank| Launched {
-        rank: rank.number,
-        is_open_mpi: rank.is_open_mpi,
-    });
-    let Some(analysis) = analyze(arguments.choice.run(), launched)? else {
+    let Some(analysis) = analyze(arguments.choice.run())? else {
         return Ok(ExitCode::SUCCESS);
     };
     let profile = &analysis.profile;

@@ -3,6 +3,7 @@
 mod contents;
 mod trust;
 
+use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -137,6 +138,28 @@ impl Cache {
         let lock = fs::File::options().write(true).open(turn.join("lock"));
         let _held = lock.and_then(|file| file.lock().map(|()| file));
         self.entry(kind, key, fill)
+    }
+
+    /// The sound entries of a kind, of any edition, the newest first.
+    pub fn entries(&self, kind: &str) -> Vec<PathBuf> {
+        let listed = self
+            .shared
+            .iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten();
+        let is_wanted = |entry: &fs::DirEntry| {
+            let name = entry.file_name();
+            name.to_string_lossy()
+                .rsplit_once('-')
+                .is_some_and(|(start, _)| start == kind)
+        };
+        let mut entries = Vec::from_iter(listed.filter(is_wanted).map(|entry| entry.path()));
+        entries.retain(|entry| contents::is_sound(entry));
+        entries.sort_by_cached_key(|entry| {
+            Reverse(entry.metadata().and_then(|file| file.modified()).ok())
+        });
+        entries
     }
 
     fn entry_name(&self, kind: &str, key: &impl Hash) -> String {

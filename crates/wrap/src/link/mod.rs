@@ -1,19 +1,20 @@
 //! Links a program or a shared library with its own copy of the runtime.
 
-mod cuda;
+mod adapters;
 mod dependency_file;
-mod inputs;
+mod objects;
 mod stubs;
-mod wrappers;
 
+use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::fs;
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result, ensure};
 use memchr::memmem;
-use rsinst_adapters::mpi::{self, Insertion};
+use rsinst_adapters::Addition;
 use rsinst_runtime::{Flavour, Library};
+use rsinst_toolchain::link::{Inputs, Line, as_chosen, driver_line};
 
 use crate::compile::{Unit, drop_unused_flag_warnings, line_tables};
 use crate::compiler::Family;
@@ -25,7 +26,7 @@ use crate::plan::is_special_file;
 use crate::process::{Captured, Job, removing_on_error, unwritable};
 use crate::session::{Outcome, Session};
 use crate::table::{self, Table};
-use inputs::Inputs;
+use objects::Objects;
 
 /// Before glibc 2.34 the runtime needs these; since then they are empty.
 const SYSTEM_LIBRARIES: &[&str] = &["-lpthread", "-ldl"];
@@ -46,7 +47,13 @@ pub fn needs_runtime(session: &Session) -> bool {
         .rsplit(['/', '-'])
         .next()
         .is_some_and(|name| name.starts_with("ld"));
-    is_link && !is_linker && Inputs::read(&session.line.arguments).has_probes
+    let inputs = || {
+        Inputs::of(
+            Line::parse(&line::render(&session.line.arguments)),
+            Line::default(),
+        )
+    };
+    is_link && !is_linker && Objects::read(&inputs()).has_probes
 }
 
 /// Runs a build system's test link as it is. Should it use a library that rsinst has built, stubs
@@ -73,13 +80,12 @@ pub fn link(session: &Session, units: &[Unit]) -> Result<ExitStatus> {
     let link = Link::new(session, units);
     let line = &session.line;
     if line.has(Role::Relocatable) || line.tells_linker(&["-r", "-i", "--relocatable", "-Ur"]) {
-        return session.show_or_print(&link.job(&Insertion::default(), Vec::new()));
+        return session.show_or_print(&link.job(&Addition::default(), Vec::new()));
     }
     if session.options.dry_run {
         let runtime =
             ["rsinst-start.o", "librsinst.a"].map(|name| session.runner.folder.join(name).into());
-        return session
-            .show_or_print(&link.job(&Insertion::default(), link.runtime_words(runtime)));
+        return session.show_or_print(&link.job(&Addition::default(), link.runtime_words(runtime)));
     }
     let output = line.value(Role::Output).unwrap_or("a.out".as_ref());
     let status = removing_on_error(output.as_ref(), || link.step_down());
@@ -123,41 +129,43 @@ impl<'a> Link<'a> {
         }
     }
 
-    /// Links with the runtime and its MPI adapter, or else with as much as works.
+    /// Links with the runtime and the adapters, or else with as much as works.
     fn step_down(&self) -> Result<ExitStatus> {
-        let inputs = Inputs::read(&self.arguments);
-        let mut mpi_fault = None;
-        let runtime = match self.runtime(&inputs.table) {
+        let session = self.session;
+        let added = driver_line(
+            &as_chosen(&session.compiler.toolchain, &self.words),
+            &session.cache,
+        );
+        let unasked = added
+            .as_ref()
+            .err()
+            .map(|cause| format!("MPI calls may not be measured: {cause}"));
+        let inputs = Inputs::of(Line::parse(&self.words), added.unwrap_or_default());
+        let table = Objects::read(&inputs).table;
+        let runtime = match self.runtime(&table) {
             Ok(runtime) => runtime,
             Err(cause) => return self.with_stubs(&format!("{cause:#}")),
         };
-        let adapter = self.mpi_adapter(&inputs).unwrap_or_else(|cause| {
-            mpi_fault = Some(cause.to_string());
-            Insertion::default()
-        });
-        self.announce(&inputs, &adapter);
-        let wrappers = wrappers::addition(self.session, &self.words)?;
-        let mut shortfalls = wrappers.shortfalls;
-        let mut job = self.job(&adapter, runtime.clone());
-        job.arguments.splice(0..0, wrappers.arguments.clone());
+        let mut addition =
+            adapters::addition(session, &inputs, table.mpi_header_folder.as_deref())?;
+        addition.shortfalls.extend(unasked);
+        self.announce(&inputs, &addition);
+        let mut job = self.job(&addition, runtime.clone());
         let mut ran = self.run(&job)?;
-        if !ran.status.success() && !wrappers.arguments.is_empty() {
-            let fault = first_line(&ran);
-            shortfalls.push(format!("calls of libraries will not be measured: {fault}"));
-            job = self.job(&adapter, runtime.clone());
-            ran = self.run(&job)?;
-        }
-        if !ran.status.success() && blames(&ran, &adapter.arguments) {
-            mpi_fault = Some(first_line(&ran));
-            job = self.job(&Insertion::default(), runtime.clone());
+        while !ran.status.success() && !addition.insertions.is_empty() {
+            let insertions = &addition.insertions;
+            let blamed = insertions
+                .iter()
+                .position(|(_, added)| blames(&ran, &added.arguments));
+            addition.give_up(blamed.unwrap_or(insertions.len() - 1), &first_line(&ran));
+            job = self.job(&addition, runtime.clone());
             ran = self.run(&job)?;
         }
         // What the runtime draws from the C library can fail without its own files being named.
         if !ran.status.success() && (blames(&ran, &runtime) || self.links_with_stubs()?) {
             return self.with_stubs(&first_line(&ran));
         }
-        shortfalls
-            .extend(mpi_fault.map(|fault| format!("MPI calls will not be measured: {fault}")));
+        let shortfalls = addition.shortfalls;
         let shortfall = (!shortfalls.is_empty()).then(|| shortfalls.join("; "));
         self.finish(&job, &ran, shortfall)
     }
@@ -165,7 +173,7 @@ impl<'a> Link<'a> {
     fn job_with_stubs(&self) -> Result<Job> {
         interrupt::check()?;
         let stubs = stubs::object(self.session).ok().map(Into::into);
-        Ok(self.job(&Insertion::default(), self.files(stubs)))
+        Ok(self.job(&Addition::default(), self.files(stubs)))
     }
 
     fn links_with_stubs(&self) -> Result<bool> {
@@ -199,37 +207,19 @@ impl<'a> Link<'a> {
         Ok(ran)
     }
 
-    fn announce(&self, inputs: &Inputs, adapter: &Insertion) {
+    fn announce(&self, inputs: &Inputs, addition: &Addition) {
         let session = self.session;
+        if !session.options.verbose {
+            return;
+        }
         let variant = Variant {
-            mpi: !adapter.arguments.is_empty(),
+            mpi: addition.insertions.iter().any(|(title, _)| title == "MPI"),
             openmp: match session.options.mode {
                 Mode::Chosen(chosen) => chosen.openmp,
-                _ => inputs.has_openmp || session.has_openmp(),
+                _ => session.has_openmp() || objects::have_openmp(inputs),
             },
         };
-        if session.options.verbose {
-            say(format_args!("linking the {} runtime", variant.name()));
-        }
-    }
-
-    fn mpi_adapter(&self, inputs: &Inputs) -> Result<Insertion, mpi::Error> {
-        let session = self.session;
-        let mode = session.options.mode;
-        if matches!(mode, Mode::Chosen(variant) if !variant.mpi) {
-            return Ok(Insertion::default());
-        }
-        let link = mpi::Link {
-            driver: &session.compiler.toolchain,
-            compiler: &session.compiler.c_toolchain(),
-            header_folder: inputs.table.mpi_header_folder.as_deref(),
-            arguments: &self.words,
-        };
-        let adapter = mpi::adapter(&link, &session.cache)?;
-        if adapter.arguments.is_empty() && mode != Mode::Auto {
-            say("note: the mode includes MPI, but no MPI library is on the link line");
-        }
-        Ok(adapter)
+        say(format_args!("linking the {} runtime", variant.name()));
     }
 
     /// The words that add the runtime, whose first object also carries the link's own records.
@@ -309,11 +299,15 @@ impl<'a> Link<'a> {
         inputs.into_iter().flat_map(protected).collect()
     }
 
-    fn job(&self, adapter: &Insertion, tail: Vec<OsString>) -> Job {
-        let (before, after) = self.words.split_at(adapter.position.min(self.words.len()));
-        let adapter = self.files(adapter.arguments.iter().cloned());
-        self.session
-            .users_job([before, &adapter, after, &tail].concat())
+    fn job(&self, addition: &Addition, tail: Vec<OsString>) -> Job {
+        let mut insertions = Vec::from_iter(addition.insertions.iter().map(|(_, added)| added));
+        insertions.sort_by_key(|added| Reverse(added.position));
+        let mut words = self.words.clone();
+        for added in insertions {
+            let at = added.position.min(self.words.len());
+            words.splice(at..at, self.files(added.arguments.iter().cloned()));
+        }
+        self.session.users_job([words, tail].concat())
     }
 }
 

@@ -1,13 +1,15 @@
-//! Finds out whether OpenCL can work on this machine.
+//! The OpenCL adapter, and whether OpenCL can work on this machine.
 
 use std::ffi::{CString, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{env, fs, mem, ptr};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use rsinst_runtime::modules;
+use rsinst_toolchain::Cache;
 
-use crate::plan::Plan;
+use crate::method::{Launch, Method, Preload};
 
 const LIBRARY: &str = "libOpenCL.so.1";
 const VENDORS: &str = "/etc/OpenCL/vendors";
@@ -15,10 +17,26 @@ const VENDORS: &str = "/etc/OpenCL/vendors";
 /// The variables that make the library look elsewhere for drivers.
 const REDIRECTIONS: [&str; 3] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"];
 
+pub struct OpenCl;
+
+impl Method for OpenCl {
+    fn preload(&self, launch: &Launch, is_named: bool) -> Result<Preload> {
+        if !is_named {
+            return Ok(Preload::default());
+        }
+        require(launch)?;
+        Ok(Preload::of(modules::file(launch.cache, "opencl")?))
+    }
+
+    fn check(&self, _: &Cache) -> Result<String> {
+        check_platforms(LIBRARY.as_ref()).map(|()| String::new())
+    }
+}
+
 /// Refuses the run if the program could find no device. Starting a driver takes long, so it is
 /// done only where none is registered in the usual way.
-pub fn require(plan: &Plan) -> Result<()> {
-    let Some(program) = plan.program else {
+fn require(launch: &Launch) -> Result<()> {
+    let Some(program) = launch.program else {
         return Ok(());
     };
     let is_opencl = |path: &&_| {
@@ -30,17 +48,10 @@ pub fn require(plan: &Plan) -> Result<()> {
     if own.is_some() && is_registered && !is_redirected {
         return Ok(());
     }
-    count_platforms(own.unwrap_or(LIBRARY.as_ref()))
-        .map(drop)
-        .context("cannot measure OpenCL")
+    check_platforms(own.unwrap_or(LIBRARY.as_ref()))
 }
 
-/// The number of drivers that start, which is not 0.
-pub fn opencl_platforms() -> Result<u32> {
-    count_platforms(LIBRARY.as_ref())
-}
-
-fn count_platforms(library: &Path) -> Result<u32> {
+fn check_platforms(library: &Path) -> Result<()> {
     type GetPlatforms = unsafe extern "C" fn(u32, *mut c_void, *mut u32) -> i32;
     let name = CString::new(library.as_os_str().as_bytes())?;
     // SAFETY: both strings end in NUL. The library is never closed, so the function stays valid.
@@ -63,5 +74,5 @@ fn count_platforms(library: &Path) -> Result<u32> {
         count > 0,
         "no OpenCL driver was found; install your device's, or for the processor: apt install pocl-opencl-icd"
     );
-    Ok(count)
+    Ok(())
 }

@@ -1,8 +1,8 @@
-//! Finds the files that a link line names, as the linker would.
+//! Reads a line as the linker would, with the words that a driver passes on to it.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The options whose value is the next word, as far as that could be taken for an input.
 const TAKE_A_VALUE: &[&str] = &[
@@ -22,6 +22,7 @@ const TAKE_A_VALUE: &[&str] = &[
     "-plugin",
     "-dynamic-linker",
     "--version-script",
+    "--dynamic-list",
     "-include",
 ];
 
@@ -34,6 +35,8 @@ pub struct Line {
     pub inputs: Vec<Input>,
     /// Whether it has `-static`, which holds wherever it stands.
     pub is_static: bool,
+    /// Each `--as-needed` and `--no-as-needed` outside a pushed state, with its argument's index.
+    pub as_needed: Vec<(usize, bool)>,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +79,9 @@ impl Line {
                 b"-static" | b"--static" | b"-static-pie" => line.is_static = true,
                 b"-Bstatic" | b"-dn" | b"-non_shared" => archive_only = true,
                 b"-Bdynamic" | b"-dy" | b"-call_shared" => archive_only = false,
+                b"--as-needed" | b"--no-as-needed" if saved_states.is_empty() => {
+                    line.as_needed.push((position, option == b"--as-needed"));
+                }
                 b"--push-state" => saved_states.push(archive_only),
                 b"--pop-state" => archive_only = saved_states.pop().unwrap_or(archive_only),
                 [b'-', ..] => {}
@@ -113,7 +119,7 @@ impl Input {
     }
 
     /// The file that the linker reads for it, if there is one.
-    pub fn locate(&self, folders: &[&Path], is_static: bool) -> Option<PathBuf> {
+    pub fn locate(&self, folders: &[PathBuf], is_static: bool) -> Option<PathBuf> {
         let (name, archive_only) = match &self.name {
             Name::File(path) => return Some(path.clone()).filter(|path| path.is_file()),
             Name::Library { name, archive_only } => (name, *archive_only || is_static),
@@ -144,9 +150,9 @@ mod tests {
         }
         let text = text.replace("DIR", folder.path().to_str().unwrap());
         let line = Line::parse(&Vec::from_iter(text.split(' ').map(OsString::from)));
-        let folders = Vec::from_iter(line.library_folders.iter().map(PathBuf::as_path));
+
         let describe = |input: &Input| {
-            let path = input.locate(&folders, line.is_static)?;
+            let path = input.locate(&line.library_folders, line.is_static)?;
             Some(format!(
                 "{} {}",
                 input.position,
