@@ -1,11 +1,13 @@
 //! The events of `-e`.
 
+use std::ffi::OsStr;
 use std::sync::LazyLock;
 
+use anyhow::{Context, Result, ensure};
 use rsinst_adapters::{ADAPTERS, Adapter};
 use rsinst_model::Setting;
 
-use crate::row::{Row, refused, row};
+use crate::row::{Request, Row, refused, row};
 use crate::sampling;
 
 /// What is measured when the command line names no event.
@@ -80,4 +82,24 @@ pub fn find(event: &str) -> Option<&'static Row> {
         None => name.eq_ignore_ascii_case(known),
     };
     EVENTS.iter().find(|row| row.names.iter().any(matches))
+}
+
+impl Request {
+    /// Does what `-e EVENT` does.
+    pub fn add_event(&mut self, event: &OsStr) -> Result<()> {
+        let name = event.to_string_lossy().into_owned();
+        let row = find(&name).with_context(|| format!("unknown event {name}"))?;
+        ensure!(!row.is_refused, "-e {name} is refused: {}", row.help);
+        if self.events.contains(&name) {
+            return Ok(());
+        }
+        self.events.push(name);
+        self.choose(row, event)
+    }
+
+    /// Measures an event besides the others, or besides the default.
+    pub fn also_measure(&mut self, event: &str) -> Result<()> {
+        let row = find(event).with_context(|| format!("unknown event {event}"))?;
+        self.choose(row, event.as_ref())
+    }
 }

@@ -6,8 +6,7 @@ use anyhow::{Result, bail};
 use rsinst_adapters::Adapter;
 use rsinst_model::Setting;
 
-use crate::request::Request;
-use crate::row::{Row, refused, row};
+use crate::row::{Request, Row, refused, row};
 use crate::{events, sampling, selection, tau};
 
 /// The tables of `rsinst run`.

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use anyhow::Result;
 use rsinst_model::Setting;
 
-use crate::plan::Plan;
+use crate::row::Plan;
 
 /// Libraries whose `operator new` does not call `malloc`, by the starts of their names.
 const ALLOCATORS: &[&str] = &[

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use crate::request::Request;
-use crate::row::Row;
+use crate::row::{Request, Row};
 use crate::{events, flags, sampling};
 
 pub const RUN_USAGE: &str = "rsinst run [OPTIONS] [--] PROGRAM [ARGS]...";

@@ -11,27 +11,9 @@ use rsinst_adapters::libwrap::Folder;
 use rsinst_adapters::program::Program;
 use rsinst_adapters::{ADAPTERS, Launch, Preload};
 use rsinst_runtime::modules;
-use rsinst_toolchain::Cache;
 
-use crate::request::{Choice, Request};
+use crate::row::{Choice, Plan, Request};
 use crate::store;
-
-/// What the program's environment gains.
-#[derive(Debug)]
-pub struct Plan<'a> {
-    pub request: &'a Request,
-    /// Unknown where the program is not named, or not on this node.
-    pub program: Option<&'a Program>,
-    /// Where prepared libraries belong.
-    pub cache: Cache,
-    /// What is preloaded, in order.
-    pub libraries: Vec<PathBuf>,
-    /// What those libraries open later, from their own folder.
-    pub companions: Vec<PathBuf>,
-    pub variables: BTreeMap<String, OsString>,
-    /// What will not be measured, and why.
-    pub warnings: Vec<String>,
-}
 
 impl<'a> Plan<'a> {
     pub fn of(request: &'a Request, program: Option<&'a Program>) -> Result<Self> {

@@ -14,8 +14,7 @@ use rsinst_runtime::{modules, sources};
 use rsinst_toolchain::{Cache, Error, create_folders, is_protected};
 
 use crate::message::{quoted, say};
-use crate::plan::Plan;
-use crate::request::Request;
+use crate::row::{Plan, Request};
 use crate::{flags, help, run, start, store};
 
 /// The folder that holds a folder and a clean-up script for each program.

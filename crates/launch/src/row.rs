@@ -1,11 +1,13 @@
-//! What a flag or an event asks for, as a row of the tables in `flags` and `events`.
+//! A row of the tables in `flags` and `events`, with the request and the plan on which it acts.
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 
-use anyhow::Result;
-
-use crate::plan::Plan;
-use crate::request::Request;
+use anyhow::{Context, Result};
+use rsinst_adapters::Wishes;
+use rsinst_adapters::program::Program;
+use rsinst_toolchain::Cache;
 
 /// Changes the request while the command line is read. Like the next two, it is given the flag's
 /// value, or the whole event as the user spelt it.
@@ -103,4 +105,84 @@ impl Row {
         self.prepare = Some(prepare);
         self
     }
+}
+
+/// A row that the command line chose.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub row: &'static Row,
+    /// The flag's value, or the whole event.
+    pub value: OsString,
+}
+
+/// What the user asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// The flags that the command takes.
+    pub tables: &'static [&'static [Row]],
+    /// Flags and events, in their order. An event precedes the flag that stands for it.
+    pub choices: Vec<Choice>,
+    /// The events, as the user spelt them.
+    pub events: Vec<String>,
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+    pub wishes: Wishes,
+    /// Whether OpenMP is to be measured; otherwise it is wherever it is found.
+    pub openmp: Option<bool>,
+    /// Whether the program is started later, perhaps on another node.
+    pub is_for_later: bool,
+    /// What the user should know about the options.
+    pub notes: Vec<String>,
+}
+
+impl Request {
+    /// Does what a flag does that takes no value.
+    pub fn also_give(&mut self, flag: &str) -> Result<()> {
+        let row = self
+            .tables
+            .iter()
+            .copied()
+            .flatten()
+            .find(|row| row.names.contains(&flag));
+        self.choose(
+            row.with_context(|| format!("unknown option {flag}"))?,
+            "".as_ref(),
+        )
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.value_of(flag).is_some()
+    }
+
+    /// The value that a flag was last given; an empty one if it takes none.
+    pub fn value_of(&self, flag: &str) -> Option<&OsStr> {
+        let mut choices = self.choices.iter().rev();
+        let choice = choices.find(|choice| choice.row.names.contains(&flag))?;
+        Some(&choice.value)
+    }
+
+    pub fn choose(&mut self, row: &'static Row, value: &OsStr) -> Result<()> {
+        self.choices.push(Choice {
+            row,
+            value: value.to_owned(),
+        });
+        row.read.map_or(Ok(()), |read| read(self, value))
+    }
+}
+
+/// What the program's environment gains.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    pub request: &'a Request,
+    /// Unknown where the program is not named, or not on this node.
+    pub program: Option<&'a Program>,
+    /// Where prepared libraries belong.
+    pub cache: Cache,
+    /// What is preloaded, in order.
+    pub libraries: Vec<PathBuf>,
+    /// What those libraries open later, from their own folder.
+    pub companions: Vec<PathBuf>,
+    pub variables: BTreeMap<String, OsString>,
+    /// What will not be measured, and why.
+    pub warnings: Vec<String>,
 }

@@ -14,8 +14,7 @@ use rsinst_toolchain::launchers::{is_launcher, own_rank};
 use rsinst_toolchain::{Cache, find_program};
 
 use crate::message::{note, say};
-use crate::plan::Plan;
-use crate::request::Request;
+use crate::row::{Plan, Request};
 use crate::start::{self, Start};
 use crate::{flags, help, launchers, store};
 

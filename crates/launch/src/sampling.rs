@@ -7,9 +7,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, bail, ensure};
 use rsinst_model::Setting;
 
-use crate::plan::Plan;
-use crate::request::Request;
-use crate::row::{Row, row};
+use crate::row::{Plan, Request, Row, row};
 
 /// The runtime reads the same table.
 const PERF_EVENTS: &str = include_str!("../../../runtime-c/src/core/counter/events.def");

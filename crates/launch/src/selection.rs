@@ -5,8 +5,7 @@ use std::ffi::OsStr;
 use anyhow::{Context, Result, ensure};
 use rsinst_model::Setting;
 
-use crate::plan::Plan;
-use crate::request::Request;
+use crate::row::{Plan, Request};
 
 /// A fraction is kept to nine decimal places.
 const LOTS: u64 = 1_000_000_000;

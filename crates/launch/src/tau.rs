@@ -6,8 +6,7 @@ use std::path::{self, Path};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::plan::Plan;
-use crate::request::Request;
+use crate::row::{Plan, Request};
 use crate::{events, store};
 
 /// Words that choose among builds of TAU, where rsinst has only one.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use crate::request::Request;
+use crate::row::Request;
 use crate::{events, flags};
 
 const MANUAL: &str = include_str!("../../../docs/run-flags.md");
