@@ -15,7 +15,7 @@ use super::{
     device, diagnostics, directives, fortran, line_tables, object_file, rewriting, unprobed,
 };
 use crate::compiler::Family;
-use crate::line::Role;
+use crate::line::{Dialect, Role};
 use crate::message::say;
 use crate::process::{Captured, Job, unwritable};
 use crate::table::Table;
@@ -293,6 +293,9 @@ impl<'a, 'b> Ladder<'a, 'b> {
         let is_fixed_form = matches!(unit.language, Language::Fortran(form) if form.fixed);
         if is_fixed_form && session.compiler.family == Family::Flang && session.has_openmp() {
             bytes = fortran::with_indented_markers(&bytes);
+        }
+        if session.compiler.dialect() == Dialect::IntelFortran && unit.is_fortran() {
+            fortran::drop_repeated_first_marker(&mut bytes);
         }
         if self.is_bitcode() {
             bytes.extend(table.as_assembly().bytes());

@@ -73,6 +73,16 @@ pub fn named(text: &[u8], name: &[u8]) -> Vec<u8> {
     .concat()
 }
 
+/// ifx takes a marker for line 1 of the file that it is already in for a line of that file, and so
+/// would record all that follow as later than they are.
+pub fn drop_repeated_first_marker(text: &mut Vec<u8>) {
+    let mut lines = text.split_inclusive(|&byte| byte == b'\n');
+    if let Some(first) = lines.next().filter(|line| line.starts_with(b"# 1 ")) {
+        let length = first.len() * lines.take_while(|line| *line == first).count();
+        text.drain(..length);
+    }
+}
+
 /// Flang writes `#line "file" 7`, where everyone else writes `# 7 "file"`.
 pub fn with_usual_markers(text: &[u8]) -> Vec<u8> {
     let convert = |line: &[u8]| {
