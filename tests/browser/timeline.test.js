@@ -66,7 +66,7 @@ describe("a trace with one late sender", () => {
     }
     await page.getByLabel("Waits").uncheck();
     await assertColour(page, [0.4, 0.08], "mpi-band");
-    await page.getByLabel("Critical path").uncheck();
+    await page.getByRole("checkbox", { name: "Critical path" }).uncheck();
     await assertColour(page, [0.4, 0.338], "work-0");
   });
 
