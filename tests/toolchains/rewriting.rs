@@ -52,3 +52,17 @@ fn begin_metadirective_costs_no_probe() {
     assert_eq!(scratch.run(line), "10\n");
     assert_eq!(scratch.report().path_visits("maybe > omp barrier"), 1);
 }
+
+#[test]
+fn loops_survive_in_fortrans_bitcode() {
+    let scratch = Scratch::with(&["ifx"]);
+    scratch.write(
+        "a.f90",
+        "real a(9)\na = 1\nprint '(i0)', int(sum(a))\nend\n",
+    );
+    let build = "rsinst ifx -ipo -c a.f90 && rsinst ifx -ipo a.o && ./a.out";
+    assert_eq!(scratch.run(build), "9\n");
+    let json: serde_json::Value =
+        serde_json::from_str(&scratch.run("rsinst regions --json a.out")).unwrap();
+    assert_eq!(json["loops"][0]["line"], 2);
+}

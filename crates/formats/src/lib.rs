@@ -7,6 +7,7 @@ mod error;
 mod experiment;
 pub mod export;
 mod labels;
+pub mod loops;
 pub mod native;
 pub mod otf2;
 mod symbols;

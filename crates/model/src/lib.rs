@@ -10,6 +10,7 @@ pub mod algebra;
 mod call_tree;
 mod definition;
 mod id;
+pub mod loops;
 mod metric;
 pub mod owner;
 mod process;

@@ -5,6 +5,7 @@ mod c;
 mod cycles;
 mod edit;
 mod fortran;
+mod loops;
 pub mod marker;
 mod mpi_layer;
 pub mod openmp;

@@ -105,6 +105,8 @@ pub struct Options {
     pub openacc: bool,
     /// Whether `inline` in C has its meaning from before C99.
     pub gnu_inline: bool,
+    /// Whether `long` and the kinds of Fortran have the sizes that they have without flags.
+    pub has_usual_sizes: bool,
     pub changes: Changes,
     /// Whether an untied task may go on with another thread after one of its own directives.
     pub moves_tasks: bool,
@@ -131,6 +133,7 @@ impl Options {
             openmp: false,
             openacc: false,
             gnu_inline: false,
+            has_usual_sizes: true,
             changes: Changes::ALL,
             moves_tasks: false,
             evaluates_clauses_once: false,

@@ -1,6 +1,7 @@
 //! What goes into the rewriter, and what comes out.
 
 use rsinst_model::Record;
+use rsinst_model::loops::Loop;
 
 /// One translation unit.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +19,8 @@ pub struct Rewritten {
     pub text: Vec<u8>,
     /// Every region of the user's text. Those without a probe say why in `omitted`.
     pub regions: Vec<Record>,
+    /// Every loop of the user's text. None has a probe.
+    pub loops: Vec<Loop>,
     /// What should have had a probe and has none, a short phrase each. Kinds of function that are
     /// never probed, and regions that the options leave out, do not count.
     pub shortfalls: Vec<String>,

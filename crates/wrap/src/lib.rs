@@ -1,6 +1,7 @@
 //! The compiler wrapper: command line, plan, execution.
 
 mod annotations;
+mod bitcode;
 mod ccache;
 mod compile;
 mod compiler;

@@ -4,17 +4,22 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use object::elf::{SHF_ALLOC, SHF_EXCLUDE};
 use object::read::archive::ArchiveFile;
+use rsinst_model::loops::{self, Loop};
 use rsinst_model::{Build, Definition, RECORD_MARKER, secrets};
 use rsinst_toolchain::Cache;
 use rsinst_toolchain::link::thin_member_path;
 
+use crate::bitcode;
 use crate::elf::{self, Section};
 use crate::line::{CommandLine, Role};
 
@@ -27,6 +32,7 @@ pub const MPI_HEADER_SECTION: &str = ".rsinst_mpi_header";
 pub struct Table {
     pub regions: Vec<u8>,
     pub builds: Vec<u8>,
+    pub loops: Vec<u8>,
     /// The folder of the `mpi.h` that the source was compiled with.
     pub mpi_header_folder: Option<PathBuf>,
 }
@@ -41,6 +47,7 @@ impl Table {
         let sections = [
             (REGIONS_SECTION, 0, &self.regions),
             (BUILDS_SECTION, SHF_ALLOC, &self.builds),
+            (loops::SECTION, 0, &self.loops),
             (MPI_HEADER_SECTION, SHF_EXCLUDE, &folder),
         ];
         let filled = sections.into_iter().filter(|section| !section.2.is_empty());
@@ -58,10 +65,15 @@ impl Table {
         for (section, flags, content) in [
             (REGIONS_SECTION, "", &self.regions),
             (BUILDS_SECTION, "a", &self.builds),
+            (loops::SECTION, "", &self.loops),
         ] {
+            if content.is_empty() {
+                continue;
+            }
             text += &format!(r#"".pushsection {section},\"{flags}\"\n""#);
-            for record in String::from_utf8_lossy(content).lines() {
-                text += &format!(r#" ".ascii \"{record}\\n\"\n""#);
+            for bytes in content.chunks(64) {
+                let numbers = Vec::from_iter(bytes.iter().map(u8::to_string)).join(",");
+                text += &format!(r#" ".byte {numbers}\n""#);
             }
             text += r#" ".popsection\n" "#;
         }
@@ -73,6 +85,21 @@ impl Table {
 pub fn lines(records: impl IntoIterator<Item: Display>) -> Vec<u8> {
     let lines = records.into_iter().map(|record| format!("{record}\n"));
     String::from_iter(lines).into_bytes()
+}
+
+/// The loops as their section holds them (`spec/loops.md`).
+pub fn packed(loops: &[Loop]) -> io::Result<Vec<u8>> {
+    if loops.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut text = Vec::new();
+    for one in loops {
+        serde_json::to_writer(&mut text, one)?;
+        text.push(b'\n');
+    }
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    packer.write_all(&text)?;
+    packer.finish()
 }
 
 /// The record of a compilation or a link. It leaves out the flags that name files and folders, so
@@ -135,7 +162,7 @@ pub fn read_records(path: &Path) -> Result<BTreeSet<Definition>> {
     } else if bytes.starts_with(&object::elf::ELFMAG) {
         let damaged = || format!("{name} is damaged or cut short; build it again");
         object::File::parse(&*bytes).with_context(damaged)?;
-    } else if bytes.starts_with(b"BC\xc0\xde") {
+    } else if bytes.starts_with(bitcode::MAGIC) {
         bail!(
             "{name} is LLVM bitcode, whose regions appear once it is linked; give the program or library"
         );

@@ -1,6 +1,7 @@
 //! The rewritten text means what the original does: its directives, stacks, links and coverage.
 
 mod checks;
+mod loops;
 
 use crate::support::{Scratch, text};
 

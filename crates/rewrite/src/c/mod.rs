@@ -22,6 +22,7 @@ mod keywords;
 mod layout;
 mod leniency;
 pub mod lex;
+mod loops;
 mod missed;
 mod names;
 mod nvcc;
@@ -63,6 +64,7 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
     let mut output = Output::new(&code, host);
     let keeps_frame = unit.probe_functions(&exclusions, host, &mut output);
     function_probes::list_unread(&unit, &mut output);
+    loops::list(&unit, &mut output);
     let closed = |at: usize| match unit.owners[at] {
         Some(owner) => exclusions[owner]
             .filter(|exclusion| exclusion.covers_inside)

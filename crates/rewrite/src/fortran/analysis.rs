@@ -58,6 +58,16 @@ impl Analysis<'_> {
         }
     }
 
+    /// Whether a name is one of those in the procedure's heading.
+    pub fn is_result(&self, scope: usize, name: &str) -> bool {
+        let procedure = &self.outline.scopes[scope];
+        let heading = &self.unit.statements[procedure.first].text;
+        procedure.name.eq_ignore_ascii_case(name)
+            || heading
+                .strip_suffix(')')
+                .is_some_and(|rest| rest.ends_with(&format!("result({name}")))
+    }
+
     /// The names by which a statement may call a procedure.
     pub fn mentions(&self, index: usize) -> Vec<&str> {
         let text = self.unit.statements[index].text.as_str();

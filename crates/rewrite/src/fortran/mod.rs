@@ -13,9 +13,11 @@ mod classify;
 mod constructs;
 mod grammar;
 mod includes;
+mod intrinsics;
 mod lines;
 mod locks;
 mod loop_constructs;
+mod loops;
 mod normalise;
 mod outline;
 mod pomp;
@@ -91,7 +93,10 @@ pub fn rewrite(
     };
     let styles = analysis.declaration_styles();
     let layers = analysis.mpi_layers();
-    let mut result = Rewritten::default();
+    let mut result = Rewritten {
+        loops: loops::list(&analysis),
+        ..Rewritten::default()
+    };
     for (&(scope, prologue), omission) in procedures.iter().zip(analysis.omissions(&procedures)) {
         rewriter.scope = scope;
         let layer = layers[scope].then_some(MEASURED_AS_MPI);

@@ -7,6 +7,7 @@ use tree_sitter::Node;
 use super::analysis::Analysis;
 use super::classify::{Action, Kind, leading_name, outer_items};
 use super::grammar::{Parsed, children};
+use super::intrinsics::Intrinsic;
 use super::locks::lock_call;
 use super::outline::ScopeKind;
 use crate::selection::{Call, Facts, SMALL_TRIP_COUNT};
@@ -31,30 +32,6 @@ const SLOW_STATEMENTS: &[&str] = &[
     "wait(",
     "where(",
     "write(",
-];
-
-/// The intrinsic functions that go through a whole array.
-const ARRAY_INTRINSICS: &[&str] = &[
-    "all",
-    "any",
-    "count",
-    "cshift",
-    "dot_product",
-    "eoshift",
-    "findloc",
-    "matmul",
-    "maxloc",
-    "maxval",
-    "minloc",
-    "minval",
-    "norm2",
-    "pack",
-    "product",
-    "reshape",
-    "spread",
-    "sum",
-    "transpose",
-    "unpack",
 ];
 
 /// The loops around a statement.
@@ -197,7 +174,7 @@ impl Analysis<'_> {
         while let Some(node) = pending.pop() {
             let parts = children(node);
             if let ("call_expression", [function, arguments]) = (node.kind(), parts.as_slice())
-                && ARRAY_INTRINSICS.contains(&parsed.text(*function))
+                && Intrinsic::named(parsed.text(*function)).is_some_and(Intrinsic::sweeps)
                 && self.symbols.find(scope, parsed.text(*function)).is_none()
                 && !children(*arguments)
                     .iter()
@@ -228,16 +205,6 @@ impl Analysis<'_> {
             None => may_be_array,
         };
         has_elements && !self.is_small(scope, leading_name(text))
-    }
-
-    /// Whether a name is one of those in the procedure's heading.
-    fn is_result(&self, scope: usize, name: &str) -> bool {
-        let procedure = &self.outline.scopes[scope];
-        let heading = &self.unit.statements[procedure.first].text;
-        procedure.name.eq_ignore_ascii_case(name)
-            || heading
-                .strip_suffix(')')
-                .is_some_and(|rest| rest.ends_with(&format!("result({name}")))
     }
 
     /// Whether a name is that of an array with a small, constant size.

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
+use rsinst_model::loops::Loop;
 use rsinst_model::{Build, Definition, Record};
 use rsinst_wrap::printable;
 use serde_json::json;
@@ -15,7 +17,7 @@ const WIDEST_COLUMN: usize = 60;
 /// List the regions of an object, library or executable, with those left out and why
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Print JSON
+    /// Print JSON, which also lists the loops
     #[arg(long)]
     json: bool,
     #[arg(value_name = "FILE", required = true)]
@@ -23,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let mut records = BTreeSet::new();
+    let (mut records, mut loops) = (BTreeSet::new(), BTreeSet::new());
     for file in &arguments.files {
         let found = rsinst_wrap::read_records(file)?;
         if found.is_empty() {
@@ -33,6 +35,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             );
         }
         records.extend(found);
+        if arguments.json {
+            let damaged = || {
+                format!(
+                    "the list of loops in {} is damaged; build it again",
+                    file.display()
+                )
+            };
+            loops.extend(rsinst_formats::loops::read(file).with_context(damaged)?);
+        }
     }
     let (mut regions, mut builds) = (Vec::new(), Vec::new());
     for record in &records {
@@ -46,7 +57,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     regions.sort_by_key(|region| (&region.file, region.line));
     let mut output = io::BufWriter::new(io::stdout().lock());
     if arguments.json {
-        writeln!(output, "{:#}", as_json(&regions, &builds))?;
+        writeln!(output, "{:#}", as_json(&regions, &builds, &loops))?;
     } else {
         write_table(&mut output, &regions)?;
     }
@@ -54,7 +65,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn as_json(regions: &[&Record], builds: &[&Build]) -> serde_json::Value {
+fn as_json(regions: &[&Record], builds: &[&Build], loops: &BTreeSet<Loop>) -> serde_json::Value {
     let region = |record: &&Record| {
         json!({
             "name": record.name,
@@ -76,6 +87,7 @@ fn as_json(regions: &[&Record], builds: &[&Build]) -> serde_json::Value {
         "schema": 1,
         "regions": Vec::from_iter(regions.iter().map(region)),
         "builds": Vec::from_iter(builds.iter().map(build)),
+        "loops": loops,
     })
 }
 

@@ -18,7 +18,7 @@ use crate::compiler::Family;
 use crate::line::{Dialect, Role};
 use crate::message::say;
 use crate::process::{Captured, Job, unwritable};
-use crate::table::Table;
+use crate::table::{self, Table};
 
 /// One way to rewrite a text.
 struct Rung {
@@ -52,6 +52,8 @@ pub struct Ladder<'a, 'b> {
     original: &'b mut Original<'a>,
     /// The regions of the first rung.
     wanted: Vec<Record>,
+    /// As their section holds them.
+    loops: Vec<u8>,
 }
 
 impl<'a, 'b> Ladder<'a, 'b> {
@@ -60,11 +62,12 @@ impl<'a, 'b> Ladder<'a, 'b> {
             jobs,
             original,
             wanted: Vec::new(),
+            loops: Vec::new(),
         }
     }
 
-    pub fn into_wanted_regions(self) -> Vec<Record> {
-        self.wanted
+    pub fn into_regions_and_loops(self) -> (Vec<Record>, Vec<u8>) {
+        (self.wanted, self.loops)
     }
 
     /// Makes the unit's object, and returns what it lacks. An error is the reason for no probes.
@@ -86,6 +89,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             let is_lenient = number > 0;
             if number == 0 {
                 self.wanted.clone_from(&rewritten.regions);
+                self.loops = table::packed(&rewritten.loops)?;
                 if self.needs_check(&text, &rewritten) {
                     if text.is_same_as(&rewritten.text) && self.can_take_original() {
                         self.take_original(&self.table(&text, &rewritten.regions))?;
@@ -205,6 +209,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
         };
         Table {
             mpi_header_folder: header_folder.map(|folder| session.working_folder.join(folder)),
+            loops: self.loops.clone(),
             ..super::table_of(session, regions)
         }
     }

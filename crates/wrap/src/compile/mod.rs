@@ -59,7 +59,7 @@ fn instrument(jobs: Jobs) -> Result<ExitStatus> {
     }
     let mut ladder = Ladder::new(jobs, &mut original);
     let result = ladder.descend();
-    let wanted = ladder.into_wanted_regions();
+    let (wanted, loops) = ladder.into_regions_and_loops();
     interrupt::check()?;
     let cause = match result {
         Ok(shortfalls) => {
@@ -84,7 +84,10 @@ fn instrument(jobs: Jobs) -> Result<ExitStatus> {
         let _ = object_file::publish(
             unit,
             &unit.object,
-            &table_of_omissions(jobs, wanted, &cause),
+            &Table {
+                loops,
+                ..table_of_omissions(jobs, wanted, &cause)
+            },
         );
     }
     Ok(status)
@@ -122,7 +125,7 @@ fn table_of(session: &Session, regions: &[Record]) -> Table {
     Table {
         regions: table::lines(regions),
         builds: table::lines([&build]),
-        mpi_header_folder: None,
+        ..Table::default()
     }
 }
 

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Unit;
+use crate::bitcode;
 use crate::compiler::Family;
 use crate::process::unwritable;
 use crate::table::Table;
@@ -24,7 +25,11 @@ pub fn publish(unit: &Unit, compiled: &Path, table: &Table) -> Result<()> {
         );
     }
     super::personality::redirect(&mut bytes);
-    let bytes = table.added_to(&bytes).unwrap_or(bytes);
+    let in_bitcode = || {
+        unit.is_fortran()
+            .then(|| bitcode::with_block(&bytes, &table.loops))?
+    };
+    let bytes = table.added_to(&bytes).or_else(in_bitcode).unwrap_or(bytes);
     replace(&unit.destination, &bytes).with_context(|| unwritable(&unit.object))
 }
 

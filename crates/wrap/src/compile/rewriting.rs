@@ -14,6 +14,10 @@ const DISTRIBUTORS: &[&str] = &["Debian ", "Ubuntu ", "Alpine "];
 /// The flags with which a compiler notes the lines and branches of its text.
 const COVERAGE_FLAGS: &[&str] = &["--coverage", "-coverage", "-ftest-coverage"];
 
+/// How the flags start that give `long`, or a type of Fortran, another size.
+const RESIZING_FLAGS: &str = "-m32 -mx32 -fdefault- -freal-4- -freal-8- -finteger-4- -r8 -r16 -i2 -i8 -real-size \
+    -integer-size -double-size -autodouble -Mr8 -Mi8 -sreal64 -sinteger64 -sdefault64";
+
 /// Whether this is one of the compilers that the tests run, and no vendor's fork of one.
 pub fn is_tested(compiler: &Compiler, is_fortran: bool) -> bool {
     let unbranded = |name: &&str| compiler.banner.strip_prefix(*name);
@@ -43,14 +47,15 @@ fn tested_changes(compiler: &Compiler, is_fortran: bool) -> Changes {
     }
 }
 
+fn flags(jobs: Jobs<'_>) -> impl Iterator<Item = &str> {
+    let arguments = jobs.session.line.arguments.iter();
+    arguments.filter_map(|argument| argument.words.first()?.to_str())
+}
+
 /// Fails where probes would change the figures of a coverage tool.
 pub fn check_coverage(jobs: Jobs) -> Result<()> {
     let line = &jobs.session.line;
-    let mut words = line
-        .arguments
-        .iter()
-        .filter_map(|argument| argument.words.first()?.to_str());
-    match words.find(|word| COVERAGE_FLAGS.contains(word)) {
+    match flags(jobs).find(|word| COVERAGE_FLAGS.contains(word)) {
         Some(flag) => bail!("{flag} would count the probes' lines and branches"),
         None if line.has(Role::SourceCoverage) => {
             bail!("-fcoverage-mapping would describe the rewritten text")
@@ -71,6 +76,12 @@ pub fn options(jobs: Jobs, effort: Effort, has_functions: bool) -> Options {
     options.openmp = session.has_openmp();
     options.openacc = session.line.switch(Role::OpenAcc).unwrap_or(false);
     options.gnu_inline = session.line.switch(Role::GnuInline).unwrap_or(false);
+    let resizes = |word: &str| {
+        RESIZING_FLAGS
+            .split(' ')
+            .any(|start| word.starts_with(start))
+    };
+    options.has_usual_sizes = !flags(jobs).any(resizes);
     options.changes = tested_changes(&session.compiler, unit.is_fortran());
     // GCC's library runs every task as a tied one.
     options.moves_tasks = session.compiler.family != Family::Gnu;

@@ -236,6 +236,7 @@ impl<'a> Link<'a> {
         let table = Table {
             regions: [gathered.regions.clone(), session.unprobed_records()].concat(),
             builds: [gathered.builds.clone(), table::lines([&build])].concat(),
+            loops: gathered.loops.clone(),
             mpi_header_folder: None,
         };
         let start = table.added_to(&fs::read(&library.start)?);

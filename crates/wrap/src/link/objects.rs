@@ -5,8 +5,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use object::{Object, ObjectKind, ObjectSection, ReadRef};
+use rsinst_model::loops;
 use rsinst_toolchain::link::{Inputs, Kind, Symbols, for_each_object};
 
+use crate::bitcode;
 use crate::table::{self, Table};
 
 const OPENMP_SYMBOLS: &[&str] = &["GOMP_", "__kmpc_", "omp_"];
@@ -30,8 +32,14 @@ impl Objects {
         objects
     }
 
-    /// An archive's member may never be linked, so its records stay where they are.
+    /// An archive's member may never be linked, so its records stay where they are. Its loops
+    /// have no other copy, as probes' records do, and those that never run do no harm.
     fn add<'a>(&mut self, data: impl ReadRef<'a>, is_operand: bool) -> Option<()> {
+        if data.read_bytes_at(0, 4) == Ok(bitcode::MAGIC) {
+            let bytes = data.read_bytes_at(0, data.len().ok()?).ok()?;
+            self.table.loops.extend(bitcode::block_content(bytes)?);
+            return Some(());
+        }
         let object = object::File::parse(data).ok()?;
         let content = |name| {
             object
@@ -47,7 +55,13 @@ impl Objects {
         self.table.mpi_header_folder = known.or(folder.map(|name| OsStr::from_bytes(name).into()));
         let regions = content(table::REGIONS_SECTION);
         self.has_probes |= regions.is_some();
-        if is_operand && content(".gnu.lto_.opts").is_some() {
+        let is_dropped = content(".gnu.lto_.opts").is_some();
+        if is_dropped {
+            self.table
+                .loops
+                .extend(content(loops::SECTION).unwrap_or_default());
+        }
+        if is_operand && is_dropped {
             self.table.regions.extend(regions.unwrap_or_default());
             self.table
                 .builds
