@@ -64,7 +64,7 @@ void rsinst_mpi_finalized(void);
 /* Stores a note about the process (spec/profile-format.md). */
 void rsinst_note(const char *key, const char *value);
 
-/* WARN(strings...) prints the one warning of a process and its forked children, and notes all in the image. */
+/* WARN(strings...) prints the one warning of a run on this node, and notes all in the image. */
 void rsinst_warn_all(const char *const *strings);
 #define WARN(...) rsinst_warn_all((const char *const[]){__VA_ARGS__, NULL})
 

@@ -17,7 +17,7 @@ enum phase rsinst_phase(void);
 /* The number of the process's image. Records of an earlier one are those of a parent, and must not be written. */
 uint32_t rsinst_generation(void);
 
-/* False in a child of vfork, and in one whose fork ran no handlers. */
+/* False in a child of vfork. */
 bool rsinst_is_own_process(void);
 
 /* Whether a measured process has forked or started this one. */
@@ -46,6 +46,7 @@ void rsinst_detach(void);
 
 /* The process is about to end on purpose by exec or _exit, or has failed to. Safe in signal handlers. */
 void rsinst_announce_end(bool is_leaving);
+void rsinst_announce_exit(int status);
 
 /* For a copy of the process that must leave no mark: nothing is recorded from here on. */
 void rsinst_stop_measuring(void);
@@ -74,8 +75,7 @@ struct guard rsinst_guard_and_lock(void);
 void rsinst_unguard(struct guard guard);
 bool rsinst_is_guarded(void);
 
-/* Whether a slow path may add a record. A child that ran no fork handlers may not, because it still writes to its
- * parent's image; its visit is counted as dropped. */
+/* Whether a slow path may add a record. */
 bool rsinst_may_add(void);
 
 #pragma GCC visibility pop

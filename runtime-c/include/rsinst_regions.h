@@ -16,7 +16,7 @@ struct region {
     uint8_t role; /* of its nodes */
     bool is_excluded;
     bool was_stopped;
-    bool is_resting; /* stopped until the keeper's next beat */
+    bool is_resting; /* stopped until the keeper's next look */
     bool is_paused;  /* closed until recording resumes */
     uint8_t excused; /* the kinds of imbalance that need no further report */
     uint32_t branchings;

@@ -33,6 +33,9 @@ long rsinst_system_call(long number, long a, long b, long c, long d, long e, lon
 /* Opens with close-on-exec; what it creates is as the umask allows. */
 int rsinst_open(int folder, const char *path, int flags);
 
+/* The same for a file in a folder that is given by its path. */
+int rsinst_open_in(const char *folder, const char *name, int flags);
+
 /* A readable and writable mapping, or null. */
 void *rsinst_map(size_t size, int flags, int file, uint64_t offset);
 
@@ -46,6 +49,9 @@ long rsinst_write_at(int file, const void *data, size_t size, uint64_t offset);
 
 /* Whether the file-size limit allows a file of this size. */
 bool rsinst_size_allowed(uint64_t size);
+
+/* Calls `visit` for each name in a folder that has just been opened. */
+void rsinst_each_entry(int folder, void (*visit)(int folder, const char *name, void *context), void *context);
 
 /* One line of /proc/self/maps. */
 struct mapping {

@@ -13,7 +13,8 @@
 struct span {
     char *next;
     char *end;
-    uint32_t next_id; /* within the image */
+    uint32_t next_id;  /* within the image */
+    uint32_t *last_id; /* where its block notes the latest record, or null */
 };
 
 /* Open addressing by key and parent. A larger index replaces it, so a signal handler may read it at any moment. */
@@ -54,8 +55,16 @@ struct rsinst_ledger {
     struct thread thread;
 };
 
-/* This copy's pointer to the calling thread; null until its first event there. */
-extern __thread struct thread *rsinst_self;
+/* This copy's pointer to the calling thread, which is read through rsinst_self. */
+extern __thread struct thread *rsinst_own_thread;
+
+static inline struct thread *rsinst_unless_forked(struct thread *thread)
+{
+    return LIKELY(thread && thread->current) ? thread : NULL;
+}
+
+/* The calling thread; null until its first event in this copy. Any kind of fork leaves the child a zeroed one. */
+#define rsinst_self rsinst_unless_forked(rsinst_own_thread)
 
 struct thread *rsinst_thread_start(void);
 

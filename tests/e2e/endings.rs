@@ -7,9 +7,8 @@ use std::process::{Child, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use crate::guest::STORAGES;
 use crate::support::{Report, Scratch, text};
-
-const STORAGES: [&str; 2] = ["direct", "node"];
 
 fn faults(source: &str, compiler: &str) -> Scratch {
     let scratch = Scratch::new();
@@ -39,28 +38,6 @@ fn start(scratch: &Scratch, line: &str) -> Child {
 
 fn signal_group(scratch: &Scratch, child: &Child, signal: i32) {
     scratch.run(&format!("env kill -s {signal} -- -{}", child.id()));
-}
-
-/// The names in the only run of an experiment.
-fn names_in_run(scratch: &Scratch, experiment: &str) -> Vec<String> {
-    let listing = scratch.run(&format!("ls -A {experiment}/run-*"));
-    listing.lines().map(String::from).collect()
-}
-
-/// The report, once the node has sent its last snapshot and the keepers have seen the end.
-fn final_report(scratch: &Scratch, experiment: &str) -> Report {
-    let start = Instant::now();
-    loop {
-        let names = names_in_run(scratch, experiment);
-        if !names.iter().any(|name| name.ends_with(".node")) {
-            return scratch.report_of(experiment);
-        }
-        assert!(
-            start.elapsed().as_secs() < 60,
-            "still on the node: {names:?}"
-        );
-        sleep(Duration::from_millis(20));
-    }
 }
 
 /// The regions in which threads stood at the end.
@@ -101,12 +78,7 @@ fn every_ending_keeps_status_output_and_visits() {
             let settings = format!("RSINST_STORAGE={storage} RSINST_OUT={experiment}");
             let measured = scratch.attempt(&format!("{limits}; {settings} exec ./app {scenario}"));
             assert_eq!(measured, plain, "{experiment}");
-            assert_eq!(
-                scratch.report_of(&experiment).visits("work"),
-                visits,
-                "{experiment}"
-            );
-            let report = final_report(&scratch, &experiment);
+            let report = scratch.report_of(&experiment);
             assert_eq!(report.visits("work"), visits, "{experiment}");
             assert_eq!(report.path_visits("main > work"), 100, "{experiment}");
             assert_eq!(report.0["complete"], stood.is_none(), "{experiment}");
@@ -139,7 +111,7 @@ fn a_process_that_is_killed_in_a_hang_has_its_time() {
         let hung = hanging.elapsed().as_secs_f64();
         signal_group(&scratch, &child, signal);
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
-        let report = final_report(&scratch, &experiment);
+        let report = scratch.report_of(&experiment);
         assert_eq!(report.0["complete"], false);
         assert_eq!(positions(&report), ["wait_a_minute"]);
         let time = report.sum("wait_a_minute", "time_inclusive");
@@ -160,7 +132,7 @@ fn every_ending_of_an_mpi_job_keeps_status_and_visits() {
             let settings = format!("RSINST_STORAGE={storage} RSINST_OUT={experiment}");
             let measured = scratch.attempt(&format!("{settings} mpirun -np 2 ./app {scenario}"));
             assert_eq!(measured.status, plain.status, "{}", text(&measured.stderr));
-            let report = final_report(&scratch, &experiment);
+            let report = scratch.report_of(&experiment);
             assert_eq!(report.visits("work"), 200, "{experiment}");
             assert_eq!(report.0["complete"], scenario == "normal", "{experiment}");
         }
@@ -182,27 +154,33 @@ fn a_deadlocked_mpi_job_shows_where_its_ranks_stood() {
         }
         signal_group(&scratch, &launcher, 15);
         launcher.wait().unwrap();
-        let report = final_report(&scratch, storage);
+        let report = scratch.report_of(storage);
         assert_eq!(report.visits("work"), 200);
         assert_eq!(positions(&report), ["MPI_Recv", "MPI_Recv"]);
     }
 }
 
 #[test]
-fn kills_at_random_moments_each_leave_a_readable_profile() {
+fn kills_of_all_processes_at_random_moments_each_leave_a_consistent_run() {
     let scratch = Scratch::new();
     scratch.copy("tests/programs/runtime/restless.c");
     scratch.run("rsinst -functions=all gcc -O2 -fopenmp -pthread restless.c -o app");
     let mut random = 1_u32;
-    for kill in 0..200 {
-        let storage = STORAGES[kill % 2];
-        let mut child = start(&scratch, &format!("RSINST_STORAGE={storage} exec ./app"));
+    for kill in 0..220 {
+        let (storage, spares_keeper) = (STORAGES[kill % 2], kill >= 200);
+        let mut shell = start(&scratch, &format!("RSINST_STORAGE={storage} ./app; true"));
+        let has_snapshot = "until grep -qs argument app.rsinst/*/*; do sleep 0.01; done";
+        scratch.run(has_snapshot);
         random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        sleep(Duration::from_micros(u64::from(random >> 19)));
-        child.kill().unwrap();
-        child.wait().unwrap();
-        let report = final_report(&scratch, "app.rsinst");
-        assert_eq!(report.visits("prepare"), 10);
+        // Some kills come about when the keeper writes again.
+        let late = if kill % 10 == 1 { 90_000 } else { 0 };
+        sleep(Duration::from_micros(late + u64::from(random >> 19)));
+        let name = if spares_keeper { "-x app" } else { "" };
+        scratch.run(&format!("pkill -KILL -P {} {name}", shell.id()));
+        shell.wait().unwrap();
+        let report = scratch.report_of("app.rsinst");
+        let is_exact = spares_keeper || storage == "direct";
+        assert!((if is_exact { 10 } else { 0 }..=10).contains(&report.visits("prepare")));
         assert_eq!(report.0["complete"], false);
         assert_eq!(
             report.0["measurement"]["damaged_files"],

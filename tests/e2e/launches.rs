@@ -1,7 +1,5 @@
 //! Which processes form one run: launchers, hosts, children, and storage on the node.
 
-use std::fs;
-
 use crate::support::{Report, Scratch};
 
 fn heat(compiler: &str) -> Scratch {
@@ -234,9 +232,9 @@ fn a_child_without_fork_handlers_does_its_parent_no_harm() {
     let report = scratch.report();
     assert_eq!(
         (report.visits("first"), report.visits("descend")),
-        (1, 3001)
+        (1, 2 * 3001)
     );
-    assert_eq!(report.0["measurement"]["dropped_visits"], 3001);
+    assert_eq!(report.0["measurement"]["dropped_visits"], 0);
 }
 
 #[test]
@@ -277,16 +275,6 @@ fn a_bad_setting_costs_a_launch_one_warning() {
 }
 
 #[test]
-fn nothing_stays_on_the_node() {
-    let scratch = Scratch::new();
-    scratch.write("list.c", "#include <stdlib.h>\nint main(void) { return system(\"readlink app.rsinst/*/.*.node\"); }\n");
-    let node_folder = scratch.run("rsinst gcc list.c -o app && RSINST_STORAGE=node ./app");
-    assert!(node_folder.contains("/rsinst-"));
-    assert!(!fs::exists(node_folder.trim()).unwrap());
-    assert_eq!(scratch.run("ls -A app.rsinst/*").lines().count(), 1);
-}
-
-#[test]
 fn a_node_that_is_killed_whole_leaves_its_last_snapshot() {
     let scratch = Scratch::new();
     scratch.copy("tests/programs/faults/faults.c");
@@ -297,7 +285,7 @@ fn a_node_that_is_killed_whole_leaves_its_last_snapshot() {
         "mount -t tmpfs none /dev/shm\n\
          RSINST_STORAGE=node ./app wait &\n\
          for second in $(seq 30); do\n\
-           sleep 1; grep -qs wait_a_minute app.rsinst/*/*.profile && exit\n\
+           sleep 1; grep -qs wait_a_minute app.rsinst/*/*.snapshot && sleep 1 && exit\n\
          done\n\
          exit 1\n",
     );

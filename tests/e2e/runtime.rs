@@ -206,7 +206,7 @@ fn the_runtimes_own_tests_pass_under_the_sanitizers() {
         scratch.run(&format!(
             "gcc -std=c11 -O1 -g -D_GNU_SOURCE -fsanitize={sanitizers} -fno-sanitize-recover=all \
              -Iruntime/include -Iruntime/src runtime/src/core/*.c runtime/src/core/filter/*.c \
-             runtime/src/core/counter/*.c runtime/src/core/trace/[efs]*.c \
+             runtime/src/core/counter/*.c runtime/src/core/node/*.c runtime/src/core/trace/[efs]*.c \
              runtime/src/adapters/omp/*.c runtime/src/adapters/user/*.c \
              runtime/tests/*.c -pthread -o app"
         ));

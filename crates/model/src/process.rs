@@ -148,7 +148,16 @@ pub struct Process {
     pub start_time: i64,
     /// From its start until its end or, while it runs, until it was read.
     pub duration: f64,
+    /// The second of the run up to which its data reaches, if the input says.
+    pub as_of: Option<f64>,
     pub ending: Ending,
+    /// Nothing saw it end, because its keeper or its whole host went with it. It may have lived
+    /// beyond `as_of`.
+    pub is_cut_off: bool,
+    /// What it passed to `exit`, if that is known.
+    pub exit_status: Option<u8>,
+    /// Its forked children that had something to record, and no place for it.
+    pub unmeasured_children: u32,
     /// Its file could not grow, so some visits are missing.
     pub out_of_space: bool,
     /// Visits that could not be recorded.

@@ -1,6 +1,6 @@
 //! One run of a program: what it was, and all that it measured.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use crate::{
@@ -142,7 +142,10 @@ impl Profile {
     /// Whether every process was read and ended normally.
     pub fn is_complete(&self) -> bool {
         self.run.damaged.is_empty()
-            && self.processes.iter().all(|p| p.ending == Ending::Normal)
+            && self
+                .processes
+                .iter()
+                .all(|p| p.ending == Ending::Normal && p.unmeasured_children == 0)
             && self.missing_ranks().is_empty()
     }
 
@@ -157,18 +160,31 @@ impl Profile {
         starts.filter(|&start| start > 0).min()
     }
 
-    /// The longest time from the first start to the last end on any one host. Hosts' clocks may
+    /// For each process, the time from the first start on its host to its end. Hosts' clocks may
     /// disagree, so they are never compared.
-    pub fn wall_time(&self) -> f64 {
-        let mut processes: Vec<_> = self.processes.iter().collect();
-        processes.sort_by_key(|process| (&process.host, process.start_time));
-        let hosts = processes.chunk_by(|a, b| a.host == b.host);
-        let ends = hosts.flat_map(|host| {
-            host.iter().map(|process| {
-                process.start_time.abs_diff(host[0].start_time) as f64 * 1e-9 + process.duration
-            })
+    fn ends(&self) -> Vec<f64> {
+        let mut firsts = BTreeMap::<&str, i64>::new();
+        for process in &self.processes {
+            let first = firsts.entry(&process.host).or_insert(process.start_time);
+            *first = process.start_time.min(*first);
+        }
+        let ends = self.processes.iter().map(|process| {
+            process.start_time.abs_diff(firsts[&*process.host]) as f64 * 1e-9 + process.duration
         });
-        ends.fold(0.0, f64::max)
+        ends.collect()
+    }
+
+    /// Gives each process its `as_of`.
+    pub fn date_processes(&mut self) {
+        let ends = self.ends();
+        for (process, end) in self.processes.iter_mut().zip(ends) {
+            process.as_of = Some(end);
+        }
+    }
+
+    /// The longest time from the first start to the last end on any one host.
+    pub fn wall_time(&self) -> f64 {
+        self.ends().into_iter().fold(0.0, f64::max)
     }
 }
 

@@ -245,10 +245,10 @@ void rsinst_adapt_calibrate(struct process *process)
     struct rsinst_node node = {.link = {"", &thread.root}, .depth = 1};
     thread.root.last_child = &node;
     struct thread *real = rsinst_self;
-    rsinst_self = &thread;
+    rsinst_own_thread = &thread;
     process->header->counted_cost = visit_cost(&node, false);
     process->header->timed_cost = visit_cost(&node, true);
-    rsinst_self = real;
+    rsinst_own_thread = real;
 
     rsinst_stamp(process->header, &process->clock);
     double per_nanosecond = process->header->ticks_per_second / 1e9;

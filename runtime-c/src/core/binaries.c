@@ -4,8 +4,6 @@
  * The first node to make REQUESTS/NAME in the run's folder does the copying, unless an earlier run has done it. */
 #include "core/binaries.h"
 
-#include <dirent.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "core/extract.h"
@@ -28,6 +26,11 @@ struct work {
 static int open_folder(int parent, const char *name)
 {
     return rsinst_open(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+}
+
+static int open_folder_of_requests(const struct place *place)
+{
+    return open_folder(AT_FDCWD, *place->node_folder ? place->node_folder : place->run_folder);
 }
 
 static const char *joined(char name[NAME_SIZE], const char *start, const char *end)
@@ -72,7 +75,7 @@ void rsinst_binaries_request(const char *record)
     APPEND(&text, "-");
     rsinst_append_number(&text, size, 10);
 
-    int folder = rsinst_open_image_folder();
+    int folder = open_folder_of_requests(&rsinst_process->place);
     SYSTEM(mkdirat, folder, REQUESTS, 0777);
     int request = rsinst_open(folder, name, O_WRONLY | O_CREAT | O_EXCL);
     if (request >= 0) {
@@ -80,7 +83,6 @@ void rsinst_binaries_request(const char *record)
         if (rsinst_write_at(request, record, rsinst_length(record), 0) == 0)
             SYSTEM(close, rsinst_open(folder, name, O_WRONLY | O_CREAT));
         SYSTEM(close, request);
-        rsinst_process->place.requesting_pid = rsinst_process->pid;
     }
     SYSTEM(close, folder);
 }
@@ -149,46 +151,24 @@ static void serve(int requests, const char *entry, void *context)
     SYSTEM(close, run);
 }
 
-static void each_entry(int folder, void (*visit)(int folder, const char *entry, void *context), void *context)
+bool rsinst_binaries_advance(const struct place *place)
 {
-    _Alignas(struct dirent64) char entries[1024] = {0};
-    for (long size; (size = SYSTEM(getdents64, folder, entries, sizeof entries)) > 0;) {
-        for (const char *entry = entries; entry < entries + size;) {
-            visit(folder, entry + offsetof(struct dirent64, d_name), context);
-            entry += *(const unsigned short *)(entry + offsetof(struct dirent64, d_reclen));
-        }
-    }
-}
-
-static void serve_all(const struct place *place, uint64_t budget, int lock)
-{
-    int folder = rsinst_open_image_folder(), requests = open_folder(folder, REQUESTS);
+    int folder = open_folder_of_requests(place), requests = open_folder(folder, REQUESTS);
     SYSTEM(close, folder);
     if (requests < 0)
-        return;
-    struct work *work = NULL;
-    /* Two that copy at once, on a file system without locks, write the same bytes to the same places. */
-    if (SYSTEM(flock, requests, lock) != -EWOULDBLOCK)
-        work = rsinst_map(sizeof *work, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        return false;
+    /* Two that copy at once, for want of a keeper, write the same bytes to the same places. */
+    struct work *work = rsinst_map(sizeof *work, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool is_unfinished = false;
     if (work) {
         work->place = place;
-        work->budget = budget;
-        each_entry(requests, serve, work);
+        work->budget = SLICE;
+        rsinst_each_entry(requests, serve, work);
+        is_unfinished = work->budget == 0;
         SYSTEM(munmap, work, sizeof *work);
     }
-    /* Closing alone would leave the lock with a child that another thread has just forked. */
-    SYSTEM(flock, requests, LOCK_UN);
     SYSTEM(close, requests);
-}
-
-void rsinst_binaries_advance(const struct place *place)
-{
-    serve_all(place, SLICE, LOCK_EX | LOCK_NB);
-}
-
-void rsinst_binaries_finish(const struct place *place)
-{
-    serve_all(place, UINT64_MAX, LOCK_EX);
+    return is_unfinished;
 }
 
 static void remove_entry(int folder, const char *entry, void *unused)
@@ -202,7 +182,7 @@ void rsinst_binaries_forget(int node_folder)
     int requests = open_folder(node_folder, REQUESTS);
     if (requests < 0)
         return;
-    each_entry(requests, remove_entry, NULL);
+    rsinst_each_entry(requests, remove_entry, NULL);
     SYSTEM(close, requests);
     SYSTEM(unlinkat, node_folder, REQUESTS, AT_REMOVEDIR);
 }

@@ -74,11 +74,16 @@ static uint64_t read_both(int64_t *nanosecond)
 static struct clock skewed_clock(const char *skew)
 {
     enum { MOST_MILLISECONDS = 1000000000, MOST_DRIFT = 100000 };
-    struct clock clock = {.first_nanosecond = rsinst_nanoseconds(CLOCK_MONOTONIC)};
+    struct clock clock = {.first_nanosecond = rsinst_nanoseconds(CLOCK_MONOTONIC), .origin = rsinst_clock_origin()};
     clock.offset = (int64_t)(rsinst_parse_number(&skew, 10) % MOST_MILLISECONDS) * 1000000;
     skew += *skew == ',';
     clock.drift = (int64_t)(rsinst_parse_number(&skew, 10) % MOST_DRIFT);
     return clock;
+}
+
+int64_t rsinst_clock_origin(void)
+{
+    return rsinst_nanoseconds(CLOCK_REALTIME) - rsinst_nanoseconds(CLOCK_MONOTONIC);
 }
 
 struct clock rsinst_clock_choose(void)
@@ -86,6 +91,7 @@ struct clock rsinst_clock_choose(void)
     if (rsinst_setting(SETTING_CLOCK_SKEW))
         return skewed_clock(rsinst_setting(SETTING_CLOCK_SKEW));
     struct clock clock = {.is_counter = rsinst_choice(SETTING_CLOCK) == CLOCK_AUTO && counter_is_invariant()};
+    clock.origin = rsinst_clock_origin();
     if (clock.is_counter)
         clock.first_tick = read_both(&clock.first_nanosecond);
     return clock;

@@ -2,15 +2,33 @@
 #ifndef RSINST_FORMAT_H
 #define RSINST_FORMAT_H
 
+#include "core/clock.h"
 #include "rsinst_records.h"
 #include "rsinst_trace.h"
 
-enum { FORMAT_VERSION = 1, RECORD_ALIGNMENT = 64 };
-enum { IMAGE_OF_CHILD = 1, IMAGE_FULL = 2 };
+enum { FORMAT_VERSION = 2, RECORD_ALIGNMENT = 64 };
+enum { IMAGE_OF_CHILD = 1, IMAGE_FULL = 2, IMAGE_FROM_NODE = 4 };
 enum { STATE_OPEN, STATE_EXITED, STATE_DIED };
 enum { MPI_NOT_STARTED, MPI_STARTED, MPI_FINALIZED };
 enum { REGION_WAS_STOPPED = 1, REGION_EXCLUDED = 2 };
-enum { BUFFER_IS_LAST = 1, CHUNK_MAGIC = 0x53545645 };
+enum { BUFFER_IS_LAST = 1, CHUNK_MAGIC = 0x53545645, PARCEL_MAGIC = 0x4c435250 };
+enum { SNAPSHOT_SLOTS = 4 };
+
+/* Whether the keeper may write to an image, is doing so, or may no longer. */
+enum { TURN_FREE, TURN_OF_KEEPER, TURN_OVER };
+
+/* What a process and its keeper tell each other. Readers ignore it. */
+struct image_own {
+    struct clock clock;
+    uint64_t trace_size; /* of the whole chunks in its trace file */
+    uint64_t trace_sent;
+    uint32_t member; /* its number in the roster */
+    int32_t pool;    /* one more than the id of the memory that holds its regions, once that is shared */
+    uint8_t turn;
+    bool is_on_node;
+    bool is_taken_on;
+    char unused[21];
+};
 
 struct image_header {
     char magic[8];
@@ -30,13 +48,19 @@ struct image_header {
     uint32_t leaving; /* calls of exec and _exit that have not returned */
     double timed_cost;
     double counted_cost;
-    char reserved[152];
+    int32_t exit_status; /* -1 if unknown */
+    uint32_t unmeasured_children;
+    uint64_t checksum;
+    uint64_t last_parcel;
+    char reserved[32];
+    struct image_own own;
 };
 
 struct block_record {
     struct record_head head;
     uint32_t thread;
-    char reserved[52];
+    uint32_t last_record; /* its id */
+    char reserved[48];
 };
 
 /* A note or a region. */
@@ -64,6 +88,32 @@ struct chunk_head {
     uint32_t length;
 };
 
+struct parcel_head {
+    uint32_t magic;
+    uint32_t pid;
+    uint64_t length;
+    uint64_t previous;
+};
+
+struct snapshot_slot {
+    uint64_t sequence;
+    uint64_t offset;
+    uint64_t length;
+    uint64_t capacity;
+    uint64_t profile_length;
+    int64_t time;
+    uint64_t checksum;
+    uint64_t reserved;
+};
+
+struct snapshot_head {
+    char magic[8];
+    uint32_t version;
+    uint32_t reserved;
+    char boot_id[48];
+    struct snapshot_slot slots[SNAPSHOT_SLOTS];
+};
+
 struct buffer_record {
     struct record_head head;
     uint64_t position; /* the chunk's number in the high half, and its length in the low one */
@@ -87,7 +137,9 @@ struct group_record {
 _Static_assert(sizeof(struct buffer_record) == 64 && sizeof(struct group_record) == 24, "buffer and group");
 _Static_assert(sizeof(void *) == 8, "the runtime needs a 64-bit target");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the runtime needs a little-endian target");
-_Static_assert(sizeof(struct image_header) == 256 && offsetof(struct image_header, counted_cost) == 96, "header");
+_Static_assert(sizeof(struct image_header) == 256 && offsetof(struct image_header, own) == 160, "header");
+_Static_assert(sizeof(struct snapshot_head) == 64 + SNAPSHOT_SLOTS * 64 && sizeof(struct parcel_head) == 24,
+               "node's files");
 _Static_assert(sizeof(struct block_record) == 64 && offsetof(struct text_record, text) == 16, "block and text");
 _Static_assert(sizeof(struct value_record) == 64 && sizeof(struct peer_record) == 64, "value and peer");
 

@@ -1,8 +1,7 @@
 /* Keeps signal handlers and other threads out of the slow paths, and their arithmetic out of the program's sight. */
 #include <signal.h>
 
-#include "core/image.h"
-#include "core/process.h"
+#include "core/fork.h"
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
@@ -50,21 +49,10 @@ bool rsinst_is_guarded(void)
     return depth > 0;
 }
 
-/* The child of vfork has its parent's memory, and so does no harm. */
-static bool is_stray_child(const struct process *process)
-{
-    return process && __atomic_load_n(&process->phase, __ATOMIC_ACQUIRE) == PHASE_MEASURING &&
-           process->pid != SYSTEM(getpid) && SYSTEM(msync, process->held_page, 1, MS_ASYNC) != 0;
-}
-
 bool rsinst_may_add(void)
 {
-    if (depth > 0)
-        return false;
-    if (!is_stray_child(rsinst_process))
-        return true;
-    rsinst_count_dropped();
-    return false;
+    rsinst_notice_fork(rsinst_process);
+    return depth == 0;
 }
 
 /* A program may recover from a stack overflow by siglongjmp, which would never end the guard. So the stack must
@@ -90,6 +78,7 @@ struct guard rsinst_guard(void)
 
 struct guard rsinst_guard_and_lock(void)
 {
+    rsinst_notice_fork(rsinst_process);
     struct guard guard = rsinst_guard();
     pthread_t self = pthread_self();
     for (unsigned tries = 0; !guard.has_locked; tries++) {

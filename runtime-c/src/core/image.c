@@ -2,15 +2,14 @@
  * No descriptor stays open, because the program may close it or count on its number. */
 #include "core/image.h"
 
-#include <sys/file.h>
-#include <time.h>
+#include <sys/auxv.h>
 
+#include "core/node/roster.h"
 #include "core/place.h"
-#include "core/snapshot.h"
 #include "rsinst_text.h"
 
-/* Segments are multiples of the largest page size. */
-enum { SEGMENT_UNIT = 64 * 1024, PROCESS_BLOCK = 4096, LONGEST_NOTE = 64 * 1024 };
+/* Segments are whole pages. Most forked children record next to nothing, and start with one. */
+enum { USUAL_SEGMENT = 64 * 1024, PROCESS_BLOCK = 2048, LONGEST_NOTE = 64 * 1024 };
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -34,7 +33,8 @@ static long reserve(int file, uint64_t offset, size_t size)
 
 static long map_segment(struct process *process, int file, size_t size)
 {
-    long error = reserve(file, process->file_size, size);
+    size = round_up(size, getauxval(AT_PAGESZ));
+    long error = process->segment_count < MOST_SEGMENTS ? reserve(file, process->file_size, size) : -EFBIG;
     if (error)
         return error;
     char *segment = rsinst_map(size, MAP_SHARED, file, process->file_size);
@@ -42,55 +42,44 @@ static long map_segment(struct process *process, int file, size_t size)
         return -ENOMEM;
     /* Otherwise the first store reads ahead through the whole segment. */
     SYSTEM(madvise, segment, size, MADV_RANDOM);
-    process->unused_blocks = (struct span){segment, segment + size, (uint32_t)(process->file_size / RECORD_ALIGNMENT)};
+    process->unused_blocks =
+        (struct span){segment, segment + size, (uint32_t)(process->file_size / RECORD_ALIGNMENT), NULL};
+    process->segments[process->segment_count++] = (struct segment){segment, size};
     process->file_size += size;
     return 0;
 }
 
-/* A lock lasts as long as a mapping of the same open file does. This mapping goes at exit, at exec and in a crash, and
- * no child inherits it, so the lock tells others whether the process lives. */
-static void *hold_image(int folder, const char *name)
-{
-    int file = rsinst_open(folder, name, O_RDWR);
-    if (file < 0)
-        return NULL;
-    void *page = SYSTEM(flock, file, LOCK_EX) == 0 ? rsinst_map(1, MAP_SHARED, file, 0) : NULL;
-    if (page)
-        SYSTEM(madvise, page, 1, MADV_DONTFORK);
-    SYSTEM(close, file);
-    return page;
-}
-
-bool rsinst_image_is_held(int file)
-{
-    long result = SYSTEM(flock, file, LOCK_SH | LOCK_NB);
-    if (result == 0)
-        SYSTEM(flock, file, LOCK_UN);
-    return result == -EWOULDBLOCK;
-}
-
-/* An earlier image of this process may have left the node, and a snapshot of the same name would replace it. */
-static bool was_sent(const struct place *place)
-{
-    if (!*place->node_folder || !place->is_child)
-        return false;
-    int run_folder = rsinst_open(AT_FDCWD, place->run_folder, O_RDONLY | O_DIRECTORY);
-    bool exists = rsinst_exists(run_folder, place->image_name);
-    SYSTEM(close, run_folder);
-    return exists;
-}
-
-static int create_file(struct place *place, int folder)
+/* A process that calls exec has several images, which a number tells apart. */
+static int create_in_run_folder(struct place *place, struct text name)
 {
     struct lineage lineage;
     rsinst_read_lineage(&lineage, 1);
     int file = -EEXIST;
     while (file == -EEXIST) {
-        struct text name = TEXT_IN(place->image_name);
-        rsinst_append_image_name(&name, lineage.members[0], place->image_number++);
-        file = was_sent(place) ? -EEXIST : rsinst_open(folder, place->image_name, O_RDWR | O_CREAT | O_EXCL);
+        name = rsinst_text(name.start, name.capacity);
+        rsinst_append_file_host(&name);
+        const uint64_t parts[] = {lineage.members[0].pid, lineage.members[0].start, place->image_number++};
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            APPEND(&name, "-");
+            rsinst_append_number(&name, parts[i], 10);
+        }
+        APPEND(&name, ".profile");
+        file = rsinst_open_in(place->run_folder, name.start, O_RDWR | O_CREAT | O_EXCL);
+        if (file == -ENOENT && rsinst_restore_run_folder(place) == 0)
+            file = -EEXIST;
     }
     return file;
+}
+
+static int create_file(struct process *process)
+{
+    struct place *place = &process->place;
+    const struct membership *own = &process->membership;
+    struct text name = TEXT_IN(place->image_name);
+    if (!place->is_on_node)
+        return create_in_run_folder(place, name);
+    rsinst_append_member_name(&name, own->roster, own->roster->members, ".profile");
+    return rsinst_open(own->folder, place->image_name, O_RDWR | O_CREAT | O_TRUNC);
 }
 
 static void write_header(struct process *process)
@@ -104,6 +93,9 @@ static void write_header(struct process *process)
     header->rank = process->place.rank;
     header->size = process->place.size;
     header->pid = (uint32_t)process->pid;
+    header->exit_status = -1;
+    header->own.clock = process->clock;
+    header->own.is_on_node = process->place.is_on_node;
     rsinst_stamp(header, &process->clock);
     header->start_tick = header->last_tick;
     header->start_time = rsinst_nanoseconds(CLOCK_REALTIME) + process->clock.offset;
@@ -114,22 +106,16 @@ static void write_header(struct process *process)
 
 static long create_in_place(struct process *process)
 {
-    struct place *place = &process->place;
-    int folder = *place->node_folder ? rsinst_snapshot_enter(place) : rsinst_open_image_folder();
-    if (folder < 0)
-        return folder;
-    int file = create_file(place, folder);
-    long error = file < 0 ? file : map_segment(process, file, SEGMENT_UNIT);
+    int file = create_file(process);
+    long error = file < 0 ? file : map_segment(process, file, process->parents_header ? 1 : USUAL_SEGMENT);
+    SYSTEM(close, file);
     if (!error) {
         write_header(process);
-        process->held_page = hold_image(folder, place->image_name);
     } else if (file >= 0) {
-        SYSTEM(unlinkat, folder, place->image_name, 0);
+        int folder = rsinst_open_image_folder();
+        SYSTEM(unlinkat, folder, process->place.image_name, 0);
+        SYSTEM(close, folder);
     }
-    if (error && *place->node_folder)
-        SYSTEM(unlinkat, AT_FDCWD, place->node_folder, AT_REMOVEDIR);
-    SYSTEM(close, file);
-    rsinst_snapshot_leave(folder);
     return error;
 }
 
@@ -137,22 +123,46 @@ bool rsinst_image_create(struct process *process)
 {
     struct place *place = &process->place;
     process->header = NULL;
-    process->file_size = 0;
+    process->file_size = process->segment_count = 0;
     process->records = (struct span){0};
     long error = create_in_place(process);
-    if (error && *place->node_folder) {
-        *place->node_folder = '\0';
-        error = create_in_place(process);
-    } else if (error == -ENOMEM) {
-        rsinst_place_on_node(place);
+    /* The node may be full, and some file systems map no file. */
+    if (place->is_on_node ? error : error == -ENOMEM && process->membership.roster) {
+        place->is_on_node = !place->is_on_node;
         error = create_in_place(process);
     }
     if (error) {
-        WARN("cannot write to ", place->run_folder, ": ", rsinst_error_text(error), "; this run is not measured");
-        if (place->size <= 1)
+        WARN("cannot write to ", place->run_folder, ": ", rsinst_error_text(error), "; this ",
+             place->is_child ? "child process" : "run", " is not measured");
+        if (place->size <= 1 && !place->is_child)
             SYSTEM(unlinkat, AT_FDCWD, place->run_folder, AT_REMOVEDIR);
     }
     return !error;
+}
+
+bool rsinst_image_freeze(struct process *process, int file)
+{
+    uint64_t offset = 0;
+    for (unsigned i = 0; i < process->segment_count; offset += process->segments[i++].size)
+        if (SYSTEM(mmap, process->segments[i].start, process->segments[i].size, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, offset) < 0)
+            return false;
+    process->header->flags |= IMAGE_FULL;
+    process->trace.has_ended = true;
+    return true;
+}
+
+int rsinst_image_rewrite(struct process *process)
+{
+    char name[sizeof process->place.image_name];
+    int file = create_in_run_folder(&process->place, TEXT_IN(name));
+    long error = file < 0 ? file : 0;
+    uint64_t offset = 0;
+    for (unsigned i = 0; !error && i < process->segment_count; offset += process->segments[i++].size)
+        error = rsinst_write_at(file, process->segments[i].start, process->segments[i].size, offset);
+    if (error)
+        SYSTEM(close, file);
+    return error ? (int)error : file;
 }
 
 static void take_block(struct process *process, struct span *span, uint32_t thread_id, size_t size)
@@ -162,7 +172,7 @@ static void take_block(struct process *process, struct span *span, uint32_t thre
     block->thread = thread_id;
     rsinst_publish(&block->head, TYPE_BLOCK);
     __atomic_store_n(&process->header->length, process->header->length + size, __ATOMIC_RELEASE);
-    *span = (struct span){(char *)(block + 1), (char *)block + size, id + 1};
+    *span = (struct span){(char *)(block + 1), (char *)block + size, id + 1, &block->last_record};
 }
 
 static bool grow(struct process *process, size_t size)
@@ -171,16 +181,17 @@ static bool grow(struct process *process, size_t size)
     if (unused->next != unused->end)
         take_block(process, &filler, 0, (size_t)(unused->end - unused->next));
 
-    int folder = rsinst_open_image_folder();
-    int file = folder < 0 ? folder : rsinst_open(folder, process->place.image_name, O_RDWR);
-    long error = file < 0 ? file : map_segment(process, file, round_up(size + process->file_size / 8, SEGMENT_UNIT));
+    const struct place *place = &process->place;
+    size_t least = process->file_size < USUAL_SEGMENT ? process->file_size : USUAL_SEGMENT;
+    size += process->file_size / 8;
+    int file = rsinst_reopen(process, rsinst_image_folder(place), place->image_name);
+    long error = file < 0 ? file : map_segment(process, file, size > least ? size : least);
     SYSTEM(close, file);
-    SYSTEM(close, folder);
     if (error) {
         process->header->flags |= IMAGE_FULL;
         /* After the end, the file on the node is gone. */
         if (process->header->state == STATE_OPEN)
-            WARN("cannot extend the profile in ", process->place.run_folder, ": ", rsinst_error_text(error),
+            WARN("cannot extend the profile in ", rsinst_image_folder(place), ": ", rsinst_error_text(error),
                  "; new call paths are not recorded");
     }
     return !error;
@@ -234,7 +245,7 @@ void rsinst_note(const char *key, const char *value)
 
 void rsinst_count_dropped(void)
 {
-    if (rsinst_process && rsinst_process->phase == PHASE_MEASURING)
+    if (rsinst_phase() == PHASE_MEASURING)
         __atomic_fetch_add(&rsinst_process->header->dropped, 1, __ATOMIC_RELAXED);
 }
 

@@ -6,8 +6,14 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Makes and maps the file, with its header. Warns if it fails. */
+/* Makes and maps the file, with its header. The process has entered the roster, if it can. Warns if it fails. */
 bool rsinst_image_create(struct process *process);
+
+/* From now on, nothing that the process records reaches its open file. Returns whether that has worked. */
+bool rsinst_image_freeze(struct process *process, int file);
+
+/* Writes the image to a new file in the run's folder, and returns that open. */
+int rsinst_image_rewrite(struct process *process);
 
 /* Points `span` at a new block of at least `size` bytes for a thread's records, or with id 0 for the process's. */
 bool rsinst_image_block(struct span *span, uint32_t thread_id, size_t size);
@@ -18,6 +24,8 @@ static inline void *rsinst_take_record(struct span *span, size_t size, uint32_t 
     struct record_head *head = (struct record_head *)span->next;
     head->size = (uint32_t)size;
     *id = span->next_id;
+    if (span->last_id)
+        __atomic_store_n(span->last_id, *id, __ATOMIC_RELEASE);
     span->next += size;
     span->next_id += (uint32_t)(size / RECORD_ALIGNMENT);
     return head;
@@ -32,9 +40,6 @@ void rsinst_image_note(uint32_t thread_id, const char *key, const char *value, s
 
 /* Records that the process lives now. Uses neither libc nor static data. */
 void rsinst_stamp(struct image_header *header, const struct clock *clock);
-
-/* Whether the process that made this open image has yet to end or call exec. */
-bool rsinst_image_is_held(int file);
 
 #pragma GCC visibility pop
 

@@ -15,26 +15,37 @@ static void *map_memory(size_t size)
     return rsinst_map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-void *rsinst_allocate(size_t size)
+static void *take(struct span *memory, size_t size, bool is_unforked)
 {
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!memory->next || size > (size_t)(memory->end - memory->next)) {
+        memory->next = map_memory(CHUNK);
+        memory->end = memory->next ? memory->next + CHUNK : NULL;
+        if (memory->next && is_unforked)
+            SYSTEM(madvise, memory->next, CHUNK, MADV_WIPEONFORK);
+    }
+    char *result = memory->next;
+    if (result)
+        memory->next += size;
+    return result;
+}
+
+void *rsinst_allocate(size_t size)
+{
     if (size > CHUNK / 8)
         return map_memory(size);
     rsinst_attach();
     if (!rsinst_process)
         return NULL;
-
     struct guard guard = rsinst_guard_and_lock();
-    struct span *memory = &rsinst_process->memory;
-    if (!memory->next || size > (size_t)(memory->end - memory->next)) {
-        memory->next = map_memory(CHUNK);
-        memory->end = memory->next ? memory->next + CHUNK : NULL;
-    }
-    char *result = memory->next;
-    if (result)
-        memory->next += size;
+    void *result = take(&rsinst_process->memory, size, false);
     rsinst_unguard(guard);
     return result;
+}
+
+void *rsinst_allocate_unforked(size_t size)
+{
+    return take(&rsinst_process->unforked_memory, size, true);
 }
 
 void *rsinst_shared(const char *name, size_t size)

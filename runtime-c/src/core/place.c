@@ -4,6 +4,8 @@
 #include <sys/auxv.h>
 #include <sys/vfs.h>
 
+#include "core/node/roster.h"
+
 /* File systems on which a shared mapping is slow, or is not kept up to date: statfs(2) and their own sources. */
 static const uint32_t remote_file_systems[] = {
     0x6969,     /* NFS */
@@ -18,13 +20,14 @@ static const uint32_t remote_file_systems[] = {
     0x6b414653, /* kAFS */
     0xff534d42, /* CIFS */
     0xfe534d42, /* SMB2 */
+    0x3e3f,     /* Cray DVS */
     0x65735546, /* FUSE */
     0x01021997, /* 9P */
     0x01161970, /* GFS2 */
     0x7461636f, /* OCFS2 */
 };
 
-static bool is_remote(const char *folder)
+bool rsinst_is_remote(const char *folder)
 {
     struct statfs facts = {0};
     SYSTEM(statfs, folder, &facts);
@@ -34,24 +37,13 @@ static bool is_remote(const char *folder)
     return false;
 }
 
-static void append_file_host(struct text *text)
+void rsinst_append_file_host(struct text *text)
 {
     size_t start = text->length;
     rsinst_append_host(text);
     for (char *c = text->start + start; *c; c++)
         if (*c == '/' || (*c == '.' && c == text->start + start))
             *c = '_';
-}
-
-void rsinst_append_image_name(struct text *text, struct identity identity, unsigned number)
-{
-    append_file_host(text);
-    const uint64_t parts[] = {identity.pid, identity.start, number};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        APPEND(text, "-");
-        rsinst_append_number(text, parts[i], 10);
-    }
-    APPEND(text, ".profile");
 }
 
 const char *rsinst_run_folder(void)
@@ -66,28 +58,7 @@ const char *rsinst_image_name(void)
 
 int rsinst_open_image_folder(void)
 {
-    const struct place *place = &rsinst_process->place;
-    return rsinst_open(AT_FDCWD, *place->node_folder ? place->node_folder : place->run_folder,
-                       O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-}
-
-void rsinst_place_on_node(struct place *place)
-{
-    char host[80];
-    struct text host_text = TEXT_IN(host);
-    rsinst_append_host(&host_text);
-    const char *parents[] = {"/dev/shm", rsinst_variable("TMPDIR"), "/tmp"};
-    for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        if (!parents[i] || *parents[i] != '/' || SYSTEM(faccessat, AT_FDCWD, parents[i], W_OK) != 0 ||
-            is_remote(parents[i]))
-            continue;
-        struct text text = TEXT_IN(place->node_folder);
-        APPEND(&text, parents[i], "/rsinst-");
-        rsinst_append_number(&text, rsinst_hash_text(rsinst_hash_text(HASH_START, host), place->run_folder), 16);
-        if (!text.cut)
-            return;
-    }
-    *place->node_folder = '\0';
+    return rsinst_open(AT_FDCWD, rsinst_image_folder(&rsinst_process->place), O_RDONLY | O_DIRECTORY);
 }
 
 /* Absolute, because the program may change its directory. */
@@ -122,6 +93,85 @@ static long make_folders(char *path)
     return SYSTEM(mkdirat, AT_FDCWD, path, 0777);
 }
 
+static long make_run_folder(struct place *place, bool with_parents)
+{
+    char *last_slash = (char *)rsinst_after_last(place->run_folder, '/') - 1;
+    *last_slash = '\0';
+    long result = with_parents ? make_folders(place->run_folder) : SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777);
+    *last_slash = '/';
+    return result == 0 || result == -EEXIST ? SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777) : result;
+}
+
+long rsinst_restore_run_folder(struct place *place)
+{
+    return make_run_folder(place, false);
+}
+
+struct claim {
+    uint64_t rank;
+    uint64_t mark; /* of the process */
+};
+
+/* Only on one host are small writes sure to be coherent. */
+int rsinst_open_claims(const struct place *place)
+{
+    char name[96];
+    struct text text = TEXT_IN(name);
+    APPEND(&text, ".claims-");
+    rsinst_append_file_host(&text);
+    return rsinst_open_in(place->run_folder, name, O_RDWR | O_CREAT | O_APPEND);
+}
+
+uint64_t rsinst_copy_claims(int from, uint64_t offset, int to)
+{
+    struct claim claims[64];
+    for (long size; (size = SYSTEM(pread64, from, claims, sizeof claims, offset)) > 0; offset += (uint64_t)size)
+        if (rsinst_write_at(to, claims, (size_t)size, offset) != 0)
+            break;
+    return offset;
+}
+
+static int open_claims_on_node(const struct process *process)
+{
+    return rsinst_open(process->membership.folder, CLAIMS_NAME, O_RDWR | O_CREAT | O_APPEND);
+}
+
+/* The first process of a run on a node makes the calls in the run's folder that the others then need not. `has_claims`
+ * also makes sure that it may write there. */
+static long found_roster(struct process *process, struct roster *roster, bool has_claims)
+{
+    struct place *place = &process->place;
+    long result = make_run_folder(place, process->generation == 1);
+    if (result != 0 && result != -EEXIST)
+        return result;
+    if (!roster || roster->is_ready)
+        return 0;
+    roster->is_on_node =
+        place->storage == STORAGE_AUTO ? rsinst_is_remote(place->run_folder) : place->storage == STORAGE_NODE;
+    if (roster->is_on_node && has_claims) {
+        int shared = rsinst_open_claims(place);
+        if (shared < 0)
+            return shared;
+        int own = open_claims_on_node(process);
+        roster->delivery.claims_length = rsinst_copy_claims(shared, 0, own);
+        SYSTEM(close, own);
+        SYSTEM(close, shared);
+    }
+    roster->is_ready = true;
+    return 0;
+}
+
+static long enter_run(struct process *process, bool has_claims)
+{
+    struct place *place = &process->place;
+    struct roster *roster = rsinst_roster_enter(process);
+    bool is_prepared = roster && roster->is_ready && (roster->is_on_node || process->generation > 1);
+    long result = is_prepared ? 0 : found_roster(process, roster, has_claims);
+    place->is_on_node =
+        roster && (place->storage == STORAGE_AUTO ? roster->is_on_node : place->storage == STORAGE_NODE);
+    return result;
+}
+
 /* `experiment` is the start of the place's `run_folder`. */
 static void name_run(struct text experiment, uint64_t key)
 {
@@ -130,23 +180,22 @@ static void name_run(struct text experiment, uint64_t key)
 }
 
 /* Without a launcher, a run is named after its first process, so that descendants can find it. */
-static long join_family(struct place *place, struct text experiment, const struct lineage *lineage)
+static long join_family(struct process *process, struct text experiment, const struct lineage *lineage)
 {
+    struct place *place = &process->place;
     char machine[200];
     struct text text = TEXT_IN(machine);
     rsinst_append_machine(&text);
     rsinst_append_host(&text);
     uint64_t base = rsinst_hash_text(HASH_START, machine);
-    for (unsigned i = 0; i < lineage->count; i++) {
-        name_run(experiment, rsinst_hash(base, &lineage->members[i], sizeof(struct identity)));
-        if (rsinst_exists(AT_FDCWD, place->run_folder)) {
-            place->is_child = true;
-            place->is_below_reaper = i > 0 && lineage->members[i].pid == 1;
-            return 0;
-        }
+    /* The node knows the runs that are going on, and asking it is cheaper. */
+    for (unsigned i = 0; !place->is_child && i < 2 * lineage->count; i++) {
+        name_run(experiment, rsinst_hash(base, &lineage->members[i % lineage->count], sizeof(struct identity)));
+        place->is_child = i < lineage->count ? rsinst_roster_exists(place) : rsinst_exists(AT_FDCWD, place->run_folder);
     }
-    name_run(experiment, rsinst_hash(base, &lineage->members[0], sizeof(struct identity)));
-    return SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777);
+    if (!place->is_child)
+        name_run(experiment, rsinst_hash(base, &lineage->members[0], sizeof(struct identity)));
+    return enter_run(process, place->is_child);
 }
 
 static uint64_t mark_of(struct identity identity)
@@ -154,24 +203,28 @@ static uint64_t mark_of(struct identity identity)
     return rsinst_hash(HASH_START, &identity, sizeof identity) | 1;
 }
 
-/* Marks the rank as this process's, in a file of this host: only there are small writes sure to be coherent.
- * Returns -EEXIST if it is taken, unless by an ancestor or by this process before exec. */
-static long claim_rank(struct place *place, const struct lineage *lineage)
+static uint64_t mark_of_rank(int file, uint64_t rank)
 {
-    char name[96];
-    struct text text = TEXT_IN(name);
-    APPEND(&text, ".ranks-");
-    append_file_host(&text);
-    int folder = rsinst_open(AT_FDCWD, place->run_folder, O_RDONLY | O_DIRECTORY);
-    if (folder < 0)
-        return folder;
-    int file = rsinst_open(folder, name, O_RDWR | O_CREAT);
-    SYSTEM(close, folder);
+    struct claim claims[64] = {0};
+    for (long size; (size = SYSTEM(read, file, claims, sizeof claims)) > 0;)
+        for (size_t i = 0; i < (size_t)size / sizeof *claims; i++)
+            if (claims[i].rank == rank)
+                return claims[i].mark;
+    return 0;
+}
+
+/* Marks the rank as this process's. Returns -EEXIST if it is taken, unless by an ancestor or by this process before
+ * exec. */
+static long claim_rank(struct process *process, const struct lineage *lineage)
+{
+    struct place *place = &process->place;
+    const struct roster *roster = process->membership.roster;
+    int file = roster && roster->is_on_node ? open_claims_on_node(process) : rsinst_open_claims(place);
     if (file < 0)
         return file;
-    uint64_t own = mark_of(lineage->members[0]), mark = 0, offset = (uint64_t)place->rank * sizeof mark;
-    SYSTEM(pread64, file, &mark, sizeof mark, offset);
-    long result = mark ? -EEXIST : rsinst_write_at(file, &own, sizeof own, offset);
+    struct claim own = {(uint64_t)place->rank, mark_of(lineage->members[0])};
+    uint64_t mark = mark_of_rank(file, own.rank);
+    long result = mark ? -EEXIST : rsinst_write_at(file, &own, sizeof own, (uint64_t)SYSTEM(lseek, file, 0, SEEK_END));
     SYSTEM(close, file);
     for (unsigned i = 0; i < lineage->count; i++)
         place->is_child |= mark == mark_of(lineage->members[i]);
@@ -180,16 +233,15 @@ static long claim_rank(struct place *place, const struct lineage *lineage)
 
 /* A launch may run the program several times, and some launchers give no job id: the run is the first with this key
  * that lacks this rank. */
-static long join_launch(struct place *place, struct text experiment, const struct lineage *lineage, uint64_t key)
+static long join_launch(struct process *process, struct text experiment, const struct lineage *lineage, uint64_t key)
 {
     for (;; key++) {
         name_run(experiment, key);
-        long result = SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777);
-        if (result != 0 && result != -EEXIST)
-            return result;
-        result = claim_rank(place, lineage);
+        long result = enter_run(process, true);
+        result = result ? result : claim_rank(process, lineage);
         if (result != -EEXIST)
             return result;
+        rsinst_roster_leave(process);
     }
 }
 
@@ -201,29 +253,37 @@ bool rsinst_place_choose(struct process *process)
         return false;
     }
     struct place *place = &process->place;
-    struct text experiment = TEXT_IN(place->run_folder);
+    struct text experiment = TEXT_IN(place->run_folder), parent = TEXT_IN(place->node_parent);
     append_experiment(&experiment);
-    long result = experiment.length + 32 > experiment.capacity ? -ENAMETOOLONG : make_folders(place->run_folder);
-
-    if (result == 0 || result == -EEXIST) {
+    APPEND(&parent, rsinst_node_parent());
+    place->storage = (enum storage_setting)rsinst_choice(SETTING_STORAGE);
+    long result = -ENAMETOOLONG;
+    if (experiment.length + 32 + sizeof place->image_name <= experiment.capacity) {
         struct lineage lineage;
         rsinst_read_lineage(&lineage, COUNT_OF(lineage.members));
         struct launch launch = rsinst_find_launch(&lineage);
         place->rank = launch.rank;
         place->size = launch.size;
-        int storage = rsinst_choice(SETTING_STORAGE);
-        bool on_node = storage == STORAGE_NODE || (storage == STORAGE_AUTO && is_remote(place->run_folder));
         if (launch.rank < 0 || (launch.size == 1 && !launch.is_spawned))
-            result = join_family(place, experiment, &lineage);
+            result = join_family(process, experiment, &lineage);
         else
-            result = join_launch(place, experiment, &lineage, launch.key);
-        if (on_node)
-            rsinst_place_on_node(place);
+            result = join_launch(process, experiment, &lineage, launch.key);
     }
     if (result != 0) {
+        /* All ranks of a node fail alike, and leave no roster by which to agree. */
+        process->has_warned |= rsinst_local_rank() > 0;
         place->run_folder[experiment.length] = '\0';
         WARN("cannot write to ", place->run_folder, ": ", rsinst_error_text(result),
              "; this run is not measured (RSINST_OUT chooses another folder)");
     }
+    return result == 0;
+}
+
+bool rsinst_place_return(struct process *process)
+{
+    long result = enter_run(process, true);
+    if (result != 0)
+        WARN("cannot write to ", process->place.run_folder, ": ", rsinst_error_text(result),
+             "; this child process is not measured");
     return result == 0;
 }

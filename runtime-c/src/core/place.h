@@ -7,14 +7,32 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Fills in the process's place, all but the image's name, and makes the run's folder. Warns if it fails. */
+/* Finds the process's run and makes its folder. Enters its roster, if it can. Warns if it fails. */
 bool rsinst_place_choose(struct process *process);
 
-/* Names the run's folder on this node, or leaves that empty if the node has no room for one. */
-void rsinst_place_on_node(struct place *place);
+/* The same for a further image of the process, or that of a forked child. */
+bool rsinst_place_return(struct process *process);
 
-/* A process that calls exec has several images, which `number` tells apart. */
-void rsinst_append_image_name(struct text *text, struct identity identity, unsigned number);
+/* Makes the folders of the experiment and the run again, but not those above them. Returns 0 if it has made the run's,
+ * or the negated error number. */
+long rsinst_restore_run_folder(struct place *place);
+
+static inline const char *rsinst_image_folder(const struct place *place)
+{
+    return place->is_on_node ? place->node_folder : place->run_folder;
+}
+
+/* Whether a folder lies on a network file system. */
+bool rsinst_is_remote(const char *folder);
+
+/* The host's name, as a part of a file's. */
+void rsinst_append_file_host(struct text *text);
+
+/* Opens the list of the ranks that this host has had in the run, to read or add to it. */
+int rsinst_open_claims(const struct place *place);
+
+/* Adds the claims of one list, from an offset on, to another. Returns the offset up to which that has been done. */
+uint64_t rsinst_copy_claims(int from, uint64_t offset, int to);
 
 #pragma GCC visibility pop
 

@@ -1,18 +1,17 @@
-/* The life of the measurement: its start, further copies of the runtime, fork, and its end. */
+/* The life of the measurement: its start, further copies of the runtime, and its end. */
 #include "core/process.h"
 
-#include <sys/prctl.h>
-
 #include "core/adapt.h"
-#include "core/binaries.h"
 #include "core/counter/boundary.h"
+#include "core/ending.h"
 #include "core/filter/filter.h"
+#include "core/fork.h"
 #include "core/image.h"
-#include "core/keeper.h"
+#include "core/node/keeper.h"
+#include "core/node/roster.h"
 #include "core/place.h"
 #include "core/regions.h"
 #include "core/selection.h"
-#include "core/snapshot.h"
 #include "core/trace/stream.h"
 #include "rsinst_text.h"
 #include "rsinst_thread.h"
@@ -20,21 +19,26 @@
 
 /* Copies find the state by this name in /proc/self/maps. Symbols would not do: plug-ins are loaded with RTLD_LOCAL,
  * version scripts hide them, and the copy that made the state may have been unloaded. */
-#if __has_include("fingerprint.h")
-#include "fingerprint.h" /* the build makes it from the sources, so copies of other versions measure apart */
-#else
-#define FINGERPRINT "0"
-#endif
 #define STATE_NAME "rsinst-state-" FINGERPRINT
 
 struct process *rsinst_process;
 
-static bool take_if_state(const struct mapping *mapping, void *found)
+/* What a copy learns from the memory map. */
+struct findings {
+    struct process *state;
+    bool has_network_card;
+};
+
+static bool look_at_mapping(const struct mapping *mapping, void *context)
 {
-    if (!rsinst_after(mapping->name, "/memfd:" STATE_NAME " "))
-        return true;
-    *(void **)found = mapping->start;
-    return false;
+    static const char cards[][20] = {"/dev/infiniband/", "/dev/cxi", "/dev/hfi1", "/dev/kgni"};
+    struct findings *found = context;
+    for (size_t i = 0; i < COUNT_OF(cards); i++)
+        found->has_network_card |= rsinst_after(mapping->name, cards[i]) != NULL;
+    if (!found->state && rsinst_after(mapping->name, "/memfd:" STATE_NAME " "))
+        found->state = (struct process *)mapping->start;
+    /* Only the first copy may have to start a keeper. */
+    return !found->state || found->state->copies == 0;
 }
 
 static struct process *map_state(void)
@@ -53,23 +57,35 @@ static struct process *map_state(void)
     return process;
 }
 
+static bool create_image(struct process *process)
+{
+    struct place *place = &process->place;
+    if (!(process->generation == 1 ? rsinst_place_choose(process) : rsinst_place_return(process)))
+        return false;
+    /* What lies on the node when the process is killed would be lost without a keeper. */
+    if (!rsinst_keeper_start(process) && place->storage == STORAGE_AUTO)
+        place->is_on_node = false;
+    return rsinst_image_create(process);
+}
+
 static void begin_image(struct process *process)
 {
     process->generation++;
     process->threads = 0;
-    if (!rsinst_image_create(process)) {
-        __atomic_store_n(&process->phase, PHASE_OFF, __ATOMIC_RELEASE);
-        return;
+    process->header = NULL;
+    bool has_image = create_image(process);
+    if (has_image) {
+        rsinst_describe_process();
+        rsinst_trace_begin_image(process);
+        for (struct region *build = process->builds; build; build = build->next_build)
+            rsinst_region_id(build);
+        rsinst_adapt_calibrate(process);
+        rsinst_roster_enrol(process);
+    } else if (process->parents_header) {
+        __atomic_add_fetch(&process->parents_header->unmeasured_children, 1, __ATOMIC_RELAXED);
     }
-    rsinst_describe_process();
-    rsinst_trace_begin_image(process);
-    for (struct region *build = process->builds; build; build = build->next_build)
-        rsinst_region_id(build);
-    rsinst_adapt_calibrate(process);
-    __atomic_store_n(&process->phase, PHASE_MEASURING, __ATOMIC_RELEASE);
-    if (*process->place.node_folder)
-        rsinst_snapshot_start(&process->place);
-    rsinst_keeper_start(process);
+    rsinst_roster_leave(process);
+    __atomic_store_n(&process->phase, has_image ? PHASE_MEASURING : PHASE_OFF, __ATOMIC_RELEASE);
 }
 
 /* A test program of autoconf, CMake or Meson has no runtime of its own, but may load an instrumented library. */
@@ -87,15 +103,17 @@ static void start_measuring(struct process *process)
 {
     if (!rsinst_is_on(SETTING_ENABLE, true) || is_build_test() || rsinst_is_left_out())
         return;
-    if (pthread_key_create(&process->thread_key, NULL) != 0 || !rsinst_regions_start(process)) {
+    bool *is_own = rsinst_allocate_unforked(sizeof *is_own);
+    if (!is_own || pthread_key_create(&process->thread_key, NULL) != 0 || !rsinst_regions_start(process)) {
         WARN("out of memory; this run is not measured");
         return;
     }
+    *is_own = true;
+    process->is_own = is_own;
     process->clock = rsinst_clock_choose();
     rsinst_clock_is_counter = process->clock.is_counter;
     process->adaptation = (enum adapt_setting)rsinst_choice(SETTING_ADAPT);
-    if (rsinst_place_choose(process))
-        begin_image(process);
+    begin_image(process);
     /* All ranks have the same settings, so the first speaks for them. The report has everyone's warnings. */
     bool is_quiet = process->place.rank > 0 && !process->has_warned;
     process->has_warned |= is_quiet;
@@ -110,53 +128,29 @@ static void start_measuring(struct process *process)
 /* A library is loaded after the last one was unloaded. */
 static void resume_measuring(struct process *process)
 {
-    if (*process->place.node_folder) {
-        process->place.is_child = true;
-        begin_image(process);
-    } else {
-        process->header->state = STATE_OPEN;
-        rsinst_keeper_start(process);
-    }
-}
-
-static void before_fork(void)
-{
-    struct process *process = rsinst_process;
-    int is_subreaper = 0;
-    SYSTEM(prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
-    struct guard guard = rsinst_guard_and_lock();
-    process->place.is_below_reaper |= is_subreaper || process->pid == 1;
-    if (!process->family_has_warned)
-        process->family_has_warned = rsinst_map(sizeof(bool), MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    rsinst_unguard(guard);
-}
-
-/* Runs in each copy. Other threads are gone, perhaps from the middle of a slow path. */
-static void after_fork_in_child(void)
-{
-    struct process *process = rsinst_process;
-    rsinst_self = NULL;
-    if (process->phase == PHASE_OFF || process->pid == SYSTEM(getpid))
+    if (process->exit_stage == EXIT_AWAITED)
         return;
-    struct thread *thread = pthread_getspecific(process->thread_key);
-    /* A child that forks before it has an image may have left some of its parent's path already. */
-    if (thread && thread->generation == process->generation && process->phase == PHASE_MEASURING)
-        process->forked_in = thread->current;
-    process->pid = (int)SYSTEM(getpid);
-    process->phase = PHASE_FORKED;
-    process->lock_owner = 0;
-    process->memory = (struct span){0};
-    process->header = NULL;
-    process->keeper = 0;
-    process->place.is_child = true;
-    rsinst_regions_unshare(process);
+    if (process->place.is_on_node || process->exit_stage == EXIT_REACHED) {
+        process->place.is_child = true;
+        rsinst_regions_restart(process);
+        begin_image(process);
+        return;
+    }
+    process->header->state = STATE_OPEN;
+    if (rsinst_place_return(process)) {
+        rsinst_keeper_start(process);
+        rsinst_roster_enrol(process);
+    }
+    process->place.is_on_node = false;
+    rsinst_roster_leave(process);
 }
 
 static void connect_copy(void)
 {
-    struct process *found = NULL;
+    struct findings findings = {0};
     char line[160];
-    rsinst_each_mapping(line, sizeof line, take_if_state, &found);
+    rsinst_each_mapping(line, sizeof line, look_at_mapping, &findings);
+    struct process *found = findings.state;
     struct process *process = found ? found : map_state();
     if (!process)
         return;
@@ -164,14 +158,12 @@ static void connect_copy(void)
     rsinst_clock_is_counter = process->clock.is_counter;
 
     struct guard guard = rsinst_guard_and_lock();
+    process->has_network_card |= findings.has_network_card;
     if (!found) {
         process->pid = (int)SYSTEM(getpid);
         start_measuring(process);
-    } else if (process->copies == 0) {
-        /* With no copy loaded, no handler has seen a fork. */
-        after_fork_in_child();
-        if (process->phase == PHASE_MEASURING)
-            resume_measuring(process);
+    } else if (process->copies == 0 && process->phase == PHASE_MEASURING) {
+        resume_measuring(process);
     }
     if (found)
         rsinst_trace_begin_late(process);
@@ -179,7 +171,7 @@ static void connect_copy(void)
     if (process->phase != PHASE_OFF) {
         rsinst_regions_add_builds();
         rsinst_threads_attach();
-        pthread_atfork(before_fork, NULL, after_fork_in_child);
+        rsinst_watch_forks();
     }
     rsinst_unguard(guard);
 }
@@ -205,18 +197,10 @@ void rsinst_detach(void)
         return;
     struct guard guard = rsinst_guard_and_lock();
     rsinst_threads_detach();
-    /* The pid differs after a fork that ran no handlers. */
+    /* The pid differs in a child of vfork. */
     if (--process->copies == 0 && process->phase == PHASE_MEASURING && process->pid == SYSTEM(getpid)) {
         rsinst_report_open_annotations();
-        rsinst_keeper_stop(process);
-        rsinst_stamp(process->header, &process->clock);
-        if (process->place.requesting_pid == process->pid)
-            rsinst_binaries_finish(&process->place);
-        process->header->state = STATE_EXITED;
-        long error = *process->place.node_folder ? rsinst_snapshot_finish(&process->place) : 0;
-        if (error)
-            WARN("cannot write to ", process->place.run_folder, ": ", rsinst_error_text(error),
-                 "; the profile stays in ", process->place.node_folder);
+        rsinst_end_image(process);
     }
     rsinst_unguard(guard);
 }
@@ -227,6 +211,7 @@ bool rsinst_measuring(void)
     struct process *process = rsinst_process;
     if (!process)
         return false;
+    rsinst_notice_fork(process);
     if (UNLIKELY(__atomic_load_n(&process->phase, __ATOMIC_ACQUIRE) == PHASE_FORKED) && !rsinst_is_guarded()) {
         struct guard guard = rsinst_guard_and_lock();
         if (process->phase == PHASE_FORKED)

@@ -12,17 +12,42 @@
 
 #pragma GCC visibility push(hidden)
 
+#if __has_include("fingerprint.h")
+#include "fingerprint.h" /* the build makes it from the sources, so copies of other versions measure apart */
+#else
+#define FINGERPRINT "0"
+#endif
+
+enum { LONGEST_NODE_PARENT = 200, MEMBER_NAME_SIZE = 48, MOST_SEGMENTS = 160 };
+
 /* Where this process's image and its run are kept. */
 struct place {
-    char run_folder[PATH_MAX];
-    char node_folder[256]; /* empty unless the image is mapped on the node */
-    char image_name[160];
     int32_t rank;
     int32_t size;
     uint32_t image_number; /* the first that may be free */
-    int requesting_pid;    /* the process that has last asked for a binary to be kept */
     bool is_child;
-    bool is_below_reaper; /* orphans go to a process of the program's own */
+    bool is_on_node; /* the image is in the node's folder, not in the run's */
+    enum storage_setting storage;
+    char image_name[160];
+    char node_parent[LONGEST_NODE_PARENT];      /* empty if the node has no room for a folder */
+    char node_folder[LONGEST_NODE_PARENT + 32]; /* empty without a roster */
+    char run_folder[PATH_MAX];
+};
+
+/* The process's part in the roster of its node (node/roster.h). */
+struct membership {
+    struct roster *roster; /* or null */
+    uint64_t inode;
+    void *held_page; /* null unless it is a member */
+    /* Open only while it joins. */
+    int folder;
+    int file;
+};
+
+/* A mapped part of the image. */
+struct segment {
+    char *start;
+    size_t size;
 };
 
 /* A spike, 10 microseconds, is far longer than the visits that are sampled. */
@@ -43,8 +68,6 @@ struct trace {
     uint64_t limit; /* of the file, in bytes */
     uint64_t size;
     uint64_t buffered; /* bytes in the buffers that have replaced smaller ones */
-    /* True, but false in a child until it has its own image, because no kind of fork copies this page. */
-    bool *is_own;
 };
 
 struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is written has its own cache lines
@@ -55,6 +78,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     struct region_table *regions;
     pthread_key_t thread_key;
     uint32_t generation; /* of the image; a forked child starts another */
+    bool *is_own;        /* true, but zeroed by any kind of fork; null unless the process has been measured */
     struct trace trace;
     struct counter_choice *counters; /* null unless some are read at boundaries */
 
@@ -64,10 +88,17 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     unsigned threads;
     bool has_warned;
     bool is_paused;
-    bool *family_has_warned; /* shared with forked children */
+    bool has_stopped_regions;
+    bool has_network_card; /* which may have been given memory that a fork would take from it */
+    enum { EXIT_NOT_SEEN, EXIT_AWAITED, EXIT_REACHED } exit_stage;
     int pid;
-    int keeper;
+    /* A few copies have a key that tells them when a thread ends. */
+    struct end_key {
+        pthread_key_t key;
+        bool is_taken;
+    } end_keys[8];
     struct span memory;
+    struct span unforked_memory;
     struct shared *shared;
     struct region_pool *pool;
     struct region *builds;
@@ -77,11 +108,14 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     void (*note_entry)(struct thread *thread, struct rsinst_node *node);
 
     struct image_header *header;
-    void *held_page; /* no child inherits it */
+    struct image_header *parents_header; /* in a forked child */
     uint64_t file_size;
     struct span unused_blocks;
     struct span records;
+    struct membership membership;
+    unsigned segment_count;
     struct place place;
+    struct segment segments[MOST_SEGMENTS];
 };
 
 /* Null until this copy has found or made the state. */
@@ -92,6 +126,9 @@ void rsinst_attach(void);
 
 /* The `build` records of the module that holds this copy. */
 const char *rsinst_module_builds(size_t *size);
+
+/* As rsinst_allocate, for small objects that any forked child finds zeroed. The caller holds the lock. */
+void *rsinst_allocate_unforked(size_t size);
 
 /* What a negated error number means. */
 const char *rsinst_error_text(long error);

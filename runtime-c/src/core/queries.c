@@ -1,9 +1,11 @@
 /* What adapters may ask of the process's state, and tell it. */
+#include "core/fork.h"
 #include "core/image.h"
 #include "core/regions.h"
 
 enum phase rsinst_phase(void)
 {
+    rsinst_notice_fork(rsinst_process);
     return rsinst_process ? __atomic_load_n(&rsinst_process->phase, __ATOMIC_ACQUIRE) : PHASE_OFF;
 }
 
@@ -14,6 +16,7 @@ uint32_t rsinst_generation(void)
 
 bool rsinst_is_own_process(void)
 {
+    rsinst_notice_fork(rsinst_process);
     return rsinst_process && rsinst_process->pid == SYSTEM(getpid);
 }
 
@@ -41,6 +44,7 @@ bool rsinst_may_record(rsinst_site *site)
 {
     /* A copy of the runtime holds the lock while it calls the C library. */
     const struct process *process = rsinst_process;
+    rsinst_notice_fork(process);
     if (LIKELY(process) && __atomic_load_n(&process->lock_owner, __ATOMIC_RELAXED) == pthread_self())
         return false;
     if (UNLIKELY(!process || process->phase != PHASE_MEASURING) && !(environ && rsinst_measuring()))
@@ -75,18 +79,6 @@ void rsinst_mpi_finalized(void)
 void rsinst_hold_open(void)
 {
     rsinst_process->copies++;
-}
-
-void rsinst_announce_end(bool is_leaving)
-{
-    if (rsinst_phase() != PHASE_MEASURING || !rsinst_is_own_process())
-        return;
-    struct guard guard = rsinst_guard();
-    struct image_header *header = rsinst_process->header;
-    rsinst_stamp(header, &rsinst_process->clock);
-    if (is_leaving || header->leaving > 0)
-        __atomic_add_fetch(&header->leaving, is_leaving ? 1 : UINT32_MAX, __ATOMIC_RELAXED);
-    rsinst_unguard(guard);
 }
 
 void rsinst_stop_measuring(void)

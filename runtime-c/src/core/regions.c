@@ -2,14 +2,17 @@
 #include "core/regions.h"
 #include "core/binaries.h"
 
+#include <sys/shm.h>
+
 #include "core/filter/filter.h"
 #include "core/image.h"
 #include "rsinst_text.h"
 
 enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
 
-/* Memory shared with the keeper. Regions beyond it are never tried again once stopped. */
+/* Memory that is shared with the keeper once a region has been stopped. Regions beyond it are never tried again. */
 struct region_pool {
+    uint64_t start_tick; /* of the image */
     size_t count;
     bool any_resting;
     bool is_paused; /* for the keeper; a forked child would see its parent's later changes here */
@@ -42,7 +45,7 @@ static struct region_table *new_table(size_t slots)
 
 static struct region_pool *map_pool(void)
 {
-    return rsinst_map(sizeof(struct region_pool), MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return rsinst_map(sizeof(struct region_pool), MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 bool rsinst_regions_start(struct process *process)
@@ -58,8 +61,39 @@ static void set_first_gate(struct region *region, const struct process *process)
     region->gate = region->is_excluded || region->is_paused ? GATE_CLOSED : GATE_OPEN;
 }
 
-void rsinst_regions_unshare(struct process *process)
+/* Unlike a file, a System V segment takes no room on a disk, and outlasts its removal for as long as it is attached. */
+static void share_pool(struct process *process)
 {
+    struct region_pool *pool = process->pool;
+    long id = SYSTEM(shmget, IPC_PRIVATE, sizeof *pool, SHM_NORESERVE | 0600), address = SYSTEM(shmat, id, NULL, 0);
+    SYSTEM(shmctl, id, IPC_RMID, NULL);
+    if (address < 0)
+        return;
+    pool->start_tick = process->header->start_tick;
+    rsinst_copy((void *)rsinst_at((uint64_t)address), pool, (uintptr_t)&pool->regions[pool->count] - (uintptr_t)pool);
+    if (SYSTEM(mremap, address, sizeof *pool, sizeof *pool, MREMAP_MAYMOVE | MREMAP_FIXED, pool) < 0)
+        SYSTEM(shmdt, address);
+    else
+        __atomic_store_n(&process->header->own.pool, (int32_t)id + 1, __ATOMIC_RELEASE);
+}
+
+struct region_pool *rsinst_regions_attach(const struct image_header *header)
+{
+    int32_t id = __atomic_load_n(&header->own.pool, __ATOMIC_ACQUIRE) - 1;
+    long address = id < 0 ? -1 : SYSTEM(shmat, id, NULL, 0);
+    struct region_pool *pool = address < 0 ? NULL : (struct region_pool *)rsinst_at((uint64_t)address);
+    /* The process may have another IPC namespace. */
+    if (!pool || pool->start_tick == header->start_tick)
+        return pool;
+    SYSTEM(shmdt, pool);
+    return NULL;
+}
+
+void rsinst_regions_restart(struct process *process)
+{
+    if (!process->has_stopped_regions)
+        return;
+    process->has_stopped_regions = false;
     struct region_pool *copy = map_pool();
     if (copy) {
         copy->count = process->pool->count;
@@ -201,6 +235,13 @@ void rsinst_region_stop(struct region *region, bool may_return)
 {
     if (!rsinst_region_id(region))
         return;
+    if (!__atomic_load_n(&rsinst_process->has_stopped_regions, __ATOMIC_ACQUIRE)) {
+        struct guard guard = rsinst_guard_and_lock();
+        if (!rsinst_process->has_stopped_regions)
+            share_pool(rsinst_process);
+        __atomic_store_n(&rsinst_process->has_stopped_regions, true, __ATOMIC_RELEASE);
+        rsinst_unguard(guard);
+    }
     __atomic_fetch_or(&region->record->head.flags, REGION_WAS_STOPPED, __ATOMIC_RELAXED);
     __atomic_store_n(&region->was_stopped, true, __ATOMIC_RELAXED);
     __atomic_store_n(&region->gate, GATE_CLOSED, __ATOMIC_RELEASE);

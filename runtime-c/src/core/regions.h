@@ -32,8 +32,11 @@ struct region_table {
 
 bool rsinst_regions_start(struct process *process);
 
-/* In a forked child: stops sharing the gates with the parent. */
-void rsinst_regions_unshare(struct process *process);
+/* For a further image, as in a forked child: no region is stopped, and the gates are shared with nobody. */
+void rsinst_regions_restart(struct process *process);
+
+/* For the keeper: the regions of the process with this image, if it has stopped any; or null. */
+struct region_pool *rsinst_regions_attach(const struct image_header *header);
 
 /* Opens the gates of resting regions. Uses neither libc nor static data. */
 void rsinst_regions_retry(struct region_pool *pool);

@@ -1,5 +1,5 @@
 /* The one object that is always linked: it starts and ends this module's copy of the runtime. */
-#include "core/process.h"
+#include "core/ending.h"
 
 /* The linker defines these around the section that the wrapper adds to each object. */
 extern const char __start_rsinst_builds[] __attribute__((weak, visibility("hidden")));
@@ -22,5 +22,6 @@ __attribute__((constructor(101))) static void start(void)
 
 __attribute__((destructor(101))) static void finish(void)
 {
+    rsinst_await_exit();
     rsinst_detach();
 }

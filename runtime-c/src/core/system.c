@@ -1,6 +1,7 @@
 /* System calls without libc. */
 #include "rsinst_system.h"
 
+#include <dirent.h>
 #include <sys/resource.h>
 
 #include "rsinst_text.h"
@@ -38,6 +39,14 @@ int rsinst_open(int folder, const char *path, int flags)
     int file = (int)SYSTEM(openat, folder, path, flags | O_CLOEXEC, 0666);
     while (count > 0)
         SYSTEM(close, fillers[--count]);
+    return file;
+}
+
+int rsinst_open_in(const char *folder, const char *name, int flags)
+{
+    int parent = rsinst_open(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
+    int file = parent < 0 ? parent : rsinst_open(parent, name, flags);
+    SYSTEM(close, parent);
     return file;
 }
 
@@ -83,6 +92,15 @@ long rsinst_write_at(int file, const void *data, size_t size, uint64_t offset)
         done += (size_t)written;
     }
     return 0;
+}
+
+void rsinst_each_entry(int folder, void (*visit)(int folder, const char *name, void *context), void *context)
+{
+    _Alignas(struct dirent64) char entries[1024] = {0};
+    for (long size; (size = SYSTEM(getdents64, folder, entries, sizeof entries)) > 0;)
+        for (const char *entry = entries; entry < entries + size;
+             entry += *(const unsigned short *)(entry + offsetof(struct dirent64, d_reclen)))
+            visit(folder, entry + offsetof(struct dirent64, d_name), context);
 }
 
 /* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". */

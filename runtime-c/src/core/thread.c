@@ -9,16 +9,16 @@
 /* Blocks start small, because a program may have thousands of short-lived threads. */
 enum { FIRST_SLOTS = 16, SPARSE_SLOTS = 2048, FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };
 
-__thread struct thread *rsinst_self;
+__thread struct thread *rsinst_own_thread;
 
-/* Each copy has its own key, because the destructor goes with the copy at dlclose. */
-static pthread_key_t end_key;
-static bool has_end_key;
+/* A key's destructor goes with its copy at dlclose. So several copies have one, but not all: a process has only 1,024.
+ */
+static struct end_key *end_key;
 
 static void end_thread(void *value)
 {
     struct thread *thread = value;
-    if (rsinst_process->phase != PHASE_MEASURING || thread->generation != rsinst_process->generation)
+    if (rsinst_phase() != PHASE_MEASURING || thread->generation != rsinst_process->generation)
         return;
     rsinst_settle_if_released(thread);
     uint64_t now = rsinst_now();
@@ -30,13 +30,30 @@ static void end_thread(void *value)
 
 void rsinst_threads_attach(void)
 {
-    has_end_key = pthread_key_create(&end_key, end_thread) == 0;
+    struct end_key *keys = rsinst_process->end_keys;
+    for (struct end_key *free = keys; !end_key && free < keys + COUNT_OF(rsinst_process->end_keys); free++)
+        if (!free->is_taken && (free->is_taken = pthread_key_create(&free->key, end_thread) == 0))
+            end_key = free;
 }
 
 void rsinst_threads_detach(void)
 {
-    if (__atomic_exchange_n(&has_end_key, false, __ATOMIC_RELAXED))
-        pthread_key_delete(end_key);
+    if (end_key && end_key->is_taken) {
+        pthread_key_delete(end_key->key);
+        end_key->is_taken = false;
+    }
+    /* At exit, the copy's code may still run. */
+    static struct end_key none;
+    end_key = &none;
+}
+
+static void watch_end_of(struct thread *thread)
+{
+    rsinst_threads_attach();
+    const struct end_key *keys = rsinst_process->end_keys;
+    for (const struct end_key *key = keys; key < keys + COUNT_OF(rsinst_process->end_keys); key++)
+        if (key->is_taken)
+            pthread_setspecific(key->key, thread);
 }
 
 static struct index *new_index(size_t slots)
@@ -106,7 +123,7 @@ static struct thread *new_thread(struct process *process)
     rsinst_publish(&record->head, TYPE_THREAD);
     rsinst_describe_thread(id);
 
-    struct thread *thread = rsinst_allocate(sizeof *thread);
+    struct thread *thread = rsinst_allocate_unforked(sizeof *thread);
     if (!thread || !(thread->index = new_index(FIRST_SLOTS)))
         return NULL;
     thread->current = &thread->root;
@@ -154,7 +171,7 @@ struct rsinst_node *rsinst_ledger_visit(struct rsinst_ledger *ledger, struct rsi
 struct thread *rsinst_known_thread(void)
 {
     const struct process *process = rsinst_process;
-    if (rsinst_self || !process || process->phase != PHASE_MEASURING)
+    if (rsinst_self || rsinst_phase() != PHASE_MEASURING)
         return rsinst_self;
     struct thread *thread = pthread_getspecific(process->thread_key);
     return thread && thread->generation == process->generation ? thread : NULL;
@@ -168,9 +185,9 @@ struct thread *rsinst_thread_start(void)
     struct guard guard = rsinst_guard_and_lock();
     struct thread *thread = rsinst_known_thread();
     thread = thread ? thread : new_thread(rsinst_process);
-    if (thread && has_end_key)
-        pthread_setspecific(end_key, thread);
-    rsinst_self = thread;
+    if (thread)
+        watch_end_of(thread);
+    rsinst_own_thread = thread;
     rsinst_unguard(guard);
     errno = saved;
     return thread;

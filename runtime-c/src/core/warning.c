@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "core/image.h"
-#include "core/process.h"
+#include "core/node/roster.h"
 #include "rsinst_text.h"
 
 const char *rsinst_error_text(long error)
@@ -48,11 +48,11 @@ void rsinst_warn_all(const char *const *strings)
 
     struct guard guard = rsinst_guard_and_lock();
     rsinst_image_note(0, "warning", message, rsinst_length(message));
-    bool *family_has_warned = rsinst_process->family_has_warned;
-    if (family_has_warned && __atomic_exchange_n(family_has_warned, true, __ATOMIC_RELAXED))
-        rsinst_process->has_warned = true;
-    if (!rsinst_process->has_warned) {
-        rsinst_process->has_warned = true;
+    struct roster *roster = rsinst_process->membership.roster;
+    bool is_first =
+        !rsinst_process->has_warned && !(roster && __atomic_exchange_n(&roster->has_warned, true, __ATOMIC_RELAXED));
+    rsinst_process->has_warned = true;
+    if (is_first) {
         line.capacity++;
         APPEND(&line, "\n");
         write_error(&line);

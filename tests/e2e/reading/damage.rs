@@ -18,7 +18,7 @@ fn what_is_no_experiment_is_refused_with_the_cause() {
         .write("notes.txt", "hello")
         .write("source/main.c", "");
     scratch.write("blank/run-1/a.profile", "");
-    Image::new().set(8, [2]).save(&scratch, "future/run-1", "a");
+    Image::new().set(8, [3]).save(&scratch, "future/run-1", "a");
     for (experiment, expected) in [
         ("absent", "absent does not exist"),
         ("empty.rsinst", "empty.rsinst is empty"),
@@ -30,7 +30,7 @@ fn what_is_no_experiment_is_refused_with_the_cause() {
             "blank",
             "blank/run-1/a.profile is damaged: the file is empty",
         ),
-        ("future", "format version 2, which is newer"),
+        ("future", "format version 3, which is newer"),
         ("--run 2 blank", "blank has no run 2"),
         ("--run 0 blank", "blank has no run 0"),
     ] {

@@ -118,8 +118,7 @@ fn a_long_trace_is_whole_and_compact_however_it_is_stored_or_ends() {
     for storage in ["direct", "node"] {
         for ending in ["", "kill"] {
             scratch.attempt(&format!(
-                "rm -rf long.rsinst; RSINST_STORAGE={storage} {EVERY_VISIT} ./long 200000 {ending}
-                 while ls -A long.rsinst/* | grep -q 'node$'; do sleep 0.05; done"
+                "rm -rf long.rsinst; RSINST_STORAGE={storage} {EVERY_VISIT} ./long 200000 {ending}"
             ));
             let traced = Traced::read(&scratch, "long.rsinst");
             traced.assert_whole();

@@ -1,71 +1,129 @@
-//! Splits a process file into its images.
+//! Splits the files of a process or a node into their images.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::folder::ProfileFile;
 use super::image::{Image, Observer};
-use super::layout::header::{HEADER_SIZE, Header};
+use super::layout::header::{HEADER_SIZE, Header, Origin};
 use super::layout::records::is_begun_block;
-use super::layout::{Fault, corrupt};
+use super::layout::{Fault, checksum, corrupt};
+use super::snapshot;
 
-/// Decodes each image of a file. A damaged body costs its image; a damaged header also costs those
-/// after it, which cannot be found. `buffer` is scratch space.
-pub fn decode(path: &Path, observer: &Observer, buffer: &mut Vec<u8>) -> Vec<Result<Image, Fault>> {
-    let mut images = Vec::new();
-    let mut decode_all = || {
-        let mut file = File::open(path)?;
-        let mut offset = 0;
-        while let Some(header) = read_image(&mut file, offset, buffer)? {
-            let mut image = Image::decode(&header, buffer, observer);
-            if let Ok(Image {
-                trace: Some(trace), ..
-            }) = &mut image
-            {
-                trace.locate(path, offset);
-            }
-            images.push(image.map_err(|fault| shifted(fault, offset)));
-            offset += header.length;
-        }
-        match offset {
-            0 if buffer.is_empty() => Err(Fault::Empty),
-            0 => Err(Fault::Foreign),
-            _ => Ok(()),
-        }
+/// An image or what is wrong with it, and the file in which that lies.
+pub type Decoded = (PathBuf, Result<Image, Fault>);
+
+/// Decodes each image of a file and of its snapshot. `buffer` is scratch space.
+pub fn decode(file: &ProfileFile, observer: &Observer, buffer: &mut Vec<u8>) -> Vec<Decoded> {
+    let mut decoder = Decoder {
+        observer,
+        buffer,
+        decoded: Vec::new(),
     };
-    if let Err(fault) = decode_all() {
-        images.push(Err(fault));
+    let mut length = u64::MAX;
+    if let Some(path) = &file.snapshot {
+        match snapshot::read(path) {
+            Ok(Some(snapshot)) => {
+                length = snapshot.profile_length;
+                let origin = Origin::Snapshot {
+                    goes_on: file.goes_on,
+                };
+                decoder.split(path, origin, &snapshot.images[..], None);
+            }
+            Ok(None) => {}
+            Err(fault) => decoder.decoded.push((path.clone(), Err(fault))),
+        }
+        // A node's profile file is made only when one of its processes has ended.
+        if length == 0 || !file.path.exists() {
+            return decoder.decoded;
+        }
     }
-    images
+    match File::open(&file.path) {
+        Ok(opened) => decoder.split(
+            &file.path,
+            Origin::File,
+            (&opened).take(length),
+            Some(&opened),
+        ),
+        Err(cause) => decoder.decoded.push((file.path.clone(), Err(cause.into()))),
+    }
+    decoder.decoded
 }
 
-/// Reads the image at `offset`, where the file stands, into `buffer`.
-fn read_image(file: &mut File, offset: u64, buffer: &mut Vec<u8>) -> Result<Option<Header>, Fault> {
+struct Decoder<'a> {
+    observer: &'a Observer,
+    buffer: &'a mut Vec<u8>,
+    decoded: Vec<Decoded>,
+}
+
+impl Decoder<'_> {
+    /// A damaged body costs its image; a damaged header also costs those after it, which cannot be
+    /// found. `file` is what `bytes` reads, unless that is a snapshot.
+    fn split(&mut self, path: &Path, origin: Origin, mut bytes: impl Read, file: Option<&File>) {
+        let mut offset = 0;
+        let last = loop {
+            match read_image(&mut bytes, file, offset, self.buffer) {
+                Ok(Some(header)) => {
+                    let length = header.length;
+                    let image = self.decode(path, offset, &Header { origin, ..header });
+                    self.decoded.push((path.into(), image));
+                    offset += length;
+                }
+                Ok(None) if offset > 0 || file.is_none() => return,
+                Ok(None) if self.buffer.is_empty() => break Fault::Empty,
+                Ok(None) => break Fault::Foreign,
+                Err(fault) => break fault,
+            }
+        };
+        self.decoded.push((path.into(), Err(last)));
+    }
+
+    fn decode(&self, path: &Path, offset: u64, header: &Header) -> Result<Image, Fault> {
+        if header.checksum != 0 && header.checksum != checksum::of_image(self.buffer) {
+            return Err(Fault::Changed(offset));
+        }
+        let image = Image::decode(header, self.buffer, self.observer);
+        let mut image = image.map_err(|fault| shifted(fault, offset))?;
+        if let Some(trace) = &mut image.trace {
+            trace.locate(path, offset);
+        }
+        Ok(image)
+    }
+}
+
+/// Reads the image at `offset`, where `bytes` stands, into `buffer`.
+fn read_image(
+    bytes: &mut impl Read,
+    file: Option<&File>,
+    offset: u64,
+    buffer: &mut Vec<u8>,
+) -> Result<Option<Header>, Fault> {
+    // A keeper leaves no unused space after the images that it brings.
+    let may_have_spare =
+        offset == 0 || !Header::parse(buffer).is_ok_and(|it| it.last_parcel.is_some());
     buffer.clear();
-    file.take(HEADER_SIZE as u64).read_to_end(buffer)?;
-    if buffer.iter().all(|&byte| byte == 0) {
+    bytes.take(HEADER_SIZE as u64).read_to_end(buffer)?;
+    if buffer.is_empty() || may_have_spare && buffer.iter().all(|&byte| byte == 0) {
         return Ok(None);
     }
+    let is_growing = || is_begun_block(buffer) || file.is_some_and(|file| has_grown(file, offset));
     let header = match Header::parse(buffer) {
         Ok(header) => header,
         // The process was growing past the length that its header had, or has done so since.
-        Err(Fault::Foreign)
-            if offset > 0 && (is_begun_block(buffer) || has_grown(file, offset)) =>
-        {
-            return Ok(None);
-        }
+        Err(Fault::Foreign) if offset > 0 && may_have_spare && is_growing() => return Ok(None),
         Err(fault) => return Err(shifted(fault, offset)),
     };
-    // Asked after the header was read, because a running process grows the file before `length`.
-    let found = file.metadata()?.len();
-    let expected = offset + header.length;
-    if found < expected {
-        return Err(Fault::Truncated { found, expected });
-    }
     let rest = header.length - HEADER_SIZE as u64;
-    let reserved = buffer.try_reserve(rest as usize);
-    reserved.map_err(io::Error::from)?;
-    if (file.take(rest).read_to_end(buffer)? as u64) < rest {
+    if let Some(file) = file {
+        // Asked after the header was read, because a running process grows the file before `length`.
+        let (found, expected) = (file.metadata()?.len(), offset + header.length);
+        if found < expected {
+            return Err(Fault::Truncated { found, expected });
+        }
+        buffer.try_reserve(rest as usize).map_err(io::Error::from)?;
+    }
+    if (bytes.take(rest).read_to_end(buffer)? as u64) < rest {
         return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
     }
     Ok(Some(header))

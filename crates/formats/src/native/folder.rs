@@ -1,18 +1,25 @@
 //! Lists the runs of an experiment folder, and the files of a run.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use super::image::Observer;
 use super::layout::header::{HEADER_SIZE, Header};
+use super::snapshot;
 use crate::ReadError;
 
 /// Ranks start together, so this many files date a run of any size.
 const FILES_THAT_DATE_A_RUN: usize = 256;
 
+/// The profile file of a process or of a node.
 pub struct ProfileFile {
     pub path: PathBuf,
+    /// The node's snapshot file, and whether its keeper still writes that.
+    pub snapshot: Option<PathBuf>,
+    pub goes_on: bool,
     pub size: u64,
 }
 
@@ -37,7 +44,7 @@ fn run_folders(experiment: &Path) -> Result<Vec<PathBuf>, ReadError> {
 
 fn profile_paths(run: &Path) -> Result<Vec<PathBuf>, ReadError> {
     entries(run, |name| {
-        name.ends_with(".profile") && !name.starts_with('.')
+        (name.ends_with(".profile") || name.ends_with(".snapshot")) && !name.starts_with('.')
     })
 }
 
@@ -65,38 +72,48 @@ pub fn runs(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
     }
 }
 
-/// The images that a snapshot was taken of, if they lie on this node; otherwise the file itself.
-fn freshest(file: PathBuf) -> Vec<PathBuf> {
-    let name = file.file_name().unwrap_or_default();
-    let node = file.with_file_name(format!(".{}.node", name.display()));
-    let is_source = fs::read_link(node.join(".snapshot")).is_ok_and(|named| named == name);
-    let images = is_source.then(|| profile_paths(&node).ok()).flatten();
-    images
-        .filter(|images| !images.is_empty())
-        .unwrap_or_else(|| vec![file])
+fn is_snapshot(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "snapshot")
 }
 
-/// Whether a file was listed on the node, and has since left with the final snapshot.
-pub fn has_left_node(file: &ProfileFile) -> bool {
-    let folder = file.path.parent().and_then(Path::extension);
-    folder.is_some_and(|suffix| suffix == "node") && file.path.symlink_metadata().is_err()
-}
-
-/// The process files of a run. Pipes and devices are left out, since opening one may never return.
-pub fn files(run: &Path) -> Result<Vec<ProfileFile>, ReadError> {
+/// The profile files of a run, up to date. Pipes and devices are left out, since opening one may
+/// never return.
+pub fn files(run: &Path, observer: &Observer) -> Result<Vec<ProfileFile>, ReadError> {
     let paths = match run.is_dir() {
-        true => profile_paths(run)?.into_iter().flat_map(freshest).collect(),
-        false => vec![run.into()],
+        true => profile_paths(run)?,
+        false => {
+            let snapshot = Some(run.with_extension("snapshot")).filter(|path| path.exists());
+            [run.into()].into_iter().chain(snapshot).collect()
+        }
     };
-    let files = paths.into_iter().filter_map(|path| {
+    let mut files = BTreeMap::new();
+    for path in paths {
         let size = match fs::metadata(&path) {
-            Ok(metadata) => metadata.is_file().then_some(metadata.len())?,
-            // Reading it will fail too, and name the cause.
-            Err(_) => 0,
+            Ok(metadata) if !metadata.is_file() => continue,
+            // Where this fails, reading will too, and name the cause.
+            metadata => metadata.map_or(0, |metadata| metadata.len()),
         };
-        Some(ProfileFile { path, size })
-    });
-    Ok(files.collect())
+        let (path, snapshot) = match is_snapshot(&path) {
+            true => (path.with_extension("profile"), Some(path)),
+            false => (path, None),
+        };
+        let file = files.entry(path.clone().into_os_string());
+        let file = file.or_insert(ProfileFile {
+            path,
+            snapshot: None,
+            goes_on: false,
+            size: 0,
+        });
+        file.snapshot = snapshot.or(file.snapshot.take());
+        file.size += size;
+    }
+    let mut files = Vec::from_iter(files.into_values());
+    let snapshots = Vec::from_iter(files.iter().filter_map(|file| file.snapshot.as_deref()));
+    let verdicts = snapshot::await_keepers(&snapshots, observer);
+    let kept = files.iter_mut().filter(|file| file.snapshot.is_some());
+    kept.zip(verdicts)
+        .for_each(|(file, goes_on)| file.goes_on = goes_on);
+    Ok(files)
 }
 
 fn is_named_as_experiment(path: &Path) -> bool {
@@ -118,8 +135,15 @@ pub fn latest_start(folder: &Path) -> Option<i64> {
 /// When a run started; if no header says, when its folder last changed.
 fn start(run: &Path) -> i64 {
     let paths = profile_paths(run).unwrap_or_default();
-    let sample = paths.iter().take(FILES_THAT_DATE_A_RUN);
+    // A snapshot is read whole, and holds many processes.
+    let (snapshots, profiles): (Vec<_>, Vec<_>) = paths.iter().partition(|path| is_snapshot(path));
+    let sample = profiles.into_iter().take(FILES_THAT_DATE_A_RUN);
+    let sample = sample.chain(snapshots.into_iter().take(2));
     let starts = sample.filter(|path| path.is_file()).filter_map(|path| {
+        if is_snapshot(path) {
+            let images = snapshot::read(path).ok()??.images;
+            return Some(Header::parse(&images).ok()?.start_time);
+        }
         let mut bytes = [0; HEADER_SIZE];
         File::open(path).ok()?.read_exact(&mut bytes).ok()?;
         Some(Header::parse(&bytes).ok()?.start_time)

@@ -1,6 +1,6 @@
 //! Reads rsinst's own experiments, which `spec/profile-format.md` defines.
 //!
-//! `folder` finds a run's files, and `file` splits them into images, whose bytes `layout` knows. Each
+//! `folder` finds a run's files, and `file` splits them and a node's `snapshot` into images, whose bytes `layout` knows. Each
 //! `image` is decoded on its own, in parallel, and `merge` joins them into one profile in a fixed
 //! order. `trace` reads the events that the images point to.
 
@@ -9,6 +9,7 @@ mod folder;
 mod image;
 mod layout;
 mod merge;
+mod snapshot;
 mod trace;
 
 use std::path::{Path, PathBuf};
@@ -80,9 +81,9 @@ fn read_run(
     with_trace: bool,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Traced, ReadError> {
-    let files = folder::files(run)?;
-    let total = files.iter().map(|file| file.size).sum();
     let observer = image::Observer::here();
+    let files = folder::files(run, &observer)?;
+    let total = files.iter().map(|file| file.size).sum();
     let mut merger = Merger::new(run, with_trace);
     let mut faults: Vec<(PathBuf, Fault)> = Vec::new();
     let mut done = 0;
@@ -90,19 +91,17 @@ fn read_run(
         let decoded: Vec<_> = batch
             .par_iter()
             .map_init(Vec::new, |buffer, file| {
-                file::decode(&file.path, &observer, buffer)
+                file::decode(file, &observer, buffer)
             })
             .collect();
         for (file, images) in batch.iter().zip(decoded) {
-            let merged = images.into_iter().map(|image| merger.add(image?));
-            faults.extend(merged.filter_map(|result| Some((file.path.clone(), result.err()?))));
+            for (path, image) in images {
+                let merged = image.and_then(|image| merger.add(image));
+                faults.extend(merged.err().map(|fault| (path, fault)));
+            }
             done += file.size;
         }
         progress(done, total);
-    }
-
-    if files.iter().any(folder::has_left_node) {
-        return read_run(run, with_trace, progress);
     }
 
     let damage = faults.iter().map(|(path, fault)| Damage {

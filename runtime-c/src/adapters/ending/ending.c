@@ -11,7 +11,7 @@
 #define EXIT_AT_ONCE(symbol)                                                                                           \
     STAND_IN(void, symbol, (int status))                                                                               \
     {                                                                                                                  \
-        rsinst_announce_end(true);                                                                                     \
+        rsinst_announce_exit(status);                                                                                  \
         NEXT(symbol)(status);                                                                                          \
     }
 

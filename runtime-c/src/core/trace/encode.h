@@ -41,7 +41,7 @@ HOT void end_event(struct stream *stream, unsigned char *end)
 /* Adds the entry into a node or, with null, the end of a visit. Returns false if that takes stream.c's long way. */
 HOT bool rsinst_stream_try(struct stream *stream, const struct rsinst_node *entered, uint64_t now)
 {
-    if (UNLIKELY(stream->writer || !*stream->is_own))
+    if (UNLIKELY(stream->writer))
         return false;
     stream->writer = (uintptr_t)__builtin_frame_address(0);
     IN_ORDER();

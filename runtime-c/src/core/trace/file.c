@@ -2,6 +2,8 @@
 #include <sys/vfs.h>
 
 #include "core/image.h"
+#include "core/node/roster.h"
+#include "core/place.h"
 #include "core/trace/stream.h"
 #include "rsinst_call_tree.h"
 #include "rsinst_text.h"
@@ -17,6 +19,8 @@ enum {
     LONGEST_EVENT = 128,
     /* What the trace leaves free on a disk, for the profile and the program's own output. */
     SPARE_SPACE = 32 * 1024 * 1024,
+    /* What waits on a node for a slow file system counts against the job's memory. */
+    LARGEST_BACKLOG = 1024 * 1024 * 1024,
 };
 
 #define DEFAULT_LIMIT "4G"
@@ -59,17 +63,14 @@ static void name_file(const struct place *place, struct text *name)
 
 static void begin_trace(struct process *process)
 {
-    struct trace *trace = &process->trace;
-    if (!trace->is_own && (trace->is_own = rsinst_map(sizeof(bool), MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)))
-        SYSTEM(madvise, trace->is_own, sizeof(bool), MADV_WIPEONFORK);
-    trace->is_wanted = trace->is_own;
-    if (!trace->is_wanted)
-        return;
-    *trace->is_own = true;
+    process->trace.is_wanted = true;
     char buffer[sizeof process->place.image_name];
     struct text name = TEXT_IN(buffer);
     name_file(&process->place, &name);
     rsinst_image_note(0, "trace", buffer, name.length);
+    /* The keeper opens it at once, and so has it even if the node's folder is deleted. */
+    if (process->place.is_on_node)
+        SYSTEM(close, rsinst_open_in(process->place.node_folder, buffer, O_WRONLY | O_CREAT));
 }
 
 void rsinst_trace_begin_image(struct process *process)
@@ -133,13 +134,11 @@ static bool take_buffer(struct stream *stream, uint32_t thread_id, size_t size, 
 void rsinst_trace_begin_thread(struct thread *thread)
 {
     struct stream *stream = rsinst_process->trace.is_wanted ? rsinst_allocate(sizeof *stream) : NULL;
-    if (stream && take_buffer(stream, thread->id, FIRST_BUFFER, thread->record->start_tick)) {
-        stream->is_own = rsinst_process->trace.is_own;
+    if (stream && take_buffer(stream, thread->id, FIRST_BUFFER, thread->record->start_tick))
         thread->stream = stream;
-    }
 }
 
-static bool is_nearly_full(int file)
+bool rsinst_is_nearly_full(int file)
 {
     struct statfs facts = {0};
     SYSTEM(fstatfs, file, &facts);
@@ -152,12 +151,12 @@ static long append_chunk(struct process *process, const struct chunk_head *chunk
     char buffer[sizeof process->place.image_name];
     struct text name = TEXT_IN(buffer);
     name_file(&process->place, &name);
-    int folder = rsinst_open(AT_FDCWD, process->place.run_folder, O_RDONLY | O_DIRECTORY);
-    int file = folder < 0 ? folder : rsinst_open(folder, buffer, O_WRONLY | O_CREAT);
-    SYSTEM(close, folder);
+    const struct place *place = &process->place;
+    int file = place->is_on_node ? rsinst_reopen(process, place->node_folder, buffer)
+                                 : rsinst_open_in(place->run_folder, buffer, O_WRONLY | O_CREAT);
     if (file < 0)
         return file;
-    long error = is_nearly_full(file) ? -ENOSPC : rsinst_write_at(file, chunk, size, process->trace.size);
+    long error = rsinst_is_nearly_full(file) ? -ENOSPC : rsinst_write_at(file, chunk, size, process->trace.size);
     if (error)
         SYSTEM(ftruncate, file, process->trace.size);
     /* A network file system may report a full disk only now. */
@@ -177,13 +176,24 @@ static bool store_buffer(struct process *process, const struct thread *thread)
              " a process and ends here; the profile goes on (RSINST_TRACE_LIMIT raises the limit)");
         return false;
     }
-    long error = append_chunk(process, &buffer->chunk, size);
-    if (error) {
-        WARN("cannot extend the trace in ", process->place.run_folder, ": ", rsinst_error_text(error),
-             "; it ends here, and the profile goes on");
+    struct roster *roster = process->place.is_on_node ? process->membership.roster : NULL;
+    if (roster && __atomic_load_n(&roster->trace_backlog, __ATOMIC_RELAXED) > LARGEST_BACKLOG) {
+        WARN("the file system of ", process->place.run_folder,
+             " is too slow for the trace; it ends here, and the profile goes on");
         return false;
     }
+    long far_error = roster ? __atomic_load_n(&roster->trace_error, __ATOMIC_RELAXED) : 0;
+    long error = far_error ? far_error : append_chunk(process, &buffer->chunk, size);
+    if (error) {
+        WARN("cannot extend the trace in ",
+             far_error ? process->place.run_folder : rsinst_image_folder(&process->place), ": ",
+             rsinst_error_text(error), "; it ends here, and the profile goes on");
+        return false;
+    }
+    if (roster)
+        __atomic_add_fetch(&roster->trace_backlog, size, __ATOMIC_RELAXED);
     process->trace.size += size;
+    __atomic_store_n(&process->header->own.trace_size, process->trace.size, __ATOMIC_RELEASE);
     return true;
 }
 

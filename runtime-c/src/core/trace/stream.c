@@ -35,9 +35,6 @@ HOT unsigned char *begin_event(struct thread *thread, enum tag tag, uint64_t now
 {
     struct stream *stream = thread->stream;
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    /* A child that ran no fork handlers still maps its parent's buffer. */
-    if (UNLIKELY(!*stream->is_own))
-        return NULL;
     bool has_writer = stream->writer;
     if (UNLIKELY(has_writer) && !may_take_over(stream, frame))
         return NULL;

@@ -17,7 +17,6 @@ struct stream {
     /* The stack frame that is adding an event, or 0. A signal handler that finds one adds nothing. */
     volatile uintptr_t writer;
     struct buffer_record *buffer;
-    const bool *is_own; /* the process's */
     bool has_ended;
 };
 
@@ -30,6 +29,9 @@ void rsinst_trace_begin_late(struct process *process);
 
 /* Gives a new thread its stream, if the process is traced. The caller holds the lock. */
 void rsinst_trace_begin_thread(struct thread *thread);
+
+/* Whether a trace should leave what is free on the disk of this file to the profile and the program. */
+bool rsinst_is_nearly_full(int file);
 
 /* Makes room in a full buffer. Returns false once the stream has ended. */
 bool rsinst_stream_flush(struct thread *thread);

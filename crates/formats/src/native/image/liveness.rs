@@ -4,16 +4,18 @@ use std::fs;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 /// How old the last sign of life may be, in seconds, of a process that cannot be looked up: in
-/// another container on this host, and on another host, whose snapshots come every 30 seconds.
+/// another container on this host, and on another host, whose cache is written back every 30 seconds.
 const SILENCE_ON_THIS_HOST: f64 = 3.0;
-const SILENCE_ON_ANOTHER_HOST: f64 = 45.0;
+pub const SILENCE_ON_ANOTHER_HOST: f64 = 45.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Life {
     /// It is there now.
     Seen,
-    /// It cannot be looked up, but was there a moment ago.
-    Recent,
+    /// It cannot be looked up, and counts as gone after so many seconds without a sign.
+    Unknown {
+        silence: f64,
+    },
     Gone,
 }
 
@@ -44,23 +46,25 @@ impl Observer {
         }
     }
 
-    /// Judges by the `process` note, and by when the process was last seen, in seconds since 1970.
-    pub fn judge(&self, note: &str, last_seen: f64) -> Life {
-        let recent = |silence| match (now() - last_seen).abs() < silence {
-            true => Life::Recent,
-            false => Life::Gone,
-        };
+    /// Whether these bytes start with this host's boot id.
+    pub fn has_boot_id(&self, bytes: &[u8]) -> bool {
+        !self.boot_id.is_empty() && bytes.starts_with(self.boot_id.as_bytes())
+    }
+
+    /// Goes by the `process` note.
+    pub fn look_up(&self, note: &str) -> Life {
+        let unknown = |silence| Life::Unknown { silence };
         match note.split_whitespace().collect::<Vec<_>>()[..] {
-            [boot_id, ..] if boot_id != self.boot_id => recent(SILENCE_ON_ANOTHER_HOST),
+            [boot_id, ..] if boot_id != self.boot_id => unknown(SILENCE_ON_ANOTHER_HOST),
             [_, namespace, pid, start] if digits(namespace) == self.pid_namespace => {
                 match pid.parse().ok().and_then(start_of) {
                     Some(found) if found == start => Life::Seen,
                     // `hidepid` hides other users' processes, and then the first process too.
-                    None if start_of(1).is_none() => recent(SILENCE_ON_THIS_HOST),
+                    None if start_of(1).is_none() => unknown(SILENCE_ON_THIS_HOST),
                     _ => Life::Gone,
                 }
             }
-            _ => recent(SILENCE_ON_THIS_HOST),
+            _ => unknown(SILENCE_ON_THIS_HOST),
         }
     }
 }
@@ -87,14 +91,15 @@ mod tests {
         let (boot, namespace) = (&observer.boot_id, &observer.pid_namespace);
         let pid = std::process::id();
         let start = start_of(pid).unwrap();
-        let judge = |note: String, age| observer.judge(&note, now() - age);
-        let ours = format!("{boot} pid:[{namespace}] {pid} {start}");
-        assert_eq!(judge(ours, 1e4), Life::Seen);
+        let look_up = |note: String| observer.look_up(&note);
         assert_eq!(
-            judge(format!("{boot} {namespace} {pid} 0x"), 0.0),
-            Life::Gone
+            look_up(format!("{boot} pid:[{namespace}] {pid} {start}")),
+            Life::Seen
         );
-        assert_eq!(judge(format!("far 1 {pid} {start}"), 5.0), Life::Recent);
-        assert_eq!(judge(format!("far 1 {pid} {start}"), 500.0), Life::Gone);
+        assert_eq!(look_up(format!("{boot} {namespace} {pid} 0x")), Life::Gone);
+        assert_eq!(
+            look_up(format!("far 1 {pid} {start}")),
+            Life::Unknown { silence: 45.0 }
+        );
     }
 }

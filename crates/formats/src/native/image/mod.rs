@@ -12,13 +12,13 @@ use std::collections::BTreeMap;
 
 use rsinst_model::{Definition, Ending, Location, PathId, Process, RecordedMetric, Traffic};
 
-use crate::native::layout::header::{Header, State};
+use crate::native::layout::header::{Header, Origin, State};
 use crate::native::layout::records::{Entry, Records, Table};
 use crate::native::layout::{Fault, corrupt};
 pub use decoded::{Image, LocalDefinition};
 use decoded::{LocalValue, TEN_YEARS};
 use liveness::Life;
-pub use liveness::Observer;
+pub use liveness::{Observer, SILENCE_ON_ANOTHER_HOST, now};
 use nodes::Placement;
 use trace_parts::TraceParts;
 
@@ -39,16 +39,26 @@ fn as_metric(record: &[u8]) -> Option<RecordedMetric> {
 
 impl Image {
     pub fn decode(header: &Header, bytes: &[u8], observer: &Observer) -> Result<Self, Fault> {
-        let mut records = Records::scan(bytes)?;
-        records.live = header.state == State::NoEndSeen;
+        let mut records = Records::scan(header, bytes)?;
+        // Other threads run on while a process ends its image.
+        records.live = header.is_live() || header.checksum != 0;
         if records.notes.is_empty() && !records.live && !header.out_of_space {
             return Err(corrupt("no description of the process", 256));
         }
         let mut image = Self::start(header, &records);
         let identity = image.read_notes(&records)?;
+        let end = image.find_end(header, &records, observer, &identity)?;
+        // Version 1 does not say whether an image was copied while it changed.
+        let is_still = !records.live
+            || header.version > 1
+                && header.checksum == 0
+                && header.origin == Origin::File
+                && image.process.ending != Ending::Running;
+        if let Some(offset) = records.gap.filter(|_| is_still) {
+            return Err(corrupt("zeros in place of records", offset));
+        }
         image.read_definitions(&records)?;
         let (nodes, placements) = image.order_nodes(&records)?;
-        let end = image.find_end(header, &records, observer, &identity)?;
         image.read_values(&records, &placements)?;
         image.fill_threads(header, &records, &nodes, end)?;
         image.process.traffic = traffic(&records);
@@ -78,6 +88,8 @@ impl Image {
                 start_time: header.start_time,
                 out_of_space: header.out_of_space,
                 dropped_visits: header.dropped,
+                exit_status: header.exit_status,
+                unmeasured_children: header.unmeasured_children,
                 threads: threads.collect(),
                 ..Process::default()
             },
@@ -163,15 +175,28 @@ impl Image {
             State::Exited if header.mpi_unfinalized => Ending::WithoutFinalize,
             State::Exited => Ending::Normal,
             State::EndedOtherwise => Ending::Abnormal,
-            State::NoEndSeen => match observer.judge(identity, start + header.seconds_until(end)) {
-                Life::Gone => Ending::Abnormal,
-                Life::Recent => Ending::Running,
-                Life::Seen => {
-                    let age = (liveness::now() - start) * header.ticks_per_second;
-                    end = end.max(header.start_tick.saturating_add(age as u64));
+            State::NoEndSeen => {
+                let last_seen = start + header.seconds_until(end);
+                let is_running = match (observer.look_up(identity), header.origin) {
+                    (Life::Seen, Origin::File) => {
+                        let age = (now() - start) * header.ticks_per_second;
+                        end = end.max(header.start_tick.saturating_add(age as u64));
+                        true
+                    }
+                    (Life::Seen, _) => true,
+                    (Life::Gone, _) => false,
+                    (Life::Unknown { silence }, Origin::File) => {
+                        (now() - last_seen).abs() < silence
+                    }
+                    (Life::Unknown { .. }, Origin::Snapshot { goes_on }) => goes_on,
+                };
+                self.process.is_cut_off = !is_running;
+                if is_running {
                     Ending::Running
+                } else {
+                    Ending::Abnormal
                 }
-            },
+            }
         };
         self.process.duration = header.seconds_until(end);
         Ok(end)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use rsinst_model::{MetricId, PathId};
 
-use crate::native::layout::header::{Header, State, UNIT};
+use crate::native::layout::header::{Header, UNIT};
 use crate::native::layout::records::{Entry, Records, last_moment};
 use crate::native::layout::{Fault, corrupt};
 
@@ -60,6 +60,8 @@ pub struct Node {
 pub struct TraceParts {
     pub image_file: PathBuf,
     pub trace_file: PathBuf,
+    /// Where the latest parcel starts, if the file is that of a whole node.
+    pub last_parcel: Option<u64>,
     /// Processes with the same text read the same clock.
     pub clock: String,
     pub start_tick: u64,
@@ -180,7 +182,7 @@ impl TraceParts {
         let Some(name) = notes(records, "trace").next() else {
             return Ok(None);
         };
-        let is_live = header.state == State::NoEndSeen;
+        let is_live = header.is_live();
         let mut buffers: HashMap<u32, Vec<&Entry>> = HashMap::default();
         for buffer in &records.buffers {
             buffers.entry(buffer.thread_id).or_default().push(buffer);
@@ -193,6 +195,7 @@ impl TraceParts {
         let nodes = records.nodes.iter().enumerate();
         Ok(Some(Self {
             trace_file: Path::new(&name).file_name().unwrap_or_default().into(),
+            last_parcel: header.last_parcel,
             clock: clock(header, records),
             start_tick: header.start_tick,
             start_time: header.start_time,
@@ -209,13 +212,12 @@ impl TraceParts {
         }))
     }
 
-    /// Says where the image lies. A folder on the node is reached through a link in the run's.
+    /// Says where the image lies.
     pub fn locate(&mut self, image_file: &Path, image_offset: u64) {
-        let mut folder = image_file.parent().unwrap_or(Path::new("."));
-        if folder.extension().is_some_and(|suffix| suffix == "node") {
-            folder = folder.parent().unwrap_or(folder);
-        }
-        self.trace_file = folder.join(&self.trace_file);
+        self.trace_file = match self.last_parcel {
+            Some(_) => image_file.with_extension("trace"),
+            None => image_file.with_file_name(&self.trace_file),
+        };
         self.image_file = image_file.into();
         for thread in self.threads.iter_mut().flatten() {
             if let UnwrittenEvents::Stored { offset, .. } = &mut thread.tail {

@@ -13,6 +13,8 @@ pub enum Fault {
     Truncated { found: u64, expected: u64 },
     #[error("{what} at byte {offset}")]
     Corrupt { what: &'static str, offset: usize },
+    #[error("the checksum of the process at byte {0} is wrong")]
+    Changed(u64),
     #[error("it cannot be read ({0})")]
     Io(#[from] std::io::Error),
 }

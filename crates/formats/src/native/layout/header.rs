@@ -7,7 +7,7 @@ pub const HEADER_SIZE: usize = 256;
 pub const UNIT: usize = 64;
 
 const MAGIC: &[u8] = b"RSINSTPF";
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// What 32-bit ids can address.
 const LONGEST_IMAGE: u64 = u32::MAX as u64 * UNIT as u64;
 
@@ -55,7 +55,18 @@ pub enum State {
     EndedOtherwise,
 }
 
+/// Where an image was found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// In a profile file, which its process may be writing to.
+    File,
+    /// In a node's snapshot, to which later ones may follow.
+    Snapshot { goes_on: bool },
+}
+
 pub struct Header {
+    pub version: u32,
+    pub origin: Origin,
     pub is_child: bool,
     pub out_of_space: bool,
     pub length: u64,
@@ -71,6 +82,12 @@ pub struct Header {
     pub pid: u32,
     pub timed_cost: f64,
     pub counted_cost: f64,
+    pub exit_status: Option<u8>,
+    pub unmeasured_children: u32,
+    /// 0 if it has none.
+    pub checksum: u64,
+    /// Of an image that a keeper has brought from a node: where its latest parcel of events starts.
+    pub last_parcel: Option<u64>,
 }
 
 impl Header {
@@ -86,12 +103,14 @@ impl Header {
             });
         }
         let fields = Fields(bytes);
-        match fields.u32(8) {
-            VERSION => {}
+        let version = match fields.u32(8) {
+            version @ 1..=VERSION => version,
             0 => return Err(corrupt("format version 0", 8)),
             version => return Err(Fault::Newer(version)),
-        }
+        };
         let header = Self {
+            version,
+            origin: Origin::File,
             is_child: fields.u32(12) & 1 != 0,
             out_of_space: fields.u32(12) & 2 != 0,
             length: fields.u64(16),
@@ -114,6 +133,10 @@ impl Header {
             pid: fields.u32(80),
             timed_cost: fields.f64(88),
             counted_cost: fields.f64(96),
+            exit_status: fields.u32(104).try_into().ok().filter(|_| version > 1),
+            unmeasured_children: fields.u32(108),
+            checksum: fields.u64(112),
+            last_parcel: (fields.u32(12) & 4 != 0).then(|| fields.u64(120)),
         };
         header.check()?;
         Ok(header)
@@ -132,6 +155,11 @@ impl Header {
             return Err(corrupt("an impossible probe cost", 88));
         }
         Ok(())
+    }
+
+    /// Whether the process may have written to the image while it was copied.
+    pub fn is_live(&self) -> bool {
+        self.state == State::NoEndSeen || self.origin != Origin::File
     }
 
     /// The seconds from the start of measurement until `tick`.

@@ -1,5 +1,6 @@
 //! Where things stand in the bytes of an image, checked so that no read goes astray.
 
+pub mod checksum;
 mod fault;
 pub mod header;
 pub mod records;

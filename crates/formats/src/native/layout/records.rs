@@ -3,7 +3,7 @@
 use rsinst_model::Position;
 
 use super::fault::{Fault, corrupt};
-use super::header::{Fields, HEADER_SIZE, UNIT};
+use super::header::{Fields, HEADER_SIZE, Header, UNIT};
 
 const BLOCK: u16 = 1;
 const NOTE: u16 = 2;
@@ -22,7 +22,7 @@ pub const OVERRUN: u16 = 44;
 pub const HOLDER: u16 = 45;
 
 /// The bytes of a block's header that are used.
-const BLOCK_FIELDS: usize = 12;
+const BLOCK_FIELDS: usize = 16;
 
 /// A record, and the thread whose block holds it.
 #[derive(Clone, Copy)]
@@ -78,6 +78,8 @@ pub struct Records<'a> {
     pub resources: Vec<Entry<'a>>,
     /// Whether the image was copied while it changed, so that references may lead nowhere.
     pub live: bool,
+    /// The first place where zeros stand in for a block or a record.
+    pub gap: Option<usize>,
     by_id: Vec<Option<(Table, u32)>>,
 }
 
@@ -99,8 +101,17 @@ pub fn is_begun_block(bytes: &[u8]) -> bool {
         && bytes[BLOCK_FIELDS..].iter().all(|&byte| byte == 0)
 }
 
+/// Whether more than one unpublished record follows the end of a block's records.
+fn goes_on_after(rest: &[u8]) -> bool {
+    let unpublished = rest
+        .get(..UNIT)
+        .map_or(0, |head| Fields(head).u32(4) as usize);
+    let mut beyond = rest.iter().skip(unpublished.max(2 * UNIT));
+    beyond.any(|&byte| byte != 0)
+}
+
 impl<'a> Records<'a> {
-    pub fn scan(image: &'a [u8]) -> Result<Self, Fault> {
+    pub fn scan(header: &Header, image: &'a [u8]) -> Result<Self, Fault> {
         let mut records = Self {
             by_id: vec![None; image.len() / UNIT],
             ..Self::default()
@@ -109,14 +120,18 @@ impl<'a> Records<'a> {
         while offset < image.len() {
             let kind = Fields(image).u16(offset);
             if kind == 0 {
-                // Space that a thread has taken but not yet published; later blocks may be.
+                records.gap.get_or_insert(offset);
                 offset += UNIT;
                 continue;
             }
             let block = record_at(image, offset)?;
             let end = offset + block.0.len();
             if kind == BLOCK {
-                records.scan_block(&image[..end], offset + UNIT, block.u32(8))?;
+                let last = block.u32(12) as usize * UNIT;
+                let stop = records.scan_block(&image[..end], offset + UNIT, block.u32(8), last)?;
+                if stop <= last || header.version == 1 && goes_on_after(&image[stop..end]) {
+                    records.gap.get_or_insert(stop);
+                }
             }
             offset = end;
         }
@@ -127,9 +142,17 @@ impl<'a> Records<'a> {
         Ok(records)
     }
 
-    fn scan_block(&mut self, bytes: &'a [u8], start: usize, thread_id: u32) -> Result<(), Fault> {
+    /// Returns where the records end. `last` is the offset of the last that was begun, if known.
+    fn scan_block(
+        &mut self,
+        bytes: &'a [u8],
+        start: usize,
+        thread_id: u32,
+        last: usize,
+    ) -> Result<usize, Fault> {
         let mut offset = start;
-        while offset < bytes.len() && Fields(bytes).u16(offset) != 0 {
+        let is_begun = |offset| offset <= last && Fields(bytes).u32(offset + 4) != 0;
+        while offset < bytes.len() && (Fields(bytes).u16(offset) != 0 || is_begun(offset)) {
             let fields = record_at(bytes, offset)?;
             let entry = Entry {
                 offset,
@@ -160,7 +183,7 @@ impl<'a> Records<'a> {
             }
             offset += fields.0.len();
         }
-        Ok(())
+        Ok(offset)
     }
 
     /// The index in `table` of the record `id`, to which `from` refers. `None` if the copy of a

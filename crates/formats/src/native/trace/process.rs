@@ -44,7 +44,8 @@ impl TracedProcess {
     }
 
     pub fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::of(&self.parts.trace_file))
+        self.index
+            .get_or_init(|| Index::of(&self.parts.trace_file, self.parts.last_parcel))
     }
 
     /// The communicator's id, and a bound on its ranks.

@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -15,6 +16,8 @@ use crate::native::layout::header::Fields;
 
 const CHUNK_MAGIC: &[u8] = b"EVTS";
 const CHUNK_HEAD: u64 = 16;
+const PARCEL_MAGIC: &[u8] = b"PRCL";
+const PARCEL_HEAD: u64 = 24;
 /// How much is read at a time.
 const PIECE: u64 = 32 * 1024;
 
@@ -27,10 +30,38 @@ pub struct Index {
     size: u64,
 }
 
+fn corrupt_at(offset: u64) -> io::Error {
+    io::Error::other(format!("it is corrupt at byte {offset}"))
+}
+
+/// The stretches of a node's file that hold one process's chunks, in order.
+fn parcels(file: &File, size: u64, mut start: u64) -> io::Result<Vec<Range<u64>>> {
+    let mut parcels = Vec::new();
+    while start > 0 {
+        if start > size {
+            return Err(io::Error::other("it is truncated"));
+        }
+        let mut head = [0; PARCEL_HEAD as usize];
+        let offset = start.saturating_sub(PARCEL_HEAD);
+        file.read_exact_at(&mut head, offset)?;
+        let [length, previous] = [8, 16].map(|at| Fields(&head).u64(at));
+        if !head.starts_with(PARCEL_MAGIC) || previous >= start {
+            return Err(corrupt_at(offset));
+        }
+        parcels.push(start..start.saturating_add(length).min(size));
+        start = previous;
+    }
+    parcels.reverse();
+    Ok(parcels)
+}
+
 impl Index {
-    pub fn of(path: &Path) -> Self {
+    pub fn of(path: &Path, last_parcel: Option<u64>) -> Self {
         let mut index = Self::default();
-        index.fault = index.scan(path).err().map(|cause| cause.to_string());
+        index.fault = index
+            .scan(path, last_parcel)
+            .err()
+            .map(|cause| cause.to_string());
         index
     }
 
@@ -38,21 +69,29 @@ impl Index {
         offset + u64::from(length) <= self.size
     }
 
-    fn scan(&mut self, path: &Path) -> io::Result<()> {
+    fn scan(&mut self, path: &Path, last_parcel: Option<u64>) -> io::Result<()> {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
         let file = File::open(path)?;
         let size = file.metadata()?.len();
         self.size = size;
-        let mut offset = 0;
-        while offset + CHUNK_HEAD <= size {
+        let Some(last) = last_parcel else {
+            return self.scan_chunks(&file, 0..size);
+        };
+        let mut parcels = parcels(&file, size, last)?.into_iter();
+        parcels.try_for_each(|parcel| self.scan_chunks(&file, parcel))
+    }
+
+    fn scan_chunks(&mut self, file: &File, stretch: Range<u64>) -> io::Result<()> {
+        let mut offset = stretch.start;
+        while offset + CHUNK_HEAD <= stretch.end {
             let mut head = [0; CHUNK_HEAD as usize];
             file.read_exact_at(&mut head, offset)?;
             let [thread, number, length] = [4, 8, 12].map(|at| Fields(&head).u32(at));
             let chunks = self.chunks.entry(thread).or_default();
             if !head.starts_with(CHUNK_MAGIC) || number as usize != chunks.len() {
-                return Err(io::Error::other(format!("it is corrupt at byte {offset}")));
+                return Err(corrupt_at(offset));
             }
             chunks.push((offset + CHUNK_HEAD, length));
             offset += CHUNK_HEAD + u64::from(length);
@@ -156,7 +195,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Whether the image's file still has the buffer there. A newer snapshot may have replaced it.
+    /// Whether the image's file still has the buffer there.
     fn holds(&self, offset: u64, position: u64) -> bool {
         let mut head = [0; 16];
         let file = File::open(&self.parts.image_file);
