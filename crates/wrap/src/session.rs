@@ -299,7 +299,7 @@ impl Session<'_> {
     /// The records of the sources that the link itself compiles.
     pub fn unprobed_records(&self) -> Vec<u8> {
         let records = self.unprobed.iter().map(|source| source.record(self));
-        table::lines(&Vec::from_iter(records))
+        table::lines(records)
     }
 
     /// A run of the compiler for the wrapper's own ends.
