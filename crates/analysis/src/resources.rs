@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rsinst_model::resources::{FileUse, Heap, Spot};
+use rsinst_model::resources::{CallSite, FileUse, Heap};
 use rsinst_model::{Origin, PathId, Process, Profile, Role};
 
 use crate::{Summary, sum};
 
-/// A spot on whichever thread.
+/// A call site on whichever thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site<'a> {
     pub path: PathId,
@@ -16,11 +16,11 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub fn of(spot: &'a Spot) -> Self {
+    pub fn of(call_site: &'a CallSite) -> Self {
         Self {
-            path: spot.path,
-            file: &spot.file,
-            line: spot.line,
+            path: call_site.path,
+            file: &call_site.file,
+            line: call_site.line,
         }
     }
 
@@ -99,7 +99,7 @@ pub fn blocks_by_site<'a>(
     let mut by_site = BTreeMap::<Site, SiteBlocks>::new();
     for heap in heaps {
         for blocks in &heap.blocks {
-            let sums = by_site.entry(Site::of(&blocks.spot)).or_default();
+            let sums = by_site.entry(Site::of(&blocks.call_site)).or_default();
             sums.at_peak = sums.at_peak.saturating_add(blocks.at_peak);
             let left = match heap.is_settled {
                 true => &mut sums.leaked,
@@ -133,7 +133,7 @@ impl Blame<'_> {
 pub fn blames(profile: &Profile) -> Vec<Blame<'_>> {
     let mut by_site = BTreeMap::<Site, (u64, f64)>::new();
     for holder in profile.processes.iter().flat_map(|p| &p.resources.holders) {
-        let (waits, time) = by_site.entry(Site::of(&holder.spot)).or_default();
+        let (waits, time) = by_site.entry(Site::of(&holder.call_site)).or_default();
         *waits = waits.saturating_add(holder.waits);
         *time += holder.time;
     }

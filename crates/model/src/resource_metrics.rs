@@ -1,6 +1,6 @@
 //! Adds what the resources say of call paths to the metrics, so that every view has it.
 
-use crate::resources::Spot;
+use crate::resources::CallSite;
 use crate::{Process, Profile, StandardMetric, Value};
 
 impl Profile {
@@ -11,9 +11,11 @@ impl Profile {
             resources, threads, ..
         } in &mut processes
         {
-            let mut add = |metric, spot: Option<&Spot>, amount| {
-                if let Some(thread) = threads.get_mut(spot.map_or(0, |spot| spot.thread)) {
-                    let path = spot.map(|spot| spot.path);
+            let mut add = |metric, call_site: Option<&CallSite>, amount| {
+                if let Some(thread) =
+                    threads.get_mut(call_site.map_or(0, |call_site| call_site.thread))
+                {
+                    let path = call_site.map(|call_site| call_site.path);
                     thread.values.push(Value {
                         path,
                         metric,
@@ -23,7 +25,7 @@ impl Profile {
             };
             for holder in &resources.holders {
                 let blame = self.define_metric(StandardMetric::WaitingCaused);
-                add(blame, Some(&holder.spot), holder.time);
+                add(blame, Some(&holder.call_site), holder.time);
             }
             let Some(heap) = &resources.heap else {
                 continue;
@@ -37,7 +39,7 @@ impl Profile {
             for blocks in &heap.blocks {
                 for (metric, amount) in [(left, blocks.bytes), (at_peak, blocks.at_peak)] {
                     if amount > 0 {
-                        add(metric, Some(&blocks.spot), amount as f64);
+                        add(metric, Some(&blocks.call_site), amount as f64);
                     }
                 }
             }
@@ -49,8 +51,8 @@ impl Profile {
             }
             for overrun in &heap.overruns {
                 let overruns = self.define_metric(StandardMetric::HeapOverruns);
-                let spot = overrun.spot.as_ref().or(overrun.allocation.as_ref());
-                add(overruns, spot, overrun.count as f64);
+                let call_site = overrun.call_site.as_ref().or(overrun.allocation.as_ref());
+                add(overruns, call_site, overrun.count as f64);
             }
         }
         self.processes = processes;

@@ -4,7 +4,7 @@ use crate::PathId;
 
 /// A call path of one thread, with the line of the program's own source that is nearest to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spot {
+pub struct CallSite {
     pub path: PathId,
     /// An index into `Process::threads`.
     pub thread: usize,
@@ -73,10 +73,10 @@ impl FileUse {
     }
 }
 
-/// The blocks that were allocated at one spot.
+/// The blocks that were allocated at one call site.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Blocks {
-    pub spot: Spot,
+    pub call_site: CallSite,
     /// What had not been freed when the process was last seen.
     pub bytes: u64,
     pub count: u64,
@@ -102,9 +102,9 @@ pub enum Discovery {
 pub struct Overrun {
     pub discovery: Discovery,
     /// The instruction, or the call of `free`.
-    pub spot: Option<Spot>,
+    pub call_site: Option<CallSite>,
     /// Unknown for a block from before a fork.
-    pub allocation: Option<Spot>,
+    pub allocation: Option<CallSite>,
     /// Of the first such block.
     pub size: u64,
     /// From that block's start.
@@ -130,10 +130,10 @@ pub struct Heap {
     pub overruns: Vec<Overrun>,
 }
 
-/// A spot that held a lock, or signalled a condition, while other threads waited for it.
+/// A call site that held a lock, or signalled a condition, while other threads waited for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Holder {
-    pub spot: Spot,
+    pub call_site: CallSite,
     /// The waits that it ended.
     pub waits: u64,
     /// The thread time that they lost to it.
@@ -149,12 +149,15 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn spots_mut(&mut self) -> impl Iterator<Item = &mut Spot> {
+    pub fn call_sites_mut(&mut self) -> impl Iterator<Item = &mut CallSite> {
         let of_heap = self.heap.iter_mut().flat_map(|heap| {
             let overruns = heap.overruns.iter_mut();
-            let overruns = overruns.flat_map(|o| o.spot.iter_mut().chain(&mut o.allocation));
-            heap.blocks.iter_mut().map(|b| &mut b.spot).chain(overruns)
+            let overruns = overruns.flat_map(|o| o.call_site.iter_mut().chain(&mut o.allocation));
+            heap.blocks
+                .iter_mut()
+                .map(|b| &mut b.call_site)
+                .chain(overruns)
         });
-        of_heap.chain(self.holders.iter_mut().map(|holder| &mut holder.spot))
+        of_heap.chain(self.holders.iter_mut().map(|holder| &mut holder.call_site))
     }
 }

@@ -77,27 +77,6 @@ macro_rules! open_enum {
                 serializer.serialize_str(self.name())
             }
         }
-
-        // From here on: only until no caller treats these as strings.
-        impl $type {
-            pub fn as_str(&self) -> &'static str {
-                self.name()
-            }
-        }
-
-        impl std::ops::Deref for $type {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                self.name()
-            }
-        }
-
-        impl PartialEq<&str> for $type {
-            fn eq(&self, name: &&str) -> bool {
-                self.name() == *name
-            }
-        }
     };
 }
 
@@ -162,6 +141,13 @@ pub struct Traits {
     pub node: &'static str,
     /// What the short name of such a region is.
     pub short_name: &'static str,
+}
+
+impl Traits {
+    /// The rows in their order. The first is that of foreign kinds.
+    pub fn all() -> &'static [Self] {
+        TRAITS
+    }
 }
 
 impl Kind {

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 use rsinst_model::trace::{CommunicatorId, Envelope, Time, Trace};
-use rsinst_model::{PathId, Profile, Region};
+use rsinst_model::{Kind, PathId, Profile, Region};
 
 /// Messages in one channel match in order, and so do the collective operations of a communicator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,7 +36,7 @@ fn init_or_finalize(region: &Region) -> Option<Channel> {
         "MPI_Finalize" => true,
         _ => return None,
     };
-    (region.kind == "mpi").then_some(Channel::InitOrFinalize { is_end })
+    (region.kind == Kind::Mpi).then_some(Channel::InitOrFinalize { is_end })
 }
 
 impl<'a> Hosts<'a> {

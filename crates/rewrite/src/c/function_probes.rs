@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rsinst_model::Record;
+use rsinst_model::{Kind, Record, Role};
 
 use super::callees::Callees;
 use super::exclusions::Exclusion;
@@ -21,8 +21,8 @@ impl Unit<'_> {
             position(function.body.end - 1),
         );
         Record {
-            kind: "function".into(),
-            role: "function".into(),
+            kind: Kind::Function,
+            role: Role::Function,
             short_name: names::readable(&function.short_name),
             name: names::readable(&function.name),
             file: place.file,
@@ -119,8 +119,8 @@ pub fn list_unread(unit: &Unit, output: &mut Output) {
             .shortfalls
             .push(format!("the function at line {}: {UNREAD}", place.line));
         let record = Record {
-            kind: "function".into(),
-            role: "function".into(),
+            kind: Kind::Function,
+            role: Role::Function,
             short_name: name.text.into(),
             name: name.text.into(),
             file: place.file,

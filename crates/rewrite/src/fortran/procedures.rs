@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rsinst_model::Record;
+use rsinst_model::{Record, Role};
 
 use super::classify::{Action, Kind, leading_name};
 use super::probes::{Routine, key};
@@ -48,8 +48,8 @@ impl Rewriter<'_> {
         let scope = &outline.scopes[self.scope];
         let place = self.analysis.place(first, scope.end);
         Record {
-            kind: "function".into(),
-            role: "function".into(),
+            kind: rsinst_model::Kind::Function,
+            role: Role::Function,
             short_name: name.to_ascii_lowercase(),
             name: outline.qualified(scope.host, name),
             file: place.file,

@@ -1,6 +1,6 @@
 //! Which probes a directive gets, and the records of their regions.
 
-use rsinst_model::Record;
+use rsinst_model::{Kind, Record, Role};
 
 use super::directive::{Clause, Directive};
 use super::table::Construct::*;
@@ -43,10 +43,10 @@ pub struct Place {
 }
 
 impl Place {
-    fn record(&self, role: &str, name: String) -> Record {
+    fn record(&self, role: Role, name: String) -> Record {
         Record {
-            kind: "omp".into(),
-            role: role.into(),
+            kind: Kind::Omp,
+            role,
             short_name: name.clone(),
             name,
             file: self.file.clone(),
@@ -58,12 +58,12 @@ impl Place {
 
     /// The record of the barrier that ends the construct at this place.
     pub fn implicit_barrier(&self) -> Record {
-        self.record("implicit barrier", "omp implicit barrier".into())
+        self.record(Role::ImplicitBarrier, "omp implicit barrier".into())
     }
 
     /// The record of a call of a lock routine at this place.
     pub fn lock_call(&self, routine: &str) -> Record {
-        self.record("wrapper", routine.to_ascii_lowercase())
+        self.record(Role::Wrapper, routine.to_ascii_lowercase())
     }
 }
 
@@ -246,7 +246,8 @@ impl Directive {
     /// The record of the work inside the block.
     pub fn body_record(&self, place: &Place) -> Record {
         let name = self.names[0];
-        let mut record = place.record(&format!("{name} sblock"), format!("omp {name} body"));
+        let role = Role::from(&*format!("{name} sblock"));
+        let mut record = place.record(role, format!("omp {name} body"));
         // A trace tells the locks of critical constructs apart by this.
         if let (Critical, Some(lock)) = (self.construct(), &self.argument) {
             record.name = format!("omp critical({}) body", lock.trim());
@@ -254,12 +255,12 @@ impl Directive {
         record
     }
 
-    fn role(&self) -> &'static str {
+    fn role(&self) -> Role {
         match self.construct() {
-            For | Loop => "loop",
-            Masked => "master",
-            TargetData | TargetEnterData | TargetExitData | TargetUpdate => "target",
-            _ => self.names[0],
+            For | Loop => Role::Loop,
+            Masked => Role::Master,
+            TargetData | TargetEnterData | TargetExitData | TargetUpdate => Role::Target,
+            _ => self.names[0].into(),
         }
     }
 }

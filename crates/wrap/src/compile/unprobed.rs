@@ -79,8 +79,8 @@ pub fn file_record(session: &Session, path: &OsStr, reason: &str) -> Record {
     let file = FileNames::new(session).recorded(path.as_encoded_bytes());
     let name = file.rsplit('/').next().unwrap_or_default().to_owned();
     Record {
-        kind: "file".into(),
-        role: "file".into(),
+        kind: rsinst_model::Kind::File,
+        role: rsinst_model::Role::File,
         short_name: name.clone(),
         name,
         file,

@@ -2,7 +2,7 @@
 
 use rsinst_model::PathId;
 use rsinst_model::resources::{
-    Blocks, Discovery, FileUse, Heap, Holder, Operations, Overrun, Resources, Spot,
+    Blocks, CallSite, Discovery, FileUse, Heap, Holder, Operations, Overrun, Resources,
 };
 
 use crate::native::layout::header::Header;
@@ -18,8 +18,8 @@ const COURSE_PARTS: usize = 120;
 const STEP_SHARE: f64 = 1.0 / 64.0;
 const SHORTEST_STEP: f64 = 200e-6;
 
-/// Gives the spot of the node whose id stands at an offset of a record, unless that is 0 or missed.
-type Locate<'a> = &'a dyn Fn(&Entry, usize) -> Result<Option<Spot>, Fault>;
+/// Gives the call site of the node whose id stands at an offset of a record, unless that is 0 or missed.
+type Locate<'a> = &'a dyn Fn(&Entry, usize) -> Result<Option<CallSite>, Fault>;
 
 /// `place` gives the image's own call path, and the thread, of a node record.
 pub fn decode(
@@ -33,7 +33,7 @@ pub fn decode(
             0 => None,
             id => records.resolve(entry, id, Table::Nodes)?,
         };
-        Ok(node.and_then(place).map(|(path, thread)| Spot {
+        Ok(node.and_then(place).map(|(path, thread)| CallSite {
             path,
             thread,
             file: String::new(),
@@ -53,8 +53,8 @@ pub fn decode(
     for entry in of_type(HOLDER).filter(|entry| entry.fields.u64(24) > 0) {
         resources
             .holders
-            .extend(locate(entry, 8)?.map(|spot| Holder {
-                spot,
+            .extend(locate(entry, 8)?.map(|call_site| Holder {
+                call_site,
                 waits: entry.fields.u64(16),
                 time: entry.fields.u64(24) as f64 / header.ticks_per_second,
             }));
@@ -107,8 +107,8 @@ fn blocks(entry: &Entry, peak: u64, locate: Locate) -> Result<Option<Blocks>, Fa
     if count == 0 && at_peak == 0 {
         return Ok(None);
     }
-    Ok(locate(entry, 8)?.map(|spot| Blocks {
-        spot,
+    Ok(locate(entry, 8)?.map(|call_site| Blocks {
+        call_site,
         bytes,
         count,
         at_peak,
@@ -123,7 +123,7 @@ fn overrun(entry: &Entry, locate: Locate) -> Result<Overrun, Fault> {
             2 => Discovery::Exit,
             _ => Discovery::Free,
         },
-        spot: locate(entry, 8)?,
+        call_site: locate(entry, 8)?,
         allocation: locate(entry, 12)?,
         size: entry.fields.u64(16),
         offset: entry.fields.u64(24),

@@ -100,8 +100,8 @@ impl Merger {
         for path in image.values.iter().filter_map(|value| value.path) {
             has_values[path] = true;
         }
-        for spot in image.process.resources.spots_mut() {
-            has_values[spot.path.index()] = true;
+        for call_site in image.process.resources.call_sites_mut() {
+            has_values[call_site.path.index()] = true;
         }
         let mut places: Vec<TreePlace> = Vec::with_capacity(steps.len());
         let is_of_cuda = self.frames_of_cuda(image, steps);
@@ -249,8 +249,8 @@ fn renumber(
     values: Vec<Statistic>,
     extra_cells: Vec<Vec<Cell>>,
 ) {
-    for spot in image.process.resources.spots_mut() {
-        spot.path = paths[spot.path.index()];
+    for call_site in image.process.resources.call_sites_mut() {
+        call_site.path = paths[call_site.path.index()];
     }
     let threads = &mut image.process.threads;
     for (local, statistic) in image.values.iter().zip(values) {

@@ -4,19 +4,19 @@ use rsinst_model::owner::Owner;
 
 use crate::native::image::Image;
 
-/// Gives each spot the nearest line on its call path. `line_of` knows that of one of the image's.
+/// Gives each call site the nearest line on its call path. `line_of` knows that of one of the image's.
 pub fn find_lines<'a>(image: &mut Image, line_of: impl Fn(usize) -> Option<(&'a str, u32)>) {
     let mut nearest = Vec::new();
-    for spot in image.process.resources.spots_mut() {
+    for call_site in image.process.resources.call_sites_mut() {
         // Parents come first, so the table grows as far as it is needed.
-        for local in nearest.len()..=spot.path.index() {
+        for local in nearest.len()..=call_site.path.index() {
             let above = image.paths[local]
                 .parent
                 .and_then(|at| nearest[at as usize]);
             nearest.push(line_of(local).or(above));
         }
-        if let Some((file, line)) = nearest[spot.path.index()] {
-            (spot.file, spot.line) = (file.into(), line);
+        if let Some((file, line)) = nearest[call_site.path.index()] {
+            (call_site.file, call_site.line) = (file.into(), line);
         }
     }
 }
@@ -35,6 +35,6 @@ pub fn mark_blocks(image: &mut Image, owner_of: impl Fn(usize) -> Owner) {
         });
     }
     for blocks in &mut heap.blocks {
-        blocks.is_of_runtime = of_runtime[blocks.spot.path.index()];
+        blocks.is_of_runtime = of_runtime[blocks.call_site.path.index()];
     }
 }

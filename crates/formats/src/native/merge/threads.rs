@@ -28,8 +28,8 @@ pub fn merge_threads(image: &mut Image) {
     }
     merged.iter_mut().for_each(Location::sort_cells);
     image.process.threads = merged;
-    for spot in image.process.resources.spots_mut() {
-        spot.thread = lanes[spot.thread];
+    for call_site in image.process.resources.call_sites_mut() {
+        call_site.thread = lanes[call_site.thread];
     }
 }
 

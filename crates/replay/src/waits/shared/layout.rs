@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rsinst_analysis::waits::State;
 use rsinst_model::trace::{Communicator, CommunicatorId, Definitions};
-use rsinst_model::{Location, Profile, Region};
+use rsinst_model::{Kind, Location, Profile, Region, Role};
 
 /// A position in [`Profile::locations`].
 pub type LocationId = u32;
@@ -28,14 +28,14 @@ pub enum Class {
 
 impl Class {
     fn of(region: &Region) -> Self {
-        match (&*region.kind, &*region.role, &*region.short_name) {
-            ("mpi", _, "MPI_Init" | "MPI_Init_thread") => Self::Init,
-            ("mpi", _, "MPI_Finalize") => Self::Finalize,
-            ("mpi", _, name) if name.starts_with("MPI_Test") => Self::Test,
-            ("mpi", _, name) if name.starts_with("MPI_Request_") => Self::Test,
-            ("mpi", ..) => Self::Mpi,
-            ("omp", "barrier", _) => Self::Barrier(State::ExplicitBarrier),
-            ("omp", "implicit barrier", _) => Self::Barrier(State::ImplicitBarrier),
+        match (region.kind, region.role, &*region.short_name) {
+            (Kind::Mpi, _, "MPI_Init" | "MPI_Init_thread") => Self::Init,
+            (Kind::Mpi, _, "MPI_Finalize") => Self::Finalize,
+            (Kind::Mpi, _, name) if name.starts_with("MPI_Test") => Self::Test,
+            (Kind::Mpi, _, name) if name.starts_with("MPI_Request_") => Self::Test,
+            (Kind::Mpi, ..) => Self::Mpi,
+            (Kind::Omp, Role::Barrier, _) => Self::Barrier(State::ExplicitBarrier),
+            (Kind::Omp, Role::ImplicitBarrier, _) => Self::Barrier(State::ImplicitBarrier),
             _ => Self::Plain,
         }
     }

@@ -3,7 +3,7 @@
 use rsinst_analysis::units::{count, counted};
 use rsinst_analysis::{resources, source_of};
 use rsinst_model::Profile;
-use rsinst_model::resources::{Discovery, Spot};
+use rsinst_model::resources::{CallSite, Discovery};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -39,8 +39,9 @@ enum FoundBy {
 
 impl<'a> Overrun<'a> {
     pub fn all(context: &Context<'a>) -> Vec<Self> {
-        let site =
-            |spot: &'a Option<Spot>| Some(Site::new(context, resources::Site::of(spot.as_ref()?)));
+        let site = |call_site: &'a Option<CallSite>| {
+            Some(Site::new(context, resources::Site::of(call_site.as_ref()?)))
+        };
         Vec::from_iter(
             resources::heaps(context.profile).flat_map(|(process, _, heap)| {
                 heap.overruns.iter().map(move |overrun| Self {
@@ -50,7 +51,7 @@ impl<'a> Overrun<'a> {
                         Discovery::Free => FoundBy::Free,
                         Discovery::Exit => FoundBy::Exit,
                     },
-                    place: site(&overrun.spot),
+                    place: site(&overrun.call_site),
                     allocation: site(&overrun.allocation),
                     size: overrun.size,
                     offset: overrun.offset,

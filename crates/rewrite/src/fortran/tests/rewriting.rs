@@ -194,7 +194,12 @@ fn sections_may_stand_in_a_block_or_start_with_one() {
         result
             .regions
             .iter()
-            .filter(|record| record.role.starts_with("section"))
+            .filter(|record| {
+                matches!(
+                    record.role,
+                    rsinst_model::Role::Section | rsinst_model::Role::Sections
+                )
+            })
             .count()
     };
     assert_eq!(names("!$omp section\nx = 1\nend block"), 1);
