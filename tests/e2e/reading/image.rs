@@ -176,6 +176,11 @@ impl Image {
         self.set(self.thread + 12, number)
     }
 
+    pub fn first_thread(&mut self) -> &mut Self {
+        self.thread = self.first_thread;
+        self
+    }
+
     /// Says that the current thread's team joined at this time.
     pub fn released(&mut self, seconds: f64) -> &mut Self {
         self.set(

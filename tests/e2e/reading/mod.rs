@@ -11,6 +11,7 @@ mod schema;
 mod synthetic;
 mod top;
 mod views;
+mod vocabulary;
 
 use serde_json::Value;
 

@@ -59,7 +59,7 @@ pub fn transcript(scratch: &Scratch, lines: impl IntoIterator<Item: AsRef<str>>)
 }
 
 /// What the page's scripts get. Source text depends on the machine, and is left out.
-fn page_data(scratch: &Scratch, arguments: &str) -> Value {
+pub fn page_data(scratch: &Scratch, arguments: &str) -> Value {
     let line = format!("TZ=UTC rsinst report --no-source --html - {arguments}");
     let page = scratch.run(&line);
     let data = page.split_once("id=\"data\">\n").unwrap().1;

@@ -15,8 +15,11 @@ pub struct Amount {
     pub value: f64,
 }
 
-/// Yields the values behind the totals in [`Summary::metrics`]. The time missing below the mean is
-/// left out: it lies on call paths that a thread never took, which may be all of them.
+/// The time that is missing below the mean lies also on call paths that a thread never took, so its
+/// values can far outnumber the run's. Beyond this many, it is left out.
+const MOST_BELOW_MEAN: usize = 100_000;
+
+/// Yields the values behind the totals in [`Summary::metrics`].
 pub struct Breakdown<'a> {
     summary: &'a Summary<'a>,
     wanted: Vec<bool>,
@@ -26,16 +29,21 @@ pub struct Breakdown<'a> {
 
 impl<'a> Breakdown<'a> {
     pub fn of(summary: &'a Summary<'a>) -> Self {
+        let below_mean = summary.shares.len().saturating_mul(summary.paths.len());
+        let end = match below_mean {
+            ..=MOST_BELOW_MEAN => summary.parts.count(),
+            _ => summary.parts.below_mean(),
+        };
         Self {
             summary,
-            wanted: summary.wanted(0..summary.parts.below_mean()),
+            wanted: summary.wanted(0..end),
             locations: summary.processes().map(|(_, range)| range).collect(),
         }
     }
 
     /// Parts are numbered from 0 up to this.
     pub fn part_count(&self) -> usize {
-        self.summary.parts.below_mean()
+        self.summary.parts.count()
     }
 
     /// How the values of a part combine.

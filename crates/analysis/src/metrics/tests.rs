@@ -108,7 +108,6 @@ fn every_way_to_add_up_a_metric_gives_its_total() {
         let sum = breakdown
             .parts(&total.name)
             .map(|parts| crate::sum(parts.iter().map(|&part| sums[part])));
-        let is_left_out = [Imbalance.name(), ImbalanceBelow.name()].contains(&&*total.name);
-        assert_eq!(sum, total.value.filter(|_| !is_left_out), "{}", total.name);
+        assert_eq!(sum, total.value, "{}", total.name);
     }
 }
