@@ -110,7 +110,17 @@ impl Symbols {
         if let (Some(folder), Some(table)) = (&self.folder, &self.stored) {
             // Without the file, the next reader does the same work again.
             let is_stored = !self.has_news || store::write(folder, table).is_ok();
-            if is_stored && has_ended {
+            // Another reader may be allowed to read an extract that this one is not.
+            let is_lacking = |known: &LoadedModule| {
+                known.lacks_names
+                    && matches!(
+                        known.binary,
+                        Some(Err(Unusable::Missing
+                            | Unusable::Changed
+                            | Unusable::Unreadable(_)))
+                    )
+            };
+            if is_stored && has_ended && !self.modules.values().any(is_lacking) {
                 let names = self.modules.iter();
                 let names = names.map(|(&key, known)| extracts::name(key, &known.module));
                 extracts::release(folder, &Vec::from_iter(names));
