@@ -3,6 +3,7 @@
 mod annotations;
 mod bitcode;
 mod ccache;
+mod command;
 mod compile;
 mod compiler;
 mod elf;
@@ -63,7 +64,7 @@ pub fn run(mut words: Vec<OsString>) -> ExitCode {
         }
         ccache::guard(&mut invocation).and_then(|status| match status {
             Some(status) => Ok(Outcome::Ended(status)),
-            None => session::run(&invocation),
+            None => command::run(&invocation),
         })
     };
     // Neither `exec` nor death by a signal would remove it.

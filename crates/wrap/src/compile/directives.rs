@@ -274,6 +274,18 @@ fn macros_behind<'a>(
     found
 }
 
+/// Flang writes `#line "file" 7`, where everyone else writes `# 7 "file"`.
+pub fn with_usual_markers(text: &[u8]) -> Vec<u8> {
+    let convert = |line: &[u8]| {
+        let found = Marker::parse(line).filter(|_| line.starts_with(b"#line \""))?;
+        Some(marker(found.line, found.name?))
+    };
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    lines
+        .flat_map(|line| convert(line).unwrap_or_else(|| line.to_vec()))
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

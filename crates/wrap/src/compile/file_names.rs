@@ -9,7 +9,7 @@ use std::{env, fs};
 use rsinst_model::Record;
 use rsinst_rewrite::Host;
 
-use super::text;
+use super::source_file;
 use crate::filters::Filters;
 use crate::line::Role;
 use crate::plan::is_special_file;
@@ -103,7 +103,7 @@ impl Host for Files {
     fn source(&self, name: &[u8]) -> Option<Vec<u8>> {
         let path = Path::new(OsStr::from_bytes(name));
         // `#line` may name anything, even a pipe.
-        (!is_special_file(path.as_ref())).then(|| text::read(path).ok())?
+        (!is_special_file(path.as_ref())).then(|| source_file::read(path).ok())?
     }
 
     fn include(&self, name: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {

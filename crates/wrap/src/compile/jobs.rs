@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rsinst_rewrite::Language;
 
-use super::fortran::{Order, Search};
+use super::fortran::search::{Order, Search};
 use super::{Unit, line_tables};
 use crate::compiler::Family;
 use crate::line::{self, Argument, Role};
@@ -72,7 +72,7 @@ impl Jobs<'_> {
             )
         });
         if self.unit.is_fortran() {
-            words.extend(Search::of(*self).preprocessing_flags());
+            words.extend(Search::of(self.session, self.unit).preprocessing_flags());
         }
         words.extend(extra.iter().cloned().chain(["-E".into()]));
         if self.session.compiler.has_syntax_check() {
@@ -175,7 +175,10 @@ impl Jobs<'_> {
     }
 
     fn rewritten_with(&self, how: Compilation, keep: fn(Role) -> bool) -> Job {
-        let search = self.unit.is_fortran().then(|| Search::of(*self));
+        let search = self
+            .unit
+            .is_fortran()
+            .then(|| Search::of(self.session, self.unit));
         let mut words = Vec::from_iter(search.iter().flat_map(Search::leading_flags));
         // The flags of GCC and LLVM that we add must come first. With others, the source keeps its place.
         let mut source = Some(self.unit.rewritten_path(self.family()).into());
@@ -204,7 +207,10 @@ impl Jobs<'_> {
     /// What becomes of one of the user's arguments.
     fn for_rewritten(&self, flag: &Argument, how: Compilation) -> Vec<OsString> {
         let prefixed = |prefix: &str| OsString::from_iter([prefix.as_ref(), &*flag.value]);
-        let order = self.unit.is_fortran().then(|| Search::of(*self).order);
+        let order = self
+            .unit
+            .is_fortran()
+            .then(|| Search::of(self.session, self.unit).order);
         match flag.role {
             Role::Preprocessor | Role::Preprocess(_) if how.is_raw => flag.words.clone(),
             // ifx itself reads macros, for `!DIR$ IF`, and searches these folders for modules.

@@ -4,13 +4,12 @@ use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::Unit;
+use super::unit::Unit;
 use crate::bitcode;
-use crate::compiler::Family;
 use crate::process::unwritable;
 use crate::table::Table;
 
@@ -40,21 +39,6 @@ pub fn add_table(object: &Path, table: &Table) -> Result<()> {
         Some(bytes) => replace(&file, &bytes),
         None => Ok(()),
     }
-}
-
-/// The file that the compiler would write for `-o path`, which may be a symbolic link. Clang
-/// replaces a link and Flang follows it; the GNU assembler replaces it if it leads to any content.
-pub fn destination(path: &Path, family: Family) -> PathBuf {
-    const MOST_LINKS: usize = 40;
-    let follows = match family {
-        Family::Clang => false,
-        Family::Flang => true,
-        _ => !fs::metadata(path).is_ok_and(|file| file.len() > 0),
-    };
-    let next =
-        |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok().filter(|_| follows)?));
-    let chain = std::iter::successors(Some(path.to_owned()), next);
-    chain.take(MOST_LINKS).last().unwrap_or_default()
 }
 
 /// Flang records the folder of its input, and has no flag against it. The source's folder takes

@@ -1,24 +1,20 @@
 //! A source's text on its way to the rewriter, and the rewriter kept within bounds.
 
-use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, mpsc};
 use std::time::{Duration, Instant};
-use std::{fs, panic, thread};
+use std::{panic, thread};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use rsinst_rewrite::{Language, Options, Rewritten, Source};
 
-use super::dependencies::Dependencies;
 use super::file_names::{FileNames, Files};
 use super::jobs::Jobs;
-use super::{directives, fortran, precompiled};
-use crate::compiler::Family;
+use super::preprocessing::{Notes, preprocessed};
+use super::source_file::read;
+use super::{directives, fortran};
 use crate::interrupt;
 
-/// A longer text is compiled as it is.
-const LARGEST_TEXT_MIB: u64 = 256;
 const LONGEST_REWRITE: Duration = Duration::from_secs(120);
 /// The sizes to try for the rewriter's stack; only what it touches takes memory.
 const STACK_SIZES: [usize; 2] = [1 << 30, 16 << 20];
@@ -31,15 +27,6 @@ pub struct Text {
     pub name: Vec<u8>,
     pub notes: Notes,
     files: Files,
-}
-
-/// What preprocessing has shown.
-#[derive(Default)]
-pub struct Notes {
-    /// Whether the original may draw a message that the text does not.
-    pub needs_check: bool,
-    /// A precompiled header whose text could not be had.
-    pub unread_header: Option<PathBuf>,
 }
 
 impl Text {
@@ -57,7 +44,8 @@ impl Text {
             _ if unit.needs_preprocessing => (preprocessed(jobs, &mut notes)?, true),
             _ => (read(unit.readable_source())?, false),
         };
-        let include_folders = fortran::Search::of(jobs).include_folders(unit.source.value.as_ref());
+        let include_folders = fortran::search::Search::of(jobs.session, jobs.unit)
+            .include_folders(unit.source.value.as_ref());
         Ok(Self {
             bytes: Arc::new(bytes),
             is_raw: unit.needs_preprocessing && !is_preprocessed,
@@ -109,77 +97,6 @@ impl Text {
         }
         bail!("rewriting it took over {} s", LONGEST_REWRITE.as_secs())
     }
-}
-
-pub fn preprocessed(jobs: Jobs, notes: &mut Notes) -> Result<Vec<u8>> {
-    let family = jobs.session.compiler.family;
-    let mut flags = Dependencies::of(jobs).flags();
-    // As the compiler would, it then uses a header that exists in precompiled form.
-    if family == Family::Gnu && !jobs.unit.is_fortran() {
-        flags.push("-fpch-preprocess".into());
-    }
-    let mut text = preprocess(jobs, &flags, notes)?;
-    if family == Family::Clang {
-        // Only in the original does it see that packing reaches into another file.
-        notes.needs_check |= memchr::memmem::find(&text, b"\n#pragma pack").is_some();
-        if directives::has_unsettled_pragmas(&text) {
-            text = directives::with_macros_at_pragmas(&preprocess(jobs, &["-dD".into()], notes)?);
-        }
-        if precompiled::is_given_to_clang(jobs) {
-            notes.needs_check = true;
-            text = precompiled::unfold(jobs, &text)?.text;
-        }
-    } else if let Some(header) = precompiled::loaded_by(&text) {
-        match preprocess(jobs, &[], &mut Notes::default()) {
-            Ok(whole) => {
-                let unfolded = precompiled::unfold(jobs, &whole)?;
-                if unfolded.has_users_code {
-                    notes.needs_check = true;
-                    text = unfolded.text;
-                }
-            }
-            Err(_) => notes.unread_header = Some(header),
-        }
-    }
-    ensure!(
-        family != Family::Gnu || !misses_option_macros(jobs, &text),
-        "it tests a macro that `#pragma GCC target` or `optimize` sets"
-    );
-    Ok(text)
-}
-
-fn preprocess(jobs: Jobs, flags: &[OsString], notes: &mut Notes) -> Result<Vec<u8>> {
-    let ran = jobs.session.runner.capture(&jobs.preprocess(flags))?;
-    notes.needs_check |= !ran.is_silent();
-    if !ran.status.success() {
-        Err(anyhow!(ran.first_error()).context("preprocessing it failed"))
-    } else if jobs.session.compiler.has_syntax_check() {
-        read(&jobs.unit.preprocessed_path())
-    } else {
-        Ok(ran.stdout)
-    }
-}
-
-/// Before version 14, GCC defines the macros of these pragmas when it compiles C and not when it
-/// only preprocesses, so the preprocessed text may be another program.
-fn misses_option_macros(jobs: Jobs, text: &[u8]) -> bool {
-    let tests_one =
-        |file: &&Path| read(file).is_ok_and(|source| directives::tests_option_macro(&source));
-    jobs.unit.language == Language::C
-        && jobs.session.compiler.major_version < 14
-        && directives::files_after_option_pragma(text)
-            .iter()
-            .any(tests_one)
-}
-
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    const UNREADABLE: &str = "its text cannot be read";
-    let size = fs::metadata(path).context(UNREADABLE)?.len();
-    ensure!(
-        size <= LARGEST_TEXT_MIB << 20,
-        "its text is over {LARGEST_TEXT_MIB} MiB"
-    );
-    fs::read(path).context(UNREADABLE)
 }
 
 fn silence_rewriter_panics() {

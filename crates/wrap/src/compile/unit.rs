@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use rsinst_rewrite::Language;
 
 use super::file_names::FileNames;
-use super::{fortran, object_file};
+use super::fortran::form;
 use crate::compiler::Family;
 use crate::driver::Tongue;
 use crate::interrupt;
@@ -55,7 +55,7 @@ impl Unit {
         };
         let (language, needs_preprocessing) = match kind.tongue {
             Tongue::Fortran => (
-                Language::Fortran(fortran::form(session, kind)),
+                Language::Fortran(form::of(session, kind)),
                 line.switch(Role::Preprocess).unwrap_or(kind.preprocess),
             ),
             Tongue::C if source.language.is_some() || !session.compiler.is_cxx() => {
@@ -109,7 +109,7 @@ impl Unit {
             piped_copy,
             folder,
             home,
-            destination: object_file::destination(&object, session.compiler.family),
+            destination: destination(&object, session.compiler.family),
             object,
             line_flags: OnceCell::new(),
             is_stray: stray_object.is_some(),
@@ -167,6 +167,21 @@ impl Unit {
         };
         self.folder.join(suffixed(stem, suffix))
     }
+}
+
+/// The file that the compiler would write for `-o path`, which may be a symbolic link. Clang
+/// replaces a link and Flang follows it; the GNU assembler replaces it if it leads to any content.
+fn destination(path: &Path, family: Family) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follows = match family {
+        Family::Clang => false,
+        Family::Flang => true,
+        _ => !fs::metadata(path).is_ok_and(|file| file.len() > 0),
+    };
+    let next =
+        |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok().filter(|_| follows)?));
+    let chain = std::iter::successors(Some(path.to_owned()), next);
+    chain.take(MOST_LINKS).last().unwrap_or_default()
 }
 
 impl Drop for Unit {

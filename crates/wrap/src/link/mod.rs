@@ -234,7 +234,7 @@ impl<'a> Link<'a> {
         let library = self.library()?;
         let build = table::build_record("link", &session.invocation.compiler, &session.line);
         let table = Table {
-            regions: [gathered.regions.clone(), session.unprobed_records()].concat(),
+            regions: [gathered.regions.clone(), session.unprobed_records.clone()].concat(),
             builds: [gathered.builds.clone(), table::lines([&build])].concat(),
             loops: gathered.loops.clone(),
             mpi_header_folder: None,

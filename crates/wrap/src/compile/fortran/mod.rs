@@ -1,65 +1,17 @@
-//! What compiling a rewritten Fortran text needs to know: source form, modules, line markers.
+//! What compiling a rewritten Fortran text needs to know: modules and line markers.
 
 mod branches;
+pub mod form;
 mod reading;
-mod search;
+pub mod search;
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 pub use reading::text;
-use rsinst_rewrite::marker::Marker;
-use rsinst_rewrite::{FormDirectives, FortranForm};
-pub use search::{Order, Search};
 
 use super::directives::{BYTE_ORDER_MARK, marker};
-use crate::compiler::Family;
-use crate::line::{Dialect, Role, SourceKind};
-use crate::session::Session;
-
-const CARD_COLUMNS: usize = 72;
-
-pub fn form(session: &Session, kind: SourceKind) -> FortranForm {
-    let (line, compiler) = (&session.line, &session.compiler);
-    let fixed = line.switch(Role::FixedForm).unwrap_or(kind.fixed_form);
-    let directives = match compiler.family {
-        Family::Flang | Family::CrayFortran => FormDirectives::Cray,
-        _ if compiler.dialect() == Dialect::IntelFortran => FormDirectives::Intel,
-        _ => FormDirectives::Ignored,
-    };
-    // `-fopenmp-simd` makes gfortran read `!$` lines.
-    let has_simd = compiler.family == Family::Gnu && line.switch(Role::OpenMpSimd) == Some(true);
-    FortranForm {
-        fixed,
-        line_length: line_length(session, fixed),
-        debug_lines: line.switch(Role::DebugLines).unwrap_or(false),
-        backslash: (line.assumes("bscc").or(line.switch(Role::Backslash))).unwrap_or(false),
-        conditional_lines: line.assumes("cc_omp").or(has_simd.then_some(true)),
-        directives,
-        other_line_length: match directives {
-            // For a source in free form, ifx ignores `-extend-source`.
-            FormDirectives::Intel if !fixed => Some(CARD_COLUMNS),
-            _ => line_length(session, !fixed),
-        },
-    }
-}
-
-fn line_length(session: &Session, fixed: bool) -> Option<usize> {
-    let (line, compiler) = (&session.line, &session.compiler);
-    let (role, default) = match compiler.family {
-        _ if fixed => (Role::FixedLineLength, Some(CARD_COLUMNS)),
-        Family::Gnu if compiler.major_version < 14 => (Role::FreeLineLength, Some(132)),
-        _ => (Role::FreeLineLength, None),
-    };
-    let given = line.value(role).or(compiler.added.value(role));
-    match given.and_then(|value| value.to_str()) {
-        // The vendors' flags without a number all mean this.
-        Some("") => Some(132),
-        Some("none" | "0") => None,
-        given => given.and_then(|number| number.parse().ok()).or(default),
-    }
-}
 
 /// Puts the source's name before its text. With `-fpreprocessed`, gfortran takes the name of the
 /// main file from the first line and expects a second marker after it.
@@ -81,18 +33,6 @@ pub fn drop_repeated_first_marker(text: &mut Vec<u8>) {
         let length = first.len() * lines.take_while(|line| *line == first).count();
         text.drain(..length);
     }
-}
-
-/// Flang writes `#line "file" 7`, where everyone else writes `# 7 "file"`.
-pub fn with_usual_markers(text: &[u8]) -> Vec<u8> {
-    let convert = |line: &[u8]| {
-        let found = Marker::parse(line).filter(|_| line.starts_with(b"#line \""))?;
-        Some(marker(found.line, found.name?))
-    };
-    let lines = text.split_inclusive(|&byte| byte == b'\n');
-    lines
-        .flat_map(|line| convert(line).unwrap_or_else(|| line.to_vec()))
-        .collect()
 }
 
 /// In fixed form, Flang 19 refuses a marker in column 1 after a directive's continuation line that
@@ -148,6 +88,7 @@ pub fn wrote_other_modules(folder: &Path, expected: &[String]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::compile::directives::with_usual_markers;
 
     #[test]
     fn a_module_that_its_own_file_may_use_is_noticed() {

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use rsinst_rewrite::{FortranForm, Source, with_included_files};
 
+use super::branches;
 use super::search::{Order, Search, refuse_unlike};
-use super::{branches, with_usual_markers};
-use crate::compile::directives::BYTE_ORDER_MARK;
+use crate::compile::directives::{BYTE_ORDER_MARK, with_usual_markers};
 use crate::compile::jobs::Jobs;
-use crate::compile::text::{Notes, preprocessed, read};
+use crate::compile::preprocessing::{Notes, preprocessed};
+use crate::compile::source_file::read;
 use crate::line::Role;
 
 /// The last version of Flang that is known to expand macros in the files of `INCLUDE` lines.
@@ -31,7 +32,7 @@ pub fn text(
     );
     let reader = Reader {
         jobs,
-        search: Search::of(jobs),
+        search: Search::of(jobs.session, jobs.unit),
         form,
         name,
     };

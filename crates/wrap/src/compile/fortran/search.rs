@@ -18,10 +18,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 
-use crate::compile::jobs::Jobs;
+use crate::compile::unit::Unit;
 use crate::compiler::Family;
 use crate::line::{Dialect, Role};
 use crate::process::unwritable;
+use crate::session::Session;
 
 /// Flang's driver puts the folder of this file before those of `-I`.
 const FLANGS_OWN_HEADER: &str = "omp_lib.h";
@@ -37,20 +38,25 @@ pub enum Order {
 }
 
 pub struct Search<'a> {
-    jobs: Jobs<'a>,
+    session: &'a Session<'a>,
+    unit: &'a Unit,
     pub order: Order,
 }
 
 impl<'a> Search<'a> {
-    pub fn of(jobs: Jobs<'a>) -> Self {
-        let compiler = &jobs.session.compiler;
+    pub fn of(session: &'a Session<'a>, unit: &'a Unit) -> Self {
+        let compiler = &session.compiler;
         let order = match compiler.family {
             Family::Gnu => Order::Gnu,
             Family::Flang => Order::Flang,
             _ if compiler.dialect() == Dialect::IntelFortran => Order::Intel,
             _ => Order::Untested,
         };
-        Self { jobs, order }
+        Self {
+            session,
+            unit,
+            order,
+        }
     }
 
     /// Where `INCLUDE` looks from within a file, in order, short of the compiler's own folders.
@@ -81,15 +87,13 @@ impl<'a> Search<'a> {
     pub fn intels_choices(&self, name: &OsStr, includers: &[PathBuf]) -> Vec<PathBuf> {
         let nearby = includers.iter().rev().filter(|_| !self.source().is_empty());
         let nearby = nearby.filter_map(|includer| Some(includer.parent()?.join(name)));
-        let usual = self
-            .included(name, self.jobs.unit.source.value.as_ref())
-            .next();
+        let usual = self.included(name, self.unit.source.value.as_ref()).next();
         nearby.filter(|path| path.is_file()).chain(usual).collect()
     }
 
     /// Whether the flags below make the compiler itself find each included file as it did.
     pub fn keeps_include_order(&self) -> bool {
-        self.order == Order::Gnu && !self.jobs.session.line.has(Role::IntrinsicFolder)
+        self.order == Order::Gnu && !self.session.line.has(Role::IntrinsicFolder)
     }
 
     /// What goes before the user's flags when the rewritten text is compiled.
@@ -116,7 +120,7 @@ impl<'a> Search<'a> {
 
     /// gfortran's `#include` searches these folders when it compiles, but not under `-E`.
     pub fn preprocessing_flags(&self) -> Vec<OsString> {
-        let session = self.jobs.session;
+        let session = self.session;
         let mut folders = Vec::new();
         if self.order == Order::Gnu {
             let own = session.compiler.finclude.clone();
@@ -139,7 +143,7 @@ impl<'a> Search<'a> {
     fn copy_shadowed_modules(&self) -> Result<()> {
         for output in self.output() {
             for name in module_files(".".as_ref()) {
-                let copy = self.jobs.unit.module_folder().join(&name);
+                let copy = self.unit.module_folder().join(&name);
                 if output.join(&name).is_file() {
                     fs::copy(output.join(&name), &copy).with_context(|| unwritable(&copy))?;
                 }
@@ -155,7 +159,7 @@ impl<'a> Search<'a> {
             let stem = Path::new(name).file_stem().unwrap_or_default();
             text.contains(&stem.to_string_lossy().to_lowercase())
         };
-        let folders = self.include_folders(self.jobs.unit.source.value.as_ref());
+        let folders = self.include_folders(self.unit.source.value.as_ref());
         for moved in [self.source(), self.output()].concat() {
             for name in module_files(&moved).filter(is_mentioned) {
                 refuse_unlike(folders.iter().map(|folder| folder.join(&name)))?;
@@ -165,20 +169,20 @@ impl<'a> Search<'a> {
     }
 
     fn given(&self, role: Role) -> Vec<PathBuf> {
-        let flags = self.jobs.session.line.with_role(role);
+        let flags = self.session.line.with_role(role);
         flags.map(|flag| flag.value.clone().into()).collect()
     }
 
     fn added_by_wrapper(&self) -> Vec<PathBuf> {
-        let added = &self.jobs.session.compiler.added;
+        let added = &self.session.compiler.added;
         let flags = added.with_role(Role::IncludeFolder);
         flags.map(|flag| flag.value.clone().into()).collect()
     }
 
     /// The source's folder, if it is searched.
     fn source(&self) -> Vec<PathBuf> {
-        let is_searched = self.jobs.session.line.assumes("source_include") != Some(false);
-        Vec::from_iter(is_searched.then(|| self.jobs.unit.source_folder().into()))
+        let is_searched = self.session.line.assumes("source_include") != Some(false);
+        Vec::from_iter(is_searched.then(|| self.unit.source_folder().into()))
     }
 
     /// The folder that the user gave for new modules, if any.
@@ -187,7 +191,7 @@ impl<'a> Search<'a> {
     }
 
     fn intels_system_folders(&self) -> Vec<PathBuf> {
-        let line = &self.jobs.session.line;
+        let line = &self.session.line;
         let variable = env::var_os("CPATH").filter(|_| !line.has(Role::NoStandardFolders));
         let flags = line.arguments.iter();
         let system = flags.filter(|flag| flag.is_preprocessor_flag("-isystem"));
