@@ -152,13 +152,14 @@ static int ilp64_integer_at(const void *integers, int index)
     return (int)((const int64_t *)integers)[index];
 }
 
-/* Its status has the whole count in the first word, and only the mark of a cancelled request in the second. */
+/* Its status has the whole count in the first word, and only the mark of a cancelled request in the second.
+ * MPI_Status_f2c is of no use, since it narrows each word by itself. */
 static const MPI_Status *ilp64_status_at(const void *statuses, int index, MPI_Status *room)
 {
     const uint64_t *words = (const uint64_t *)statuses + (size_t)index * MPI_F_STATUS_SIZE;
-    MPI_Fint narrow[] = {(MPI_Fint)words[0], (MPI_Fint)(words[0] >> 32 << 1 | (words[1] & 1)), (MPI_Fint)words[2],
-                         (MPI_Fint)words[3], (MPI_Fint)words[4]};
-    return fortran_status_at(narrow, 0, room);
+    *room = (MPI_Status){(int)words[0], (int)(words[0] >> 32 << 1 | (words[1] & 1)), (int)words[2], (int)words[3],
+                         (int)words[4]};
+    return room;
 }
 
 const struct rsinst_mpi_binding rsinst_mpi_ilp64 = {
