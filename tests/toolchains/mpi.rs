@@ -113,17 +113,18 @@ fn a_program_for_the_standard_abi_prints_its_sum() {
 
 #[test]
 fn the_wheel_of_mpi4py_finds_its_mpi_and_is_measured() {
-    for (toolchains, launcher) in [
-        (&["mpi4py"][..], "mpiexec.openmpi"),
-        (&["mpi4py", "mpich5"], "mpiexec"),
+    // It takes the functions for large counts where the library has them.
+    for (toolchains, launcher, function) in [
+        (&["mpi4py"][..], "mpiexec.openmpi", "MPI_Allreduce"),
+        (&["mpi4py", "mpich5"], "mpiexec", "MPI_Allreduce_c"),
     ] {
         let scratch = Scratch::with(toolchains);
         scratch.copy("tests/programs/unchanged/mpi4py_wheel.py");
         let run = |tool| scratch.run(&format!("{launcher} -n 2 {tool} python mpi4py_wheel.py"));
         assert_eq!(run("rsinst run"), run(""));
         let report = scratch.report();
-        assert_eq!(report.visits("MPI_Allreduce"), 2, "{launcher}");
-        assert_eq!(report.sum("MPI_Allreduce", "bytes_sent"), 16.0);
+        assert_eq!(report.visits(function), 2, "{launcher}");
+        assert_eq!(report.sum(function, "bytes_sent"), 16.0);
     }
 }
 
