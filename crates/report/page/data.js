@@ -98,7 +98,7 @@
  * @property {string[]} incomplete
  * @property {[title: string, string[]]} standings
  * @property {Section[]} alarms
- * @property {{text: string, path: number, metric: string}[]} findings
+ * @property {{text: string, advice: string, path: number, metric: string}[]} findings
  * @property {Text[]} firstNotes
  * @property {[metric: string, colour: string][]} activities They divide all time among them.
  * @property {Time | null} time Null if nothing was timed but library calls.

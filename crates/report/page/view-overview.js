@@ -74,13 +74,14 @@ function findingsPanel() {
 }
 
 /** @param {Overview["findings"][number]} finding */
-function findingItem({ text, path, metric }) {
+function findingItem({ text, advice, path, metric }) {
   const link = (/** @type {string} */ title, /** @type {string} */ view) => {
     const shown = { view, path, metric: metricNamed(metric) ?? TIME, withCallees: true };
     return button("", () => select(shown), title);
   };
   const links = [link("Call path", "trees"), link("Threads", "threads"), link("Source", "source")];
-  return element("li", {}, element("p", {}, text), element("span", "actions", ...links));
+  const words = element("div", {}, element("p", {}, text), element("span", "muted", advice));
+  return element("li", {}, words, element("span", "actions", ...links));
 }
 
 /** @param {Time} time */

@@ -23,7 +23,8 @@ pub fn data(context: &Context, numbering: &Numbering) -> Value {
         |all: &[Section]| Value::from_iter(all.iter().map(|one| section(one, numbering)));
     let findings = overview.findings.iter().map(|finding| {
         let path = numbering.path(Some(finding.call_path.id));
-        json!({"text": finding.text, "path": path, "metric": finding.metric})
+        let (text, advice) = (&finding.text, &finding.advice);
+        json!({"text": text, "advice": advice, "path": path, "metric": finding.metric})
     });
     let notes = |first: bool| {
         let notes = overview

@@ -5,7 +5,7 @@ use rsinst_analysis::units::{counted, percent, seconds};
 use rsinst_analysis::{Summary, ratio};
 use rsinst_model::StandardMetric;
 
-use super::printout::{ALARM, PLAIN, Printout, STRONG, Screen};
+use super::printout::{ALARM, FAINT, PLAIN, Printout, STRONG, Screen};
 use super::sections::{draw, draw_text};
 use crate::document::topics::notes;
 use crate::document::topics::regions::{self, FEWEST_ROWS};
@@ -30,6 +30,7 @@ pub fn overview(summary: &Summary, screen: Screen) -> String {
     foot.gap();
     for (finding, number) in overview.findings.iter().zip(1..) {
         out.paragraph(PLAIN, &format!("{number}. "), &finding.text);
+        out.paragraph(FAINT, "   ", &finding.advice);
     }
     for note in &overview.notes {
         match note.comes_first {

@@ -7,6 +7,7 @@ use rsinst_model::{Kind, PathId, Profile, Region, Role, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::advice::advice;
 use crate::document::context::{Context, PathRef, RegionRef};
 use crate::words;
 
@@ -23,6 +24,8 @@ pub struct Finding<'a> {
     /// Such as `rank_imbalance`.
     kind: &'static str,
     pub text: String,
+    /// What to try, in a sentence.
+    pub advice: String,
     /// The thread time that could be won, at most.
     time: f64,
     /// The same as a share of all thread time.
@@ -46,6 +49,7 @@ impl<'a> Finding<'a> {
             Self {
                 kind: finding.evidence.kind(),
                 text: format!("{:.0}% of thread time {rest}.", finding.share * 100.0),
+                advice: advice(profile, finding),
                 time: finding.seconds,
                 share: finding.share,
                 file: &profile.region_at(site).file,

@@ -1,5 +1,6 @@
 //! The topics of a report, each with its figures and the way in which people read them.
 
+mod advice;
 pub mod devices;
 pub mod files;
 pub mod findings;

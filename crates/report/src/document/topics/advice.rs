@@ -1,0 +1,57 @@
+//! What to try against each finding, in a sentence that fits a line of the first screen.
+
+use rsinst_analysis::findings::{Evidence, Finding};
+use rsinst_model::{Profile, Role};
+
+pub fn advice(profile: &Profile, finding: &Finding) -> String {
+    let role = profile.region_at(finding.place.path).role;
+    match finding.evidence {
+        Evidence::Delay { .. } | Evidence::SlowRank { .. } => {
+            "Spread that work evenly over the ranks, or give the others work meanwhile.".into()
+        }
+        Evidence::UnevenWork(_) | Evidence::UnevenConstructs { .. } => {
+            "Share the work evenly; for a loop, try schedule(dynamic) or schedule(guided).".into()
+        }
+        Evidence::MovingImbalance => {
+            "Give each thread a processor of its own (OMP_PROC_BIND), or try schedule(dynamic)."
+                .into()
+        }
+        Evidence::ManyBarriers { .. } => {
+            "Join neighbouring loops, or add nowait where the next one needs no result.".into()
+        }
+        Evidence::SerialCode { .. } => {
+            "Make that code parallel, or run fewer threads and more processes.".into()
+        }
+        Evidence::SingleBlock => {
+            "Share the block's work, or add nowait if the others do not need its result.".into()
+        }
+        Evidence::SmallTeam { .. } => {
+            "Check the region's num_threads and if clauses, or run fewer threads.".into()
+        }
+        Evidence::Contention { .. } if role == Role::Ordered => {
+            "Keep the results in an array, and use them in order after the loop.".into()
+        }
+        Evidence::Contention { .. } => {
+            "Let each thread work on a copy and combine them once, as a reduction does.".into()
+        }
+        Evidence::TinyRegions { .. } => {
+            "Move the parallel region to an outer loop, or add an if clause for small cases.".into()
+        }
+        Evidence::TinyStretches { .. } => {
+            "Share an outer loop instead, or add nowait where no thread needs the result.".into()
+        }
+        Evidence::TinyTasks(_) => {
+            "Make fewer, larger tasks: stop creating them below some size, or raise grainsize."
+                .into()
+        }
+        Evidence::TinyMessages { .. } => "Pack what goes to the same rank into one message.".into(),
+        Evidence::PointToPoint(..) => {
+            "Compute while messages travel (MPI_Isend, MPI_Irecv), or give each rank more work."
+                .into()
+        }
+        Evidence::Collectives(..) => {
+            "Call them less often, combine several in one, or use their non-blocking forms.".into()
+        }
+        Evidence::InputOutput(_) => "Read and write less often, and in larger pieces.".into(),
+    }
+}
