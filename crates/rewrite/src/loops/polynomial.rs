@@ -131,7 +131,9 @@ impl Polynomial {
 impl fmt::Display for Polynomial {
     fn fmt(&self, output: &mut fmt::Formatter) -> fmt::Result {
         let mut text = String::new();
-        for (factors, number) in self.terms().rev() {
+        let mut terms = Vec::from_iter(self.terms().rev());
+        terms.sort_by_key(|&(factors, number)| (factors.is_empty(), number < 0));
+        for (factors, number) in terms {
             let size = number.unsigned_abs();
             let coefficient = (size != 1 || factors.is_empty()).then(|| size.to_string());
             let names = factors.iter().map(|factor| factor.text.to_string());

@@ -9,7 +9,7 @@ end module
 pure subroutine orders(n, w, cells, order)
   use fields, only: u, cell
   integer :: n, order(n), at
-  complex*16 :: w(n, *)
+  complex*16 :: w(start:n, *)
   type(cell) :: cells(:)
   do i = 1, n
     do j = i, n
