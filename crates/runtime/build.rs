@@ -103,6 +103,7 @@ fn link_modules(root: &Path, files: &[String], out: &Path) -> io::Result<String>
                 .arg(root.join(versions));
         }
         link.arg(runtime.join("start.o"))
+            .args((name == "sample").then(|| runtime.join("sampler.o")))
             .args(objects)
             .arg(runtime.join("librsinst.a"))
             .args(recipe::MODULE_LINK_FLAGS)
@@ -116,15 +117,20 @@ fn link_modules(root: &Path, files: &[String], out: &Path) -> io::Result<String>
     Ok(format!("const MODULES: &[(&str, &[u8])] = &[\n{rows}];\n"))
 }
 
-/// Leaves `start.o` and `librsinst.a` in `out`.
+/// Leaves `start.o`, `sampler.o` and `librsinst.a` in `out`.
 fn precompile(root: &Path, files: &[String], flavour: Flavour, out: &Path) -> io::Result<()> {
     fs::create_dir_all(out)?;
     let mut build = compiler(root, flavour, out);
-    let start = build
-        .clone()
-        .file(root.join(recipe::START_SOURCE))
-        .compile_intermediates();
-    fs::rename(&start[0], out.join("start.o"))?;
+    for (source, object) in [
+        (recipe::START_SOURCE, "start.o"),
+        (recipe::SAMPLER_SOURCE, "sampler.o"),
+    ] {
+        let compiled = build
+            .clone()
+            .file(root.join(source))
+            .compile_intermediates();
+        fs::rename(&compiled[0], out.join(object))?;
+    }
     let archived = files.iter().filter(|file| recipe::is_archived(file));
     build
         .files(archived.map(|file| root.join(file)))

@@ -61,6 +61,10 @@ struct floating_point {
     uint32_t status;
 };
 
+/* Arithmetic between these two raises none of the program's flags or traps. */
+struct floating_point rsinst_set_floating_point_aside(void);
+void rsinst_restore_floating_point(struct floating_point program);
+
 /* A slow path runs between these two, with asynchronous signals blocked and the program's floating-point flags and
  * traps set aside, and holds the process's lock if it asks to.
  * They nest. Probes that run meanwhile, from a fault's handler or a replaced libc function, record nothing new. */
@@ -68,6 +72,7 @@ struct guard {
     uint64_t signals;
     struct floating_point floating_point;
     bool has_locked;
+    bool is_in_handler;
 };
 
 struct guard rsinst_guard(void);

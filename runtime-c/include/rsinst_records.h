@@ -15,8 +15,7 @@ enum record_type {
     TYPE_VALUE,
     TYPE_PEER,
     TYPE_BUFFER,
-    TYPE_GROUP,
-    TYPE_ENTRY = 16
+    TYPE_GROUP
 };
 
 enum { NODE_ESTIMATED = 1, NODE_OF_FRAME = 2, NODE_OF_ANCHOR = 4, NODE_HAD_SPIKE = 8 /* not for readers */ };

@@ -16,15 +16,15 @@ struct region {
     uint8_t role; /* of its nodes */
     bool is_excluded;
     bool was_stopped;
-    bool is_resting; /* stopped until the keeper's next look */
+    bool is_resting; /* stopped until the next retry */
     bool is_paused;  /* closed until recording resumes */
     uint8_t excused; /* the kinds of imbalance that need no further report */
     uint32_t branchings;
     uint32_t spared_until; /* it is not stopped before this coarse time */
     uint64_t key;
     const char *text;
-    struct region *next_build;
-    const struct entry_record *entry; /* of its latest node, if stacks are walked */
+    struct region *next;   /* of the builds, or of the regions that have been stopped */
+    struct entry *entries; /* where its nodes were made, if stacks are walked */
 
     /* Its record in the image of this generation. */
     struct text_record *record;
@@ -52,6 +52,11 @@ static inline bool rsinst_gate_is_open(const struct region *region)
 {
     return __atomic_load_n(&region->gate, __ATOMIC_RELAXED) == GATE_OPEN;
 }
+
+/* Lets adaptation stop hot, short regions, since samples will find their time. The second has those recorded again, to
+ * see whether they are still short. */
+void rsinst_allow_stopping_regions(void);
+void rsinst_retry_stopped_regions(void);
 
 /* Closes all gates, or opens them again. Returns whether they were closed before. */
 bool rsinst_regions_pause(bool is_paused);

@@ -26,8 +26,15 @@ void rsinst_forget_stacks(void);
 
 struct thread;
 
-/* The node for the code that a signal interrupted, below the thread's innermost open region; or null. */
-struct rsinst_node *rsinst_node_of_context(struct thread *thread, const ucontext_t *context);
+/* Prepares the process for walks, and returns whether it could. Takes the loader's lock. */
+bool rsinst_start_walking(void);
+
+/* Notes where on the stack a node is made, so that later frames can be hung below it. For rsinst_watch_new_nodes. */
+void rsinst_note_entry(struct thread *thread, struct rsinst_node *node);
+
+/* The node for the code that a signal interrupted, below the thread's innermost open region; or null. Once the thread
+ * has `most_frames`, a new path keeps only its innermost frame. */
+struct rsinst_node *rsinst_node_of_context(struct thread *thread, const ucontext_t *context, uint32_t most_frames);
 
 /* The node for the function at an address, as called by a frame or at the root. Otherwise `caller`, unless that is the
  * root. */
@@ -64,7 +71,9 @@ struct stack {
     const struct frame **frames;
     size_t count;
     size_t capacity;
-    bool is_complete; /* it reaches the start of the thread */
+    unsigned most_steps;    /* of the walk, which may find one function many times; 0 for no limit */
+    uint32_t last_function; /* the walk ends in the function whose address has this low half */
+    bool is_complete;       /* it reaches the start of the thread */
 };
 
 /* The state that all copies of the runtime share, or null. */

@@ -29,6 +29,7 @@ struct thread {
     uint64_t spike;        /* a visit of more ticks than this is looked at as it ends */
     struct stream *stream; /* null unless the thread is traced */
     bool is_watched;       /* it is traced, or has counters */
+    bool is_interrupted;   /* by a handler that blocks all signals, and so is a guard in itself */
     struct index *index;
     struct thread_record *record;
     uint64_t random;
@@ -43,7 +44,9 @@ struct thread {
     uint32_t suspension_capacity;
 
     struct counters *counters; /* or null */
+    uint64_t readable_stack;   /* the pages that the last walk has read */
     struct span records;
+    uint32_t frames; /* among its nodes */
     uint32_t block_size;
     uint32_t id;
     uint32_t generation;
@@ -77,6 +80,17 @@ static inline struct thread *rsinst_thread(void)
 
 /* The calling thread if any copy has measured it. */
 struct thread *rsinst_known_thread(void);
+
+/* The same, without the use of a thread's variable. */
+struct thread *rsinst_thread_by_key(void);
+
+/* As rsinst_add_uint64 and rsinst_add_double, likewise. */
+void rsinst_thread_add_uint64(struct thread *thread, struct rsinst_node *node, rsinst_site *metric, uint64_t value);
+void rsinst_thread_add_double(struct thread *thread, struct rsinst_node *node, rsinst_site *metric, double value);
+
+/* Has `watch` called, under a guard, with each node that this copy's probes add; with `for_all_copies`, also with those
+ * of copies that have no watcher of their own. Such a copy must stay loaded. */
+void rsinst_watch_new_nodes(void (*watch)(struct thread *thread, struct rsinst_node *node), bool for_all_copies);
 
 static inline size_t rsinst_first_slot(const void *key, const struct rsinst_node *parent)
 {

@@ -10,8 +10,9 @@ use rsinst_model::Setting;
 use crate::row::{Request, Row, refused, row};
 use crate::sampling;
 
-/// What is measured when the command line names no event.
-pub const DEFAULT: &str = "CPUTIME";
+/// What is measured when the command line names no event. The sampler then keeps wall times,
+/// unless `RSINST_EVENTS` names one.
+pub static DEFAULT: Row = row(&[], "Samples").modules(&["sample"]);
 
 pub const NO_GPU: &str = "AMD's and Intel's GPUs are not supported yet, except through OpenCL";
 
@@ -50,7 +51,7 @@ const OTHER_EVENTS: &[Row] = &[
     )
     .read(|request, _| {
         request.add_event("gpu=nvidia".as_ref())?;
-        request.add_event(DEFAULT.as_ref())
+        request.add_event("CPUTIME".as_ref())
     }),
     refused(
         &["DATACENTRIC*"],

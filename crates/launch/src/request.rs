@@ -48,7 +48,7 @@ impl Request {
             self.add_event(event.as_ref())?;
         }
         if self.events.is_empty() {
-            self.add_event(events::DEFAULT.as_ref())?;
+            self.choose(&events::DEFAULT, "".as_ref())?;
         }
         for Choice { row, value } in &self.choices {
             row.check.map_or(Ok(()), |check| check(self, value))?;

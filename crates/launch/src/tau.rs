@@ -24,7 +24,7 @@ pub fn sampling_event(request: &Request) -> Option<String> {
     }
     let is_timer = |name: &str| ["itimer", "time"].contains(&&*name.to_lowercase());
     let source = source.filter(|name| !is_timer(name));
-    let source = source.unwrap_or(events::DEFAULT.into());
+    let source = source.unwrap_or("CPUTIME".into());
     Some(format!("{source}@{}", period.unwrap_or("1000".into())))
 }
 

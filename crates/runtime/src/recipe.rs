@@ -18,8 +18,11 @@ pub const INCLUDE_FOLDERS: &[&str] = &["include", "src"];
 /// The source that every link gets. The others are linked only when something refers to them.
 pub const START_SOURCE: &str = "src/core/start.c";
 
+/// The source that every program, library and sampling module gets, and other modules do not.
+pub const SAMPLER_SOURCE: &str = "src/adapters/sample/start.c";
+
 /// The adapters that stand in the archive with the core.
-const ARCHIVED_ADAPTERS: &[&str] = &["interpose", "kokkos", "library", "omp", "user"];
+const ARCHIVED_ADAPTERS: &[&str] = &["interpose", "kokkos", "library", "omp", "sample", "user"];
 
 /// Those that need the user's headers, and are compiled on first use. Any other is a module.
 const LATE_ADAPTERS: &[&str] = &["cuda", "mpi", "mpi_preload"];
@@ -42,9 +45,11 @@ pub const MODULE_LINK_FLAGS: &[&str] = &["-shared", "-pthread", "-Wl,-z,now,-z,n
 
 /// Whether a file below `runtime-c` belongs in the archive.
 pub fn is_archived(path: &str) -> bool {
-    let is_core = path.starts_with("src/core/") && path != START_SOURCE;
+    let is_core = path.starts_with("src/core/");
     let is_adapter = adapter_of(path).is_some_and(|name| ARCHIVED_ADAPTERS.contains(&name));
-    path.ends_with(".c") && (is_core || is_adapter)
+    path.ends_with(".c")
+        && (is_core || is_adapter)
+        && ![START_SOURCE, SAMPLER_SOURCE].contains(&path)
 }
 
 /// What a copy of the runtime is linked into.
@@ -68,7 +73,7 @@ impl Flavour {
     pub fn flags(self) -> &'static [&'static str] {
         match self {
             Self::Executable => &["-ftls-model=initial-exec"],
-            Self::SharedLibrary => &[],
+            Self::SharedLibrary => &["-DRSINST_SHARED"],
         }
     }
 }

@@ -146,7 +146,7 @@ static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now
     bool is_hot = node->visits >= STOP_AFTER || __atomic_load_n(&region->was_stopped, __ATOMIC_RELAXED);
     /* Each go-between in a chain adds the cost of counting once more, and none of them is the hot spot. */
     uint64_t limit = is_go_between(node, now) ? process->limits.sample_below : process->limits.stop_below;
-    if (process->adaptation != ADAPT_AUTO || mean >= limit || !is_hot ||
+    if (!process->may_stop_regions || mean >= limit || !is_hot ||
         __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED || is_spared(region, now))
         return false;
     if (!is_inside_long_visit(node, now))

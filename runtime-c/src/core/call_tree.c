@@ -7,6 +7,15 @@
 #include "core/stack_reserve.h"
 #include "core/trace/encode.h"
 
+static void (*own_watcher)(struct thread *thread, struct rsinst_node *node);
+
+void rsinst_watch_new_nodes(void (*watch)(struct thread *thread, struct rsinst_node *node), bool for_all_copies)
+{
+    own_watcher = watch;
+    if (for_all_copies && !rsinst_process->node_watcher)
+        rsinst_process->node_watcher = watch;
+}
+
 static struct rsinst_node *new_node(struct thread *thread, struct child_request request)
 {
     struct rsinst_node *parent = thread->current;
@@ -46,9 +55,9 @@ struct rsinst_node *rsinst_add_child(struct thread *thread, struct child_request
     if (!is_full) {
         struct guard guard = rsinst_guard();
         node = new_node(thread, request);
-        void (*note_entry)(struct thread *, struct rsinst_node *) = rsinst_process->note_entry;
-        if (node && note_entry)
-            note_entry(thread, node);
+        void (*watch)(struct thread *, struct rsinst_node *) = own_watcher ? own_watcher : rsinst_process->node_watcher;
+        if (node && watch)
+            watch(thread, node);
         rsinst_unguard(guard);
     }
     if (!node)

@@ -23,11 +23,10 @@ struct image_own {
     uint64_t trace_size; /* of the whole chunks in its trace file */
     uint64_t trace_sent;
     uint32_t member; /* its number in the roster */
-    int32_t pool;    /* one more than the id of the memory that holds its regions, once that is shared */
     uint8_t turn;
     bool is_on_node;
     bool is_taken_on;
-    char unused[21];
+    char unused[25];
 };
 
 struct image_header {

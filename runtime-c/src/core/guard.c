@@ -9,7 +9,8 @@
 static const uint64_t asynchronous_signals = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) |
                                                SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS));
 
-static __thread unsigned depth;
+/* It is volatile so that its address is not looked up before it is needed. */
+static __thread volatile unsigned depth;
 
 /* The functions of fenv.h would need libm. */
 static struct floating_point swap_floating_point(struct floating_point next)
@@ -44,15 +45,22 @@ void rsinst_restore_floating_point(struct floating_point program)
     swap_floating_point(program);
 }
 
+/* Such a handler must not touch `depth`, since the loader may allocate it. It never interrupts a guard. */
+static bool is_in_handler(void)
+{
+    const struct thread *thread = rsinst_thread_by_key();
+    return thread && thread->is_interrupted;
+}
+
 bool rsinst_is_guarded(void)
 {
-    return depth > 0;
+    return !is_in_handler() && depth > 0;
 }
 
 bool rsinst_may_add(void)
 {
     rsinst_notice_fork(rsinst_process);
-    return depth == 0;
+    return !rsinst_is_guarded();
 }
 
 /* A program may recover from a stack overflow by siglongjmp, which would never end the guard. So the stack must
@@ -66,7 +74,9 @@ static __attribute__((noinline)) void touch_stack(void)
 
 struct guard rsinst_guard(void)
 {
-    struct guard guard = {0};
+    struct guard guard = {.is_in_handler = is_in_handler()};
+    if (guard.is_in_handler)
+        return guard;
     if (depth == 0) {
         touch_stack();
         SYSTEM(rt_sigprocmask, SIG_BLOCK, &asynchronous_signals, &guard.signals, sizeof guard.signals);
@@ -100,7 +110,7 @@ void rsinst_unguard(struct guard guard)
 {
     if (guard.has_locked)
         __atomic_store_n(&rsinst_process->lock_owner, 0, __ATOMIC_RELEASE);
-    if (--depth == 0) {
+    if (!guard.is_in_handler && --depth == 0) {
         rsinst_restore_floating_point(guard.floating_point);
         SYSTEM(rt_sigprocmask, SIG_SETMASK, &guard.signals, NULL, sizeof guard.signals);
     }

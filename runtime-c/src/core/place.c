@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/vfs.h>
 
+#include "core/lineage.h"
 #include "core/node/roster.h"
 
 /* File systems on which a shared mapping is slow, or is not kept up to date: statfs(2) and their own sources. */

@@ -77,7 +77,7 @@ static void begin_image(struct process *process)
     if (has_image) {
         rsinst_describe_process();
         rsinst_trace_begin_image(process);
-        for (struct region *build = process->builds; build; build = build->next_build)
+        for (struct region *build = process->builds; build; build = build->next)
             rsinst_region_id(build);
         rsinst_adapt_calibrate(process);
         rsinst_roster_enrol(process);
@@ -171,9 +171,11 @@ static void connect_copy(void)
     if (process->phase != PHASE_OFF) {
         rsinst_regions_add_builds();
         rsinst_threads_attach();
-        rsinst_watch_forks();
     }
     rsinst_unguard(guard);
+    /* This waits for any fork, and the thread that forks may need the lock for a sample. */
+    if (process->phase != PHASE_OFF)
+        rsinst_watch_forks();
 }
 
 void rsinst_attach(void)

@@ -73,6 +73,7 @@ struct trace {
 struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is written has its own cache lines
     enum phase phase;
     enum adapt_setting adaptation;
+    bool may_stop_regions;
     struct clock clock;
     struct limits limits;
     struct region_table *regions;
@@ -88,7 +89,6 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     unsigned threads;
     bool has_warned;
     bool is_paused;
-    bool has_stopped_regions;
     bool has_network_card; /* which may have been given memory that a fork would take from it */
     enum { EXIT_NOT_SEEN, EXIT_AWAITED, EXIT_REACHED } exit_stage;
     int pid;
@@ -100,12 +100,12 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     struct span memory;
     struct span unforked_memory;
     struct shared *shared;
-    struct region_pool *pool;
+    struct region *stopped; /* at some time */
     struct region *builds;
     struct filter *filter;
     struct rsinst_node *forked_in;
-    /* Told of each new node, by a copy that walks stacks and takes this back when it is unloaded. */
-    void (*note_entry)(struct thread *thread, struct rsinst_node *node);
+    /* Told of each new node. It belongs to a copy that stays loaded. */
+    void (*node_watcher)(struct thread *thread, struct rsinst_node *node);
 
     struct image_header *header;
     struct image_header *parents_header; /* in a forked child */
@@ -149,10 +149,6 @@ void rsinst_threads_detach(void);
 
 /* In a forked child: opens, without visits, the path that leads to a node of the parent. */
 void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last);
-
-/* Arithmetic between these two raises none of the program's flags or traps. */
-struct floating_point rsinst_set_floating_point_aside(void);
-void rsinst_restore_floating_point(struct floating_point program);
 
 #pragma GCC visibility pop
 

@@ -2,22 +2,11 @@
 #include "core/regions.h"
 #include "core/binaries.h"
 
-#include <sys/shm.h>
-
 #include "core/filter/filter.h"
 #include "core/image.h"
 #include "rsinst_text.h"
 
-enum { POOL_REGIONS = 128 * 1024, FIRST_SLOTS = 256 };
-
-/* Memory that is shared with the keeper once a region has been stopped. Regions beyond it are never tried again. */
-struct region_pool {
-    uint64_t start_tick; /* of the image */
-    size_t count;
-    bool any_resting;
-    bool is_paused; /* for the keeper; a forked child would see its parent's later changes here */
-    struct region regions[POOL_REGIONS];
-};
+enum { FIRST_SLOTS = 256 };
 
 static const struct kind kinds[] = {
 #define KIND(start, treatment, role, filtering) {"@rsinst1|" start, treatment, role, filtering},
@@ -43,16 +32,10 @@ static struct region_table *new_table(size_t slots)
     return table;
 }
 
-static struct region_pool *map_pool(void)
-{
-    return rsinst_map(sizeof(struct region_pool), MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-}
-
 bool rsinst_regions_start(struct process *process)
 {
-    process->pool = map_pool();
     process->regions = new_table(FIRST_SLOTS);
-    return process->pool && process->regions;
+    return process->regions;
 }
 
 static void set_first_gate(struct region *region, const struct process *process)
@@ -61,54 +44,13 @@ static void set_first_gate(struct region *region, const struct process *process)
     region->gate = region->is_excluded || region->is_paused ? GATE_CLOSED : GATE_OPEN;
 }
 
-/* Unlike a file, a System V segment takes no room on a disk, and outlasts its removal for as long as it is attached. */
-static void share_pool(struct process *process)
-{
-    struct region_pool *pool = process->pool;
-    long id = SYSTEM(shmget, IPC_PRIVATE, sizeof *pool, SHM_NORESERVE | 0600), address = SYSTEM(shmat, id, NULL, 0);
-    SYSTEM(shmctl, id, IPC_RMID, NULL);
-    if (address < 0)
-        return;
-    pool->start_tick = process->header->start_tick;
-    rsinst_copy((void *)rsinst_at((uint64_t)address), pool, (uintptr_t)&pool->regions[pool->count] - (uintptr_t)pool);
-    if (SYSTEM(mremap, address, sizeof *pool, sizeof *pool, MREMAP_MAYMOVE | MREMAP_FIXED, pool) < 0)
-        SYSTEM(shmdt, address);
-    else
-        __atomic_store_n(&process->header->own.pool, (int32_t)id + 1, __ATOMIC_RELEASE);
-}
-
-struct region_pool *rsinst_regions_attach(const struct image_header *header)
-{
-    int32_t id = __atomic_load_n(&header->own.pool, __ATOMIC_ACQUIRE) - 1;
-    long address = id < 0 ? -1 : SYSTEM(shmat, id, NULL, 0);
-    struct region_pool *pool = address < 0 ? NULL : (struct region_pool *)rsinst_at((uint64_t)address);
-    /* The process may have another IPC namespace. */
-    if (!pool || pool->start_tick == header->start_tick)
-        return pool;
-    SYSTEM(shmdt, pool);
-    return NULL;
-}
-
 void rsinst_regions_restart(struct process *process)
 {
-    if (!process->has_stopped_regions)
-        return;
-    process->has_stopped_regions = false;
-    struct region_pool *copy = map_pool();
-    if (copy) {
-        copy->count = process->pool->count;
-        copy->is_paused = process->is_paused;
-        for (size_t i = 0; i < copy->count; i++) {
-            struct region *region = &copy->regions[i];
-            *region = process->pool->regions[i];
-            set_first_gate(region, process);
-            region->was_stopped = region->is_resting = false;
-            /* Since the fork, the parent may have begun an image of the generation that is this child's next. */
-            region->generation = 0;
-        }
+    for (struct region *region = process->stopped; region; region = region->next) {
+        set_first_gate(region, process);
+        region->was_stopped = region->is_resting = false;
     }
-    if (!copy || SYSTEM(mremap, copy, sizeof *copy, sizeof *copy, MREMAP_MAYMOVE | MREMAP_FIXED, process->pool) < 0)
-        process->phase = PHASE_OFF;
+    process->stopped = NULL;
 }
 
 static void place(struct region_table *table, struct region *region)
@@ -137,10 +79,8 @@ static bool make_room(struct process *process)
 
 static struct region *add_region(struct process *process, const char *record, size_t length, uint64_t key)
 {
-    struct region_pool *pool = process->pool;
     char *text = make_room(process) ? rsinst_allocate(length + 1) : NULL;
-    bool is_pooled = pool->count < POOL_REGIONS;
-    struct region *region = is_pooled ? &pool->regions[pool->count] : rsinst_allocate(sizeof *region);
+    struct region *region = rsinst_allocate(sizeof *region);
     if (!text || !region)
         return NULL;
     rsinst_copy(text, record, length);
@@ -151,10 +91,9 @@ static struct region *add_region(struct process *process, const char *record, si
     region->treatment = (uint8_t)kind->treatment;
     region->role = (uint8_t)kind->role;
     if (rsinst_after(text, "@rsinst1|build|")) {
-        region->next_build = process->builds;
+        region->next = process->builds;
         process->builds = region;
     }
-    pool->count += is_pooled;
     place(process->regions, region);
     /* It will have no node, and the report must still name it. */
     if (region->is_excluded)
@@ -235,18 +174,15 @@ void rsinst_region_stop(struct region *region, bool may_return)
 {
     if (!rsinst_region_id(region))
         return;
-    if (!__atomic_load_n(&rsinst_process->has_stopped_regions, __ATOMIC_ACQUIRE)) {
-        struct guard guard = rsinst_guard_and_lock();
-        if (!rsinst_process->has_stopped_regions)
-            share_pool(rsinst_process);
-        __atomic_store_n(&rsinst_process->has_stopped_regions, true, __ATOMIC_RELEASE);
-        rsinst_unguard(guard);
-    }
     __atomic_fetch_or(&region->record->head.flags, REGION_WAS_STOPPED, __ATOMIC_RELAXED);
-    __atomic_store_n(&region->was_stopped, true, __ATOMIC_RELAXED);
+    if (!__atomic_exchange_n(&region->was_stopped, true, __ATOMIC_RELAXED)) {
+        region->next = __atomic_load_n(&rsinst_process->stopped, __ATOMIC_RELAXED);
+        while (!__atomic_compare_exchange_n(&rsinst_process->stopped, &region->next, region, true, __ATOMIC_RELEASE,
+                                            __ATOMIC_RELAXED))
+            continue;
+    }
     __atomic_store_n(&region->gate, GATE_CLOSED, __ATOMIC_RELEASE);
     __atomic_store_n(&region->is_resting, may_return, __ATOMIC_RELEASE);
-    __atomic_store_n(&rsinst_process->pool->any_resting, true, __ATOMIC_RELEASE);
 }
 
 static void wake(struct region *region)
@@ -265,12 +201,16 @@ void rsinst_region_keep(struct region *region)
     }
 }
 
-void rsinst_regions_retry(struct region_pool *pool)
+void rsinst_retry_stopped_regions(void)
 {
-    if (!__atomic_load_n(&pool->is_paused, __ATOMIC_RELAXED) &&
-        __atomic_exchange_n(&pool->any_resting, false, __ATOMIC_ACQUIRE))
-        for (size_t i = 0; i < pool->count; i++)
-            wake(&pool->regions[i]);
+    struct region *region = __atomic_load_n(&rsinst_process->stopped, __ATOMIC_ACQUIRE);
+    for (; region && !rsinst_is_paused(); region = region->next)
+        wake(region);
+}
+
+void rsinst_allow_stopping_regions(void)
+{
+    rsinst_process->may_stop_regions = rsinst_process->adaptation == ADAPT_AUTO;
 }
 
 bool rsinst_is_paused(void)
@@ -282,7 +222,6 @@ bool rsinst_regions_pause(bool is_paused)
 {
     struct guard guard = rsinst_guard_and_lock();
     bool was_paused = __atomic_exchange_n(&rsinst_process->is_paused, is_paused, __ATOMIC_RELAXED);
-    __atomic_store_n(&rsinst_process->pool->is_paused, is_paused, __ATOMIC_SEQ_CST);
     const struct region_table *table = rsinst_process->regions;
     for (size_t slot = 0; is_paused != was_paused && slot <= table->mask; slot++) {
         struct region *region = table->slots[slot];

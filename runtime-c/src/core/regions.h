@@ -32,14 +32,8 @@ struct region_table {
 
 bool rsinst_regions_start(struct process *process);
 
-/* For a further image, as in a forked child: no region is stopped, and the gates are shared with nobody. */
+/* For a further image, as in a forked child: no region is stopped. */
 void rsinst_regions_restart(struct process *process);
-
-/* For the keeper: the regions of the process with this image, if it has stopped any; or null. */
-struct region_pool *rsinst_regions_attach(const struct image_header *header);
-
-/* Opens the gates of resting regions. Uses neither libc nor static data. */
-void rsinst_regions_retry(struct region_pool *pool);
 
 /* Registers the `build` records of this copy's module. */
 void rsinst_regions_add_builds(void);
@@ -60,7 +54,7 @@ static inline struct region *rsinst_region_with_key(const struct process *proces
 /* The id of the region's record, which is written if this image lacks it; 0 if there is no room. */
 uint32_t rsinst_region_id(struct region *region);
 
-/* Stops recording the region: until the keeper's next beat if `may_return`, otherwise for good. */
+/* Stops recording the region: until the next retry if `may_return`, otherwise for good. */
 void rsinst_region_stop(struct region *region, bool may_return);
 
 /* The region is long on some call path, and must not be stopped for being short on another. */

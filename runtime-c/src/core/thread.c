@@ -168,13 +168,18 @@ struct rsinst_node *rsinst_ledger_visit(struct rsinst_ledger *ledger, struct rsi
     return node;
 }
 
-struct thread *rsinst_known_thread(void)
+struct thread *rsinst_thread_by_key(void)
 {
     const struct process *process = rsinst_process;
-    if (rsinst_self || rsinst_phase() != PHASE_MEASURING)
-        return rsinst_self;
+    if (!process || process->phase != PHASE_MEASURING)
+        return NULL;
     struct thread *thread = pthread_getspecific(process->thread_key);
     return thread && thread->generation == process->generation ? thread : NULL;
+}
+
+struct thread *rsinst_known_thread(void)
+{
+    return rsinst_self || rsinst_phase() != PHASE_MEASURING ? rsinst_self : rsinst_thread_by_key();
 }
 
 struct thread *rsinst_thread_start(void)
@@ -182,13 +187,18 @@ struct thread *rsinst_thread_start(void)
     if (!rsinst_may_add() || !rsinst_measuring())
         return NULL;
     int saved = errno;
-    struct guard guard = rsinst_guard_and_lock();
+    struct guard outer = rsinst_guard();
     struct thread *thread = rsinst_known_thread();
+    /* A key's first use may call malloc, whose lock a thread may hold while its sample waits for ours. */
+    pthread_setspecific(rsinst_process->thread_key, &outer);
+    pthread_setspecific(rsinst_process->thread_key, thread);
+    struct guard guard = rsinst_guard_and_lock();
     thread = thread ? thread : new_thread(rsinst_process);
     if (thread)
         watch_end_of(thread);
     rsinst_own_thread = thread;
     rsinst_unguard(guard);
+    rsinst_unguard(outer);
     errno = saved;
     return thread;
 }

@@ -58,15 +58,25 @@ DEFINE_ADD(uint64, uint64_t)
 DEFINE_ADD(int64, int64_t)
 DEFINE_ADD(double, double)
 
+void rsinst_thread_add_uint64(struct thread *thread, struct rsinst_node *node, rsinst_site *metric, uint64_t value)
+{
+    add_uint64(find_value(thread, node, metric), value);
+}
+
+void rsinst_thread_add_double(struct thread *thread, struct rsinst_node *node, rsinst_site *metric, double value)
+{
+    add_double(find_value(thread, node, metric), value);
+}
+
 void rsinst_ledger_add_uint64(struct rsinst_ledger *ledger, struct rsinst_node *node, rsinst_site *metric,
                               uint64_t value)
 {
-    add_uint64(find_value(&ledger->thread, node, metric), value);
+    rsinst_thread_add_uint64(&ledger->thread, node, metric, value);
 }
 
 void rsinst_ledger_add_double(struct rsinst_ledger *ledger, struct rsinst_node *node, rsinst_site *metric, double value)
 {
-    add_double(find_value(&ledger->thread, node, metric), value);
+    rsinst_thread_add_double(&ledger->thread, node, metric, value);
 }
 
 static __attribute__((noinline)) void add_and_remember(struct rsinst_node *node, rsinst_site *metric, uint64_t bytes,

@@ -25,24 +25,62 @@ fn signals_waits_and_descriptors_are_undisturbed() {
     );
 }
 
+#[test]
+fn an_instrumented_program_notices_no_sample() {
+    let scratch = built(
+        &["undisturbed.c", "own_stacks.c"],
+        "for name in undisturbed own_stacks; do gcc -O2 -pthread $name.c -o $name
+         rsinst gcc -O2 -pthread $name.c -o $name.probed
+         rsinst gcc -O2 -pthread -static $name.c -o $name.static; done",
+    );
+    for name in ["undisturbed", "own_stacks"] {
+        let plain = scratch.run(&format!("./{name}"));
+        for way in [
+            "./{}.probed",
+            "./{}.static",
+            "RSINST_EVENTS=CPUTIME@f5000,page-faults@1 ./{}.probed",
+            "setarch --uname-2.6 ./{}.probed",
+            "rsinst run ./{}",
+        ] {
+            let line = way.replace("{}", name);
+            assert_eq!(scratch.run(&line), plain, "{line}");
+            assert!(metric(&scratch.report(), "hits") > 0.0, "{line}");
+        }
+    }
+}
+
 /// `RSINST_STRESS_ROUNDS=100` makes it the whole test.
+fn stress_rounds() -> u32 {
+    std::env::var("RSINST_STRESS_ROUNDS").map_or(4, |text| text.parse().unwrap())
+}
+
+#[test]
+fn plug_ins_with_probes_may_come_and_go_under_samples() {
+    let plugins = BUILD_PLUGINS.replace("gcc", "rsinst gcc");
+    let build = format!(
+        "g++ -O2 -pthread stress.cpp -o host -ldl; rsinst g++ -O2 -pthread stress.cpp -o app -ldl; {plugins}"
+    );
+    let scratch = built(&["stress.cpp", "plugin.c"], &build);
+    for round in 0..stress_rounds() {
+        for name in ["host", "app"] {
+            let line = format!("rm -rf *.rsinst; RSINST_EVENTS=CPUTIME@f5000 ./{name} 0.05");
+            assert_eq!(scratch.run(&line), "done\n", "{name}, round {round}");
+        }
+        assert!(metric(&scratch.report(), "hits") > 500.0);
+    }
+}
+
 #[test]
 fn throwing_forking_loading_and_allocating_survive_five_kilohertz() {
-    let rounds = std::env::var("RSINST_STRESS_ROUNDS").map_or(4, |text| text.parse().unwrap());
     let build = format!("g++ -O2 -pthread stress.cpp -o app -ldl; {BUILD_PLUGINS}");
     let scratch = built(&["stress.cpp", "plugin.c"], &build);
-    for round in 0..rounds {
+    for round in 0..stress_rounds() {
         let output = scratch.run("rm -rf app.rsinst; rsinst run -e CPUTIME@f5000 ./app 0.1");
         assert_eq!(output, "done\n", "round {round}");
         let report = scratch.report();
         let hits = metric(&report, "hits");
-        // Periods pass without a signal in a busy kernel, and in all of it for an ordinary user.
-        let warnings = report.0["measurement"]["warnings"].to_string();
-        let least = if warnings.contains("perf_event_paranoid") {
-            3000.0
-        } else {
-            4000.0
-        };
+        // Periods pass without a signal while a thread is in the kernel.
+        let least = 3000.0;
         let rate = hits / metric(&report, "time");
         assert!(
             rate > least && hits > least / 2.5,

@@ -1,5 +1,6 @@
 //! Sampling, call stacks and counters, on programs whose use of the processor is known.
 
+mod beside_probes;
 mod events;
 mod guest;
 mod stacks;

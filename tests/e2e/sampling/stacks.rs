@@ -28,7 +28,7 @@ fn assert_shares(report: &Report, seconds: f64) {
 #[test]
 fn shares_in_c_are_right_at_the_default_rate() {
     let scratch = built(&["shares.c"], "gcc -O2 -g shares.c -o app");
-    scratch.run("rsinst run ./app 1.5");
+    scratch.run("rsinst run -e CPUTIME ./app 1.5");
     let report = scratch.report();
     assert_shares(&report, 1.5);
 
@@ -107,7 +107,7 @@ fn threads_children_libraries_and_handlers_are_followed() {
     scratch.run("rsinst run -r ./app");
     let deep = format!("main{}", " > descend".repeat(501));
     assert!(below(&scratch.report(), &deep, "hits") > 0.0);
-    scratch.run("rsinst run -a flat ./app");
+    scratch.run("rsinst run -e CPUTIME -a flat ./app");
     let flat = scratch.report();
     assert_near("flat", below(&flat, "one", "time_exclusive"), 0.1, 0.04);
     assert_eq!(flat.regions("load").count(), 0);

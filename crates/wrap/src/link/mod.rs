@@ -38,6 +38,10 @@ const WEAK_THREAD_FUNCTIONS: &str = "cond_broadcast cond_destroy cond_init cond_
     mutex_init mutex_lock mutex_trylock mutex_unlock mutexattr_destroy mutexattr_init \
     mutexattr_settype once self setspecific";
 
+/// The sampler needs the index of the unwind tables, which GCC leaves out of a static program; and
+/// the C library's `pthread_create` beside its own, which `thrd_create` brings in.
+const FOR_STATIC_SAMPLES: &str = "-Wl,--eh-frame-hdr,-u,thrd_create";
+
 /// Whether a program that is no known compiler, nor the linker itself, links instrumented objects.
 pub fn needs_runtime(session: &Session) -> bool {
     let makes_file = session.line.has(Role::Output) || session.plan.doubt.is_some();
@@ -83,8 +87,8 @@ pub fn link(session: &Session, units: &[Unit]) -> Result<ExitStatus> {
         return session.show_or_print(&link.job(&Addition::default(), Vec::new()));
     }
     if session.options.dry_run {
-        let runtime =
-            ["rsinst-start.o", "librsinst.a"].map(|name| session.runner.folder.join(name).into());
+        let runtime = ["rsinst-start.o", "sampler.o", "librsinst.a"]
+            .map(|name| session.runner.folder.join(name).into());
         return session.show_or_print(&link.job(&Addition::default(), link.runtime_words(runtime)));
     }
     let output = line.value(Role::Output).unwrap_or("a.out".as_ref());
@@ -243,7 +247,7 @@ impl<'a> Link<'a> {
         let start = start.context("the target's objects are not in ELF")?;
         let path = session.runner.folder.join("rsinst-start.o");
         fs::write(&path, start).with_context(|| unwritable(&path))?;
-        Ok(self.runtime_words([path.into(), library.archive.into()]))
+        Ok(self.runtime_words([path, library.sampler, library.archive].map(Into::into)))
     }
 
     fn library(&self) -> Result<Library> {
@@ -266,7 +270,7 @@ impl<'a> Link<'a> {
         Ok(Library::precompiled(flavour, &session.runner.folder)?)
     }
 
-    fn runtime_words(&self, files: [OsString; 2]) -> Vec<OsString> {
+    fn runtime_words(&self, files: [OsString; 3]) -> Vec<OsString> {
         let mut words = self.files(files);
         if self.session.options.traces {
             words.insert(0, "-Wl,-u,rsinst_traces_by_default".into());
@@ -275,6 +279,7 @@ impl<'a> Link<'a> {
             let requests = WEAK_THREAD_FUNCTIONS.split(' ');
             let requests = requests.map(|name| format!(",-u,pthread_{name}"));
             words.push(format!("-Wl{}", String::from_iter(requests)).into());
+            words.push(FOR_STATIC_SAMPLES.into());
         }
         words.extend(SYSTEM_LIBRARIES.iter().map(Into::into));
         if self.session.line.has(Role::NoDefaultLibraries) {

@@ -118,7 +118,7 @@ static void on_fault(int number, siginfo_t *details, void *context)
     const struct guarded *block = details->si_code > 0 ? rsinst_block_guarded_by(details->si_addr) : NULL;
     if (block) {
         struct thread *thread = rsinst_thread();
-        const struct rsinst_node *node = thread ? rsinst_node_of_context(thread, context) : NULL;
+        const struct rsinst_node *node = thread ? rsinst_node_of_context(thread, context, UINT32_MAX) : NULL;
         rsinst_record_overrun(block, node, (size_t)((char *)details->si_addr - block->address), OVERRUN_FAULTED);
         rsinst_tell_overruns();
     }

@@ -47,11 +47,12 @@ void rsinst_outlast_destructors(void (*last)(void))
     if (rsinst_phase() == PHASE_OFF)
         return;
     last_action = last;
-    struct guard guard = rsinst_guard_and_lock();
     /* Handlers run in reverse order. The one that runs the destructors is registered when the libraries have started.
      */
-    if (on_exit(finish, NULL) == 0)
-        rsinst_hold_open();
+    if (on_exit(finish, NULL) != 0)
+        return;
+    struct guard guard = rsinst_guard_and_lock();
+    rsinst_hold_open();
     rsinst_unguard(guard);
 }
 

@@ -1,17 +1,16 @@
 /* Reads the variables that say what is sampled, and when. */
+#include <sys/auxv.h>
+
 #include "adapters/sample/sampler.h"
+#include "rsinst_process.h"
 #include "rsinst_text.h"
 
 enum {
-    SECOND = 1000000000,
-    MICROSECOND = 1000,
     /* Below these, the program would do little else than take samples. */
     SHORTEST_INTERVAL = 50 * MICROSECOND,
     SHORTEST_HARDWARE_PERIOD = 1000,
     LONGEST_NUMBER = 15, /* digits */
 };
-
-struct settings rsinst_sampling;
 
 /* Reads "PERIOD" or "fRATE". */
 static bool read_how_often(const char *text, struct event *event)
@@ -31,23 +30,27 @@ static bool read_how_often(const char *text, struct event *event)
 }
 
 /* Returns what is wrong with the word, or null. */
-static const char *read_event(const char *word, struct event *event)
+static const char *read_event(const struct sampling *sampling, const char *word, struct event *event)
 {
     *event = (struct event){.kind = EVENT_PERF};
     size_t length = 0;
     while (word[length] && word[length] != '@')
         length++;
     rsinst_copy(event->name, word, length);
-    if (rsinst_event_is(event->name, "CPUTIME"))
+    bool is_real = rsinst_event_is(event->name, "REALTIME") || rsinst_event_is(event->name, "WALLCLOCK");
+    if (is_real && !sampling->is_preloaded)
+        rsinst_note("warning", "REALTIME would interrupt the program's calls without `rsinst run`, so CPUTIME was "
+                               "sampled; each region's time off the processor is shown all the same");
+    if (rsinst_event_is(event->name, "CPUTIME") || (is_real && !sampling->is_preloaded))
         *event = (struct event){.name = "CPUTIME", .kind = EVENT_CPUTIME};
-    else if (rsinst_event_is(event->name, "REALTIME") || rsinst_event_is(event->name, "WALLCLOCK"))
+    else if (is_real)
         *event = (struct event){.name = "REALTIME", .kind = EVENT_REALTIME};
     else if (!rsinst_find_perf_event(event->name, &event->code))
         return "is unknown";
     event->is_time = event->kind != EVENT_PERF || rsinst_is_perf_clock(event->code);
 
-    for (unsigned i = 0; i < rsinst_sampling.count; i++)
-        if (rsinst_event_is(event->name, rsinst_sampling.events[i].name))
+    for (unsigned i = 0; i < sampling->count; i++)
+        if (rsinst_event_is(event->name, sampling->events[i].name))
             return "repeats an event";
     const char *usual = event->kind != EVENT_PERF ? "f200" : rsinst_setting(SETTING_PERIOD);
     const char *how_often = word[length] ? word + length + 1 : usual ? usual : "f300";
@@ -64,36 +67,72 @@ static void define_metrics(struct event *event, bool gives_time, bool gives_hits
     event->rest_metric = rsinst_define("metric", type, event->name, unit, rest, 0);
 }
 
-static void add_events(const char *list)
+static void add_events(struct sampling *sampling, const char *list)
 {
-    struct settings *settings = &rsinst_sampling;
     char word[LONGEST_EVENT + 1];
     while ((list = rsinst_next_event(list, word))) {
-        bool has_room = settings->count + 1 < MOST_EVENTS;
-        const char *fault = has_room ? read_event(word, &settings->events[settings->count]) : "is one too many";
+        bool has_room = sampling->count + 1 < MOST_EVENTS;
+        const char *fault =
+            has_room ? read_event(sampling, word, &sampling->events[sampling->count]) : "is one too many";
         if (fault)
             WARN("RSINST_EVENTS: ", word, " ", fault, ", and is not sampled");
         else
-            settings->count++;
+            sampling->count++;
     }
 }
 
-void rsinst_read_events(void)
+static bool is_preloaded(const char *name)
 {
-    struct settings *settings = &rsinst_sampling;
+    for (const char *list = getauxval(AT_BASE) ? rsinst_variable("LD_PRELOAD") : NULL; list && *list; list++)
+        if (rsinst_after(list, name))
+            return true;
+    return false;
+}
+
+static bool is_none(const char *list)
+{
+    char word[LONGEST_EVENT + 1];
+    return (list = rsinst_next_event(list, word)) && rsinst_event_is(word, "none") && !rsinst_next_event(list, word);
+}
+
+void rsinst_read_events(struct sampling *sampling)
+{
     const char *list = rsinst_setting(SETTING_EVENTS);
-    add_events(list ? list : "CPUTIME");
-    bool has_time = false;
-    for (struct event *event = settings->events; event < settings->events + settings->count; event++) {
-        define_metrics(event, event->is_time && !has_time, true);
-        has_time |= event->is_time;
-    }
+    /* Valgrind would take the walks through the stack for the program's errors. */
+    if ((list && is_none(list)) || is_preloaded("/vgpreload_core"))
+        return;
+    sampling->is_preloaded = is_preloaded("/librsinst-sample.so");
+    sampling->is_asked_for = list || sampling->is_preloaded;
+    add_events(sampling, list ? list : "CPUTIME");
+    unsigned named = sampling->count;
+    while (sampling->time_event < named && !sampling->events[sampling->time_event].is_time)
+        sampling->time_event++;
     /* Every report has times. */
-    if (!has_time) {
-        struct event *added = &settings->events[settings->count];
-        read_event("CPUTIME", added);
-        define_metrics(added, true, settings->count++ == 0);
+    if (sampling->time_event == named) {
+        read_event(sampling, "CPUTIME", &sampling->events[named]);
+        sampling->count++;
     }
-    settings->is_delayed = rsinst_is_on(SETTING_DELAY_SAMPLING, false);
-    settings->is_serial_only = rsinst_is_on(SETTING_SERIAL_ONLY, false);
+    for (unsigned i = 0; i < sampling->count; i++)
+        define_metrics(&sampling->events[i], i == sampling->time_event, i < named || named == 0);
+
+    bool is_real = sampling->events[sampling->time_event].kind == EVENT_REALTIME;
+    sampling->time_kind = is_real ? TIME_REAL : list && sampling->is_preloaded ? TIME_PROCESSOR : TIME_WALL;
+    sampling->off_metric =
+        rsinst_define("metric", "double", "off_cpu_time", "sec", is_real ? "sample" : "sample:time", 0);
+    sampling->epoch = !rsinst_is_on(SETTING_DELAY_SAMPLING, false);
+    sampling->is_serial_only = rsinst_is_on(SETTING_SERIAL_ONLY, false);
+}
+
+void rsinst_describe_sampling(struct sampling *sampling)
+{
+    static const char *const kinds[] = {[TIME_WALL] = "wall ", [TIME_PROCESSOR] = "processor ", [TIME_REAL] = "real "};
+    uint32_t generation = rsinst_generation();
+    if (__atomic_load_n(&sampling->generation, __ATOMIC_RELAXED) == generation ||
+        __atomic_exchange_n(&sampling->generation, generation, __ATOMIC_RELAXED) == generation)
+        return;
+    char buffer[48];
+    struct text note = TEXT_IN(buffer);
+    APPEND(&note, kinds[sampling->time_kind]);
+    rsinst_append_number(&note, sampling->events[sampling->time_event].period, 10);
+    rsinst_note("samples", buffer);
 }

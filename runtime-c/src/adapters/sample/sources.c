@@ -1,11 +1,11 @@
 /* The timers and perf events that raise the signal. */
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 #include "adapters/sample/sampler.h"
-
-enum { SECOND = 1000000000 };
+#include "rsinst_text.h"
 
 static const struct perf_code task_clock = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK};
 
@@ -29,6 +29,36 @@ static clockid_t clock_of(const struct event *event)
     return event->kind == EVENT_REALTIME ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
 }
 
+/* The kernel's option for that, POSIX_CPU_TIMERS_TASK_WORK, is on wherever it exists. */
+bool rsinst_are_timers_safe(void)
+{
+#if defined(__aarch64__)
+    enum { FIRST_MAJOR = 5, FIRST_MINOR = 16 };
+#else
+    enum { FIRST_MAJOR = 5, FIRST_MINOR = 9 };
+#endif
+    struct utsname names = {0};
+    SYSTEM(uname, &names);
+    const char *release = names.release;
+    uint64_t major = rsinst_parse_number(&release, 10);
+    release += *release == '.';
+    return major > FIRST_MAJOR || (major == FIRST_MAJOR && rsinst_parse_number(&release, 10) >= FIRST_MINOR);
+}
+
+static bool may_use_timers(void)
+{
+    return rsinst_sampling->are_timers_safe || rsinst_sampling->is_preloaded;
+}
+
+static long set_timer(const struct source *source, const struct event *event, uint64_t first, struct itimerspec *last)
+{
+    const struct itimerspec setting = {
+        .it_interval = {(time_t)(event->period / SECOND), (long)(event->period % SECOND)},
+        .it_value = {(time_t)(first / SECOND), (long)(first % SECOND)},
+    };
+    return SYSTEM(timer_settime, source->timer, 0, &setting, last);
+}
+
 static long start_timer(struct source *source, const struct event *event)
 {
     struct sigevent request = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
@@ -38,9 +68,27 @@ static long start_timer(struct source *source, const struct event *event)
     if (error)
         return error;
     source->has_timer = true;
-    struct timespec period = {(time_t)(event->period / SECOND), (long)(event->period % SECOND)};
-    const struct itimerspec setting = {period, period};
-    return SYSTEM(timer_settime, source->timer, 0, &setting, NULL);
+    return set_timer(source, event, event->period, NULL);
+}
+
+int64_t rsinst_hold_source(const struct source *source, const struct event *event)
+{
+    struct itimerspec last = {0};
+    bool may_interrupt = source->has_timer && (event->kind == EVENT_REALTIME || !rsinst_sampling->are_timers_safe);
+    if (!may_interrupt || set_timer(source, event, 0, &last))
+        return -1;
+    return last.it_value.tv_sec * SECOND + last.it_value.tv_nsec;
+}
+
+void rsinst_release_source(struct source *source, const struct event *event, int64_t left, int64_t passed)
+{
+    int64_t period = (int64_t)event->period;
+    left -= event->kind == EVENT_REALTIME ? passed : 0;
+    if (left <= 0) {
+        source->owed += (unsigned)(1 - left / period);
+        left = period + left % period;
+    }
+    set_timer(source, event, (uint64_t)left, NULL);
 }
 
 /* A page that describes the ring, and one of records. */
@@ -63,6 +111,8 @@ static long open_ring(struct source *source, struct perf_code code, struct perf_
     attributes->sample_type = PERF_SAMPLE_READ;
     attributes->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attributes->disabled = 1;
+    /* A signal that is raised in the kernel could interrupt a call, or end the program that `exec` starts. */
+    attributes->exclude_kernel = !rsinst_is_scheduler_event(code);
     int file = rsinst_open_perf_event(code, attributes, -1);
     if (file < 0)
         return file;
@@ -91,10 +141,8 @@ static long start_perf_event(struct source *source, const struct event *event, s
         return error;
     if (rsinst_is_scheduler_event(code))
         NOTE_ONCE("context switches and migrations are booked where the thread's next sample found it");
-    else if (attributes.exclude_kernel && event->is_time)
-        NOTE_ONCE("perf may not sample the kernel here, so short times there are booked on the next sample in the "
-                  "program; kernel.perf_event_paranoid=1 allows it");
-    return attributes.exclude_kernel && event->is_time ? start_timer(source, event) : 0;
+    /* The timer's samples find the time in the kernel. */
+    return event->is_time && may_use_timers() ? start_timer(source, event) : 0;
 }
 
 /* The kernel looks at timers of processor time once in a tick. */
@@ -109,6 +157,8 @@ static long start(struct source *source, const struct event *event)
 {
     if (event->kind == EVENT_PERF)
         return start_perf_event(source, event, event->code);
+    if (!may_use_timers())
+        return start_perf_event(source, event, task_clock);
     /* A slow tick does not justify the cost of perf at the default rate. */
     if (event->kind == EVENT_CPUTIME && event->period < SECOND / 200 && event->period < tick_length()) {
         long error = start_perf_event(source, event, task_clock);
@@ -119,14 +169,10 @@ static long start(struct source *source, const struct event *event)
     return start_timer(source, event);
 }
 
-void rsinst_open_source(struct source *source, const struct event *event)
+long rsinst_open_source(struct source *source, const struct event *event)
 {
     *source = (struct source){0};
-    long error = start(source, event);
-    source->booked = rsinst_read_source(source, event);
-    static bool has_warned;
-    if (error && !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
-        WARN("cannot sample ", event->name, " on some threads: ", rsinst_perf_error_text(error));
+    return start(source, event);
 }
 
 void rsinst_close_source(struct source *source)
@@ -187,14 +233,15 @@ static bool is_processor_timer_due(struct source *source, const struct event *ev
     if (!source->has_sought_help && passed > MISSED_PERIODS * event->period &&
         passed > MISSED_PERIODS * tick_length()) {
         source->has_sought_help = true;
-        open_ring(source, task_clock, &(struct perf_event_attr){.sample_period = event->period, .exclude_kernel = 1});
+        open_ring(source, task_clock, &(struct perf_event_attr){.sample_period = event->period});
     }
     return true;
 }
 
 unsigned rsinst_due_samples(struct source *source, const struct event *event, const siginfo_t *signal, uint64_t *lost)
 {
-    unsigned samples = source->ring ? drain(source, lost) : 0;
+    unsigned samples = source->owed + (source->ring ? drain(source, lost) : 0);
+    source->owed = 0;
     if (samples || !source->has_timer || signal->si_code != SI_TIMER || signal->si_value.sival_ptr != event)
         return samples;
     /* A thread that waits or has no processor stays where it is, so each period that has passed found it there. */
@@ -204,10 +251,4 @@ unsigned rsinst_due_samples(struct source *source, const struct event *event, co
 uint64_t rsinst_read_source(const struct source *source, const struct event *event)
 {
     return event->is_time ? (uint64_t)rsinst_nanoseconds(clock_of(event)) : source->count;
-}
-
-bool rsinst_is_sample(const siginfo_t *signal)
-{
-    uintptr_t offset = (uintptr_t)signal->si_value.sival_ptr - (uintptr_t)rsinst_sampling.events;
-    return signal->si_code == POLL_IN || (signal->si_code == SI_TIMER && offset < sizeof rsinst_sampling.events);
 }

@@ -3,7 +3,6 @@
 
 #include "core/checksum.h"
 #include "core/image.h"
-#include "core/regions.h"
 
 enum { EXEC_NANOSECONDS = 200000000, HALF_A_SECOND = 500000000 };
 
@@ -98,10 +97,6 @@ static void take_on_new_members(struct keeper *keeper)
 static void look_at(struct member *member)
 {
     rsinst_stamp(member->header, &member->clock);
-    if (!member->pool)
-        member->pool = rsinst_regions_attach(member->header);
-    if (member->pool)
-        rsinst_regions_retry(member->pool);
 }
 
 /* Whether a process that has lost its image is not on its way out, and so has called exec. */
@@ -175,8 +170,6 @@ void rsinst_members_dismiss(struct keeper *keeper, bool is_for_all)
             remove_file(keeper, member->number, ".profile");
         if (member->is_delivered && member->trace >= 0)
             remove_file(keeper, member->number, ".trace");
-        if (member->pool)
-            SYSTEM(shmdt, member->pool);
         SYSTEM(munmap, member->header, sizeof *member->header);
         SYSTEM(close, member->image);
         SYSTEM(close, member->trace);

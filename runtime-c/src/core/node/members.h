@@ -24,7 +24,6 @@ struct member {
     int trace;
     struct image_header *header;
     struct clock clock; /* as the keeper must read it */
-    struct region_pool *pool;
     bool has_ended;
     bool is_delivered;
 };

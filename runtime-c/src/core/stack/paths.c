@@ -11,61 +11,79 @@
 /* Most stacks fit the first size. The second is taken from a stack only when that has proved to be deep. */
 enum { USUAL_DEPTH = 96, GREATEST_DEPTH = 1024, ENTRY_FUNCTIONS = 10 };
 
-/* The innermost functions on the stack when a node was made, by the low halves of their addresses. */
-struct entry_record {
-    struct record_head head;
+/* The innermost functions on the stack when a node was made, by the low halves of their addresses. A region has a list
+ * of them, and the upper byte of a node's flags is its place there. */
+struct entry {
     uint32_t functions[ENTRY_FUNCTIONS];
-    struct link link;
+    struct entry *next;
 };
-_Static_assert(sizeof(struct entry_record) == RECORD_ALIGNMENT, "entry");
 
-/* Even and small, so that it is the key of no region, team or peer. */
-#define ENTRY_KEY rsinst_at(2)
+enum { ENTRY_SHIFT = 8, LAST_ENTRY = 255 };
 
-static void note_entry(struct thread *thread, struct rsinst_node *node)
+/* The first two are the runtime's own, and the third may be. */
+enum { USUAL_HOLDER = 2 };
+
+/* A function's holder stays on the stack. That of an annotation may return. */
+static bool is_alike(const struct entry *one, const struct entry *other, const struct rsinst_node *node)
 {
+    for (size_t i = 0; i < (node->role == NODE_PLAIN ? USUAL_HOLDER + 2 : ENTRY_FUNCTIONS); i++)
+        if (one->functions[i] != other->functions[i])
+            return false;
+    return true;
+}
+
+void rsinst_note_entry(struct thread *thread, struct rsinst_node *node)
+{
+    /* It has no frames below it. */
+    if (node->role == NODE_MPI)
+        return;
     const struct frame *frames[ENTRY_FUNCTIONS];
-    struct stack stack = {.frames = frames, .capacity = ENTRY_FUNCTIONS};
+    struct stack stack = {.frames = frames, .capacity = ENTRY_FUNCTIONS, .most_steps = 2 * ENTRY_FUNCTIONS};
     struct cursor cursor;
     rsinst_cursor_here(&cursor);
-    rsinst_unwind(rsinst_stacks(), &cursor, 1, &stack);
-    uint32_t id;
-    struct entry_record *entry = rsinst_thread_record(thread, sizeof *entry, &id);
-    if (!entry)
-        return;
+    rsinst_unwind(rsinst_stacks(), thread, &cursor, 1, &stack);
+    struct entry here = {0};
     for (size_t i = 0; i < stack.count; i++)
-        entry->functions[i] = (uint32_t)frames[i]->function;
-    entry->link = (struct link){ENTRY_KEY, node};
-    rsinst_publish(&entry->head, TYPE_ENTRY);
-    rsinst_index_add(thread, &entry->link);
-    __atomic_store_n(&rsinst_region_of(node)->entry, entry, __ATOMIC_RELEASE);
+        here.functions[i] = (uint32_t)frames[i]->function;
+
+    struct entry **link = &rsinst_region_of(node)->entries, *added = NULL;
+    for (unsigned place = 0; place <= LAST_ENTRY; place++) {
+        struct entry *entry = __atomic_load_n(link, __ATOMIC_ACQUIRE);
+        if (!entry) {
+            if (!added && !(added = rsinst_allocate(sizeof *added)))
+                return;
+            *added = here;
+            if (__atomic_compare_exchange_n(link, &entry, added, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+                entry = added;
+        }
+        if (is_alike(entry, &here, node)) {
+            node->head.flags |= (uint16_t)(place << ENTRY_SHIFT);
+            return;
+        }
+        link = &entry->next;
+    }
 }
 
-__attribute__((constructor(102))) static void watch_entries(void)
+bool rsinst_start_walking(void)
 {
-    struct stacks *stacks = rsinst_measuring() ? rsinst_stacks() : NULL;
-    if (!stacks)
-        return;
-    rsinst_find_permanent_modules(stacks);
-    if (!rsinst_process->note_entry)
-        rsinst_process->note_entry = note_entry;
+    struct stacks *stacks = rsinst_stacks();
+    if (stacks)
+        rsinst_find_permanent_modules(stacks);
+    return stacks;
 }
 
-__attribute__((destructor(102))) static void stop_watching_entries(void)
+static const struct entry *entry_of(const struct rsinst_node *node)
 {
-    if (rsinst_process && rsinst_process->note_entry == note_entry)
-        rsinst_process->note_entry = NULL;
+    const struct entry *entry =
+        node->depth ? __atomic_load_n(&rsinst_region_of(node)->entries, __ATOMIC_ACQUIRE) : NULL;
+    for (unsigned place = node->head.flags >> ENTRY_SHIFT; entry && place > 0; place--)
+        entry = entry->next;
+    return entry;
 }
 
 /* The index of the frame that holds an open region; or the number of frames. */
-static size_t find_anchor(const struct thread *thread, const struct rsinst_node *node, const struct stack *stack)
+static size_t find_anchor(const struct entry *entry, const struct stack *stack)
 {
-    if (node->depth == 0)
-        return stack->count;
-    /* The nodes that a forked child has reopened have no entry of their own. */
-    struct link *link = rsinst_find(thread, ENTRY_KEY, node);
-    const struct entry_record *entry = link ? RECORD_WITH(link, struct entry_record)
-                                            : __atomic_load_n(&rsinst_region_of(node)->entry, __ATOMIC_ACQUIRE);
     for (size_t i = 0; entry && i < ENTRY_FUNCTIONS && entry->functions[i]; i++)
         for (size_t anchor = 0; anchor < stack->count; anchor++)
             if ((uint32_t)stack->frames[anchor]->function == entry->functions[i])
@@ -105,6 +123,7 @@ static struct rsinst_node *new_node(struct thread *thread, struct rsinst_node *p
     node->id = id;
     node->depth = parent->depth + 1;
     node->role = NODE_FRAME;
+    thread->frames++;
     rsinst_publish(&node->head, TYPE_NODE);
     rsinst_index_add(thread, &node->link);
     return node;
@@ -135,20 +154,25 @@ static inline struct rsinst_node *child_for(struct thread *thread, struct rsinst
     return node;
 }
 
-static struct rsinst_node *innermost_region(struct rsinst_node *node)
-{
-    while (node->role == NODE_FRAME)
-        node = node->link.parent;
-    return node;
-}
+struct walk {
+    struct stacks *stacks;
+    struct thread *thread;
+    const struct cursor *cursor;
+    unsigned skipped;
+    uint32_t most_frames;
+    struct rsinst_node *region;
+    const struct entry *entry;
+};
 
 /* Returns the deepest node that there is room for. */
-static struct rsinst_node *hang(struct stacks *stacks, struct thread *thread, struct stack *stack)
+static struct rsinst_node *hang(const struct walk *walk, struct stack *stack)
 {
+    struct stacks *stacks = walk->stacks;
+    struct thread *thread = walk->thread;
     if (stacks->rewrite)
         stacks->rewrite(stack);
-    struct rsinst_node *node = innermost_region(thread->current), *child = node;
-    size_t anchor = find_anchor(thread, node, stack);
+    struct rsinst_node *node = walk->region, *child = node;
+    size_t anchor = find_anchor(walk->entry, stack);
     size_t count = anchor < stack->count ? anchor + 1 : stack->count;
     if (stacks->is_flat)
         count = count > 0;
@@ -156,39 +180,57 @@ static struct rsinst_node *hang(struct stacks *stacks, struct thread *thread, st
         child = child_for(thread, node, &stacks->incomplete, false);
     while (child && count-- > 0) {
         node = child;
-        child = child_for(thread, node, stack->frames[count], count == anchor);
+        if (thread->frames >= walk->most_frames && count > 0 &&
+            !rsinst_find(thread, stack->frames[count]->region, node)) {
+            child = child_for(thread, walk->region, &stacks->incomplete, false);
+            node = child ? child : node;
+            count = 0;
+        }
+        child = child ? child_for(thread, node, stack->frames[count], count == anchor) : NULL;
     }
     return child ? child : node;
 }
 
-static __attribute__((noinline)) struct rsinst_node *hang_deep(struct stacks *stacks, struct thread *thread,
-                                                               const struct cursor *cursor, unsigned skipped)
+static void fill(const struct walk *walk, struct stack *stack)
+{
+    stack->last_function = walk->entry && !walk->stacks->rewrite ? walk->entry->functions[USUAL_HOLDER] : 0;
+    rsinst_unwind(walk->stacks, walk->thread, walk->cursor, walk->skipped, stack);
+}
+
+static __attribute__((noinline)) struct rsinst_node *hang_deep(const struct walk *walk)
 {
     const struct frame *frames[GREATEST_DEPTH];
     struct stack stack = {.frames = frames, .capacity = GREATEST_DEPTH};
-    rsinst_unwind(stacks, cursor, skipped, &stack);
-    return hang(stacks, thread, &stack);
+    fill(walk, &stack);
+    return hang(walk, &stack);
 }
 
-/* Returns the root where there is neither a region nor a frame. */
-static struct rsinst_node *node_at(struct thread *thread, const struct cursor *cursor, unsigned skipped)
+static struct rsinst_node *node_at(struct thread *thread, const struct cursor *cursor, unsigned skipped,
+                                   uint32_t most_frames)
 {
     struct stacks *stacks = rsinst_stacks();
     /* What the MPI library does inside a call is that call's. */
     if (!stacks || thread->current->role == NODE_MPI)
         return thread->current;
+    struct rsinst_node *region = rsinst_innermost_region(thread->current);
+    const struct walk walk = {stacks, thread, cursor, skipped, most_frames, region, entry_of(region)};
     const struct frame *frames[USUAL_DEPTH];
     struct stack stack = {.frames = frames, .capacity = stacks->is_flat ? 1 : USUAL_DEPTH};
-    rsinst_unwind(stacks, cursor, skipped, &stack);
+    fill(&walk, &stack);
     bool may_be_cut = stack.count == USUAL_DEPTH || (stacks->rewrite && !stacks->is_flat);
-    return may_be_cut ? hang_deep(stacks, thread, cursor, skipped) : hang(stacks, thread, &stack);
+    return may_be_cut ? hang_deep(&walk) : hang(&walk, &stack);
 }
 
-struct rsinst_node *rsinst_node_of_context(struct thread *thread, const ucontext_t *context)
+struct rsinst_node *rsinst_node_at(struct thread *thread, const struct cursor *cursor, unsigned skipped)
+{
+    return node_at(thread, cursor, skipped, UINT32_MAX);
+}
+
+struct rsinst_node *rsinst_node_of_context(struct thread *thread, const ucontext_t *context, uint32_t most_frames)
 {
     struct cursor cursor;
     rsinst_cursor_from_context(&cursor, context);
-    struct rsinst_node *node = node_at(thread, &cursor, 0);
+    struct rsinst_node *node = node_at(thread, &cursor, 0, most_frames);
     return node->depth > 0 ? node : NULL;
 }
 
@@ -199,65 +241,6 @@ struct rsinst_node *rsinst_node_of_callee(struct thread *thread, struct rsinst_n
     frame = frame ? frame : rsinst_add_frame(stacks, address);
     struct rsinst_node *node = NULL;
     if (frame && !frame->is_hidden && (caller->role == NODE_FRAME || caller->depth == 0))
-        node = child_for(thread, stacks->is_flat ? innermost_region(caller) : caller, frame, false);
+        node = child_for(thread, stacks->is_flat ? rsinst_innermost_region(caller) : caller, frame, false);
     return node ? node : caller->depth > 0 ? caller : NULL;
-}
-
-/* The calling thread, if it records now. */
-static struct thread *recording_thread(void)
-{
-    struct thread *thread = rsinst_thread();
-    if (!thread || rsinst_is_paused())
-        return NULL;
-    if (UNLIKELY(thread->current->role == NODE_ARRIVAL))
-        rsinst_settle_if_released(thread);
-    return thread;
-}
-
-struct rsinst_node *rsinst_enter_from_stack(rsinst_site *site)
-{
-    struct region *region = rsinst_region_at(site);
-    struct thread *thread = region && rsinst_gate_is_open(region) ? recording_thread() : NULL;
-    if (!thread)
-        return NULL;
-    struct cursor cursor;
-    rsinst_cursor_here(&cursor);
-    struct rsinst_node *open = thread->current;
-    thread->current = node_at(thread, &cursor, 1);
-    struct rsinst_node *node = link_with_rsinst_enter(site);
-    if (!node)
-        thread->current = open;
-    return node;
-}
-
-void rsinst_exit_from_stack(struct rsinst_node *node)
-{
-    if (!node)
-        return;
-    link_with_rsinst_exit(node);
-    struct thread *thread = rsinst_known_thread();
-    if (LIKELY(thread))
-        thread->current = innermost_region(thread->current);
-    else if (rsinst_process->forked_in)
-        rsinst_process->forked_in = innermost_region(rsinst_process->forked_in);
-}
-
-struct rsinst_node *rsinst_count_from_stack(rsinst_site *site)
-{
-    struct region *region = site ? rsinst_region_at(site) : NULL;
-    struct thread *thread = !site || (region && rsinst_gate_is_open(region)) ? recording_thread() : NULL;
-    if (!thread)
-        return NULL;
-    struct cursor cursor;
-    rsinst_cursor_here(&cursor);
-    struct rsinst_node *open = thread->current, *node = node_at(thread, &cursor, 1);
-    if (!region)
-        return node->depth > 0 ? node : NULL;
-    thread->current = node;
-    node = rsinst_child(thread, region, (enum node_role)region->role);
-    IN_ORDER();
-    thread->current = open;
-    if (node)
-        node->visits++;
-    return node;
 }

@@ -87,7 +87,18 @@ static inline const struct frame *rsinst_known_frame(const struct stacks *stacks
 }
 
 /* Fills a stack from the cursor outwards, without rsinst's libraries and without the first `skipped` frames. */
-void rsinst_unwind(struct stacks *stacks, const struct cursor *start, unsigned skipped, struct stack *stack);
+void rsinst_unwind(struct stacks *stacks, struct thread *thread, const struct cursor *start, unsigned skipped,
+                   struct stack *stack);
+
+/* The node for those frames. It is the root where there is neither a region nor a frame. */
+struct rsinst_node *rsinst_node_at(struct thread *thread, const struct cursor *cursor, unsigned skipped);
+
+static inline struct rsinst_node *rsinst_innermost_region(struct rsinst_node *node)
+{
+    while (node->role == NODE_FRAME)
+        node = node->link.parent;
+    return node;
+}
 
 #pragma GCC visibility pop
 

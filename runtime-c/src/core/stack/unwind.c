@@ -6,10 +6,9 @@
 /* Bounds the walk through a deep recursion, or through a damaged stack that leads in a circle. */
 enum { MOST_STEPS = 1 << 17 };
 
-/* The stack that the last walk found readable: its first page, and in the low bits the number of pages. One word,
+/* A thread's `readable_stack` has the first page, and in the low bits the number of pages. One word,
  * because a signal handler may walk at any moment. */
 enum { COUNT_BITS = 20 };
-static __thread uint64_t readable_pages;
 
 static void return_to(struct cursor *cursor, uint64_t address, uint64_t sp)
 {
@@ -178,7 +177,7 @@ static void walk(struct stacks *stacks, struct cursor *cursor, unsigned skipped,
     bool folds = !stacks->keeps_recursion && !stacks->rewrite;
     const struct module *checked = NULL;
     const struct frame *last = NULL;
-    for (unsigned steps = 0; steps < MOST_STEPS; steps++) {
+    for (unsigned steps = 0; steps < (stack->most_steps ? stack->most_steps : MOST_STEPS); steps++) {
         const struct frame *frame = frame_at(stacks, cursor, checked);
         if (frame->module && !frame->module->is_permanent)
             checked = frame->module;
@@ -187,6 +186,8 @@ static void walk(struct stacks *stacks, struct cursor *cursor, unsigned skipped,
             if (stack->count == stack->capacity)
                 return;
             stack->frames[stack->count++] = last = frame;
+            if (stack->last_function && (uint32_t)frame->function == stack->last_function)
+                return;
         }
         bool has_caller = step(stacks, cursor, frame);
         if (!has_caller || cursor->pc == 0) {
@@ -196,10 +197,11 @@ static void walk(struct stacks *stacks, struct cursor *cursor, unsigned skipped,
     }
 }
 
-void rsinst_unwind(struct stacks *stacks, const struct cursor *start, unsigned skipped, struct stack *stack)
+void rsinst_unwind(struct stacks *stacks, struct thread *thread, const struct cursor *start, unsigned skipped,
+                   struct stack *stack)
 {
     struct cursor cursor = *start;
-    uint64_t pages = readable_pages, word;
+    uint64_t pages = thread->readable_stack, word;
     cursor.low = (pages >> COUNT_BITS) * PAGE;
     cursor.high = cursor.low + pages % (1 << COUNT_BITS) * PAGE;
     stack->count = 0;
@@ -208,5 +210,5 @@ void rsinst_unwind(struct stacks *stacks, const struct cursor *start, unsigned s
     if (!rsinst_read_stack(&cursor, cursor.registers[REGISTER_SP] / sizeof word * sizeof word, &word))
         cursor.low = cursor.high = 0;
     walk(stacks, &cursor, skipped, stack);
-    readable_pages = cursor.low / PAGE << COUNT_BITS | (cursor.high - cursor.low) / PAGE % (1 << COUNT_BITS);
+    thread->readable_stack = cursor.low / PAGE << COUNT_BITS | (cursor.high - cursor.low) / PAGE % (1 << COUNT_BITS);
 }

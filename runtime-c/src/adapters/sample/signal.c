@@ -1,0 +1,180 @@
+/* The handler, and the stacks that keep it off the program's. */
+#include "adapters/sample/sampler.h"
+#include "rsinst_process.h"
+
+enum {
+    HAS_RESTORER = 0x04000000,
+    /* The kernel ends a program whose alternate stack has no room for the signal's frame. */
+    SMALLEST_STACK = 8192,
+};
+
+/* Calls `function` with the stack pointer at `top`. */
+void rsinst_call_on_stack(void *argument, void (*function)(void *), void *top) __attribute__((visibility("hidden")));
+
+#define FUNCTION(name) ".p2align 4\n.type " #name ", %function\n" #name ":\n"
+
+#if defined(__x86_64__)
+/* Unwinders know a signal's frame by the very bytes of this return. */
+void rsinst_return_from_signal(void) __attribute__((visibility("hidden")));
+__asm__(".pushsection .text\n" FUNCTION(rsinst_call_on_stack)                            //
+        "push %rbp\n mov %rsp, %rbp\n mov %rdx, %rsp\n call *%rsi\n leave\n ret\n nop\n" //
+        FUNCTION(rsinst_return_from_signal) "movq $15, %rax\n syscall\n.popsection");
+#define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER, .restorer = rsinst_return_from_signal
+#elif defined(__aarch64__)
+__asm__(".pushsection .text\n" FUNCTION(rsinst_call_on_stack) //
+        "stp x29, x30, [sp, -16]!\n mov x29, sp\n mov sp, x2\n blr x1\n mov sp, x29\n ldp x29, x30, [sp], 16\n ret\n"
+        ".popsection");
+#define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK
+#else
+void rsinst_call_on_stack(void *argument, void (*function)(void *), void *top)
+{
+    (void)top;
+    function(argument);
+}
+#define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK
+#endif
+
+unsigned rsinst_running_handlers;
+
+bool rsinst_block_signal(bool is_blocked)
+{
+    const uint64_t bit = SAMPLE_SIGNAL_BIT;
+    uint64_t before = 0;
+    SYSTEM(rt_sigprocmask, is_blocked ? SIG_BLOCK : SIG_UNBLOCK, &bit, &before, sizeof bit);
+    return before & bit;
+}
+
+void rsinst_raise_signal(void)
+{
+    siginfo_t info = {.si_signo = SAMPLE_SIGNAL, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = rsinst_sampling->events;
+    SYSTEM(rt_tgsigqueueinfo, SYSTEM(getpid), SYSTEM(gettid), SAMPLE_SIGNAL, &info);
+}
+
+static bool is_sample(const siginfo_t *info)
+{
+    uintptr_t offset = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)rsinst_sampling->events;
+    bool has_value = info->si_code == SI_TIMER || info->si_code == SI_QUEUE;
+    return info->si_code == POLL_IN || (has_value && offset < sizeof rsinst_sampling->events);
+}
+
+static bool is_function(const struct action *action)
+{
+    return (uintptr_t)action->handler > (uintptr_t)SIG_IGN;
+}
+
+static void set_action(const struct action *action)
+{
+    SYSTEM(rt_sigaction, SAMPLE_SIGNAL, action, NULL, sizeof action->mask);
+}
+
+static void pass_on(siginfo_t *info, void *context)
+{
+    const struct action *action = &rsinst_sampling->library_action;
+    if (is_function(action)) {
+        action->handler(SAMPLE_SIGNAL, info, context);
+    } else if (!action->handler) {
+        set_action(action);
+        SYSTEM(tgkill, SYSTEM(getpid), SYSTEM(gettid), SAMPLE_SIGNAL);
+    }
+}
+
+static stack_t own_stack(struct sampler *sampler)
+{
+    return (stack_t){.ss_sp = rsinst_signal_stack_of(sampler), .ss_size = SIGNAL_STACK};
+}
+
+struct interruption {
+    struct sampler *sampler;
+    const siginfo_t *info;
+    ucontext_t *context;
+};
+
+static void work(void *argument)
+{
+    const struct interruption *it = argument;
+    int saved = errno;
+    /* The kernel sets the alternate stack from here. The return from any other handler may have taken ours away. */
+    if (it->context->uc_stack.ss_flags & SS_DISABLE)
+        it->context->uc_stack = own_stack(it->sampler);
+    rsinst_take_samples(it->sampler, it->info, it->context);
+    errno = saved;
+}
+
+/* It may start on an alternate stack of the program's. */
+static void handle(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+#ifdef RSINST_SHARED
+    __atomic_fetch_add(&rsinst_running_handlers, 1, __ATOMIC_ACQUIRE);
+#endif
+    struct sampler *sampler = rsinst_own_sampler();
+    if (!is_sample(info))
+        pass_on(info, context);
+    else if (sampler && sampler->is_running)
+        rsinst_call_on_stack(&(struct interruption){sampler, info, context}, work, sampler);
+#ifdef RSINST_SHARED
+    __atomic_fetch_sub(&rsinst_running_handlers, 1, __ATOMIC_RELEASE);
+#endif
+}
+
+/* Sets an action, and remembers what the C library had set. Only its handler blocks no other signal. */
+static bool replace_action(struct action next)
+{
+    struct sampling *sampling = rsinst_sampling;
+    struct action found;
+    if (SYSTEM(rt_sigaction, SAMPLE_SIGNAL, NULL, &found, sizeof found.mask))
+        return false;
+    bool is_own = is_function(&found) && found.handler == sampling->own_action.handler;
+    if (!is_own && is_function(&found) && found.mask)
+        return false;
+    if (!is_own)
+        sampling->library_action = found;
+    if (found.handler != next.handler)
+        set_action(&next);
+    sampling->own_action = next;
+    return true;
+}
+
+bool rsinst_take_signal(void)
+{
+    return replace_action((struct action){.handler = handle, .mask = UINT64_MAX, RESTORER});
+}
+
+/* The timers go on, for the next copy. */
+void rsinst_leave_signal(void)
+{
+    struct sampling *sampling = rsinst_sampling;
+    replace_action(sampling->own_action);
+    struct action ignoring = {0};
+    *(sighandler_t *)(void *)&ignoring = SIG_IGN;
+    set_action(is_function(&sampling->library_action) ? &sampling->library_action : &ignoring);
+    sampling->own_action = (struct action){0};
+}
+
+void rsinst_secure_signal(void)
+{
+    if (is_function(&rsinst_sampling->library_action))
+        return;
+    struct guard guard = rsinst_guard_and_lock();
+    if (rsinst_sampling->own_action.handler)
+        replace_action(rsinst_sampling->own_action);
+    rsinst_unguard(guard);
+}
+
+void rsinst_set_signal_stack(struct sampler *sampler)
+{
+    stack_t found, own = own_stack(sampler);
+    if (SYSTEM(sigaltstack, NULL, &found) || found.ss_sp == own.ss_sp)
+        return;
+    sampler->shown_stack = found;
+    if (found.ss_flags & SS_DISABLE || found.ss_size < SMALLEST_STACK)
+        SYSTEM(sigaltstack, &own, NULL);
+}
+
+void rsinst_unset_signal_stack(struct sampler *sampler)
+{
+    stack_t found;
+    if (SYSTEM(sigaltstack, NULL, &found) == 0 && found.ss_sp == rsinst_signal_stack_of(sampler))
+        SYSTEM(sigaltstack, &sampler->shown_stack, NULL);
+}

@@ -1,0 +1,100 @@
+//! An instrumented program takes samples without being asked.
+
+use super::{assert_near, below, built, metric};
+use crate::support::{Report, Scratch};
+
+fn unprobed(link: &str) -> Scratch {
+    let parts = "gcc -O2 -fPIC -DPLAIN -c unprobed.c -o plain.o
+        rsinst gcc -O2 -fPIC -DPHASE -c unprobed.c -o phase.o";
+    built(
+        &["unprobed.c", "without_perf.c"],
+        &format!("set -e; gcc without_perf.c -o without-perf; {parts}; {link}"),
+    )
+}
+
+const LINK: &str = "rsinst gcc -O2 -pthread unprobed.c phase.o plain.o -o app";
+
+/// The time of a call path without that off the processor, which the machine's load decides.
+fn busy(report: &Report, path: &str) -> f64 {
+    below(report, path, "CPUTIME")
+}
+
+#[track_caller]
+fn assert_samples_found(report: &Report, phase: &str, what: &str) {
+    assert_near(what, busy(report, &format!("{phase} > hot")), 0.15, 0.03);
+    assert_eq!(report.visits("phase"), 1, "{what}");
+}
+
+#[test]
+fn every_thread_of_a_program_is_sampled_however_it_is_linked() {
+    let scratch = unprobed("true");
+    for flags in ["", "-static", "-static-pie -fPIE", "-no-pie"] {
+        scratch.run(&format!("{LINK} {flags}; ./app"));
+        let report = scratch.report();
+        assert_samples_found(&report, "main > phase", flags);
+        assert_near(flags, busy(&report, "hot_thread > hot"), 0.19, 0.04);
+    }
+}
+
+#[test]
+fn a_library_is_sampled_under_a_plain_program() {
+    let scratch = unprobed(
+        "rsinst gcc -shared phase.o plain.o -o libphase.so
+         gcc -O2 -pthread unprobed.c ./libphase.so -o app",
+    );
+    scratch.run("./app");
+    assert_samples_found(&scratch.report(), "phase", "");
+    let exported =
+        scratch.run("nm -D --defined-only --format=just-symbols libphase.so | grep -v rsinst");
+    assert_eq!(exported, "hot\nhot_thread\nphase\n");
+}
+
+#[test]
+fn samples_need_either_perf_or_timers_that_interrupt_nothing() {
+    let scratch = unprobed(LINK);
+    for prefix in ["./without-perf", "setarch --uname-2.6"] {
+        scratch.run(&format!("{prefix} ./app"));
+        assert_samples_found(&scratch.report(), "main > phase", prefix);
+    }
+    assert_eq!(
+        scratch.run("./without-perf setarch --uname-2.6 ./app 2>&1"),
+        ""
+    );
+    let report = scratch.report();
+    assert_eq!(metric(&report, "hits"), 0.0);
+    let warnings = report.0["measurement"]["warnings"].to_string();
+    assert!(warnings.contains("no samples were taken"), "{warnings}");
+}
+
+#[test]
+fn samples_can_be_chosen_or_turned_off() {
+    let scratch = unprobed(LINK);
+    assert_eq!(scratch.run("RSINST_EVENTS=None ./app 2>&1"), "");
+    let report = scratch.report();
+    assert_eq!(
+        (metric(&report, "hits"), report.regions("hot").count()),
+        (0.0, 0)
+    );
+    scratch.run("RSINST_EVENTS=task-clock@f2000 ./app");
+    assert_near("hits", metric(&scratch.report(), "hits"), 800.0, 200.0);
+}
+
+#[test]
+fn samples_survive_a_kill() {
+    let scratch = unprobed(LINK);
+    assert!(!scratch.attempt("./app kill").status.success());
+    assert_samples_found(&scratch.report(), "main > phase", "");
+}
+
+#[test]
+fn time_in_the_kernel_is_told_from_the_rest() {
+    let scratch = built(&["in_kernel.c"], "rsinst gcc -O2 in_kernel.c -o app; ./app");
+    let report = scratch.report();
+    let share = |name: &str, metric| {
+        let path = format!("main > {name}");
+        below(&report, &path, metric) / busy(&report, &path)
+    };
+    assert!(share("calls", "kernel_time") > 0.8 && share("calls", "page_fault_time") < 0.2);
+    assert!(share("faults", "kernel_time") > 0.5 && share("faults", "page_fault_time") > 0.3);
+    assert!(share("computes", "kernel_time") < 0.2);
+}

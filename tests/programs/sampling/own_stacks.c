@@ -1,0 +1,125 @@
+/* Works on stacks that have no room for a sample, and uses what the C library keeps its own signals for. */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define SHOW(expression) printf("%s = %ld\n", #expression, (long)(expression))
+
+enum { PAGE = 4096 };
+
+/* With an inaccessible page below. */
+static char *guarded(size_t size)
+{
+    char *memory = mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(memory, PAGE, PROT_NONE);
+    return memory + PAGE;
+}
+
+APART void in_fiber(void)
+{
+    burn(0.03);
+}
+
+static void use_a_fiber(void)
+{
+    static ucontext_t outer, fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = guarded(PAGE), .ss_size = PAGE};
+    fiber.uc_link = &outer;
+    makecontext(&fiber, in_fiber, 0);
+    swapcontext(&outer, &fiber);
+}
+
+/* Nothing may write below the stack pointer's red zone. */
+APART int leaves_the_stack_alone(void)
+{
+    volatile char *below = (char *)__builtin_frame_address(0) - 4 * PAGE;
+    for (int i = 0; i < 3 * PAGE; i++)
+        below[i] = 7;
+    burn(0.03);
+    int changed = 0;
+    for (int i = 0; i < 3 * PAGE; i++)
+        changed += below[i] != 7;
+    return changed == 0;
+}
+
+static stack_t alternate;
+static volatile int is_on_alternate;
+
+static void handle(int number)
+{
+    is_on_alternate = (size_t)((char *)&number - (char *)alternate.ss_sp) < alternate.ss_size;
+    burn(0.03);
+}
+
+static void show_alternate_stack(void)
+{
+    stack_t found;
+    sigaltstack(NULL, &found);
+    SHOW(found.ss_flags);
+    SHOW(found.ss_size);
+}
+
+static void use_alternate_stacks(void)
+{
+    show_alternate_stack();
+    alternate = (stack_t){.ss_sp = guarded(PAGE), .ss_size = 2048};
+    SHOW(sigaltstack(&alternate, NULL));
+    burn(0.03);
+    show_alternate_stack();
+
+    alternate = (stack_t){.ss_sp = guarded(2 * PAGE), .ss_size = 2 * PAGE};
+    SHOW(sigaltstack(&alternate, NULL));
+    struct sigaction action = {.sa_handler = handle, .sa_flags = SA_ONSTACK};
+    sigaction(SIGUSR1, &action, NULL);
+    raise(SIGUSR1);
+    SHOW(is_on_alternate);
+    sigaction(SIGUSR1, NULL, &action);
+    SHOW(*(long *)&action.sa_mask);
+    burn(0.03);
+    SHOW(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL));
+    show_alternate_stack();
+}
+
+static void *sleeps(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+static void use_the_librarys_signals(void)
+{
+    sigset_t all, pending;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    pthread_t sleeper;
+    pthread_create(&sleeper, NULL, sleeps, NULL);
+    burn(0.03);
+    SHOW(setuid(getuid()));
+    void *result;
+    pthread_cancel(sleeper);
+    pthread_join(sleeper, &result);
+    SHOW(result == PTHREAD_CANCELED);
+    sigemptyset(&pending);
+    sigpending(&pending);
+    SHOW(sigisemptyset(&pending));
+}
+
+int main(void)
+{
+    burn(0);
+    use_a_fiber();
+    SHOW(leaves_the_stack_alone());
+    use_alternate_stacks();
+    SHOW(leaves_the_stack_alone());
+    use_the_librarys_signals();
+    return 0;
+}
