@@ -16,6 +16,7 @@ fn a_sample_in_a_start_up_frame_does_not_make_it_a_caller() {
             calls: vec![(call, None)],
             is_start_up,
             is_incomplete: false,
+            is_of_cuda: false,
             owner: Owner::Program,
         });
         let id = FrameId(frames.frames.len() - 1);
