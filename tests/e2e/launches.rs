@@ -258,7 +258,9 @@ fn a_program_stays_in_its_run_across_exec() {
 fn the_experiment_may_be_a_link_or_be_deleted() {
     let scratch = family();
     for storage in ["direct", "node"] {
-        scratch.run(&format!("mkdir {storage} && ln -s {storage} app.rsinst"));
+        scratch.run(&format!(
+            "rm -rf app.rsinst; mkdir {storage} && ln -s {storage} app.rsinst"
+        ));
         scratch.run(&format!("RSINST_STORAGE={storage} ./app exec"));
         assert_eq!(scratch.report_of(storage).visits("work"), 1);
 
