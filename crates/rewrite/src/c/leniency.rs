@@ -21,9 +21,7 @@ const STATEMENT_STARTS: &[&str] = &[
 
 pub fn may_hide_errors(unit: &Unit, output: &Output) -> bool {
     let code = unit.code;
-    let hides_redeclaration = |function: &Function| {
-        output.encloses(code.span(&function.body)) && may_redeclare_parameter(code, function)
-    };
+    let hides_redeclaration = |function: &Function| may_redeclare_parameter(code, function, output);
     let owned_blocks: HashSet<usize> = (unit.directives.iter())
         .filter(|written| written.directives[0].has_block())
         .map(|written| written.block.start)
@@ -41,11 +39,14 @@ pub fn may_hide_errors(unit: &Unit, output: &Output) -> bool {
     unit.functions.iter().any(hides_redeclaration) || !unit.directives.iter().all(is_plain)
 }
 
-fn may_redeclare_parameter(code: &Code, function: &Function) -> bool {
+/// Whether it may do so in a new block, around its body or around one of its statements.
+fn may_redeclare_parameter(code: &Code, function: &Function, output: &Output) -> bool {
     let definition = &function.definition;
+    let body = code.span(&function.body);
+    let is_enclosed = output.encloses(body.clone());
     // A lambda's captures count too, and so do the handlers of a function-try-block.
-    if definition.is_lambda || code.text(function.body.start) != "{" {
-        return true;
+    if is_enclosed && definition.is_lambda || code.text(function.body.start) != "{" {
+        return is_enclosed;
     }
     let head = definition.parameters.unwrap_or(function.head.start)..function.head.end;
     let words = head.filter(|&at| code.is_name(at) && ends_declarator(code, at));
@@ -53,9 +54,11 @@ fn may_redeclare_parameter(code: &Code, function: &Function) -> bool {
     let mut at = function.body.start + 1;
     while at + 1 < function.body.end {
         let Some(statement) = code.statement(at) else {
-            return true;
+            return is_enclosed;
         };
-        if may_declare(code, &statement, &names) {
+        if may_declare(code, &statement, &names)
+            && (is_enclosed || output.puts_in_block(code.span(&statement), &body))
+        {
             return true;
         }
         at = statement.end;

@@ -182,6 +182,15 @@ impl<'a> Output<'a> {
         self.wraps.iter().any(|wrap| wrap.bytes == bytes)
     }
 
+    /// Whether a block is put around these bytes that lies within `outer`.
+    pub fn puts_in_block(&self, bytes: Range<usize>, outer: &Range<usize>) -> bool {
+        self.wraps.iter().any(|wrap| {
+            (outer.start..=bytes.start).contains(&wrap.bytes.start)
+                && (bytes.end..=outer.end).contains(&wrap.bytes.end)
+                && wrap.before.contains('{')
+        })
+    }
+
     /// Puts a declaration first in a function's body.
     ///
     /// It shares the body's own block, because GCC elides the copy of a returned variable only if
