@@ -38,7 +38,9 @@ fn a_cache_whose_path_has_a_blank_is_passed_over() {
     let scratch = Scratch::new();
     scratch.run("RSINST_CACHE=\"$PWD/my cache\" TMPDIR=$PWD rsinst run true");
     assert_eq!(scratch.report().0["complete"], true);
-    assert_eq!(scratch.run("ls -d *cache* | cut -c-12"), "rsinst-cache\n");
+    // The key is only read, so it stays where the runtime looks for it.
+    assert_eq!(scratch.run("ls 'my cache' | cut -c-4"), "key-\n");
+    assert_ne!(scratch.run("find rsinst-cache-* -name '*.so'"), "");
 }
 
 #[test]
