@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 
 use super::jobs::Jobs;
+use super::precompiled;
 use super::rewriting::is_tested;
 use crate::compiler::Family;
 use crate::line::{CommandLine, Role};
@@ -42,6 +43,14 @@ const STRIPPING: &[&str] = &["-s", "-S", "--strip-all", "--strip-debug"];
 pub fn flags<'a>(jobs: Jobs<'a>) -> &'a [OsString] {
     let chosen = || choose(jobs).unwrap_or_default();
     jobs.unit.line_flags.get_or_init(chosen)
+}
+
+/// With line tables, GCC refuses a header that was precompiled without. Nor may the header get them,
+/// since GCC would then take it for a source with `-g`, and describe none of its types.
+pub fn forgo_if_precompiled(jobs: Jobs, text: &[u8]) {
+    if !jobs.unit.is_fortran() && precompiled::loaded_by(text).is_some() {
+        jobs.unit.line_flags.get_or_init(Vec::new);
+    }
 }
 
 /// GCC's optimiser records the flags of the link that runs it.

@@ -73,9 +73,14 @@ fn instrument(jobs: Jobs) -> Result<ExitStatus> {
         }
         Err(cause) => cause,
     };
+    // Unless the rewriter has accepted it, it may call `compiler_options()`.
+    let may_read_flags = unit.is_fortran() && wanted.is_empty();
     let status = match original.failure() {
         Some(failure) => failure,
-        None if cause.is::<device::Pass>() || device::check_plan(jobs, None).is_err() => {
+        None if may_read_flags
+            || cause.is::<device::Pass>()
+            || device::check_plan(jobs, None).is_err() =>
+        {
             original.compile()?
         }
         None => original.compile_with_lines()?,

@@ -149,7 +149,7 @@ impl<'a> Original<'a> {
         Ok(status)
     }
 
-    /// Whether there are line tables to add, and no other file would show that they were.
+    /// Whether there are line tables to add, and nothing else would show that they were.
     pub fn can_get_lines(jobs: Jobs) -> bool {
         let side_files = [
             Role::Report,
@@ -158,6 +158,7 @@ impl<'a> Original<'a> {
             Role::CxxModules,
         ];
         !side_files.iter().any(|&role| jobs.session.line.has(role))
+            && !jobs.unit.loads_precompiled.get()
             && !line_tables::flags(jobs).is_empty()
     }
 

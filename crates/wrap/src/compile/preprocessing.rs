@@ -40,6 +40,7 @@ pub fn preprocessed(jobs: Jobs, notes: &mut Notes) -> Result<Vec<u8>> {
             text = precompiled::unfold(jobs, &text)?.text;
         }
     } else if let Some(header) = precompiled::loaded_by(&text) {
+        jobs.unit.loads_precompiled.set(true);
         match preprocess(jobs, &[], &mut Notes::default()) {
             Ok(whole) => {
                 let unfolded = precompiled::unfold(jobs, &whole)?;

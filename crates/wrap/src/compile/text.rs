@@ -12,7 +12,7 @@ use super::file_names::{FileNames, Files};
 use super::jobs::Jobs;
 use super::preprocessing::{Notes, preprocessed};
 use super::source_file::read;
-use super::{directives, fortran};
+use super::{directives, fortran, line_tables};
 use crate::interrupt;
 
 const LONGEST_REWRITE: Duration = Duration::from_secs(120);
@@ -44,6 +44,7 @@ impl Text {
             _ if unit.needs_preprocessing => (preprocessed(jobs, &mut notes)?, true),
             _ => (read(unit.readable_source())?, false),
         };
+        line_tables::forgo_if_precompiled(jobs, &bytes);
         let include_folders = fortran::search::Search::of(jobs.session, jobs.unit)
             .include_folders(unit.source.value.as_ref());
         Ok(Self {

@@ -1,6 +1,6 @@
 //! One source of a command, with the places of its files.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -42,6 +42,8 @@ pub struct Unit {
     pub destination: PathBuf,
     /// The flags that keep line tables, once they are chosen.
     pub(super) line_flags: OnceCell<Vec<OsString>>,
+    /// Whether GCC takes a precompiled header for the original, as far as is known yet.
+    pub(super) loads_precompiled: Cell<bool>,
     /// Whether the object is temporary and yet outside the private folder.
     is_stray: bool,
 }
@@ -112,6 +114,7 @@ impl Unit {
             destination: destination(&object, session.compiler.family),
             object,
             line_flags: OnceCell::new(),
+            loads_precompiled: Cell::new(false),
             is_stray: stray_object.is_some(),
         })
     }

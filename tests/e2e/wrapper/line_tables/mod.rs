@@ -100,6 +100,31 @@ fn a_source_that_cannot_be_rewritten_has_lines() {
 }
 
 #[test]
+fn a_precompiled_header_is_used_just_where_the_plain_build_uses_it() {
+    // The header changes after it is precompiled, so the result shows which form was read.
+    let files = [
+        ("n.h", "enum { N = 1 };\n"),
+        ("a.c", "#include \"n.h\"\nint main(void) { return N; }\n"),
+    ];
+    for (compiler, made, used) in [
+        ("gcc", "", ""),
+        ("gcc", "", "-g"),
+        ("gcc", "-g", ""),
+        ("g++", "-g1", "-g1"),
+    ] {
+        for wrapper in ["$W", "${W:+rsinst -functions=none}"] {
+            let line = format!(
+                "mkdir s && mv a.c n.h s && cd s && echo '#include <n.h>' > all.h \
+                 && $W {compiler} {made} -isystem . all.h && echo 'enum {{ N = 2 }};' > n.h \
+                 && sed -i s/n.h/all.h/ a.c && {wrapper} {compiler} {used} -isystem . -MD -c a.c \
+                 && $W {compiler} a.o && {{ RSINST_ENABLE=0 ./a.out; echo $?; }}"
+            );
+            builds_alike(&files, &line);
+        }
+    }
+}
+
+#[test]
 fn optimising_at_the_link_records_no_flags() {
     let scratch = scratch_with(PROGRAM);
     let line = "rsinst gcc -O2 -flto -frandom-seed=hunter2 main.c work.c";
