@@ -18,7 +18,13 @@ enum record_type {
     TYPE_GROUP
 };
 
-enum { NODE_ESTIMATED = 1, NODE_OF_FRAME = 2, NODE_OF_ANCHOR = 4, NODE_HAD_SPIKE = 8 /* not for readers */ };
+enum {
+    NODE_ESTIMATED = 1,
+    NODE_OF_FRAME = 2,
+    NODE_OF_ANCHOR = 4,
+    NODE_HAD_SPIKE = 8, /* not for readers */
+    NODE_RESUMES_FIBER = 16,
+};
 
 /* Values of a node's `entered` that are not ticks. */
 enum { NODE_CLOSED = 0, NODE_UNTIMED = 1 };

@@ -1,6 +1,6 @@
 //! Finds the program, and refuses one into which nothing can be preloaded.
 
-use std::ffi::{CString, OsStr};
+use std::ffi::{CString, OsStr, OsString};
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -87,6 +87,18 @@ impl Program {
             "{} names itself as its interpreter, or too many other scripts",
             name.display()
         )
+    }
+
+    /// Whether it is Python's interpreter, or a script or `command` that starts one.
+    pub fn is_python(&self, command: &[OsString]) -> bool {
+        let is_named = |path: &[u8]| {
+            let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+            let version = name.strip_prefix(b"python");
+            version.is_some_and(|rest| rest.iter().all(|b| b.is_ascii_digit() || *b == b'.'))
+        };
+        let words = command.iter().map(|word| word.as_bytes());
+        let mut words = words.chain(self.script.split(u8::is_ascii_whitespace));
+        is_named(self.executable.as_os_str().as_bytes()) || words.any(is_named)
     }
 
     fn read_executable(&mut self) -> Result<()> {

@@ -32,6 +32,8 @@ pub struct Digest {
     fingerprint: u64,
     /// Exclusive time and visits, by the aligner's call paths; those added later are missing.
     paths: Vec<(f64, u64)>,
+    /// Of a run with samples: the exclusive times that its probes alone would have given.
+    probed_times: Option<Vec<f64>>,
 }
 
 impl Digest {
@@ -81,6 +83,14 @@ impl Aligner {
         for (path, totals) in aligned.iter().zip(&summary.paths) {
             paths[path.index()] = (totals.exclusive, totals.visits);
         }
+        let probed_times = profile.sampling().map(|_| {
+            let mut times = vec![0.0; paths.len()];
+            for (own, probed) in profile.probed_paths().into_iter().enumerate() {
+                let path = aligned[probed.map_or(own, PathId::index)];
+                times[path.index()] += summary.paths[own].exclusive;
+            }
+            times
+        });
         let parents = summary.processes().filter(|(process, _)| !process.is_child);
         let teams: Vec<_> = parents.map(|(_, all)| summary.team_size(all)).collect();
         let mut totals = split::totals(summary);
@@ -101,6 +111,7 @@ impl Aligner {
             totals,
             fingerprint: profile.run.fingerprint,
             paths,
+            probed_times,
         }
     }
 
@@ -236,11 +247,22 @@ impl Comparison<'_> {
         self.change(|run| run.wall_time)
     }
 
+    /// Whether only some runs have samples, so that just the probed regions can be compared.
+    pub fn is_of_probes(&self) -> bool {
+        let runs = || self.before.iter().chain(self.after);
+        runs().any(|run| run.probed_times.is_some()) && runs().any(|run| run.probed_times.is_none())
+    }
+
     /// The call paths that either side took, those whose time changed most first.
     pub fn paths(&self) -> Vec<PathChange> {
+        let is_of_probes = self.is_of_probes();
+        let time = |run: &Digest, path: PathId| match &run.probed_times {
+            Some(times) if is_of_probes => times.get(path.index()).copied().unwrap_or(0.0),
+            _ => run.at(path).0,
+        };
         let changes = self.union.tree.iter().map(|(path, _)| PathChange {
             path,
-            time: self.change(|run| run.at(path).0),
+            time: self.change(|run| time(run, path)),
             visits: self.change(|run| run.at(path).1 as f64),
         });
         let taken = |c: &Change| c.before.mean > 0.0 || c.after.mean > 0.0;

@@ -67,8 +67,12 @@ fn transfer_times(summary: &Summary) -> Option<Vec<f64>> {
 }
 
 impl Efficiencies {
-    /// `None` if nothing was computed, or the run is not one of ranks with fixed teams.
+    /// `None` if nothing was computed, MPI was not seen, or the run is not one of ranks with fixed
+    /// teams.
     pub fn of(summary: &Summary) -> Option<Self> {
+        if summary.profile.run.misses_mpi {
+            return None;
+        }
         let (mut useful, mut outside_mpi) = (Vec::new(), Vec::new());
         let (mut run_time, mut modelled) = (0.0_f64, 0.0);
         let (transfer_times, mut ideal_time) = (transfer_times(summary), 0.0_f64);

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use rsinst_model::{Filtering, Kind, Profile, Region, RegionId, Role, StandardMetric};
+use rsinst_model::{Filtering, Kind, Profile, Region, RegionId, Role, Setting, StandardMetric};
 
 use crate::ratio;
 
@@ -87,21 +87,29 @@ impl Score {
             .processes
             .iter()
             .map(|process| process.threads.len());
+        // Only samples that were asked for go into a trace. Without the others, the time of a
+        // function without a probe is its caller's.
+        let probed = profile.probed_paths();
+        let mut settings = profile.run.settings.iter();
+        let is_asked_for = settings.any(|entry| Setting::Events.value_in(entry).is_some());
+        let is_beside_probes =
+            profile.sampling().is_some() && !is_asked_for && !profile.run.builds.is_empty();
+        let hits = (profile.metric_named(StandardMetric::Hits)).filter(|_| !is_beside_probes);
         let mut score = Self {
             regions: classify(profile, excludes),
             groups: BTreeMap::new(),
-            has_hits: profile.metric_named(StandardMetric::Hits).is_some(),
+            has_hits: hits.is_some(),
             most_threads: threads.max().unwrap_or(0) as u64,
         };
         let sizes = profile.regions.iter();
         let sizes: Vec<_> = sizes
             .map(|r| bytes_per_visit(r, profile.regions.len(), counters))
             .collect();
-        let hits = profile.metric_named(StandardMetric::Hits);
         for process in &profile.processes {
             let mut loads = BTreeMap::<RegionId, Load>::new();
             for cell in process.threads.iter().flat_map(|thread| &thread.cells) {
-                let region = profile.tree[cell.path].region;
+                let path = probed[cell.path.index()].filter(|_| is_beside_probes);
+                let region = profile.tree[path.unwrap_or(cell.path)].region;
                 loads.entry(region).or_default().add(&Load {
                     total_bytes: cell.visits.saturating_mul(sizes[region.index()]),
                     visits: cell.visits,

@@ -36,6 +36,10 @@ impl<'a> Plan<'a> {
             plan.libraries.clear();
             return Ok(plan);
         }
+        if !request.has("-a") && program.is_some_and(|program| program.is_python(&request.command))
+        {
+            plan.add_module("python")?;
+        }
         plan.add_adapters()?;
         // It needs no OpenMP library, and so also serves one that is loaded later, or by a child.
         if request.openmp != Some(false) {

@@ -56,7 +56,8 @@ pub const FLAGS: &[Row] = &[
     .sets(&[(Setting::SerialOnly.name(), "1")]),
     row(
         &["-a", "--attribution"],
-        "`flat`: functions without their callers; `python`: Python's functions and lines",
+        "`flat`: functions without their callers; `python`: Python's functions and lines, the \
+         default for Python; `native`: its interpreter's",
     )
     .value("METHOD")
     .prepare(attribute),
@@ -305,7 +306,8 @@ fn attribute(plan: &mut Plan, method: &OsStr) -> Result<()> {
     match &*method.to_string_lossy().to_lowercase() {
         "flat" => plan.set(Setting::Stacks.name(), "flat"),
         "python" => _ = plan.add_module("python")?,
-        other => bail!("-a {other}: the methods are flat and python"),
+        "native" => {}
+        other => bail!("-a {other}: the methods are flat, python and native"),
     }
     Ok(())
 }

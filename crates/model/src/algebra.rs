@@ -109,6 +109,8 @@ impl Combination {
             return Err(Incompatible(earlier, profile.run.experiment));
         }
         let paths = self.union.include(&profile);
+        let bounds = profile.bounds.iter();
+        (self.sum.bounds).extend(bounds.map(|(path, &bound)| (paths[path.index()], bound)));
         let metrics = self.include_metrics(&profile.metrics);
         let filtered = profile.run.filtered.iter().map(|&id| profile.region(id));
         profile.run.filtered = filtered.map(|region| self.union.region(region)).collect();

@@ -19,6 +19,7 @@ mod record;
 mod region;
 mod resource_metrics;
 pub mod resources;
+mod sampling;
 pub mod secrets;
 mod series;
 pub mod tally;
@@ -30,9 +31,10 @@ pub use definition::{Address, Build, Definition, Frame, Module, RecordedMetric, 
 pub use id::{MetricId, PathId, RegionId};
 pub use metric::{Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};
-pub use profile::{Damage, HotLine, Profile, Run};
+pub use profile::{Damage, Profile, Run};
 pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Parameter, Region};
+pub use sampling::{Bound, CallingLine, HotLine, OFF_THE_PROCESSOR, SampledTime, Sampling};
 pub use series::{Emit, Series};
 pub use vocabulary::{
     Aggregation, Filtering, Formula, FramesBelow, Kind, Origin, Role, Scope, Setting,

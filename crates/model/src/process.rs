@@ -1,7 +1,7 @@
 //! Processes, their threads, and what each thread measured.
 
 use crate::resources::Resources;
-use crate::{PathId, Statistic, Value};
+use crate::{PathId, Sampling, Statistic, Value};
 
 /// The visits and time of one call path on one thread.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -162,6 +162,8 @@ pub struct Process {
     pub out_of_space: bool,
     /// Visits that could not be recorded.
     pub dropped_visits: u64,
+    /// `None` if it took no samples.
+    pub sampling: Option<Sampling>,
     /// The initial thread comes first.
     pub threads: Vec<Location>,
     /// Sorted by receiver.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use crate::{
-    Build, CallTree, Ending, Fidelity, Location, Metric, MetricId, PathId, Process, Region,
-    RegionId,
+    Bound, Build, CallTree, CallingLine, Ending, Fidelity, HotLine, Location, Metric, MetricId,
+    PathId, Process, Region, RegionId,
 };
 
 /// A file, or a part of one, that could not be read.
@@ -42,19 +42,11 @@ pub struct Run {
     /// The filter's patterns that matched nothing in any process, as `FILE:LINE: PATTERN`.
     pub unmatched_patterns: Vec<String>,
     pub damaged: Vec<Damage>,
+    /// A launcher started several ranks, and nothing saw them start or call MPI. If they use it,
+    /// their waiting passes for computation.
+    pub misses_mpi: bool,
     /// The input defines its call paths apart from their values, so even empty ones are shown.
     pub shows_empty_paths: bool,
-}
-
-/// A source line at which samples found the program, over all threads.
-#[derive(Clone, Debug, PartialEq)]
-pub struct HotLine {
-    pub file: String,
-    pub line: u32,
-    /// The function that holds it.
-    pub region: RegionId,
-    pub time: f64,
-    pub hits: u64,
 }
 
 /// One run.
@@ -64,9 +56,11 @@ pub struct Profile {
     /// Some may lie on no call path.
     pub regions: Vec<Region>,
     pub tree: CallTree,
-    /// The call paths on which some thread timed only a sample of the visits. `None` if the input
-    /// says so only of whole regions.
+    /// The call paths on which some thread timed only a sample of the visits, and those that only
+    /// stacks show. `None` if the input says so only of whole regions.
     pub sampled_paths: Option<BTreeSet<PathId>>,
+    /// The call paths whose times are neither measurements nor estimates.
+    pub bounds: BTreeMap<PathId, Bound>,
     /// Their names are unique. Visits and time are not among them; see [`crate::Cell`].
     pub metrics: Vec<Metric>,
     /// By rank; a rank's children follow it.
@@ -75,6 +69,8 @@ pub struct Profile {
     pub analysed: Option<crate::trace::Analysed>,
     /// The hottest first.
     pub lines: Vec<HotLine>,
+    /// For the call paths in libraries that stacks show, and for the measured calls of a script.
+    pub calls: BTreeMap<PathId, CallingLine>,
 }
 
 impl Profile {
@@ -93,6 +89,7 @@ impl Profile {
     pub fn fidelity_at(&self, path: PathId) -> Fidelity {
         match (self.region_at(path).fidelity, &self.sampled_paths) {
             (Fidelity::Sampled, Some(sampled)) if !sampled.contains(&path) => Fidelity::Timed,
+            (Fidelity::Timed, Some(sampled)) if sampled.contains(&path) => Fidelity::Sampled,
             (fidelity, _) => fidelity,
         }
     }

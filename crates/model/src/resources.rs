@@ -16,8 +16,10 @@ pub struct CallSite {
 /// Whether a source file is not a system library's or header. Distributions build their libraries
 /// with relative paths.
 pub fn is_programs_own(file: &str) -> bool {
-    const FOLDERS: [&str; 4] = ["/usr/include/", "/usr/lib/", "/include/c++/", "/lib/python"];
-    file.starts_with('/') && !FOLDERS.iter().any(|folder| file.contains(folder))
+    const FOLDERS: &str = "/usr/include/ /usr/lib/ /usr/lib64/ /include/c++/ /lib/python \
+                           /lib64/python /lib/gcc/ /lib/clang/";
+    let is_of_system = file.starts_with("/lib/") || file.starts_with("/lib64/");
+    file.starts_with('/') && !is_of_system && !FOLDERS.split(' ').any(|part| file.contains(part))
 }
 
 /// Calls of one kind on one file.

@@ -11,7 +11,7 @@
  * @property {number[]} parts The series of a grid that make it up.
  */
 
-/** @typedef {"" | "~" | ">"} Mark The sign of an exact value, an estimate or a lower bound. */
+/** @typedef {"" | "~" | ">" | "<"} Mark The sign of an exact value, an estimate or a bound. */
 
 /**
  * Depth first; path 0 is the whole run.
@@ -78,7 +78,7 @@
  * @typedef {object} Time
  * @property {[level: string, Efficiency][] | null} efficiencies
  * @property {[serialisation: number, transfer: number] | null} network
- * @property {string[]} traffic
+ * @property {string[]} remarks
  * @property {Section} hottest
  */
 

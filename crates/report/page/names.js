@@ -74,7 +74,8 @@ export function markedValue(value, metric, { mark }) {
   const text = formatValue(value, metric.unit);
   // Samples find functions, but do not count their calls.
   if (value === 0 && mark === "~" && metric === VISITS) return "–";
-  if (!mark || !Number.isFinite(value) || (mark === "~" && metric.unit !== "sec")) return text;
+  if (!mark || !Number.isFinite(value) || (mark !== ">" && metric.unit !== "sec")) return text;
+  if (value === 0 && mark === "<") return text;
   return value === 0 ? "–" : mark + text;
 }
 

@@ -91,7 +91,7 @@ function timePanels(time) {
 }
 
 /** @param {Time} time */
-function timeSplitPanel({ traffic }) {
+function timeSplitPanel({ remarks }) {
   const rows = ACTIVITIES.map(({ metric, colour }) => [
     button(
       "link",
@@ -103,9 +103,9 @@ function timeSplitPanel({ traffic }) {
   ]);
   const times = ACTIVITIES.map(({ metric }) => metric.total ?? 0);
   const bar = splitBar(times, TIME.total ?? 0);
-  const sent = traffic.map((text) => paragraph({ tone: "faint", lead: "", text }));
+  const said = remarks.map((text) => paragraph({ tone: "faint", lead: "", text }));
   const split = table(["Activity", "Thread time", "Share"], rows);
-  return panel("Where the time went", [], bar, split, ...sent);
+  return panel("Where the time went", [], bar, split, ...said);
 }
 
 /** @param {Time} time */

@@ -1,5 +1,6 @@
 /* The entry points for functions and plain constructs in C and C++ (spec/probes.md). */
 #include "core/process.h"
+#include "core/regions.h"
 #include "rsinst_call_tree.h"
 
 void *link_with_rsinst_here(void);
@@ -68,8 +69,15 @@ void *link_with_rsinst_here(void)
 
 void link_with_rsinst_land(const struct rsinst_node *mark)
 {
-    if (mark)
-        unwind_to(mark, false);
+    if (!mark)
+        return;
+    unwind_to(mark, false);
+    /* Only a fiber comes back to a region that has been closed. */
+    struct thread *thread = rsinst_known_thread();
+    if (thread && mark->depth > 0 && !rsinst_open_counterpart(thread, mark)) {
+        thread->current->head.flags |= NODE_RESUMES_FIBER;
+        rsinst_region_note_fiber(rsinst_region_of(mark));
+    }
 }
 
 static __attribute__((noinline)) struct rsinst_node *enter_first_mpi(rsinst_site *site)

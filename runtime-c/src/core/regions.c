@@ -170,6 +170,12 @@ uint32_t rsinst_region_id(struct region *region)
     return region->id;
 }
 
+void rsinst_region_note_fiber(struct region *region)
+{
+    if (rsinst_region_id(region) && !(__atomic_load_n(&region->record->head.flags, __ATOMIC_RELAXED) & REGION_OF_FIBER))
+        __atomic_fetch_or(&region->record->head.flags, REGION_OF_FIBER, __ATOMIC_RELAXED);
+}
+
 void rsinst_region_stop(struct region *region, bool may_return)
 {
     if (!rsinst_region_id(region))

@@ -54,6 +54,9 @@ static inline struct region *rsinst_region_with_key(const struct process *proces
 /* The id of the region's record, which is written if this image lacks it; 0 if there is no room. */
 uint32_t rsinst_region_id(struct region *region);
 
+/* Tells the reader that the region has gone on in a fiber after its visit was closed. */
+void rsinst_region_note_fiber(struct region *region);
+
 /* Stops recording the region: until the next retry if `may_return`, otherwise for good. */
 void rsinst_region_stop(struct region *region, bool may_return);
 

@@ -2,6 +2,7 @@
 
 mod beside_probes;
 mod events;
+mod figures;
 mod guest;
 mod stacks;
 mod symbols;

@@ -35,6 +35,8 @@ pub enum Evidence {
         rank: u32,
         factor: f64,
         call: PathId,
+        /// A function without probes below the place that has most of the excess.
+        callee: Option<PathId>,
     },
     /// The place is a barrier, or a construct that ends in one.
     UnevenWork(Busiest),

@@ -125,6 +125,10 @@ impl<'a> Search<'a> {
     }
 
     pub fn place(&self, path: PathId) -> Place {
+        if let Some(call) = self.summary.profile.calls.get(&path) {
+            let site = call.caller;
+            return Place { path, site };
+        }
         let ancestry = || self.summary.profile.tree.ancestry(path);
         // Language libraries and their headers stand between the program and the C library.
         let is_below_library = matches!(self.region(path).kind, Kind::Io | Kind::Pthread);

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use rsinst_analysis::{Places, Spread, Summary, Totals};
-use rsinst_model::{Fidelity, PathId, Profile, RegionId, Role, StandardMetric};
+use rsinst_model::{Bound, Fidelity, PathId, Profile, RegionId, Role, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -28,19 +28,35 @@ pub struct RegionRef {
 /// How far the values of a region or call path can be trusted.
 #[derive(Clone, Copy, Default)]
 pub struct Fidelities {
-    /// With callees.
+    /// Of its time with callees. Samples make the time of a stopped region an estimate.
     pub total: Fidelity,
     /// Own time is what the callees leave of the total, so their estimates make it one.
     pub own: Fidelity,
+    /// Own time may hold callees that nothing saw.
+    pub is_upper_bound: bool,
+    /// Its recording was stopped, so all that is counted there is a lower bound.
+    pub is_stopped: bool,
 }
 
 impl Fidelities {
-    fn both(total: Fidelity) -> Self {
-        Self { total, own: total }
+    fn new(recorded: Fidelity, bound: Option<Bound>, has_samples: bool) -> Self {
+        let total = match (recorded, bound) {
+            (_, Some(Bound::Lower)) => Fidelity::Stopped,
+            (Fidelity::Stopped, _) if has_samples => Fidelity::Sampled,
+            _ => recorded,
+        };
+        Self {
+            total,
+            own: total,
+            is_upper_bound: bound == Some(Bound::Upper),
+            is_stopped: recorded == Fidelity::Stopped,
+        }
     }
 
     pub fn include(&mut self, part: Self) {
         (self.total, self.own) = (self.total.max(part.total), self.own.max(part.own));
+        self.is_upper_bound |= part.is_upper_bound;
+        self.is_stopped |= part.is_stopped;
     }
 }
 
@@ -48,6 +64,8 @@ pub struct Context<'a> {
     pub summary: &'a Summary<'a>,
     pub profile: &'a Profile,
     pub places: Places<'a>,
+    /// Whether the report may show the text of source files.
+    pub quotes_source: bool,
     pub path_fidelities: Vec<Fidelities>,
     pub region_fidelities: Vec<Fidelities>,
     /// Positions in the report's lists, from which unused paths and regions are left out.
@@ -65,10 +83,14 @@ fn numbers(table: &[Totals]) -> Vec<Option<usize>> {
 impl<'a> Context<'a> {
     pub fn new(summary: &'a Summary<'a>) -> Self {
         let (profile, tree) = (summary.profile, &summary.profile.tree);
-        let paths = tree.iter().map(|(id, _)| profile.fidelity_at(id));
-        let mut paths = Vec::from_iter(paths.map(Fidelities::both));
+        let has_samples = profile.sampling().is_some();
+        let of_path = |(id, _): (PathId, _)| {
+            let bound = profile.bounds.get(&id).copied();
+            Fidelities::new(profile.fidelity_at(id), bound, has_samples)
+        };
+        let mut paths = Vec::from_iter(tree.iter().map(of_path));
         let regions = profile.regions.iter().map(|region| region.fidelity);
-        let mut regions = Vec::from_iter(regions.map(Fidelities::both));
+        let mut regions = Vec::from_iter(regions.map(|r| Fidelities::new(r, None, has_samples)));
         for (id, path) in tree.iter().rev() {
             regions[path.region.index()].include(paths[id.index()]);
             if let (Some(parent), Fidelity::Sampled) = (path.parent, paths[id.index()].total) {
@@ -79,6 +101,7 @@ impl<'a> Context<'a> {
             summary,
             profile,
             places: Places::of(summary),
+            quotes_source: true,
             path_fidelities: paths,
             region_fidelities: regions,
             path_numbers: numbers(&summary.paths),
@@ -95,6 +118,17 @@ impl<'a> Context<'a> {
     pub fn region(&self, id: RegionId) -> RegionRef {
         let number = self.region_numbers[id.index()];
         RegionRef { id, number }
+    }
+
+    /// The text of a line of source, if it may be shown and is still what ran.
+    pub fn source_line(&self, file: &str, line: u32) -> Option<String> {
+        (self.quotes_source).then(|| super::source::line(self.profile, file, line))?
+    }
+
+    /// A region's own part of the time in the kernel or off the processor.
+    pub fn part_of_time(&self, region: RegionId, part: StandardMetric) -> f64 {
+        let metric = self.profile.metric_named(part);
+        self.summary.regions[region.index()].sum_of(metric.as_slice())
     }
 
     /// For each region. The first call reads every thread.

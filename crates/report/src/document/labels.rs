@@ -3,7 +3,7 @@
 use rsinst_analysis::{source_of, units};
 use rsinst_model::{Fidelity, Kind, Region, RegionId, Role, StandardMetric};
 
-use super::context::Context;
+use super::context::{Context, Fidelities};
 
 /// A longer signature is shown without its arguments and, if that is not enough, without its scope.
 const LONGEST_SIGNATURE: usize = 36;
@@ -92,6 +92,41 @@ pub fn time_mark(fidelity: Fidelity) -> &'static str {
         Fidelity::Timed => "",
         Fidelity::Sampled => "~",
         Fidelity::Stopped => ">",
+    }
+}
+
+/// The same before an own time, which may also be an upper bound: `<`.
+pub fn own_time_mark(fidelities: Fidelities) -> &'static str {
+    match fidelities.is_upper_bound {
+        true => "<",
+        false => time_mark(fidelities.own),
+    }
+}
+
+/// A value of a region or call path with its callees.
+pub fn marked_total(fidelities: Fidelities, value: f64, unit: &str, integral: bool) -> String {
+    match fidelities.is_stopped && unit != "sec" {
+        true => marked(Fidelity::Stopped, value, unit, integral),
+        // A fiber's visits are all counted.
+        false if unit != "sec" => marked(Fidelity::Timed, value, unit, integral),
+        false => marked(fidelities.total, value, unit, integral),
+    }
+}
+
+/// The same without them.
+pub fn marked_own(fidelities: Fidelities, value: f64, unit: &str, integral: bool) -> String {
+    let total = fidelities.own;
+    match fidelities.is_upper_bound && unit == "sec" && value > 0.0 {
+        true => format!("<{}", units::amount(value, unit, integral)),
+        false => marked_total(
+            Fidelities {
+                total,
+                ..fidelities
+            },
+            value,
+            unit,
+            integral,
+        ),
     }
 }
 

@@ -9,6 +9,7 @@ pub mod labels;
 mod overview;
 mod report;
 pub mod section;
+pub mod source;
 pub mod topics;
 pub mod views;
 

@@ -13,7 +13,7 @@ use super::overview;
 use super::source::{self, Source};
 use super::timeline::{Timeline, Traced};
 use crate::document::Context;
-use crate::document::labels::{self, time_mark};
+use crate::document::labels::{self, own_time_mark, time_mark};
 
 /// What goes into a page.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ struct Region<'a> {
     file: usize,
     line: u32,
     end_line: u32,
-    /// The signs of an estimate or a lower bound, with callees and without.
+    /// The signs of an estimate or a bound, with callees and without.
     mark: &'static str,
     own_mark: &'static str,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -101,7 +101,8 @@ impl<'a> Page<'a> {
             class: "run",
             ..Region::default()
         };
-        let context = Context::new(summary);
+        let mut context = Context::new(summary);
+        context.quotes_source = options.source;
         let regions = numbering.regions.iter();
         let regions = regions.map(|&id| region(&context, id, &files));
         Self {
@@ -138,7 +139,7 @@ fn paths(context: &Context, numbering: &Numbering) -> Paths {
         all.parents.push(numbering.path(path.parent));
         all.regions.push(numbering.region(path.region));
         all.marks.push(time_mark(fidelities.total));
-        all.own_marks.push(time_mark(fidelities.own));
+        all.own_marks.push(own_time_mark(fidelities));
     }
     all
 }
@@ -162,7 +163,7 @@ fn region<'a>(context: &Context<'a>, id: RegionId, files: &[&str]) -> Region<'a>
         line: region.line,
         end_line: region.end_line,
         mark: time_mark(fidelities.total),
-        own_mark: time_mark(fidelities.own),
+        own_mark: own_time_mark(fidelities),
         parameters: labels::parameters(region),
         kernel_time: context.kernel_time(id),
     }

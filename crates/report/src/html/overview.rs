@@ -46,7 +46,7 @@ pub fn data(context: &Context, numbering: &Numbering) -> Value {
         json!({
             "efficiencies": time.efficiencies.as_ref().map(|all| all.levels()),
             "network": time.efficiencies.as_ref().and_then(|all| all.network()),
-            "traffic": time.traffic,
+            "remarks": Vec::from_iter(time.system.iter().chain(&time.traffic)),
             "hottest": section(&regions::hottest(context, HOTTEST_REGIONS), numbering),
         })
     });

@@ -1,15 +1,13 @@
 //! The source text of hot regions, read from the files that the profile names.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
 
 use rsinst_analysis::units::{percent, seconds};
 use rsinst_analysis::{Summary, Totals, ratio};
-use rsinst_model::{Profile, Region};
+use rsinst_model::Region;
 use serde::Serialize;
+
+use crate::document::source::{printable, read};
 
 /// This many regions are hot by their own time, and as many with their callees'.
 const HOT_REGIONS: usize = 100;
@@ -18,15 +16,8 @@ const CONTEXT_LINES: usize = 4;
 const LONGEST_EXCERPT: usize = 600;
 /// The length of an excerpt where the region's last line is unknown.
 const GUESSED_EXCERPT: usize = 60;
-const LONGEST_LINE: usize = 240;
-const LARGEST_FILE: u64 = 16 << 20;
 /// The bytes of all excerpts together.
 const TEXT_BUDGET: usize = 1_500_000;
-
-/// A profile from elsewhere can name any file, and pages get passed around, so only files that are
-/// named like sources are read.
-const EXTENSIONS: &str = "c h i cc cp cpp cxx c++ hh hpp hxx h++ ii ipp tpp tcc txx inl inc cu cuh \
-                          hip f for ftn fpp f77 f90 f95 f03 f08 f18 fh fi fypp";
 
 /// What the page has of one file.
 #[derive(Default, Serialize)]
@@ -112,37 +103,6 @@ fn hot_regions_by_file<'a>(summary: &Summary<'a>) -> Vec<(&'a str, Vec<&'a Regio
     files
 }
 
-/// A file's text and a caution about it, or the cause of failure.
-fn read(profile: &Profile, file: &str) -> Result<(String, &'static str), String> {
-    let started_in = profile.processes.first().map_or("", |p| &p.directory);
-    let places = [Path::new(started_in).join(file), file.into()];
-    let found = places.iter().find_map(|path| fs::canonicalize(path).ok());
-    let path = found.ok_or("it was not found")?;
-    let extension = path.extension().unwrap_or_default();
-    let is_source = |known: &str| extension.eq_ignore_ascii_case(known);
-    let metadata = fs::metadata(&path).map_err(|error| error.to_string())?;
-    if !metadata.is_file() || !EXTENSIONS.split(' ').any(is_source) {
-        return Err("it is not a C, C++ or Fortran source".into());
-    }
-    if metadata.len() > LARGEST_FILE {
-        return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20));
-    }
-    let mut bytes = Vec::new();
-    File::open(&path)
-        .and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut bytes))
-        .map_err(|error| error.to_string())?;
-
-    let start = profile.start_time();
-    let start = start.map(|start| UNIX_EPOCH + Duration::from_nanos(start.unsigned_abs()));
-    let note = match (metadata.modified(), start) {
-        (Ok(modified), Some(start)) if modified > start => {
-            "This file has changed since the run, so the lines may have moved."
-        }
-        _ => "",
-    };
-    Ok((String::from_utf8_lossy(&bytes).into_owned(), note))
-}
-
 fn lines_of(
     text: &str,
     spans: impl Iterator<Item = (usize, usize)>,
@@ -162,14 +122,4 @@ fn lines_of(
         }
     }
     kept
-}
-
-fn printable(line: &str) -> String {
-    let mut visible = line
-        .trim_end()
-        .chars()
-        .filter(|&c| c == '\t' || !c.is_control());
-    let mut text: String = visible.by_ref().take(LONGEST_LINE).collect();
-    text.extend(visible.next().map(|_| '…'));
-    text
 }

@@ -55,6 +55,11 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
         ),
     };
     out.paragraph(FAINT, "", &note);
+    if comparison.is_of_probes() {
+        let note = "Only some of the runs have samples, so functions without probes count as \
+                    their callers.";
+        out.paragraph(FAINT, "", note);
+    }
     let mut regions = comparison.union.regions.iter();
     if regions.any(|region| region.fidelity == Fidelity::Stopped) {
         let note = "Some short regions were stopped, so time may have moved between them and their \

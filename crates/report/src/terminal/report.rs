@@ -159,6 +159,9 @@ fn time_split(out: &mut Printout, time: &TimeSplit) {
         out.end_line();
     }
 
+    if let Some(system) = &time.system {
+        out.paragraph(PLAIN, "", system);
+    }
     let (mut facts, whole) = (Vec::new(), |share: f64| format!("{:.0}%", share * 100.0));
     if let Some(all) = &time.efficiencies {
         let of = all.overall;

@@ -5,6 +5,7 @@ mod granularity;
 mod locks;
 mod mpi;
 mod openmp;
+mod ranks;
 mod serial;
 
 use super::search::Search;

@@ -1,11 +1,11 @@
 //! Time in communication and I/O, and the imbalance between ranks that shows up there.
 
 use rsinst_model::StandardMetric::{self, *};
-use rsinst_model::{Kind, PathId, RegionId};
+use rsinst_model::{Kind, PathId};
 
-use super::delays;
+use super::{delays, ranks};
 use crate::findings::finding::{Calls, Evidence};
-use crate::findings::search::{MANY, Search, UNEVEN, calls, heaviest};
+use crate::findings::search::{MANY, Search, calls, heaviest};
 use crate::{ratio, sum};
 
 /// Communication or I/O dominates from this share of thread time on.
@@ -23,7 +23,7 @@ pub fn search(search: &mut Search) {
     });
     let waited = cost_of(search, &waiting);
     let explained = match delays::search(search, &waiting) {
-        0.0 => rank_imbalance(search, &waiting),
+        0.0 => ranks::search(search, &waiting),
         traced => traced,
     };
     let unexplained = 1.0 - ratio(explained, waited).min(1.0);
@@ -59,39 +59,6 @@ fn moved(search: &Search, path: PathId, metrics: &[StandardMetric]) -> f64 {
         .filter_map(|m| summary.profile.metric_named(m));
     let amounts = ids.map(|id| summary.paths[path.index()].sum_of(&[id]));
     amounts.fold(0.0, f64::max)
-}
-
-/// Returns the waiting that uneven computation explains.
-fn rank_imbalance(search: &mut Search, waiting: &[PathId]) -> f64 {
-    let summary = search.summary;
-    let Some(longest_wait) = heaviest(waiting.iter().copied(), |path| search.cost(path)) else {
-        return 0.0;
-    };
-    let spreads = search.spreads;
-    let is_work = |id| search.region_is_in(id, &[Comp]) && !search.only_forks(id);
-    // The time that the others wait for the slowest, with all their threads.
-    let excess = |region: usize| match spreads[region].over_processes() {
-        Some(unevenness) if unevenness >= UNEVEN && is_work(RegionId::new(region)) => {
-            (spreads[region].peak - spreads[region].peak / unevenness) * search.threads as f64
-        }
-        _ => 0.0,
-    };
-    let regions = 0..spreads.len();
-    let gain = sum(regions.clone().map(excess)).min(cost_of(search, waiting));
-    let Some(worst) = heaviest(regions, excess).filter(|_| search.matters(gain)) else {
-        return 0.0;
-    };
-    let Some(path) = search.places.hottest_path(RegionId::new(worst)) else {
-        return 0.0;
-    };
-    let slowest = &summary.profile.processes[spreads[worst].busiest.0];
-    let evidence = Evidence::SlowRank {
-        rank: slowest.rank.unwrap_or(0),
-        factor: spreads[worst].over_processes().unwrap_or(1.0),
-        call: longest_wait,
-    };
-    search.report(gain, path, evidence);
-    gain
 }
 
 /// Returns whether tiny messages explain most of the point-to-point time.

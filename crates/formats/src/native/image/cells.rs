@@ -46,9 +46,13 @@ impl Image {
             }
         });
         let timings: Vec<_> = timings.collect();
-        let exclusive = match self.paths.iter().any(|path| path.is_frame) {
-            true => exclusive_times_with_frames(&timings, &self.weights()),
-            false => exclusive_times(&timings),
+        let exclusive = match self.process.sampling {
+            Some(sampling) => self.divide_time((header, records, end), nodes, &timings, sampling),
+            None if self.paths.iter().any(|path| path.is_frame) => {
+                let weights = self.paths.iter().map(|path| path.is_frame.then_some(0.0));
+                exclusive_times_with_frames(&timings, &Vec::from_iter(weights))
+            }
+            None => exclusive_times(&timings),
         };
 
         // Only a process that exited is sure to have noted its last tick.
@@ -85,21 +89,6 @@ impl Image {
             self.process.duration = measured.into_iter().fold(self.process.duration, f64::max);
         }
         Ok(())
-    }
-
-    /// For each frame, the time of the samples that ended in it.
-    fn weights(&self) -> Vec<Option<f64>> {
-        let weights = self.paths.iter().map(|path| path.is_frame.then_some(0.0));
-        let mut weights: Vec<_> = weights.collect();
-        for value in &self.values {
-            let seconds = f64::from_bits(value.sum_min_max[0]);
-            let is_time = self.definitions[value.definition].gives_time
-                && (0.0..TEN_YEARS).contains(&seconds);
-            if let Some(Some(weight)) = value.path.filter(|_| is_time).map(|at| &mut weights[at]) {
-                *weight += seconds;
-            }
-        }
-        weights
     }
 }
 

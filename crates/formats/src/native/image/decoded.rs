@@ -2,12 +2,19 @@
 
 use std::ops::Range;
 
-use rsinst_model::Process;
+use rsinst_model::{Process, StandardMetric};
 
 use super::trace_parts::TraceParts;
 
 /// No run is longer than this many seconds, so a later tick is damage.
 pub const TEN_YEARS: f64 = 3.2e8;
+
+/// The metrics that tell parts of the samples' weights from the rest, parents first.
+pub const PARTS_OF_TIME: [StandardMetric; 3] = [
+    StandardMetric::KernelTime,
+    StandardMetric::PageFaultTime,
+    StandardMetric::OffCpuTime,
+];
 
 /// A record that defines a region or something else.
 pub struct LocalDefinition {
@@ -16,9 +23,13 @@ pub struct LocalDefinition {
     pub text: Range<usize>,
     pub stopped: bool,
     pub filtered: bool,
+    /// The region went on after its fiber had yielded.
+    pub is_of_fiber: bool,
     /// Of a metric: its values are the time of frames, and their number is that of samples.
     pub gives_time: bool,
     pub gives_hits: bool,
+    /// Which of [`PARTS_OF_TIME`] it is.
+    pub part_of_time: Option<StandardMetric>,
 }
 
 /// A call path of one thread. A cell's `PathId` is an index into [`Image::paths`].
@@ -30,6 +41,11 @@ pub struct LocalPath {
     pub is_frame: bool,
     /// It is the frame that holds the region above.
     pub is_anchor: bool,
+    pub resumes_fiber: bool,
+    /// The part of its own time for which its thread was blocked, and which no value holds.
+    pub blocked: f64,
+    /// Much of its own time is neither blocked nor sampled.
+    pub is_unexplained: bool,
 }
 
 /// A value record, whose numbers have the type that its metric's definition names.
@@ -45,6 +61,9 @@ pub struct LocalValue {
 pub struct Image {
     pub process: Process,
     pub launched_ranks: u32,
+    pub mpi_started: bool,
+    /// The initial thread, and for how long it was off the processor outside all regions.
+    pub off_outside: Option<(usize, f64)>,
     /// The notes that describe the run rather than the process.
     pub notes: Vec<(String, String)>,
     pub texts: Vec<u8>,

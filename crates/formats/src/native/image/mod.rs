@@ -2,20 +2,25 @@
 
 mod cells;
 mod decoded;
+mod division;
 mod liveness;
 mod nodes;
 mod resources;
 mod timing;
 pub mod trace_parts;
+mod weights;
 
 use std::collections::BTreeMap;
 
-use rsinst_model::{Definition, Ending, Location, PathId, Process, RecordedMetric, Traffic};
+use rsinst_model::{
+    Definition, Ending, Location, PathId, Process, RecordedMetric, StandardMetric, Traffic,
+    ValueType,
+};
 
 use crate::native::layout::header::{Header, Origin, State};
 use crate::native::layout::records::{Entry, Records, Table};
 use crate::native::layout::{Fault, corrupt};
-pub use decoded::{Image, LocalDefinition};
+pub use decoded::{Image, LocalDefinition, PARTS_OF_TIME};
 use decoded::{LocalValue, TEN_YEARS};
 use liveness::Life;
 pub use liveness::{Observer, SILENCE_ON_ANOTHER_HOST, now};
@@ -58,6 +63,7 @@ impl Image {
             return Err(corrupt("zeros in place of records", offset));
         }
         image.read_definitions(&records)?;
+        image.read_sampling();
         let (nodes, placements) = image.order_nodes(&records)?;
         image.read_values(&records, &placements)?;
         image.fill_threads(header, &records, &nodes, end)?;
@@ -94,6 +100,7 @@ impl Image {
                 ..Process::default()
             },
             launched_ranks: header.size,
+            mpi_started: header.mpi_started,
             lives: Vec::from_iter(
                 records
                     .threads
@@ -138,12 +145,17 @@ impl Image {
             self.texts.extend_from_slice(region.text(16)?);
             let metric = as_metric(&self.texts[start..]);
             self.definitions.push(LocalDefinition {
+                part_of_time: (metric.as_ref())
+                    .filter(|metric| metric.value_type == ValueType::Double)
+                    .and_then(|metric| StandardMetric::named(&metric.name))
+                    .filter(|metric| PARTS_OF_TIME.contains(metric)),
                 gives_time: metric.as_ref().is_some_and(|metric| metric.gives_time),
                 gives_hits: metric.is_some_and(|metric| metric.gives_hits),
                 offset: region.offset,
                 text: start..self.texts.len(),
                 stopped: region.flags() & 1 != 0,
                 filtered: region.flags() & 2 != 0,
+                is_of_fiber: region.flags() & 4 != 0,
             });
         }
         Ok(())

@@ -79,6 +79,9 @@ impl Image {
             sampled: entry.flags() & 1 != 0,
             is_frame: entry.flags() & 2 != 0,
             is_anchor: entry.flags() & 4 != 0,
+            resumes_fiber: entry.flags() & 16 != 0,
+            blocked: 0.0,
+            is_unexplained: false,
         });
         nodes.push(Node { entry, thread });
         Ok(Placement::At(nodes.len() as u32 - 1))

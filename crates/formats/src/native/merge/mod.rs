@@ -1,5 +1,6 @@
 //! Joins decoded images into one profile, with one numbering of regions, metrics and call paths.
 
+mod bounds;
 mod frames;
 mod meanings;
 mod resources;
@@ -21,6 +22,7 @@ use super::image::Image;
 use super::image::trace_parts::{Node, TraceParts};
 use super::layout::Fault;
 use crate::symbols::Symbols;
+use bounds::Bounds;
 use frames::{Frames, TreePlace};
 use meanings::{Meaning, Meanings, Step, steps_of_paths, values};
 
@@ -31,6 +33,9 @@ pub struct Merger {
     /// Whether each pattern of the filter has matched, and its place among them.
     patterns: HashMap<String, (bool, usize)>,
     frames: Frames,
+    bounds: Bounds,
+    /// Whether some process has been seen to start MPI.
+    mpi_started: bool,
     /// For each process, if traces are wanted.
     traces: Option<Vec<Option<TraceParts>>>,
 }
@@ -47,6 +52,7 @@ impl Merger {
 
     /// Adds a process. All checks come first, so that a damaged one leaves no figures behind.
     pub fn add(&mut self, mut image: Image) -> Result<(), Fault> {
+        samples::define_metrics(&image, &mut self.profile);
         let meanings = self
             .meanings
             .of(&image, &mut self.profile, &mut self.frames)?;
@@ -70,7 +76,11 @@ impl Merger {
         let any_path = any_path.unwrap_or(PathId::new(0));
         let paths = Vec::from_iter(places.iter().map(|place| place.path.unwrap_or(any_path)));
         let extra_cells = samples::take(&mut image, &places, &mut self.profile, &mut self.frames);
+        self.bounds.add(&image, &paths, &self.profile);
         for (definition, &meaning) in image.definitions.iter().zip(&meanings) {
+            if let (Meaning::Region(region), true) = (meaning, definition.is_of_fiber) {
+                self.bounds.fibers.insert(region);
+            }
             match meaning {
                 Meaning::Region(region) if definition.filtered => {
                     self.profile.run.filtered.insert(region);
@@ -187,6 +197,10 @@ impl Merger {
     pub fn finish(mut self, damaged: Vec<Damage>) -> (Profile, Vec<Option<TraceParts>>) {
         self.profile.run.damaged = damaged;
         self.frames.finish(&mut self.profile);
+        self.bounds.finish(&mut self.profile);
+        let is_mpi = |(path, _)| self.profile.region_at(path).kind == Kind::Mpi;
+        let has_mpi = self.mpi_started || self.profile.tree.iter().any(is_mpi);
+        self.profile.run.misses_mpi = !has_mpi && self.profile.ranks().len() > 1;
         let mut unmatched = Vec::from_iter(self.patterns.drain().filter(|(_, state)| !state.0));
         unmatched.sort_by_key(|(_, state)| state.1);
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
@@ -222,6 +236,7 @@ impl Merger {
     }
 
     fn describe_run(&mut self, image: &mut Image) {
+        self.mpi_started |= image.mpi_started;
         let run = &mut self.profile.run;
         if !image.process.is_child {
             run.launched_ranks = run.launched_ranks.max(image.launched_ranks);

@@ -3,10 +3,19 @@
 use rsinst_model::{Cell, PathId, Profile, StandardMetric, Value};
 
 use super::frames::{Frames, TreePlace};
-use crate::native::image::Image;
+use crate::native::image::{Image, PARTS_OF_TIME};
+
+/// A process that tells the parts of its time apart has them all, even if they are zero.
+pub fn define_metrics(image: &Image, profile: &mut Profile) {
+    if image.process.sampling.is_some_and(|how| how.period > 0.0) {
+        for metric in PARTS_OF_TIME {
+            profile.define_metric(metric);
+        }
+    }
+}
 
 /// Adds the samples to lines and to `hits`, and drops the cells of frames without a path. Returns
-/// for each thread the cells of the calls that other calls are inlined in.
+/// for each thread the cells that no node stands for, such as those of calls with inlined callees.
 pub fn take(
     image: &mut Image,
     places: &[TreePlace],
@@ -14,6 +23,7 @@ pub fn take(
     frames: &mut Frames,
 ) -> Vec<Vec<Cell>> {
     let mut extra_cells = vec![Vec::new(); image.process.threads.len()];
+    add_blocked_time(image, places, profile, frames, &mut extra_cells);
     if !image.paths.iter().any(|path| path.is_frame) && image.values.is_empty() {
         return extra_cells;
     }
@@ -23,11 +33,13 @@ pub fn take(
         thread
             .cells
             .retain(|cell| path_of(cell.path.index()).is_some());
-        let cells = thread.cells.iter();
-        for cell in cells.filter(|cell| image.paths[cell.path.index()].is_frame) {
+        for cell in &thread.cells {
             let local = cell.path.index();
             if cell.time > 0.0 || hits[local] > 0 {
-                frames.add_to_line(profile, places[local], cell.time, hits[local]);
+                frames.add_to_lines(profile, places[local], cell.time, hits[local]);
+            }
+            if !image.paths[local].is_frame {
+                continue;
             }
             let parent = image.paths[local].parent;
             let above = parent.and_then(|at| path_of(at as usize));
@@ -40,6 +52,37 @@ pub fn take(
         }
     }
     extra_cells
+}
+
+/// Gives the threads the time off the processor that they could not place themselves.
+fn add_blocked_time(
+    image: &mut Image,
+    places: &[TreePlace],
+    profile: &mut Profile,
+    frames: &mut Frames,
+    extra_cells: &mut [Vec<Cell>],
+) {
+    let metric = profile.metric_named(StandardMetric::OffCpuTime);
+    let Some(metric) = metric.filter(|_| image.process.sampling.is_some()) else {
+        return;
+    };
+    let value = |path, amount| Value {
+        path,
+        metric,
+        amount,
+    };
+    for thread in &mut image.process.threads {
+        let nodes = thread.cells.iter().map(|cell| cell.path.index());
+        let blocked = nodes.filter(|&local| image.paths[local].blocked > 0.0);
+        let values = blocked.map(|local| value(places[local].path, image.paths[local].blocked));
+        thread.values.extend(values);
+    }
+    if let Some((thread, seconds)) = image.off_outside {
+        let path = frames.off_the_processor(profile);
+        extra_cells[thread].push(Cell::new(path, 0, seconds));
+        let values = &mut image.process.threads[thread].values;
+        values.push(value(Some(path), seconds));
+    }
 }
 
 /// Gives the threads their values of `hits`, and returns those of each of the image's paths.

@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use rsinst_model::{
-    Build, Cell, Damage, Definition, Ending, Fidelity, HotLine, Location, MetricId, PathId,
-    Process, Profile, Region, RegionId, Statistic, Traffic, Value,
+    Bound, Build, CallingLine, Cell, Damage, Definition, Ending, Fidelity, HotLine, Location,
+    MetricId, PathId, Process, Profile, Region, RegionId, Statistic, Traffic, Value,
 };
 
 use super::PREFIX;
@@ -105,10 +105,34 @@ pub fn restore_run(extras: &Extras, profile: &mut Profile) {
             line: line.parse().ok()?,
             region: RegionId::new(index(region, profile.regions.len())?),
             time: time.parse().ok()?,
+            library_time: 0.0,
             hits: hits.parse().ok()?,
+            is_repeated: false,
         })
     });
     profile.lines = lines.collect();
+    for [at, time, is_repeated] in extras.rows("library_line") {
+        if let (Some(at), Ok(time)) = (index(at, profile.lines.len()), time.parse()) {
+            profile.lines[at].library_time = time;
+            profile.lines[at].is_repeated = is_repeated == "true";
+        }
+    }
+    let path = |word| index(word, profile.tree.len()).map(PathId::new);
+    profile.calls.extend(extras.all("call").filter_map(|text| {
+        let [at, caller, line, file] = Vec::from_iter(text.splitn(4, ' ')).try_into().ok()?;
+        let (caller, file, line) = (path(caller)?, file.into(), line.parse().ok()?);
+        Some((path(at)?, CallingLine { caller, file, line }))
+    }));
+    let bounds = extras.rows("upper_bounds").filter_map(|[at, is_upper]| {
+        let bound = if is_upper == "true" {
+            Bound::Upper
+        } else {
+            Bound::Lower
+        };
+        Some((path(at)?, bound))
+    });
+    profile.bounds.extend(bounds);
+    profile.run.misses_mpi = extras.has("misses_mpi");
     if extras.has("sampled_paths") {
         let paths = extras
             .rows("sampled_paths")
@@ -130,6 +154,7 @@ pub fn restore_process(extras: &Extras, process: &mut Process) {
         .into_iter()
         .find(|ending| extras.all("ending").any(|name| name == ending.name()));
     process.ending = ending.unwrap_or_default();
+    process.sampling = extras.get("sampling");
     process.out_of_space = extras.has("out_of_space");
     process.dropped_visits = extras.get("dropped_visits").unwrap_or(0);
     if extras.has("traffic") {

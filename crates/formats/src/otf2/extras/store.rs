@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use rsinst_model::trace::Definitions;
-use rsinst_model::{Damage, Ending, Location, PathId, Process, Profile, Record, Region};
+use rsinst_model::{Bound, Damage, Ending, Location, PathId, Process, Profile, Record, Region};
 
 use super::PREFIX;
 
@@ -116,6 +116,25 @@ pub fn of_run(profile: &Profile, definitions: &Definitions, damage: &[Damage]) -
             )
         }),
     );
+    let in_libraries = profile.lines.iter().enumerate();
+    let in_libraries = in_libraries.filter(|(_, l)| l.library_time > 0.0 || l.is_repeated);
+    all.add(
+        "library_line",
+        in_libraries.map(|(at, l)| format!("{at} {:e} {}", l.library_time, l.is_repeated)),
+    );
+    let calls = profile.calls.iter();
+    all.add(
+        "call",
+        calls.map(|(at, c)| format!("{} {} {} {}", at.index(), c.caller.index(), c.line, c.file)),
+    );
+    if !profile.bounds.is_empty() {
+        let bounds = profile.bounds.iter();
+        all.table(
+            "upper_bounds",
+            bounds.map(|(path, &bound)| format!("{} {}", path.index(), bound == Bound::Upper)),
+        );
+    }
+    all.set("misses_mpi", &run.misses_mpi);
     if let Some(paths) = &profile.sampled_paths {
         all.table(
             "sampled_paths",
@@ -145,6 +164,7 @@ pub fn of_process(process: &Process, place: usize, is_told_by_events: bool) -> P
         "ending",
         (process.ending != Ending::Normal).then_some(process.ending.name()),
     );
+    all.add("sampling", process.sampling);
     all.set("out_of_space", &process.out_of_space);
     all.set("dropped_visits", &process.dropped_visits);
     if !is_told_by_events {

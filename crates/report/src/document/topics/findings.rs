@@ -3,7 +3,7 @@
 use rsinst_analysis::findings::{self, Busiest, Calls, Evidence, Place};
 use rsinst_analysis::source_of;
 use rsinst_analysis::units::{bytes, count, counted, seconds};
-use rsinst_model::{Kind, PathId, Profile, Region, Role, StandardMetric};
+use rsinst_model::{Bound, Kind, OFF_THE_PROCESSOR, PathId, Profile, Region, Role, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -45,6 +45,7 @@ impl<'a> Finding<'a> {
         let found = findings::find(context.summary, &context.places, context.spreads());
         Vec::from_iter(found.iter().map(|finding| {
             let Place { path, site } = finding.place;
+            let (file, line) = location(profile, finding.place);
             let rest = predicate(profile, finding);
             Self {
                 kind: finding.evidence.kind(),
@@ -52,8 +53,8 @@ impl<'a> Finding<'a> {
                 advice: advice(profile, finding),
                 time: finding.seconds,
                 share: finding.share,
-                file: &profile.region_at(site).file,
-                line: profile.region_at(site).line,
+                file,
+                line,
                 region: context.region(profile.tree[site].region),
                 call_path: context.path(path),
                 metric: finding.evidence.metric().name(),
@@ -64,7 +65,14 @@ impl<'a> Finding<'a> {
 
 /// What continues "38% of thread time".
 fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
-    let place = place(profile, finding.place);
+    let mut place = place(profile, finding.place);
+    let blames_own_time = matches!(
+        finding.evidence,
+        Evidence::Delay { .. } | Evidence::SlowRank { .. } | Evidence::SerialCode { .. }
+    );
+    if blames_own_time && profile.bounds.get(&finding.place.path) == Some(&Bound::Upper) {
+        place += " or what it calls";
+    }
     let role = profile.region_at(finding.place.path).role;
     let at = if role == Role::Barrier {
         "at"
@@ -96,11 +104,23 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
             let callers = callers(profile, finding.place.path);
             format!("is lost waiting in MPI because of {place}{callers}, {who}{others}")
         }
-        Evidence::SlowRank { rank, factor, call } => format!(
-            "is lost waiting for slower ranks, most of all in {}; rank {rank} works {factor:.1} \
-             times the mean in {place}",
-            profile.region_at(call).short_name,
-        ),
+        Evidence::SlowRank {
+            rank,
+            factor,
+            call,
+            callee,
+        } => {
+            let callee = callee.map_or(String::new(), |path| {
+                let callee = self::place(profile, Place { path, site: path });
+                format!(", most of the excess in {callee}")
+            });
+            let does = match &*profile.region_at(finding.place.path).name {
+                OFF_THE_PROCESSOR => format!("is blocked for {factor:.1} times the mean"),
+                _ => format!("works {factor:.1} times the mean in {place}{callee}"),
+            };
+            let call = &profile.region_at(call).short_name;
+            format!("is lost waiting for slower ranks, most of all in {call}; rank {rank} {does}")
+        }
         Evidence::UnevenWork(busiest) => {
             format!("is spent waiting {at} {place}; {}", works(busiest))
         }
@@ -221,12 +241,30 @@ fn works(Busiest { thread, factor }: Busiest) -> String {
     format!("{who} works {factor:.1} times the mean")
 }
 
+/// The file and line to name: the call of a library, or else where the site starts. A script has
+/// much outside its functions, so there it is the site's hottest line.
+fn location(profile: &Profile, Place { path, site }: Place) -> (&str, u32) {
+    let (id, region) = (profile.tree[site].region, profile.region_at(site));
+    let call = profile.calls.get(&path).filter(|call| call.caller == site);
+    let is_script = region.file.ends_with(".py") || region.name == "<module>";
+    let hottest = || profile.lines.iter().find(|line| line.region == id);
+    match (call, is_script.then(hottest).flatten()) {
+        (Some(call), _) => (&call.file, call.line),
+        (None, Some(hot)) => (&hot.file, hot.line),
+        (None, None) => (&region.file, region.line),
+    }
+}
+
 /// `relax at heat.c:31`, `the loop at heat.c:40`, or `MPI_Send, called from halo at heat.c:9`.
 fn place(profile: &Profile, Place { path, site }: Place) -> String {
-    let named = placed(
-        noun(profile.region_at(site)),
-        &source_of(profile.region_at(site)),
-    );
+    let (file, line) = location(profile, Place { path, site });
+    let file = file.into();
+    let region = Region {
+        file,
+        line,
+        ..profile.region_at(site).clone()
+    };
+    let named = placed(noun(&region), &source_of(&region));
     match site == path {
         true => named,
         false => format!(

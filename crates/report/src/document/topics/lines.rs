@@ -10,14 +10,21 @@ use crate::document::context::{Context, RegionRef};
 use crate::document::labels;
 use crate::document::section::{Link, Row, Section};
 
+/// So many rows show their source text.
+const QUOTED_LINES: usize = 100;
+
 /// A source line at which samples found the program.
 #[derive(Serialize, JsonSchema)]
 pub struct Line<'a> {
     file: &'a str,
     line: u32,
     pub region: RegionRef,
-    /// An estimate.
+    /// An estimate, with the time of the libraries that it calls.
     time: f64,
+    /// The part of `time` that is those libraries'.
+    library_time: f64,
+    /// It is a library's line, whose time the program's calling lines have too.
+    repeated: bool,
     /// The number of samples.
     hits: u64,
 }
@@ -30,6 +37,8 @@ impl<'a> Line<'a> {
             line: line.line,
             region: context.region(line.region),
             time: line.time,
+            library_time: line.library_time,
+            repeated: line.is_repeated,
             hits: line.hits,
         })
     }
@@ -44,23 +53,34 @@ pub fn section<'a>(
     let measured = context.summary.overall.measured();
     let rows = lines
         .filter(|line| line.time >= least_share * measured)
-        .map(|line| {
+        .enumerate()
+        .map(|(rank, line)| {
             let file = line.file.rsplit('/').next().unwrap_or_default();
+            let in_libraries = Some(ratio(line.library_time, line.time)).filter(|&s| s >= 0.01);
+            let is_quoted = rank < QUOTED_LINES;
+            let text = is_quoted
+                .then(|| context.source_line(line.file, line.line))
+                .flatten();
             Row::about(Link::Region(line.region.id))
                 .path("Hottest lines", format!("{file}:{}", line.line))
                 .figure("self", line.time, |time| {
                     labels::marked(Fidelity::Sampled, time, "sec", false)
                 })
                 .share(ratio(line.time, measured))
+                .figure("in libraries", in_libraries, |s| {
+                    format!("{:.0}%", s * 100.0)
+                })
                 .count("samples", line.hits)
                 .name(
                     "function",
                     labels::name(context.profile.region(line.region.id)),
                 )
+                .name("text", text.unwrap_or_default())
         });
     Section::new("Hottest lines").table(rows)
 }
 
 pub fn hottest(context: &Context, most: usize) -> Section {
-    section(context, Line::all(context).take(most), LEAST_SHARE)
+    let lines = Line::all(context).filter(|line| !line.repeated);
+    section(context, lines.take(most), LEAST_SHARE)
 }

@@ -1,8 +1,10 @@
 //! How far to trust the figures: all that distorts them, or was estimated or left out.
 
+use std::collections::BTreeSet;
+
 use rsinst_analysis::units::{count, counted, percent, seconds};
 use rsinst_analysis::{Activity, ratio, resources, sum, worst_crowd};
-use rsinst_model::{Fidelity, Profile, Region, StandardMetric};
+use rsinst_model::{Bound, Fidelity, Profile, Region, RegionId, SampledTime, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -93,14 +95,28 @@ impl<'a> Notes<'a> {
         settings.find_map(|setting| setting.strip_prefix(name)?.strip_prefix('='))
     }
 
-    /// The events that were to be sampled.
+    /// The events that were sampled, or were to be.
     fn events(&self) -> Option<&'a str> {
-        self.setting("RSINST_EVENTS")
+        let named = self.setting("RSINST_EVENTS");
+        let named = named.filter(|events| !events.trim().eq_ignore_ascii_case("none"));
+        named.or(self.profile.sampling().map(|_| "CPUTIME"))
     }
 
     /// Whether the times come from samples that see only a running thread.
     fn misses_waiting(&self) -> bool {
-        self.events().is_some() && self.profile.metric_named("REALTIME").is_none()
+        let sampling = self.profile.sampling();
+        sampling.is_some_and(|how| how.time == SampledTime::Processor)
+    }
+
+    /// How to take more samples, without changing what the times mean.
+    fn faster(&self) -> &'static str {
+        match self.profile.sampling().map(|how| how.time) {
+            Some(SampledTime::Real) => "-e REALTIME@f2000",
+            Some(SampledTime::Wall) if !self.profile.run.builds.is_empty() => {
+                "RSINST_EVENTS=CPUTIME@f2000"
+            }
+            _ => "-e CPUTIME@f2000",
+        }
     }
 
     /// The regions whose probes were sampled or stopped.
@@ -128,6 +144,12 @@ impl<'a> Notes<'a> {
             );
             self.add("shared_processors", Tone::Alarm, text).comes_first = true;
         }
+        if self.profile.run.misses_mpi {
+            let text = "No MPI call was measured, so any waiting in MPI counts as computation, and \
+                        no efficiency is given. If the ranks use MPI, link the main program with \
+                        rsinst, or start it with `rsinst run`.";
+            self.add("no_mpi", Tone::Alarm, text).comes_first = true;
+        }
         if resources::times_only_library_calls(summary) {
             let timed = summary.overall.measured();
             let share = percent(ratio(timed, resources::whole_time(summary)));
@@ -142,7 +164,7 @@ impl<'a> Notes<'a> {
             self.add("only_library_calls", Tone::Faint, text)
                 .comes_first = true;
         } else if summary.used_regions().next().is_none() {
-            let text = match self.events() {
+            let text = match self.events().filter(|_| self.profile.run.builds.is_empty()) {
                 Some(_) => {
                     "No sample was taken. Give the program more work, or sample faster with \
                      -e CPUTIME@f2000; -e REALTIME samples a program that waits."
@@ -189,17 +211,55 @@ impl<'a> Notes<'a> {
             self.add("sampled", Tone::Faint, text).mark = "~ ";
         }
         if !stopped.is_empty() {
+            let figures = match self.profile.sampling() {
+                Some(_) => "visits are lower bounds; samples give the time",
+                None => "lower bounds; further time and callees are the caller's",
+            };
             let text = format!(
-                "stopped as too short and frequent (lower bounds; further time and callees are the \
-                 caller's): {}. RSINST_ADAPT=count keeps them.",
+                "stopped as too short and frequent ({figures}): {}. RSINST_ADAPT=count keeps them.",
                 some_names(&stopped)
             );
             self.add("stopped", Tone::Faint, text).mark = "> ";
         }
+        self.bounds();
         if sampled.len() + stopped.len() > 0 && self.setting("RSINST_COUNTERS").is_some() {
             let text = "The counters' values of sampled and stopped regions went mostly to their \
                         callers; RSINST_ADAPT=off reads them at every visit.";
             self.add("counters", Tone::Plain, text);
+        }
+    }
+
+    /// What the marks of bounds mean, besides that of a stopped region.
+    fn bounds(&mut self) {
+        let (profile, summary) = (self.profile, self.context.summary);
+        let with = |wanted: Bound| {
+            let paths = profile.bounds.iter().filter(|bound| *bound.1 == wanted);
+            let ids = BTreeSet::from_iter(paths.map(|(&path, _)| profile.tree[path].region));
+            let mut ids = Vec::from_iter(ids);
+            let time = |id: &RegionId| summary.regions[id.index()].exclusive;
+            ids.sort_by(|a, b| time(b).total_cmp(&time(a)));
+            Vec::from_iter(ids.into_iter().map(|id| profile.region(id)))
+        };
+        let (upper, mut fibers) = (with(Bound::Upper), with(Bound::Lower));
+        fibers.retain(|region| region.fidelity != Fidelity::Stopped);
+        if !upper.is_empty() {
+            let text = match profile.sampling() {
+                Some(_) => format!(
+                    "at most: samples missed some of this time, or the thread was blocked, perhaps \
+                     in a callee that was not being timed: {}.",
+                    some_names(&upper)
+                ),
+                None => "at most: without samples, own time holds that of callees without probes."
+                    .into(),
+            };
+            self.add("upper_bound", Tone::Faint, text).mark = "< ";
+        }
+        if !fibers.is_empty() {
+            let text = format!(
+                "ran in fibers, whose time after a switch may be with the resuming function: {}.",
+                some_names(&fibers)
+            );
+            self.add("fibers", Tone::Faint, text).mark = "> ";
         }
     }
 
@@ -210,15 +270,11 @@ impl<'a> Notes<'a> {
                 .into();
         };
         let hits = self.context.summary.total(StandardMetric::Hits);
-        let text = format!(
+        format!(
             "estimated from {} of {}; functions without probes have no visits.",
             counted(hits as u64, "sample"),
             events.replace(',', ", "),
-        );
-        match hits < FEW_SAMPLES {
-            true => text + " That is few: run longer, or sample faster with -e CPUTIME@f2000.",
-            false => text,
-        }
+        )
     }
 
     fn omissions(&mut self) {
@@ -226,7 +282,11 @@ impl<'a> Notes<'a> {
         let filtered = Vec::from_iter(profile.run.filtered.iter().map(|&id| profile.region(id)));
         if !filtered.is_empty() {
             let names = some_names(&filtered);
-            let text = format!("Excluded by the filter (the time is the caller's): {names}.");
+            let time = match profile.sampling() {
+                Some(_) => "no visits; only samples give the time",
+                None => "the time is the caller's",
+            };
+            let text = format!("Excluded by the filter ({time}): {names}.");
             self.add("filtered", Tone::Plain, text);
         }
         if let patterns @ [_, ..] = self.measurement.unmatched_patterns {
@@ -284,6 +344,18 @@ impl<'a> Notes<'a> {
     fn samples(&mut self) {
         let (profile, summary) = (self.profile, self.context.summary);
         let hits = self.context.summary.total(StandardMetric::Hits);
+        if profile.sampling().is_some()
+            && hits < FEW_SAMPLES
+            && summary.used_regions().next().is_some()
+        {
+            let text = format!(
+                "The run is too short for samples (it has {}), so its shares are rough. Run longer, \
+                 or sample faster with {}.",
+                count(hits as u64),
+                self.faster(),
+            );
+            self.add("few_samples", Tone::Faint, text);
+        }
         if let incomplete @ 1.. = self.measurement.incomplete_samples {
             let text = format!(
                 "{} ({}) could not be unwound to the start; see (incomplete stack).",
@@ -294,7 +366,10 @@ impl<'a> Notes<'a> {
         }
         if let dropped @ 1.. = self.measurement.dropped_samples {
             let samples = counted(dropped, "sample");
-            let text = format!("{samples} had to be dropped; the next one got the weight.");
+            let text = format!(
+                "{samples} could not be taken; that time went to the next sample, or stayed with \
+                 the timed region."
+            );
             self.add("dropped_samples", Tone::Plain, text);
         }
         if let Some(share @ NOTABLE_UNCLAIMED..) = self.unclaimed()
@@ -308,7 +383,8 @@ impl<'a> Notes<'a> {
             );
             self.add("unsampled_waiting", Tone::Plain, text);
         }
-        let with_lines = sum(profile.lines.iter().map(|line| line.hits as f64));
+        let lines = profile.lines.iter().filter(|line| !line.is_repeated);
+        let with_lines = sum(lines.map(|line| line.hits as f64));
         let program = profile.processes.first().map(|process| &process.program);
         let mut hot = summary
             .used_regions()

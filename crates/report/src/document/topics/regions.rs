@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use rsinst_analysis::{Totals, ratio};
-use rsinst_model::{RegionId, Role};
+use rsinst_model::StandardMetric::{KernelTime, OffCpuTime};
+use rsinst_model::{Fidelity, RegionId, Role};
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::Serialize;
 
@@ -16,6 +17,10 @@ use crate::document::section::{Link, Row, Section, Tone};
 pub const LEAST_SHARE: f64 = 0.002;
 /// but has at least so many regions.
 pub const FEWEST_ROWS: usize = 6;
+/// Time in the kernel or off the processor is shown from this share of a region's own time on,
+const NOTABLE_PART: f64 = 0.1;
+/// if it is also this share of all time.
+pub const LEAST_PART: f64 = 0.01;
 
 /// A function, an OpenMP construct, an MPI call or another piece of the program.
 #[derive(Serialize, JsonSchema)]
@@ -51,11 +56,12 @@ pub struct CallPath<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct Figures<'a> {
-    /// `timed`; `sampled`, where the time is an estimate; or `stopped`, where visits and time are
-    /// lower bounds.
+    /// `timed`; `sampled`, where the time is an estimate; or `stopped`, where the visits are a
+    /// lower bound, and so is the time unless samples give it.
     fidelity: &'static str,
     /// The same of `time_exclusive`, which is an estimate also where a callee's time is.
     exclusive_fidelity: &'static str,
+    own_time: OwnTime,
     visits: u64,
     /// With callees; recursion counts once. A kernel's region has its device time here.
     time_inclusive: f64,
@@ -68,17 +74,38 @@ struct Figures<'a> {
     metrics: BTreeMap<&'a str, Number>,
 }
 
+/// What `time_exclusive` is.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum OwnTime {
+    Measured,
+    /// Samples divide it, or not every visit was timed.
+    Estimated,
+    /// It may hold callees that nothing saw.
+    UpperBound,
+}
+
 impl<'a> Figures<'a> {
     /// No metric displaces a key of the `item` that holds the figures.
-    fn new(context: &Context<'a>, totals: &Totals, fidelities: Fidelities, item: &Schema) -> Self {
+    fn new(
+        context: &Context<'a>,
+        totals: &Totals,
+        (recorded, fidelities): (Fidelity, Fidelities),
+        item: &Schema,
+    ) -> Self {
         let metrics = totals.values.iter().filter_map(|(id, &value)| {
             let metric = &context.profile.metrics[id.index()];
             let is_free = item.as_value()["properties"].get(&metric.name).is_none();
             is_free.then(|| (&*metric.name, Number::new(value, metric.integral)))
         });
         Self {
-            fidelity: fidelities.total.name(),
-            exclusive_fidelity: fidelities.own.name(),
+            fidelity: recorded.name(),
+            exclusive_fidelity: recorded.max(fidelities.own.min(Fidelity::Sampled)).name(),
+            own_time: match fidelities.own {
+                _ if fidelities.is_upper_bound => OwnTime::UpperBound,
+                Fidelity::Timed => OwnTime::Measured,
+                _ => OwnTime::Estimated,
+            },
             visits: totals.visits,
             time_inclusive: totals.inclusive,
             time_exclusive: totals.exclusive,
@@ -94,7 +121,7 @@ impl<'a> Region<'a> {
         let schema = schema_for!(Region);
         Vec::from_iter(context.summary.used_regions().map(|(id, totals)| {
             let (region, spread) = (context.profile.region(id), context.spreads()[id.index()]);
-            let fidelities = context.region_fidelities[id.index()];
+            let fidelities = (region.fidelity, context.region_fidelities[id.index()]);
             Self {
                 name: &region.name,
                 short_name: &region.short_name,
@@ -130,7 +157,10 @@ impl<'a> CallPath<'a> {
             figures: Figures::new(
                 context,
                 totals,
-                context.path_fidelities[id.index()],
+                (
+                    context.profile.fidelity_at(id),
+                    context.path_fidelities[id.index()],
+                ),
                 &schema,
             ),
         }))
@@ -158,15 +188,23 @@ pub fn hottest(context: &Context, most: usize) -> Section {
         [spread.over_processes(), spread.over_threads()]
     };
     let rows = regions.iter().map(|&(id, totals)| {
-        let fidelity = context.region_fidelities[id.index()].own;
+        let fidelities = context.region_fidelities[id.index()];
+        let part = |metric| {
+            let time = context.part_of_time(id, metric);
+            let is_notable = time >= (NOTABLE_PART * totals.exclusive).max(LEAST_PART * measured);
+            (is_notable && time > 0.0).then(|| ratio(time, totals.exclusive).min(1.0))
+        };
+        let whole = |share: f64| format!("{:.0}%", share * 100.0);
         let factor = |factor| format!("{factor:.2}x");
         Row::about(Link::Region(id))
             .name("Hottest regions", labels::name_in_list(context, id))
             .figure("self", totals.exclusive, |time| {
-                labels::marked(fidelity, time, "sec", false)
+                labels::marked_own(fidelities, time, "sec", false)
             })
             .share(ratio(totals.exclusive, measured))
             .word("visits", labels::visits(profile.region(id), totals.visits))
+            .figure("kernel", part(KernelTime), whole)
+            .figure("off CPU", part(OffCpuTime), whole)
             .figure(across, spread(id)[0], factor)
             .figure("threads", spread(id)[1], factor)
             .source(labels::source_in_list(context, id))

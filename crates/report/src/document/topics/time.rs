@@ -1,12 +1,15 @@
 //! What the threads spent their time on, and how efficient that was.
 
 use rsinst_analysis::resources::times_only_library_calls;
-use rsinst_analysis::split;
 use rsinst_analysis::units::{bytes, percent};
-use rsinst_model::StandardMetric::{self, BytesGet, BytesPut, BytesSent, Time};
+use rsinst_analysis::{ratio, split};
+use rsinst_model::StandardMetric::{
+    self, BytesGet, BytesPut, BytesSent, KernelTime, OffCpuTime, PageFaultTime, Time,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::regions::LEAST_PART;
 use crate::document::context::Context;
 use crate::document::section::{Row, Section};
 
@@ -17,6 +20,8 @@ pub struct TimeSplit {
     pub efficiencies: Option<Efficiencies>,
     /// Sentences on the bytes that processes exchanged.
     pub traffic: Vec<String>,
+    /// A sentence on the time in the kernel and off the processor, if there is much.
+    pub system: Option<String>,
 }
 
 impl TimeSplit {
@@ -33,8 +38,24 @@ impl TimeSplit {
             parts: split::totals(context.summary),
             efficiencies: Efficiencies::new(context).filter(|_| context.summary.shares.len() > 1),
             traffic: traffic.into_iter().flatten().collect(),
+            system: system(context),
         }
     }
+}
+
+fn system(context: &Context) -> Option<String> {
+    context.profile.sampling()?;
+    let share = |part| {
+        let share = ratio(context.summary.total(part), context.summary.total(Time));
+        (share >= LEAST_PART).then(|| percent(share))
+    };
+    let faults = share(PageFaultTime).map_or(String::new(), |s| format!(" ({s} on page faults)"));
+    let parts = [
+        share(KernelTime).map(|share| format!("{share} in the kernel{faults}")),
+        share(OffCpuTime).map(|share| format!("{share} off the processor (blocked or pre-empted)")),
+    ];
+    let parts = Vec::from_iter(parts.into_iter().flatten());
+    (!parts.is_empty()).then(|| format!("That includes {}.", parts.join(" and ")))
 }
 
 /// The efficiencies of the POP model. Each overall figure is the product of the MPI and OpenMP ones.

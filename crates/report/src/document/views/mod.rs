@@ -62,7 +62,10 @@ pub fn sections(
         View::Lines => {
             let chosen = Line::all(context).filter(|line| matching[line.region.id.index()]);
             let section = lines::section(context, chosen, options.least_share);
-            vec![section.or_say("No line to show: lines need -g and `rsinst run`.")]
+            vec![
+                section
+                    .or_say("No line to show: lines need samples, and a program with line tables."),
+            ]
         }
         View::Waits => {
             let wanted = |path| matching[context.profile.tree[path].region.index()];

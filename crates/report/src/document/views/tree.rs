@@ -3,6 +3,7 @@
 use std::collections::BinaryHeap;
 
 use rsinst_analysis::{Measure, ratio, source_of};
+use rsinst_model::resources::is_programs_own;
 use rsinst_model::{Aggregation, Children, Fidelity, PathId, StandardMetric};
 
 use crate::document::context::{Context, Fidelities};
@@ -69,15 +70,16 @@ impl<'a> Tree<'a> {
     /// A value with callees, marked if it is an estimate or a lower bound.
     pub fn total(&self, fidelities: Fidelities, value: f64) -> String {
         let metric = self.measure.metric;
-        labels::marked(fidelities.total, value, &metric.unit, metric.integral)
+        labels::marked_total(fidelities, value, &metric.unit, metric.integral)
     }
 
     /// The same without callees. Their estimates do not touch a metric of which the caller has none.
-    pub fn own(&self, mut fidelities: Fidelities, value: f64) -> String {
-        if value != 0.0 || self.is_of_measured_time {
-            fidelities.total = fidelities.own;
+    pub fn own(&self, fidelities: Fidelities, value: f64) -> String {
+        let metric = self.measure.metric;
+        match value != 0.0 || self.is_of_measured_time {
+            true => labels::marked_own(fidelities, value, &metric.unit, metric.integral),
+            false => self.total(fidelities, value),
         }
-        self.total(fidelities, value)
     }
 
     /// A value's share of the whole. Minima and maxima have none.
@@ -109,10 +111,37 @@ impl<'a> Tree<'a> {
         inside
     }
 
+    /// For each call path, whether it is a frame inside a library that the program has called, and
+    /// leads back neither to the program nor to a measured call.
+    fn inside_libraries(&self) -> Vec<bool> {
+        let (profile, paths) = (self.context.profile, &self.context.summary.paths);
+        let is_own = Vec::from_iter(profile.regions.iter().map(|r| is_programs_own(&r.file)));
+        // Whether the path or one above it is the program's, and whether it is a library's frame there.
+        let mut states: Vec<(bool, bool)> = Vec::with_capacity(profile.tree.len());
+        let mut inside = Vec::with_capacity(profile.tree.len());
+        for (id, path) in profile.tree.iter() {
+            let above = path.parent.map_or((false, false), |at| states[at.index()]);
+            let is_own = is_own[path.region.index()];
+            let is_frame =
+                paths[id.index()].visits == 0 && profile.fidelity_at(id) == Fidelity::Sampled;
+            let is_of_library = above.0 && is_frame && !is_own;
+            states.push((above.0 || is_own, is_of_library));
+            inside.push(above.1 && is_of_library);
+        }
+        let least = LEAST_SHARE * self.whole;
+        for (id, path) in profile.tree.iter().rev() {
+            let is_shown = !inside[id.index()] && self.inclusive[id.index()] >= least;
+            if let Some(parent) = path.parent.filter(|_| is_shown) {
+                inside[parent.index()] = false;
+            }
+        }
+        inside
+    }
+
     /// The heaviest call paths, `most` besides the `skipped` ones. They hang together. Direct
-    /// recursion is not followed.
+    /// recursion is not followed, nor are the insides of libraries.
     fn heaviest(&self, most: usize, skipped: &[bool]) -> Vec<bool> {
-        let tree = &self.context.profile.tree;
+        let (tree, inside) = (&self.context.profile.tree, self.inside_libraries());
         // Non-negative floats are ordered as their bits are.
         let entry = |&path: &PathId| (self.inclusive[path.index()].max(0.0).to_bits(), path);
         let mut candidates: BinaryHeap<_> = self.children.of(None).iter().map(entry).collect();
@@ -126,7 +155,8 @@ impl<'a> Tree<'a> {
             if skipped[path.index()]
                 || tree[path].parent.map(|parent| tree[parent].region) != Some(tree[path].region)
             {
-                candidates.extend(self.children.of(Some(path)).iter().map(entry));
+                let callees = self.children.of(Some(path)).iter();
+                candidates.extend(callees.filter(|at| !inside[at.index()]).map(entry));
             }
         }
         shown
@@ -155,6 +185,10 @@ impl<'a> Tree<'a> {
             };
             let (at, region) = (path.index(), profile.region_at(path));
             let fidelities = self.context.path_fidelities[at];
+            let visits = match self.context.summary.paths[at].visits {
+                0 if profile.fidelity_at(path) != Fidelity::Timed => String::new(),
+                visits => labels::visits(region, visits),
+            };
             Row::default()
                 .name("Call tree", indent + &gap + &labels::name(region))
                 .figure("total", self.inclusive[at], |total| {
@@ -162,10 +196,7 @@ impl<'a> Tree<'a> {
                 })
                 .share(self.share(self.inclusive[at]))
                 .figure("self", self.exclusive[at], |own| self.own(fidelities, own))
-                .word(
-                    "visits",
-                    labels::visits(region, self.context.summary.paths[at].visits),
-                )
+                .word("visits", visits)
                 .source(source_of(region))
         }))
     }

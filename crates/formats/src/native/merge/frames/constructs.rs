@@ -1,16 +1,21 @@
 //! Places the OpenMP constructs of code without probes, whose records name no line.
 
-use rsinst_model::{Kind, Profile, Region, RegionId, Role};
+use rsinst_model::{Kind, Origin, Profile, Region, RegionId, Role};
 
 use super::Frames;
-use super::place::{Caller, TreePlace};
+use super::place::{Caller, OwnLine, TreePlace};
 
 impl Frames {
     /// The place of a region below `above`. Such a construct becomes a region of the line that met it.
     pub fn enter(&mut self, profile: &mut Profile, above: TreePlace, id: RegionId) -> TreePlace {
         let region = profile.region(id);
         if region.kind != Kind::Omp || !region.file.is_empty() {
-            return above.of_region(profile, id);
+            let is_call = region.traits().origin != Origin::Program;
+            let is_of_script = |own: &OwnLine| is_call && self.frames[own.frame.0].is_of_script;
+            return TreePlace {
+                called_from: above.own_line.filter(is_of_script),
+                ..above.of_region(profile, id)
+            };
         }
         let caller = above.caller_of_openmp();
         let Some((file, line)) = self.place_of(profile, region, caller) else {

@@ -6,23 +6,26 @@
 
 mod constructs;
 pub mod cuda;
+mod lines;
 mod place;
 mod resolved;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use rsinst_model::owner::Owner;
-use rsinst_model::{
-    Fidelity, Frame, HotLine, Kind, Module, PathId, Profile, Region, RegionId, Role,
-};
+use rsinst_model::resources::is_programs_own;
+use rsinst_model::{Fidelity, Frame, Kind, Module, PathId, Profile, Region, RegionId, Role};
 
 use crate::symbols::{Call, Purpose, Symbols};
-use place::Hiding;
+use lines::Lines;
 pub use place::{FrameId, TreePlace};
+use place::{Hiding, OwnLine};
 use resolved::ResolvedFrame;
 
 const C_LIBRARIES: &[&str] = &["libc.so", "libc-2", "libpthread"];
+/// A function with probes is an estimate once frames without visits have this share of its time.
+const NOTABLE_UNVISITED: f64 = 0.05;
 
 #[derive(Default)]
 pub struct Frames {
@@ -34,11 +37,16 @@ pub struct Frames {
     probed: HashMap<String, Vec<RegionId>>,
     /// The paths that frames have led to.
     paths: BTreeSet<PathId>,
-    lines: BTreeMap<(String, u32, RegionId), (f64, u64)>,
+    lines: Lines,
 }
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_installed_library(module: &Module) -> bool {
+    let mut folders = module.path.rsplit('/').skip(1);
+    module.file_name().contains(".so") && folders.any(|name| matches!(name, "lib" | "lib64"))
 }
 
 /// Whether a function with a probe is the one that a frame names.
@@ -75,11 +83,16 @@ impl Frames {
             ..Call::default()
         };
         let is_incomplete = frame == Frame::Incomplete;
+        let is_of_script = matches!(frame, Frame::Python { .. });
+        let mut installed = None;
         let (mut calls, library) = match frame {
             Frame::Code(address) => {
                 let calls = self.symbols.resolve(address);
-                let library = self.symbols.module(address.module).map(Module::file_name);
-                (calls, library.unwrap_or_default())
+                let module = self.symbols.module(address.module);
+                installed = module
+                    .is_some_and(is_installed_library)
+                    .then_some(address.module);
+                (calls, module.map(Module::file_name).unwrap_or_default())
             }
             Frame::Python {
                 function,
@@ -103,7 +116,11 @@ impl Frames {
         cuda::drop_inlined(&mut calls);
         let is_in_c_library = C_LIBRARIES.iter().any(|name| library.starts_with(name));
         let purpose = calls.first().map(|call| call.purpose);
+        let is_own = |call: &Call| call.at_line > 0 && is_programs_own(&call.at_file);
         self.frames.push(ResolvedFrame {
+            own_call: calls.iter().rposition(is_own),
+            library: installed,
+            is_of_script,
             is_start_up: purpose == Some(Purpose::StartUp)
                 || purpose == Some(Purpose::Unnamed) && is_in_c_library,
             is_incomplete,
@@ -170,6 +187,7 @@ impl Frames {
         };
         let mut place = TreePlace {
             line_of: None,
+            called_from: None,
             is_incomplete: above.is_incomplete || frame.is_incomplete,
             ..above
         };
@@ -190,26 +208,81 @@ impl Frames {
         if is_of_openmp && has(Purpose::Unnamed) && above.openmp_caller.is_some() {
             return place;
         }
+        if matches!(frame.owner, Owner::OpenMp | Owner::Mpi) && !self.is_below_script(above) {
+            place.own_line = None;
+        }
+        // So does one of any other library.
+        if has(Purpose::Unnamed) && frame.library.is_some() && frame.library == above.library {
+            return TreePlace {
+                line_of: Some(id),
+                called_from: place.own_line,
+                ..place
+            };
+        }
+        place.library = frame.library.filter(|_| !has(Purpose::Unnamed));
         place.is_hidden = is_hidden;
         place.line_of = Some(id);
         place.openmp_caller = is_of_openmp.then(|| above.caller_of_openmp());
         if !is_hidden && (!is_anchor || has(Purpose::Outlined)) {
             place.hiding = Hiding::Nothing;
         }
-        for index in Self::leading_calls(profile, above, frame, is_anchor)..frame.calls.len() {
+        let (own_call, count) = (frame.own_call, frame.calls.len());
+        let first = Self::leading_calls(profile, above, frame, is_anchor);
+        let own_line = |profile: &Profile, place: &TreePlace, call| {
+            let path = place.path?;
+            Some(OwnLine {
+                frame: id,
+                call,
+                function: place.function.unwrap_or(profile.tree[path].region),
+                path,
+            })
+        };
+        if let Some(call) = own_call.filter(|&call| call < first) {
+            place.own_line = own_line(profile, &place, call);
+        }
+        for index in first..count {
             let region = self.region(profile, id, index);
             let name = |id| &profile.region(id).name;
             let last = place.function.filter(|_| place.ends_in_frame);
             // A Fortran program without a name is called `main` too.
             let is_main_again = last.is_some_and(|last| [name(last), name(region)] == ["main"; 2]);
-            if is_main_again || last == Some(region) && !self.keeps_recursion {
-                continue;
+            if !is_main_again && (last != Some(region) || self.keeps_recursion) {
+                let path = profile.tree.child(place.path, region);
+                self.paths.insert(path);
+                (place.path, place.function) = (Some(path), Some(region));
+                place.ends_in_frame = true;
             }
-            let path = profile.tree.child(place.path, region);
-            self.paths.insert(path);
-            (place.path, place.function, place.ends_in_frame) = (Some(path), Some(region), true);
+            if own_call == Some(index) {
+                place.own_line = own_line(profile, &place, index);
+            }
+        }
+        if own_call.is_none_or(|call| call + 1 < count) {
+            place.called_from = place.own_line;
         }
         place
+    }
+
+    fn is_below_script(&self, place: TreePlace) -> bool {
+        (place.own_line).is_some_and(|own| self.frames[own.frame.0].is_of_script)
+    }
+
+    /// The call path of the time for which an initial thread was blocked outside all regions.
+    pub fn off_the_processor(&mut self, profile: &mut Profile) -> PathId {
+        let name = rsinst_model::OFF_THE_PROCESSOR;
+        let known = self.regions.entry((name.into(), String::new(), 0));
+        let region = *known.or_insert_with(|| {
+            profile.regions.push(Region {
+                name: name.into(),
+                short_name: name.into(),
+                kind: Kind::Function,
+                role: Role::Function,
+                ..Region::default()
+            });
+            RegionId::new(profile.regions.len() - 1)
+        });
+        let path = profile.tree.child(None, region);
+        self.paths.insert(path);
+        path
     }
 
     /// How many of the frames above a call of CUDA, the innermost first, are not the program's.
@@ -233,42 +306,39 @@ impl Frames {
         self.paths.insert(path);
     }
 
-    /// Adds the samples that found a thread at a place to the line that runs there.
-    pub fn add_to_line(&mut self, profile: &Profile, place: TreePlace, time: f64, hits: u64) {
-        let innermost = place.line_of.and_then(|id| self.frames[id.0].calls.last());
-        if let (Some((call, _)), Some(path)) = (innermost, place.path)
-            && call.at_line > 0
-        {
-            let region = place.function.unwrap_or(profile.tree[path].region);
-            let key = (call.at_file.clone(), call.at_line, region);
-            let sums = self.lines.entry(key).or_default();
-            *sums = (sums.0 + time, sums.1.saturating_add(hits));
+    /// Marks the paths whose visits no probe has counted, and the regions that they make estimates.
+    fn mark_unvisited(&mut self, profile: &mut Profile) {
+        if self.paths.is_empty() {
+            return;
+        }
+        let mut totals = vec![(false, 0.0); profile.tree.len()];
+        for cell in profile.locations().flat_map(|location| &location.cells) {
+            let (is_visited, time) = &mut totals[cell.path.index()];
+            (*is_visited, *time) = (*is_visited || cell.visits > 0, *time + cell.time);
+        }
+        self.paths.retain(|path| !totals[path.index()].0);
+        // For each region, whether it has visits, and its time on paths with and without them.
+        let mut regions = vec![(false, [0.0; 2]); profile.regions.len()];
+        for ((_, path), (is_visited, time)) in profile.tree.iter().zip(totals) {
+            let sums = &mut regions[path.region.index()];
+            sums.0 |= is_visited;
+            sums.1[usize::from(!is_visited)] += time;
+        }
+        for &path in &self.paths {
+            profile.sampled_paths.get_or_insert_default().insert(path);
+            let region = profile.tree[path].region.index();
+            let (has_visits, [visited, unvisited]) = regions[region];
+            if !has_visits || unvisited > NOTABLE_UNVISITED * (visited + unvisited) {
+                let fidelity = &mut profile.regions[region].fidelity;
+                *fidelity = Fidelity::Sampled.max(*fidelity);
+            }
         }
     }
 
-    /// Gives the profile its lines, and marks the paths whose visits no probe has counted.
+    /// Gives the profile its lines and marks.
     pub fn finish(mut self, profile: &mut Profile) {
-        if !self.paths.is_empty() {
-            let cells = profile.locations().flat_map(|location| &location.cells);
-            for cell in cells.filter(|cell| cell.visits > 0) {
-                self.paths.remove(&cell.path);
-            }
-        }
-        for path in self.paths {
-            profile.sampled_paths.get_or_insert_default().insert(path);
-            let fidelity = &mut profile.regions[profile.tree[path].region.index()].fidelity;
-            *fidelity = Fidelity::Sampled.max(*fidelity);
-        }
-        let lines = self.lines.into_iter();
-        let lines = lines.map(|((file, line, region), (time, hits))| HotLine {
-            file,
-            line,
-            region,
-            time,
-            hits,
-        });
-        profile.lines = lines.collect();
-        profile.lines.sort_by(|a, b| b.time.total_cmp(&a.time));
+        self.mark_unvisited(profile);
+        self.finish_lines(profile);
         // A process that could not be read this time may have addresses of its own.
         let has_ended = !profile.is_running() && profile.run.damaged.is_empty();
         profile.run.warnings.extend(self.symbols.finish(has_ended));

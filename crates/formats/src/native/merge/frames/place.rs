@@ -3,7 +3,7 @@
 use rsinst_model::{FramesBelow, Kind, PathId, Profile, RegionId};
 
 /// An index into the frames of the run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FrameId(pub(super) usize);
 
 /// Which of the next frames are left out.
@@ -16,6 +16,17 @@ pub(super) enum Hiding {
     Team,
     Nothing,
     All,
+}
+
+/// A line of the program's own source on a stack.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct OwnLine {
+    pub frame: FrameId,
+    /// An index into the frame's calls.
+    pub call: usize,
+    /// The function that holds it, and its call path.
+    pub function: RegionId,
+    pub path: PathId,
 }
 
 /// Where a node of an image has ended up.
@@ -34,6 +45,12 @@ pub struct TreePlace {
     pub(super) openmp_caller: Option<Caller>,
     /// The frame whose line runs here.
     pub(super) line_of: Option<FrameId>,
+    /// The innermost such line since the last region.
+    pub(super) own_line: Option<OwnLine>,
+    /// The line that has led here, if this is a library or a measured call of a script.
+    pub(super) called_from: Option<OwnLine>,
+    /// The system library in whose frames the path ends, if it was entered by a name.
+    pub(super) library: Option<u64>,
     /// The stack did not reach the start of its thread.
     pub is_incomplete: bool,
 }
@@ -80,6 +97,9 @@ impl TreePlace {
             ends_in_frame: false,
             in_construct,
             line_of: None,
+            own_line: None,
+            called_from: None,
+            library: None,
             path: Some(profile.tree.child(above, id)),
             is_incomplete: self.is_incomplete,
         }

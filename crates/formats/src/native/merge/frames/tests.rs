@@ -14,6 +14,9 @@ fn a_sample_in_a_start_up_frame_does_not_make_it_a_caller() {
         };
         frames.frames.push(ResolvedFrame {
             calls: vec![(call, None)],
+            own_call: None,
+            library: None,
+            is_of_script: false,
             is_start_up,
             is_incomplete: false,
             is_of_cuda: false,
