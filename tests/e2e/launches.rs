@@ -149,7 +149,7 @@ fn ranks_on_different_hosts_may_share_a_process_id() {
             report.0["run"]["hosts"],
             serde_json::json!(["node0", "node1"])
         );
-        let files = scratch.run(&format!("ls {storage}/run-*"));
+        let files = scratch.run(&format!("ls {storage}/run-*/*.profile"));
         assert_eq!(files.lines().count(), [4, 2][earlier]);
     }
 }

@@ -1,8 +1,7 @@
 //! A process may be killed between any two instructions, so each state of its files must open whole.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::process::Stdio;
 
@@ -19,8 +18,12 @@ fn copy_as_killed(scratch: &Scratch, profile: &Path) {
         }
     }
     let copy = scratch.path("killed").join(profile.file_name().unwrap());
-    let copy = File::options().write(true).open(copy).unwrap();
-    copy.write_all_at(&[2], 24).unwrap();
+    let mut bytes = fs::read(&copy).unwrap();
+    // An image with a checksum has ended already.
+    if bytes[112..120] == [0; 8] {
+        bytes[24] = 2;
+        fs::write(copy, bytes).unwrap();
+    }
 }
 
 #[test]
