@@ -7,9 +7,11 @@
 #define ENTRY __attribute__((visibility("default")))
 
 /* A symbol that has only a version which is not its default is found by code that was linked with libgomp, but not by
- * dlsym or by a weak reference. So a program without OpenMP sees none. */
+ * dlsym or by a weak reference. So a program without OpenMP sees none. LLVM's library has one version for all. */
 #define VERSIONED(version, names)                                                                                      \
-    __asm__(".irp name, " names "\n.symver GOMP_\\name, GOMP_\\name@GOMP_" version "\n.endr")
+    __asm__(".irp name, " names "\n.symver GOMP_\\name, GOMP_\\name@GOMP_" version "\n"                                \
+            ".globl in_libomp_\\name\n.set in_libomp_\\name, GOMP_\\name\n"                                            \
+            ".symver in_libomp_\\name, GOMP_\\name@VERSION\n.endr")
 
 VERSIONED("1.0", "barrier, critical_start, critical_end, critical_name_start, critical_name_end, ordered_start, "
                  "ordered_end, loop_end, sections_end");
