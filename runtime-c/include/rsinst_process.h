@@ -20,6 +20,10 @@ uint32_t rsinst_generation(void);
 /* False in a child of vfork. */
 bool rsinst_is_own_process(void);
 
+/* Whether the loader has been told to preload a library, by a slash and the start of its file's name. */
+bool rsinst_is_preloaded(const char *start);
+#define SAMPLE_MODULE "/librsinst-sample.so"
+
 /* Whether a measured process has forked or started this one. */
 bool rsinst_is_child(void);
 

@@ -1,13 +1,16 @@
 /* Which of the processes that inherit the launcher's libraries are measured. */
 #include "core/selection.h"
 
+#include <sys/auxv.h>
+
 #include "core/lineage.h"
+#include "rsinst_process.h"
 #include "rsinst_system.h"
 
-static bool inherits_modules(void)
+bool rsinst_is_preloaded(const char *start)
 {
-    for (const char *list = rsinst_variable("LD_PRELOAD"); list && *list; list++)
-        if (rsinst_after(list, "/librsinst-"))
+    for (const char *list = getauxval(AT_BASE) ? rsinst_variable("LD_PRELOAD") : NULL; list && *list; list++)
+        if (rsinst_after(list, start))
             return true;
     return false;
 }
@@ -51,6 +54,6 @@ static bool is_drawn(const char *fraction)
 bool rsinst_is_left_out(void)
 {
     const char *ranks = rsinst_setting(SETTING_LOCAL_RANKS), *fraction = rsinst_setting(SETTING_PROCESS_FRACTION);
-    return (inherits_modules() && is_launcher()) || (ranks && !is_listed(rsinst_local_rank(), ranks)) ||
+    return (rsinst_is_preloaded("/librsinst-") && is_launcher()) || (ranks && !is_listed(rsinst_local_rank(), ranks)) ||
            (fraction && !is_drawn(fraction));
 }

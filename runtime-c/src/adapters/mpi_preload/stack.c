@@ -12,7 +12,7 @@ static bool is_sampled;
 
 __attribute__((constructor(102))) static void read_setting(void)
 {
-    is_sampled = rsinst_setting(SETTING_EVENTS);
+    is_sampled = rsinst_is_preloaded(SAMPLE_MODULE);
 }
 
 struct rsinst_node *rsinst_enter_preloaded_mpi(rsinst_site *site)

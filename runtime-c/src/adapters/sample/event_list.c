@@ -1,6 +1,4 @@
 /* Reads the variables that say what is sampled, and when. */
-#include <sys/auxv.h>
-
 #include "adapters/sample/sampler.h"
 #include "rsinst_process.h"
 #include "rsinst_text.h"
@@ -81,14 +79,6 @@ static void add_events(struct sampling *sampling, const char *list)
     }
 }
 
-static bool is_preloaded(const char *name)
-{
-    for (const char *list = getauxval(AT_BASE) ? rsinst_variable("LD_PRELOAD") : NULL; list && *list; list++)
-        if (rsinst_after(list, name))
-            return true;
-    return false;
-}
-
 static bool is_none(const char *list)
 {
     char word[LONGEST_EVENT + 1];
@@ -99,9 +89,9 @@ void rsinst_read_events(struct sampling *sampling)
 {
     const char *list = rsinst_setting(SETTING_EVENTS);
     /* Valgrind would take the walks through the stack for the program's errors. */
-    if ((list && is_none(list)) || is_preloaded("/vgpreload_core"))
+    if ((list && is_none(list)) || rsinst_is_preloaded("/vgpreload_core"))
         return;
-    sampling->is_preloaded = is_preloaded("/librsinst-sample.so");
+    sampling->is_preloaded = rsinst_is_preloaded(SAMPLE_MODULE);
     sampling->is_asked_for = list || sampling->is_preloaded;
     add_events(sampling, list ? list : "CPUTIME");
     unsigned named = sampling->count;
