@@ -7,6 +7,7 @@ import { before, describe, it } from "node:test";
 
 import {
   SAMPLES,
+  assertAccessible,
   assertText,
   chooseMetric,
   openTab,
@@ -28,8 +29,8 @@ const LAST_CRUMB = ".crumbs > :last-child";
  * @param {Page} page
  */
 async function visitAllViews(page) {
-  for (const name of TABS) {
-    await openTab(page, name);
+  for (const [index, name] of TABS.entries()) {
+    await press(page, String(index + 1));
     await page.getByRole("tabpanel", { name }).waitFor();
     assert.notDeepEqual(await texts(page, "main h2"), []);
     assert.doesNotMatch(await page.locator("body").innerText(), /NaN|undefined|Infinity/);
@@ -55,7 +56,7 @@ describe("a run of two ranks with two threads", () => {
     assert.equal(await page.title(), "<b>hybrid · rsinst");
     await assertText(page, ".facts", /'<\/script><b>'/);
     await visitAllViews(page);
-    await page.getByRole("option", { name: "paint" }).click();
+    await page.getByRole("row", { name: "paint" }).click();
     await assertText(page, ".file", /<img src=x onerror=alert\(1\)>\.cpp$/);
     assert((await texts(page, ".within code")).includes('// <b>bold</b> &amp; "quoted"'));
     await openTab(page, "Regions");
@@ -70,13 +71,13 @@ describe("a run of two ranks with two threads", () => {
     await assertText(page, "[aria-label=Efficiency] thead", /Overall MPI OpenMP/);
     const position = findings.map((finding) => finding.kind).indexOf("thread_imbalance");
     const finding = page.locator(`.findings li:nth-child(${position + 1})`);
-    await finding.getByRole("button", { name: "Source" }).click();
+    await finding.getByRole("link", { name: /^Source: .*\.cpp:2\d$/ }).click();
     assert.match((await texts(page, ".within"))[0], /^23 #pragma omp parallel for/);
     await page.goBack();
-    await finding.getByRole("button", { name: "Call path" }).click();
+    await finding.getByRole("link", { name: "Call path" }).click();
     await assertText(page, `#calls ${SELECTED}`, /^omp for/);
     await page.goBack();
-    await finding.getByRole("button", { name: "Threads" }).click();
+    await finding.getByRole("link", { name: "Threads" }).click();
     await assertText(page, ".spread > :last-child", /rank 1, thread 1$/);
   });
 
@@ -132,10 +133,10 @@ describe("a run of two ranks with two threads", () => {
     await page.getByRole("searchbox").fill("pause");
     await assertText(page, "#regions .row", /^pause_for .*:10 26 /);
     await page.locator("#regions-0").click();
-    const callers = await texts(page, ".details tbody tr");
+    const callers = await texts(page, ".details table:has-text('Called from') tbody tr");
     assert.equal(callers.length, 2);
     assert.match(callers.join("\n"), /^paint .*:15 14 14\nomp for .*:23 in solve 12 12$/);
-    await page.locator(".details").getByRole("button", { name: "paint" }).click();
+    await page.locator(".details").getByRole("link", { name: /^paint/ }).click();
     await assertText(page, LAST_CRUMB, /^paint$/);
   });
 
@@ -145,6 +146,7 @@ describe("a run of two ranks with two threads", () => {
     await openTab(page, "Threads");
     await chooseMetric(page, "Visits");
     assert.deepEqual(await texts(page, ".spread dd"), [
+      "3",
       "0 rank 1, thread 0",
       "1.50 of 2 threads",
       "3 2.00 × the mean, rank 0, thread 0",
@@ -156,6 +158,7 @@ describe("a run of two ranks with two threads", () => {
   onPage("shows the communication matrix", async (page) => {
     await openTab(page, "Communication");
     await assertText(page, ".details tbody tr", /^0 → 1 3 3.00 KiB 1.00 KiB$/);
+    await assertAccessible(page);
     const canvas = page.locator("canvas");
     const { width, height } = (await canvas.boundingBox()) ?? assert.fail();
     await canvas.hover({ position: { x: 0.8 * width, y: 0.3 * height } });
@@ -166,9 +169,9 @@ describe("a run of two ranks with two threads", () => {
   });
 
   onPage("works by keyboard alone", async (page) => {
-    await press(page, "Tab", "ArrowRight");
+    await press(page, "Shift+Tab", "Shift+Tab", "Shift+Tab", "ArrowRight");
     await assertText(page, "[role=tab][aria-selected=true]", /^Trees$/);
-    await press(page, "Tab", "Tab", "Tab", "V", "Tab");
+    await press(page, "Tab", "Tab", "Tab", "V", "Tab", "Tab");
     await assertText(page, `#metrics ${SELECTED}`, /^Visits /);
     await press(page, "2", "ArrowDown", "ArrowLeft");
     assert.equal((await texts(page, "#calls .row")).length, 2);
@@ -179,7 +182,7 @@ describe("a run of two ranks with two threads", () => {
     await press(page, "/");
     await page.keyboard.type("t1?");
     assert.equal(await page.getByRole("searchbox").inputValue(), "t1?");
-    await press(page, "Tab", "4", "Home");
+    await press(page, "Escape", "4", "Home");
     await assertText(page, `#regions ${SELECTED}`, /^pause_for /);
     await press(page, "5", "End");
     await assertText(page, ".readout", /^rank 1, thread 0 on .*: 7$/);
@@ -197,7 +200,7 @@ describe("a run of two ranks with two threads", () => {
     await assertText(page, "[role=tab][aria-selected=true]", /^Overview$/);
   });
 
-  onPage("follows the system's theme, and can leave it", async (page) => {
+  onPage("follows the system's theme, and remembers another", async (page) => {
     const isDark = async () => {
       const colour = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
       return Number(colour.match(/\d+/)) < 128;
@@ -207,6 +210,8 @@ describe("a run of two ranks with two threads", () => {
     await page.locator("html[data-theme=dark]").waitFor();
     assert(await isDark());
     await press(page, "t");
+    assert(!(await isDark()));
+    await page.reload();
     assert(!(await isDark()));
   });
 });
@@ -243,11 +248,14 @@ describe("runs of extreme shapes", () => {
     await withPage("descent.html", async (page) => {
       await press(page, "5");
       await chooseMetric(page, "Visits");
-      await assertText(page, ".spread > :nth-child(2)", /of 300 threads$/);
+      await assertText(page, ".spread > :nth-child(3)", /of 300 threads$/);
       assert.deepEqual(await texts(page, ".note"), []);
       await press(page, "2", "ArrowDown", "ArrowDown");
       await assertText(page, ".note", /groups of 2 processes/);
       await assertText(page, "#system-0", /^All 300,300$/);
+      await press(page, "5");
+      await assertText(page, ".note", /groups of 2 processes/);
+      await assertText(page, ".spread > :first-child", /^Sum 300,300$/);
       await visitAllViews(page);
     });
   });
@@ -257,7 +265,9 @@ describe("runs of extreme shapes", () => {
     await withPage("descent.html", async (page) => {
       await assertText(page, ".alert", /no normal end/);
       await assertText(page, "[aria-label^='Where its threads']", /main/);
+      await assertAccessible(page);
       await visitAllViews(page);
+      await assertText(page, ".caution", /^This run is incomplete: .*no normal end/);
     });
   });
 });

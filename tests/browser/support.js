@@ -8,9 +8,10 @@ import path from "node:path";
 import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import axe from "axe-core";
+import { chromium, firefox } from "playwright-core";
 
-/** @import { Page } from "playwright-core" */
+/** @import { Browser, Page } from "playwright-core" */
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const RSINST = path.resolve(process.env.RSINST ?? path.join(ROOT, "target/debug/rsinst"));
@@ -35,13 +36,17 @@ const ENVIRONMENT = {
 };
 
 assert(fs.existsSync(RSINST), `${RSINST} is missing; run \`cargo build\`, or set RSINST`);
-const folders = (process.env.PATH ?? "").split(path.delimiter);
-const executablePath = folders.map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
-assert(executablePath, "chromium is not on PATH; install it");
+
+/** @param {string} name */
+function program(name) {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const found = folders.map((folder) => path.join(folder, name)).find(fs.existsSync);
+  return found ?? assert.fail(`${name} is not on PATH; install it`);
+}
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "rsinst-page-"));
 const browser = await chromium.launch({
-  executablePath,
+  executablePath: program("chromium"),
   timeout: PATIENCE,
   args: ["--disable-gpu", "--disable-quic"],
 });
@@ -64,16 +69,41 @@ export function shell(script) {
  * @param {string} file
  * @param {(page: Page) => Promise<void>} test
  */
-export async function withPage(file, test) {
+export function withPage(file, test) {
+  return visit(browser, file, test);
+}
+
+/**
+ * The same in the system's Firefox, which is driven through WebDriver BiDi.
+ * @param {string} file
+ * @param {(page: Page) => Promise<void>} test
+ */
+export async function inFirefox(file, test) {
+  const executablePath = program("firefox-esr");
+  const other = await firefox.launch({ channel: "moz-firefox", executablePath, timeout: PATIENCE });
+  try {
+    await visit(other, file, test);
+  } finally {
+    await other.close();
+  }
+}
+
+/**
+ * @param {Browser} visitor
+ * @param {string} file
+ * @param {(page: Page) => Promise<void>} test
+ */
+async function visit(visitor, file, test) {
   const address = pathToFileURL(path.join(scratch, file)).href;
-  const page = await browser.newPage({ offline: true, viewport: { width: 1400, height: 800 } });
+  const viewport = { width: 1400, height: 800 };
+  const page = await visitor.newPage({ offline: visitor === browser, viewport });
   /** @type {string[]} */
   const problems = [];
   page.setDefaultTimeout(PATIENCE / 5);
   page.on("console", (message) => problems.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => problems.push(`error: ${error.stack}`));
   page.on("request", (request) => {
-    if (request.url() !== address) problems.push(`request: ${request.url()}`);
+    if (request.url().split("#")[0] !== address) problems.push(`request: ${request.url()}`);
   });
   try {
     await page.goto(address);
@@ -104,6 +134,21 @@ export async function assertText(page, selector, pattern) {
   const found = await texts(page, selector);
   assert.equal(found.length, 1, `${selector} matches ${found}`);
   assert.match(found[0], pattern);
+}
+
+/**
+ * Asserts that axe-core finds nothing serious or critical in what is shown.
+ * @param {Page} page
+ */
+export async function assertAccessible(page) {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  /** @type {axe.AxeResults} */
+  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  const found = serious.flatMap(({ id, nodes }) =>
+    nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`),
+  );
+  assert.deepEqual(found, []);
 }
 
 /**

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
 
-import { assertText, openTab, press, shell, texts, withPage } from "./support.js";
+import { assertAccessible, assertText, openTab, press, shell, texts, withPage } from "./support.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -92,6 +92,9 @@ describe("a trace with one late sender", () => {
 
   onPage("is read and zoomed with the mouse", async (page) => {
     await openTab(page, "Timeline");
+    await page.mouse.move(...(await spot(page, 0.65, 1 / 3)));
+    const message = /^Message of 8 B from rank 1, .* to rank 0, .*: sent at 0\.600 s, .* 100 ms later$/;
+    await assertText(page, ".readout", message);
     await page.mouse.move(...(await spot(page, 0.25, 0.5)));
     await assertText(page, ".readout", /^rank 1, thread 0 at 0\.2[45]\d s: <b>work/);
     await page.mouse.down();
@@ -106,7 +109,7 @@ describe("a trace with one late sender", () => {
 
   onPage("leads from the overview to the wait state in the metric tree", async (page) => {
     const row = page.getByRole("row", { name: /Late sender 400 ms [\d.]+% rank 0 rank 1/ });
-    await row.getByRole("button").click();
+    await row.getByRole("link", { name: "Late sender" }).click();
     await assertText(page, "#metrics [aria-selected=true]", /^Late sender 400 ms$/);
     await assertText(page, ".crumbs > :last-child", /^MPI_Recv$/);
   });
@@ -146,10 +149,23 @@ it("shows a sampled run's lines, files, leaks and timeline", () => {
       /^sampled\.c:\d+ ~.* spin$/,
     );
     await assertText(page, "[aria-label=Files] tr:has-text('result')", /result 100 B 1 /);
-    await assertText(page, "[aria-label=Leaks] tbody tr", /^main > calloc 1\.00 MiB 1 /);
+    await assertText(page, "[aria-label=Leaks] tbody tr", /^main › calloc 1\.00 MiB 1 /);
     await assertText(page, "[aria-label='Hottest regions'] tr:has-text('spin')", /^spin ~/);
+    const hottest = page.locator("[aria-label='Hottest lines'] tbody tr").first();
+    const [, line, time] = (await hottest.innerText()).match(/:(\d+)\s+(~[\d.]+ m?s)/) ?? [];
+    await page.locator("[aria-label='Hottest regions']").getByRole("link", { name: "spin" }).click();
     await press(page, "7");
-    assert((await texts(page, ".line .badge")).some((text) => text.startsWith("this line")));
+    await assertText(page, ".marked", new RegExp(`^${line} `));
+    await press(page, "1");
+    await hottest.getByRole("link").click();
+    await assertText(page, ".marked", new RegExp(`^${line} .* this line ${time} `));
+    await assertAccessible(page);
+    await page.reload();
+    for (const view of "2345") {
+      await press(page, view);
+      assert.deepEqual(await texts(page, ".kind, output strong"), ["Line", time]);
+      await assertText(page, ".note", /^A line is measured only as a sum .* the region spin\.$/);
+    }
     await press(page, "8", "Home");
     const seen = [];
     for (let step = 0; step < 12; step++) {

@@ -67,7 +67,7 @@
  * @typedef {{tone: "plain" | "strong" | "faint" | "alarm", lead: string, text: string}} Text
  * @typedef {{heights: number[], top: string, end: string}} Chart
  * @typedef {"name" | "path" | "source" | "figure" | "share"} Content
- * @typedef {{path: number, metric: string} | {region: number}} Link
+ * @typedef {{path: number | null, region: number, metric: string} | {spot: number}} Link
  * @typedef {{link: Link | null, cells: [text: string, value: number | null][]}} Row
  * @typedef {{columns: [heading: string, Content][], rows: Row[]}} Table
  * @typedef {{title: string, blocks: (Text | Chart | Table)[]}} Section
@@ -83,9 +83,33 @@
  */
 
 /**
+ * A line, loop or call site. It holds a part of a region's value, or of one call path's, and is
+ * known only as a sum over all threads. Those of a kind and metric come heaviest first.
+ * @typedef {object} Spot
+ * @property {"line" | "loop" | "call"} kind
+ * @property {number} file An index into `files`.
+ * @property {number} line
+ * @property {number} endLine
+ * @property {number | null} path
+ * @property {number} region
+ * @property {string} metric
+ * @property {number} value
+ * @property {Mark} mark
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} text
+ * @property {string} advice
+ * @property {number} path
+ * @property {string} metric
+ * @property {number} file An index into `files`.
+ * @property {number} line
+ */
+
+/**
  * @typedef {object} Source
  * @property {Record<number, string>} lines
- * @property {Record<number, string | undefined>} sampled What samples found on a line.
  * @property {string} note
  */
 
@@ -98,7 +122,7 @@
  * @property {string[]} incomplete
  * @property {[title: string, string[]]} standings
  * @property {Section[]} alarms
- * @property {{text: string, advice: string, path: number, metric: string}[]} findings
+ * @property {Finding[]} findings
  * @property {Text[]} firstNotes
  * @property {[metric: string, colour: string][]} activities They divide all time among them.
  * @property {Time | null} time Null if nothing was timed but library calls.
@@ -137,7 +161,7 @@
  * @property {number} processStep One process in so many is shown.
  * @property {string[]} states
  * @property {PackedRow[]} rows
- * @property {[fromRow: number, sent: number, toRow: number, received: number][]} messages
+ * @property {[fromRow: number, sent: number, toRow: number, received: number, bytes: number][]} messages
  * @property {number} omittedMessages
  */
 
@@ -146,13 +170,14 @@
  * @property {Overview} overview
  * @property {Metric[]} metrics Parents come first.
  * @property {Region[]} regions Region 0 stands for the whole run.
- * @property {string[]} files
+ * @property {string[]} files The first is empty.
+ * @property {Spot[]} spots
  * @property {Paths} paths
  * @property {Grid} byPath
  * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
  * @property {Matrix} matrix
  * @property {Timeline | null} timeline
- * @property {Record<string, Source | undefined>} sources
+ * @property {Record<string, Source | undefined> | null} sources Null if they were not wanted.
  */
 
 /** @type {Run} */

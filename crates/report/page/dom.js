@@ -25,7 +25,9 @@ export function fill(parent, children) {
   const hadFocus = parent !== document.activeElement && parent.contains(document.activeElement);
   parent.replaceChildren();
   for (const child of children) if (child) parent.append(child);
-  if (hadFocus) parent.querySelector("button")?.focus();
+  const heir =
+    hadFocus && (parent.matches("[tabindex]") ? parent : parent.querySelector("a, button"));
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }
 
 /**
@@ -50,16 +52,6 @@ export function dropDown(label, choices, onChange) {
   const select = element("select", { "aria-label": label }, ...options);
   select.addEventListener("change", () => onChange(select.selectedIndex));
   return { select, element: element("label", "field", label, select) };
-}
-
-/**
- * @param {string} label
- * @param {() => void} onInput
- */
-export function searchBox(label, onInput) {
-  const input = element("input", { type: "search", placeholder: label, "aria-label": label });
-  input.addEventListener("input", onInput);
-  return input;
 }
 
 /**
@@ -99,8 +91,10 @@ export function keyEntry(colour, meaning) {
  * @param {Child[][]} rows
  */
 export function table(headings, rows) {
-  const head = element("tr", {}, ...headings.map((text) => element("th", {}, text)));
-  const body = rows.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell))));
+  /** @type {(tag: "th" | "td", cells: Child[]) => HTMLElement} */
+  const line = (tag, cells) =>
+    element("tr", {}, ...cells.map((cell, at) => element(tag, at === 0 ? "wide" : "", cell)));
+  const [head, body] = [line("th", headings), rows.map((row) => line("td", row))];
   return element("table", {}, element("thead", {}, head), element("tbody", {}, ...body));
 }
 
@@ -118,7 +112,7 @@ export function onKeys(target, actions) {
   });
 }
 
-/** @param {KeyboardEvent} event */
+/** @param {KeyboardEvent | MouseEvent} event */
 export function hasModifier(event) {
   return event.altKey || event.ctrlKey || event.metaKey;
 }

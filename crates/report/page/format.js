@@ -6,6 +6,7 @@ const THREE_DIGITS = new Intl.NumberFormat("en", {
   maximumSignificantDigits: 3,
 });
 const TIME_UNITS = ["s", "ms", "µs", "ns"];
+const HOUR = 3600;
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 /** Counts from here on are too wide for a column. */
 const LONGEST_COUNT = 1e11;
@@ -34,6 +35,7 @@ export function formatValue(value, unit) {
   if (value === 0) return "0";
   let step = 0;
   if (unit === "sec") {
+    if (Math.abs(value) >= HOUR) return `${rounded(value / HOUR)} h`;
     for (; Math.abs(value) < 0.9995 && step + 1 < TIME_UNITS.length; step++) value *= 1000;
     return `${rounded(value)} ${TIME_UNITS[step]}`;
   }
@@ -42,6 +44,26 @@ export function formatValue(value, unit) {
     return `${step === 0 ? formatNumber(value) : rounded(value)} ${BYTE_UNITS[step]}`;
   }
   return unit === "occ" || unit === "" ? formatNumber(value) : `${formatNumber(value)} ${unit}`;
+}
+
+/**
+ * `1 hit`, or `1,024 hits`.
+ * @param {number} count
+ * @param {string} noun
+ */
+export function formatCount(count, noun) {
+  return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * A name of at most so many letters. Related names start alike, so most of those are from its end.
+ * @param {string} name
+ * @param {number} length
+ */
+export function abridged(name, length) {
+  if (name.length <= length) return name;
+  const start = Math.floor((length - 1) / 4);
+  return `${name.slice(0, start)}…${name.slice(name.length - (length - 1 - start))}`;
 }
 
 /** @param {number} fraction */

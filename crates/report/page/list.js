@@ -1,6 +1,9 @@
-// A scrolling list with one selected row. Only the rows in sight exist as elements.
+// A scrolling list with a cursor. Only the rows in sight exist as elements.
 
 import { clamp, element, fill, onKeys } from "./dom.js";
+import { SortButtons } from "./table.js";
+
+/** @import { Gesture } from "./store.js" */
 
 /** In pixels, as `--row` in the style. */
 const ROW_HEIGHT = 26;
@@ -9,18 +12,25 @@ const ROW_HEIGHT = 26;
  * @typedef {object} ListOptions
  * @property {string} id
  * @property {string} label
- * @property {"tree" | "grid" | "listbox"} role
+ * @property {"tree" | "grid"} role
  * @property {HTMLElement} header
  * @property {(first: number, end: number) => HTMLElement[]} renderRows
- * @property {(index: number) => void} onSelect
+ * @property {(index: number, gesture?: Gesture) => void} onSelect
+ */
+
+/**
+ * @typedef {object} ListContent
+ * @property {number} count
+ * @property {number} cursor The selected row, or -1.
+ * @property {unknown} chosen What the cursor stands for. A new one is brought into sight.
+ * @property {unknown} order What decides the rows and their order. A new one shows the top.
  */
 
 export class List {
   #options;
   #body = element("div", "rows");
-  #count = 0;
-  /** The selected row, or -1. */
-  cursor = -1;
+  /** @type {ListContent} */
+  #shown = { count: 0, cursor: -1, chosen: undefined, order: undefined };
 
   /** @param {ListOptions} options */
   constructor(options) {
@@ -31,38 +41,36 @@ export class List {
     this.element.addEventListener("scroll", () => this.#render());
     this.#body.addEventListener("click", (event) => {
       const row = event.target instanceof Element && event.target.closest(".row");
-      if (row) this.moveTo(Number(row.getAttribute("data-index")));
+      if (row) options.onSelect(Number(row.getAttribute("data-index")));
     });
     onKeys(this.element, {
-      ArrowDown: () => this.moveTo(this.cursor + 1),
-      ArrowUp: () => this.moveTo(this.cursor - 1),
-      PageDown: () => this.moveTo(this.cursor + this.#pageLength()),
-      PageUp: () => this.moveTo(this.cursor - this.#pageLength()),
-      Home: () => this.moveTo(0),
-      End: () => this.moveTo(this.#count - 1),
+      ArrowDown: () => this.#step(1),
+      ArrowUp: () => this.#step(-1),
+      PageDown: () => this.#step(this.#pageLength()),
+      PageUp: () => this.#step(-this.#pageLength()),
+      Home: () => this.#step(-Infinity),
+      End: () => this.#step(Infinity),
     });
   }
 
-  /** @param {number} index */
-  moveTo(index) {
-    if (this.#count > 0) this.#options.onSelect(clamp(index, 0, this.#count - 1));
+  /** @param {number} rows */
+  #step(rows) {
+    const { count, cursor } = this.#shown;
+    if (count > 0) this.#options.onSelect(clamp(cursor + rows, 0, count - 1), "keys");
   }
 
-  /**
-   * Draws the list, and brings the selected row into sight if it is a different one.
-   * @param {number} count
-   * @param {number} cursor
-   */
-  show(count, cursor) {
+  /** @param {ListContent} content */
+  show(content) {
+    const { count, cursor, chosen, order } = content;
     this.#body.style.height = `${count * ROW_HEIGHT}px`;
-    if (cursor >= 0 && cursor !== this.cursor) {
+    if (order !== this.#shown.order) this.element.scrollTop = 0;
+    if (cursor >= 0 && chosen !== this.#shown.chosen) {
       const top = cursor * ROW_HEIGHT;
       // The header covers one row, and one more is kept in sight below.
       const lowest = top + 3 * ROW_HEIGHT - this.element.clientHeight;
       this.element.scrollTop = Math.min(top, Math.max(lowest, this.element.scrollTop));
     }
-    this.#count = count;
-    this.cursor = cursor;
+    this.#shown = content;
     this.#render();
   }
 
@@ -72,16 +80,17 @@ export class List {
 
   #render() {
     const { id, renderRows } = this.#options;
-    const first = Math.min(this.#count, Math.floor(this.element.scrollTop / ROW_HEIGHT));
-    const rows = renderRows(first, Math.min(this.#count, first + this.#pageLength() + 2));
+    const { count, cursor } = this.#shown;
+    const first = Math.min(count, Math.floor(this.element.scrollTop / ROW_HEIGHT));
+    const rows = renderRows(first, Math.min(count, first + this.#pageLength() + 2));
     this.element.removeAttribute("aria-activedescendant");
     rows.forEach((row, offset) => {
       const index = first + offset;
       row.id = `${id}-${index}`;
       row.dataset.index = String(index);
       row.style.top = `${index * ROW_HEIGHT}px`;
-      row.ariaSelected = String(index === this.cursor);
-      if (index === this.cursor) this.element.setAttribute("aria-activedescendant", row.id);
+      row.ariaSelected ??= String(index === cursor);
+      if (index === cursor) this.element.setAttribute("aria-activedescendant", row.id);
     });
     fill(this.#body, rows);
   }
@@ -95,4 +104,24 @@ export function plainHeader([first, ...figures]) {
   const cells = figures.map((text) => element("span", "figure", text));
   const name = element("span", "label", first);
   return element("div", { class: "heading", "aria-hidden": true }, name, ...cells);
+}
+
+/**
+ * The same for a grid, which it sorts.
+ * @param {string[]} headings
+ * @param {(order: number) => void} onSort
+ */
+export function sortingHeader(headings, onSort) {
+  const cells = headings.map((title, at) => {
+    const cell = element("span", { class: at === 0 ? "label" : "figure", role: "columnheader" });
+    return { cell, title, isText: at === 0 };
+  });
+  const row = element("div", { class: "heading", role: "row" }, ...cells.map(({ cell }) => cell));
+  return { element: row, buttons: new SortButtons(cells, onSort) };
+}
+
+/** @param {HTMLElement[]} cells */
+export function gridRow(...cells) {
+  for (const cell of cells) cell.role = "gridcell";
+  return element("div", { class: "row", role: "row" }, ...cells);
 }

@@ -1,8 +1,9 @@
-// The page's frame: its title, the tabs of the views, the theme and the keys that work everywhere.
+// The page's frame: its title, the tabs of the views and the keys that work everywhere.
 
 import { run } from "./data.js";
 import { button, element, fill, hasModifier, onKeys, table } from "./dom.js";
-import { followAddress, onSelect, select, selection } from "./store.js";
+import { followAddress, linkTo, onSelect, select, selection } from "./store.js";
+import { applyTheme, onSystemTheme, switchTheme } from "./theme.js";
 import { createToolbar } from "./toolbar.js";
 import { createCommunication } from "./view-communication.js";
 import { createFlameGraph } from "./view-flame.js";
@@ -16,22 +17,38 @@ import { createTrees } from "./view-trees.js";
 /** @import { View } from "./store.js" */
 
 /**
- * A view is made when it is first shown. Those that are `linked` show the selection.
- * @type {{id: string, title: string, linked: boolean, create: () => View, view?: View}[]}
+ * @typedef {object} Tab
+ * @property {string} id
+ * @property {string} title
+ * @property {boolean} linked Whether it shows the selected metric and subject.
+ * @property {boolean} [isIdle] With nothing to show of this run, it is reached only by its key.
+ * @property {() => View} create
+ * @property {View} [view] It is made when it is first shown.
+ */
+
+const threadCount = run.byPath.blocks.flatMap((block) => block.columns).reduce((a, b) => a + b, 0);
+
+/** @type {Tab[]}
  */
 const TABS = [
   { id: "overview", title: "Overview", linked: false, create: createOverview },
   { id: "trees", title: "Trees", linked: true, create: createTrees },
   { id: "flame", title: "Flame graph", linked: true, create: createFlameGraph },
   { id: "regions", title: "Regions", linked: true, create: createRegions },
-  { id: "threads", title: "Threads", linked: true, create: createThreads },
-  { id: "communication", title: "Communication", linked: false, create: createCommunication },
+  { id: "threads", title: "Threads", linked: true, isIdle: threadCount < 2, create: createThreads },
+  {
+    id: "communication",
+    title: "Communication",
+    linked: false,
+    isIdle: run.matrix.cells.length === 0 && run.matrix.outside[0] === 0,
+    create: createCommunication,
+  },
   { id: "source", title: "Source", linked: true, create: createSource },
 ];
 const { timeline } = run;
 if (timeline) {
   const create = () => new TimelineView(timeline);
-  TABS.push({ id: "timeline", title: "Timeline", linked: false, create });
+  TABS.push({ id: "timeline", title: "Timeline", linked: true, create });
 }
 
 const TIMELINE_KEYS = [
@@ -49,33 +66,50 @@ const KEYS = [
   ["Follow the hot path in the call tree", "h"],
   ["Zoom the flame graph in and out", "Enter, Escape"],
   ...(timeline ? TIMELINE_KEYS : []),
-  ["Search", "/"],
+  ["Search, and select the first hit", "/, Enter"],
   ["Switch between light and dark", "t"],
   ["Show these keys", "?"],
 ];
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+/** These keep their meaning on a button or link. */
+const CONTROL_KEYS = ["Tab", "Enter", " ", "Shift"];
+
+const caution = element(
+  "p",
+  "caution",
+  `This run is incomplete: ${run.overview.incomplete.join("; ")}.`,
+);
 const toolbar = createToolbar();
-const stage = element("main", { role: "tabpanel" });
+const stage = element("div", { class: "stage", role: "tabpanel" });
 const tabButtons = TABS.map(tabButton);
 const help = helpDialog();
 
 /**
- * @param {(typeof TABS)[number]} tab
+ * @param {Tab} tab
  * @param {number} index
  */
 function tabButton({ id, title }, index) {
-  const made = button("tab", () => select({ view: id }), title);
+  const made = button("tab", () => openView(id), title);
   made.role = "tab";
-  onKeys(made, { ArrowLeft: () => focusTab(index - 1), ArrowRight: () => focusTab(index + 1) });
+  onKeys(made, { ArrowLeft: () => focusTab(index, -1), ArrowRight: () => focusTab(index, 1) });
   return made;
 }
 
-/** @param {number} index */
-function focusTab(index) {
-  const tab = tabButtons[(index + TABS.length) % TABS.length];
-  tab.click();
-  tab.focus();
+/** @param {string} view */
+function openView(view) {
+  select({ view });
+  focusView();
+}
+
+/**
+ * @param {number} index
+ * @param {1 | -1} step
+ */
+function focusTab(index, step) {
+  do index = (index + step + TABS.length) % TABS.length;
+  while (TABS[index].isIdle);
+  select({ view: TABS[index].id }, "keys");
+  tabButtons[index].focus();
 }
 
 function helpDialog() {
@@ -84,29 +118,27 @@ function helpDialog() {
   return dialog;
 }
 
-/** @param {boolean} dark */
-function setTheme(dark) {
-  document.documentElement.dataset.theme = dark ? "dark" : "light";
+function toggleTheme() {
+  switchTheme();
   render();
 }
 
-function toggleTheme() {
-  setTheme(document.documentElement.dataset.theme !== "dark");
-}
-
 function render() {
+  applyTheme();
   const tab = TABS.find(({ id }) => id === selection.view) ?? TABS[0];
   tabButtons.forEach((made, index) => {
     made.ariaSelected = String(TABS[index] === tab);
     made.tabIndex = TABS[index] === tab ? 0 : -1;
+    made.hidden = Boolean(TABS[index].isIdle) && TABS[index] !== tab;
   });
   toolbar.element.hidden = !tab.linked;
-  toolbar.update();
+  caution.hidden = tab === TABS[0] || run.overview.incomplete.length === 0;
+  if (tab.linked) toolbar.update();
   if (!tab.view) {
     tab.view = tab.create();
     stage.append(tab.view.element);
   }
-  const hadFocus = stage.contains(document.activeElement);
+  const hadFocus = document.activeElement?.role !== "tab";
   const isNew = stage.ariaLabel !== tab.title;
   for (const { view } of TABS) if (view) view.element.hidden = view !== tab.view;
   stage.ariaLabel = tab.title;
@@ -122,8 +154,13 @@ function findInView(selector) {
 
 /** Gives the keyboard to the main part of the visible view. */
 function focusView() {
-  const main = findInView("#calls") ?? findInView("[tabindex]");
-  (main ?? tabButtons.find((tab) => tab.tabIndex === 0))?.focus();
+  const parts = [
+    findInView("#calls, .code"),
+    stage.querySelector(":scope > [tabindex]:not([hidden])"),
+  ];
+  const main = parts.find(Boolean) ?? findInView("[tabindex]");
+  if (main instanceof HTMLElement) main.focus({ preventScroll: true });
+  return main;
 }
 
 function focusSearch() {
@@ -133,19 +170,23 @@ function focusSearch() {
 
 /** @type {Record<string, (() => void) | undefined>} */
 const shortcuts = { "/": focusSearch, "?": () => help.showModal(), t: toggleTheme };
-TABS.forEach(({ id }, index) => {
-  shortcuts[index + 1] = () => {
-    select({ view: id });
-    focusView();
-  };
-});
+TABS.forEach(({ id }, index) => (shortcuts[index + 1] = () => openView(id)));
 
 document.addEventListener("keydown", (event) => {
-  const isTyping = event.target instanceof Element && event.target.matches("[type=search], select");
-  const action = shortcuts[event.key];
-  if (!action || isTyping || help.open || hasModifier(event)) return;
-  event.preventDefault();
-  action();
+  const { target, key } = event;
+  if (!(target instanceof Element) || event.defaultPrevented || hasModifier(event)) return;
+  const isTyping =
+    target.matches("[type=search]") || (target.matches("select") && !/^[\d/?]$/.test(key));
+  if (isTyping || help.open) return;
+  const action = shortcuts[key];
+  if (action) {
+    event.preventDefault();
+    action();
+  } else if (!target.closest(".stage [tabindex='0']") && !CONTROL_KEYS.includes(key)) {
+    // A key that nothing here has a use for is meant for the view.
+    const copy = new KeyboardEvent("keydown", { key, cancelable: true });
+    if (focusView()?.dispatchEvent(copy) === false) event.preventDefault();
+  }
 });
 
 document.title = `${run.overview.program} · rsinst`;
@@ -154,18 +195,16 @@ fill(document.body, [
     "header",
     "top",
     element("h1", {}, element("span", "brand", "rsinst"), run.overview.program),
-    run.overview.incomplete.length > 0 && element("span", "badge poor", "incomplete"),
+    run.overview.incomplete.length > 0 && linkTo({}, "badge poor", "incomplete"),
     element("div", { role: "tablist", "aria-label": "Views" }, ...tabButtons),
     button("", toggleTheme, "Theme"),
     button("", () => help.showModal(), "Keys"),
   ),
-  toolbar.element,
-  stage,
+  element("main", {}, caution, toolbar.element, stage),
   help,
 ]);
 onSelect(render);
 addEventListener("resize", render);
 addEventListener("popstate", followAddress);
-prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
+onSystemTheme(render);
 followAddress();
-setTheme(prefersDark.matches);

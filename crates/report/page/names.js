@@ -1,12 +1,25 @@
 // How regions, metrics and threads are named on the screen.
 
 import { run } from "./data.js";
-import { button, element } from "./dom.js";
+import { element } from "./dom.js";
 import { formatGroup, formatNumber, formatValue } from "./format.js";
-import { selectRegion } from "./store.js";
-import { MEASURED_TIME, VISITS, pathValues } from "./values.js";
+import { MEASURED_TIME, VISITS, pathParents, pathRegions } from "./values.js";
 
-/** @import { Grid, Mark, Metric, Region } from "./data.js" */
+/** @import { Grid, Mark, Metric, Region, Spot } from "./data.js" */
+/** @import { Figures, Subject } from "./subject.js" */
+
+/** @type {Record<Subject["kind"], string>} */
+export const KIND_TITLES = {
+  run: "",
+  region: "Region",
+  calls: "Calls",
+  path: "Call path",
+  call: "Call site",
+  loop: "Loop",
+  line: "Line",
+};
+/** A longer call path is named by its innermost calls. */
+const LONGEST_CHAIN = 40;
 
 /**
  * The name without a function's parameters, or an OpenMP construct's place.
@@ -18,15 +31,45 @@ export function briefName({ name, shortName, parameters = "", class: kind }) {
   return (at < 0 ? name : name.slice(0, at + shortName.length)) + parameters;
 }
 
-/** @param {Region} region */
+/** @param {{file: number, line: number}} place */
 export function fullPlace({ file, line }) {
   return line > 0 ? `${run.files[file]}:${line}` : run.files[file];
 }
 
-/** @param {Region} region */
-export function briefPlace(region) {
-  const place = fullPlace(region);
-  return place.slice(place.lastIndexOf("/") + 1);
+/** @param {{file: number, line: number}} place */
+export function briefPlace(place) {
+  const full = fullPlace(place);
+  return full.slice(full.lastIndexOf("/") + 1);
+}
+
+/** @param {Spot} spot */
+export function spotPlace(spot) {
+  return briefPlace(spot) + (spot.endLine > spot.line ? `-${spot.endLine}` : "");
+}
+
+/**
+ * The names of a path's calls, the outermost first.
+ * @param {number} path
+ */
+export function callChain(path) {
+  const names = [];
+  for (; path > 0 && names.length < LONGEST_CHAIN; path = pathParents[path]) {
+    names.unshift(run.regions[pathRegions[path]].shortName);
+  }
+  return names;
+}
+
+/**
+ * What a view says if it cannot divide the subject, and shows what holds it instead.
+ * @param {Subject} subject
+ */
+export function holderNote({ kind, region, spot }) {
+  if (!spot) return "";
+  const holder = spot.path === null ? "the region" : "its call path to";
+  return (
+    `A ${KIND_TITLES[kind].toLowerCase()} is measured only as a sum over the run, so this view ` +
+    `shows all of ${holder} ${briefName(run.regions[region])}.`
+  );
 }
 
 /**
@@ -43,24 +86,6 @@ export function regionLabel(region, withOwner = true) {
     element("span", "name", briefName(region)),
     element("span", "place", briefPlace(region) + owner),
   );
-}
-
-/**
- * @param {number} region
- * @param {string} view Where the link leads.
- */
-export function regionLink(region, view) {
-  return button("link", () => selectRegion(region, view), regionLabel(run.regions[region]));
-}
-
-/**
- * Whether a region's name, place or function contains a text, in any letter case.
- * @param {Region} region
- * @param {string} text
- */
-export function matchesSearch(region, text) {
-  const known = [region.name, region.shortName, briefPlace(region), region.owner].join(" ");
-  return known.toLowerCase().includes(text.trim().toLowerCase());
 }
 
 /**
@@ -91,26 +116,27 @@ export function markedOwnValue(value, metric, { mark, ownMark }) {
 }
 
 /**
- * A call path's marked figures, without callees and with them.
- * @param {number} path
+ * The marked figures without callees and with them.
+ * @param {Figures} figures
  * @param {Metric} metric
  */
-export function markedPathValues(path, metric) {
-  const { own, total } = pathValues(metric);
-  const marks = { mark: run.paths.marks[path], ownMark: run.paths.ownMarks[path] };
-  return [markedOwnValue(own[path], metric, marks), markedValue(total[path], metric, marks)];
+export function markedFigures(figures, metric) {
+  return [
+    markedOwnValue(figures.own, metric, figures),
+    markedValue(figures.total, metric, figures),
+  ];
 }
 
 /**
- * A metric's title, after those of the metrics that contain it.
+ * A metric's title, and then those of the metrics that contain it.
  * @param {Metric} metric
  */
 export function metricTitle(metric) {
-  const titles = [metric.title];
+  const titles = [];
   for (let at = metric.parent; at !== null; at = run.metrics[at].parent) {
     if (run.metrics[at].name !== "execution") titles.unshift(run.metrics[at].title);
   }
-  return titles.join(" › ");
+  return titles.length > 0 ? `${metric.title} (${titles.join(" › ")})` : metric.title;
 }
 
 /**

@@ -85,6 +85,25 @@ export function blockAt(row, time) {
 }
 
 /**
+ * The middle of the longest block within a span that lies in one of some call paths.
+ * @param {Row[]} rows
+ * @param {Uint8Array} covered For each call path, whether it is one of them.
+ * @param {Span} span
+ */
+export function longestBlock(rows, covered, span) {
+  let [found, longest] = [{ row: -1, time: 0 }, 0];
+  rows.forEach((row, index) => {
+    for (let block = blockAt(row, span.from); row.edges[block] < span.to; block++) {
+      const start = Math.max(row.edges[block], span.from);
+      const length = Math.min(row.edges[block + 1], span.to) - start;
+      if (!covered[row.paths[block]] || !(length > longest)) continue;
+      [found, longest] = [{ row: index, time: start + length / 2 }, length];
+    }
+  });
+  return longest > 0 ? found : undefined;
+}
+
+/**
  * The mark at a moment, or -1.
  * @param {Marks} marks
  * @param {number} time

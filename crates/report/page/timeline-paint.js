@@ -2,6 +2,7 @@
 
 import { run } from "./data.js";
 import { clamp } from "./dom.js";
+import { abridged } from "./format.js";
 import { roundStep } from "./heat-canvas.js";
 import { Bands } from "./timeline-bands.js";
 import { Columns, FORK_OR_JOIN, blockAt, countUpTo } from "./timeline-data.js";
@@ -17,6 +18,9 @@ export const GUTTER = 124;
 export const SUMMARY_HEIGHT = 34;
 const STACK_LEVEL = 18;
 const LABELLED_BLOCK = { width: 36, height: 15 };
+const UNDERLINE = 3;
+/** How near the pointer must be to a message. */
+const MESSAGE_REACH = 4;
 const TICK_DISTANCE = 110;
 /** With more in sight than this, messages and the critical path's moves are not drawn. */
 export const MOST_LINES = 400;
@@ -32,6 +36,7 @@ export const MOST_LINES = 400;
  * @property {number} scroll
  * @property {{waits: boolean, critical: boolean, messages: boolean}} shown
  * @property {Palette} palette
+ * @property {Uint8Array | null} selected For each call path, whether its blocks are underlined.
  */
 
 /**
@@ -66,8 +71,8 @@ export function xOfTime({ span, width }, time) {
  */
 function writeWithin(pen, text, left, right, y) {
   const fitting = Math.floor((text.length * (right - left - 8)) / pen.measureText(text).width);
-  const shown = fitting >= text.length ? text : `${text.slice(0, fitting - 2)}…`;
-  if (fitting >= Math.min(text.length, 5)) pen.fillText(shown, left + 4, y, right - left - 6);
+  const shown = fitting >= text.length ? text : abridged(text, fitting - 1);
+  if (fitting >= Math.min(text.length, 6)) pen.fillText(shown, left + 4, y, right - left - 6);
 }
 
 /**
@@ -144,6 +149,7 @@ export function paintRows(canvas, scene) {
   for (let index = first; index < end && rowHeight >= LABELLED_BLOCK.height; index++) {
     labelBlocks(pen, scene, index);
   }
+  for (let index = first; index < end; index++) underlineSelected(pen, scene, index);
   if (shown.critical) drawCriticalMoves(pen, scene);
   return shown.messages ? drawMessages(pen, scene) : 0;
 }
@@ -194,6 +200,25 @@ function labelBlocks(pen, scene, index) {
 }
 
 /**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Scene} scene
+ * @param {number} index
+ */
+function underlineSelected(pen, scene, index) {
+  const { span, rowHeight, selected } = scene;
+  if (!selected) return;
+  const row = scene.rows[index];
+  const height = Math.min(UNDERLINE, rowHeight / 3);
+  const top = (index + 1) * rowHeight - gapBelow(scene, index) - height;
+  pen.fillStyle = scene.palette.css("accent");
+  for (let block = blockAt(row, span.from); row.edges[block] < span.to; block++) {
+    if (!selected[row.paths[block]]) continue;
+    const [left, right] = [block, block + 1].map((at) => xOfTime(scene, row.edges[at]));
+    pen.fillRect(left, top, right - left, height);
+  }
+}
+
+/**
  * Joins the stretches of the critical path where it moves from row to row.
  * @param {CanvasRenderingContext2D} pen
  * @param {Scene} scene
@@ -218,23 +243,51 @@ function drawCriticalMoves(pen, scene) {
   }
 }
 
+/** @param {Scene} scene */
+function messagesInSight({ timeline, span }) {
+  return timeline.messages.filter((ends) => ends[1] < span.to && ends[3] > span.from);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Timeline["messages"][number]} message
+ */
+function arrowOf(scene, [from, sent, to, received]) {
+  const [y0, y1] = [from, to].map(
+    (row) => (row + 0.5 + (row === from ? 0.25 : -0.25) * Math.sign(to - from)) * scene.rowHeight,
+  );
+  return { x0: xOfTime(scene, sent), x1: xOfTime(scene, received), y0, y1 };
+}
+
+/**
+ * The nearest message whose arrow passes a point of the rows, if one does.
+ * @param {Scene} scene
+ * @param {{x: number, y: number}} point
+ */
+export function messageAt(scene, { x, y }) {
+  const inSight = scene.shown.messages ? messagesInSight(scene) : [];
+  let [nearest, reach] = [-1, MESSAGE_REACH];
+  for (let at = 0; at < inSight.length && inSight.length <= MOST_LINES; at++) {
+    const { x0, y0, x1, y1 } = arrowOf(scene, inSight[at]);
+    const [dx, dy] = [x1 - x0, y1 - y0];
+    const along = clamp(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy) || 0, 0, 1);
+    const distance = Math.hypot(x0 + along * dx - x, y0 + along * dy - y);
+    if (distance <= reach) [nearest, reach] = [at, distance];
+  }
+  return nearest < 0 ? undefined : inSight[nearest];
+}
+
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Scene} scene
  */
 function drawMessages(pen, scene) {
-  const { span, rowHeight } = scene;
-  const inSight = scene.timeline.messages.filter(
-    (ends) => ends[1] < span.to && ends[3] > span.from,
-  );
+  const inSight = messagesInSight(scene);
   if (inSight.length > MOST_LINES) return inSight.length;
   pen.strokeStyle = pen.fillStyle = scene.palette.css("text");
   pen.globalAlpha = clamp(50 / inSight.length, 0.2, 0.75);
-  for (const [from, sent, to, received] of inSight) {
-    const [x0, x1] = [xOfTime(scene, sent), xOfTime(scene, received)];
-    const [y0, y1] = [from, to].map(
-      (row) => (row + 0.5 + (row === from ? 0.25 : -0.25) * Math.sign(to - from)) * rowHeight,
-    );
+  for (const message of inSight) {
+    const { x0, y0, x1, y1 } = arrowOf(scene, message);
     const angle = Math.atan2(y1 - y0, x1 - x0);
     pen.beginPath();
     pen.moveTo(x0, y0);

@@ -60,20 +60,34 @@ function describeBlock(row, block) {
   return `${length} of short visits (${shares.join(", ")}), most of all ${name}`;
 }
 
+/** @param {Row} row */
+function rowName(row) {
+  return `${row.process}, ${row.name}`;
+}
+
+/**
+ * @param {{rows: Row[], span: Span}} scene
+ * @param {Timeline["messages"][number]} message
+ */
+export function describeMessage({ rows, span }, [from, sent, to, received, bytes]) {
+  const moment = formatMoment(sent, (span.to - span.from) / 1000, span.to);
+  const ends = `from ${rowName(rows[from])} to ${rowName(rows[to])}`;
+  const times = `sent at ${moment}, received ${formatLength(received - sent)} later`;
+  return `${bytes > 0 ? `Message of ${formatValue(bytes, "bytes")}` : "Empty message"} ${ends}: ${times}`;
+}
+
 /**
  * @param {{timeline: Timeline, rows: Row[], span: Span}} scene
  * @param {{row: number, time: number}} point
  */
 export function describeMoment({ timeline, rows, span }, point) {
-  /** @param {Row} row */
-  const nameOf = (row) => `${row.process}, ${row.name}`;
   const [row, time] = [rows[point.row], point.time];
   const moment = formatMoment(time, (span.to - span.from) / 1000, span.to);
-  const parts = [`${nameOf(row)} at ${moment}: ${describeBlock(row, blockAt(row, time))}`];
+  const parts = [`${rowName(row)} at ${moment}: ${describeBlock(row, blockAt(row, time))}`];
   const wait = markAt(row.waits, time);
   if (wait >= 0) {
     const { states, lengths, causes } = row.waits;
-    const cause = causes[wait] === null ? "" : ` for ${nameOf(rows[causes[wait]])}`;
+    const cause = causes[wait] === null ? "" : ` for ${rowName(rows[causes[wait]])}`;
     parts.push(`${timeline.states[states[wait]]}: waits ${formatLength(lengths[wait])}${cause}`);
   }
   if (markAt(row.critical, time) >= 0) parts.push("On the critical path");

@@ -20,7 +20,7 @@ for (let path = pathParents.length - 1; path > 0; path--) {
 }
 
 /** For each path, whether its region is not already open above it. */
-export const isOutermost = (() => {
+const isOutermost = (() => {
   const openUntil = new Int32Array(run.regions.length);
   return pathRegions.map((region, path) => {
     const outermost = path >= openUntil[region];
@@ -51,9 +51,16 @@ export function heaviestFirst(items, weights) {
   return items.sort((a, b) => weight(b) - weight(a));
 }
 
-/** @param {number} region */
+/** @type {number[][]} */
+const regionPaths = run.regions.map(() => []);
+pathRegions.forEach((region, path) => regionPaths[region].push(path));
+
+/**
+ * @param {number} region
+ * @returns {number[]} It must not be changed.
+ */
 export function pathsOf(region) {
-  return [...pathRegions.keys()].filter((path) => pathRegions[path] === region);
+  return regionPaths[region];
 }
 
 /** @param {string} name */
@@ -82,7 +89,7 @@ export const AGGREGATIONS = {
  * @param {number} slotCount
  * @param {(path: number, column: number) => number} slotOf Negative to skip a value.
  */
-function gather(grid, metric, slotCount, slotOf) {
+export function gather(grid, metric, slotCount, slotOf) {
   const { none, combine } = AGGREGATIONS[metric.aggregation];
   const slots = new Float64Array(slotCount).fill(metric.total === null ? NaN : none);
   for (const part of metric.parts) {
@@ -135,20 +142,6 @@ export const regionValues = remembered((metric) => {
   }
   return { own, total };
 });
-
-/**
- * A call path's value in each column of the finest grid that has it.
- * @param {{metric: Metric, path: number, withCallees: boolean}} selection
- */
-export function columnValues({ metric, path, withCallees }) {
-  const grid = (path === 0 && withCallees && run.wholeRun) || run.byPath;
-  const end = withCallees ? pathEnds[path] : path + 1;
-  const count = grid.blocks.reduce((sum, block) => sum + block.columns.length, 0);
-  const values = gather(grid, metric, count, (at, column) =>
-    at >= path && at < end ? column : -1,
-  );
-  return { grid, values };
-}
 
 /**
  * The fraction of a metric's total; not a number where that means nothing.

@@ -1,12 +1,15 @@
 // The communication matrix: what each rank sent to each other.
 
 import { run } from "./data.js";
-import { dropDown, element, fill, panel, table } from "./dom.js";
-import { formatGroup, formatNumber, formatValue } from "./format.js";
+import { dropDown, element, fill, panel } from "./dom.js";
+import { formatCount, formatGroup, formatNumber, formatValue } from "./format.js";
 import { HeatMap } from "./heat.js";
+import { foldedTable, sortByColumn } from "./table.js";
 
+/** @import { Pair } from "./data.js" */
 /** @import { HeatModel } from "./heat-canvas.js" */
 /** @import { View } from "./store.js" */
+/** @import { TableColumn } from "./table.js" */
 
 /** @typedef {{title: string, unit: string, field: 2 | 3}} Quantity A field of a pair. */
 
@@ -15,8 +18,7 @@ const QUANTITIES = [
   { title: "bytes", unit: "bytes", field: 3 },
   { title: "messages", unit: "occ", field: 2 },
 ];
-/** The data holds this many of the heaviest pairs for each quantity. */
-const LISTED_PAIRS = 20;
+const FIRST_PAIRS = 16;
 /** Up to this many rows, the axes say which is the sender. */
 const SMALL_MATRIX = 12;
 
@@ -30,16 +32,17 @@ export function createCommunication() {
   }
   let [quantity] = QUANTITIES;
   const map = new HeatMap(title);
-  const pairs = element("div", "details");
+  const pairs = element("div", { class: "details", tabindex: 0 });
   const titles = QUANTITIES.map((choice) => choice.title);
   const choice = dropDown("Show", titles, (index) => {
     quantity = QUANTITIES[index];
+    fill(pairs, pairTable(quantity));
     update();
   });
+  fill(pairs, pairTable(quantity));
 
   function update() {
     map.show(matrixModel(quantity));
-    fill(pairs, [pairTable(quantity)]);
   }
   const hint = element("span", "muted", "senders in rows, receivers in columns");
   const panels = [
@@ -55,8 +58,7 @@ export function createCommunication() {
  */
 function describeTraffic(messages, bytes) {
   if (messages === 0) return "nothing";
-  const noun = messages === 1 ? "message" : "messages";
-  return `${formatNumber(messages)} ${noun}, ${bytes ? formatValue(bytes, "bytes") : "empty"}`;
+  return `${formatCount(messages, "message")}, ${bytes ? formatValue(bytes, "bytes") : "empty"}`;
 }
 
 function matrixNote() {
@@ -93,14 +95,20 @@ function matrixModel({ unit, field }) {
 
 /** @param {Quantity} quantity */
 function pairTable({ field }) {
-  const sorted = [...run.matrix.heaviest].sort((a, b) => b[field] - a[field]);
-  const rows = sorted
-    .slice(0, LISTED_PAIRS)
-    .map(([from, to, messages, bytes]) => [
-      `${from} → ${to}`,
-      formatNumber(messages),
-      formatValue(bytes, "bytes"),
-      formatValue(bytes / messages, "bytes"),
-    ]);
-  return table(["Ranks", "Messages", "Bytes", "Mean size"], rows);
+  const { ranksPerCell, cells, heaviest } = run.matrix;
+  const pairs = sortByColumn([...(ranksPerCell > 1 ? heaviest : cells)], 1, (pair) => pair[field]);
+  /** @type {(title: string, unit: string, key: (pair: Pair) => number) => TableColumn<Pair>} */
+  const figure = (title, unit, key) => {
+    return { title, style: "", key, cell: (pair) => formatValue(key(pair), unit) };
+  };
+  const ranks = (/** @type {Pair} */ [from, to]) => `${from} → ${to}`;
+  /** @type {TableColumn<Pair>[]} */
+  const columns = [
+    { title: "Ranks", style: "wide", key: ranks, cell: ranks },
+    figure("Messages", "occ", (pair) => pair[2]),
+    figure("Bytes", "bytes", (pair) => pair[3]),
+    figure("Mean size", "bytes", (pair) => pair[3] / pair[2]),
+  ];
+  const cut = "Of so many ranks, only the pairs with the most bytes or messages are kept.";
+  return [ranksPerCell > 1 && element("p", "note", cut), foldedTable(columns, pairs, FIRST_PAIRS)];
 }

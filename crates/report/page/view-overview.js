@@ -1,14 +1,18 @@
 // The first screen: findings, where the time went, efficiencies, and what the run was.
 
 import { run } from "./data.js";
-import { button, element, keyEntry, meter, panel, table } from "./dom.js";
+import { element, keyEntry, meter, panel, table } from "./dom.js";
 import { formatNumber, formatPercent, formatValue } from "./format.js";
+import { briefPlace } from "./names.js";
 import { paragraph, sectionPanel } from "./section.js";
+import { hasSource, passageOf } from "./source-text.js";
 import { ACTIVITIES, splitBar } from "./split.js";
-import { select } from "./store.js";
+import { isAddressDamaged, linkTo } from "./store.js";
+import { pathSubject } from "./subject.js";
 import { TIME, VISITS, metricNamed, shareOf } from "./values.js";
 
-/** @import { Efficiency, Overview, Time } from "./data.js" */
+/** @import { Selection } from "./address.js" */
+/** @import { Efficiency, Finding, Time } from "./data.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { View } from "./store.js" */
 
@@ -20,20 +24,26 @@ const NETWORK_FACTORS = ["\u2003= serialisation", "\u2003× transfer"];
 export function createOverview() {
   const { incomplete, standings, alarms, time, work, resources, notes } = run.overview;
   const remarks = notes.map(({ lead, text }) => lead + text);
+  const damage = element(
+    "p",
+    "note",
+    "The address names nothing in this page, so here is the overview.",
+  );
   const page = element(
     "div",
-    "overview",
+    { class: "overview", tabindex: 0, role: "group", "aria-label": "Sections" },
+    damage,
     sentences("This run is incomplete", "alert", incomplete),
     sentences(standings[0], "", standings[1]),
-    ...alarms.map(sectionPanel),
+    ...alarms.map((section) => sectionPanel(section)),
     tiles(),
     findingsPanel(),
     time !== null && timePanels(time),
-    ...[...work, ...resources].map(sectionPanel),
+    ...[...work, ...resources].map((section) => sectionPanel(section)),
     sentences("About these figures", "", remarks),
     factsPanel(),
   );
-  return { element: page, update() {} };
+  return { element: page, update: () => void (damage.hidden = !isAddressDamaged) };
 }
 
 /**
@@ -73,31 +83,39 @@ function findingsPanel() {
   );
 }
 
-/** @param {Overview["findings"][number]} finding */
-function findingItem({ text, advice, path, metric }) {
-  const link = (/** @type {string} */ title, /** @type {string} */ view) => {
-    const shown = { view, path, metric: metricNamed(metric) ?? TIME, withCallees: true };
-    return button("", () => select(shown), title);
-  };
-  const links = [link("Call path", "trees"), link("Threads", "threads"), link("Source", "source")];
-  const words = element("div", {}, element("p", {}, text), element("span", "muted", advice));
-  return element("li", {}, words, element("span", "actions", ...links));
+/** @param {Finding} finding */
+function findingItem({ text, advice, path, metric, file, line }) {
+  const shown = { subject: pathSubject(path), metric: metricNamed(metric) ?? TIME };
+  const passage = passageOf(shown.subject, shown.metric);
+  // Where the finding names only a region's start, its hot line or its call says more.
+  const isStart = line === 0 || (file === passage.file && line === passage.first);
+  const place = isStart ? { file: passage.file, line: passage.marked[0] ?? line } : { file, line };
+  /** @type {Partial<Selection>} */
+  const source = { ...shown, view: "source", line: isStart ? null : [file, line] };
+  const links = [
+    hasSource(place) && linkTo(source, "action first", `Source: ${briefPlace(place)}`),
+    linkTo({ ...shown, view: "trees" }, "action", "Call path"),
+    linkTo({ ...shown, view: "threads" }, "action", "Threads"),
+  ];
+  const words = [element("p", {}, text), advice && element("div", "advice", advice)];
+  return element("li", {}, element("div", {}, ...words, element("div", "actions", ...links)));
 }
 
 /** @param {Time} time */
 function timePanels(time) {
   const left = element("div", "stack", timeSplitPanel(time), efficiencyPanel(time));
-  return element("div", "pair", left, sectionPanel(time.hottest));
+  return element(
+    "div",
+    "pair",
+    left,
+    sectionPanel(time.hottest, linkTo({ view: "regions" }, "action", "All regions")),
+  );
 }
 
 /** @param {Time} time */
 function timeSplitPanel({ remarks }) {
   const rows = ACTIVITIES.map(({ metric, colour }) => [
-    button(
-      "link",
-      () => select({ view: "trees", metric, path: 0 }),
-      keyEntry(colour, metric.title),
-    ),
+    linkTo({ view: "trees", metric }, "link", keyEntry(colour, metric.title)),
     formatValue(metric.total ?? 0, "sec"),
     formatPercent(shareOf(metric.total ?? 0, TIME)),
   ]);

@@ -1,35 +1,50 @@
-// All regions in a table that sorts and searches, and the callers and callees of the selected one.
+// All regions in a table that sorts and searches, and the callers and callees of the selection.
 
 import { run } from "./data.js";
-import { button, element, fill, panel, searchBox, table } from "./dom.js";
+import { button, element, fill, onKeys, panel } from "./dom.js";
 import { formatNumber, formatPercent } from "./format.js";
-import { List } from "./list.js";
+import { List, gridRow, sortingHeader } from "./list.js";
 import {
   briefName,
+  callChain,
   fullPlace,
+  holderNote,
+  markedFigures,
   markedOwnValue,
   markedValue,
-  matchesSearch,
   regionLabel,
-  regionLink,
 } from "./names.js";
-import { select, selectRegion, selection } from "./store.js";
+import { createSearch, matchesSearch } from "./search.js";
+import { linkTo, select, selection } from "./store.js";
 import {
-  AGGREGATIONS,
+  WHOLE_RUN,
+  calleeSubject,
+  callerSubject,
+  holderOf,
+  pathFigures,
+  pathSubject,
+  regionSubject,
+  subjectFigures,
+} from "./subject.js";
+import { foldedTable, sortByColumn } from "./table.js";
+import {
   VISITS,
-  heaviestFirst,
-  isOutermost,
+  pathEnds,
   pathParents,
   pathRegions,
-  pathValues,
+  pathsOf,
   regionValues,
   shareOf,
 } from "./values.js";
 
-/** @import { Mark, Region } from "./data.js" */
-/** @import { View } from "./store.js" */
+/** @import { Region } from "./data.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Gesture, View } from "./store.js" */
+/** @import { Subject } from "./subject.js" */
 
-const MOST_RELATIVES = 50;
+const FIRST_RELATIVES = 8;
+/** The column of own values. */
+const USUAL_ORDER = 3;
 
 /**
  * @typedef {object} Column
@@ -66,21 +81,12 @@ const FIGURE_COLUMNS = [
   },
 ];
 
-/**
- * @param {string} search
- * @param {{column: number, reversed: boolean}} order Column 0 is the name.
- */
-function sortedRegions(search, { column, reversed }) {
-  const all = [...run.regions.keys()];
-  const found = all.filter((index) => index > 0 && matchesSearch(run.regions[index], search));
-  if (column === 0) {
-    const { compare } = new Intl.Collator("en", { numeric: true });
-    const names = run.regions.map(briefName);
-    found.sort((a, b) => compare(names[a], names[b]));
-  } else {
-    heaviestFirst(found, all.map(FIGURE_COLUMNS[column - 1].value));
-  }
-  return reversed ? found.reverse() : found;
+/** @param {number} order */
+function sortedRegions(order) {
+  const found = [...run.regions.keys()].filter((at) => at > 0 && matchesSearch(run.regions[at]));
+  return sortByColumn(found, order, (region, column) =>
+    column === 0 ? briefName(run.regions[region]) : FIGURE_COLUMNS[column - 1].value(region),
+  );
 }
 
 /** @param {number} index */
@@ -89,108 +95,161 @@ function regionRow(index) {
   const figures = FIGURE_COLUMNS.map(({ value, text }) =>
     element("span", "figure", text(value(index), region)),
   );
-  const cells = [regionLabel(region), ...figures];
-  for (const cell of cells) cell.role = "gridcell";
-  return element("div", { class: "row", role: "row" }, ...cells);
+  return gridRow(regionLabel(region), ...figures);
 }
 
 /** @returns {View} */
 export function createRegions() {
-  const order = { column: 2, reversed: false };
   /** @type {number[]} */
   let shown = [];
-  const search = searchBox("Search regions", update);
-  const count = element("span", { class: "muted", role: "status" });
-  const details = element("div", "details");
+  /** @type {(index: number, gesture?: Gesture) => void} */
+  const selectRow = (index, gesture) => {
+    if (index in shown) select({ subject: regionSubject(shown[index]) }, gesture);
+  };
+  const count = element("span", { class: "muted hits", role: "status" });
+  const details = element("div", { class: "details", tabindex: 0 });
   const titles = ["Region", ...FIGURE_COLUMNS.map((column) => column.title)];
-  const headings = titles.map((title, column) => {
-    const attributes = { class: column === 0 ? "label" : "figure", role: "columnheader" };
-    return element(
-      "span",
-      attributes,
-      button("link", () => sortBy(column), title),
-    );
-  });
+  const header = sortingHeader(titles, (sort) => select({ sort }));
   const list = new List({
     id: "regions",
     label: "Regions",
     role: "grid",
-    header: element("div", { class: "heading", role: "row" }, ...headings),
+    header: header.element,
     renderRows: (first, end) => shown.slice(first, end).map(regionRow),
-    onSelect: (index) => selectRegion(shown[index]),
+    onSelect: selectRow,
+  });
+  onKeys(list.element, { Enter: () => select({ view: "source" }) });
+  const search = createSearch(list.element, () => {
+    selectRow(0);
+    if (shown.length > 0) list.element.focus();
   });
 
-  /** @param {number} column */
-  function sortBy(column) {
-    Object.assign(order, { column, reversed: column === order.column && !order.reversed });
-    update();
-    list.element.scrollTop = 0;
-  }
-
   function update() {
-    const region = pathRegions[selection.path];
-    const direction = (order.column === 0) === order.reversed ? "descending" : "ascending";
-    headings.forEach((cell, at) => (cell.ariaSort = at === order.column ? direction : null));
-    shown = sortedRegions(search.value, order);
-    count.textContent = `${formatNumber(shown.length)} of ${formatNumber(run.regions.length - 1)}`;
-    list.show(shown.length, shown.indexOf(region));
-    fill(details, regionDetails(region || (shown[0] ?? 0)));
+    const { subject, metric } = selection;
+    const sort = selection.sort ?? USUAL_ORDER;
+    header.buttons.show(sort);
+    search.update();
+    shown = sortedRegions(sort);
+    const counted = `${formatNumber(shown.length)} of ${formatNumber(run.regions.length - 1)}`;
+    count.textContent = shown.length === 0 && selection.search ? "No region matches" : counted;
+    const [cursor, order] = [shown.indexOf(subject.region), [sort, metric.name, selection.search]];
+    list.show({ count: shown.length, cursor, chosen: subject, order: order.join() });
+    fill(details, subjectDetails(holderOf(subject)));
   }
   const panels = [
-    panel("Regions", [count, search], list.element),
+    panel("Regions", [count, search.element], list.element),
     panel("Callers and callees", [], details),
   ];
-  return { element: element("div", "beside", ...panels), update };
+  return { element: element("div", "beside regions", ...panels), update };
 }
 
-/** @param {number} index */
-function regionDetails(index) {
-  if (index === 0) return [element("p", "message", "No region is selected.")];
-  const region = run.regions[index];
-  /** @param {string} view */
-  const goTo = (view) => () =>
-    pathRegions[selection.path] === index ? select({ view }) : selectRegion(index, view);
-  const links = [button("", goTo("trees"), "Call path"), button("", goTo("source"), "Source")];
-  const callerOf = (/** @type {number} */ path) => pathRegions[pathParents[path]];
+/**
+ * @param {Subject} subject
+ * @returns {Child[]}
+ */
+function subjectDetails(subject) {
+  const callees = relatives("Calls", calleeGroups(subject), (paths) =>
+    calleeSubject(subject, paths),
+  );
+  if (subject === WHOLE_RUN) return [element("p", "message", "Select a region."), callees];
+  const { metric } = selection;
+  const region = run.regions[subject.region];
+  const [own, all] = markedFigures(subjectFigures(subject, metric), metric);
+  const [part, whole] = [subject.paths.length, pathsOf(subject.region).length];
+  const extent = `On ${formatNumber(part)} of its ${formatNumber(whole)} call paths`;
+  const widen = () => select({ subject: regionSubject(subject.region) });
+  const callers = groupPaths(subject.paths, (path) => pathRegions[pathParents[path]]);
+  const alone = subject.paths.map((path) => [path]);
   return [
+    element("p", "note", holderNote(selection.subject)),
     element("h3", {}, region.name),
     element("p", "muted", fullPlace(region)),
-    element("p", "actions", ...links),
-    relatives("Called from", (path) => (pathRegions[path] === index ? callerOf(path) : -1)),
-    relatives("Calls", (path) => (callerOf(path) === index ? pathRegions[path] : -1)),
+    element(
+      "p",
+      "extent",
+      `${part < whole ? extent : "In all"}: ${all} with callees, ${own} without`,
+    ),
+    element(
+      "p",
+      "actions",
+      button("", () => select({ view: "source" }), "Source"),
+      part < whole && button("", widen, "Select the whole region"),
+    ),
+    relatives("Called from", callers, (paths) => callerSubject(subject, paths)),
+    callees,
+    part > 1 && relatives("Call paths", alone, ([path]) => pathSubject(path), callersLabel),
   ];
 }
 
 /**
- * A table of the calls between the selected region and others.
- * @param {string} title
- * @param {(path: number) => number} relativeOf The other region, or -1 if the path is no such call.
+ * @param {number[]} paths
+ * @param {(path: number) => number} keyOf
  */
-function relatives(title, relativeOf) {
-  const { metric } = selection;
-  const { none, combine } = AGGREGATIONS[metric.aggregation];
-  const [total, visits] = [pathValues(metric).total, pathValues(VISITS).own];
-  const sums = new Float64Array(run.regions.length).fill(none);
-  /** @type {Map<number, {count: number, mark: Mark}>} */
-  const calls = new Map();
-  for (let path = 1; path < pathRegions.length; path++) {
-    const other = relativeOf(path);
-    if (other < 0) continue;
-    const count = (calls.get(other)?.count ?? 0) + visits[path];
-    calls.set(other, { count, mark: run.paths.marks[path] || (calls.get(other)?.mark ?? "") });
-    // A recursive call's value is already part of the outermost call's.
-    if (isOutermost[path]) sums[other] = combine(sums[other], total[path]);
+function groupPaths(paths, keyOf) {
+  /** @type {Map<number, number[]>} */
+  const groups = new Map();
+  for (const path of paths) {
+    const group = groups.get(keyOf(path)) ?? [];
+    groups.set(keyOf(path), group);
+    group.push(path);
   }
-  const others = heaviestFirst([...calls.keys()], sums);
-  const rows = others.slice(0, MOST_RELATIVES).map((other) => {
-    const call = calls.get(other) ?? { count: 0, mark: "" };
-    return [
-      regionLink(other, "regions"),
-      markedValue(call.count, VISITS, call),
-      markedValue(sums[other], metric, call),
-    ];
+  return [...groups.values()];
+}
+
+/** @param {Subject} subject */
+function calleeGroups({ paths }) {
+  const callees = [];
+  for (const path of paths) {
+    for (let next = path + 1; next < pathEnds[path]; next = pathEnds[next]) callees.push(next);
+  }
+  callees.sort((a, b) => a - b);
+  return groupPaths(callees, (path) => pathRegions[path]);
+}
+
+/** @param {Subject} subject */
+function callersLabel({ paths }) {
+  return callChain(pathParents[paths[0]]).slice(-3).join(" › ") || run.regions[0].name;
+}
+
+/**
+ * A table with a row for each group of calls.
+ * @param {string} title
+ * @param {number[][]} groups
+ * @param {(paths: number[]) => Subject} targetOf
+ * @param {(target: Subject) => string | HTMLElement} [labelOf]
+ */
+function relatives(title, groups, targetOf, labelOf = (to) => regionLabel(run.regions[to.region])) {
+  const { metric } = selection;
+  const rows = groups.map((paths) => {
+    return { paths, visits: pathFigures(paths, VISITS), figures: pathFigures(paths, metric) };
   });
-  const more = others.length - rows.length;
-  if (more > 0) rows.push([`and ${formatNumber(more)} more`, "", ""]);
-  return rows.length > 0 && table([title, "Visits", "With callees"], rows);
+  sortByColumn(rows, 1, ({ figures }) => figures.total);
+  /** @type {import("./table.js").TableColumn<(typeof rows)[number]>[]} */
+  const columns = [
+    {
+      title,
+      style: "wide",
+      key({ paths }) {
+        const label = labelOf(targetOf(paths));
+        return typeof label === "string" ? label : label.textContent;
+      },
+      cell({ paths }) {
+        const subject = targetOf(paths);
+        return linkTo({ view: "regions", metric, subject }, "link", labelOf(subject));
+      },
+    },
+    {
+      title: "Visits",
+      style: "",
+      key: ({ visits }) => visits.own,
+      cell: ({ visits }) => markedValue(visits.own, VISITS, visits),
+    },
+    {
+      title: "With callees",
+      style: "",
+      key: ({ figures }) => figures.total,
+      cell: ({ figures }) => markedValue(figures.total, metric, figures),
+    },
+  ];
+  return rows.length > 0 && foldedTable(columns, rows, FIRST_RELATIVES);
 }

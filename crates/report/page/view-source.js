@@ -1,110 +1,174 @@
-// The source of the hot regions, with their values beside their first lines.
+// The source around the selection, with the values of regions, loops and lines beside it.
 
 import { run } from "./data.js";
-import { element, fill, panel } from "./dom.js";
+import { button, dropDown, element, fill, panel } from "./dom.js";
 import { formatPercent } from "./format.js";
-import { List, plainHeader } from "./list.js";
-import { briefName, markedOwnValue, markedValue, regionLabel } from "./names.js";
-import { selectRegion, selection } from "./store.js";
-import { heaviestFirst, pathParents, pathRegions, regionValues, shareOf } from "./values.js";
+import { List, gridRow, sortingHeader } from "./list.js";
+import { KIND_TITLES, briefName, markedFigures, regionLabel, spotPlace } from "./names.js";
+import { colouredCode, hasSource, passageOf, sourceOf } from "./source-text.js";
+import { select, selection } from "./store.js";
+import { WHOLE_RUN, regionSubject, spotMetric, spotSubject, subjectFigures } from "./subject.js";
+import { sortByColumn } from "./table.js";
+import { MEASURED_TIME, shareOf } from "./values.js";
 
-/** @import { Region } from "./data.js" */
-/** @import { View } from "./store.js" */
+/** @import { Passage } from "./source-text.js" */
+/** @import { Gesture, View } from "./store.js" */
+/** @import { Subject } from "./subject.js" */
 
-const FORTRAN_FILE = /\.(f\w*)$/i;
-const FIXED_FORM_FILE = /\.(f|for|ftn|f77)$/i;
+/** The part of the view's height that lies above the line at which it opens. */
+const ROOM_ABOVE = 0.25;
 
-/** Each has three groups: a directive, a comment and a string. They see one line at a time. */
-const SYNTAX = {
-  c: /(^\s*#.*)|(\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?:\s.*|\/|$))|("(?:[^"\\]|\\.)*")/g,
-  freeForm: /(^\s*(?:#|!\$).*)|(!.*)|("[^"]*"|'[^']*')/g,
-  fixedForm: /(^(?:\s*#|\s*!\$|[cC*]\$).*)|(^[cC*].*|!.*)|("[^"]*"|'[^']*')/g,
-};
-const TOKEN_CLASSES = ["directive", "comment", "string"];
-
-/** @param {Region} region */
-function sourceOf(region) {
-  const file = run.files[region.file];
-  return Object.hasOwn(run.sources, file) ? run.sources[file] : undefined;
+/**
+ * A spot is selected together with the metric that it was measured in.
+ * @param {Subject} subject
+ * @param {boolean} withCallees
+ * @param {Gesture} [gesture]
+ */
+function selectPlace(subject, withCallees, gesture) {
+  const metric = subject.spot ? (spotMetric(subject.spot) ?? MEASURED_TIME) : selection.metric;
+  select({ subject, metric, withCallees, line: null }, gesture);
 }
 
-/** @param {Region} region */
-function hasSource(region) {
-  return sourceOf(region)?.lines[region.line] !== undefined;
+/** @param {Subject} subject */
+function figuresOfPlace(subject) {
+  const metric = (subject.spot && spotMetric(subject.spot)) ?? selection.metric;
+  const figures = subjectFigures(subject, metric);
+  const [own, total] = markedFigures(figures, metric);
+  return { metric, figures, own, total };
 }
 
 /** @returns {View} */
 export function createSource() {
   const regions = [...run.regions.keys()].filter((index) => hasSource(run.regions[index]));
-  const list = new List({
-    id: "sources",
-    label: "Regions with source",
-    role: "listbox",
-    header: plainHeader(["Region", "Own"]),
-    renderRows: (first, end) => regions.slice(first, end).map(sourceRow),
-    onSelect: (index) => selectRegion(regions[index]),
-  });
+  const places = [...regions.map(regionSubject), ...[...run.spots.keys()].map(spotSubject)];
+  const hot = hotList(places);
   const fileName = element("span", "muted file");
   const note = element("p", "note");
   const code = element("div", { class: "code", tabindex: 0, role: "group", "aria-label": "Code" });
+  const text = panel("Source", [fileName], note, code);
 
   function update() {
-    heaviestFirst(regions, regionValues(selection.metric).own);
-    // A library call has no source, but its caller has.
-    let { path } = selection;
-    while (path > 0 && run.regions[pathRegions[path]].line === 0) path = pathParents[path];
-    const index = pathRegions[path] || (regions[0] ?? 0);
-    const region = run.regions[index];
-    list.show(regions.length, regions.indexOf(index));
-    fileName.textContent = run.files[region.file];
-    note.textContent = sourceNote(region);
-    fill(code, hasSource(region) ? codeLines(region) : []);
-    const first = code.querySelector(".within");
-    if (first instanceof HTMLElement) code.scrollTop = first.offsetTop - 4 * first.offsetHeight;
+    const hottest = hot.update();
+    const subject = selection.subject === WHOLE_RUN ? (hottest ?? WHOLE_RUN) : selection.subject;
+    let passage = passageOf(subject, selection.metric);
+    if (selection.line) {
+      const [file, line] = selection.line;
+      const isInside = file === passage.file && line >= passage.first && line <= passage.last;
+      const around = isInside ? passage : { file, first: line, last: line };
+      passage = { ...around, marked: [line], remark: "" };
+    }
+    const opening = passage.marked[0] ?? passage.first;
+    const isHeld = hasSource({ file: passage.file, line: opening });
+    fileName.textContent = run.files[passage.file];
+    const caution = isHeld ? sourceOf(passage.file)?.note : absenceOfSource(passage, subject);
+    note.textContent = [isHeld && passage.remark, caution].filter(Boolean).join(" ");
+    fill(code, isHeld ? codeLines(passage, places) : []);
+    const line = code.querySelector(`[data-line="${opening}"]`);
+    if (line instanceof HTMLElement)
+      code.scrollTop = line.offsetTop - ROOM_ABOVE * code.clientHeight;
   }
-  const panels = [panel("Hot regions", [], list.element), panel("Source", [fileName], note, code)];
-  return { element: element("div", "beside source", ...panels), update };
+  return {
+    element: places.length > 0 ? element("div", "beside source", hot.element, text) : text,
+    update,
+  };
 }
 
-/** @param {number} index */
-function sourceRow(index) {
-  const region = run.regions[index];
-  const own = markedOwnValue(regionValues(selection.metric).own[index], selection.metric, region);
-  const figure = element("span", "figure", own);
-  return element("div", { class: "row", role: "option" }, regionLabel(region), figure);
+/**
+ * The places of the selected kind. Its update returns the first of them.
+ * @param {Subject[]} places
+ */
+function hotList(places) {
+  const kinds = [...new Set(places.map((place) => place.kind))];
+  let order = 2;
+  /** @type {Subject[]} */
+  let shown = [];
+  const header = sortingHeader(["Name", "Own"], (chosen) => {
+    order = chosen;
+    update();
+  });
+  const list = new List({
+    id: "sources",
+    label: "Places in the source",
+    role: "grid",
+    header: header.element,
+    renderRows: (first, end) => shown.slice(first, end).map(placeRow),
+    onSelect: (index, gesture) => selectPlace(shown[index], false, gesture),
+  });
+  const titles = kinds.map((kind) => `${KIND_TITLES[kind]}s`);
+  const choice = dropDown("List", titles, (index) => selectPlace(sorted(kinds[index])[0], false));
+
+  /** @param {Subject["kind"]} kind */
+  function sorted(kind) {
+    /** @param {Subject} place */
+    const nameOf = ({ spot, region }) => (spot ? spotPlace(spot) : briefName(run.regions[region]));
+    const all = places.filter((place) => place.kind === kind);
+    const inMetric = all.filter(({ spot }) => !spot || spotMetric(spot) === selection.metric);
+    return sortByColumn(inMetric.length > 0 ? inMetric : all, order, (place, column) =>
+      column === 0 ? nameOf(place) : figuresOfPlace(place).figures.own,
+    );
+  }
+
+  function update() {
+    const { subject, metric } = selection;
+    const chosen = subject.spot ? subject : regionSubject(subject.region);
+    const kind = subject.spot?.kind ?? kinds[0];
+    shown = sorted(kind);
+    choice.select.selectedIndex = kinds.indexOf(kind);
+    header.buttons.show(order);
+    const cursor = shown.indexOf(chosen);
+    list.show({ count: shown.length, cursor, chosen, order: [kind, order, metric.name].join() });
+    return shown.at(0);
+  }
+  return { element: panel("Hottest", [kinds.length > 1 && choice.element], list.element), update };
 }
 
-/** @param {Region} region */
-function sourceNote(region) {
-  const note = sourceOf(region)?.note ?? "";
-  if (note || hasSource(region)) return note;
-  if (run.regions.some(hasSource)) {
-    return `The page holds only the source of the hottest regions, and not ${briefName(region)}.`;
-  }
+/** @param {Subject} place */
+function placeRow(place) {
+  const region = run.regions[place.region];
+  const label = place.spot
+    ? element(
+        "span",
+        { class: "label", title: region.name },
+        element("span", "name", spotPlace(place.spot)),
+        element("span", "place", region.shortName),
+      )
+    : regionLabel(region);
+  return gridRow(label, element("span", "figure", figuresOfPlace(place).own));
+}
+
+/**
+ * @param {Passage} passage
+ * @param {Subject} subject
+ */
+function absenceOfSource({ file }, subject) {
+  if (!run.sources) return "This page was made with --no-source, so it holds no source text.";
+  const source = sourceOf(file);
+  if (source?.note && Object.keys(source.lines).length === 0) return source.note;
+  const name = briefName(run.regions[subject.region]);
+  if (file > 0) return `The page holds only the source of the hottest regions, and not ${name}.`;
+  if (subject !== WHOLE_RUN) return `The measurement does not say where ${name} is in the source.`;
   const [first] = Object.entries(run.sources);
-  return `The page holds no source. ${first ? `${first[0]}: ${first[1]?.note}` : ""}`;
+  return `The page holds no source. ${first ? `${first[0]}: ${first[1]?.note}` : "The measurement names no lines."}`;
 }
 
-/** @param {Region} selected */
-function codeLines(selected) {
-  const file = run.files[selected.file];
-  const fortran = FIXED_FORM_FILE.test(file) ? SYNTAX.fixedForm : SYNTAX.freeForm;
-  const syntax = FORTRAN_FILE.test(file) ? fortran : SYNTAX.c;
-  const badges = badgesByLine(selected.file);
-  const lastLine = Math.max(selected.line, selected.endLine);
+/**
+ * @param {Passage} passage
+ * @param {Subject[]} places
+ */
+function codeLines({ file, first, last, marked }, places) {
+  const badges = badgesByLine(file, places);
   let previous = 0;
-  return Object.entries(sourceOf(selected)?.lines ?? {}).map(([key, text]) => {
+  return Object.entries(sourceOf(file)?.lines ?? {}).map(([key, text]) => {
     const number = Number(key);
-    const sampled = sourceOf(selected)?.sampled[number];
     const line = element(
       "div",
-      "line",
+      { class: "line", "data-line": key },
       element("span", "number", key),
-      element("code", {}, ...tokens(text, syntax)),
-      ...(badges.get(number) ?? []),
-      ...(sampled ? [element("span", `badge ${selected.class}`, `this line ${sampled}`)] : []),
+      colouredCode(text, file),
+      element("span", "badges", ...(badges.get(number) ?? [])),
     );
-    line.classList.toggle("within", number >= selected.line && number <= lastLine);
+    line.classList.toggle("within", number >= first && number <= last);
+    line.classList.toggle("marked", marked.includes(number));
     line.classList.toggle("after-gap", previous > 0 && number > previous + 1);
     previous = number;
     return line;
@@ -112,36 +176,29 @@ function codeLines(selected) {
 }
 
 /**
- * The values, with callees, of the regions that start on each line of a file.
+ * The values, with callees, of what starts on each line of a file. Each selects its subject.
  * @param {number} file
+ * @param {Subject[]} places
  */
-function badgesByLine(file) {
-  const { metric } = selection;
-  const { total } = regionValues(metric);
+function badgesByLine(file, places) {
   /** @type {Map<number, HTMLElement[]>} */
   const badges = new Map();
-  for (const index of heaviestFirst([...run.regions.keys()], total)) {
-    const region = run.regions[index];
-    if (region.file !== file || !total[index]) continue;
-    const share = formatPercent(shareOf(total[index], metric));
-    const text = `${region.shortName} ${markedValue(total[index], metric, region)}`;
-    const badge = element("span", `badge ${region.class}`, share ? `${text} · ${share}` : text);
-    badges.set(region.line, [...(badges.get(region.line) ?? []), badge]);
+  for (const place of places) {
+    const region = run.regions[place.region];
+    const start = place.spot ?? region;
+    if (start.file !== file) continue;
+    const { metric, figures, total } = figuresOfPlace(place);
+    if (!figures.total) continue;
+    const name = ["region", "call"].includes(place.kind) ? region.shortName : `this ${place.kind}`;
+    const parts = [
+      `${name} ${total}`,
+      formatPercent(shareOf(figures.total, metric)),
+      metric !== selection.metric && metric.title,
+    ];
+    const text = parts.filter(Boolean).join(" · ");
+    const badge = button(`badge ${region.class}`, () => selectPlace(place, true), text);
+    badge.tabIndex = -1;
+    badges.set(start.line, [...(badges.get(start.line) ?? []), badge]);
   }
   return badges;
-}
-
-/**
- * @param {string} text
- * @param {RegExp} syntax
- */
-function tokens(text, syntax) {
-  const pieces = [];
-  let done = 0;
-  for (const match of text.matchAll(syntax)) {
-    const kind = TOKEN_CLASSES[match.slice(1).findIndex(Boolean)];
-    pieces.push(text.slice(done, match.index), element("span", kind, match[0]));
-    done = match.index + match[0].length;
-  }
-  return [...pieces, text.slice(done)];
 }

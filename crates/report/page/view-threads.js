@@ -1,17 +1,17 @@
-// The selected metric and call path as a heat map of ranks by threads, and how each thread
+// The selection as a heat map of ranks by threads, and how each thread
 // spent its time there.
 
 import { run } from "./data.js";
 import { element, fill, keyEntry, panel } from "./dom.js";
-import { formatNumber, formatValue } from "./format.js";
+import { formatCount, formatValue } from "./format.js";
 import { forEachCell } from "./heat-canvas.js";
 import { HeatMap } from "./heat.js";
-import { List, plainHeader } from "./list.js";
-import { groupingNote, threadName } from "./names.js";
+import { List, gridRow, sortingHeader } from "./list.js";
+import { groupingNote, holderNote, threadName } from "./names.js";
 import { ACTIVITIES, splitBar } from "./split.js";
 import { selection } from "./store.js";
-import { createCalleesSwitch } from "./toolbar.js";
-import { columnValues } from "./values.js";
+import { columnValues } from "./subject.js";
+import { sortByColumn } from "./table.js";
 
 /** @import { Grid } from "./data.js" */
 /** @import { HeatModel } from "./heat-canvas.js" */
@@ -28,7 +28,6 @@ export function createThreads() {
     return { element: panel(title, [], message), update() {} };
   }
   const map = new HeatMap(title);
-  const callees = createCalleesSwitch();
   const spread = element("dl", "spread");
   const note = element("p", "note");
   const splits = splitPane();
@@ -38,17 +37,17 @@ export function createThreads() {
     const model = threadModel(grid, values);
     const grouping = groupingNote(grid);
     const isMean = grouping && selection.metric.aggregation === "sum";
-    note.textContent = isMean ? `${grouping} A cell is the mean of its threads.` : grouping;
+    const mean = isMean && "A cell is the mean of its threads.";
+    note.textContent = [holderNote(selection.subject), grouping, mean].filter(Boolean).join(" ");
     fill(spread, spreadEntries(grid, model));
-    callees.update();
     map.show(model);
     splits.update();
   }
-  const mapPanel = panel(title, [callees.element], spread, note, ...map.elements);
+  const mapPanel = panel(title, [], spread, note, ...map.elements);
   return { element: element("div", "beside", mapPanel, splits.element), update };
 }
 
-/** For each thread, or group of threads, its mean time in each activity on the selected path. */
+/** For each thread, or group of threads, its mean time in each activity within the subject. */
 function threadSplits() {
   const { grid } = columnValues(selection);
   const times = ACTIVITIES.map(({ metric }) => columnValues({ ...selection, metric }).values);
@@ -65,32 +64,34 @@ function threadSplits() {
 function splitPane() {
   /** @type {ReturnType<typeof threadSplits>} */
   let splits = [];
-  let longest = 0;
+  let [longest, order, cursor] = [0, 1, -1];
   /** @param {(typeof splits)[number]} split */
   function splitRow({ name, means, total }) {
     const label = element("span", { class: "label", title: name }, element("span", "name", name));
     const figure = element("span", "figure", formatValue(total, "sec"));
-    return element(
-      "div",
-      { class: "row", role: "option" },
-      label,
-      splitBar(means, longest),
-      figure,
-    );
+    return gridRow(label, element("span", "bar", splitBar(means, longest)), figure);
   }
+  const header = sortingHeader(["Thread", "Time"], (chosen) => {
+    [order, cursor] = [chosen, -1];
+    update();
+  });
   const list = new List({
     id: "splits",
     label: "Time by activity",
-    role: "listbox",
-    header: plainHeader(["Thread", "Time"]),
+    role: "grid",
+    header: header.element,
     renderRows: (first, end) => splits.slice(first, end).map(splitRow),
-    onSelect: (index) => list.show(splits.length, index),
+    onSelect(index) {
+      cursor = index;
+      list.show({ count: splits.length, cursor, chosen: cursor, order });
+    },
   });
 
   function update() {
-    splits = threadSplits();
+    splits = sortByColumn(threadSplits(), order, (split, at) => (at ? split.total : split.name));
     longest = splits.reduce((most, { total }) => Math.max(most, total), 0);
-    list.show(splits.length, -1);
+    header.buttons.show(order);
+    list.show({ count: splits.length, cursor, chosen: cursor, order });
   }
   const key = ACTIVITIES.map(({ metric, colour }) => keyEntry(colour, metric.title));
   const footer = element("footer", {}, element("span", "legend", ...key));
@@ -140,8 +141,8 @@ function threadModel(grid, values) {
 }
 
 /**
- * The smallest, mean and largest cell. A thread number that has no value on any rank is left out,
- * or else every call that only masters make would seem unbalanced.
+ * The sum, and the smallest, mean and largest cell. A thread number that has no value on any rank
+ * is left out, or else every call that only masters make would seem unbalanced.
  * @param {Grid} grid
  * @param {HeatModel} model
  */
@@ -162,12 +163,15 @@ function spreadEntries(grid, model) {
   const mean = sum / threads;
   const ratio = mean > 0 ? `${(most.value / mean).toFixed(2)} × the mean, ` : "";
   const entries = /** @type {const} */ ([
+    ["Sum", sum, ""],
     ["Smallest", least.value, cellName(grid, least.column, least.row)],
-    ["Mean", mean, `of ${formatNumber(threads)} ${threads === 1 ? "thread" : "threads"}`],
+    ["Mean", mean, `of ${formatCount(threads, "thread")}`],
     ["Largest", most.value, ratio + cellName(grid, most.column, most.row)],
   ]);
-  return entries.map(([title, value, detail]) => {
-    const figure = element("strong", {}, formatValue(value, model.unit));
-    return element("div", {}, element("dt", {}, title), element("dd", {}, figure, ` ${detail}`));
-  });
+  return entries
+    .slice(Number(selection.metric.aggregation !== "sum"))
+    .map(([title, value, detail]) => {
+      const figure = element("strong", {}, formatValue(value, model.unit));
+      return element("div", {}, element("dt", {}, title), element("dd", {}, figure, ` ${detail}`));
+    });
 }

@@ -2,28 +2,33 @@
 
 import { run } from "./data.js";
 import { button, clamp, element, keyEntry, onKeys, panel } from "./dom.js";
-import { formatNumber } from "./format.js";
-import { select } from "./store.js";
+import { formatCount, formatNumber } from "./format.js";
+import { briefName, holderNote } from "./names.js";
+import { select, selection } from "./store.js";
+import { WHOLE_RUN, coveredPaths, pathSubject } from "./subject.js";
 import { Palette } from "./timeline-bands.js";
-import { Columns, blockAt, unpackRow } from "./timeline-data.js";
+import { Columns, blockAt, longestBlock, unpackRow } from "./timeline-data.js";
 import {
   GUTTER,
   MOST_LINES,
+  messageAt,
   paintRows,
   paintStack,
   paintSummary,
   xOfTime,
 } from "./timeline-paint.js";
-import { describeMoment, formatLength, reductionNote } from "./timeline-words.js";
+import { describeMessage, describeMoment, formatLength, reductionNote } from "./timeline-words.js";
 
+/** @import { Selection } from "./address.js" */
 /** @import { Timeline } from "./data.js" */
-/** @import { View } from "./store.js" */
+/** @import { Gesture, View } from "./store.js" */
 /** @import { Scene } from "./timeline-paint.js" */
 
 /** In pixels. Rows grow to fill the view; unless they are fitted, they stay tall enough to label. */
 const TIMELINE_ROW = { labelled: 20, most: 72 };
 /** In nanoseconds. */
 const SHORTEST_SPAN = 100;
+const SECOND = 1e9;
 /** In pixels: a shorter drag is a click. */
 const SHORTEST_DRAG = 4;
 
@@ -48,9 +53,11 @@ export class TimelineView {
   extent = element("span", "muted extent");
   options = { waits: true, critical: true, messages: true, fit: true };
   cursor = { row: 0, time: 0 };
-  /** How many of the longest waits have been visited. */
-  visitedWaits = 0;
+  note = element("p", "note");
+  waitCount = element("span", { class: "muted waits", role: "status" });
   isPending = false;
+  /** @type {Gesture | undefined} What has moved the span since the last frame. */
+  pendingGesture;
   drawnHeight = 0;
   /** @type {Columns | undefined} */
   whole;
@@ -69,21 +76,21 @@ export class TimelineView {
       rowHeight: 1,
       scroll: 0,
       palette: new Palette(),
+      selected: null,
     };
     this.waits = rows.flatMap(({ waits }, row) =>
       waits.lengths.map((length, at) => ({ row, length, start: waits.starts[at] })),
     );
     this.waits.sort((a, b) => b.length - a.length);
-    this.cursor.time = timeline.end / 2;
+    this.reduction = reductionNote(timeline, rows);
 
-    const note = element("p", "note", reductionNote(timeline, rows));
     const body = element("div", "timeline", this.summary, this.scroller, this.stack);
     const footer = element("footer", "moment", this.readout, timelineKey());
-    this.element = panel("Timeline", this.controls(), note, body, footer);
+    this.element = panel("Timeline", this.controls(), this.note, body, footer);
     this.listenToKeys();
     this.listenToPointer();
-    new ResizeObserver(() => this.isStale() && this.updateSoon()).observe(this.scroller);
-    this.scroller.addEventListener("scroll", () => this.updateSoon());
+    new ResizeObserver(() => this.isStale() && this.drawSoon()).observe(this.scroller);
+    this.scroller.addEventListener("scroll", () => this.drawSoon());
   }
 
   controls() {
@@ -93,13 +100,18 @@ export class TimelineView {
       const box = element("input", { type: "checkbox", checked: true });
       box.addEventListener("change", () => {
         this.options[name] = box.checked;
-        this.update();
+        this.draw();
       });
       return element("label", "field", box, label);
     };
     const hasWaits = this.waits.length > 0;
+    const steps = [
+      button("", () => this.nextWait(-1), "Previous"),
+      this.waitCount,
+      button("", () => this.nextWait(1), "Next"),
+    ];
+    const waits = { class: "actions", role: "group", "aria-label": "Waits, the longest first" };
     const actions = [
-      hasWaits && button("", () => this.nextWait(1), "Next longest wait"),
       button("", () => this.zoom(0.5), "Zoom in"),
       button("", () => this.zoom(2), "Zoom out"),
       button("", () => this.show(0, Infinity), "Whole run"),
@@ -110,17 +122,56 @@ export class TimelineView {
       rows.some((row) => row.critical.starts.length > 0) && toggle("critical", "Critical path"),
       timeline.messages.length > 0 && toggle("messages", "Messages"),
       rows.length > 16 && toggle("fit", "Fit rows"),
+      hasWaits && element("span", waits, ...steps),
       element("span", "actions", ...actions),
     ];
   }
 
+  /** Without a moment of its own, the cursor goes to the subject's longest stretch in sight. */
   update() {
-    const { scene, scroller, cursor } = this;
-    const { rows, span, timeline } = scene;
-    const fitting = Math.max(scroller.clientHeight, 1) / rows.length;
+    const { scene, scroller } = this;
+    const { subject, stretch, moment, wait } = selection;
+    const [from, to] = stretch ?? [0, Infinity];
+    this.setSpan(from * SECOND, (to - from) * SECOND);
+    scene.selected = subject === WHOLE_RUN ? null : coveredPaths(selection);
+    const found = moment
+      ? { row: moment[0], time: Math.min(moment[1] * SECOND, scene.timeline.end) }
+      : scene.selected && longestBlock(scene.rows, scene.selected, scene.span);
+    const previous = this.cursor;
+    this.cursor = found ?? { row: 0, time: (scene.span.from + scene.span.to) / 2 };
+
+    const name = briefName(run.regions[subject.region]);
+    const absence = scene.selected && !found && `No block in sight is mostly ${name}.`;
+    this.note.textContent = [holderNote(subject), absence, this.reduction]
+      .filter(Boolean)
+      .join(" ");
+    const count = formatCount(this.waits.length, "wait");
+    const isAtWait = wait !== null && wait <= this.waits.length;
+    this.waitCount.textContent = isAtWait ? `${formatNumber(wait)} of ${count}` : count;
+    if (this.cursor.row !== previous.row) {
+      this.layOutRows();
+      const top = this.cursor.row * scene.rowHeight;
+      scroller.scrollTop = clamp(
+        scroller.scrollTop,
+        top + scene.rowHeight - scroller.clientHeight,
+        top,
+      );
+    }
+    this.draw();
+  }
+
+  layOutRows() {
+    const { scene } = this;
+    const fitting = Math.max(this.scroller.clientHeight, 1) / scene.rows.length;
     const least = this.options.fit ? 0 : TIMELINE_ROW.labelled;
     scene.rowHeight = clamp(Math.floor(fitting) || fitting, least, TIMELINE_ROW.most);
-    this.sheet.style.height = `${rows.length * scene.rowHeight}px`;
+    this.sheet.style.height = `${scene.rows.length * scene.rowHeight}px`;
+  }
+
+  draw() {
+    const { scene, scroller, cursor } = this;
+    const { rows, span, timeline } = scene;
+    this.layOutRows();
     this.canvas.style.height = `${Math.min(scroller.clientHeight, rows.length * scene.rowHeight)}px`;
     this.drawnHeight = scroller.clientHeight;
     scene.scroll = Math.round(scroller.scrollTop);
@@ -135,8 +186,7 @@ export class TimelineView {
     paintStack(this.stack, scene, rows[cursor.row]);
 
     const advice = messages > MOST_LINES ? "; zoom in to see them" : "";
-    const counted =
-      messages > 0 ? `, ${formatNumber(messages)} message${messages > 1 ? "s" : ""}${advice}` : "";
+    const counted = messages > 0 ? `, ${formatCount(messages, "message")}${advice}` : "";
     this.extent.textContent = `${formatLength(span.to - span.from)} in sight${counted}`;
     this.cursorLine.hidden = cursor.time < span.from || cursor.time > span.to;
     Object.assign(this.cursorLine.style, {
@@ -153,14 +203,38 @@ export class TimelineView {
     return clientWidth !== this.scene.width + GUTTER || clientHeight !== this.drawnHeight;
   }
 
-  /** Wheels and pointers send several events for each frame. */
-  updateSoon() {
+  /**
+   * Wheels and pointers send several events for each frame.
+   * @param {Gesture} [gesture] It has moved the span.
+   */
+  drawSoon(gesture) {
+    this.pendingGesture ??= gesture;
     if (this.isPending) return;
     this.isPending = true;
     requestAnimationFrame(() => {
-      this.isPending = false;
-      if (!this.element.hidden) this.update();
+      const moved = this.pendingGesture;
+      [this.isPending, this.pendingGesture] = [false, undefined];
+      if (this.element.hidden) return;
+      if (moved) this.keepSpan({}, moved);
+      else this.draw();
     });
+  }
+
+  /**
+   * Makes the span in sight, and the cursor's place, part of the selection.
+   * @param {Partial<Selection>} changes
+   * @param {Gesture} [gesture]
+   */
+  keepSpan(changes, gesture) {
+    const { span, timeline } = this.scene;
+    const seconds = (/** @type {number} */ time) => Math.round(time) / SECOND;
+    const isWhole = span.to - span.from >= timeline.end;
+    /** @type {Partial<Selection>} */
+    const places = {
+      stretch: isWhole ? null : [seconds(span.from), seconds(span.to)],
+      moment: [this.cursor.row, seconds(this.cursor.time)],
+    };
+    select({ ...places, ...changes }, gesture);
   }
 
   /**
@@ -177,10 +251,11 @@ export class TimelineView {
   /**
    * @param {number} from
    * @param {number} length
+   * @param {Gesture} [gesture]
    */
-  show(from, length) {
+  show(from, length, gesture) {
     this.setSpan(from, length);
-    this.update();
+    this.keepSpan({}, gesture);
   }
 
   /**
@@ -197,28 +272,30 @@ export class TimelineView {
   zoom(factor) {
     const { from, to } = this.scene.span;
     this.scale(factor, this.cursorLine.hidden ? (from + to) / 2 : this.cursor.time);
-    this.update();
+    this.keepSpan({});
   }
 
   /** @param {number} fraction Of the span in sight. */
   pan(fraction) {
     const { from, to } = this.scene.span;
-    this.show(from + fraction * (to - from), to - from);
+    this.show(from + fraction * (to - from), to - from, "drag");
   }
 
   /**
    * Brings a moment into sight, and selects its call path for the other views.
    * @param {number} row
    * @param {number} time
+   * @param {Gesture} [gesture]
+   * @param {number | null} [wait] The number of the wait that is there.
    */
-  moveCursor(row, time) {
-    const { rows, span, rowHeight, timeline } = this.scene;
-    this.cursor = { row: clamp(row, 0, rows.length - 1), time: clamp(time, 0, timeline.end) };
+  moveCursor(row, time, gesture, wait = null) {
+    const { rows, span, timeline } = this.scene;
+    [row, time] = [clamp(row, 0, rows.length - 1), clamp(time, 0, timeline.end)];
     const length = span.to - span.from;
     if (time < span.from || time > span.to) this.setSpan(time - length / 2, length);
-    const [top, { scrollTop, clientHeight }] = [this.cursor.row * rowHeight, this.scroller];
-    this.scroller.scrollTop = clamp(scrollTop, top + rowHeight - clientHeight, top);
-    select({ path: rows[this.cursor.row].paths[blockAt(rows[this.cursor.row], time)] ?? 0 });
+    const subject = pathSubject(rows[row].paths[blockAt(rows[row], time)] ?? 0);
+    const second = Math.floor(time) / SECOND;
+    this.keepSpan({ subject, withCallees: false, moment: [row, second], wait }, gesture);
   }
 
   /**
@@ -234,7 +311,7 @@ export class TimelineView {
   /** @param {number} offset */
   stepAlong(offset) {
     const [start, end] = this.blockBeside(offset);
-    this.moveCursor(this.cursor.row, (start + end) / 2);
+    this.moveCursor(this.cursor.row, (start + end) / 2, "keys");
   }
 
   zoomToBlock() {
@@ -242,18 +319,23 @@ export class TimelineView {
     this.show(start - (end - start) / 4, 1.5 * (end - start));
   }
 
-  /** @param {1 | -1} direction */
+  /**
+   * Goes round the waits, of which the longest is the first.
+   * @param {1 | -1} direction
+   */
   nextWait(direction) {
-    this.visitedWaits = clamp(this.visitedWaits + direction, 1, this.waits.length);
-    const wait = this.waits[this.visitedWaits - 1];
-    if (!wait) return;
-    this.setSpan(wait.start - wait.length, 3 * wait.length);
-    this.moveCursor(wait.row, wait.start + wait.length / 2);
+    const count = this.waits.length;
+    if (count === 0) return;
+    const index = (selection.wait ?? Number(direction < 0)) - 1 + direction;
+    const { row, start, length } = this.waits[(index + count) % count];
+    this.setSpan(start - length, 3 * length);
+    this.moveCursor(row, start + length / 2, "keys", ((index + count) % count) + 1);
   }
 
   listenToKeys() {
     /** @param {number} rows */
-    const stepDown = (rows) => () => this.moveCursor(this.cursor.row + rows, this.cursor.time);
+    const stepDown = (rows) => () =>
+      this.moveCursor(this.cursor.row + rows, this.cursor.time, "keys");
     const [zoomIn, zoomOut] = [() => this.zoom(0.5), () => this.zoom(2)];
     onKeys(this.scroller, {
       ArrowLeft: () => this.stepAlong(-1),
@@ -278,9 +360,10 @@ export class TimelineView {
   pointAt({ clientX, clientY }) {
     const { span, width, rowHeight, scroll, rows } = this.scene;
     const corner = this.canvas.getBoundingClientRect();
-    const fraction = clamp((clientX - corner.left - GUTTER) / width, 0, 1);
-    const row = clamp(Math.floor((clientY - corner.top + scroll) / rowHeight), 0, rows.length - 1);
-    return { row, fraction, time: span.from + fraction * (span.to - span.from) };
+    const [x, y] = [clientX - corner.left, clientY - corner.top + scroll];
+    const fraction = clamp((x - GUTTER) / width, 0, 1);
+    const row = clamp(Math.floor(y / rowHeight), 0, rows.length - 1);
+    return { x, y, row, fraction, time: span.from + fraction * (span.to - span.from) };
   }
 
   listenToPointer() {
@@ -294,7 +377,10 @@ export class TimelineView {
     });
     canvas.addEventListener("pointermove", (event) => {
       const point = this.pointAt(event);
-      this.readout.textContent = describeMoment(scene, point);
+      const message = messageAt(scene, point);
+      this.readout.textContent = message
+        ? describeMessage(scene, message)
+        : describeMoment(scene, point);
       if (!pressed) return;
       const width = Math.abs(point.fraction - pressed.fraction) * scene.width;
       const left = xOfTime(scene, Math.min(point.time, pressed.time));
@@ -321,7 +407,7 @@ export class TimelineView {
         if (event.buttons !== 1) return;
         const length = scene.span.to - scene.span.from;
         this.setSpan(this.pointAt(event).fraction * scene.timeline.end - length / 2, length);
-        this.updateSoon();
+        this.drawSoon("drag");
       });
     }
   }
@@ -343,7 +429,7 @@ export class TimelineView {
       this.scale(2 ** ((unit * down) / 200), this.pointAt(event).time);
     } else return;
     event.preventDefault();
-    this.updateSoon();
+    this.drawSoon("wheel");
   }
 }
 
@@ -357,6 +443,7 @@ function timelineKey() {
     ...used.map(([kind, title]) => keyEntry(`${kind}-band`, title)),
     keyEntry("waiting", "Waiting for another thread"),
     keyEntry("critical", "Critical path"),
+    keyEntry("underline", "Selected"),
     element("span", "hint", "Drag or scroll to zoom"),
   );
 }

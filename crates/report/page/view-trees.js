@@ -1,23 +1,29 @@
-// Three linked trees: a metric is divided over call paths, and a call path over the system.
+// Three linked trees: a metric is divided over call paths, and the selection over the system.
 
 import { run } from "./data.js";
 import { button, element, meter, onKeys, panel } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
-import { groupingNote, markedPathValues, regionLabel, threadName } from "./names.js";
+import {
+  groupingNote,
+  holderNote,
+  markedFigures,
+  markedValue,
+  regionLabel,
+  threadName,
+} from "./names.js";
 import { select, selection } from "./store.js";
-import { createCalleesSwitch } from "./toolbar.js";
+import { columnValues, pathFigures, pathSubject, rankedPaths } from "./subject.js";
 import { Tree } from "./tree.js";
 import {
   AGGREGATIONS,
   calleesOf,
-  columnValues,
   pathParents,
   pathRegions,
   pathValues,
   shareOf,
 } from "./values.js";
 
-/** @import { Grid } from "./data.js" */
+/** @import { Grid, Metric } from "./data.js" */
 /** @import { View } from "./store.js" */
 
 /** At first, call paths with this share of the metric are unfolded, down to this depth. */
@@ -52,8 +58,8 @@ function plainLabel(text) {
 /** @returns {View} */
 function metricPane() {
   const { metrics } = run;
-  const tree = new Tree("metrics", ["Metric", "Total"], (node) => {
-    select({ metric: metrics[node] });
+  const tree = new Tree("metrics", ["Metric", "Total"], (node, gesture) => {
+    select({ metric: metrics[node] }, gesture);
   });
   const childrenOf = (/** @type {number | null} */ parent) =>
     [...metrics.keys()].filter((node) => metrics[node].parent === parent);
@@ -73,25 +79,33 @@ function metricPane() {
   const model = { roots: childrenOf(null), children: childrenOf, parent, cells };
   return {
     element: panel("Metrics", [], tree.element),
-    update: () => tree.show(model, metrics.indexOf(selection.metric)),
+    update: () =>
+      tree.show(model, { nodes: [metrics.indexOf(selection.metric)], chosen: selection.metric }),
   };
 }
 
 /** @returns {View} */
 function callPane() {
   const headings = ["Call path", "Own", "With callees", "Share"];
-  const tree = new Tree("calls", headings, (path) => select({ path }));
+  const tree = new Tree("calls", headings, (path, gesture) =>
+    select({ subject: pathSubject(path) }, gesture),
+  );
   onKeys(tree.element, { h: followHotPath });
-  unfoldHeavyPaths(tree.unfolded);
+  const note = element("p", "note");
+  /** @type {Metric | undefined} */
+  let unfoldedFor;
 
   function update() {
-    const { metric } = selection;
+    const { metric, subject } = selection;
+    if (metric !== unfoldedFor) tree.unfolded = heavyPaths();
+    unfoldedFor = metric;
+    note.textContent = holderNote(subject);
     const { total } = pathValues(metric);
     /** @param {number} path */
     function cells(path) {
       const region = run.regions[pathRegions[path]];
       const share = shareOf(total[path], metric);
-      const [own, all] = markedPathValues(path, metric);
+      const [own, all] = markedFigures(pathFigures([path], metric), metric);
       return [
         regionLabel(region, false),
         element("span", "figure muted", own),
@@ -101,14 +115,16 @@ function callPane() {
     }
     const children = (/** @type {number} */ path) => calleesOf(path, total);
     const parent = (/** @type {number} */ path) => (path === 0 ? -1 : pathParents[path]);
-    tree.show({ roots: [0], children, parent, cells }, selection.path);
+    const choice = { nodes: rankedPaths(subject, metric), chosen: subject, order: metric };
+    tree.show({ roots: [0], children, parent, cells }, choice);
   }
   const hotPath = button("", followHotPath, "Follow the hot path");
-  return { element: panel("Call tree", [hotPath], tree.element), update };
+  return { element: panel("Call tree", [hotPath], note, tree.element), update };
 }
 
-/** @param {Set<number>} unfolded */
-function unfoldHeavyPaths(unfolded) {
+function heavyPaths() {
+  /** @type {Set<number>} */
+  const unfolded = new Set();
   const { total } = pathValues(selection.metric);
   let level = [0];
   for (let depth = 0; depth < UNFOLDED_DEPTH; depth++) {
@@ -116,18 +132,19 @@ function unfoldHeavyPaths(unfolded) {
     level = level.flatMap((path) => calleesOf(path, total));
     level = level.filter((path) => shareOf(total[path], selection.metric) >= UNFOLDED_SHARE);
   }
+  return unfolded;
 }
 
 /** Descends into the heaviest callee for as long as it outweighs its caller's own value. */
 function followHotPath() {
   const { own, total } = pathValues(selection.metric);
-  let { path } = selection;
+  let [path = 0] = rankedPaths(selection.subject, selection.metric);
   for (;;) {
     const [heaviest] = calleesOf(path, total);
     if (heaviest === undefined || total[heaviest] <= own[path]) break;
     path = heaviest;
   }
-  select({ path });
+  select({ subject: pathSubject(path) });
 }
 
 /**
@@ -171,7 +188,6 @@ function systemPane() {
     selected = node;
     update();
   });
-  const callees = createCalleesSwitch();
   const note = element("p", "note");
 
   function update() {
@@ -184,11 +200,10 @@ function systemPane() {
       tree.unfolded = new Set([...nodes.keys()].filter(isOpen));
       selected = 0;
     }
-    tree.show(systemModel(system.nodes, values), selected);
+    tree.show(systemModel(system.nodes, values), { nodes: [selected], chosen: selected });
     note.textContent = groupingNote(grid);
-    callees.update();
   }
-  return { element: panel("System", [callees.element], tree.element, note), update };
+  return { element: panel("System", [], tree.element, note), update };
 }
 
 /**
@@ -197,8 +212,12 @@ function systemPane() {
  * @returns {import("./tree.js").TreeModel}
  */
 function systemModel(nodes, ofColumns) {
-  const { unit, aggregation } = selection.metric;
-  const { none, combine } = AGGREGATIONS[aggregation];
+  const { metric, subject, withCallees } = selection;
+  const { none, combine } = AGGREGATIONS[metric.aggregation];
+  const marks = pathFigures(subject.paths, metric);
+  const mark = withCallees ? marks.mark : marks.ownMark;
+  const textOf = (/** @type {number} */ value) =>
+    markedValue(value, metric, { mark: value === 0 ? "" : mark });
   const values = nodes.map(({ column }) => (column < 0 ? none : ofColumns[column]));
   // Bars compare a node with the largest of its level, which is what shows an imbalance.
   const largest = [0, 0, 0, 0];
@@ -213,7 +232,7 @@ function systemModel(nodes, ofColumns) {
     parent: (node) => nodes[node].parent,
     cells: (node) => [
       plainLabel(nodes[node].name),
-      gauge(formatValue(values[node], unit), values[node] / largest[nodes[node].depth]),
+      gauge(textOf(values[node]), values[node] / largest[nodes[node].depth]),
     ],
   };
 }

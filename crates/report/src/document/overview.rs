@@ -14,6 +14,7 @@ use super::topics::{devices, files, heap, lines, locks, overruns, waits};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Room {
     Screen,
+    /// Lists are whole, since the page folds them.
     Page,
 }
 
@@ -36,7 +37,7 @@ impl<'a> Overview<'a> {
     pub fn new(context: &Context<'a>, room: Room) -> Self {
         let (rows, waits) = match room {
             Room::Screen => (5, vec![waits::brief(context)]),
-            Room::Page => (8, waits::sections(context, &|_| true, 0.0, 8)),
+            Room::Page => (usize::MAX, waits::whole_sections(context)),
         };
         let work = [devices::section(context, rows)].into_iter().chain(waits);
         let resources = [files::section(context, rows)]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rsinst_analysis::units;
-use rsinst_model::{PathId, RegionId, StandardMetric};
+use rsinst_model::{Fidelity, PathId, RegionId, StandardMetric};
 use serde::Serialize;
 
 pub struct Section {
@@ -146,13 +146,35 @@ pub struct Cell {
 #[derive(Clone, Copy)]
 pub enum Link {
     Path(PathId, StandardMetric),
+    /// Its own time.
     Region(RegionId),
+    /// Its time on a device.
+    DeviceWork(RegionId),
+}
+
+/// Lines of source that hold a part of the value of a row's [`Link`]. The page can select them.
+pub struct Spot {
+    pub kind: SpotKind,
+    pub file: String,
+    pub line: u32,
+    pub end_line: u32,
+    /// In the link's metric.
+    pub value: f64,
+    pub fidelity: Fidelity,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SpotKind {
+    Line,
+    Call,
 }
 
 /// Its methods add a cell each, under a heading. A value of `None` leaves the cell empty.
 #[derive(Default)]
 pub struct Row {
     pub link: Option<Link>,
+    pub spot: Option<Spot>,
     pub cells: Vec<Cell>,
 }
 
@@ -160,8 +182,15 @@ type Heading = Cow<'static, str>;
 
 impl Row {
     pub fn about(link: Link) -> Self {
-        let (link, cells) = (Some(link), Vec::new());
-        Self { link, cells }
+        Self {
+            link: Some(link),
+            ..Self::default()
+        }
+    }
+
+    pub fn at(mut self, spot: Spot) -> Self {
+        self.spot = Some(spot);
+        self
     }
 
     fn cell(

@@ -7,6 +7,7 @@ use rsinst_model::{Aggregation, Kind, RegionId, StandardMetric};
 use serde::Serialize;
 
 use super::grid::{Grid, GridBuilder};
+use super::links::Links;
 use super::matrix::Matrix;
 use super::numbering::Numbering;
 use super::overview;
@@ -30,13 +31,15 @@ pub struct Page<'a> {
     overview: serde_json::Value,
     metrics: Vec<Metric<'a>>,
     regions: Vec<Region<'a>>,
-    files: Vec<&'a str>,
+    files: Vec<String>,
+    spots: Vec<serde_json::Value>,
     paths: Paths,
     by_path: Grid,
     whole_run: Option<Grid>,
     matrix: Matrix,
     timeline: Option<Timeline>,
-    sources: BTreeMap<&'a str, Source>,
+    /// `None` if they were not wanted.
+    sources: Option<BTreeMap<String, Source>>,
 }
 
 #[derive(Serialize)]
@@ -89,12 +92,7 @@ impl<'a> Page<'a> {
         let breakdown = Breakdown::of(summary);
         let (by_path, whole_run) = GridBuilder::new(summary, &breakdown, &numbering).build();
 
-        let files = numbering.regions.iter();
-        let files = files.map(|&id| profile.region(id).file.as_str());
-        let mut files: Vec<_> = files.chain([""]).collect();
-        files.sort_unstable();
-        files.dedup();
-
+        let mut links = Links::new(profile, &numbering);
         let whole = Region {
             name: "Whole run",
             short_name: "Whole run",
@@ -104,13 +102,16 @@ impl<'a> Page<'a> {
         let mut context = Context::new(summary);
         context.quotes_source = options.source;
         let regions = numbering.regions.iter();
-        let regions = regions.map(|&id| region(&context, id, &files));
+        let regions = regions.map(|&id| region(&context, id, &mut links));
+        let regions = [whole].into_iter().chain(regions).collect();
+        let overview = overview::data(&context, &mut links);
         Self {
-            overview: overview::data(&context, &numbering),
+            overview,
             metrics: metrics(summary, &breakdown),
-            regions: [whole].into_iter().chain(regions).collect(),
+            regions,
             paths: paths(&context, &numbering),
-            files,
+            files: links.files,
+            spots: links.spots,
             by_path,
             whole_run,
             matrix: Matrix::new(profile),
@@ -118,10 +119,7 @@ impl<'a> Page<'a> {
                 .traced
                 .filter(|_| profile.locations().next().is_some()))
             .map(|traced| Timeline::new(summary, &numbering, traced)),
-            sources: match options.source {
-                true => source::excerpts(summary),
-                false => BTreeMap::new(),
-            },
+            sources: (options.source).then(|| source::excerpts(summary, &links.cited)),
         }
     }
 }
@@ -144,7 +142,7 @@ fn paths(context: &Context, numbering: &Numbering) -> Paths {
     all
 }
 
-fn region<'a>(context: &Context<'a>, id: RegionId, files: &[&str]) -> Region<'a> {
+fn region<'a>(context: &Context<'a>, id: RegionId, links: &mut Links) -> Region<'a> {
     let (summary, places) = (context.summary, &context.places);
     let region = context.profile.region(id);
     let fidelities = context.region_fidelities[id.index()];
@@ -159,7 +157,7 @@ fn region<'a>(context: &Context<'a>, id: RegionId, files: &[&str]) -> Region<'a>
             Activity::OpenMp => "omp",
             Activity::Other => "other",
         },
-        file: files.partition_point(|file| *file < region.file.as_str()),
+        file: links.file(&region.file),
         line: region.line,
         end_line: region.end_line,
         mark: time_mark(fidelities.total),

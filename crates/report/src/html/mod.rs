@@ -6,6 +6,7 @@
 mod assets;
 mod data;
 mod grid;
+mod links;
 mod matrix;
 mod numbering;
 mod overview;

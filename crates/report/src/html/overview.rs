@@ -4,28 +4,30 @@ use rsinst_analysis::{ratio, split};
 use rsinst_model::StandardMetric;
 use serde_json::{Value, json};
 
-use super::numbering::Numbering;
-use crate::document::section::{Block, Link, Row};
+use super::links::Links;
+use crate::document::section::{Block, Row};
 use crate::document::topics::regions;
 use crate::document::topics::run::{Heading, Run};
 use crate::document::{Context, Overview, Room, Section};
 
-const HOTTEST_REGIONS: usize = 10;
 /// A list of more facts than this ends in a count of the rest.
 const LONGEST_LIST: usize = 12;
 
-pub fn data(context: &Context, numbering: &Numbering) -> Value {
+pub fn data(context: &Context, links: &mut Links) -> Value {
     let overview = Overview::new(context, Room::Page);
     let Heading { run, standings, .. } = &overview.heading;
     let names = [run.program.unwrap_or(""), run.experiment].into_iter();
     let mut names = names.flat_map(|path| path.rsplit('/'));
-    let sections =
-        |all: &[Section]| Value::from_iter(all.iter().map(|one| section(one, numbering)));
-    let findings = overview.findings.iter().map(|finding| {
-        let path = numbering.path(Some(finding.call_path.id));
-        let (text, advice) = (&finding.text, &finding.advice);
-        json!({"text": text, "advice": advice, "path": path, "metric": finding.metric})
-    });
+    let findings = Value::from_iter(overview.findings.iter().map(|finding| {
+        json!({
+            "text": finding.text,
+            "advice": finding.advice,
+            "path": links.numbering.path(Some(finding.call_path.id)),
+            "metric": finding.metric,
+            "file": links.cite(finding.file, finding.line, finding.line),
+            "line": finding.line,
+        })
+    }));
     let notes = |first: bool| {
         let notes = overview
             .notes
@@ -47,9 +49,11 @@ pub fn data(context: &Context, numbering: &Numbering) -> Value {
             "efficiencies": time.efficiencies.as_ref().map(|all| all.levels()),
             "network": time.efficiencies.as_ref().and_then(|all| all.network()),
             "remarks": Vec::from_iter(time.system.iter().chain(&time.traffic)),
-            "hottest": section(&regions::hottest(context, HOTTEST_REGIONS), numbering),
+            "hottest": section(&regions::hottest(context, usize::MAX), links),
         })
     });
+    let mut sections =
+        |all: &[Section]| Value::from_iter(all.iter().map(|one| section(one, links)));
     json!({
         "program": names.find(|name| !name.is_empty()).unwrap_or("run"),
         "wallTime": overview.heading.wall_time,
@@ -58,7 +62,7 @@ pub fn data(context: &Context, numbering: &Numbering) -> Value {
         "incomplete": overview.heading.incomplete,
         "standings": standings,
         "alarms": sections(&overview.alarms),
-        "findings": Value::from_iter(findings),
+        "findings": findings,
         "firstNotes": notes(true),
         "activities": Vec::from_iter(activities),
         "time": time,
@@ -69,23 +73,17 @@ pub fn data(context: &Context, numbering: &Numbering) -> Value {
     })
 }
 
-fn section(section: &Section, numbering: &Numbering) -> Value {
-    let row = |row: &Row| {
-        let link = row.link.map(|link| match link {
-            Link::Path(id, metric) => {
-                json!({"path": numbering.path(Some(id)), "metric": metric.name()})
-            }
-            Link::Region(id) => json!({"region": numbering.region(id)}),
-        });
+fn section(section: &Section, links: &mut Links) -> Value {
+    let mut row = |row: &Row| {
         let cells = row.cells.iter().map(|cell| (&cell.text, cell.value));
-        json!({"link": link, "cells": Vec::from_iter(cells)})
+        json!({"link": links.of_row(row), "cells": Vec::from_iter(cells)})
     };
     let blocks = section.blocks.iter().map(|block| match block {
         Block::Text(text) => json!(text),
         Block::Chart(chart) => json!(chart),
         Block::Table(table) => {
             let columns = table.rows[0].cells.iter().map(|cell| (&cell.heading, cell.content));
-            json!({"columns": Vec::from_iter(columns), "rows": Value::from_iter(table.rows.iter().map(row))})
+            json!({"columns": Vec::from_iter(columns), "rows": Value::from_iter(table.rows.iter().map(&mut row))})
         }
     });
     json!({"title": section.title, "blocks": Value::from_iter(blocks)})

@@ -55,7 +55,7 @@ pub fn section(context: &Context, most: usize) -> Section {
         let rate = moved
             .zip(work.device_time)
             .map(|(moved, time)| ratio(moved, time));
-        Row::about(Link::Region(id))
+        Row::about(Link::DeviceWork(id))
             .name(
                 "Kernels and transfers",
                 labels::name(context.profile.region(id)),

@@ -30,8 +30,8 @@ pub struct Finding<'a> {
     time: f64,
     /// The same as a share of all thread time.
     share: f64,
-    file: &'a str,
-    line: u32,
+    pub file: &'a str,
+    pub line: u32,
     /// The region with that file and line.
     region: RegionRef,
     /// The call path and the metric that show it best.

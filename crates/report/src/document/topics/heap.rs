@@ -160,10 +160,15 @@ fn largest(context: &Context, most: usize) -> Option<Section> {
     sites.retain(|(_, blocks)| blocks.at_peak > 0);
     sites.sort_by_key(|(_, blocks)| Reverse(blocks.at_peak));
     let rows = sites.into_iter().map(|(site, blocks)| {
-        (Site::new(context, site).row(profile, "In use at the peak", BytesAtPeak))
-            .figure("bytes", blocks.at_peak as f64, bytes)
-            .share(of_peak(blocks.at_peak))
-            .source(site.source())
+        (Site::new(context, site).row(
+            profile,
+            "In use at the peak",
+            BytesAtPeak,
+            blocks.at_peak as f64,
+        ))
+        .figure("bytes", blocks.at_peak as f64, bytes)
+        .share(of_peak(blocks.at_peak))
+        .source(site.source())
     });
     Some(section.first_rows(most, "--heap", rows))
 }
@@ -193,7 +198,7 @@ fn never_freed(
         return Section::new(title).say(Tone::Faint, totals + " (rsinst report --heap)");
     }
     let rows = sites.iter().map(|(site, left)| {
-        (site.row(context.profile, "Allocated by", metric))
+        (site.row(context.profile, "Allocated by", metric, left.bytes as f64))
             .figure("bytes", left.bytes as f64, bytes)
             .count("blocks", left.blocks)
             .source(site.source())

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::regions::LEAST_SHARE;
 use crate::document::context::{Context, RegionRef};
 use crate::document::labels;
-use crate::document::section::{Link, Row, Section};
+use crate::document::section::{Link, Row, Section, Spot, SpotKind};
 
 /// So many rows show their source text.
 const QUOTED_LINES: usize = 100;
@@ -62,6 +62,14 @@ pub fn section<'a>(
                 .then(|| context.source_line(line.file, line.line))
                 .flatten();
             Row::about(Link::Region(line.region.id))
+                .at(Spot {
+                    kind: SpotKind::Line,
+                    file: line.file.into(),
+                    line: line.line,
+                    end_line: line.line,
+                    value: line.time,
+                    fidelity: Fidelity::Sampled,
+                })
                 .path("Hottest lines", format!("{file}:{}", line.line))
                 .figure("self", line.time, |time| {
                     labels::marked(Fidelity::Sampled, time, "sec", false)
@@ -80,7 +88,9 @@ pub fn section<'a>(
     Section::new("Hottest lines").table(rows)
 }
 
+/// A list of limited length leaves out the light lines.
 pub fn hottest(context: &Context, most: usize) -> Section {
+    let least_share = if most == usize::MAX { 0.0 } else { LEAST_SHARE };
     let lines = Line::all(context).filter(|line| !line.repeated);
-    section(context, lines.take(most), LEAST_SHARE)
+    section(context, lines.take(most), least_share)
 }

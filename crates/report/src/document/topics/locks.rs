@@ -53,10 +53,12 @@ pub fn sections(context: &Context, most: usize) -> Vec<Section> {
             .iter()
             .filter(|holder| holder.kind == kind)
             .map(|holder| {
-                (holder.site.row(context.profile, heading, WaitingCaused))
-                    .figure("waiting", holder.time, seconds)
-                    .count("waits", holder.waits)
-                    .source(holder.site.source())
+                (holder
+                    .site
+                    .row(context.profile, heading, WaitingCaused, holder.time))
+                .figure("waiting", holder.time, seconds)
+                .count("waits", holder.waits)
+                .source(holder.site.source())
             });
         Section::new(title).first_rows(most, "--locks", rows)
     };

@@ -1,12 +1,12 @@
 //! The place of an allocation, an overrun or a lock's holder.
 
 use rsinst_analysis::resources;
-use rsinst_model::{Profile, StandardMetric};
+use rsinst_model::{Fidelity, Profile, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::document::context::{Context, PathRef};
-use crate::document::section::{Link, Row};
+use crate::document::section::{Link, Row, Spot, SpotKind};
 use crate::words;
 
 /// A call path, with the line of the program's own source that is nearest to its end.
@@ -37,9 +37,25 @@ impl<'a> Site<'a> {
         resources::Site { path, file, line }.source()
     }
 
-    /// A row that starts with its call path, and leads to a metric there.
-    pub fn row(&self, profile: &Profile, heading: &'static str, metric: StandardMetric) -> Row {
+    /// A row that starts with its call path, and leads to its `value` in a metric.
+    pub fn row(
+        &self,
+        profile: &Profile,
+        heading: &'static str,
+        metric: StandardMetric,
+        value: f64,
+    ) -> Row {
         let path = self.call_path.id;
-        Row::about(Link::Path(path, metric)).path(heading, words::call_path(profile, path))
+        let spot = Spot {
+            kind: SpotKind::Call,
+            file: self.file.into(),
+            line: self.line,
+            end_line: self.line,
+            value,
+            fidelity: Fidelity::Timed,
+        };
+        Row::about(Link::Path(path, metric))
+            .at(spot)
+            .path(heading, words::call_path(profile, path))
     }
 }

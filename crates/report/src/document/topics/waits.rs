@@ -198,15 +198,32 @@ pub fn sections(
     least_share: f64,
     most: usize,
 ) -> Vec<Section> {
-    let Some(mut waits) = Wait::all(context) else {
-        return Vec::new();
-    };
-    let profile = context.profile;
     let least_share = if least_share > 0.0 {
         least_share
     } else {
         FULL_SHARE
     };
+    let absence = format!("No wait state takes {}.", percent(least_share));
+    listed(context, wanted, least_share, most, &absence)
+}
+
+/// Every wait, however short.
+pub fn whole_sections(context: &Context) -> Vec<Section> {
+    let absence = "No thread waited for another.";
+    listed(context, &|_| true, 0.0, usize::MAX, absence)
+}
+
+fn listed(
+    context: &Context,
+    wanted: &dyn Fn(PathId) -> bool,
+    least_share: f64,
+    most: usize,
+    absence: &str,
+) -> Vec<Section> {
+    let Some(mut waits) = Wait::all(context) else {
+        return Vec::new();
+    };
+    let profile = context.profile;
     let notable = |path, time: f64, whole: f64| wanted(path) && time >= least_share * whole;
     let all = context.summary.total(Time);
     let length = context.summary.total(CriticalPath);
@@ -252,8 +269,7 @@ pub fn sections(
         format!("From {events} with {messages}.")
     });
     vec![
-        wait_table(context, &waits, most)
-            .or_say(format!("No wait state takes {}.", percent(least_share))),
+        wait_table(context, &waits, most).or_say(absence),
         Section::new("Delays").first_rows(most, "--waits", delays),
         Section::new("Critical path")
             .first_rows(most, "--waits", critical)

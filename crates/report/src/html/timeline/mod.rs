@@ -43,8 +43,8 @@ struct Row {
     critical: Listed,
 }
 
-/// The sender's row and time, and the receiver's.
-type Arrow = (usize, Time, usize, Time);
+/// The sender's row and time, the receiver's, and the bytes.
+type Arrow = (usize, Time, usize, Time, u64);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -188,6 +188,7 @@ fn arrows(parts: &[Part], row_of: &[Option<usize>]) -> Vec<Arrow> {
             send.time,
             row_of[receive.location]?,
             receive.time,
+            send.bytes,
         ))
     }));
     arrows.sort_by_key(|arrow| arrow.1);
