@@ -103,7 +103,7 @@ HOT void rsinst_open_at(struct thread *thread, struct rsinst_node *node, uint64_
 HOT void rsinst_close_timed(struct thread *thread, struct rsinst_node *node, uint64_t now)
 {
     uint64_t ticks = rsinst_book(node, now);
-    if (UNLIKELY(--node->until_review == 0 || ticks > thread->spike))
+    if (UNLIKELY(--node->until_review == 0 || ticks > thread->long_visit))
         rsinst_review_and_ascend(thread, node, ticks, now);
     else
         rsinst_ascend(thread, node);
@@ -128,8 +128,10 @@ HOT void rsinst_close_below(struct thread *thread, const struct rsinst_node *anc
     for (struct rsinst_node *node; (node = thread->current)->depth > ancestor->depth; rsinst_ascend(thread, node)) {
         if (node->entered > NODE_UNTIMED) {
             uint64_t ticks = rsinst_book(node, now);
-            if (UNLIKELY(ticks > thread->long_visit))
+            if (UNLIKELY(ticks > thread->long_visit)) {
                 rsinst_credit_long_visit(node, ticks);
+                thread->last_long_visit = now;
+            }
             if (UNLIKELY(node->is_watched))
                 rsinst_watch_end(thread, node, now);
         }

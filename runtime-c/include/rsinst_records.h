@@ -22,7 +22,6 @@ enum {
     NODE_ESTIMATED = 1,
     NODE_OF_FRAME = 2,
     NODE_OF_ANCHOR = 4,
-    NODE_HAD_SPIKE = 8, /* not for readers */
     NODE_RESUMES_FIBER = 16,
 };
 

@@ -26,15 +26,16 @@ struct index {
 
 struct thread {
     struct rsinst_node *current;
-    uint64_t spike;        /* a visit of more ticks than this is looked at as it ends */
+    uint64_t long_visit;   /* a visit of more ticks than this is looked at as it ends */
     struct stream *stream; /* null unless the thread is traced */
     bool is_watched;       /* it is traced, or has counters */
     bool is_interrupted;   /* by a handler that blocks all signals, and so is a guard in itself */
     struct index *index;
     struct thread_record *record;
     uint64_t random;
-    uint64_t long_visit; /* in ticks */
-    uint64_t teams;      /* that it has forked, in a trace */
+    uint64_t last_long_visit; /* when it ended */
+    long waits;               /* the kernel's count, when adaptation last asked */
+    uint64_t teams;           /* that it has forked, in a trace */
 
     /* The OpenMP region in which this thread is a worker, until it has seen the join. */
     struct rsinst_node *worker_node;

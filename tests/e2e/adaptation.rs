@@ -71,10 +71,12 @@ fn long_callees_in_a_row_are_counted_once() {
 }
 
 #[test]
-fn a_region_whose_time_is_in_a_few_of_its_visits_is_not_stopped() {
+fn a_region_whose_time_is_in_a_few_of_its_visits_keeps_that_time() {
     let scratch = lengths();
     scratch.run("./app spikes");
-    assert_eq!(scratch.report().visits("spiky"), 1_000_000);
+    let report = scratch.report();
+    let [spiky, main] = ["spiky", "main"].map(|name| report.sum(name, "time_inclusive"));
+    assert!(spiky > 0.8 * main, "{spiky} of {main}");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 /* Decides how closely each call path is watched, and estimates the time of the visits that were only counted. */
 #include "core/adapt.h"
 
+#include <sys/resource.h>
+
 #include "core/image.h"
 #include "rsinst_call_tree.h"
 
@@ -11,6 +13,7 @@ enum {
     KEEP_ABOVE = 2000,
     /* A sample longer than this is a change of behaviour or a lost time slice, and says nothing of its neighbours. */
     LONG_VISIT = 200000,
+    LONG_VISITS_IN_WAIT = 5,
 
     FIRST_REVIEW = 4, /* timed visits */
     WINDOW = 2048,    /* timed visits between reviews; eight times as many for each strike */
@@ -91,19 +94,6 @@ static void spare(struct region *region, uint64_t now)
         __atomic_store_n(&region->spared_until, until, __ATOMIC_RELAXED);
 }
 
-/* Spikes among short visits may be most of a region's time, whatever the mean of a few samples. One alone may be an
- * interrupt, and one that a callee explains is that callee's. */
-static void note_spike(struct rsinst_node *node, uint64_t ticks, uint64_t now)
-{
-    const struct rsinst_node *child = node->last_child;
-    struct region *region = rsinst_region_of(node);
-    if ((child && child->max > ticks / 2) || __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED)
-        return;
-    if (node->head.flags & NODE_HAD_SPIKE)
-        spare(region, now);
-    node->head.flags |= NODE_HAD_SPIKE;
-}
-
 static void review_timed(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
     const struct limits *limits = &rsinst_process->limits;
@@ -129,16 +119,6 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
     }
 }
 
-/* Whether the node lies inside a long, busy visit of its own region, which no review has seen yet. */
-static bool is_inside_long_visit(const struct rsinst_node *node, uint64_t now)
-{
-    for (const struct rsinst_node *above = node->link.parent; above; above = above->link.parent)
-        if (above->link.key == node->link.key && above->entered > NODE_UNTIMED &&
-            rsinst_ticks_between(above->entered, now) > rsinst_process->limits.long_visit && !is_go_between(above, now))
-            return true;
-    return false;
-}
-
 static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now)
 {
     const struct process *process = rsinst_process;
@@ -146,13 +126,24 @@ static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now
     bool is_hot = node->visits >= STOP_AFTER || __atomic_load_n(&region->was_stopped, __ATOMIC_RELAXED);
     /* Each go-between in a chain adds the cost of counting once more, and none of them is the hot spot. */
     uint64_t limit = is_go_between(node, now) ? process->limits.sample_below : process->limits.stop_below;
-    if (!process->may_stop_regions || mean >= limit || !is_hot ||
-        __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) != MAY_BE_STOPPED || is_spared(region, now))
+    return process->may_stop_regions && mean < limit && is_hot &&
+           __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) == MAY_BE_STOPPED && !is_spared(region, now);
+}
+
+/* Whether one of the visits that were only counted may have waited for long. No sample of processor time would show
+ * that. */
+static bool may_have_blocked(struct thread *thread, const struct rsinst_node *node, uint64_t now)
+{
+    uint64_t caller_entered = node->link.parent->entered;
+    if (rsinst_ticks_between(node->last_sample, now) < LONG_VISITS_IN_WAIT * thread->long_visit ||
+        node->strikes == MOST_STRIKES || thread->last_long_visit > node->last_sample ||
+        caller_entered > node->last_sample)
         return false;
-    if (!is_inside_long_visit(node, now))
-        return true;
-    rsinst_region_keep(region);
-    return false;
+    struct rusage usage = {0};
+    SYSTEM(getrusage, RUSAGE_THREAD, &usage);
+    bool has_waited = usage.ru_nvcsw != thread->waits;
+    thread->waits = usage.ru_nvcsw;
+    return has_waited;
 }
 
 /* A sample stands for the visits that were skipped just before it. */
@@ -161,7 +152,7 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
     const struct limits *limits = &rsinst_process->limits;
     uint64_t estimate = node->gap * rsinst_ticks_between(limits->clock_share, ticks);
     node->gap = 0;
-    if (ticks > limits->long_visit) {
+    if (ticks > limits->long_visit || may_have_blocked(thread, node, now)) {
         uint64_t elapsed = rsinst_ticks_between(node->last_sample, now - ticks);
         node->time += estimate < elapsed ? estimate : elapsed;
         node->strikes += node->strikes < MOST_STRIKES;
@@ -197,10 +188,10 @@ void rsinst_credit_long_visit(const struct rsinst_node *node, uint64_t ticks)
 void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
     bool is_long = ticks > rsinst_process->limits.long_visit;
-    if (is_long)
+    if (is_long) {
         rsinst_credit_long_visit(node, ticks);
-    if (ticks > thread->spike && (node->pace == PACE_TIMED || node->pace == PACE_SAMPLED))
-        note_spike(node, ticks, now);
+        thread->last_long_visit = now;
+    }
     if (node->pace == PACE_SAMPLED)
         review_sample(thread, node, ticks, now);
     else if (node->pace != PACE_FIXED && (is_long || node->until_review == 0))
@@ -241,7 +232,7 @@ static double visit_cost(struct rsinst_node *node, bool is_timed)
 
 void rsinst_adapt_calibrate(struct process *process)
 {
-    struct thread thread = {.current = &thread.root, .spike = UINT64_MAX};
+    struct thread thread = {.current = &thread.root, .long_visit = UINT64_MAX};
     struct rsinst_node node = {.link = {"", &thread.root}, .depth = 1};
     thread.root.last_child = &node;
     struct thread *real = rsinst_self;

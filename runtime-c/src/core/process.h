@@ -50,9 +50,6 @@ struct segment {
     size_t size;
 };
 
-/* A spike, 10 microseconds, is far longer than the visits that are sampled. */
-enum { SPIKES_IN_LONG_VISIT = 20 };
-
 /* Thresholds of adaptation, in ticks. */
 struct limits {
     uint64_t stop_below;

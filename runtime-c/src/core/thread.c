@@ -127,7 +127,6 @@ static struct thread *new_thread(struct process *process)
     if (!thread || !(thread->index = new_index(FIRST_SLOTS)))
         return NULL;
     thread->current = &thread->root;
-    thread->spike = process->limits.long_visit / SPIKES_IN_LONG_VISIT;
     thread->long_visit = process->limits.long_visit;
     thread->record = record;
     thread->random = record->start_tick | 1;

@@ -140,11 +140,14 @@ fn ranks_whose_mpi_was_not_seen_get_no_efficiency() {
 }
 
 #[test]
-fn blocked_time_that_may_be_a_stopped_callees_is_marked() {
-    let (_, report) = ran("rare_long_calls.c", "rsinst gcc -O2 $S -o app; ./app 5000");
+fn a_short_function_that_blocks_is_named_or_its_caller_is_marked() {
+    let (scratch, report) = ran("rare_long_calls.c", "rsinst gcc -O2 $S -o app; ./app 5000");
+    assert!(number(&region(&report, "put")["time_inclusive"]) > 1.8);
+    // It is stopped before it first sleeps, so all that can be known is that its caller is not alone.
+    scratch.run("./app 100000");
+    let report = scratch.report();
     let [put, compute, other] = ["put", "compute", "other"].map(|name| region(&report, name));
-    let has_its_time = number(&put["time_inclusive"]) > 1.9;
-    assert!(has_its_time || compute["own_time"] == "upper_bound");
+    assert!(number(&put["time_inclusive"]) > 1.8 || compute["own_time"] == "upper_bound");
     assert!(below(&report, "main > compute", "off_cpu_time") > 1.8);
     assert_ne!(other["own_time"], "upper_bound");
     assert!(below(&report, "main > other", "off_cpu_time") > 0.25);
