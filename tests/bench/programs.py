@@ -16,14 +16,17 @@ def compare(
     runners["traced"] = partial(shell, run, folders["rsinst"], RSINST_TRACE="1")
     runs = interleave(bench.rounds, runners)
     show(f"{name}: run", (r["rsinst"].wall / r["plain"].wall for r in runs), "x plain", target)
+    used = (r["rsinst"].processor / r["plain"].processor for r in runs)
+    show(f"{name}: run, processor time", used, "x plain", target)
     show(f"{name}: traced run", (r["traced"].wall / r["plain"].wall for r in runs), "x plain")
     if bench.checks_shares:
-        every_function = bench.folder / "all"
-        builds.build_copy(source, every_function, build, "rsinst", RSINST_OPTIONS="-functions=all")
-        shares.compare(name, folders["plain"], folders["rsinst"], every_function, run)
+        # It has the plain machine code, and line tables.
+        unprobed, options = bench.folder / "unprobed", "-mode=serial -functions=none"
+        builds.build_copy(source, unprobed, build, "rsinst", RSINST_OPTIONS=options)
+        shares.compare(name, unprobed, folders["rsinst"], run)
 
 
 def lua(bench: Bench) -> None:
     """Lua on a script that is mostly calls."""
     source = builds.lua_source(bench)
-    compare(bench, "Lua", source, builds.LUA_BUILD, "./lua calls.lua", target=1.25)
+    compare(bench, "Lua", source, builds.LUA_BUILD, "./lua calls.lua", target=1.10)
