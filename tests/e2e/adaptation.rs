@@ -86,6 +86,7 @@ fn a_caller_that_does_most_of_the_work_is_not_stopped_with_its_helper() {
     let report = scratch.report();
     assert_eq!(fidelity(&report, "tiny"), "stopped");
     assert_eq!(report.visits("works_and_calls"), 300_000);
+    assert!(!report.0.to_string().contains("<rsinst>"));
 }
 
 #[test]

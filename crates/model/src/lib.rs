@@ -32,7 +32,7 @@ pub use id::{MetricId, PathId, RegionId};
 pub use metric::{Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};
 pub use profile::{Damage, Profile, Run};
-pub use record::{RECORD_MARKER, Record, RecordError, escape_field};
+pub use record::{PROBES_FILE, RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Parameter, Region};
 pub use sampling::{Bound, CallingLine, HotLine, OFF_THE_PROCESSOR, SampledTime, Sampling};
 pub use series::{Emit, Series};

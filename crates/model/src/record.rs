@@ -11,6 +11,9 @@ use crate::{Kind, Role};
 /// The text that every record starts with.
 pub const RECORD_MARKER: &str = "@rsinst1|";
 
+/// The file in which the compiler is told that the probes' inline code stands.
+pub const PROBES_FILE: &str = "<rsinst>";
+
 /// What stays unescaped means the same in a C and in a Fortran literal, under any compiler flag.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')

@@ -116,6 +116,10 @@ impl DebugInfo {
             {
                 (call.at_file, call.at_line) = (tidy(file), line.unwrap_or(0));
             }
+            // A probe's code counts for the line into which it is inlined.
+            if call.at_file.ends_with(rsinst_model::PROBES_FILE) && !calls.is_empty() {
+                break;
+            }
             if let Some(file) = definition.file {
                 (call.file, call.line) = (file, definition.line.unwrap_or(0));
             } else if call.purpose == Purpose::Outlined || call.file.is_empty() {

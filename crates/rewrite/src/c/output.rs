@@ -273,7 +273,7 @@ impl<'a> Output<'a> {
             ""
         };
         // As a system header, it draws no warnings.
-        let mut text = String::from("\n# 1 \"<rsinst>\" 3\n");
+        let mut text = format!("\n# 1 \"{}\" 3\n", rsinst_model::PROBES_FILE);
         for line in [PRELUDE, tail_calls, &self.sites]
             .into_iter()
             .flat_map(str::lines)
