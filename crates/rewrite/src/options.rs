@@ -75,6 +75,8 @@ pub struct Changes {
     pub split: bool,
     /// That for a loop with an `inscan` reduction too.
     pub split_scan: bool,
+    /// That for a `parallel do simd` too whose `if` clause the `do simd` would get.
+    pub split_simd_condition: bool,
     /// Adding `nowait`, with a barrier of our own or of the parallel region in its place.
     pub nowait: bool,
     /// That for `workshare` too.
@@ -88,6 +90,7 @@ impl Changes {
         data_clauses: true,
         split: true,
         split_scan: true,
+        split_simd_condition: true,
         nowait: true,
         workshare_nowait: true,
         drop_empty_sections: true,

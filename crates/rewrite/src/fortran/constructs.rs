@@ -71,18 +71,6 @@ fn end_of(directive: &Directive) -> Directive {
     end
 }
 
-/// ifx crashes on `do simd if(x)`, but not if the clause says whom it is for.
-fn name_simd_condition(directive: &mut Directive) {
-    if directive.leaves != [Construct::For, Construct::Simd] {
-        return;
-    }
-    for clause in &mut directive.clauses {
-        if clause.name == "if" && clause.at_colon().is_none() {
-            clause.argument = Some(format!("simd: {}", clause.text()));
-        }
-    }
-}
-
 impl Rewriter<'_> {
     /// Inner blocks come first, so that their ends do where several meet.
     pub fn probe_constructs(&mut self, blocks: &[Block]) {
@@ -209,7 +197,6 @@ impl Rewriter<'_> {
             hoisted.extend(hoist_condition(&mut begin, site.depth));
         }
         let (mut outer, mut inner) = begin.split()?;
-        name_simd_condition(&mut inner);
         let (outer_end, mut inner_end) = (end_of(&outer), end_of(&inner));
         inner_end.clauses.clone_from(&end.clauses);
         if outer.construct() != Construct::Parallel {

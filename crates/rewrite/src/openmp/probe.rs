@@ -205,9 +205,15 @@ impl Directive {
             .clauses
             .iter()
             .any(|clause| clause.has_modifier("inscan"));
+        let is_inner_condition =
+            |clause: &Clause| clause.name == "if" && !clause.has_modifier("parallel");
+        let may_vectorise =
+            self.leaves.ends_with(&[For, Simd]) && self.clauses.iter().any(is_inner_condition);
         match self.treatment() {
             Treatment::Split => {
-                !changes.split || scans && self.leaves.contains(&For) && !changes.split_scan
+                !changes.split
+                    || scans && self.leaves.contains(&For) && !changes.split_scan
+                    || may_vectorise && !changes.split_simd_condition
             }
             Treatment::Parallel => {
                 !changes.data_clauses && self.clause("default").is_some_and(hides_variables)

@@ -39,6 +39,8 @@ fn tested_changes(compiler: &Compiler, is_fortran: bool) -> Changes {
         Family::Gnu => Changes::ALL,
         _ if is_tested(compiler, is_fortran) => Changes {
             split_scan: false,
+            // ifx crashes on `do simd if(x)`, and refuses `if(simd: x)`.
+            split_simd_condition: !compiler.banner.starts_with("ifx"),
             workshare_nowait: false,
             drop_empty_sections: false,
             ..Changes::ALL
