@@ -1,6 +1,9 @@
 //! Compiles the runtime's sources with one of the user's compilers.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::hash::Hash;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,6 +12,26 @@ use rsinst_toolchain::{Cache, Error, Toolchain, find_program, output_of};
 
 use crate::recipe::{self, Flavour};
 use crate::sources;
+
+const MACROS: &str = "macros";
+
+/// The macros of options that MPI drivers add, and that leave an object fit for any link.
+const INDIFFERENT_MACROS: &[&str] = &["#define _REENTRANT ", "#define __SSP"];
+
+/// What tells the compiler, the target and the C library: its flags and predefined macros. These are
+/// the same for `gcc`, `g++`, `gfortran` and `mpicc`, which therefore share what they compile.
+pub fn identity(toolchain: &Toolchain, cache: &Cache) -> Result<impl Hash + use<>, Error> {
+    let folder = cache.entry("macros", &toolchain.fingerprint(), |folder| {
+        let question = "-O2 -fPIC -w -E -dM -include stdint.h -x c /dev/null".split(' ');
+        let answer = output_of(toolchain.command().args(question))?;
+        fs::write(folder.join(MACROS), answer).map_err(Error::at(folder))
+    })?;
+    let text = fs::read(folder.join(MACROS)).map_err(Error::at(&folder))?;
+    let matters = |line: &&str| !INDIFFERENT_MACROS.iter().any(|m| line.starts_with(m));
+    let text = String::from_utf8_lossy(&text);
+    let macros = BTreeSet::from_iter(text.lines().filter(matters).map(String::from));
+    Ok((toolchain.flags.clone(), macros))
+}
 
 /// Compiles a C file with the runtime's flags and headers, and `extra` flags. A relative
 /// `source` is an embedded file, such as `src/core/start.c`.

@@ -51,7 +51,7 @@ impl Library {
 
     /// The runtime for the target of `toolchain`, which compiles it on first use.
     pub fn compiled(toolchain: &Toolchain, flavour: Flavour, cache: &Cache) -> Result<Self, Error> {
-        let key = (toolchain.fingerprint(), flavour);
+        let key = (compile::identity(toolchain, cache)?, flavour);
         let folder = cache.entry("runtime", &key, |folder| {
             let Self {
                 start,

@@ -1,6 +1,5 @@
 //! Compiles the adapter for one MPI installation, and caches it.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::hash::Hash;
@@ -8,18 +7,14 @@ use std::path::{Path, PathBuf};
 
 use rsinst_runtime::compile;
 use rsinst_runtime::{Flavour, sources};
-use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
+use rsinst_toolchain::{Cache, Error, Toolchain};
 
 use super::binding::Binding;
 use super::generate::{self, Wrapper};
 use super::inputs::Inputs;
 
 const ARCHIVE: &str = "librsinst_mpi.a";
-const MACROS: &str = "macros";
 const FORTRAN_SUPPORT: &str = "src/adapters/mpi/binding_fortran.c";
-
-/// The macros of options that MPI drivers add, and that leave an object fit for any link.
-const INDIFFERENT_MACROS: &[&str] = &["#define _REENTRANT ", "#define __SSP"];
 
 /// One archive of the adapter.
 pub enum Part {
@@ -75,11 +70,7 @@ impl Compiler<'_> {
     /// The archive of each part. The missing ones are compiled side by side.
     pub fn archives(&self, parts: &[Part]) -> Result<Vec<PathBuf>, Error> {
         let header_text = fs::read(self.header).map_err(Error::at(self.header))?;
-        let basis = &(
-            &self.toolchain.flags,
-            self.predefined_macros()?,
-            header_text,
-        );
+        let basis = &(compile::identity(self.toolchain, self.cache)?, header_text);
         std::thread::scope(|scope| {
             let start = |part| scope.spawn(move || self.archive(part, basis));
             let jobs = Vec::from_iter(parts.iter().map(start));
@@ -90,21 +81,6 @@ impl Compiler<'_> {
                 })
                 .collect()
         })
-    }
-
-    /// These tell the compiler, the target and the C library, and are the same for `gcc`, `mpicc`,
-    /// `mpicxx` and `mpif90`, which therefore share their archives.
-    fn predefined_macros(&self) -> Result<BTreeSet<String>, Error> {
-        let fingerprint = self.toolchain.fingerprint();
-        let folder = self.cache.entry("macros", &fingerprint, |folder| {
-            let question = "-O2 -fPIC -w -E -dM -include stdint.h -x c /dev/null".split(' ');
-            let answer = output_of(self.toolchain.command().args(question))?;
-            fs::write(folder.join(MACROS), answer).map_err(Error::at(folder))
-        })?;
-        let text = fs::read(folder.join(MACROS)).map_err(Error::at(&folder))?;
-        let matters = |line: &&str| !INDIFFERENT_MACROS.iter().any(|m| line.starts_with(m));
-        let text = String::from_utf8_lossy(&text);
-        Ok(text.lines().filter(matters).map(String::from).collect())
     }
 
     /// `basis` is what the archive depends on besides its source and flags.
