@@ -186,9 +186,11 @@ fn each_flag_of_ifx_keeps_its_value_and_no_other_takes_a_source() {
                 "-preprocess-only",
                 "-syntax-only",
             ];
+            let for_devices = ["-fsycl", "-fopenmp-target-do-concurrent"];
+            let runs_unchanged = stops.iter().chain(&for_devices).any(|one| *one == flag);
             scratch.write("a.f90", "");
             let jobs = jobs(&scratch, &format!("ifx -c {flag} a.f90"));
-            (jobs.len() == 1) != stops.contains(&&*flag)
+            (jobs.len() == 1) != runs_unchanged
         };
         valued += usize::from(has_value);
         wrong.extend(is_wrong.then_some(flag));
