@@ -190,9 +190,11 @@ static long join_family(struct process *process, struct text experiment, const s
     rsinst_append_host(&text);
     uint64_t base = rsinst_hash_text(HASH_START, machine);
     /* The node knows the runs that are going on, and asking it is cheaper. */
-    for (unsigned i = 0; !place->is_child && i < 2 * lineage->count; i++) {
-        name_run(experiment, rsinst_hash(base, &lineage->members[i % lineage->count], sizeof(struct identity)));
-        place->is_child = i < lineage->count ? rsinst_roster_exists(place) : rsinst_exists(AT_FDCWD, place->run_folder);
+    for (int pass = 0; pass < 2; pass++) {
+        for (unsigned i = 0; !place->is_child && i < lineage->count; i++) {
+            name_run(experiment, rsinst_hash(base, &lineage->members[i], sizeof(struct identity)));
+            place->is_child = pass == 0 ? rsinst_roster_exists(place) : rsinst_exists(AT_FDCWD, place->run_folder);
+        }
     }
     if (!place->is_child)
         name_run(experiment, rsinst_hash(base, &lineage->members[0], sizeof(struct identity)));

@@ -152,6 +152,7 @@ long rsinst_deliver(struct keeper *keeper)
         has_living |= member->header->own.is_on_node && !member->has_ended;
     }
     if (!has_ended && !has_living) {
+        send_claims(keeper);
         rsinst_snapshot_close(keeper, true);
         return 0;
     }

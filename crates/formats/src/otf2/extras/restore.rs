@@ -157,6 +157,10 @@ pub fn restore_process(extras: &Extras, process: &mut Process) {
     process.sampling = extras.get("sampling");
     process.out_of_space = extras.has("out_of_space");
     process.dropped_visits = extras.get("dropped_visits").unwrap_or(0);
+    process.as_of = extras.get("as_of");
+    process.is_cut_off = extras.has("cut_off");
+    process.exit_status = extras.get("exit_status");
+    process.unmeasured_children = extras.get("unmeasured_children").unwrap_or(0);
     if extras.has("traffic") {
         let traffic = extras.rows("traffic").filter_map(|[to, messages, bytes]| {
             Some(Traffic {

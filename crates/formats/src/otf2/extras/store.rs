@@ -167,6 +167,10 @@ pub fn of_process(process: &Process, place: usize, is_told_by_events: bool) -> P
     all.add("sampling", process.sampling);
     all.set("out_of_space", &process.out_of_space);
     all.set("dropped_visits", &process.dropped_visits);
+    all.add("as_of", process.as_of);
+    all.set("cut_off", &process.is_cut_off);
+    all.add("exit_status", process.exit_status);
+    all.set("unmeasured_children", &process.unmeasured_children);
     if !is_told_by_events {
         let rows = process.traffic.iter();
         all.table(
