@@ -109,8 +109,8 @@ fn a_child_that_cannot_be_measured_makes_the_run_incomplete() {
             let report = scratch.report();
             assert_eq!(report.visits("work"), 1);
             assert_eq!(report.0["complete"], !is_lost, "{storage} {way}");
-            let warnings = report.0["measurement"]["warnings"].as_array().unwrap();
-            assert_eq!(warnings.len(), usize::from(is_lost), "{warnings:?}");
+            let causes = report.0["incomplete_because"].as_array().unwrap();
+            assert_eq!(causes.len(), usize::from(is_lost), "{causes:?}");
         }
     }
 }

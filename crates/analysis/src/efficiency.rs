@@ -70,13 +70,17 @@ impl Efficiencies {
     /// `None` if nothing was computed, MPI was not seen, or the run is not one of ranks with fixed
     /// teams.
     pub fn of(summary: &Summary) -> Option<Self> {
-        if summary.profile.run.misses_mpi {
+        if summary.profile.run.misses_mpi || summary.cohort.is_lonely {
             return None;
         }
         let (mut useful, mut outside_mpi) = (Vec::new(), Vec::new());
         let (mut run_time, mut modelled) = (0.0_f64, 0.0);
         let (transfer_times, mut ideal_time) = (transfer_times(summary), 0.0_f64);
         for (process, locations) in summary.processes() {
+            if !summary.cohort.has(process) {
+                modelled += sum(locations.map(|at| summary.shares[at].measured()));
+                continue;
+            }
             if process.is_child || locations.is_empty() {
                 continue;
             }

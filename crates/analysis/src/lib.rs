@@ -3,6 +3,7 @@
 //! [`Summary::of`] makes the sums that every report starts from.
 
 mod compare;
+mod coverage;
 mod crowding;
 mod efficiency;
 pub mod findings;
@@ -19,6 +20,7 @@ pub mod units;
 pub mod waits;
 
 pub use compare::{Aligner, Change, Comparison, Digest, Estimate, GateFailure, PathChange, Size};
+pub use coverage::{Cohort, silent_hosts};
 pub use crowding::{Crowd, worst_crowd};
 pub use efficiency::{Efficiencies, Efficiency, Network};
 pub use metrics::{

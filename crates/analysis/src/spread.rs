@@ -79,13 +79,17 @@ impl Spread {
             .windows(2)
             .any(|pair| pair[0].program != pair[1].program);
         let is_peer = |p: &Process| !p.is_child && (p.rank.is_some() || !is_mixed);
+        let compared = profile.processes.iter().filter(|p| summary.cohort.has(p));
         let start = Self {
-            processes: profile.processes.iter().filter(|p| is_peer(p)).count(),
+            processes: compared.filter(|p| is_peer(p)).count(),
             ..Self::default()
         };
         let mut spreads = vec![start; count];
         let (mut times, mut tallies) = (SparseTable::new(count), SparseTable::new(count));
         for (index, (process, locations)) in summary.processes().enumerate() {
+            if !summary.cohort.has(process) {
+                continue;
+            }
             let seats = &summary.idle.seats[locations.clone()];
             tally(process, seats, &groups, &mut times, &mut tallies);
             let team = summary.team_size(locations);

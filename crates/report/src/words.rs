@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use rsinst_analysis::{GateFailure, units};
+use rsinst_analysis::{GateFailure, silent_hosts, units};
 use rsinst_model::{Ending, PathId, Process, Profile};
 
 /// A list of more items than this ends in a count of the rest.
@@ -133,12 +133,35 @@ pub fn incompleteness(profile: &Profile) -> Vec<String> {
             causes.push(format!("{}: {cause}", process_list(&processes)));
         }
     }
+    let silent = silent_hosts(profile);
+    for (host, ranks) in silent.iter().take(LONGEST_LIST) {
+        let ends = ranks.iter().map(|rank| rank.as_of.unwrap_or(rank.duration));
+        causes.push(format!(
+            "{}: host {host} fell silent while others went on; nothing after {} is known",
+            process_list(ranks),
+            units::seconds(ends.fold(0.0, f64::max)),
+        ));
+    }
+    if let more @ 1.. = silent.len().saturating_sub(LONGEST_LIST) {
+        let hosts = units::counted(more as u64, "more host");
+        causes.push(format!("{hosts} fell silent; see `cut_off` with --json"));
+    }
+    let parents = profile.processes.iter();
+    let parents = Vec::from_iter(parents.filter(|p| p.unmeasured_children > 0));
+    if !parents.is_empty() {
+        let children = parents.iter().map(|p| u64::from(p.unmeasured_children));
+        let children = units::counted(children.sum(), "child process");
+        let parents = process_list(&parents);
+        causes.push(format!("{parents}: {children} could not write a profile"));
+    }
     let missing = profile.missing_ranks();
     if !missing.is_empty() {
         let (ranks, launched) = (numbered("rank", &missing), profile.run.launched_ranks);
-        causes.push(format!(
-            "{ranks} of {launched}: missing (not measured, or lost)"
-        ));
+        let cause = match profile.is_running() {
+            true => "not seen so far (still starting, or not measured)",
+            false => "missing (not measured, or lost)",
+        };
+        causes.push(format!("{ranks} of {launched}: {cause}"));
     }
     let damaged = &profile.run.damaged;
     for damage in damaged.iter().take(LONGEST_LIST) {

@@ -2,6 +2,7 @@
 
 mod damage;
 mod diff;
+mod ends;
 mod figures;
 mod findings;
 mod image;

@@ -3,7 +3,7 @@
 use rsinst_model::{Location, PathId, Profile};
 
 use super::shares::Activity;
-use super::totals::Totals;
+use crate::Cohort;
 
 /// The mean of a call path is over all threads inside parallel regions, and over masters outside.
 pub struct Imbalance {
@@ -18,21 +18,29 @@ pub struct Imbalance {
 impl Imbalance {
     pub fn of(
         profile: &Profile,
-        paths: &[Totals],
+        cohort: &Cohort,
         activities: &[Activity],
         enclosing_parallel: &[Option<PathId>],
     ) -> Self {
-        let threads = profile.locations().count();
-        let masters = profile.processes.iter().filter(|p| !p.is_child).count();
+        let processes = || profile.processes.iter().filter(|p| cohort.has(p));
+        let locations = || processes().flat_map(|process| &process.threads);
+        let threads = locations().count();
+        let masters = processes().filter(|p| !p.is_child).count();
+        // The time of each call path, and how many threads took it.
+        let mut paths = vec![(0.0, 0); profile.tree.len()];
+        for cell in locations().flat_map(|thread| &thread.cells) {
+            let (time, takers) = &mut paths[cell.path.index()];
+            (*time, *takers) = (*time + cell.time, *takers + 1);
+        }
         let (mut means, mut busy) = (vec![f64::INFINITY; paths.len()], Vec::new());
         for at in (0..paths.len()).filter(|&at| activities[at] == Activity::Computation) {
             let is_parallel = enclosing_parallel[at].is_some();
             let pool = if is_parallel { threads } else { masters };
-            means[at] = paths[at].exclusive / pool.max(paths[at].threads).max(1) as f64;
+            means[at] = paths[at].0 / pool.max(paths[at].1).max(1) as f64;
             busy.extend((means[at] > 0.0).then_some((PathId::new(at), is_parallel)));
         }
         let mut by_path = vec![0.0; paths.len()];
-        for cell in profile.locations().flat_map(|thread| &thread.cells) {
+        for cell in locations().flat_map(|thread| &thread.cells) {
             by_path[cell.path.index()] += (cell.time - means[cell.path.index()]).max(0.0);
         }
         Self {

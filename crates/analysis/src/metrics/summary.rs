@@ -11,6 +11,7 @@ use super::parts::Parts;
 use super::selection::Selection;
 use super::shares::{Activity, Shares};
 use super::totals::{self, Totals};
+use crate::Cohort;
 
 /// A profile with its sums. Its tables are indexed as the profile's are.
 pub struct Summary<'a> {
@@ -26,6 +27,7 @@ pub struct Summary<'a> {
     /// For each call path, whether its region is not already open above it.
     pub outermost: Vec<bool>,
     pub idle: Idle,
+    pub cohort: Cohort,
     /// For each location.
     pub shares: Vec<Shares>,
     /// Over all locations.
@@ -34,8 +36,9 @@ pub struct Summary<'a> {
     pub metrics: Vec<MetricTotal>,
     pub(super) parts: Parts<'a>,
     imbalance: Imbalance,
-    /// Each location, and whether it is the initial thread of a process that is no child.
-    locations: Vec<(&'a Location, bool)>,
+    /// Each location, whether it is the initial thread of a process that is no child, and whether
+    /// it is in the cohort.
+    locations: Vec<(&'a Location, bool, bool)>,
 }
 
 impl<'a> Summary<'a> {
@@ -63,14 +66,16 @@ impl<'a> Summary<'a> {
         let enclosing_parallel = idle::enclosing_parallel(profile);
         let idle = Idle::of(profile, &enclosing_parallel, wanted && !pthreads);
         let shares = shares(profile, &parts, &idle);
+        let cohort = Cohort::of(profile);
         let locations = profile.processes.iter().flat_map(|process| {
+            let is_compared = cohort.has(process);
             let threads = process.threads.iter().enumerate();
-            threads.map(|(index, thread)| (thread, index == 0 && !process.is_child))
+            threads.map(move |(at, thread)| (thread, at == 0 && !process.is_child, is_compared))
         });
 
         let mut summary = Self {
             profile,
-            imbalance: Imbalance::of(profile, &paths, &activities, &enclosing_parallel),
+            imbalance: Imbalance::of(profile, &cohort, &activities, &enclosing_parallel),
             locations: locations.collect(),
             parts,
             paths,
@@ -80,6 +85,7 @@ impl<'a> Summary<'a> {
             enclosing_parallel,
             outermost,
             idle,
+            cohort,
             overall: Shares::sum(&shares),
             shares,
             metrics: Vec::new(),
@@ -154,7 +160,7 @@ impl<'a> Summary<'a> {
         wanted: &[bool],
         mut emit: impl FnMut(usize, Option<PathId>, f64),
     ) {
-        let (parts, (thread, is_master)) = (&self.parts, self.locations[location]);
+        let (parts, (thread, is_master, is_compared)) = (&self.parts, self.locations[location]);
         let mut emit = |part: usize, path, amount| {
             if wanted[part] {
                 emit(part, path, amount);
@@ -170,11 +176,13 @@ impl<'a> Summary<'a> {
                 times.for_each(|(path, time)| emit(part, Some(path), time));
             }
         };
-        offer(parts.above_mean(), &mut self.imbalance.above(thread));
-        offer(
-            parts.below_mean(),
-            &mut self.imbalance.below(thread, is_master),
-        );
+        if is_compared {
+            offer(parts.above_mean(), &mut self.imbalance.above(thread));
+            offer(
+                parts.below_mean(),
+                &mut self.imbalance.below(thread, is_master),
+            );
+        }
         if let Some((master, missed)) = self.idle.charges.get(&location) {
             let (master, [serial, left_out]) = (self.locations[*master].0, parts.idle());
             offer(

@@ -17,8 +17,6 @@ pub struct Totals {
     pub max: f64,
     /// Exclusive values of the profile's other metrics.
     pub values: BTreeMap<MetricId, f64>,
-    /// Of a call path: how many threads took it.
-    pub(super) threads: usize,
     /// Whether anything was recorded in it or below it.
     pub used: bool,
 }
@@ -32,7 +30,6 @@ impl Default for Totals {
             min: f64::INFINITY,
             max: 0.0,
             values: BTreeMap::new(),
-            threads: 0,
             used: false,
         }
     }
@@ -72,7 +69,6 @@ pub fn of_paths(profile: &Profile) -> Vec<Totals> {
         for cell in &location.cells {
             let totals = &mut paths[cell.path.index()];
             totals.add_visits(cell.visits, cell.time, cell.min, cell.max);
-            totals.threads += 1;
         }
         for value in &location.values {
             if let Some(path) = value.path {

@@ -30,6 +30,21 @@ pub fn attributes(profile: &Profile, processes: &[&Process]) -> Vec<(String, Str
         if process.ending != Ending::Normal {
             add(format!("ending::{group}"), process.ending.name());
         }
+        if let Some(status) = process.exit_status {
+            add(format!("exit_status::{group}"), &status.to_string());
+        }
+        if let Some(as_of) = process.as_of.filter(|_| process.ending != Ending::Normal) {
+            add(format!("as_of::{group}"), &as_of.to_string());
+        }
+        if process.is_cut_off {
+            add(format!("cut_off::{group}"), "true");
+        }
+        if let children @ 1.. = process.unmeasured_children {
+            add(
+                format!("unmeasured_children::{group}"),
+                &children.to_string(),
+            );
+        }
         if process.own_rank().is_none() {
             let kind = if process.is_child { "child" } else { "single" };
             let rank = process.rank.map_or("-".into(), |rank| rank.to_string());
@@ -78,6 +93,11 @@ pub fn restore_process(anchor: &Anchor, group: usize, process: &mut Process) {
         let ending = ENDINGS.into_iter().find(|ending| ending.name() == name);
         process.ending = ending.unwrap_or_default();
     }
+    process.exit_status = value("exit_status").and_then(|text| text.parse().ok());
+    process.as_of = value("as_of").and_then(|text| text.parse().ok());
+    process.is_cut_off = value("cut_off").is_some();
+    let children = value("unmeasured_children").and_then(|text| text.parse().ok());
+    process.unmeasured_children = children.unwrap_or(0);
     let words = value("process").map(|words| Vec::from_iter(words.splitn(3, ' ')));
     if let Some([kind, pid, rank]) = words.as_deref() {
         process.is_child = *kind == "child";

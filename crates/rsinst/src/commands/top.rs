@@ -3,13 +3,19 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rsinst_analysis::Summary;
+use rsinst_experiment::Run;
+use rsinst_formats::ReadError;
+use rsinst_model::Profile;
 use rsinst_report::terminal::{self, Monitor, Screen};
 
 use super::choice::Choice;
 use super::output::print;
+
+/// How long to wait for the first process of a run.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Watch a running job: where each rank and thread is, and what is hot now
 #[derive(clap::Args)]
@@ -33,8 +39,24 @@ fn parse_interval(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected between 0.1 and 3600 seconds")
 }
 
+/// A job makes the folder of its run a moment before the first profile shows in it.
+fn first_reading(run: Run) -> Result<Profile, ReadError> {
+    let is_empty = |error: &ReadError| match error {
+        ReadError::InRun { cause, .. } => matches!(**cause, ReadError::Empty(_)),
+        other => matches!(other, ReadError::Empty(_)),
+    };
+    let start = Instant::now();
+    loop {
+        match run.profile() {
+            Err(error) if is_empty(&error) && start.elapsed() < PATIENCE => {}
+            outcome => return outcome,
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let mut profile = arguments.choice.run().profile()?;
+    let mut profile = first_reading(arguments.choice.run())?;
     // Stay with this run, even if a newer one starts.
     let (experiment, number) = (profile.run.experiment.clone(), profile.run.number);
     let experiment = arguments

@@ -206,13 +206,6 @@ impl Merger {
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
         self.profile.add_resource_metrics();
         self.profile.date_processes();
-        let children = self.profile.processes.iter();
-        let lost: u64 = children.map(|p| u64::from(p.unmeasured_children)).sum();
-        if lost > 0 {
-            self.profile.run.warnings.insert(format!(
-                "Child processes that could not write a profile, and are missing here: {lost}"
-            ));
-        }
         let processes = &mut self.profile.processes;
         let order = |p: &Process| (p.rank.is_none(), p.rank, p.is_child, p.start_time);
         let mut traces = Vec::from_iter(

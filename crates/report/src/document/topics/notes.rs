@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use rsinst_analysis::units::{count, counted, percent, seconds};
 use rsinst_analysis::{Activity, ratio, resources, sum, worst_crowd};
-use rsinst_model::{Bound, Fidelity, Profile, Region, RegionId, SampledTime, StandardMetric};
+use rsinst_model::{
+    Bound, Ending, Fidelity, Process, Profile, Region, RegionId, SampledTime, StandardMetric,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -150,7 +152,16 @@ impl<'a> Notes<'a> {
                         rsinst, or start it with `rsinst run`.";
             self.add("no_mpi", Tone::Alarm, text).comes_first = true;
         }
-        if resources::times_only_library_calls(summary) {
+        self.comparisons();
+        let is_empty = summary.used_regions().next().is_none();
+        let is_cut_short = |process: &Process| process.ending == Ending::Abnormal;
+        if is_empty && self.profile.is_running() {
+            let text = "No region has been visited so far.";
+            self.add("nothing_measured", Tone::Plain, text).comes_first = true;
+        } else if is_empty && self.profile.processes.iter().any(is_cut_short) {
+            let text = "No region was visited before the run was cut short.";
+            self.add("nothing_measured", Tone::Plain, text).comes_first = true;
+        } else if resources::times_only_library_calls(summary) {
             let timed = summary.overall.measured();
             let share = percent(ratio(timed, resources::whole_time(summary)));
             let text = match timed > 0.0 {
@@ -163,7 +174,7 @@ impl<'a> Notes<'a> {
             let text = text + " Add -e CPUTIME to see where the rest goes.";
             self.add("only_library_calls", Tone::Faint, text)
                 .comes_first = true;
-        } else if summary.used_regions().next().is_none() {
+        } else if is_empty {
             let text = match self.events().filter(|_| self.profile.run.builds.is_empty()) {
                 Some(_) => {
                     "No sample was taken. Give the program more work, or sample faster with \
@@ -177,6 +188,25 @@ impl<'a> Notes<'a> {
             };
             self.add("nothing_measured", Tone::Plain, text).comes_first = true;
         }
+    }
+
+    /// The ranks that are compared with no other.
+    fn comparisons(&mut self) {
+        let cohort = &self.context.summary.cohort;
+        let text = if cohort.is_lonely {
+            "No two ranks are known up to the same moment, so no imbalance between them and no \
+             efficiency is given."
+                .into()
+        } else if !cohort.left_out.is_empty() {
+            let ranks = words::numbered("rank", &words::ranges(cohort.left_out.iter().copied()));
+            format!(
+                "Imbalance and efficiency leave out {ranks}, whose figures cover another stretch \
+                 of the run than those of the rest. All sums include them."
+            )
+        } else {
+            return;
+        };
+        self.add("not_compared", Tone::Plain, text).comes_first = true;
     }
 
     /// The overhead, and what the marks mean.

@@ -21,6 +21,15 @@ pub struct Process<'a> {
     wall_time: f64,
     /// `normal`, `running`, `without_finalize` or `abnormal`.
     ending: &'static str,
+    /// The second of the run up to which it is known, counted from the first start on its host.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    as_of: Option<f64>,
+    /// Set if nothing saw it end, so that it may have lived beyond `as_of`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    cut_off: bool,
+    /// What it passed to `exit`, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exit_status: Option<u8>,
     threads: Vec<Thread<'a>>,
 }
 
@@ -87,6 +96,9 @@ impl<'a> Process<'a> {
             program: &process.program,
             wall_time: process.duration,
             ending: process.ending.name(),
+            as_of: process.as_of,
+            cut_off: process.is_cut_off,
+            exit_status: process.exit_status,
             threads: process.threads.iter().zip(locations).map(thread).collect(),
         }))
     }
