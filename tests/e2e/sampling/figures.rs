@@ -82,7 +82,8 @@ fn a_small_callee_has_its_time_or_else_its_caller_is_marked() {
 fn a_stopped_function_has_the_time_of_its_frames() {
     let (_, report) = ran("short_then_long.c", "rsinst gcc -O2 $S -o app; ./app");
     assert!(share(&report, "main > solve > smooth") > 0.9);
-    assert!(report.sum("solve", "time_exclusive") < 0.1 * metric(&report, "time"));
+    let own = report.sum("solve", "time_exclusive") - report.sum("solve", "off_cpu_time");
+    assert!(own < 0.1 * metric(&report, "CPUTIME"), "{own}");
 }
 
 #[test]
@@ -113,11 +114,9 @@ fn a_blocked_rank_is_not_the_fastest() {
 
 #[test]
 fn a_wait_that_no_sample_places_still_counts() {
-    let scratch = Scratch::new();
-    scratch.run("sleep 1 | rsinst run -o app.rsinst cat");
-    let report = scratch.report();
+    let (_, report) = ran("unseen_wait.c", "gcc $S -o app; rsinst run ./app");
     let life = number(&report.0["wall_time"]);
-    assert!(report.sum("(off the processor)", "off_cpu_time") > 0.5 * life);
+    assert!(report.sum("(off the processor)", "off_cpu_time") > 0.9);
     assert!(metric(&report, "time") <= life * 1.001);
     assert!(has_note(&report, "few_samples"));
 }

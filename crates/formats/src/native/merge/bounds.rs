@@ -56,7 +56,7 @@ impl Bounds {
             }
         }
         let mut times = vec![0.0; tree.len()];
-        if self.paths.iter().any(|doubts| doubts.blocked > 0.0) {
+        if profile.sampling().is_some() {
             for cell in profile.locations().flat_map(|thread| &thread.cells) {
                 times[cell.path.index()] += cell.time;
             }
@@ -77,7 +77,10 @@ impl Bounds {
                 || doubts.is_unsampled && may_call && has_unprobed
                 || doubts.is_unsampled && (has_stopped || doubts.resumes_fiber)
                 || doubts.blocked >= least && (has_stopped || has_counted || doubts.resumes_fiber);
-            let is_below_bound = || holder(id).is_some_and(|holder| bounds.contains_key(&holder));
+            let is_below_bound = || {
+                let holder = holder(id).filter(|holder| bounds.contains_key(holder));
+                holder.is_some_and(|at| times[at.index()] >= NOTABLE_BLOCKING.1 * times[id.index()])
+            };
             if self.fibers.contains(&path.region) || is_stopped(id) && is_below_bound() {
                 bounds.insert(id, Bound::Lower);
             } else if is_upper && !is_stopped(id) {

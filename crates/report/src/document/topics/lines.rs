@@ -12,6 +12,8 @@ use crate::document::section::{Link, Row, Section, Spot, SpotKind};
 
 /// So many rows show their source text.
 const QUOTED_LINES: usize = 100;
+/// In a list of at most so many, the text takes the place of the number of samples.
+const BRIEF_LIST: usize = 5;
 
 /// A source line at which samples found the program.
 #[derive(Serialize, JsonSchema)]
@@ -51,40 +53,38 @@ pub fn section<'a>(
     least_share: f64,
 ) -> Section {
     let measured = context.summary.overall.measured();
-    let rows = lines
-        .filter(|line| line.time >= least_share * measured)
-        .enumerate()
-        .map(|(rank, line)| {
-            let file = line.file.rsplit('/').next().unwrap_or_default();
-            let in_libraries = Some(ratio(line.library_time, line.time)).filter(|&s| s >= 0.01);
-            let is_quoted = rank < QUOTED_LINES;
-            let text = is_quoted
-                .then(|| context.source_line(line.file, line.line))
-                .flatten();
-            Row::about(Link::Region(line.region.id))
-                .at(Spot {
-                    kind: SpotKind::Line,
-                    file: line.file.into(),
-                    line: line.line,
-                    end_line: line.line,
-                    value: line.time,
-                    fidelity: Fidelity::Sampled,
-                })
-                .path("Hottest lines", format!("{file}:{}", line.line))
-                .figure("self", line.time, |time| {
-                    labels::marked(Fidelity::Sampled, time, "sec", false)
-                })
-                .share(ratio(line.time, measured))
-                .figure("in libraries", in_libraries, |s| {
-                    format!("{:.0}%", s * 100.0)
-                })
-                .count("samples", line.hits)
-                .name(
-                    "function",
-                    labels::name(context.profile.region(line.region.id)),
-                )
-                .name("text", text.unwrap_or_default())
-        });
+    let lines = Vec::from_iter(lines.filter(|line| line.time >= least_share * measured));
+    let quoted = lines.iter().take(QUOTED_LINES);
+    let texts = Vec::from_iter(quoted.map(|line| context.source_line(line.file, line.line)));
+    let has_room = lines.len() > BRIEF_LIST || texts.iter().all(Option::is_none);
+    let rows = (lines.iter().enumerate()).map(|(rank, line)| {
+        let file = line.file.rsplit('/').next().unwrap_or_default();
+        let in_libraries = Some(ratio(line.library_time, line.time)).filter(|&s| s >= 0.01);
+        let text = texts.get(rank).cloned().flatten();
+        Row::about(Link::Region(line.region.id))
+            .at(Spot {
+                kind: SpotKind::Line,
+                file: line.file.into(),
+                line: line.line,
+                end_line: line.line,
+                value: line.time,
+                fidelity: Fidelity::Sampled,
+            })
+            .path("Hottest lines", format!("{file}:{}", line.line))
+            .figure("self", line.time, |time| {
+                labels::marked(Fidelity::Sampled, time, "sec", false)
+            })
+            .share(ratio(line.time, measured))
+            .figure("in libraries", in_libraries, |s| {
+                format!("{:.0}%", s * 100.0)
+            })
+            .count("samples", has_room.then_some(line.hits))
+            .name(
+                "function",
+                labels::name(context.profile.region(line.region.id)),
+            )
+            .name("text", text.unwrap_or_default())
+    });
     Section::new("Hottest lines").table(rows)
 }
 

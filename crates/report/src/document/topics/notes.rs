@@ -263,7 +263,9 @@ impl<'a> Notes<'a> {
     fn bounds(&mut self) {
         let (profile, summary) = (self.profile, self.context.summary);
         let with = |wanted: Bound| {
-            let paths = profile.bounds.iter().filter(|bound| *bound.1 == wanted);
+            let paths = profile.bounds.iter().filter(|&(path, &bound)| {
+                bound == wanted && summary.paths[path.index()].exclusive > 0.0
+            });
             let ids = BTreeSet::from_iter(paths.map(|(&path, _)| profile.tree[path].region));
             let mut ids = Vec::from_iter(ids);
             let time = |id: &RegionId| summary.regions[id.index()].exclusive;
@@ -300,6 +302,9 @@ impl<'a> Notes<'a> {
                 .into();
         };
         let hits = self.context.summary.total(StandardMetric::Hits);
+        if hits == 0.0 {
+            return "estimated from the threads' clocks, since no sample was taken.".into();
+        }
         format!(
             "estimated from {} of {}; functions without probes have no visits.",
             counted(hits as u64, "sample"),

@@ -117,8 +117,13 @@ impl Frames {
         let is_in_c_library = C_LIBRARIES.iter().any(|name| library.starts_with(name));
         let purpose = calls.first().map(|call| call.purpose);
         let is_own = |call: &Call| call.at_line > 0 && is_programs_own(&call.at_file);
+        let own_call = calls.iter().rposition(is_own);
+        // What a library has inlined into its own functions means nothing to its user.
+        if installed.is_some() && own_call.is_none() {
+            calls.truncate(1);
+        }
         self.frames.push(ResolvedFrame {
-            own_call: calls.iter().rposition(is_own),
+            own_call,
             library: installed,
             is_of_script,
             is_start_up: purpose == Some(Purpose::StartUp)
