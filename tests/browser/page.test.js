@@ -135,8 +135,11 @@ describe("a run of two ranks with two threads", () => {
     await page.locator("#regions-0").click();
     const callers = await texts(page, ".details table:has-text('Called from') tbody tr");
     assert.equal(callers.length, 2);
-    assert.match(callers.join("\n"), /^paint .*:15 14 14\nomp for .*:23 in solve 12 12$/);
-    await page.locator(".details").getByRole("link", { name: /^paint/ }).click();
+    assert.match(callers.join("\n"), /^paint .*:15 14 14\nomp for in solve, .*:23 12 12$/);
+    await page
+      .locator(".details")
+      .getByRole("link", { name: /^paint/ })
+      .click();
     await assertText(page, LAST_CRUMB, /^paint$/);
   });
 
@@ -185,7 +188,7 @@ describe("a run of two ranks with two threads", () => {
     await press(page, "Escape", "4", "Home");
     await assertText(page, `#regions ${SELECTED}`, /^pause_for /);
     await press(page, "5", "End");
-    await assertText(page, ".readout", /^rank 1, thread 0 on .*: 7$/);
+    await assertText(page, ".readout", /^rank 1, thread 0 on .*: 10$/);
     await press(page, "ArrowDown");
     await assertText(page, ".readout", /^rank 1, thread 1 on .*: 0$/);
     await press(page, "6", "ArrowDown");

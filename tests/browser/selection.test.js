@@ -3,13 +3,17 @@
 import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
 
+import puppeteer from "puppeteer-core";
+
 import {
+  PATIENCE,
+  addressOf,
   assertAccessible,
   assertText,
   chooseMetric,
-  inFirefox,
   openTab,
   press,
+  program,
   shell,
   texts,
   withPage,
@@ -231,7 +235,9 @@ describe("a traced run that reaches one MPI function on three call paths", () =>
     await page.locator("td.wide a", { hasText: "velocities › meet › MPI_Barrier" }).first().click();
     const cut = await page
       .locator(".crumbs > *, #system .name")
-      .evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.textContent));
+      .evaluateAll((all) =>
+        all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.textContent),
+      );
     assert.deepEqual(cut, []);
     await page.goBack();
     assert((await page.locator(".overview").evaluate((overview) => overview.scrollTop)) > 0);
@@ -279,16 +285,45 @@ describe("a traced run that reaches one MPI function on three call paths", () =>
       await assertText(page, ".note", /--no-source/);
     }));
 
-  it("works in Firefox", () =>
-    inFirefox("exchange.html", async (page) => {
-      await assertOneValue(page);
-      await assertHistory(page, [
-        () => press(page, "n"),
-        () => press(page, "3"),
-        () => press(page, "ArrowUp"),
-        () => press(page, "Enter"),
-      ]);
-    }));
+  // Playwright cannot drive a Firefox other than its own.
+  it("has the same value in all views of Firefox, and the same history", async () => {
+    const executablePath = program("firefox-esr");
+    const firefox = await puppeteer.launch({
+      browser: "firefox",
+      executablePath,
+      timeout: PATIENCE,
+    });
+    try {
+      const page = await firefox.newPage();
+      /** @type {unknown[]} */
+      const errors = [];
+      page.on("pageerror", (error) => errors.push(error));
+      page.setDefaultTimeout(PATIENCE / 5);
+      const textOf = (/** @type {string} */ selector) =>
+        page.$eval(selector, (one) => one.textContent);
+      const [value] = shell("grep MPI_Barrier exchange.txt").match(TIME) ?? assert.fail();
+      await page.goto(addressOf("exchange.html"));
+      await page.click("[aria-label='Hottest regions'] a::-p-text(MPI_Barrier)");
+      for (const key of /** @type {const} */ (["2", "3", "4", "5", "7", "8"])) {
+        await page.keyboard.press(key);
+        assert.equal(await textOf(VALUE), value);
+      }
+      assert.equal(await textOf("#system-0"), `All${value}`);
+      await page.keyboard.press("n");
+      await page.keyboard.press("t");
+      const extent = await textOf("header .extent");
+      await page.reload();
+      assert.equal(await textOf("header .extent"), extent);
+      assert.match((await textOf(".waits")) ?? "", /^1 of/);
+      assert(await page.$("html[data-theme=dark]"));
+      await page.evaluate(() => history.back());
+      await page.waitForSelector(".kind::-p-text(Region)");
+      assert.equal(await textOf(VALUE), value);
+      assert.deepEqual(errors, []);
+    } finally {
+      await firefox.close();
+    }
+  });
 });
 
 it("sorts a list by any column, and opens it in full", () => {
@@ -304,6 +339,9 @@ it("sorts a list by any column, and opens it in full", () => {
     await files.getByRole("button", { name: "Show all 12" }).click();
     await files.getByRole("button", { name: "File" }).click();
     const names = (await rows()).map((row) => row.split(" ")[0]);
-    assert.deepEqual(names, Array.from({ length: 12 }, (_, number) => `part${number}`));
+    assert.deepEqual(
+      names,
+      Array.from({ length: 12 }, (_, number) => `part${number}`),
+    );
   });
 });

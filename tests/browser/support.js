@@ -9,16 +9,16 @@ import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 import axe from "axe-core";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 
-/** @import { Browser, Page } from "playwright-core" */
+/** @import { Page } from "playwright-core" */
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const RSINST = path.resolve(process.env.RSINST ?? path.join(ROOT, "target/debug/rsinst"));
 /** Score-P's and Cube's files, which are not part of the repository. */
 export const SAMPLES = path.join(ROOT, "../shared/data/cubex");
 /** In milliseconds. It only ends a hang; no test is timed. */
-const PATIENCE = 300_000;
+export const PATIENCE = 300_000;
 
 const ENVIRONMENT = {
   ...process.env,
@@ -38,7 +38,7 @@ const ENVIRONMENT = {
 assert(fs.existsSync(RSINST), `${RSINST} is missing; run \`cargo build\`, or set RSINST`);
 
 /** @param {string} name */
-function program(name) {
+export function program(name) {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   const found = folders.map((folder) => path.join(folder, name)).find(fs.existsSync);
   return found ?? assert.fail(`${name} is not on PATH; install it`);
@@ -64,39 +64,19 @@ export function shell(script) {
   return execFileSync("sh", ["-ec", script], { ...options, stdio: "pipe" }).toString();
 }
 
+/** @param {string} file In the scratch folder. */
+export function addressOf(file) {
+  return pathToFileURL(path.join(scratch, file)).href;
+}
+
 /**
  * Runs a test on a page in the scratch folder, with the network off.
  * @param {string} file
  * @param {(page: Page) => Promise<void>} test
  */
-export function withPage(file, test) {
-  return visit(browser, file, test);
-}
-
-/**
- * The same in the system's Firefox, which is driven through WebDriver BiDi.
- * @param {string} file
- * @param {(page: Page) => Promise<void>} test
- */
-export async function inFirefox(file, test) {
-  const executablePath = program("firefox-esr");
-  const other = await firefox.launch({ channel: "moz-firefox", executablePath, timeout: PATIENCE });
-  try {
-    await visit(other, file, test);
-  } finally {
-    await other.close();
-  }
-}
-
-/**
- * @param {Browser} visitor
- * @param {string} file
- * @param {(page: Page) => Promise<void>} test
- */
-async function visit(visitor, file, test) {
-  const address = pathToFileURL(path.join(scratch, file)).href;
-  const viewport = { width: 1400, height: 800 };
-  const page = await visitor.newPage({ offline: visitor === browser, viewport });
+export async function withPage(file, test) {
+  const address = addressOf(file);
+  const page = await browser.newPage({ offline: true, viewport: { width: 1400, height: 800 } });
   /** @type {string[]} */
   const problems = [];
   page.setDefaultTimeout(PATIENCE / 5);

@@ -93,7 +93,8 @@ describe("a trace with one late sender", () => {
   onPage("is read and zoomed with the mouse", async (page) => {
     await openTab(page, "Timeline");
     await page.mouse.move(...(await spot(page, 0.65, 1 / 3)));
-    const message = /^Message of 8 B from rank 1, .* to rank 0, .*: sent at 0\.600 s, .* 100 ms later$/;
+    const message =
+      /^Message of 8 B from rank 1, .* to rank 0, .*: sent at 0\.600 s, .* 100 ms later$/;
     await assertText(page, ".readout", message);
     await page.mouse.move(...(await spot(page, 0.25, 0.5)));
     await assertText(page, ".readout", /^rank 1, thread 0 at 0\.2[45]\d s: <b>work/);
@@ -153,7 +154,10 @@ it("shows a sampled run's lines, files, leaks and timeline", () => {
     await assertText(page, "[aria-label='Hottest regions'] tr:has-text('spin')", /^spin ~/);
     const hottest = page.locator("[aria-label='Hottest lines'] tbody tr").first();
     const [, line, time] = (await hottest.innerText()).match(/:(\d+)\s+(~[\d.]+ m?s)/) ?? [];
-    await page.locator("[aria-label='Hottest regions']").getByRole("link", { name: "spin" }).click();
+    await page
+      .locator("[aria-label='Hottest regions']")
+      .getByRole("link", { name: "spin" })
+      .click();
     await press(page, "7");
     await assertText(page, ".marked", new RegExp(`^${line} `));
     await press(page, "1");

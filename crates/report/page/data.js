@@ -15,7 +15,13 @@
 
 /**
  * Depth first; path 0 is the whole run.
- * @typedef {{parents: number[], regions: number[], marks: Mark[], ownMarks: Mark[]}} Paths
+ * @typedef {object} Paths
+ * @property {number[]} parents
+ * @property {number[]} regions
+ * @property {Mark[]} marks Of times with callees.
+ * @property {Mark[]} ownMarks
+ * @property {number[]} stopped Those whose counts are lower bounds.
+ * @property {Record<number, [file: number, line: number] | undefined>} callingLines
  */
 
 /**

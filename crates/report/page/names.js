@@ -73,18 +73,27 @@ export function holderNote({ kind, region, spot }) {
 }
 
 /**
+ * A place that does not fit loses its start, and keeps the line.
+ * @param {string} text
+ */
+function placeLabel(text) {
+  return element("span", "place ending", element("bdi", {}, text));
+}
+
+/**
  * A region's colour, name and place.
  * @param {Region} region
  * @param {boolean} [withOwner] Names a construct's function, for lists that show no callers.
  */
 export function regionLabel(region, withOwner = true) {
-  const owner = withOwner && region.owner ? ` in ${region.owner}` : "";
+  const owner = withOwner && region.owner ? `in ${region.owner}, ` : "";
   return element(
     "span",
     { class: "label", title: `${region.name}\n${fullPlace(region)}`.trim() },
     element("span", `swatch paint ${region.class}`),
     element("span", "name", briefName(region)),
-    element("span", "place", briefPlace(region) + owner),
+    " ",
+    placeLabel(owner + briefPlace(region)),
   );
 }
 
@@ -93,13 +102,14 @@ export function regionLabel(region, withOwner = true) {
  * estimate or a bound of zero says nothing.
  * @param {number} value
  * @param {Metric} metric
- * @param {{mark: Mark}} marks
+ * @param {{mark: Mark, isStopped: boolean}} marks
  */
-export function markedValue(value, metric, { mark }) {
+export function markedValue(value, metric, { mark, isStopped }) {
   const text = formatValue(value, metric.unit);
   // Samples find functions, but do not count their calls.
   if (value === 0 && mark === "~" && metric === VISITS) return "–";
-  if (!mark || !Number.isFinite(value) || (mark !== ">" && metric.unit !== "sec")) return text;
+  if (metric.unit !== "sec") mark = isStopped ? ">" : "";
+  if (!mark || !Number.isFinite(value)) return text;
   if (value === 0 && mark === "<") return text;
   return value === 0 ? "–" : mark + text;
 }
@@ -108,11 +118,11 @@ export function markedValue(value, metric, { mark }) {
  * The same without callees. Their estimates do not touch a metric of which the caller has none.
  * @param {number} value
  * @param {Metric} metric
- * @param {{mark: Mark, ownMark: Mark}} marks
+ * @param {{mark: Mark, ownMark: Mark, isStopped: boolean}} marks
  */
-export function markedOwnValue(value, metric, { mark, ownMark }) {
+export function markedOwnValue(value, metric, { mark, ownMark, isStopped }) {
   const isTouched = value !== 0 || metric === MEASURED_TIME;
-  return markedValue(value, metric, { mark: isTouched ? ownMark : mark });
+  return markedValue(value, metric, { mark: isTouched ? ownMark : mark, isStopped });
 }
 
 /**

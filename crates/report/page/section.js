@@ -47,13 +47,13 @@ function chart({ heights, top, end }) {
 }
 
 /**
- * A row gives the value of its subject without callees, and so does the view that it leads to.
+ * A row gives the value of a region or path without callees, and so does the view it leads to.
  * @param {Link} link
  * @returns {Partial<Selection>}
  */
 function rowTarget(link) {
   const named = "spot" in link ? run.spots[link.spot] : link;
-  const shown = { metric: metricNamed(named.metric) ?? MEASURED_TIME, withCallees: false };
+  const shown = { metric: metricNamed(named.metric) ?? MEASURED_TIME, withCallees: "spot" in link };
   if ("spot" in link) return { ...shown, view: "source", subject: spotSubject(link.spot) };
   if (link.path === null) return { ...shown, view: "regions", subject: regionSubject(link.region) };
   return { ...shown, view: "trees", subject: pathSubject(link.path) };

@@ -80,10 +80,13 @@ function regionPassage(index) {
 
 /**
  * The lines of a caller that call a region: those that were measured, or else those that name it.
- * @param {number} callee
+ * @param {number} call A call path.
  * @param {Region} caller
  */
-function callingLines(callee, { file, line: first, endLine }) {
+function callingLines(call, { file, line: first, endLine }) {
+  const [knownFile, knownLine = 0] = run.paths.callingLines[call] ?? [];
+  if (knownFile === file) return [knownLine];
+  const callee = pathRegions[call];
   const later = run.regions.filter((r) => r.file === file && r.line > first && r.class === "comp");
   const last = endLine >= first ? endLine : later.reduce((a, r) => Math.min(a, r.line), Infinity);
   const isInside = (/** @type {number} */ line) => line >= first && line <= last;
@@ -120,9 +123,10 @@ export function passageOf(subject, metric) {
   if (call === 0) return own;
 
   const caller = run.regions[callerOf(call)];
-  const marked = callingLines(pathRegions[call], caller);
+  const marked = callingLines(call, caller);
   const [name, callee] = [subject.region, pathRegions[call]].map((r) => briefName(run.regions[r]));
-  const shown = marked.length > 0 ? `the calls of ${callee} in` : "its caller";
+  const calls = name === callee ? "its calls in" : `the calls of ${callee} in`;
+  const shown = marked.length > 0 ? calls : "its caller";
   const among = `, on the heaviest of ${formatCount(subject.paths.length, "call path")}`;
   const remark = `${name} has no source, so this shows ${shown} ${caller.owner || briefName(caller)}`;
   return {

@@ -25,5 +25,6 @@ export function splitBar(times, longest) {
     segment.style.width = `${(100 * times[at]) / longest || 0}%`;
     return segment;
   });
-  return element("span", { class: "split", role: "img", title: named.join(", ") }, ...segments);
+  const title = named.join(", ") || "No time was measured";
+  return element("span", { class: "split", role: "img", title }, ...segments);
 }

@@ -12,6 +12,7 @@ import {
   pathRegions,
   pathValues,
   pathsOf,
+  stoppedPaths,
 } from "./values.js";
 
 /** @import { Mark, Metric, Spot } from "./data.js" */
@@ -28,7 +29,10 @@ import {
  * @property {Spot} [spot]
  */
 
-/** @typedef {{own: number, total: number, mark: Mark, ownMark: Mark}} Figures */
+/** @typedef {{own: number, total: number, mark: Mark, ownMark: Mark, isStopped: boolean}} Figures */
+
+/** A sum has the last of these that one of its parts has. */
+const MARK_ORDER = ["", "~", ">", "<"];
 
 /** @type {Map<string, Subject>} */
 const knownSubjects = new Map();
@@ -150,13 +154,15 @@ export function pathFigures(paths, metric) {
   const { none, combine } = AGGREGATIONS[metric.aggregation];
   const { own, total } = pathValues(metric);
   /** @type {Figures} */
-  const figures = { own: none, total: none, mark: "", ownMark: "" };
-  const worse = (/** @type {Mark} */ a, /** @type {Mark} */ b) => (a === ">" ? a : b || a);
+  const figures = { own: none, total: none, mark: "", ownMark: "", isStopped: false };
+  /** @type {(a: Mark, b: Mark) => Mark} */
+  const worse = (a, b) => (MARK_ORDER.indexOf(a) > MARK_ORDER.indexOf(b) ? a : b);
   let counted = 0;
   for (const path of paths) {
     figures.own = combine(figures.own, own[path]);
     figures.mark = worse(figures.mark, run.paths.marks[path]);
     figures.ownMark = worse(figures.ownMark, run.paths.ownMarks[path]);
+    figures.isStopped ||= stoppedPaths.has(path);
     if (path < counted) continue;
     figures.total = combine(figures.total, total[path]);
     counted = pathEnds[path];
@@ -173,7 +179,7 @@ export function pathFigures(paths, metric) {
 export function subjectFigures({ kind, region, paths, spot }, metric) {
   if (spot) {
     const value = spotMetric(spot) === metric ? spot.value : NaN;
-    return { own: value, total: value, mark: spot.mark, ownMark: spot.mark };
+    return { own: value, total: value, mark: spot.mark, ownMark: spot.mark, isStopped: false };
   }
   const { mark, ownMark } = run.regions[region];
   return { ...pathFigures(paths, metric), ...(kind === "region" && { mark, ownMark }) };

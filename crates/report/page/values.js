@@ -63,6 +63,9 @@ export function pathsOf(region) {
   return regionPaths[region];
 }
 
+/** The paths on which recording ended early, so that all that is counted there is a lower bound. */
+export const stoppedPaths = new Set(run.paths.stopped);
+
 /** @param {string} name */
 export function metricNamed(name) {
   return run.metrics.find((metric) => metric.name === name);

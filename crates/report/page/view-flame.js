@@ -24,9 +24,9 @@ import {
 /** In pixels. Frames grow to fill the view. */
 const FRAME_HEIGHT = { least: 22, most: 40 };
 /** In pixels: the width from which a frame shows its name, and from which its details too. */
-const LABELLED_FRAME = { name: 44, details: 190 };
+const LABELLED_FRAME = { name: 56, details: 190 };
 /** In pixels: enough for the letters of most names. */
-const LETTER_WIDTH = 7.4;
+const LETTER_WIDTH = 7.6;
 
 /** @param {Subject} subject */
 function describeFrames(subject) {

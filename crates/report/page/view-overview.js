@@ -38,7 +38,7 @@ export function createOverview() {
     ...alarms.map((section) => sectionPanel(section)),
     tiles(),
     findingsPanel(),
-    time !== null && timePanels(time),
+    ...(time ? timePanels(time) : []),
     ...[...work, ...resources].map((section) => sectionPanel(section)),
     sentences("About these figures", "", remarks),
     factsPanel(),
@@ -103,13 +103,10 @@ function findingItem({ text, advice, path, metric, file, line }) {
 
 /** @param {Time} time */
 function timePanels(time) {
-  const left = element("div", "stack", timeSplitPanel(time), efficiencyPanel(time));
-  return element(
-    "div",
-    "pair",
-    left,
+  return [
+    element("div", "pair", timeSplitPanel(time), efficiencyPanel(time)),
     sectionPanel(time.hottest, linkTo({ view: "regions" }, "action", "All regions")),
-  );
+  ];
 }
 
 /** @param {Time} time */

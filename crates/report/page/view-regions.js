@@ -37,10 +37,9 @@ import {
   shareOf,
 } from "./values.js";
 
-/** @import { Region } from "./data.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Gesture, View } from "./store.js" */
-/** @import { Subject } from "./subject.js" */
+/** @import { Figures, Subject } from "./subject.js" */
 
 const FIRST_RELATIVES = 8;
 /** The column of own values. */
@@ -50,11 +49,11 @@ const USUAL_ORDER = 3;
  * @typedef {object} Column
  * @property {string} title
  * @property {(region: number) => number} value
- * @property {(value: number, region: Region) => string} text
+ * @property {(value: number, marks: Figures) => string} text
  */
 
 /** @type {Column["text"]} */
-const ownText = (value, region) => markedOwnValue(value, selection.metric, region);
+const ownText = (value, marks) => markedOwnValue(value, selection.metric, marks);
 /** @type {Column["value"]} */
 const ownValue = (region) => regionValues(selection.metric).own[region];
 /** @type {Column["value"]} */
@@ -62,7 +61,7 @@ const visitCount = (region) => regionValues(VISITS).own[region];
 
 /** @type {Column[]} */
 const FIGURE_COLUMNS = [
-  { title: "Visits", value: visitCount, text: (n, region) => markedValue(n, VISITS, region) },
+  { title: "Visits", value: visitCount, text: (n, marks) => markedValue(n, VISITS, marks) },
   { title: "Own", value: ownValue, text: ownText },
   {
     title: "Share",
@@ -77,7 +76,7 @@ const FIGURE_COLUMNS = [
   {
     title: "With callees",
     value: (region) => regionValues(selection.metric).total[region],
-    text: (value, region) => markedValue(value, selection.metric, region),
+    text: (value, marks) => markedValue(value, selection.metric, marks),
   },
 ];
 
@@ -91,11 +90,11 @@ function sortedRegions(order) {
 
 /** @param {number} index */
 function regionRow(index) {
-  const region = run.regions[index];
+  const marks = subjectFigures(regionSubject(index), selection.metric);
   const figures = FIGURE_COLUMNS.map(({ value, text }) =>
-    element("span", "figure", text(value(index), region)),
+    element("span", "figure", text(value(index), marks)),
   );
-  return gridRow(regionLabel(region), ...figures);
+  return gridRow(regionLabel(run.regions[index]), ...figures);
 }
 
 /** @returns {View} */

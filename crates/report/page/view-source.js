@@ -26,7 +26,10 @@ const ROOM_ABOVE = 0.25;
  */
 function selectPlace(subject, withCallees, gesture) {
   const metric = subject.spot ? (spotMetric(subject.spot) ?? MEASURED_TIME) : selection.metric;
-  select({ subject, metric, withCallees, line: null }, gesture);
+  select(
+    { subject, metric, withCallees: withCallees || Boolean(subject.spot), line: null },
+    gesture,
+  );
 }
 
 /** @param {Subject} subject */

@@ -117,13 +117,13 @@ export class TimelineView {
       button("", () => this.show(0, Infinity), "Whole run"),
     ];
     return [
-      this.extent,
+      hasWaits && element("span", waits, ...steps),
+      element("span", "actions", ...actions),
       hasWaits && toggle("waits", "Waits"),
       rows.some((row) => row.critical.starts.length > 0) && toggle("critical", "Critical path"),
       timeline.messages.length > 0 && toggle("messages", "Messages"),
       rows.length > 16 && toggle("fit", "Fit rows"),
-      hasWaits && element("span", waits, ...steps),
-      element("span", "actions", ...actions),
+      this.extent,
     ];
   }
 

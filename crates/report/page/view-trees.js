@@ -217,7 +217,7 @@ function systemModel(nodes, ofColumns) {
   const marks = pathFigures(subject.paths, metric);
   const mark = withCallees ? marks.mark : marks.ownMark;
   const textOf = (/** @type {number} */ value) =>
-    markedValue(value, metric, { mark: value === 0 ? "" : mark });
+    markedValue(value, metric, value === 0 ? { mark: "", isStopped: false } : { ...marks, mark });
   const values = nodes.map(({ column }) => (column < 0 ? none : ofColumns[column]));
   // Bars compare a node with the largest of its level, which is what shows an imbalance.
   const largest = [0, 0, 0, 0];

@@ -83,6 +83,10 @@ struct Paths {
     regions: Vec<u32>,
     marks: Vec<&'static str>,
     own_marks: Vec<&'static str>,
+    /// Those whose counts are lower bounds.
+    stopped: Vec<u32>,
+    /// The file and line from which a path is called, where that was measured.
+    calling_lines: BTreeMap<u32, (usize, u32)>,
 }
 
 impl<'a> Page<'a> {
@@ -109,7 +113,7 @@ impl<'a> Page<'a> {
             overview,
             metrics: metrics(summary, &breakdown),
             regions,
-            paths: paths(&context, &numbering),
+            paths: paths(&context, &mut links),
             files: links.files,
             spots: links.spots,
             by_path,
@@ -124,12 +128,15 @@ impl<'a> Page<'a> {
     }
 }
 
-fn paths(context: &Context, numbering: &Numbering) -> Paths {
+fn paths(context: &Context, links: &mut Links) -> Paths {
+    let numbering = links.numbering;
     let mut all = Paths {
         parents: vec![0],
         regions: vec![0],
         marks: vec![""],
         own_marks: vec![""],
+        stopped: Vec::new(),
+        calling_lines: BTreeMap::new(),
     };
     for &id in &numbering.paths {
         let path = context.profile.tree[id];
@@ -138,6 +145,12 @@ fn paths(context: &Context, numbering: &Numbering) -> Paths {
         all.regions.push(numbering.region(path.region));
         all.marks.push(time_mark(fidelities.total));
         all.own_marks.push(own_time_mark(fidelities));
+        let number = numbering.path(Some(id));
+        all.stopped.extend(fidelities.is_stopped.then_some(number));
+        if let Some(call) = context.profile.calls.get(&id) {
+            let file = links.file(&call.file);
+            all.calling_lines.insert(number, (file, call.line));
+        }
     }
     all
 }
