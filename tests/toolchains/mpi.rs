@@ -12,8 +12,14 @@ use expected::{comments, faults};
 /// Builds a file below `tests/programs` plainly and with rsinst. Measured in either way, it must
 /// print what the plain program does, and give the figures in its comments.
 fn check(toolchains: &[&str], build: &str, file: &str) -> String {
+    check_with(toolchains, build, file, str::to_owned)
+}
+
+/// As `check`, with each line of the comments as `adapt` gives it.
+fn check_with(toolchains: &[&str], build: &str, file: &str, adapt: fn(&str) -> String) -> String {
     let path = format!("tests/programs/{file}");
     let source = fs::read_to_string(repository(&path)).unwrap();
+    let source = Vec::from_iter(source.lines().map(adapt)).join("\n");
     let ranks = comments(&source, "ranks").next().unwrap();
     let build = format!("{build} {}", file.rsplit('/').next().unwrap());
     let scratch = Scratch::with(toolchains);
@@ -52,13 +58,10 @@ tests! {
         errors: "mpicc", "errors.c";
         mpif_h: "mpiifx", "bindings.F90";
         module: "mpiifx -DMODULE", "bindings.F90";
-        f08: "mpiifx -DF08", "bindings.F90";
         mpif_h_by_gfortran: "mpif90 -fallow-argument-mismatch", "bindings.F90";
-        ilp64: "mpiifx -i8", "bindings.F90";
-        ilp64_by_gfortran: "mpif90 -fdefault-integer-8 -fallow-argument-mismatch", "bindings.F90";
         standard_abi: "mpicc -mpi-abi", "point_to_point.c";
-        standard_abi_in_fortran: "mpiifx -mpi-abi -DMODULE", "bindings.F90";
-        standard_abi_in_f08: "mpiifx -mpi-abi -DF08", "bindings.F90";
+        standard_abi_in_fortran: "mpiifx -mpi-abi", "few_calls.F90";
+        standard_abi_in_f08: "mpiifx -mpi-abi -DF08", "few_calls.F90";
     }
     mvapich ["mvapich"] {
         point_to_point: "mpicc", "point_to_point.c";
@@ -92,6 +95,47 @@ tests! {
         mpif_h: "mpif90 -fallow-argument-mismatch", "bindings.F90";
         module: "mpif90 -fallow-argument-mismatch -DMODULE", "bindings.F90";
         f08: "mpif90 -DF08", "bindings.F90";
+    }
+}
+
+/// Its `MPI_File_write_at` crashes even without rsinst.
+#[test]
+fn intels_f08_is_measured() {
+    let build = "mpiifx -DF08 -DWITHOUT_FILES";
+    check_with(&["intel-mpi", "ifx"], build, "mpi/bindings.F90", |line| {
+        let is_of_files = line.starts_with("! counts: MPI_File_");
+        if is_of_files { "" } else { line }.to_owned()
+    });
+}
+
+#[test]
+fn messages_of_8_byte_integers_are_twice_as_long() {
+    fn double_bytes(line: &str) -> String {
+        let twice = |bytes: &str| 2 * bytes.parse::<u64>().unwrap();
+        match line.rsplit_once(' ') {
+            Some((start, bytes)) if line.starts_with("! messages:") => {
+                format!("{start} {}", twice(bytes))
+            }
+            _ if line.starts_with("! counts:") => {
+                let words = line.split(' ').map(|word| match word.split_once('=') {
+                    Some((metric, bytes)) => format!("{metric}={}", twice(bytes)),
+                    None => word.to_owned(),
+                });
+                Vec::from_iter(words).join(" ")
+            }
+            _ => line.to_owned(),
+        }
+    }
+    for build in [
+        "mpiifx -i8",
+        "mpif90 -fdefault-integer-8 -fallow-argument-mismatch",
+    ] {
+        check_with(
+            &["intel-mpi", "ifx"],
+            build,
+            "mpi/bindings.F90",
+            double_bytes,
+        );
     }
 }
 

@@ -115,6 +115,8 @@ program bindings
   if (inbox(1) /= 4) error stop 'sum'
   call MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, inbox, [1, 2], [0, 10], MPI_INTEGER, comm IERROR)
   types = [MPI_INTEGER, MPI_DOUBLE_PRECISION]
+  ! With 8-byte integers, every message is twice as long.
+  if (storage_size(i) == 64) types(2) = MPI_DOUBLE_COMPLEX
   own_types = types(2 - rank)
   call MPI_Alltoallw(outbox, [1, 2], [0, 40], types, inbox, [2 - rank, 2 - rank], [0, 40], own_types, comm IERROR)
 
@@ -126,12 +128,14 @@ program bindings
   call MPI_Win_fence(0, win IERROR)
   call MPI_Win_free(win IERROR)
 
+#ifndef WITHOUT_FILES
   offset = 12 * rank
   i = MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE
   call MPI_File_open(comm, 'data', i, MPI_INFO_NULL, file IERROR)
   call MPI_File_write_at(file, offset, outbox, 3, MPI_INTEGER, MPI_STATUS_IGNORE IERROR)
   call MPI_File_read_at(file, offset, inbox, 3, MPI_INTEGER, MPI_STATUS_IGNORE IERROR)
   call MPI_File_close(file IERROR)
+#endif
 
   handled = 0
   call MPI_Comm_create_errhandler(hide_error, handler IERROR)

@@ -188,6 +188,7 @@ impl Inputs {
             Vec::from_iter(beneath.map(|w| format!("-Wl,--wrap={}", w.profiling).into()));
         // An earlier shared library may define all that is called, which leaves the archive unread.
         if !options.is_empty()
+            || binding == Binding::C && self.call_unwrapped_binding()
             || wrappers
                 .iter()
                 .any(|wrapper| self.called.contains(&wrapper.symbol))
@@ -195,6 +196,19 @@ impl Inputs {
             options.push(format!("-Wl,-u,{}", binding.anchor()).into());
         }
         options
+    }
+
+    /// Whether an object calls a binding without profiling entry points, such as Intel's for the
+    /// standard ABI. That is measured by the C functions which it calls in turn.
+    fn call_unwrapped_binding(&self) -> bool {
+        FUNCTIONS.iter().any(|function| {
+            let symbols = Binding::ALL.map(|binding| binding.symbols(function));
+            symbols.into_iter().flatten().any(|symbol| {
+                self.called.contains(&symbol)
+                    && self.library_with(&symbol).is_some()
+                    && self.wrapper(function, symbol).is_none()
+            })
+        })
     }
 
     /// Names again each shared library whose MPI functions the program calls. The wrappers take
