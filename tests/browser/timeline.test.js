@@ -64,7 +64,7 @@ describe("a trace with one late sender", () => {
       await assertColour(page, [0.9, 0.5], "page");
       await press(page, "t");
     }
-    await page.getByLabel("Waits").uncheck();
+    await page.getByRole("checkbox", { name: "Waits" }).uncheck();
     await assertColour(page, [0.4, 0.08], "mpi-band");
     await page.getByRole("checkbox", { name: "Critical path" }).uncheck();
     await assertColour(page, [0.4, 0.338], "work-0");

@@ -73,11 +73,12 @@ export function holderNote({ kind, region, spot }) {
 }
 
 /**
- * A place that does not fit loses its start, and keeps the line.
+ * A text that does not fit loses its scope or file, and keeps its end.
+ * @param {string} className
  * @param {string} text
  */
-function placeLabel(text) {
-  return element("span", "place ending", element("bdi", {}, text));
+function endingLabel(className, text) {
+  return element("span", `${className} ending`, element("bdi", {}, text));
 }
 
 /**
@@ -91,9 +92,9 @@ export function regionLabel(region, withOwner = true) {
     "span",
     { class: "label", title: `${region.name}\n${fullPlace(region)}`.trim() },
     element("span", `swatch paint ${region.class}`),
-    element("span", "name", briefName(region)),
+    endingLabel("name", briefName(region)),
     " ",
-    placeLabel(owner + briefPlace(region)),
+    endingLabel("place", owner + briefPlace(region)),
   );
 }
 

@@ -83,7 +83,8 @@ function sectionTable({ columns, rows }, title) {
         const swatch = at === 0 && colour && element("span", `swatch paint ${colour}`);
         const parts = [swatch, ...(label?.(link, text) ?? [text])];
         if (link && (at === 0 || at === wide)) return linkTo(rowTarget(link), "link", ...parts);
-        return element("span", content === "source" ? "muted" : "", ...parts);
+        if (!link || content !== "source") return element("span", {}, ...parts);
+        return text && linkTo({ ...rowTarget(link), view: "source" }, "link muted", text);
       },
     };
     return column;
