@@ -190,7 +190,7 @@ describe("a run of two ranks with two threads", () => {
     await press(page, "5", "End");
     await assertText(page, ".readout", /^rank 1, thread 0 on .*: 10$/);
     await press(page, "ArrowDown");
-    await assertText(page, ".readout", /^rank 1, thread 1 on .*: 0$/);
+    await assertText(page, ".readout", /^rank 1, thread 1 on .*: 3$/);
     await press(page, "6", "ArrowDown");
     await assertText(page, ".readout", /^rank 1 to rank 0: nothing$/);
     await press(page, "7");

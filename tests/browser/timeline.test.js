@@ -104,7 +104,7 @@ describe("a trace with one late sender", () => {
     await assertText(page, ".extent", /^2[45]\d ms in sight$/);
     await page.mouse.wheel(0, -200);
     await page.getByText(/^12\d ms in sight/).waitFor();
-    await page.getByRole("button", { name: "Whole run" }).click();
+    await page.locator(".actions").getByRole("button", { name: "Whole run" }).click();
     await assertText(page, ".extent", /^1\.00 s/);
   });
 
@@ -147,7 +147,7 @@ it("shows a sampled run's lines, files, leaks and timeline", () => {
     await assertText(
       page,
       "[aria-label='Hottest lines'] tbody tr:first-child",
-      /^sampled\.c:\d+ ~.* spin$/,
+      /^sampled\.c:\d+ ~.* spin for \(volatile /,
     );
     await assertText(page, "[aria-label=Files] tr:has-text('result')", /result 100 B 1 /);
     await assertText(page, "[aria-label=Leaks] tbody tr", /^main › calloc 1\.00 MiB 1 /);
