@@ -6,6 +6,7 @@ use super::analysis::Analysis;
 use super::classify::{Action, Kind, leading_name};
 use super::grammar::names;
 use super::outline::ScopeKind;
+use super::probes::Routine;
 use super::rewriter::Rewriter;
 use super::splice::Inserted;
 use crate::cycles::on_cycles;
@@ -156,7 +157,10 @@ impl Rewriter<'_> {
                 .flatten()
             {
                 let test = format!("if ({} > 0) then", self.probes.leaves_early(key));
-                let lines = [test, call, "return".into(), "end if".into()];
+                // This closes no region. If both branches began with the same call, ifx would make
+                // it once, before the branch, and so not as a jump.
+                let fence = self.probes.call_text(Routine::Exit, "1_8");
+                let lines = [test, fence, call, "return".into(), "end if".into()];
                 self.splicer
                     .around(index, lines.map(Inserted::Code).into(), Vec::new());
             }
