@@ -16,6 +16,9 @@ const REAL_DRIFT: f64 = 500e-6;
 /// Keeps the slope through estimates of nearly one moment within reason.
 const WILDEST_DRIFT: f64 = 1e-2;
 const REWEIGHTINGS: usize = 30;
+/// No slope beyond this is looked for.
+const STEEPEST: f64 = 0.4;
+const SEARCH_STEPS: usize = 64;
 
 /// At this time on one clock, the other is ahead by `lead`, give or take `doubt`.
 #[derive(Clone, Copy)]
@@ -138,24 +141,61 @@ fn leaving_together(pair: &TimePair) -> Option<Estimate> {
     })
 }
 
-/// A drift that is in doubt, or that no real clock has, stands only if the bounds need it.
-fn believable_slope(pairs: &[TimePair], slope: f64, doubt: f64) -> f64 {
-    let room = |slope| {
-        let [least, most] = bounds(pairs, [Line::default(), Line { offset: 0.0, slope }]);
-        (most - least).min(0.0)
+/// How far the bounds on the offset lie apart at this slope; negative if no offset obeys them all.
+fn room(pairs: &[TimePair], slope: f64) -> f64 {
+    let [least, most] = bounds(pairs, [Line::default(), Line { offset: 0.0, slope }]);
+    most - least
+}
+
+/// The least and the greatest slope that obey all bounds, if any does. The room is a concave
+/// function of the slope, so these lie on either side of its one peak.
+fn possible_slopes(pairs: &[TimePair]) -> Option<[f64; 2]> {
+    let [mut low, mut high] = [-STEEPEST, STEEPEST];
+    for _ in 0..SEARCH_STEPS {
+        let [left, right] = [2.0 * low + high, low + 2.0 * high].map(|sum| sum / 3.0);
+        match room(pairs, left) < room(pairs, right) {
+            true => low = left,
+            false => high = right,
+        }
+    }
+    let edge = |mut outside: f64| {
+        let mut inside = low;
+        if room(pairs, outside) >= 0.0 {
+            return outside;
+        }
+        for _ in 0..SEARCH_STEPS {
+            let middle = (inside + outside) / 2.0;
+            match room(pairs, middle) >= 0.0 {
+                true => inside = middle,
+                false => outside = middle,
+            }
+        }
+        inside
     };
+    (room(pairs, low) >= 0.0).then(|| [-STEEPEST, STEEPEST].map(edge))
+}
+
+/// A drift that is in doubt, or that no real clock has, stands only if the bounds need it. None
+/// stands that they rule out, since late ranks mislead the estimates but never the bounds.
+fn believable_slope(pairs: &[TimePair], slope: f64, doubt: f64) -> f64 {
     let real = slope.clamp(-REAL_DRIFT, REAL_DRIFT);
     let is_believed = slope == real && slope.abs() > 2.0 * doubt;
-    let better = |best, other| {
-        if room(other) > room(best) {
-            other
-        } else {
-            best
-        }
-    };
-    match is_believed {
-        true => slope,
-        false => better(better(0.0, real), slope),
+    let modest = if is_believed { [slope; 2] } else { [0.0, real] };
+    if let Some(&obedient) = modest.iter().find(|&&slope| room(pairs, slope) >= 0.0) {
+        return obedient;
+    }
+    match possible_slopes(pairs) {
+        Some([low, high]) if low <= REAL_DRIFT && high >= -REAL_DRIFT => real.clamp(low, high),
+        Some([low, high]) if low > -STEEPEST && high < STEEPEST => (low + high) / 2.0,
+        Some([low, high]) => slope.clamp(low, high),
+        // The clock wanders.
+        None if is_believed => slope,
+        None => [real, slope].into_iter().fold(0.0, |best, other| {
+            match room(pairs, other) > room(pairs, best) {
+                true => other,
+                false => best,
+            }
+        }),
     }
 }
 
@@ -169,15 +209,27 @@ pub fn fit(pairs: &[TimePair]) -> Option<Fit> {
         found = robust_line(&estimates, None);
     }
     let slope = believable_slope(pairs, found.0.slope, found.1);
-    let line = robust_line(&estimates, Some(slope)).0;
-    let doubt = estimates.iter().map(|e| e.doubt).fold(f64::MAX, f64::min);
+    let mut line = robust_line(&estimates, Some(slope)).0;
+    let mut doubt = estimates.iter().map(|e| e.doubt).fold(f64::MAX, f64::min);
+    let [least, most] = bounds(pairs, [Line::default(), line]);
+    if least <= most {
+        line.offset += 0.0_f64.clamp(least, most);
+    }
     // Clocks that agree as far as can be told, such as those that Score-P has corrected, stay.
     let agree = estimates
         .iter()
         .all(|e| at(line, e.time).abs() <= 2.0 * doubt);
+    // The estimates have missed a drift that the bounds prove.
+    let is_overruled = slope.abs() > REAL_DRIFT && least <= most;
+    if is_overruled {
+        doubt = doubt.max((most - least).min(FINALIZE_DOUBT) / 2.0);
+    }
     let is_sane = line.slope.abs() < 0.5 && line.offset.abs() < 1e18;
     is_sane.then_some(Fit {
-        line: if agree { Line::default() } else { line },
+        line: match agree && !is_overruled {
+            true => Line::default(),
+            false => line,
+        },
         doubt,
     })
 }

@@ -172,6 +172,25 @@ fn a_rank_that_always_waits_does_not_bias_the_result() {
 }
 
 #[test]
+fn ranks_that_leave_late_do_not_hide_a_drift_that_the_bounds_prove() {
+    for drift in [-30, 10, 30] {
+        let mut world = World::new(2);
+        (1..13).for_each(|step| world.barrier(step * SECOND / 5, 0));
+        // Each rank mostly loses its processor in one half of the run.
+        for (rank, events) in world.events.iter_mut().enumerate() {
+            for (step, visit) in events.chunks_mut(2).enumerate() {
+                if step / 6 == rank && step % 6 != 2 {
+                    visit[1].time += 40_000_000;
+                }
+            }
+        }
+        let trace =
+            world.aligned(|rank, time| time + rank as Time * (SECOND + time * drift / 1000));
+        assert!(world.error(&trace) < 5 * LATENCY, "{}", world.error(&trace));
+    }
+}
+
+#[test]
 fn clocks_that_agree_are_left_alone() {
     let mut world = World::new(3);
     (1..20).for_each(|step| world.barrier(step * SECOND, 5000));
