@@ -9,6 +9,7 @@
 /* generated: settings.txt */
 enum setting {
     SETTING_OUT,
+    SETTING_LABEL,
     SETTING_ADAPT,
     SETTING_FILTER,
     SETTING_TRACE,

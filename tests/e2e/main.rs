@@ -9,6 +9,7 @@ mod command_lines;
 mod cube;
 mod endings;
 mod examples;
+mod figures;
 mod filter_cases;
 mod filters;
 mod fortran;

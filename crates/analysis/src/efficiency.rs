@@ -1,14 +1,17 @@
 //! The efficiencies of the POP centre of excellence. Serialisation and transfer efficiency need the
 //! wait states of a trace.
 
-use rsinst_model::StandardMetric;
+use rsinst_model::StandardMetric::{self, IoTime, MpiInitExit, Overhead, RecordingPaused};
 
 use crate::waits::State;
-use crate::{Measure, Summary, ratio, sum};
+use crate::{Activity, Measure, Selection, Summary, ratio, sum};
 
 /// With more than this share of the time on other threads (POSIX threads, nested teams, child
 /// processes), the model of ranks with fixed teams does not describe the run.
 const MOST_OUTSIDE_THE_MODEL: f64 = 0.05;
+
+/// It also holds the pauses that outlasted the function which began them.
+const PAUSED_TIME: &str = "paused_time";
 
 /// Shares between 0 and 1; `parallel` is the product of the other two.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +43,17 @@ pub struct Efficiencies {
     pub openmp: Efficiency,
     /// `None` without wait states.
     pub network: Option<Network>,
+    pub stretch: Stretch,
+}
+
+/// The time that the efficiencies cover, and what they leave out, on the longest thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stretch {
+    pub covered: f64,
+    /// Starting and ending MPI.
+    pub start_up: f64,
+    /// While recording was paused, or the trace was written.
+    pub paused: f64,
 }
 
 /// The factors of the overall communication efficiency.
@@ -50,16 +64,79 @@ pub struct Network {
     pub transfer: f64,
 }
 
+/// What one thread did in the stretch.
+#[derive(Clone, Copy)]
+struct Times {
+    stretch: Stretch,
+    /// Computation and file I/O, so that measuring the latter changes nothing.
+    useful: f64,
+    mpi: f64,
+    openmp: f64,
+}
+
+fn times_by_location(summary: &Summary, left_out: &[bool]) -> Vec<Times> {
+    let (profile, is_start_up) = (summary.profile, summary.paths_within(&[MpiInitExit]));
+    let paused_time = profile.metric_named(PAUSED_TIME);
+    let all = profile.locations().zip(&summary.shares);
+    let all = all.map(|(thread, shares)| {
+        let (mut stretch, mut shares, mut io) = (Stretch::default(), *shares, 0.0);
+        let mut shown_pauses = 0.0;
+        for cell in &thread.cells {
+            let at = cell.path.index();
+            let metric = summary.time_metrics[profile.tree[cell.path].region.index()];
+            if !left_out[at] {
+                io += if metric == IoTime { cell.time } else { 0.0 };
+                continue;
+            }
+            shown_pauses += if metric == RecordingPaused {
+                cell.time
+            } else {
+                0.0
+            };
+            match is_start_up[at] {
+                true => stretch.start_up += cell.time,
+                false => stretch.paused += cell.time,
+            }
+            *match summary.activities[at] {
+                Activity::Computation => &mut shares.computation,
+                Activity::Mpi => &mut shares.mpi,
+                Activity::OpenMp => &mut shares.openmp,
+                Activity::Other => &mut shares.other,
+            } -= cell.time;
+        }
+        let pauses = thread
+            .values
+            .iter()
+            .filter(|v| Some(v.metric) == paused_time);
+        let hidden_pauses = sum(pauses.map(|value| value.amount)) - shown_pauses;
+        let hidden_pauses = hidden_pauses.min(shares.computation).max(0.0);
+        stretch.paused += hidden_pauses;
+        stretch.covered = shares.measured() - hidden_pauses;
+        Times {
+            stretch,
+            useful: (shares.computation + io - hidden_pauses).max(0.0),
+            mpi: shares.mpi.max(0.0),
+            openmp: shares.openmp,
+        }
+    });
+    all.collect()
+}
+
 /// For each location, its time in MPI that is neither waiting nor file I/O.
-fn transfer_times(summary: &Summary) -> Option<Vec<f64>> {
+fn transfer_times(summary: &Summary, all: &[Times], left_out: &[bool]) -> Option<Vec<f64>> {
     summary.metric(StandardMetric::MpiLatesender)?.value?;
     let waits = State::ALL.iter().filter(|state| state.is_mpi());
     let others = waits
         .map(|state| state.metric())
         .chain([StandardMetric::MpiIo]);
-    let mut times: Vec<_> = summary.shares.iter().map(|shares| shares.mpi).collect();
+    let stretch = Selection {
+        paths: Some(left_out.iter().map(|is_out| !is_out).collect()),
+        threads: None,
+    };
+    let mut times = Vec::from_iter(all.iter().map(|times| times.mpi));
     for measure in others.filter_map(|metric| Measure::named(summary, metric)) {
-        for (time, other) in times.iter_mut().zip(measure.by_location()) {
+        let others = measure.within(stretch.clone()).by_location();
+        for (time, other) in times.iter_mut().zip(others) {
             *time = (*time - other).max(0.0);
         }
     }
@@ -73,9 +150,11 @@ impl Efficiencies {
         if summary.profile.run.misses_mpi || summary.cohort.is_lonely {
             return None;
         }
+        let left_out = summary.paths_within(&[MpiInitExit, RecordingPaused, Overhead]);
+        let all = times_by_location(summary, &left_out);
+        let transfer_times = transfer_times(summary, &all, &left_out);
         let (mut useful, mut outside_mpi) = (Vec::new(), Vec::new());
-        let (mut run_time, mut modelled) = (0.0_f64, 0.0);
-        let (transfer_times, mut ideal_time) = (transfer_times(summary), 0.0_f64);
+        let (mut stretch, mut modelled, mut ideal_time) = (Stretch::default(), 0.0, 0.0_f64);
         for (process, locations) in summary.processes() {
             if !summary.cohort.has(process) {
                 modelled += sum(locations.map(|at| summary.shares[at].measured()));
@@ -84,29 +163,42 @@ impl Efficiencies {
             if process.is_child || locations.is_empty() {
                 continue;
             }
-            let master = &summary.shares[locations.start];
-            outside_mpi.push(master.measured() - master.mpi);
+            let master = all[locations.start];
+            outside_mpi.push(master.useful + master.openmp);
             let mut seats = vec![None; locations.len()];
             for location in locations.clone() {
-                if location == locations.start || summary.idle.is_worker[location] {
-                    let shares = &summary.shares[location];
-                    *seats[summary.idle.seats[location]].get_or_insert(0.0) += shares.computation;
-                    run_time = run_time.max(shares.measured());
-                    modelled += shares.measured();
-                    let transfer = transfer_times.as_ref().map_or(0.0, |times| times[location]);
-                    ideal_time = ideal_time.max(shares.measured() - transfer);
+                if location != locations.start && !summary.idle.is_worker[location] {
+                    continue;
                 }
+                let mut own = all[location];
+                // A pause holds for the whole process, but only one thread notes it.
+                if master.stretch.paused > 0.0 {
+                    let unnoted = (own.stretch.covered - master.stretch.covered).max(0.0);
+                    own.stretch.covered -= unnoted;
+                    own.useful = (own.useful - unnoted).max(0.0);
+                    modelled += unnoted;
+                }
+                *seats[summary.idle.seats[location]].get_or_insert(0.0) += own.useful;
+                if own.stretch.covered > stretch.covered {
+                    stretch = own.stretch;
+                }
+                modelled += own.stretch.covered;
+                let transfer = transfer_times.as_ref().map_or(0.0, |times| times[location]);
+                ideal_time = ideal_time.max(own.stretch.covered - transfer);
             }
             useful.extend(seats.into_iter().flatten());
         }
+        let run_time = stretch.covered;
         let (overall, mpi) = (
             Efficiency::of(&useful, run_time),
             Efficiency::of(&outside_mpi, run_time),
         );
-        let fits = modelled >= (1.0 - MOST_OUTSIDE_THE_MODEL) * summary.overall.measured();
+        let covered = sum(all.iter().map(|times| times.stretch.covered));
+        let fits = modelled >= (1.0 - MOST_OUTSIDE_THE_MODEL) * covered;
         (fits && overall.parallel > 0.0).then(|| Self {
             overall,
             mpi,
+            stretch,
             network: transfer_times.map(|_| Network {
                 serialisation: ratio(overall.communication * run_time, ideal_time),
                 transfer: ratio(ideal_time, run_time),

@@ -2,7 +2,7 @@
 //!
 //! [`Summary::of`] makes the sums that every report starts from.
 
-mod compare;
+pub mod compare;
 mod coverage;
 mod crowding;
 mod efficiency;
@@ -11,7 +11,6 @@ pub mod metrics;
 mod places;
 pub mod resources;
 pub mod sanity;
-mod scaling;
 pub mod score;
 pub mod split;
 mod spread;
@@ -19,16 +18,14 @@ mod standing;
 pub mod units;
 pub mod waits;
 
-pub use compare::{Aligner, Change, Comparison, Digest, Estimate, GateFailure, PathChange, Size};
 pub use coverage::{Cohort, silent_hosts};
 pub use crowding::{Crowd, worst_crowd};
-pub use efficiency::{Efficiencies, Efficiency, Network};
+pub use efficiency::{Efficiencies, Efficiency, Network, Stretch};
 pub use metrics::{
     Activity, Amount, Breakdown, Idle, Measure, MetricTotal, Selection, Shares, Summary, Totals,
     remapped,
 };
 pub use places::{Places, source_of};
-pub use scaling::{ScalingStep, scaling};
 pub use spread::Spread;
 pub use standing::{Standing, ThreadRef, standings};
 

@@ -161,11 +161,13 @@ pub fn times_only_library_calls(summary: &Summary) -> bool {
     has_library_calls(summary) && !has_other_time
 }
 
-/// The thread time that a share is of. Where only some calls were timed, it is at most the time for
-/// which their threads can have lived.
+/// The thread time that a share is of. Where only some calls were timed, it is the time for which
+/// the threads that made them can have lived.
 pub fn whole_time(summary: &Summary) -> f64 {
-    let processes = summary.profile.processes.iter();
-    let lived = processes.map(|process| process.duration * process.threads.len() as f64);
+    let lived = summary.processes().map(|(process, locations)| {
+        let others = summary.shares[locations].iter().skip(1);
+        process.duration * (1 + others.filter(|own| own.total() > 0.0).count()) as f64
+    });
     match times_only_library_calls(summary) {
         true => sum(lived).max(summary.overall.total()),
         false => summary.overall.total(),

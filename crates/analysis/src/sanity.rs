@@ -4,10 +4,16 @@ use std::collections::BTreeMap;
 
 use rsinst_model::{Aggregation, Fidelity, Location, MetricId, Origin, PathId, Profile, Region};
 
+use crate::{Summary, sum};
+
 /// How many offenders of one check are kept.
 const MOST_EXAMPLES: usize = 10;
 /// A negative value above this is rounding.
 const ROUNDING: f64 = -1e-9;
+
+/// By this share and these seconds, sums may exceed their wholes: clocks are calibrated, and
+/// estimates come from samples.
+const SLACK: (f64, f64) = (0.02, 0.02);
 
 /// Which checks to run besides those of names.
 #[derive(Clone, Copy)]
@@ -31,6 +37,8 @@ pub enum Fault {
     Unfiltered,
     NegativeInclusive,
     NegativeExclusive,
+    Outlives,
+    ExceedsWhole,
 }
 
 pub enum Offender<'a> {
@@ -42,6 +50,18 @@ pub enum Offender<'a> {
         /// Its rank or, without one, its index.
         process: usize,
         thread: usize,
+    },
+    /// A thread, by its location, with more time than its process has lived.
+    Thread {
+        location: usize,
+        time: f64,
+        lived: f64,
+    },
+    /// A metric of time that is less than the sum of its parts.
+    Whole {
+        metric: String,
+        total: f64,
+        parts: f64,
     },
 }
 
@@ -121,7 +141,47 @@ pub fn check<'a>(profile: &'a Profile, extent: Extent) -> Vec<Check<'a>> {
         (extent.negative_exclusive).then(|| of_values(Fault::NegativeExclusive)),
     ];
     let always = REGION_RULES.map(|(fault, rule)| Some(of_regions(fault, &rule)));
-    always.into_iter().chain(chosen).flatten().collect()
+    let summary = Summary::of(profile);
+    let sums = [
+        Check::new(Fault::Outlives, outliving(&summary).into_iter()),
+        Check::new(Fault::ExceedsWhole, exceeded(&summary).into_iter()),
+    ];
+    let all = always.into_iter().chain(chosen).flatten();
+    all.chain(sums).collect()
+}
+
+fn exceeds(part: f64, whole: f64) -> bool {
+    part > whole + whole.abs() * SLACK.0 + SLACK.1
+}
+
+/// With their idle time. Threads that share a seat are charged as one.
+fn outliving(summary: &Summary) -> Vec<Offender<'static>> {
+    let mut found = Vec::new();
+    for (process, locations) in summary.processes().filter(|p| p.0.duration > 0.0) {
+        let times = locations.map(|location| (location, summary.shares[location].total()));
+        let lived = process.duration;
+        let offenders = times.filter(|&(_, time)| exceeds(time, lived));
+        found.extend(offenders.map(|(location, time)| Offender::Thread {
+            location,
+            time,
+            lived,
+        }));
+    }
+    found
+}
+
+fn exceeded(summary: &Summary) -> Vec<Offender<'static>> {
+    let times = || summary.metrics.iter().filter(|metric| metric.unit == "sec");
+    let offenders = times().filter_map(|whole| {
+        let children = times().filter(|part| part.parent.as_ref() == Some(&whole.name));
+        let (total, parts) = (whole.value?, sum(children.filter_map(|part| part.value)));
+        (parts > 0.0 && exceeds(parts, total)).then(|| Offender::Whole {
+            metric: whole.name.clone(),
+            total,
+            parts,
+        })
+    });
+    offenders.collect()
 }
 
 /// A call path, and a metric or `None` for time.

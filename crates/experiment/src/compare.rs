@@ -1,49 +1,99 @@
 //! Which of the runs that the user names are compared, and how.
 
-use anyhow::bail;
-use rsinst_analysis::{Digest, ScalingStep, scaling};
+use anyhow::{bail, ensure};
+use rsinst_analysis::compare::{Aligner, Comparison, Digest, Scaling, Series};
 
 use crate::runs::Runs;
 
-/// The runs that one argument names.
-type Side = Runs<Digest>;
+/// With fewer, different arguments on one size of machine are no series of problems.
+const FEWEST_PROBLEMS: usize = 3;
 
-/// The two sets of runs to compare, if any, and the steps of a scaling table, if sizes differ.
-type Plan = (Option<[Vec<Digest>; 2]>, Vec<ScalingStep>);
+/// A run with its repeats.
+struct Side {
+    runs: Vec<Digest>,
+    /// Repeats that failed.
+    failed: Vec<Digest>,
+}
 
-pub fn plan(sides: Vec<Side>) -> anyhow::Result<Plan> {
-    let steps_of = |mut runs: Vec<Digest>| {
-        runs.retain(|run| run.complete);
-        Some(scaling(&mut runs))
-            .filter(|steps| steps.len() > 1)
-            .unwrap_or_default()
-    };
-    let sides = match <[Side; 2]>::try_from(sides) {
-        Ok(pair) => {
-            let pair = pair.map(newest_with_repeats);
-            let steps = steps_of(pair.concat());
-            return Ok((Some(pair), steps));
-        }
-        Err(sides) => sides,
-    };
-    let steps = steps_of(sides.iter().flat_map(|side| side.runs.clone()).collect());
-    match (&sides[..], steps.is_empty()) {
-        (_, false) => Ok((None, steps)),
-        ([only], true) => match &only.runs[..] {
-            [.., before, after] => Ok((Some([vec![before.clone()], vec![after.clone()]]), steps)),
-            _ => bail!("one run cannot be compared; name a second experiment"),
-        },
-        _ => bail!(
-            "a scaling table needs complete runs at several sizes; to compare runs of one size, \
-             name two experiments"
-        ),
+pub struct Plan {
+    pair: Option<[Side; 2]>,
+    pub series: Option<Series>,
+}
+
+impl Plan {
+    /// `named` has the runs of each argument, and `declared` is what the user says of them.
+    pub fn of(named: Vec<Runs<Digest>>, declared: Option<Scaling>) -> anyhow::Result<Self> {
+        let series_of = |runs| {
+            Some(Series::of(runs, declared))
+                .filter(|series| series.has_several_sizes() || series.problems >= FEWEST_PROBLEMS)
+        };
+        let all = || named.iter().flat_map(|side| side.runs.clone()).collect();
+        let (pair, series) = match &named[..] {
+            [before, after] => {
+                let pair = [before, after].map(|side| with_repeats(&side.runs, side.chosen));
+                let series = series_of([&pair[0].runs[..], &pair[1].runs].concat());
+                (Some(pair), series)
+            }
+            [only] => match series_of(all()) {
+                Some(series) if series.has_several_sizes() => (None, Some(series)),
+                series => {
+                    let is_sized = |series: &Series| series.steps[0].problem_size.is_some();
+                    (Some(last_two(&only.runs)?), series.filter(is_sized))
+                }
+            },
+            _ => match series_of(all()) {
+                None => bail!(
+                    "a scaling table needs complete runs at several sizes; to compare runs of one \
+                     size, name two experiments"
+                ),
+                series => (None, series),
+            },
+        };
+        ensure!(
+            declared.is_none() || series.as_ref().is_some_and(Series::has_several_sizes),
+            "--strong and --weak need complete runs with different numbers of threads or ranks; \
+             `rsinst list` shows those of each run"
+        );
+        Ok(Self { pair, series })
+    }
+
+    pub fn comparison<'a>(&'a self, aligner: &'a Aligner) -> Option<Comparison<'a>> {
+        self.pair.as_ref().map(|[before, after]| Comparison {
+            union: &aligner.union,
+            before: &before.runs,
+            after: &after.runs,
+            failed: [&before.failed, &after.failed],
+        })
     }
 }
 
-fn newest_with_repeats(mut side: Side) -> Vec<Digest> {
-    if let Some(newest) = side.runs.pop() {
-        side.runs.retain(|run| side.chosen || run.repeats(&newest));
-        side.runs.push(newest);
-    }
-    side.runs
+/// Unless they repeat each other, each brings its own repeats.
+fn last_two(runs: &[Digest]) -> anyhow::Result<[Side; 2]> {
+    let [.., before, after] = runs else {
+        bail!("one run cannot be compared; name a second experiment");
+    };
+    let count = runs.len();
+    Ok(match before.is_like(after) {
+        true => [count - 2, count - 1].map(|at| with_repeats(&runs[at..=at], true)),
+        false => [count - 1, count].map(|end| with_repeats(&runs[..end], false)),
+    })
+}
+
+/// The last of the runs with its repeats or, if they were `chosen`, all of them.
+fn with_repeats(runs: &[Digest], chosen: bool) -> Side {
+    let (newest, earlier) = runs.split_last().expect("an experiment has a run");
+    let alike = || earlier.iter().filter(|run| run.is_like(newest));
+    let (mut runs, failed) = match chosen {
+        true => (earlier.to_vec(), Vec::new()),
+        false => (
+            Vec::from_iter(
+                alike()
+                    .filter(|run| run.is_sound() && newest.is_sound())
+                    .cloned(),
+            ),
+            Vec::from_iter(alike().filter(|run| run.failure.is_some()).cloned()),
+        ),
+    };
+    runs.push(newest.clone());
+    Side { runs, failed }
 }

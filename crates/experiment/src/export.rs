@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use rsinst_formats::export::{perfetto, tau};
 use rsinst_formats::otf2;
-use rsinst_model::trace::Trace;
+use rsinst_model::trace::{FocusedTrace, Trace};
 use rsinst_model::{Damage, Profile};
 use rsinst_replay::clocks;
 
+use crate::focus;
 use crate::run::Run;
 
 /// The run with its trace, as other tools need it.
-fn open_trace(run: Run) -> anyhow::Result<(Profile, Box<dyn Trace>)> {
-    let (experiment, (profile, trace)) = (run.experiment, run.traced()?);
+fn open_trace(run: Run, focus: Option<&str>) -> anyhow::Result<(Profile, Box<dyn Trace>)> {
+    let (experiment, (mut profile, trace)) = (run.experiment, run.traced()?);
     let Some(trace) = trace else {
         // A report stands in for a trace that cannot be read, which is of no use here.
         if let Some(anchor) = experiment
@@ -31,7 +32,11 @@ fn open_trace(run: Run) -> anyhow::Result<(Profile, Box<dyn Trace>)> {
             profile.run.experiment
         );
     };
-    let trace = clocks::align_causally(&profile, trace)?;
+    let mut trace = clocks::align_causally(&profile, trace)?;
+    if let Some(name) = focus {
+        let (whole, paths) = (trace, focus::apply(&mut profile, name)?);
+        trace = Box::new(FocusedTrace { whole, paths });
+    }
     Ok((profile, trace))
 }
 
@@ -49,15 +54,16 @@ fn conclude(run: Run, mut profile: Profile, trace: &dyn Trace, damage: Vec<Damag
 /// `deliver` is given what writes the bytes.
 pub fn write_perfetto(
     run: Run,
+    focus: Option<&str>,
     deliver: impl FnOnce(&mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()>,
 ) -> anyhow::Result<Profile> {
-    let ((profile, trace), mut damage) = (open_trace(run)?, Vec::new());
+    let ((profile, trace), mut damage) = (open_trace(run, focus)?, Vec::new());
     deliver(&mut |out| perfetto::write(&profile, &*trace, out).map(|met| damage = met))?;
     Ok(conclude(run, profile, &*trace, damage))
 }
 
 /// `path` is a folder, or the anchor file in one.
-pub fn write_otf2(run: Run, path: &Path) -> anyhow::Result<Profile> {
+pub fn write_otf2(run: Run, focus: Option<&str>, path: &Path) -> anyhow::Result<Profile> {
     ensure!(
         path != Path::new("-"),
         "an OTF2 archive is several files. Give -o the name of a folder"
@@ -82,7 +88,7 @@ pub fn write_otf2(run: Run, path: &Path) -> anyhow::Result<Profile> {
             taken.display()
         );
     }
-    let (profile, trace) = open_trace(run)?;
+    let (profile, trace) = open_trace(run, focus)?;
 
     let folder = Path::new(".").join(anchor.parent().unwrap_or(Path::new("")));
     let is_new = !folder.exists();

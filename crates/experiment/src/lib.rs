@@ -7,6 +7,7 @@ mod budget;
 pub mod compare;
 pub mod export;
 pub mod files;
+pub mod focus;
 mod run;
 pub mod runs;
 pub mod square;

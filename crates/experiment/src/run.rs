@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use anyhow::ensure;
 use rsinst_formats::{ReadError, Traced};
 use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
@@ -9,6 +10,7 @@ use rsinst_replay::waits::{self, Observer};
 use rsinst_replay::{Alone, clocks};
 
 use crate::budget;
+use crate::runs::split_numbers;
 use crate::stored::{AnalysisFile, Stored};
 
 /// Hears what the user should know while the work goes on.
@@ -34,6 +36,30 @@ pub struct Run<'a> {
 pub type Observed<O> = (Box<dyn Trace>, O);
 
 impl<'a> Run<'a> {
+    /// The run that `EXPERIMENT@N` or `--run N` chooses.
+    pub fn named(
+        word: Option<&'a Path>,
+        number: Option<usize>,
+        listener: &'a dyn Listener,
+    ) -> anyhow::Result<Self> {
+        let (experiment, numbers) = word.map(split_numbers).unwrap_or_default();
+        if let Some((word, numbers)) = word.map(Path::display).zip(numbers.as_ref()) {
+            ensure!(
+                numbers.start() == numbers.end(),
+                "{word} names several runs, and this command reads one. Put one number after the @"
+            );
+            ensure!(
+                number.is_none_or(|number| number == *numbers.start()),
+                "{word} and --run name different runs. Leave one of them out"
+            );
+        }
+        Ok(Self {
+            experiment,
+            number: number.or(numbers.map(|numbers| *numbers.start())),
+            listener,
+        })
+    }
+
     /// Another run, for the same listener.
     pub fn other(self, experiment: &'a Path, number: Option<usize>) -> Self {
         Self {

@@ -1,7 +1,7 @@
 //! Several runs of one experiment.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use rsinst_formats::ReadError;
@@ -9,51 +9,97 @@ use rsinst_formats::cube::folder;
 use rsinst_model::Profile;
 use rsinst_model::algebra::Method;
 
+use crate::focus;
 use crate::run::{Listener, Run};
 
 pub struct Runs<T> {
-    /// Oldest first.
+    /// Oldest first, and never none.
     pub runs: Vec<T>,
     /// All of them count: the user chose them by number, or Scalasca made them as repeats.
     pub chosen: bool,
 }
 
-/// Splits `EXPERIMENT@1-4`, unless a file has that very name.
-fn split_numbers(word: &Path) -> Option<(&Path, RangeInclusive<usize>)> {
-    let (path, numbers) = word.to_str().filter(|_| !word.exists())?.rsplit_once('@')?;
-    let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
-    let numbers = first.parse().ok()?..=last.parse().ok()?;
-    (!numbers.is_empty()).then_some((Path::new(path), numbers))
+/// Splits `EXPERIMENT@1-4`, unless a file has that very name. An empty name means the newest.
+pub(crate) fn split_numbers(word: &Path) -> (Option<&Path>, Option<RangeInclusive<usize>>) {
+    let split = || {
+        let (path, numbers) = word.to_str().filter(|_| !word.exists())?.rsplit_once('@')?;
+        let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
+        let [first, last]: [usize; 2] = [first.parse().ok()?, last.parse().ok()?];
+        Some((Path::new(path), Some(first.min(last)..=first.max(last))))
+    };
+    let (path, numbers) = split().unwrap_or((word, None));
+    (Some(path).filter(|path| *path != Path::new("")), numbers)
+}
+
+/// An experiment whose runs have been listed, so that reading all takes no longer than reading each.
+struct Listed<'a> {
+    path: PathBuf,
+    /// `None` for another tool's experiment.
+    runs: Option<Vec<PathBuf>>,
+    listener: &'a dyn Listener,
+}
+
+type Reader = fn(Run) -> Result<Profile, ReadError>;
+
+impl<'a> Listed<'a> {
+    fn new(path: Option<&Path>, listener: &'a dyn Listener) -> Result<Self, ReadError> {
+        let newest = || rsinst_formats::newest_experiment(Path::new("."));
+        let path = path.map_or_else(newest, |path| Ok(path.into()))?;
+        Ok(Self {
+            runs: rsinst_formats::run_paths(&path)?,
+            path,
+            listener,
+        })
+    }
+
+    /// By default the newest run.
+    fn read(&self, number: Option<usize>, read: Reader) -> Result<Profile, ReadError> {
+        let whole = Run {
+            experiment: Some(&self.path),
+            number,
+            listener: self.listener,
+        };
+        let runs = self.runs.as_deref().unwrap_or_default();
+        let (number, count) = (number.unwrap_or(runs.len()), runs.len());
+        let Some(folder) = runs.get(number.wrapping_sub(1)).filter(|_| count > 1) else {
+            return read(whole);
+        };
+        let mut profile = read(whole.other(folder, None))?;
+        profile.run.experiment = self.path.display().to_string();
+        (profile.run.number, profile.run.count) = (number, count);
+        Ok(profile)
+    }
 }
 
 /// Reads and analyses the runs that a word names, one at a time, and keeps what `digest` makes of each.
 pub fn read<T>(
     word: &Path,
+    focus: Option<&str>,
     listener: &dyn Listener,
     mut digest: impl FnMut(&Profile) -> T,
-) -> Result<Runs<T>, ReadError> {
-    let mut read = |path, number| {
-        let run = Run {
-            experiment: Some(path),
-            number,
-            listener,
-        };
-        run.analysed()
-            .map(|profile| (digest(&profile), profile.run.number))
+) -> anyhow::Result<Runs<T>> {
+    let (path, numbers) = split_numbers(word);
+    let listed = Listed::new(path, listener)?;
+    let mut read = |number| {
+        let mut profile = listed.read(number, |run| run.analysed())?;
+        if let Some(name) = focus {
+            focus::apply(&mut profile, name)?;
+        }
+        anyhow::Ok((digest(&profile), profile.run.number))
     };
-    let chosen = match split_numbers(word) {
-        None if folder::is_multi_run(word) => Some((word, folder::last_repeats(word)?)),
-        chosen => chosen,
+    let numbers = match numbers {
+        None if folder::is_multi_run(&listed.path) => Some(folder::last_repeats(&listed.path)?),
+        numbers => numbers,
     };
-    if let Some((path, numbers)) = chosen {
-        let runs = numbers.map(|number| Ok(read(path, Some(number))?.0));
-        let runs = runs.collect::<Result<_, ReadError>>()?;
+    if let Some(numbers) = numbers {
+        let runs = numbers.map(|number| Ok(read(Some(number))?.0));
+        let runs = runs.collect::<anyhow::Result<_>>()?;
         return Ok(Runs { runs, chosen: true });
     }
-    let (newest, count) = read(word, None)?;
+    let (newest, count) = read(None)?;
     let mut runs = Vec::new();
     for number in 1..count {
-        match read(word, Some(number)) {
+        match read(Some(number)) {
             Ok((run, _)) => runs.push(run),
             Err(error) => listener.say(&format!("run {number} is left out: {error}")),
         }
@@ -65,6 +111,30 @@ pub fn read<T>(
     })
 }
 
+/// What `describe` makes of each run that a word names and that can be read. Reads no trace.
+pub fn list<T>(
+    word: &Path,
+    listener: &dyn Listener,
+    describe: impl Fn(Profile) -> T,
+) -> Result<Vec<T>, ReadError> {
+    let (path, numbers) = split_numbers(word);
+    let listed = Listed::new(path, listener)?;
+    let read = |number| listed.read(Some(number), |run| run.profile());
+    let count = match &listed.runs {
+        Some(runs) => runs.len(),
+        None => read(1)?.run.count,
+    };
+    let mut found = Vec::new();
+    for number in numbers.unwrap_or(1..=count) {
+        match read(number) {
+            Ok(profile) => found.push(describe(profile)),
+            Err(error) if count == 1 || !(1..=count).contains(&number) => return Err(error),
+            Err(error) => listener.say(&format!("run {number} is left out: {error}")),
+        }
+    }
+    Ok(found)
+}
+
 /// Combines all runs in one of rsinst's own experiments, or else the analyses of those with a trace.
 pub(crate) fn combine(
     newest: Run,
@@ -72,9 +142,10 @@ pub(crate) fn combine(
     method: Method,
     strict: bool,
 ) -> anyhow::Result<Profile> {
-    let open = |number| match (Run { number, ..newest }) {
-        run if of_traces => run.analysed(),
-        run => run.profile(),
+    let listed = Listed::new(newest.experiment, newest.listener)?;
+    let open = |number| match of_traces {
+        true => listed.read(number, |run| run.analysed()),
+        false => listed.read(number, |run| run.profile()),
     };
     let newest = open(None)?;
     let path = newest.run.experiment.clone();

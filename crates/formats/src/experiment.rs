@@ -55,6 +55,13 @@ pub fn run_path(experiment: &Path, number: usize) -> Result<PathBuf, ReadError> 
     })
 }
 
+/// The runs of one of rsinst's own experiments, oldest first. Each can be opened as an experiment,
+/// which saves listing all others again. `None` for other tools' experiments.
+pub fn run_paths(experiment: &Path) -> Result<Option<Vec<PathBuf>>, ReadError> {
+    let is_own = !is_cube(experiment) && otf2_anchor(experiment).is_none();
+    is_own.then(|| native::runs(experiment)).transpose()
+}
+
 /// Whether a path is a CUBE4 report or a folder of Score-P or Scalasca. An export into one of
 /// rsinst's own experiments does not make it one.
 pub fn is_cube(path: &Path) -> bool {

@@ -9,6 +9,7 @@
 pub mod algebra;
 mod call_tree;
 mod definition;
+mod focus;
 mod id;
 pub mod loops;
 mod metric;
@@ -28,6 +29,7 @@ mod vocabulary;
 
 pub use call_tree::{CallPath, CallTree, Children};
 pub use definition::{Address, Build, Definition, Frame, Module, RecordedMetric, ValueType};
+pub use focus::{Focus, PathMap};
 pub use id::{MetricId, PathId, RegionId};
 pub use metric::{Metric, Statistic, Value};
 pub use process::{Cell, Ending, Location, Position, Process, Traffic};

@@ -85,6 +85,11 @@ impl Location {
         });
     }
 
+    /// All that was measured on it.
+    pub fn time(&self) -> f64 {
+        self.cells.iter().fold(0.0, |sum, cell| sum + cell.time)
+    }
+
     /// The cell of a call path, if the thread took it.
     pub fn cell(&self, path: PathId) -> Option<&Cell> {
         let found = self.cells.binary_search_by_key(&path, |cell| cell.path);

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use crate::{
-    Bound, Build, CallTree, CallingLine, Ending, Fidelity, HotLine, Location, Metric, MetricId,
-    PathId, Process, Region, RegionId,
+    Bound, Build, CallTree, CallingLine, Ending, Fidelity, Focus, HotLine, Location, Metric,
+    MetricId, PathId, Process, Region, RegionId, Setting,
 };
 
 /// A file, or a part of one, that could not be read.
@@ -32,6 +32,10 @@ pub struct Run {
     /// Equal for runs with the same command and builds, down to what is masked in them. Secrets
     /// could be guessed from it, so it is never shown or stored.
     pub fingerprint: u64,
+    /// The digests of the machine code that ran; none if the input does not say.
+    pub binaries: BTreeSet<u64>,
+    /// Set if the profile holds only a part of the run.
+    pub focus: Option<Focus>,
     pub clock: String,
     /// The MPI library's version string.
     pub mpi_library: String,
@@ -47,6 +51,22 @@ pub struct Run {
     pub misses_mpi: bool,
     /// The input defines its call paths apart from their values, so even empty ones are shown.
     pub shows_empty_paths: bool,
+}
+
+impl Run {
+    /// What the user has called it.
+    pub fn label(&self) -> Option<&str> {
+        let mut settings = self.settings.iter().filter_map(|s| s.split_once('='));
+        let label = settings
+            .find(|setting| setting.0 == Setting::Label.name())?
+            .1;
+        Some(label).filter(|label| !label.is_empty())
+    }
+
+    /// Equal for runs of one build.
+    pub fn build(&self) -> Option<u64> {
+        self.binaries.iter().copied().reduce(u64::wrapping_add)
+    }
 }
 
 /// One run.
@@ -92,6 +112,19 @@ impl Profile {
             (Fidelity::Timed, Some(sampled)) if sampled.contains(&path) => Fidelity::Sampled,
             (fidelity, _) => fidelity,
         }
+    }
+
+    /// For each call path, the outermost parallel region that holds it or that it is. A focus
+    /// within teams stands in for their parallel regions.
+    pub fn enclosing_parallel(&self) -> Vec<Option<PathId>> {
+        let are_all = self.run.focus.as_ref().is_some_and(|f| f.is_within_teams);
+        let parallel = Vec::from_iter(self.regions.iter().map(|r| are_all || r.is_parallel()));
+        let mut enclosing: Vec<Option<PathId>> = Vec::with_capacity(self.tree.len());
+        for (id, path) in self.tree.iter() {
+            let above = path.parent.and_then(|parent| enclosing[parent.index()]);
+            enclosing.push(above.or(parallel[path.region.index()].then_some(id)));
+        }
+        enclosing
     }
 
     /// The metric with this unique name.
@@ -146,6 +179,20 @@ impl Profile {
             && self.missing_ranks().is_empty()
     }
 
+    /// The first exit status other than 0 or, if all are known, 0. Children's do not count.
+    pub fn exit_status(&self) -> Option<u8> {
+        let parents = self.processes.iter().filter(|process| !process.is_child);
+        let statuses = parents.map(|process| process.exit_status);
+        let failure = statuses.clone().flatten().find(|&status| status != 0);
+        failure.or_else(|| statuses.min().flatten())
+    }
+
+    /// The worst ending of a process that is no child.
+    pub fn ending(&self) -> Ending {
+        let parents = self.processes.iter().filter(|process| !process.is_child);
+        parents.map(|p| p.ending).max().unwrap_or_default()
+    }
+
     /// Whether some process still runs.
     pub fn is_running(&self) -> bool {
         self.processes.iter().any(|p| p.ending == Ending::Running)
@@ -179,8 +226,13 @@ impl Profile {
         }
     }
 
-    /// The longest time from the first start to the last end on any one host.
+    /// The longest time from the first start to the last end on any one host. With a focus, the
+    /// longest time that any thread spent in it.
     pub fn wall_time(&self) -> f64 {
+        if self.run.focus.is_some() {
+            let durations = self.processes.iter().map(|process| process.duration);
+            return durations.fold(0.0, f64::max);
+        }
         self.ends().into_iter().fold(0.0, f64::max)
     }
 }

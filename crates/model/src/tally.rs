@@ -161,7 +161,9 @@ impl<'a> Tally<'a> {
             Aggregation::Sum => {
                 let earlier = self.readings.insert(metric, value);
                 // What a worker counts between its teams is on no call path.
-                if let (Some(earlier), Some(_)) = (earlier, path) {
+                // A location that holds only counters has none at all.
+                if let Some(earlier) = earlier.filter(|_| path.is_some() || self.visits.is_empty())
+                {
                     self.add_at(path, quantity, value - earlier);
                 }
             }

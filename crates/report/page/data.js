@@ -84,6 +84,7 @@
  * @typedef {object} Time
  * @property {[level: string, Efficiency][] | null} efficiencies
  * @property {[serialisation: number, transfer: number] | null} network
+ * @property {string | null} stretch What the efficiencies cover, unless that is all.
  * @property {string[]} remarks
  * @property {Section} hottest
  */

@@ -124,7 +124,7 @@ function timeSplitPanel({ remarks }) {
 }
 
 /** @param {Time} time */
-function efficiencyPanel({ efficiencies, network }) {
+function efficiencyPanel({ efficiencies, network, stretch }) {
   if (!efficiencies) return false;
   /** @type {(title: string, values: number[]) => Child[]} */
   const row = (title, values) => [
@@ -140,7 +140,8 @@ function efficiencyPanel({ efficiencies, network }) {
     ...(network ?? []).map((value, at) => row(NETWORK_FACTORS[at], [value])),
   ];
   const headings = ["POP model", "", ...efficiencies.map(([level]) => level)];
-  return panel("Efficiency", [], table(headings, rows));
+  const note = stretch && paragraph({ tone: "faint", lead: "", text: stretch });
+  return panel("Efficiency", [], table(headings, rows), note);
 }
 
 function factsPanel() {

@@ -1,9 +1,10 @@
 //! What `rsinst check` says.
 
 use rsinst_analysis::sanity::{self, Extent, Fault, Offender};
+use rsinst_analysis::units::seconds;
 use rsinst_model::Profile;
 
-use crate::words::{harmless, incompleteness};
+use crate::words::{harmless, incompleteness, location_name};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -52,7 +53,7 @@ pub fn examine(profile: &Profile, extent: Extent) -> Outcome {
         outcome.add(*claim, causes, causes.len());
     }
     for check in &checks {
-        let examples = Vec::from_iter(check.examples.iter().map(describe));
+        let examples = Vec::from_iter(check.examples.iter().map(|one| describe(profile, one)));
         outcome.add(claim(check.fault), &examples, check.offenders);
     }
     let (count, verdict) = (of_run.len() + checks.len(), outcome.verdict());
@@ -73,11 +74,29 @@ fn claim(fault: Fault) -> (&'static str, bool) {
         Fault::Unfiltered => ("no region that the filter excludes was measured", true),
         Fault::NegativeInclusive => ("no inclusive value is negative", true),
         Fault::NegativeExclusive => ("no exclusive value is negative", true),
+        Fault::Outlives => ("no thread has more time than its process lived", true),
+        Fault::ExceedsWhole => ("the parts of each time fit into their whole", true),
     }
 }
 
-fn describe(offender: &Offender) -> String {
+fn describe(profile: &Profile, offender: &Offender) -> String {
     match offender {
+        Offender::Thread {
+            location,
+            time,
+            lived,
+        } => {
+            let thread = location_name(profile, *location);
+            format!("{thread} has {} of {}", seconds(*time), seconds(*lived))
+        }
+        Offender::Whole {
+            metric,
+            total,
+            parts,
+        } => {
+            let [total, parts] = [*total, *parts].map(seconds);
+            format!("{metric} is {total}, and its parts are {parts}")
+        }
         Offender::Region(region) => match (region.file.as_str(), region.line, region.end_line) {
             ("", ..) => format!("\"{}\"", region.name),
             (file, 0, _) => format!("\"{}\" in {file}", region.name),

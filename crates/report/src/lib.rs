@@ -10,5 +10,7 @@ pub mod score;
 pub mod terminal;
 pub mod words;
 
-pub use html::{Marks, PageOptions, Traced, write_html};
-pub use json::{write_diff_json, write_json};
+pub use document::comparison::Difference;
+pub use document::runs::ListedRun;
+pub use html::{Marks, PageOptions, Traced, write_diff_html, write_html};
+pub use json::{write_diff_json, write_json, write_list_json};

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use rsinst_analysis::{GateFailure, silent_hosts, units};
+use rsinst_analysis::compare::{Failure, GateFailure};
+use rsinst_analysis::{silent_hosts, units};
 use rsinst_model::{Ending, PathId, Process, Profile};
 
 /// A list of more items than this ends in a count of the rest.
@@ -173,9 +174,23 @@ pub fn incompleteness(profile: &Profile) -> Vec<String> {
     causes
 }
 
+/// What a run did that failed.
+pub fn failure(failure: Failure) -> String {
+    match failure {
+        Failure::Status(status) => format!("failed with exit status {status}"),
+        Failure::NoNormalEnd => "had no normal end".into(),
+    }
+}
+
 /// Why `rsinst diff --fail-above` fails.
 pub fn gate_failure(failure: GateFailure) -> String {
     match failure {
+        GateFailure::Failed(run, cause) => format!(
+            "run {} of {} {}, and a failed run fails the gate. EXPERIMENT@N chooses other runs",
+            run.number,
+            run.experiment,
+            self::failure(cause),
+        ),
         GateFailure::Incomplete => "the later run is incomplete, so its time says nothing".into(),
         GateFailure::Untimed(run) => {
             let name = &run.experiment;

@@ -14,6 +14,7 @@ static const struct {
 } settings[] = {
     /* generated: settings.txt */
     {{"RSINST_OUT", "SCOREP_EXPERIMENT_DIRECTORY"}, {""}},
+    {{"RSINST_LABEL", ""}, {""}},
     {{"RSINST_ADAPT", ""}, {"auto", "count", "off"}},
     {{"RSINST_FILTER", "SCOREP_FILTERING_FILE"}, {""}},
     {{"RSINST_TRACE", "SCOREP_ENABLE_TRACING"}, {SWITCH}},

@@ -1,4 +1,5 @@
 /* The one object that is always linked: it starts and ends this module's copy of the runtime. */
+#include "core/build.h"
 #include "core/ending.h"
 
 /* The linker defines these around the section that the wrapper adds to each object. */
@@ -18,6 +19,7 @@ const char *rsinst_module_builds(size_t *size)
 __attribute__((constructor(101))) static void start(void)
 {
     rsinst_attach();
+    rsinst_note_build();
 }
 
 __attribute__((destructor(101))) static void finish(void)

@@ -119,3 +119,82 @@ fn the_gate_holds_when_nobody_reads_the_output() {
     let line = format!("{unread} && rsinst diff old new --fail-above 5% >&4");
     assert_eq!(scratch.attempt(&line).status.code(), Some(1));
 }
+
+#[test]
+fn repeats_are_of_one_build_and_a_failed_one_fails_the_gate() {
+    let scratch = Scratch::new();
+    let runs = [
+        ("a", 0, 1.0),
+        ("a", 0, 1.1),
+        ("b", 0, 2.0),
+        ("b", 1, 0.1),
+        ("b", 0, 2.0),
+    ];
+    for (index, (build, status, time)) in runs.into_iter().enumerate() {
+        let mut image = Image::new();
+        image.started(index as u64).lasting(time).exited(status);
+        image
+            .note("build", &build.repeat(16))
+            .spend("main", 1, time);
+        image.save(&scratch, &format!("app/run-{index}"), "p");
+    }
+    let lines = ["app@1-2 app", "app@3 app@5", "app@4 app@5"];
+    let lines = lines.map(|runs| format!("rsinst diff {runs} --fail-above 5%"));
+    assert_snapshot("diff-builds", &transcript(&scratch, lines));
+}
+
+#[test]
+fn the_start_of_mpi_neither_fails_the_gate_nor_hides_a_slowdown() {
+    let scratch = Scratch::new();
+    for (name, start, work) in [("base", 5.0, 1.0), ("late", 9.0, 1.0), ("slow", 4.0, 2.0)] {
+        let mut image = Image::of_rank(0, 1);
+        image.lasting(start + work).spend("main", 1, work);
+        image.spend("main > MPI_Init", 1, start);
+        image.save(&scratch, &format!("{name}/run-1"), "p");
+    }
+    let lines = ["late", "slow"].map(|name| format!("rsinst diff base {name} --fail-above 5%"));
+    assert_snapshot("diff-start-up", &transcript(&scratch, lines));
+}
+
+/// Adds a run whose regions take 1 s, `n` s and `n² / 100` s, shared among its ranks.
+fn add_problem(scratch: &Scratch, experiment: &str, ranks: i32, n: i32) {
+    let [linear, quadratic] = [n * 100, n * n].map(|work| f64::from(work) / f64::from(100 * ranks));
+    for rank in 0..ranks {
+        let mut image = Image::of_rank(rank, ranks);
+        image.started(n as u64).note("argument", &format!("-n={n}"));
+        image
+            .lasting(1.0 + linear + quadratic)
+            .spend("main", 1, 1.0);
+        image.spend("main > linear", 1, linear);
+        image.spend("main > <quadratic>", 1, quadratic);
+        image.save(scratch, &format!("{experiment}/run-{ranks}-{n}"), rank);
+    }
+}
+
+#[test]
+fn different_arguments_give_no_speed_up_unless_the_user_says_what_they_are() {
+    let scratch = Scratch::new();
+    for ranks in [1, 2, 4] {
+        add_problem(&scratch, "weak", ranks, 10 * ranks);
+        [8, 16]
+            .into_iter()
+            .for_each(|n| add_problem(&scratch, "grid", ranks, n));
+    }
+    [2, 4, 8, 16, 32]
+        .into_iter()
+        .for_each(|n| add_problem(&scratch, "sizes", 1, n));
+    let lines = [
+        "weak",
+        "weak --weak",
+        "grid --strong",
+        "sizes",
+        "sizes --weak",
+    ];
+    let lines = lines.map(|arguments| format!("rsinst diff {arguments}"));
+    assert_snapshot("diff-problems", &transcript(&scratch, lines));
+
+    let report: Value = serde_json::from_str(&scratch.run("rsinst diff --json weak")).unwrap();
+    assert_eq!(report["scaling"][2]["speed_up"], Value::Null);
+    let page = scratch.run("rsinst diff weak --weak --html -");
+    assert_snapshot("diff-page", page.split_once("</style>").unwrap().1);
+}

@@ -132,6 +132,12 @@ impl Image {
         self.set(64, (START_TICK + ticks(seconds)).to_le_bytes())
     }
 
+    /// Only version 2 has an exit status.
+    pub fn exited(&mut self, status: i32) -> &mut Self {
+        self.set(8, 2_u32.to_le_bytes())
+            .set(104, status.to_le_bytes())
+    }
+
     pub fn killed(&mut self) -> &mut Self {
         self.set(24, 2_u32.to_le_bytes())
     }
@@ -218,6 +224,13 @@ impl Image {
         }
         self.node = self.nodes[&key];
         self
+    }
+
+    /// Moves to a new root of the current thread's own.
+    pub fn root(&mut self, label: &str) -> &mut Self {
+        let region = self.define(record(label));
+        self.node = self.append(5, 64);
+        self.link(self.node + 12, region)
     }
 
     /// Moves to `main > solve@12`.

@@ -1,12 +1,17 @@
-//! Compares two sets of runs by call path, against the spread of their repeats.
+//! What is kept of each run, with one numbering of all runs' call paths.
 //!
 //! Sources change between the runs that people compare, so call paths are matched by names and
 //! files, never by lines. Siblings with the same name are matched in the order of their lines.
 
-use foldhash::HashMap;
-use rsinst_model::{Kind, PathId, Profile, Region, RegionId, StandardMetric};
+use std::hash::BuildHasher;
 
-use crate::{Efficiencies, Shares, Summary, ratio, split, sum};
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use rsinst_model::StandardMetric::{Comp, MpiInitExit, OmpIdleThreads};
+use rsinst_model::{Ending, Kind, PathId, Profile, Region, RegionId, StandardMetric};
+
+use crate::resources::times_only_library_calls;
+use crate::{Efficiencies, Efficiency, Selection, Summary, split, sum};
 
 /// How much of a machine a run used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,31 +22,85 @@ pub struct Size {
     pub processes: usize,
 }
 
+impl Size {
+    pub fn of(summary: &Summary) -> Self {
+        let parents = summary.processes().filter(|(process, _)| !process.is_child);
+        let teams = Vec::from_iter(parents.map(|(_, all)| summary.team_size(all)));
+        Self {
+            threads: teams.iter().sum(),
+            processes: teams.len(),
+        }
+    }
+}
+
+/// Why a run's time says nothing of the program's speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    Status(u8),
+    NoNormalEnd,
+}
+
 /// What is kept of a run, so that any number of them fit into memory.
 #[derive(Clone, Debug)]
 pub struct Digest {
     pub experiment: String,
     pub number: usize,
+    pub label: Option<String>,
+    pub build: Option<u64>,
+    /// The command's words after the program.
+    pub arguments: Vec<String>,
     pub complete: bool,
+    pub exit_status: Option<u8>,
+    pub failure: Option<Failure>,
     pub size: Size,
+    /// Without `start_up`.
     pub wall_time: f64,
-    pub shares: Shares,
-    pub efficiencies: Option<Efficiencies>,
+    /// What starting and ending MPI added to the wall time.
+    pub start_up: f64,
+    pub(super) efficiency: Option<Efficiency>,
+    /// Equal for equal arguments, down to what is masked in them.
+    pub(super) problem: u64,
     /// The parts of thread time and, if the run has wait states, the metrics of a trace.
     totals: Vec<(StandardMetric, f64)>,
     fingerprint: u64,
     /// Exclusive time and visits, by the aligner's call paths; those added later are missing.
     paths: Vec<(f64, u64)>,
     /// Of a run with samples: the exclusive times that its probes alone would have given.
-    probed_times: Option<Vec<f64>>,
+    pub(super) probed_times: Option<Vec<f64>>,
+    /// The most exclusive time of any thread, by the aligner's regions.
+    slowest: Vec<f64>,
 }
 
 impl Digest {
-    /// Whether both ran the same command at the same size, built with the same flags, to its end.
-    pub fn repeats(&self, other: &Self) -> bool {
-        (self.size, self.fingerprint) == (other.size, other.fingerprint)
-            && self.complete
-            && other.complete
+    /// Whether both ran the same command and build at the same size.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.size, self.fingerprint) == (other.size, other.fingerprint) && self.is_of_build(other)
+    }
+
+    pub fn is_of_build(&self, other: &Self) -> bool {
+        self.build == other.build
+    }
+
+    /// Whether it ran to its end, and succeeded.
+    pub fn is_sound(&self) -> bool {
+        self.complete && self.failure.is_none()
+    }
+
+    /// With idle threads.
+    pub fn thread_time(&self) -> f64 {
+        sum(split::parts().filter_map(|part| self.total(part)))
+    }
+
+    pub fn measured_time(&self) -> f64 {
+        self.thread_time() - self.total(OmpIdleThreads).unwrap_or(0.0)
+    }
+
+    pub(super) fn computation(&self) -> f64 {
+        self.total(Comp).unwrap_or(0.0)
+    }
+
+    pub(super) fn slowest(&self, region: usize) -> f64 {
+        self.slowest.get(region).copied().unwrap_or_default()
     }
 
     /// Of a part of thread time or a metric of a trace; `None` if the run has none.
@@ -49,7 +108,7 @@ impl Digest {
         Some(self.totals.iter().find(|total| total.0 == metric)?.1)
     }
 
-    fn at(&self, path: PathId) -> (f64, u64) {
+    pub(super) fn at(&self, path: PathId) -> (f64, u64) {
         self.paths.get(path.index()).copied().unwrap_or_default()
     }
 }
@@ -72,47 +131,91 @@ fn identity(region: &Region) -> Identity<'_> {
 pub struct Aligner {
     /// Only regions and a call tree. Lines are those of the last run that had the path.
     pub union: Profile,
-    regions: HashMap<(Option<PathId>, [String; 3], usize), RegionId>,
+    path_regions: HashMap<(Option<PathId>, [String; 3], usize), RegionId>,
+    /// Each region once, whoever calls it.
+    pub(super) regions: Vec<Region>,
+    /// Constructs have their line as well.
+    region_numbers: HashMap<([String; 3], u32), usize>,
 }
 
 impl Aligner {
     pub fn digest(&mut self, summary: &Summary) -> Digest {
-        let profile = summary.profile;
+        let (profile, is_start_up) = (summary.profile, summary.paths_within(&[MpiInitExit]));
         let aligned = self.align(profile);
         let mut paths = vec![(0.0, 0); self.union.tree.len()];
-        for (path, totals) in aligned.iter().zip(&summary.paths) {
-            paths[path.index()] = (totals.exclusive, totals.visits);
+        for (at, totals) in summary
+            .paths
+            .iter()
+            .enumerate()
+            .filter(|p| !is_start_up[p.0])
+        {
+            paths[aligned[at].index()] = (totals.exclusive, totals.visits);
         }
         let probed_times = profile.sampling().map(|_| {
             let mut times = vec![0.0; paths.len()];
             for (own, probed) in profile.probed_paths().into_iter().enumerate() {
                 let path = aligned[probed.map_or(own, PathId::index)];
-                times[path.index()] += summary.paths[own].exclusive;
+                times[path.index()] += paths[aligned[own].index()].0;
             }
             times
         });
-        let parents = summary.processes().filter(|(process, _)| !process.is_child);
-        let teams: Vec<_> = parents.map(|(_, all)| summary.team_size(all)).collect();
-        let mut totals = split::totals(summary);
-        if summary.metric(StandardMetric::MpiLatesender).is_some() {
-            totals.extend(StandardMetric::traced().map(|metric| (metric, summary.total(metric))));
-        }
+        let first = profile.processes.first();
+        let arguments = first.and_then(|p| p.command.get(1..)).unwrap_or_default();
+        let wall_time = wall_time_without(profile, &is_start_up);
+        let efficiencies = Efficiencies::of(summary).filter(|_| !times_only_library_calls(summary));
         Digest {
             experiment: profile.run.experiment.clone(),
             number: profile.run.number,
+            label: profile.run.label().map(String::from),
+            build: profile.run.build(),
+            arguments: arguments.to_vec(),
+            problem: FixedState::with_seed(0).hash_one((arguments, first.map(|p| &p.withheld))),
             complete: profile.is_complete(),
-            size: Size {
-                threads: teams.iter().sum(),
-                processes: teams.len(),
+            exit_status: profile.exit_status(),
+            failure: match profile.exit_status() {
+                Some(status @ 1..) => Some(Failure::Status(status)),
+                _ => (profile.ending() == Ending::Abnormal).then_some(Failure::NoNormalEnd),
             },
-            wall_time: profile.wall_time(),
-            shares: summary.overall,
-            efficiencies: Efficiencies::of(summary),
-            totals,
+            size: Size::of(summary),
+            wall_time,
+            start_up: profile.wall_time() - wall_time,
+            efficiency: efficiencies.map(|all| all.overall),
+            slowest: self.slowest_times(summary, &is_start_up),
+            totals: totals_without(summary, is_start_up),
             fingerprint: profile.run.fingerprint,
             paths,
             probed_times,
         }
+    }
+
+    fn slowest_times(&mut self, summary: &Summary, left_out: &[bool]) -> Vec<f64> {
+        let profile = summary.profile;
+        let mut numbers = vec![0; profile.regions.len()];
+        for (id, _) in summary.used_regions() {
+            let region = profile.region(id);
+            let line = if region.kind == Kind::Omp {
+                region.line
+            } else {
+                0
+            };
+            let key = (identity(region).map(String::from), line);
+            numbers[id.index()] = *self.region_numbers.entry(key).or_insert_with(|| {
+                self.regions.push(region.clone());
+                self.regions.len() - 1
+            });
+        }
+        let (mut slowest, mut own) = (vec![0.0; self.regions.len()], HashMap::default());
+        for thread in profile.locations() {
+            let cells = thread.cells.iter();
+            for cell in cells.filter(|cell| cell.time > 0.0 && !left_out[cell.path.index()]) {
+                let number = numbers[profile.tree[cell.path].region.index()];
+                *own.entry(number).or_insert(0.0) += cell.time;
+            }
+            for (number, time) in own.drain() {
+                slowest[number] = f64::max(slowest[number], time);
+            }
+        }
+        slowest
     }
 
     /// The union's path for each of the profile's.
@@ -137,7 +240,7 @@ impl Aligner {
                 ordinals[id.index()],
             );
             let regions = &mut self.union.regions;
-            let shared = *self.regions.entry(key).or_insert_with(|| {
+            let shared = *self.path_regions.entry(key).or_insert_with(|| {
                 regions.push(Region::default());
                 RegionId::new(regions.len() - 1)
             });
@@ -152,150 +255,39 @@ impl Aligner {
     }
 }
 
-/// A figure from one run, or from several repeats.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Estimate {
-    pub mean: f64,
-    /// The standard deviation, if there were repeats.
-    pub deviation: Option<f64>,
-    pub runs: usize,
+/// A process that does not use MPI, such as a job script, is taken to wait for those that do.
+fn wall_time_without(profile: &Profile, is_start_up: &[bool]) -> f64 {
+    let start_ups = Vec::from_iter(profile.processes.iter().map(|process| {
+        let cells = process.threads.iter().flat_map(|thread| &thread.cells);
+        sum(cells
+            .filter(|c| is_start_up[c.path.index()])
+            .map(|c| c.time))
+    }));
+    let longest = start_ups.iter().copied().fold(0.0, f64::max);
+    if longest == 0.0 {
+        return profile.wall_time();
+    }
+    let all = profile.processes.iter().zip(start_ups);
+    let rests = all.map(|(process, own)| process.duration - if own > 0.0 { own } else { longest });
+    rests.fold(0.0, f64::max)
 }
 
-impl Estimate {
-    pub fn of(runs: &[Digest], figure: impl Fn(&Digest) -> f64) -> Self {
-        let mean = ratio(sum(runs.iter().map(&figure)), runs.len() as f64);
-        let squares = sum(runs.iter().map(|run| (figure(run) - mean).powi(2)));
-        Self {
-            mean,
-            deviation: (runs.len() > 1).then(|| (squares / (runs.len() - 1) as f64).sqrt()),
-            runs: runs.len(),
-        }
+fn totals_without(summary: &Summary, is_start_up: Vec<bool>) -> Vec<(StandardMetric, f64)> {
+    let mut totals = split::totals(summary);
+    if summary.metric(StandardMetric::MpiLatesender).is_some() {
+        totals.extend(StandardMetric::traced().map(|metric| (metric, summary.total(metric))));
     }
-}
-
-/// A figure before and after.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Change {
-    pub before: Estimate,
-    pub after: Estimate,
-}
-
-impl Change {
-    pub fn difference(&self) -> f64 {
-        self.after.mean - self.before.mean
-    }
-
-    /// The difference as a share of what was before, if anything was.
-    pub fn relative(&self) -> Option<f64> {
-        (self.before.mean != 0.0).then(|| self.difference() / self.before.mean)
-    }
-
-    /// Twice the standard error of the difference, if either side was repeated. A side without
-    /// repeats is taken to vary as the other does.
-    pub fn noise(&self) -> Option<f64> {
-        let variance = |own: Estimate, other: Estimate| {
-            Some(own.deviation.or(other.deviation)?.powi(2) / own.runs as f64)
-        };
-        Some(2.0 * (variance(self.before, self.after)? + variance(self.after, self.before)?).sqrt())
-    }
-
-    /// Whether the repeats vary so much that the difference may be chance.
-    pub fn is_within_spread(&self) -> bool {
-        self.noise()
-            .is_some_and(|noise| self.difference().abs() <= noise)
-    }
-}
-
-/// What became of one call path.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct PathChange {
-    /// In [`Aligner::union`].
-    pub path: PathId,
-    /// Exclusive time, over all threads.
-    pub time: Change,
-    pub visits: Change,
-}
-
-/// Two sets of runs, side by side.
-pub struct Comparison<'a> {
-    pub union: &'a Profile,
-    pub before: &'a [Digest],
-    pub after: &'a [Digest],
-}
-
-impl Comparison<'_> {
-    pub fn change(&self, figure: impl Fn(&Digest) -> f64) -> Change {
-        Change {
-            before: Estimate::of(self.before, &figure),
-            after: Estimate::of(self.after, &figure),
-        }
-    }
-
-    /// The metrics of a trace analysis, if every run has them.
-    pub fn traced(&self) -> Vec<(StandardMetric, Change)> {
-        let runs = || self.before.iter().chain(self.after);
-        let common = StandardMetric::traced().filter(|&m| runs().all(|run| run.total(m).is_some()));
-        common.map(|metric| (metric, self.total(metric))).collect()
-    }
-
-    /// Of a part of thread time or a metric of a trace.
-    pub fn total(&self, metric: StandardMetric) -> Change {
-        self.change(|run| run.total(metric).unwrap_or(0.0))
-    }
-
-    pub fn wall_time(&self) -> Change {
-        self.change(|run| run.wall_time)
-    }
-
-    /// Whether only some runs have samples, so that just the probed regions can be compared.
-    pub fn is_of_probes(&self) -> bool {
-        let runs = || self.before.iter().chain(self.after);
-        runs().any(|run| run.probed_times.is_some()) && runs().any(|run| run.probed_times.is_none())
-    }
-
-    /// The call paths that either side took, those whose time changed most first.
-    pub fn paths(&self) -> Vec<PathChange> {
-        let is_of_probes = self.is_of_probes();
-        let time = |run: &Digest, path: PathId| match &run.probed_times {
-            Some(times) if is_of_probes => times.get(path.index()).copied().unwrap_or(0.0),
-            _ => run.at(path).0,
-        };
-        let changes = self.union.tree.iter().map(|(path, _)| PathChange {
-            path,
-            time: self.change(|run| time(run, path)),
-            visits: self.change(|run| run.at(path).1 as f64),
+    if is_start_up.contains(&true) {
+        let start_up = summary.metrics_within(&Selection {
+            paths: Some(is_start_up),
+            threads: None,
         });
-        let taken = |c: &Change| c.before.mean > 0.0 || c.after.mean > 0.0;
-        let mut changes: Vec<_> = changes
-            .filter(|c| taken(&c.time) || taken(&c.visits))
-            .collect();
-        let size = |change: &PathChange| change.time.difference().abs();
-        changes.sort_by(|a, b| size(b).total_cmp(&size(a)));
-        changes
-    }
-
-    /// Why the later runs fail a gate that allows the wall time to grow by the share `limit`.
-    pub fn failure(&self, limit: f64) -> Option<GateFailure<'_>> {
-        let complete = |runs: &[Digest]| runs.iter().all(|run| run.complete);
-        if complete(self.before) && !complete(self.after) {
-            return Some(GateFailure::Incomplete);
+        for (metric, total) in &mut totals {
+            let own = start_up.iter().find(|own| own.name == metric.name());
+            let rest = *total - own.and_then(|own| own.value).unwrap_or(0.0);
+            // The two sums were taken in different orders.
+            *total = if rest > 1e-12 * *total { rest } else { 0.0 };
         }
-        let mut runs = self.before.iter().chain(self.after);
-        if let Some(untimed) = runs.find(|run| run.wall_time == 0.0) {
-            return Some(GateFailure::Untimed(untimed));
-        }
-        let wall = self.wall_time();
-        let growth = wall.relative().filter(|&growth| growth > limit)?;
-        (!wall.is_within_spread()).then_some(GateFailure::Slower { growth, limit })
     }
-}
-
-pub enum GateFailure<'a> {
-    /// A later run is incomplete, while the earlier ones are not.
-    Incomplete,
-    Untimed(&'a Digest),
-    Slower {
-        growth: f64,
-        limit: f64,
-    },
+    totals
 }

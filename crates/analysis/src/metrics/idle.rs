@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 
 use rsinst_model::{Location, PathId, Process, Profile};
 
+use crate::sum;
+
 /// Smaller differences between a master and a worker are rounding.
 const NEGLIGIBLE: f64 = 1e-10;
 
@@ -26,17 +28,6 @@ pub struct Idle {
     /// For each location that is charged: its master's location, and the time that it missed in
     /// each parallel region.
     pub(super) charges: BTreeMap<usize, (usize, Vec<(PathId, f64)>)>,
-}
-
-/// For each call path, the outermost parallel region that holds it or that it is.
-pub fn enclosing_parallel(profile: &Profile) -> Vec<Option<PathId>> {
-    let parallel: Vec<_> = profile.regions.iter().map(|r| r.is_parallel()).collect();
-    let mut enclosing: Vec<Option<PathId>> = Vec::with_capacity(profile.tree.len());
-    for (id, path) in profile.tree.iter() {
-        let above = path.parent.and_then(|parent| enclosing[parent.index()]);
-        enclosing.push(above.or(parallel[path.region.index()].then_some(id)));
-    }
-    enclosing
 }
 
 /// What every seat is charged: the master's time on each call path outside parallel regions.
@@ -63,7 +54,7 @@ struct Team<'a> {
 }
 
 impl<'a> Team<'a> {
-    /// The outermost teams of a process. `enclosing` comes from [`enclosing_parallel`].
+    /// The outermost teams of a process. `enclosing` comes from [`Profile::enclosing_parallel`].
     fn all(process: &'a Process, enclosing: &'a [Option<PathId>]) -> Vec<Self> {
         let mut teams = BTreeMap::<usize, BTreeMap<_, Vec<usize>>>::new();
         for (index, thread) in process.threads.iter().enumerate() {
@@ -88,19 +79,29 @@ impl<'a> Team<'a> {
         teams.collect()
     }
 
-    /// The master's time that a seat missed in each parallel region.
-    fn missed(&self, seat: &[usize]) -> impl Iterator<Item = (PathId, f64)> {
-        let workers = seat.iter().map(|&worker| &self.threads[worker]);
-        let present = time_in_parallel(workers, self.enclosing);
+    /// What a seat is charged with in each parallel region. The workers' time beyond their master's
+    /// stays, as for private copies, was no idling and is taken off.
+    fn missed(&self, seat: &[usize]) -> Vec<(PathId, f64)> {
+        let workers = || seat.iter().map(|&worker| &self.threads[worker]);
+        let present = time_in_parallel(workers(), self.enclosing);
         let regions = self.in_parallel.iter();
-        regions
-            .map(move |(region, time)| (*region, time - present.get(region).unwrap_or(&0.0)))
-            .filter(|&(_, missed)| missed > NEGLIGIBLE)
+        let mut missed = Vec::from_iter(
+            regions
+                .map(|(region, time)| (*region, time - present.get(region).unwrap_or(&0.0)))
+                .filter(|&(_, missed)| missed > NEGLIGIBLE),
+        );
+        let room = sum(self.in_parallel.values().copied()) - sum(workers().map(Location::time));
+        let asked = sum(missed.iter().map(|&(_, time)| time));
+        if asked > room + NEGLIGIBLE {
+            let share = room.max(0.0) / asked;
+            missed.iter_mut().for_each(|(_, time)| *time *= share);
+        }
+        missed
     }
 }
 
 impl Idle {
-    /// `enclosing` comes from [`enclosing_parallel`]. Without `charge`, all times are zero.
+    /// `enclosing` comes from [`Profile::enclosing_parallel`]. Without `charge`, all times are zero.
     pub(super) fn of(profile: &Profile, enclosing: &[Option<PathId>], charge: bool) -> Self {
         let mut idle = Self {
             by_path: vec![0.0; profile.tree.len()],
@@ -132,7 +133,7 @@ impl Idle {
     }
 
     pub fn total(&self) -> f64 {
-        crate::sum(self.by_location.iter().copied())
+        sum(self.by_location.iter().copied())
     }
 
     fn charge(&mut self, team: &Team, first_location: usize) {
@@ -143,11 +144,11 @@ impl Idle {
         }
         for seat in &team.seats {
             let location = first_location + seat[0];
-            let missed = Vec::from_iter(team.missed(seat));
+            let missed = team.missed(seat);
             for &(region, time) in &missed {
                 self.by_path[region.index()] += time;
             }
-            self.by_location[location] = serial + crate::sum(missed.iter().map(|&(_, time)| time));
+            self.by_location[location] = serial + sum(missed.iter().map(|&(_, time)| time));
             self.charges
                 .insert(location, (first_location + team.master, missed));
         }

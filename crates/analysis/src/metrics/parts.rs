@@ -36,6 +36,7 @@ impl<'a> Parts<'a> {
     /// `time_metrics` has an entry for each region.
     pub fn of(profile: &'a Profile, time_metrics: &[StandardMetric]) -> Self {
         let all = StandardMetric::ALL.iter().copied();
+        let all = all.filter(|m| !matches!(m.formula(), Formula::Recorded(_)));
         let mut parts = Self {
             profile,
             times: Vec::from_iter(
@@ -54,7 +55,8 @@ impl<'a> Parts<'a> {
         let regions = profile.tree.iter().map(|(_, path)| path.region.index());
         parts.places = Vec::from_iter(regions.map(|at| places[time_metrics[at] as usize]));
         let moves = [StandardMetric::Comp, StandardMetric::OmpTime].map(|m| parts.own_time(m));
-        let management = parts.stored_as(StandardMetric::OmpManagement.name());
+        let management = [StandardMetric::OmpManagement, StandardMetric::OmpTeamStart];
+        let management = management.iter().find_map(|m| parts.stored_as(m.name()));
         parts.management = management.map(|id| (id, moves));
         parts
     }

@@ -47,7 +47,7 @@ impl<'a> Summary<'a> {
     }
 
     /// As [`Self::of`], but idle-thread time can be left out. It always is when POSIX thread calls
-    /// were measured, since threads then do not follow a master.
+    /// were measured, since threads then do not follow a master, and with a focus within teams.
     pub fn with_idle_threads(profile: &'a Profile, wanted: bool) -> Self {
         let paths = totals::of_paths(profile);
         let outermost = totals::outermost_visits(profile);
@@ -63,8 +63,13 @@ impl<'a> Summary<'a> {
         let mut described = profile.regions.iter().zip(&regions);
         let pthreads =
             described.any(|(region, sums)| region.kind == Kind::Pthread && sums.visits > 0);
-        let enclosing_parallel = idle::enclosing_parallel(profile);
-        let idle = Idle::of(profile, &enclosing_parallel, wanted && !pthreads);
+        let enclosing_parallel = profile.enclosing_parallel();
+        let within_teams = (profile.run.focus.as_ref()).is_some_and(|focus| focus.is_within_teams);
+        let idle = Idle::of(
+            profile,
+            &enclosing_parallel,
+            wanted && !pthreads && !within_teams,
+        );
         let shares = shares(profile, &parts, &idle);
         let cohort = Cohort::of(profile);
         let locations = profile.processes.iter().flat_map(|process| {
@@ -139,6 +144,16 @@ impl<'a> Summary<'a> {
         let opens_seat =
             |&(thread, location): &(usize, usize)| self.idle.opens_seat(thread, location);
         1 + locations.enumerate().filter(opens_seat).count()
+    }
+
+    /// For each call path, whether it lies in or below a region of one of these time metrics.
+    pub fn paths_within(&self, metrics: &[StandardMetric]) -> Vec<bool> {
+        let mut within: Vec<bool> = Vec::with_capacity(self.paths.len());
+        for (_, path) in self.profile.tree.iter() {
+            let above = path.parent.is_some_and(|parent| within[parent.index()]);
+            within.push(above || metrics.contains(&self.time_metrics[path.region.index()]));
+        }
+        within
     }
 
     /// An estimate of the thread time that the probes added.

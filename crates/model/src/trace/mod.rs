@@ -6,6 +6,7 @@
 mod analysed;
 mod arrows;
 mod event;
+mod focused;
 mod matcher;
 mod merged;
 mod recorded;
@@ -15,6 +16,7 @@ pub use arrows::{ArrowEnd, Arrows};
 pub use event::{
     Collective, CommunicatorId, Event, EventKind, Message, Operation, RequestId, TeamId, Time,
 };
+pub use focused::FocusedTrace;
 pub use matcher::{Envelope, Matcher, MessageEnd};
 pub use merged::{Merged, locations_by_process};
 pub use recorded::RecordedTrace;

@@ -4,10 +4,12 @@
 //! [`Report`] holds all figures, for programs. [`Overview`] is the first screen of the terminal and
 //! of the page, and the [`views`] go into detail. Each computes only the topics that it holds.
 
+pub mod comparison;
 mod context;
 pub mod labels;
 mod overview;
 mod report;
+pub mod runs;
 pub mod section;
 pub mod source;
 pub mod topics;

@@ -5,6 +5,7 @@
 
 mod assets;
 mod data;
+mod diff;
 mod grid;
 mod links;
 mod matrix;
@@ -20,6 +21,7 @@ use std::io::{self, Write};
 use rsinst_analysis::Summary;
 
 pub use data::PageOptions;
+pub use diff::write_diff_html;
 pub use timeline::{Marks, Traced};
 
 /// Writes the page.

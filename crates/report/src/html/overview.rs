@@ -48,6 +48,7 @@ pub fn data(context: &Context, links: &mut Links) -> Value {
         json!({
             "efficiencies": time.efficiencies.as_ref().map(|all| all.levels()),
             "network": time.efficiencies.as_ref().and_then(|all| all.network()),
+            "stretch": time.efficiencies.as_ref().and_then(|all| all.stretch()),
             "remarks": Vec::from_iter(time.system.iter().chain(&time.traffic)),
             "hottest": section(&regions::hottest(context, usize::MAX), links),
         })

@@ -2,19 +2,25 @@
 
 use std::io::{self, Write};
 
-use rsinst_analysis::{Change, Comparison, Digest, Estimate, ScalingStep};
+use rsinst_analysis::compare::{Axis, Change, Comparison, Digest, Estimate, Growth, Scaling, Step};
 use rsinst_model::PathId;
 use serde_json::{Value, json};
 
+use crate::document::comparison::{Difference, formula};
+use crate::document::runs::build_name;
+
 /// Writes one JSON object, and a newline.
-pub fn write_diff_json(
-    comparison: Option<&Comparison>,
-    scaling: &[ScalingStep],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let mut report = comparison.map_or(json!({}), compared);
+pub fn write_diff_json(difference: &Difference, out: &mut dyn Write) -> io::Result<()> {
+    let mut report = difference.comparison.as_ref().map_or(json!({}), compared);
+    let series = difference.series;
     report["schema"] = json!(1);
-    report["scaling"] = scaling.iter().map(step).collect();
+    report["focus"] = json!(difference.focus);
+    report["scaling"] = series.iter().flat_map(|s| &s.steps).map(step).collect();
+    report["scaling_kind"] = json!(series.and_then(|s| s.scaling).map(|kind| match kind {
+        Scaling::Strong => "strong",
+        Scaling::Weak => "weak",
+    }));
+    report["growth"] = json!(difference.growth.as_ref().map(growth));
     writeln!(out, "{report}")
 }
 
@@ -37,14 +43,24 @@ fn compared(comparison: &Comparison) -> Value {
         "before": runs(comparison.before),
         "after": runs(comparison.after),
         "wall_time": change(comparison.wall_time()),
-        "time": change(comparison.change(|run| run.shares.total())),
+        "time": change(comparison.change(Digest::thread_time)),
+        "mpi_start_up": change(comparison.change(|run| run.start_up)),
         "wait_states": Value::from_iter(traced.map(|(metric, own)| (metric.name(), change(own)))),
         "call_paths": Value::from_iter(paths),
     })
 }
 
 fn runs(runs: &[Digest]) -> Value {
-    let describe = |run: &Digest| json!({"experiment": run.experiment, "run": run.number, "complete": run.complete});
+    let describe = |run: &Digest| {
+        json!({
+            "experiment": run.experiment,
+            "run": run.number,
+            "complete": run.complete,
+            "exit_status": run.exit_status,
+            "build": run.build.map(build_name),
+            "label": run.label,
+        })
+    };
     runs.iter().map(describe).collect()
 }
 
@@ -62,17 +78,44 @@ fn change(change: Change) -> Value {
     })
 }
 
-fn step(step: &ScalingStep) -> Value {
+fn step(step: &Step) -> Value {
+    let pop = step.pop();
     json!({
-        "processes": step.size.processes,
-        "threads": step.size.threads,
-        "wall_time": estimate(step.wall_time),
+        "processes": step.size().processes,
+        "threads": step.size().threads,
+        "arguments": step.arguments(),
+        "problem_size": step.problem_size,
+        "wall_time": estimate(step.wall_time()),
         "speed_up": step.speed_up,
         "efficiency": step.efficiency,
-        "parallel": step.pop.map(|pop| pop.parallel),
-        "load_balance": step.pop.map(|pop| pop.load_balance),
-        "communication": step.pop.map(|pop| pop.communication),
+        "parallel": pop.map(|pop| pop.parallel),
+        "load_balance": pop.map(|pop| pop.load_balance),
+        "communication": pop.map(|pop| pop.communication),
         "computation_scaling": step.computation_scaling,
         "global": step.global(),
     })
+}
+
+fn growth(growth: &Growth) -> Value {
+    let regions = growth.trends.iter().map(|trend| {
+        json!({
+            "name": trend.region.name,
+            "short_name": trend.region.short_name,
+            "file": trend.region.file,
+            "line": trend.region.line,
+            "times": trend.times,
+            "formula": formula(&trend.curve, growth.axis),
+            "constant": trend.curve.constant,
+            "factor": trend.curve.factor,
+            "exponent": trend.curve.term.power,
+            "logarithm": trend.curve.term.has_logarithm,
+            "error": trend.curve.error,
+            "dominates_from": trend.dominates_from,
+        })
+    });
+    let axis = match growth.axis {
+        Axis::Threads => "threads",
+        Axis::ProblemSize => "problem_size",
+    };
+    json!({"axis": axis, "sizes": growth.sizes, "regions": Value::from_iter(regions)})
 }

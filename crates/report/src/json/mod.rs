@@ -8,12 +8,18 @@ use rsinst_analysis::Summary;
 
 pub use diff::write_diff_json;
 
+use crate::document::runs::ListedRun;
 use crate::document::{Context, Report};
 
 /// Writes the whole report as one JSON object, and a newline.
 pub fn write_json(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     serde_json::to_writer(&mut *out, &Report::new(&Context::new(summary)))?;
     writeln!(out)
+}
+
+/// Writes the runs of an experiment as one JSON object, and a newline.
+pub fn write_list_json(runs: &[ListedRun], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", serde_json::json!({"schema": 1, "runs": runs}))
 }
 
 #[cfg(test)]

@@ -174,6 +174,7 @@ fn time_split(out: &mut Printout, time: &TimeSplit) {
                 "Communication = serialisation {serialisation} x transfer {transfer}."
             ));
         }
+        facts.extend(all.stretch());
     }
     facts.extend_from_slice(&time.traffic);
     if !facts.is_empty() {

@@ -21,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Some(analysis) = analyze(arguments.choice.run())? else {
+    let Some(analysis) = analyze(arguments.choice.run()?)? else {
         return Ok(ExitCode::SUCCESS);
     };
     let profile = &analysis.profile;

@@ -59,7 +59,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         negative_exclusive: !arguments.skip_exclusive,
         excludes: filter.is_some().then_some(&by_filter),
     };
-    let outcome = examine(&arguments.choice.run().profile()?, extent);
+    let outcome = examine(&arguments.choice.run()?.profile()?, extent);
     write_file(&arguments.output, |out| {
         out.write_all(outcome.text.as_bytes())
     })?;

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use rsinst_experiment::Run;
+use rsinst_experiment::{Run, focus};
+use rsinst_model::Profile;
 
 use super::output::StandardError;
 
 #[derive(clap::Args)]
 pub struct Choice {
-    /// The experiment; by default the newest one in the current folder
+    /// The experiment, or EXPERIMENT@N for its run N; by default the newest one in the current folder
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     pub experiment: Option<PathBuf>,
 
@@ -18,12 +19,30 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn run(&self) -> Run<'_> {
-        Run {
-            experiment: self.experiment.as_deref(),
-            number: self.run,
-            listener: &StandardError,
+    pub fn run(&self) -> anyhow::Result<Run<'_>> {
+        Run::named(self.experiment.as_deref(), self.run, &StandardError)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Focus {
+    /// Take a function, construct or annotated phase for the whole, with all below it
+    ///
+    /// NAME@LINE or NAME@FILE:LINE chooses among namesakes, as in "omp parallel@solver.c:120".
+    #[arg(long, value_name = "NAME")]
+    focus: Option<String>,
+}
+
+impl Focus {
+    pub fn name(&self) -> Option<&str> {
+        self.focus.as_deref()
+    }
+
+    pub fn of(&self, mut profile: Profile) -> anyhow::Result<Profile> {
+        if let Some(name) = self.name() {
+            focus::apply(&mut profile, name)?;
         }
+        Ok(profile)
     }
 }
 

@@ -4,28 +4,33 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
-use rsinst_analysis::{Aligner, Comparison, Summary};
-use rsinst_experiment::{compare, runs};
+use rsinst_analysis::Summary;
+use rsinst_analysis::compare::{Aligner, Growth, Scaling};
+use rsinst_experiment::compare::Plan;
+use rsinst_experiment::files::spare_measurement;
+use rsinst_experiment::runs;
 use rsinst_report::terminal::{self, Screen};
 use rsinst_report::words::gate_failure;
+use rsinst_report::{Difference, write_diff_html, write_diff_json};
 
-use super::choice::parse_share;
-use super::output::{StandardError, print};
+use super::choice::{Focus, parse_share};
+use super::output::{StandardError, print, say, write_file};
 
 /// Compare runs: what grew and shrank, or how a program scales
 ///
 /// Two experiments are compared by call path. In each, the newest run counts, and the earlier ones
-/// with the same command, size and compiler flags are its repeats.
+/// with the same command, size and build are its repeats.
 ///
-/// With runs at several sizes, in one experiment or in three or more, the result is a scaling table.
-/// Of one experiment with a single size, the last two runs are compared.
+/// With runs at several sizes, in one experiment or in three or more, the result is a scaling table
+/// with the regions that scale worst. Of one experiment with a single size, the last two runs are
+/// compared.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// An experiment; EXPERIMENT@3 or EXPERIMENT@1-4 chooses its runs
     #[arg(required = true, value_name = "EXPERIMENT", value_hint = clap::ValueHint::AnyPath)]
     experiments: Vec<PathBuf>,
 
-    /// Exit with status 1 if the wall time grew by more than this, and more than the repeats vary
+    /// Exit with status 1 if a run failed, or the wall time grew by more than this, and more than the repeats vary
     #[arg(long, value_name = "PERCENT", value_parser = parse_share)]
     fail_above: Option<f64>,
 
@@ -33,45 +38,71 @@ pub struct Arguments {
     #[arg(long, value_name = "PERCENT", default_value = "0.5%", value_parser = parse_share)]
     min: f64,
 
+    /// The runs solve the same problem, although their arguments differ
+    #[arg(long)]
+    strong: bool,
+
+    /// The problem grows with the number of threads
+    #[arg(long, conflicts_with = "strong")]
+    weak: bool,
+
+    #[command(flatten)]
+    focus: Focus,
+
     /// Print all figures as JSON
     #[arg(long)]
     json: bool,
+
+    /// Write a web page too, with a differential flame graph; `-` is standard output
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    html: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let mut aligner = Aligner::default();
-    let sides = arguments.experiments.iter().map(|word| {
-        runs::read(word, &StandardError, |run| {
+    if let Some(file) = &arguments.html {
+        spare_measurement(file, "--html")?;
+    }
+    let (mut aligner, focus) = (Aligner::default(), arguments.focus.name());
+    let named = arguments.experiments.iter().map(|word| {
+        runs::read(word, focus, &StandardError, |run| {
             aligner.digest(&Summary::of(run))
         })
     });
-    let sides = sides.collect::<Result<_, _>>()?;
-    let (pair, steps) = compare::plan(sides)?;
-    let comparison = pair.as_ref().map(|[before, after]| Comparison {
-        union: &aligner.union,
-        before,
-        after,
-    });
+    let declared =
+        (arguments.strong.then_some(Scaling::Strong)).or(arguments.weak.then_some(Scaling::Weak));
+    let plan = Plan::of(named.collect::<Result<_, _>>()?, declared)?;
+    let series = plan.series.as_ref();
+    let difference = Difference {
+        comparison: plan.comparison(&aligner),
+        series,
+        growth: series.and_then(|series| Growth::of(series, &aligner)),
+        focus,
+        least_share: arguments.min,
+    };
     ensure!(
-        comparison.is_some() || arguments.fail_above.is_none(),
+        difference.comparison.is_some() || arguments.fail_above.is_none(),
         "--fail-above needs two experiments: the earlier and the later"
     );
 
-    let printed = if arguments.json {
-        print(|out| rsinst_report::write_diff_json(comparison.as_ref(), &steps, out))
-    } else {
-        let screen = Screen::of_stdout();
-        let changes = comparison
-            .iter()
-            .map(|c| terminal::comparison(c, arguments.min, screen));
-        let table = (!steps.is_empty()).then(|| terminal::scaling_table(&steps, screen));
-        let text = changes.chain(table).collect::<Vec<_>>().join("\n");
-        print(|out| out.write_all(text.as_bytes()))
-    };
+    let shown = show(&arguments, &difference, &aligner);
     // The gate holds even if a reader such as `head` has left.
-    let gate = comparison.zip(arguments.fail_above);
+    let gate = difference.comparison.as_ref().zip(arguments.fail_above);
     match gate.and_then(|(comparison, limit)| comparison.failure(limit).map(gate_failure)) {
         Some(cause) => bail!(cause),
-        None => Ok(printed.map(|()| ExitCode::SUCCESS)?),
+        None => shown.map(|()| ExitCode::SUCCESS),
     }
+}
+
+fn show(arguments: &Arguments, difference: &Difference, aligner: &Aligner) -> anyhow::Result<()> {
+    if let Some(file) = &arguments.html {
+        write_file(file, |out| write_diff_html(difference, &aligner.union, out))?;
+        if file.as_os_str() == "-" {
+            return Ok(());
+        }
+        say(&format!("wrote {}", file.display()));
+    }
+    Ok(print(|out| match arguments.json {
+        true => write_diff_json(difference, out),
+        false => out.write_all(terminal::difference(difference, Screen::of_stdout()).as_bytes()),
+    })?)
 }

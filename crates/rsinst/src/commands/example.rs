@@ -144,7 +144,7 @@ pub fn experiment_in(folder: &Path) -> anyhow::Result<Profile> {
         experiment: Some(folder.join("heat.rsinst")),
         run: None,
     };
-    Ok(choice.run().profile()?)
+    Ok(choice.run()?.profile()?)
 }
 
 fn output_of(program: PathBuf, arguments: &[&str], folder: &Path) -> anyhow::Result<String> {

@@ -12,7 +12,7 @@ use rsinst_model::{Fidelity, Profile};
 use rsinst_report::terminal::harmless;
 use rsinst_report::words;
 
-use super::choice::Choice;
+use super::choice::{Choice, Focus};
 use super::output::write_file;
 
 /// Write a run in another tool's format
@@ -27,6 +27,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     choice: Choice,
+
+    #[command(flatten)]
+    focus: Focus,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -50,25 +53,26 @@ enum Format {
 type Writer = fn(&Profile, &mut dyn Write) -> io::Result<()>;
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let (path, run) = (&arguments.output, arguments.choice.run());
+    let (path, run) = (&arguments.output, arguments.choice.run()?);
+    let focus = &arguments.focus;
     let write: Writer = match arguments.format {
         Format::Cubex => |profile, out| cube::write(profile, &profile.series(), out),
         Format::Pprof => export::pprof::write,
         Format::Folded => export::folded::write,
         Format::Csv => export::csv::write,
         Format::Tau => {
-            let profile = run.profile()?;
+            let profile = focus.of(run.profile()?)?;
             write_tau(&profile, path)?;
             return Ok(note_caveats(&profile));
         }
-        Format::Otf2 => return Ok(note_caveats(&write_otf2(run, path)?)),
+        Format::Otf2 => return Ok(note_caveats(&write_otf2(run, focus.name(), path)?)),
         Format::Perfetto => {
             spare_measurement(path, "-o")?;
-            let profile = write_perfetto(run, |write| write_file(path, write))?;
+            let profile = write_perfetto(run, focus.name(), |write| write_file(path, write))?;
             return Ok(note_caveats(&profile));
         }
     };
-    let profile = run.analysed()?;
+    let profile = focus.of(run.analysed()?)?;
     if is_measurement(path, &profile) {
         bail!(
             "{} is the measurement itself. Choose another name with -o",

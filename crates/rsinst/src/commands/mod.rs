@@ -13,6 +13,7 @@ mod export;
 mod features;
 mod libwrap;
 mod links;
+mod list;
 mod man;
 mod output;
 mod page;
@@ -38,6 +39,7 @@ pub enum Subcommand {
     Report(report::Arguments),
     #[command(alias = "analyse")]
     Analyze(analyze::Arguments),
+    List(list::Arguments),
     Top(top::Arguments),
     Diff(diff::Arguments),
     Score(score::Arguments),
@@ -59,6 +61,7 @@ impl Subcommand {
             Self::Preload(arguments) => preload::run(arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Analyze(arguments) => analyze::run(arguments),
+            Self::List(arguments) => list::run(arguments),
             Self::Top(arguments) => top::run(arguments),
             Self::Diff(arguments) => diff::run(arguments),
             Self::Score(arguments) => score::run(arguments),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use rsinst_analysis::Summary;
 use rsinst_report::terminal::{self, Screen, View, ViewOptions};
 
-use super::choice::{Choice, parse_share};
+use super::choice::{Choice, Focus, parse_share};
 use super::output::print;
 use super::page::Page;
 
@@ -14,6 +14,9 @@ use super::page::Page;
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
+
+    #[command(flatten)]
+    focus: Focus,
 
     /// Print all figures as JSON
     #[arg(long, conflicts_with_all = ["ViewFlags", "Narrowing"])]
@@ -166,8 +169,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     arguments.page.check()?;
     let (page, mut traced) = (&arguments.page, None);
-    let read = |run: rsinst_experiment::Run| page.read(run, &mut traced);
+    let read = |run: rsinst_experiment::Run| match arguments.focus.name() {
+        Some(_) => run.analysed(),
+        None => page.read(run, &mut traced),
+    };
     let profile = arguments.square.open(&arguments.choice, read)?;
+    let profile = arguments.focus.of(profile)?;
     let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {
         arguments.page.write(&summary, traced.as_ref())?;

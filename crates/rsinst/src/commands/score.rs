@@ -74,7 +74,7 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
         arguments.choice.experiment = Some(std::mem::take(word).into());
     }
     let scorer = Scorer::new(arguments.options)?;
-    let table = scorer.score(&arguments.choice.run().profile()?)?;
+    let table = scorer.score(&arguments.choice.run()?.profile()?)?;
     print(|out| out.write_all(&table))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -20,7 +20,7 @@ use super::score::{Options, Scorer};
 #[command(next_help_heading = "The flags of Scalasca's square")]
 pub struct Flags {
     /// Print the score instead of the report; beside a .cubex file, also write scorep.score
-    #[arg(short = 's', conflicts_with_all = ["json", "ViewFlags", "Narrowing", "Page"])]
+    #[arg(short = 's', conflicts_with_all = ["json", "ViewFlags", "Narrowing", "Page", "focus"])]
     pub score: bool,
 
     /// With -s: show what this filter would save
@@ -107,7 +107,7 @@ impl Flags {
             (outcome.verdict(), outcome.text)
         };
         let square = Square {
-            run: choice.run(),
+            run: choice.run()?,
             must_write: *self != Self::default(),
             force: self.force,
             idle_threads: !self.no_idle_threads,
@@ -128,7 +128,7 @@ impl Flags {
         let scorer = Scorer::new(self.score_options()?)?;
         let profile = self.open(choice, |run| run.profile())?;
         let table = scorer.score(&profile)?;
-        store_score(choice.run(), &profile, &scorer.file_name(), &table)?;
+        store_score(choice.run()?, &profile, &scorer.file_name(), &table)?;
         Ok(print(|out| out.write_all(&table))?)
     }
 

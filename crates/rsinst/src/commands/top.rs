@@ -56,21 +56,12 @@ fn first_reading(run: Run) -> Result<Profile, ReadError> {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let mut profile = first_reading(arguments.choice.run())?;
+    let run = arguments.choice.run()?;
+    let mut profile = first_reading(run)?;
     // Stay with this run, even if a newer one starts.
     let (experiment, number) = (profile.run.experiment.clone(), profile.run.number);
-    let experiment = arguments
-        .choice
-        .experiment
-        .as_deref()
-        .unwrap_or(Path::new(&experiment));
-    let reread = || {
-        arguments
-            .choice
-            .run()
-            .other(experiment, Some(number))
-            .profile_quietly()
-    };
+    let experiment = run.experiment.unwrap_or(Path::new(&experiment));
+    let reread = || run.other(experiment, Some(number)).profile_quietly();
     if !arguments.once && io::stdout().is_terminal() && io::stdin().is_terminal() {
         terminal::watch(profile, arguments.interval, reread)?;
         return Ok(ExitCode::SUCCESS);

@@ -5,6 +5,7 @@ mod frames;
 mod meanings;
 mod resources;
 mod samples;
+mod teams;
 mod threads;
 
 use std::iter::successors;
@@ -36,6 +37,7 @@ pub struct Merger {
     bounds: Bounds,
     /// Whether some process has been seen to start MPI.
     mpi_started: bool,
+    is_traced: bool,
     /// For each process, if traces are wanted.
     traces: Option<Vec<Option<TraceParts>>>,
 }
@@ -59,6 +61,8 @@ impl Merger {
         let steps = steps_of_paths(&image, &meanings)?;
         let values = values(&image, &meanings)?;
 
+        self.is_traced |= image.trace.is_some();
+        teams::adopt_private_copies(&mut image, &steps, &self.profile);
         let places = self.add_paths(&mut image, &steps);
         resources::find_lines(&mut image, |local| match steps[local] {
             Step::Frame(id) => self
@@ -205,6 +209,10 @@ impl Merger {
         unmatched.sort_by_key(|(_, state)| state.1);
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
         self.profile.add_resource_metrics();
+        // The analysis of a trace knows these times exactly.
+        if !self.is_traced {
+            teams::add_fork_times(&mut self.profile);
+        }
         self.profile.date_processes();
         let processes = &mut self.profile.processes;
         let order = |p: &Process| (p.rank.is_none(), p.rank, p.is_child, p.start_time);
@@ -242,6 +250,7 @@ impl Merger {
                     let first = (false, self.patterns.len());
                     self.patterns.entry(value).or_insert(first).0 |= key == "matched";
                 }
+                "build" => run.binaries.extend(u64::from_str_radix(&value, 16)),
                 "clock" => run.clock = value,
                 "mpi" => run.mpi_library = value,
                 _ => {}

@@ -133,6 +133,10 @@ pub fn restore_run(extras: &Extras, profile: &mut Profile) {
     });
     profile.bounds.extend(bounds);
     profile.run.misses_mpi = extras.has("misses_mpi");
+    let binaries = extras
+        .all("binary")
+        .filter_map(|digest| digest.parse::<u64>().ok());
+    profile.run.binaries.extend(binaries);
     if extras.has("sampled_paths") {
         let paths = extras
             .rows("sampled_paths")

@@ -134,6 +134,7 @@ pub fn of_run(profile: &Profile, definitions: &Definitions, damage: &[Damage]) -
             bounds.map(|(path, &bound)| format!("{} {}", path.index(), bound == Bound::Upper)),
         );
     }
+    all.add("binary", &run.binaries);
     all.set("misses_mpi", &run.misses_mpi);
     if let Some(paths) = &profile.sampled_paths {
         all.table(

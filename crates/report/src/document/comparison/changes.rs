@@ -1,31 +1,34 @@
-//! What grew and shrank between two sets of runs, and how a program scales.
+//! What grew and shrank between two sets of runs.
 
+use rsinst_analysis::compare::{Change, Comparison, Digest, Estimate, PathChange, Size};
 use rsinst_analysis::units::{self, counted, percent, seconds};
 use rsinst_analysis::waits::State;
-use rsinst_analysis::{
-    Change, Comparison, Digest, Estimate, PathChange, ScalingStep, Size, source_of, split,
-};
+use rsinst_analysis::{source_of, split};
 use rsinst_model::{Fidelity, StandardMetric};
 
-use super::printout::{ALARM, FAINT, PLAIN, Printout, Screen};
-use super::sections::draw;
 use crate::document::labels::part_of_time;
+use crate::document::runs::build_name;
 use crate::document::section::{Row, Section, Tone};
 use crate::words;
 
 /// Of the call paths that grew, and again of those that shrank.
 const MOST_PATHS: usize = 12;
+pub const START_UP: &str = "Starting and ending MPI is left out of all times.";
 
 /// The totals of both sides, and the call paths that changed by `least_share` of thread time or more.
-pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> String {
-    let mut out = Printout::new(screen);
-    side(&mut out, "Before: ", comparison.before);
-    side(&mut out, "After:  ", comparison.after);
-    draw(&mut out, &[totals(comparison)]);
+pub fn sections(comparison: &Comparison, least_share: f64) -> Vec<Section> {
+    let runs = side(
+        Section::new("Runs"),
+        "Before: ",
+        comparison.before,
+        comparison.failed[0],
+    );
+    let runs = side(runs, "After:  ", comparison.after, comparison.failed[1]);
+    let mut sections = vec![runs, totals(comparison)];
 
-    let measured = comparison.change(|run| run.shares.measured());
+    let measured = comparison.change(Digest::measured_time);
     let least = least_share * measured.before.mean.max(measured.after.mean);
-    draw(&mut out, &[wait_states(comparison, least)]);
+    sections.push(wait_states(comparison, least));
     let mut paths = comparison.paths();
     paths.retain(|path| path.time.difference().abs() >= least && path.time.difference() != 0.0);
     let (unsure, sure): (Vec<&PathChange>, Vec<_>) =
@@ -34,18 +37,13 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
         let chosen = sure
             .iter()
             .filter(|path| path.time.difference() * sign > 0.0);
-        draw(
-            &mut out,
-            &[call_paths(comparison, title, chosen.copied().collect())],
-        );
+        sections.push(call_paths(comparison, title, chosen.copied().collect()));
     }
-    out.gap();
+    let mut notes = Section::new("About these figures");
     if sure.is_empty() {
         let least = percent(least_share);
-        out.line(
-            PLAIN,
-            &format!("No call path clearly changed by {least} of thread time."),
-        );
+        let text = format!("No call path clearly changed by {least} of thread time.");
+        notes = notes.say(Tone::Plain, text);
     }
     let note = match comparison.wall_time().noise() {
         None => "Neither side was repeated, so small changes may be chance.".into(),
@@ -54,19 +52,28 @@ pub fn comparison(comparison: &Comparison, least_share: f64, screen: Screen) -> 
             counted(unsure.len() as u64, "call path")
         ),
     };
-    out.paragraph(FAINT, "", &note);
+    notes = notes.say(Tone::Faint, note);
+    let mut runs = comparison.before.iter().chain(comparison.after);
+    if runs.clone().any(|run| run.start_up > 0.0) {
+        notes = notes.say(Tone::Faint, START_UP);
+    }
+    if comparison.wall_time().noise().is_some() && runs.any(|run| run.build.is_none()) {
+        let note = "Some runs do not record their build, so their repeats may be of several.";
+        notes = notes.say(Tone::Faint, note);
+    }
     if comparison.is_of_probes() {
         let note = "Only some of the runs have samples, so functions without probes count as \
                     their callers.";
-        out.paragraph(FAINT, "", note);
+        notes = notes.say(Tone::Faint, note);
     }
     let mut regions = comparison.union.regions.iter();
     if regions.any(|region| region.fidelity == Fidelity::Stopped) {
         let note = "Some short regions were stopped, so time may have moved between them and their \
                     callers; RSINST_ADAPT=count prevents that.";
-        out.paragraph(FAINT, "", note);
+        notes = notes.say(Tone::Faint, note);
     }
-    out.finish()
+    sections.push(notes);
+    sections
 }
 
 /// The waiting that changed by `least` seconds or more.
@@ -76,7 +83,7 @@ fn wait_states(comparison: &Comparison, least: f64) -> Section {
     states.retain(|(_, time)| time.difference().abs() >= least && time.difference() != 0.0);
     let named = |metric: StandardMetric| Row::default().name("Waiting", metric.title());
     let rows = states.into_iter().map(|(m, t)| with_times(named(m), t));
-    Section::new("").table(rows)
+    Section::new("Waiting").table(rows)
 }
 
 fn size(size: Size) -> String {
@@ -88,25 +95,37 @@ fn size(size: Size) -> String {
     )
 }
 
-fn side(out: &mut Printout, lead: &str, runs: &[Digest]) {
-    let Some(last) = runs.last() else { return };
-    let numbers = words::ranges(runs.iter().map(|run| run.number as u32));
-    let numbers = words::numbered("run", &numbers);
-    out.paragraph(
-        PLAIN,
-        lead,
-        &format!("{}, {numbers} ({})", last.experiment, size(last.size)),
-    );
-    if runs.iter().any(|run| !run.complete) {
-        out.paragraph(
-            ALARM,
-            &" ".repeat(lead.len()),
-            "incomplete; `rsinst report` says why",
-        );
-    }
+fn numbers<'a>(runs: impl IntoIterator<Item = &'a Digest>) -> String {
+    let numbers = words::ranges(runs.into_iter().map(|run| run.number as u32));
+    words::numbered("run", &numbers)
 }
 
-fn with_spread(time: Estimate) -> String {
+fn side(section: Section, lead: &'static str, runs: &[Digest], failed: &[Digest]) -> Section {
+    let Some(last) = runs.last() else {
+        return section;
+    };
+    let is_mixed = runs.iter().any(|run| !run.is_of_build(last));
+    let mut facts = size(last.size);
+    if let Some(build) = last.build.filter(|_| !is_mixed) {
+        facts += &format!(", build {}", build_name(build));
+    }
+    let label = last.label.as_ref().map(|label| format!(" \"{label}\""));
+    let (name, label) = (&last.experiment, label.unwrap_or_default());
+    let text = format!("{name}, {}{label} ({facts})", numbers(runs));
+    let failure = runs.iter().find_map(|run| Some((run.number, run.failure?)));
+    let alarms = [
+        failure.map(|(number, cause)| format!("run {number} {}", words::failure(cause))),
+        (runs.iter().any(|run| !run.complete))
+            .then(|| "incomplete; `rsinst report` says why".into()),
+        is_mixed.then(|| "these runs are of different builds".into()),
+        (!failed.is_empty()).then(|| format!("failed, and left out: {}", numbers(failed))),
+    ];
+    let section = section.say_after(Tone::Plain, lead, text);
+    let alarm = |section: Section, text: String| section.say_after(Tone::Alarm, "        ", text);
+    alarms.into_iter().flatten().fold(section, alarm)
+}
+
+pub fn with_spread(time: Estimate) -> String {
     match time.deviation {
         Some(deviation) if time.mean > 0.0 => {
             format!(
@@ -133,7 +152,7 @@ fn with_times(row: Row, time: Change) -> Row {
 }
 
 fn totals(comparison: &Comparison) -> Section {
-    let thread_time = comparison.change(|run| run.shares.total());
+    let thread_time = comparison.change(Digest::thread_time);
     let wholes = [
         ("Wall time".into(), comparison.wall_time()),
         ("Thread time".into(), thread_time),
@@ -145,7 +164,7 @@ fn totals(comparison: &Comparison) -> Section {
         let verdict = time.is_within_spread().then_some("within the spread");
         with_times(Row::default().name("", name), time).name("", verdict.unwrap_or(""))
     });
-    Section::new("").table(rows)
+    Section::new("Totals").table(rows)
 }
 
 fn call_paths(comparison: &Comparison, title: &'static str, paths: Vec<&PathChange>) -> Section {
@@ -165,29 +184,5 @@ fn call_paths(comparison: &Comparison, title: &'static str, paths: Vec<&PathChan
         0 => String::new(),
         more => format!("and {} more; --json lists all", units::count(more)),
     };
-    Section::new("").table(rows).say(Tone::Faint, rest)
-}
-
-/// Speed-up and efficiencies, a row for each size.
-pub fn scaling_table(steps: &[ScalingStep], screen: Screen) -> String {
-    let whole = |share: f64| format!("{:.0}%", share * 100.0);
-    let rows = steps.iter().map(|step| {
-        Row::default()
-            .count("processes", step.size.processes as u64)
-            .count("threads", step.size.threads as u64)
-            .word("wall time", with_spread(step.wall_time))
-            .word("speed-up", format!("{:.2}", step.speed_up))
-            .figure("efficiency", step.efficiency, whole)
-            .figure("parallel", step.pop.map(|pop| pop.parallel), whole)
-            .figure("balance", step.pop.map(|pop| pop.load_balance), whole)
-            .figure("comm.", step.pop.map(|pop| pop.communication), whole)
-            .figure("comp.", step.computation_scaling, whole)
-            .figure("global", step.global(), whole)
-    });
-    let mut out = Printout::new(screen);
-    draw(&mut out, &[Section::new("").table(rows)]);
-    let legend = "Strong scaling against the first row. POP efficiencies: parallel = load balance x \
-                  communication; global = parallel x computation scaling.";
-    out.paragraph(FAINT, "", legend);
-    out.finish()
+    Section::new(title).table(rows).say(Tone::Faint, rest)
 }

@@ -149,7 +149,7 @@ fn largest(context: &Context, most: usize) -> Option<Section> {
     }
     let mut section = Section::new("Heap").say_after(Tone::Strong, "Heap: ", totals);
     let of_peak = |bytes: u64| ratio(bytes as f64, heap.peak as f64);
-    if heap.peak > 0 {
+    if heap.peak > 0 && !heap.course.is_empty() {
         section.blocks.push(Block::Chart(Chart {
             heights: heap.course.iter().copied().map(of_peak).collect(),
             top: bytes(heap.peak as f64),

@@ -54,6 +54,7 @@ pub fn all(context: &Context) -> Vec<Note> {
         measurement: Measurement::new(context),
         found: Vec::new(),
     };
+    notes.part_of_run();
     notes.setting_up();
     notes.estimates();
     notes.omissions();
@@ -131,6 +132,47 @@ impl<'a> Notes<'a> {
         let regions = regions.filter(|(_, sums)| sums.visits > 0 || fidelity == Fidelity::Stopped);
         let regions = regions.map(|(region, _)| region);
         regions.filter(|r| r.fidelity == fidelity).collect()
+    }
+
+    /// A focus, or a failure that cut the run short.
+    fn part_of_run(&mut self) {
+        let profile = self.profile;
+        if let Some(status @ 1..) = profile.exit_status() {
+            let text = format!("The program failed with exit status {status}.");
+            self.add("failed", Tone::Alarm, text).comes_first = true;
+        }
+        let Some(focus) = &profile.run.focus else {
+            return;
+        };
+        let [part, whole] = [profile.wall_time(), focus.wall_time].map(seconds);
+        let name = &focus.name;
+        let text =
+            format!("Only {name} counts here, with all below it: {part} of the run's {whole}.");
+        self.add("focus", Tone::Strong, text).comes_first = true;
+        let summary = self.context.summary;
+        let has = |metric| summary.total(metric) > 0.0;
+        let has_no_receivers = profile.processes.iter().all(|p| p.traffic.is_empty());
+        let wholes = [
+            (
+                has(StandardMetric::BytesSentP2p) && has_no_receivers,
+                "who sent to whom",
+            ),
+            (
+                has(StandardMetric::IoBytesRead) || has(StandardMetric::IoBytesWritten),
+                "the I/O on each file",
+            ),
+            (has(StandardMetric::HeapPeak), "the heap's peak and course"),
+            (
+                !profile.lines.is_empty(),
+                "how a function's time divides among its lines",
+            ),
+            (profile.analysed.is_some(), "the timeline"),
+        ];
+        let wholes = Vec::from_iter(wholes.iter().filter(|one| one.0).map(|one| one.1));
+        if !wholes.is_empty() {
+            let text = format!("Known only for the whole run: {}.", wholes.join("; "));
+            self.add("beyond_focus", Tone::Plain, text);
+        }
     }
 
     /// What was wrong with the way in which the program was built or started.

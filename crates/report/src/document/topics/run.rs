@@ -19,6 +19,12 @@ pub struct Run<'a> {
     /// Its number among the `count` runs of the experiment, from 1.
     pub number: usize,
     pub count: usize,
+    /// What `RSINST_LABEL` has called it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
+    /// The regions that all figures are about, if not the whole run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    focus: Option<&'a str>,
     pub program: Option<&'a str>,
     pub command: Option<&'a [String]>,
     pub directory: Option<&'a str>,
@@ -55,6 +61,8 @@ impl<'a> Run<'a> {
             experiment: &run.experiment,
             number: run.number,
             count: run.count,
+            label: run.label(),
+            focus: run.focus.as_ref().map(|focus| &*focus.name),
             program: first.map(|process| &*process.program),
             command: first.map(|process| &*process.command),
             directory: first.map(|process| &*process.directory),
@@ -68,12 +76,15 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// `app.rsinst`, or `app.rsinst, run 2 of 3`.
+    /// `app.rsinst`, or `app.rsinst, run 2 of 3, "tiled", only solve`.
     pub fn name(&self) -> String {
-        match self.count {
+        let mut name: String = match self.count {
             ..=1 => self.experiment.into(),
             count => format!("{}, run {} of {count}", self.experiment, self.number),
-        }
+        };
+        name.extend(self.label.map(|label| format!(", \"{label}\"")));
+        name.extend(self.focus.map(|focus| format!(", only {focus}")));
+        name
     }
 
     /// Empty if unknown.

@@ -1,7 +1,7 @@
 //! What the threads spent their time on, and how efficient that was.
 
 use rsinst_analysis::resources::times_only_library_calls;
-use rsinst_analysis::units::{bytes, percent};
+use rsinst_analysis::units::{bytes, percent, seconds};
 use rsinst_analysis::{ratio, split};
 use rsinst_model::StandardMetric::{
     self, BytesGet, BytesPut, BytesSent, KernelTime, OffCpuTime, PageFaultTime, Time,
@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::regions::LEAST_PART;
 use crate::document::context::Context;
-use crate::document::section::{Row, Section};
+use crate::document::section::{Row, Section, Tone};
 
 pub struct TimeSplit {
     pub total: f64,
@@ -66,6 +66,10 @@ pub struct Efficiencies {
     /// The two factors of `communication`; null without a trace.
     serialisation: Option<f64>,
     transfer: Option<f64>,
+    /// The time that they cover, on the longest thread.
+    covered_time: f64,
+    #[serde(skip)]
+    left_out: Vec<String>,
     mpi: Efficiency,
     openmp: Efficiency,
     #[serde(skip)]
@@ -92,8 +96,17 @@ impl Efficiencies {
             load_balance: level.load_balance,
             communication: level.communication,
         });
+        let left_out = [
+            (all.stretch.start_up, "starting and ending MPI"),
+            (all.stretch.paused, "pauses in the recording"),
+        ];
+        let left_out = left_out.iter().filter(|(time, _)| *time > 0.0);
         Some(Self {
             overall,
+            covered_time: all.stretch.covered,
+            left_out: Vec::from_iter(
+                left_out.map(|(time, what)| format!("{} of {what}", seconds(*time))),
+            ),
             serialisation: all.network.map(|network| network.serialisation),
             transfer: all.network.map(|network| network.transfer),
             mpi,
@@ -101,6 +114,12 @@ impl Efficiencies {
             has_mpi: summary.overall.mpi > 0.0,
             has_teams: summary.idle.is_worker.contains(&true),
         })
+    }
+
+    /// Says what stretch they cover, unless that is all that was measured.
+    pub fn stretch(&self) -> Option<String> {
+        let (covered, left_out) = (seconds(self.covered_time), self.left_out.join(" and "));
+        (!left_out.is_empty()).then(|| format!("Efficiencies cover {covered}, without {left_out}."))
     }
 
     /// The levels that differ: overall and, if the run has both, MPI and OpenMP.
@@ -135,6 +154,8 @@ impl Efficiencies {
                 .figure("serialisation", overall(self.serialisation), percent)
                 .figure("transfer", overall(self.transfer), percent)
         });
-        Section::new("Efficiency").table(rows)
+        Section::new("Efficiency")
+            .table(rows)
+            .say(Tone::Faint, self.stretch().unwrap_or_default())
     }
 }

@@ -37,11 +37,15 @@ impl MetricView<'_> {
     fn section(&self, noun: &str, rows: Vec<Row>) -> Section {
         let mut section = Section::new("");
         if !self.tree.is_of_measured_time {
-            let (name, whole) = (self.tree.name(), self.tree.amount(self.tree.whole));
-            section = section.say(
-                Tone::Strong,
-                format!("Metric {name}: {whole} on all call paths"),
-            );
+            let (tree, total) = (&self.tree, self.tree.measure.metric.value.unwrap_or(0.0));
+            let (name, [on_paths, all]) =
+                (tree.name(), [tree.whole, total].map(|v| tree.amount(v)));
+            let text = match tree.whole {
+                _ if all == on_paths => format!("Metric {name}: {all} on all call paths"),
+                0.0 => format!("Metric {name}: {all}, which belongs to no call path"),
+                _ => format!("Metric {name}: {all}, and {on_paths} on call paths"),
+            };
+            section = section.say(Tone::Strong, text);
         }
         match rows.is_empty() {
             true => section.say(

@@ -71,6 +71,10 @@ pub fn sections(
             let wanted = |path| matching[context.profile.tree[path].region.index()];
             waits::sections(context, &wanted, options.least_share, ALL)
         }
+        View::Files if context.profile.run.focus.is_some() => vec![Section::new("").or_say(
+            "Files are recorded only for the whole run. With --focus, use --metric io_bytes_read or \
+             io_bytes_written.",
+        )],
         View::Files => or_say(
             vec![files::section(context, ALL)],
             "No I/O was recorded; `rsinst run -e IO` measures it.",

@@ -1,0 +1,18 @@
+/* Rank 1 touches 200 MB of static data and 100 MB of heap. */
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+char big[200 << 20];
+int main(int c, char **v)
+{
+    int r;
+    MPI_Init(&c, &v);
+    MPI_Comm_rank(MPI_COMM_WORLD, &r);
+    if (r) {
+        memset(big, 1, sizeof big);
+        char *volatile p = malloc(100 << 20);
+        memset(p, 1, 100 << 20);
+        free(p);
+    }
+    MPI_Finalize();
+}
