@@ -178,3 +178,15 @@ fn a_counter_on_a_location_of_its_own_has_its_value() {
     let report = scratch.report_of("energy/traces.otf2").0;
     assert_eq!(number(&report["metrics"]["energy"]), 500.0);
 }
+
+#[test]
+fn a_plug_in_that_frees_unseen_is_named() {
+    let scratch = with_program("deepbind_leak.c");
+    scratch.run(
+        "gcc -shared -fPIC -DPLUGIN deepbind_leak.c -o plugin.so && gcc deepbind_leak.c && \
+         rsinst run -e MEMLEAK ./a.out",
+    );
+    let warnings = &scratch.report().0["measurement"]["warnings"];
+    let first = warnings[0].as_str().unwrap();
+    assert!(first.starts_with("plugin.so calls the allocator directly"));
+}

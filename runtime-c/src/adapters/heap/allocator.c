@@ -199,6 +199,11 @@ STAND_IN(void, free, (void *address))
     rsinst_own_work--;
 }
 
+uintptr_t rsinst_heap_next_free(void)
+{
+    return (uintptr_t)NEXT(free);
+}
+
 /* Its definition needs the two functions that follow. */
 STAND_IN(void *, realloc, (void *old, size_t size));
 

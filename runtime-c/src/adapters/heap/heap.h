@@ -44,6 +44,9 @@ extern uint64_t rsinst_heap_lots;
 void rsinst_heap_fraction_start(void);
 bool rsinst_heap_is_drawn(void);
 
+/* allocator.c: the `free` that the stand-in forwards to. */
+uintptr_t rsinst_heap_next_free(void);
+
 /* ending.c: what is left at exit. */
 
 /* Declares the blocks that are still in use to be leaks, less those of the C and C++ libraries. */
