@@ -28,7 +28,10 @@ fn stretches(profile: &Profile) -> Vec<(&Process, f64)> {
     Vec::from_iter(ranks.map(|rank| {
         let cells = rank.threads.iter().take(1).flat_map(|thread| &thread.cells);
         let start_up = cells.filter(|cell| is_start_up[cell.path.index()]);
-        (rank, rank.duration - sum(start_up.map(|cell| cell.time)))
+        // With a focus, the duration is only the time spent there.
+        let known = rank.as_of.filter(|_| profile.run.focus.is_some());
+        let known = known.unwrap_or(rank.duration);
+        (rank, known - sum(start_up.map(|cell| cell.time)))
     }))
 }
 
