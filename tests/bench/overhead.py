@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import advice
 import builds
 import heap
 import libwrap
@@ -34,6 +35,7 @@ PARTS = [
     "libwrap",
     "lua",
     "builds",
+    "advice",
 ]
 
 
@@ -74,7 +76,7 @@ def arguments() -> argparse.Namespace:
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     if not options.rsinst.is_file():
         parser.error(f"{options.rsinst} is missing: cargo build --release")
-    if not shutil.which("uftrace") and set(options.parts) - {"builds"}:
+    if not shutil.which("uftrace") and set(options.parts) - {"builds", "advice"}:
         parser.error("uftrace is missing: apt install uftrace")
     if options.shares:
         require_perf()
@@ -102,6 +104,7 @@ def main() -> None:
             "libwrap": libwrap.calls,
             "lua": programs.lua,
             "builds": builds.languages,
+            "advice": advice.twins,
         }
         for part in options.parts:
             parts[part](bench)

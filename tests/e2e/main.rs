@@ -2,6 +2,7 @@
 
 mod adaptation;
 mod adapters;
+mod advice;
 mod annotations;
 mod cache;
 mod cases;

@@ -7,6 +7,7 @@ mod coverage;
 mod crowding;
 mod efficiency;
 pub mod findings;
+pub mod loops;
 pub mod metrics;
 mod places;
 pub mod resources;

@@ -163,6 +163,7 @@ impl Combination {
             regions: self.union.regions,
             tree: self.union.tree,
             lines: Vec::new(),
+            code: Default::default(),
             ..self.sum
         }
     }

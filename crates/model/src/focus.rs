@@ -41,6 +41,7 @@ impl Profile {
             is_within_teams,
         });
         self.focus_lines(&map);
+        self.code.keep_paths(&map);
         self.tree = tree;
 
         let moved = |path: &PathId| map[path.index()];

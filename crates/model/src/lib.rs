@@ -8,6 +8,7 @@
 
 pub mod algebra;
 mod call_tree;
+pub mod code;
 mod definition;
 mod focus;
 mod id;

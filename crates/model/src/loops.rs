@@ -29,6 +29,32 @@ pub struct Loop {
     pub accesses: Vec<Access>,
     pub carried: Vec<CarriedRead>,
     pub temporaries: Vec<Temporary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remark: Option<Remark>,
+}
+
+/// What the compiler has said about vectorising a loop. Of several, the first here says most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remark {
+    Vectorised,
+    /// A mathematical function may have to set `errno`.
+    Errno,
+    Call,
+    /// The number of steps is not known when the loop starts.
+    UnknownCount,
+    Branch,
+    /// Addresses do not change evenly from step to step.
+    IrregularAccess,
+    Dependence,
+    /// Floating-point numbers would be added in another order.
+    Sum,
+    /// Arrays may overlap.
+    Overlap,
+    /// It would need extra code, which this level of optimisation does not allow.
+    Level,
+    Cost,
+    Other,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,6 +72,20 @@ pub enum LoopKind {
     ArrayStatement,
     /// An assignment to a variable that another file declares, which may or may not be an array.
     PossibleArrayStatement,
+}
+
+impl LoopKind {
+    /// DO WHILE passes for C's.
+    pub fn is_fortran(self) -> bool {
+        !matches!(
+            self,
+            Self::For | Self::RangeFor | Self::While | Self::DoWhile
+        )
+    }
+
+    pub fn is_counted(self) -> bool {
+        !matches!(self, Self::While | Self::DoWhile)
+    }
 }
 
 /// An element or section of an array.

@@ -91,6 +91,7 @@ pub struct Profile {
     pub lines: Vec<HotLine>,
     /// For the call paths in libraries that stacks show, and for the measured calls of a script.
     pub calls: BTreeMap<PathId, CallingLine>,
+    pub code: crate::code::Code,
 }
 
 impl Profile {

@@ -102,6 +102,7 @@
  * @property {string} metric
  * @property {number} value
  * @property {Mark} mark
+ * @property {string} aside What else is known of it, or empty.
  */
 
 /**

@@ -197,6 +197,7 @@ function badgesByLine(file, places) {
       `${name} ${total}`,
       formatPercent(shareOf(figures.total, metric)),
       metric !== selection.metric && metric.title,
+      place.spot?.aside,
     ];
     const text = parts.filter(Boolean).join(" · ");
     const badge = button(`badge ${region.class}`, () => selectPlace(place, true), text);

@@ -5,6 +5,10 @@
 #include "core/secrets.h"
 #include "rsinst_text.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 enum { LONGEST_COMMAND = 16 * 1024, MOST_PROCESSORS = 4096 };
 
 /* The rest of the environment may hold secrets. */
@@ -68,6 +72,25 @@ static void note_identity(void)
     note("process", buffer);
 }
 
+static void note_processors(void)
+{
+    /* No launcher binds the first process, so it has all processors of the host or container. */
+    uint64_t mask[MOST_PROCESSORS / 64] = {0}, count = 0;
+    SYSTEM(sched_getaffinity, 1, sizeof mask, mask);
+    for (size_t i = 0; i < COUNT_OF(mask); i++)
+        for (uint64_t bits = mask[i]; bits; bits &= bits - 1)
+            count++;
+    char buffer[24];
+    struct text text = TEXT_IN(buffer);
+    rsinst_append_number(&text, count, 10);
+    note("processors", buffer);
+#ifdef __x86_64__
+    unsigned eax, ebx, ecx, edx;
+    if (__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && ebx & bit_AVX2)
+        note("vector_bits", "256");
+#endif
+}
+
 void rsinst_describe_process(void)
 {
     /* A signal handler's stack may be too small for these. */
@@ -78,6 +101,7 @@ void rsinst_describe_process(void)
         note_command(buffer + LONGEST_COMMAND, buffer);
     }
     note_identity();
+    note_processors();
     note("clock", rsinst_process->clock.is_counter ? "cycle counter" : "clock_gettime");
     for (char **entry = __environ; buffer && entry && *entry; entry++)
         for (size_t i = 0; i < COUNT_OF(setting_prefixes); i++)

@@ -50,8 +50,8 @@ static bool is_wanted(const char *name, const Elf64_Shdr *section, bool has_line
             return true;
     uint32_t type = section->sh_type;
     return type == SHT_SYMTAB || type == SHT_DYNSYM || type == SHT_STRTAB || type == SHT_NOTE ||
-           rsinst_after(name, ".gnu_debug") || rsinst_after(name + (*name == '.'), "rsinst") ||
-           (has_lines && section->sh_flags & SHF_EXECINSTR);
+           (has_lines && type == SHT_RELA && section->sh_flags & SHF_ALLOC) || rsinst_after(name, ".gnu_debug") ||
+           rsinst_after(name + (*name == '.'), "rsinst") || (has_lines && section->sh_flags & SHF_EXECINSTR);
 }
 
 /* Turns the binary's headers into those of the extract, and returns its size. */

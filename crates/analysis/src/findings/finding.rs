@@ -2,6 +2,8 @@
 
 use rsinst_model::{MetricId, PathId, StandardMetric};
 
+use super::cause::Slowness;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     /// The thread time that could be won, at most.
@@ -90,6 +92,8 @@ pub enum Evidence {
     PointToPoint(Calls, bool),
     Collectives(Calls, bool),
     InputOutput(Calls),
+    /// What samples show of the code that runs at the place.
+    Slow(Slowness),
 }
 
 impl Evidence {
@@ -112,6 +116,7 @@ impl Evidence {
             Self::PointToPoint(..) => "point_to_point",
             Self::Collectives(..) => "collectives",
             Self::InputOutput(_) => "io",
+            Self::Slow(slowness) => slowness.cause.kind(),
         }
     }
 

@@ -3,10 +3,12 @@
 //! Each rule estimates a gain in thread time, idle threads included. Time is blamed once: waiting
 //! that imbalance or tiny tasks explain is not blamed on the call or barrier too.
 
+mod cause;
 mod finding;
 mod rules;
 mod search;
 
+pub use cause::{Cause, Obstacle, Shortcoming, Slowness};
 pub use finding::{Busiest, Calls, Evidence, Finding, Holder, Place};
 
 use crate::{Places, Spread, Summary};

@@ -8,6 +8,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use rsinst_model::{Address, Module};
 
 use super::call::{Call, Purpose};
+use super::code::{Insight, Insights, Listing};
 use super::dwarf::DebugInfo;
 use super::elf::{Elf, Unusable, by_build_id, by_debug_link, is_as_measured, is_build, with_elf};
 use super::names;
@@ -29,6 +30,9 @@ pub struct Binary {
     pub is_unstripped: bool,
     debug_file: Option<PathBuf>,
     debug_info: OnceCell<Option<DebugInfo>>,
+    /// A file of debug information lacks the code.
+    code_file: Option<PathBuf>,
+    listing: Option<Option<Listing>>,
 }
 
 impl Binary {
@@ -72,6 +76,7 @@ impl Binary {
         for section in elf.sections() {
             match section.name().unwrap_or_default() {
                 ".debug_info" | ".zdebug_info" => self.debug_file = Some(path.into()),
+                ".text" if section.file_range().is_some() => self.code_file = Some(path.into()),
                 ".symtab" => self.is_unstripped = true,
                 "rsinst_builds" => self.has_runtime = true,
                 ".plt" | ".plt.got" | ".plt.sec" | ".iplt" => {
@@ -94,12 +99,27 @@ impl Binary {
         }
     }
 
-    fn symbol_at(&self, place: Address) -> Option<&str> {
+    fn symbol_at(&self, place: Address) -> Option<&Symbol> {
         let after = self
             .symbols
             .partition_point(|symbol| symbol.code.start <= place.address);
-        let Symbol { code, name } = self.symbols[..after].last()?;
-        (code.contains(&place.address) || code.start == place.function).then_some(name)
+        let mut before = self.symbols[..after].iter();
+        let holds =
+            |it: &&Symbol| it.code.contains(&place.address) || it.code.start == place.function;
+        before.next_back().filter(holds)
+    }
+
+    /// What the code at an address does. `calls` are those there.
+    pub fn examine(
+        &mut self,
+        place: Address,
+        calls: &[Call],
+        known: &mut Insights,
+    ) -> Option<Insight> {
+        let code = self.symbol_at(place)?.code.clone();
+        let load = || Listing::load(self.code_file.as_deref()?);
+        let listing = self.listing.get_or_insert_with(load).as_mut()?;
+        Some(listing.examine(place.address, code, calls, known))
     }
 
     /// The calls at an address, outermost first.
@@ -109,7 +129,7 @@ impl Binary {
         }
         let symbol = self.symbol_at(place);
         let mut outermost = match symbol {
-            Some(symbol) => Call {
+            Some(Symbol { name: symbol, .. }) => Call {
                 file: module.path.clone(),
                 purpose: names::purpose(symbol, self.has_runtime),
                 ..names::of_symbol(symbol, self.has_fortran)

@@ -5,6 +5,7 @@
 
 mod binary;
 mod call;
+mod code;
 mod dwarf;
 mod elf;
 mod extracts;
@@ -14,11 +15,13 @@ mod store;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use rsinst_model::{Address, Module};
+use rsinst_model::{Address, Build, Module};
 
 use binary::Binary;
 use call::Table;
 pub use call::{Call, Purpose};
+pub use code::Insight;
+use code::{Insights, KnownLoop};
 use elf::Unusable;
 pub use names::demangled;
 
@@ -36,6 +39,7 @@ pub struct Symbols {
     /// Read when first needed.
     stored: Option<Table>,
     has_news: bool,
+    insights: Option<Insights>,
     modules: HashMap<u64, LoadedModule>,
 }
 
@@ -104,12 +108,45 @@ impl Symbols {
         calls
     }
 
+    /// What the code at an address does. `calls` are what [`Self::resolve`] has said of it.
+    pub fn examine(&mut self, place: Address, calls: &[Call]) -> Insight {
+        let read = || {
+            self.folder
+                .as_deref()
+                .map(Insights::read)
+                .unwrap_or_default()
+        };
+        let known = self.insights.get_or_insert_with(read);
+        let module = self.modules.get_mut(&place.module);
+        if known.get(place).is_none()
+            && let Some(Ok(binary)) = module.and_then(|module| module.binary.as_mut())
+            && let Some(insight) = binary.examine(place, calls, known)
+        {
+            known.insert(place, insight);
+        }
+        known.get(place).cloned().unwrap_or_default()
+    }
+
+    /// The loops that insights refer to.
+    pub fn loops(&self) -> &[KnownLoop] {
+        self.insights.as_ref().map_or(&[], |known| &known.loops)
+    }
+
+    /// Likewise the builds.
+    pub fn builds(&self) -> &[Build] {
+        self.insights.as_ref().map_or(&[], |known| &known.builds)
+    }
+
     /// Stores what is new, if the folder allows it. A run that `has_ended` then needs no binary any
     /// more. Returns what the reader must know of the binaries.
     pub fn finish(self, has_ended: bool) -> Option<String> {
         if let (Some(folder), Some(table)) = (&self.folder, &self.stored) {
             // Without the file, the next reader does the same work again.
-            let is_stored = !self.has_news || store::write(folder, table).is_ok();
+            let is_stored = (!self.has_news || store::write(folder, table).is_ok())
+                && self
+                    .insights
+                    .iter()
+                    .all(|known| known.write(folder).is_ok());
             // Another reader may be allowed to read an extract that this one is not.
             let is_lacking = |known: &LoadedModule| {
                 known.lacks_names

@@ -20,9 +20,13 @@ const PURPOSES: [(Purpose, &str); 5] = [
 
 /// A damaged file counts as none, since the binaries may still be there.
 pub fn read(folder: &Path) -> Table {
-    let path = folder.join(NAME);
-    let bytes = path.is_file().then(|| fs::read(path).ok()).flatten();
+    let bytes = bytes_of(folder, NAME);
     bytes.and_then(|bytes| parse(&bytes)).unwrap_or_default()
+}
+
+pub fn bytes_of(folder: &Path, name: &str) -> Option<Vec<u8>> {
+    let path = folder.join(name);
+    path.is_file().then(|| fs::read(path).ok())?
 }
 
 fn parse(bytes: &[u8]) -> Option<Table> {
@@ -75,19 +79,26 @@ fn fields(call: &Call) -> [String; 8] {
     ]
 }
 
-/// Other readers see the old file or the new one.
 pub fn write(folder: &Path, table: &Table) -> io::Result<()> {
-    let draft = folder.join(format!(".{NAME}.{}", std::process::id()));
+    replace(folder, NAME, |file| {
+        let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(file);
+        for (place, calls) in table {
+            let numbers = [place.module, place.address, place.function].map(|n| format!("{n:x}"));
+            writer.write_record(numbers.into_iter().chain(calls.iter().flat_map(fields)))?;
+        }
+        writer.flush()
+    })
+}
+
+/// Other readers see the old file or the new one.
+pub fn replace(
+    folder: &Path,
+    name: &str,
+    fill: impl FnOnce(fs::File) -> io::Result<()>,
+) -> io::Result<()> {
+    let draft = folder.join(format!(".{name}.{}", std::process::id()));
     let file = fs::File::create_new(&draft)?;
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(file);
-    let written = table.iter().try_for_each(|(place, calls)| {
-        let numbers = [place.module, place.address, place.function].map(|n| format!("{n:x}"));
-        writer.write_record(numbers.into_iter().chain(calls.iter().flat_map(fields)))
-    });
-    let result = written
-        .map_err(io::Error::from)
-        .and_then(|()| writer.flush())
-        .and_then(|()| fs::rename(&draft, folder.join(NAME)));
+    let result = fill(file).and_then(|()| fs::rename(&draft, folder.join(name)));
     if result.is_err() {
         fs::remove_file(&draft)?;
     }

@@ -8,7 +8,7 @@ use super::topics::findings::Finding;
 use super::topics::notes::{self, Note};
 use super::topics::run::Heading;
 use super::topics::time::TimeSplit;
-use super::topics::{devices, files, heap, lines, locks, overruns, waits};
+use super::topics::{devices, files, heap, lines, locks, loops, overruns, waits};
 
 /// How much space there is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,19 +39,24 @@ impl<'a> Overview<'a> {
             Room::Screen => (5, vec![waits::brief(context)]),
             Room::Page => (usize::MAX, waits::whole_sections(context)),
         };
-        let work = [devices::section(context, rows)].into_iter().chain(waits);
+        let findings = Finding::all(context);
+        let verdict = findings.is_empty().then(|| loops::verdict(context));
+        let work = verdict
+            .into_iter()
+            .chain([devices::section(context, rows)])
+            .chain(waits);
         let resources = [files::section(context, rows)]
             .into_iter()
             .chain(heap::sections(context, rows))
             .chain(locks::sections(context, rows))
-            .chain([lines::hottest(context, rows)]);
+            .chain([loops::hottest(context, room), lines::hottest(context, rows)]);
         let summary = context.summary;
         let is_timed =
             summary.used_regions().next().is_some() && !times_only_library_calls(summary);
         Self {
             heading: Heading::new(context),
             alarms: overruns::sections(context, rows.div_ceil(2)),
-            findings: Finding::all(context),
+            findings,
             time: is_timed.then(|| TimeSplit::new(context)),
             work: work.filter(|section| !section.is_empty()).collect(),
             resources: resources.filter(|section| !section.is_empty()).collect(),

@@ -12,6 +12,7 @@ use super::topics::findings::Finding;
 use super::topics::heap::Heap;
 use super::topics::lines::Line;
 use super::topics::locks::LockHolder;
+use super::topics::loops::Loop;
 use super::topics::metrics::{self, MetricDefinition, Number};
 use super::topics::notes::{self, Note};
 use super::topics::processes::{Communication, Process, Traffic};
@@ -56,6 +57,8 @@ pub struct Report<'a> {
     call_paths: Vec<CallPath<'a>>,
     /// The hottest first.
     lines: Vec<Line<'a>>,
+    /// The hottest first.
+    loops: Vec<Loop<'a>>,
     /// A location's number counts the threads of this list in order.
     process_list: Vec<Process<'a>>,
     #[schemars(with = "Vec<Traffic>")]
@@ -98,6 +101,7 @@ impl<'a> Report<'a> {
             regions: Region::all(context),
             call_paths: CallPath::all(context),
             lines: Line::all(context).collect(),
+            loops: Loop::all(context),
             process_list: Process::all(context),
             communication: Communication(profile),
             waits: Wait::all(context).unwrap_or_default(),

@@ -167,6 +167,7 @@ pub struct Spot {
 #[serde(rename_all = "lowercase")]
 pub enum SpotKind {
     Line,
+    Loop,
     Call,
 }
 
@@ -175,6 +176,8 @@ pub enum SpotKind {
 pub struct Row {
     pub link: Option<Link>,
     pub spot: Option<Spot>,
+    /// What the page says beside the spot's source, after its figures.
+    pub aside: String,
     pub cells: Vec<Cell>,
 }
 

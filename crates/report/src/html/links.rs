@@ -83,6 +83,7 @@ impl<'a> Links<'a> {
             "metric": metric,
             "value": spot.value,
             "mark": time_mark(spot.fidelity),
+            "aside": row.aside,
         }));
         json!({"spot": self.spots.len() - 1})
     }

@@ -24,7 +24,7 @@ pub fn data(context: &Context, links: &mut Links) -> Value {
             "advice": finding.advice,
             "path": links.numbering.path(Some(finding.call_path.id)),
             "metric": finding.metric,
-            "file": links.cite(finding.file, finding.line, finding.line),
+            "file": links.cite(&finding.file, finding.line, finding.line),
             "line": finding.line,
         })
     }));

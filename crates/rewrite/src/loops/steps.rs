@@ -303,6 +303,7 @@ impl Nests {
                 accesses: self.accesses(of),
                 carried: self.carried(of),
                 temporaries: scanned.temporaries.clone(),
+                remark: None,
             }
         };
         (0..self.loops.len()).map(list).collect()

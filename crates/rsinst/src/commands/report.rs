@@ -55,6 +55,10 @@ struct ViewFlags {
     #[arg(long)]
     lines: bool,
 
+    /// The hot loops, with their instructions and their source
+    #[arg(long)]
+    loops: bool,
+
     /// A row for each rank or process
     #[arg(long)]
     ranks: bool,
@@ -116,6 +120,7 @@ impl Arguments {
             (self.view.flat, View::Flat),
             (self.view.callers, View::Callers),
             (self.view.lines, View::Lines),
+            (self.view.loops, View::Loops),
             (self.view.ranks, View::Ranks),
             (self.view.threads, View::Threads),
             (self.view.metrics, View::Metrics),
@@ -142,7 +147,7 @@ impl Arguments {
             (
                 "--metric",
                 narrowing.metric.is_some()
-                    && (is_hierarchy || matches!(view, View::Waits | View::Lines)),
+                    && (is_hierarchy || matches!(view, View::Waits | View::Lines | View::Loops)),
             ),
             ("--match", narrowing.pattern.is_some() && is_hierarchy),
         ];

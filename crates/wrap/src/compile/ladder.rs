@@ -6,13 +6,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rsinst_model::Record;
+use rsinst_model::loops::Loop;
 use rsinst_rewrite::{Effort, Language, Rewritten};
 
 use super::jobs::{Compilation, Jobs};
 use super::original::Original;
 use super::text::Text;
 use super::{
-    device, diagnostics, directives, fortran, line_tables, object_file, rewriting, unprobed,
+    device, diagnostics, directives, fortran, line_tables, object_file, remarks, rewriting,
+    unprobed,
 };
 use crate::compiler::Family;
 use crate::line::{Dialect, Role};
@@ -52,7 +54,8 @@ pub struct Ladder<'a, 'b> {
     original: &'b mut Original<'a>,
     /// The regions of the first rung.
     wanted: Vec<Record>,
-    /// As their section holds them.
+    listed: Vec<Loop>,
+    /// The same as their section holds them.
     loops: Vec<u8>,
 }
 
@@ -62,6 +65,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             jobs,
             original,
             wanted: Vec::new(),
+            listed: Vec::new(),
             loops: Vec::new(),
         }
     }
@@ -90,6 +94,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             if number == 0 {
                 self.wanted.clone_from(&rewritten.regions);
                 self.loops = table::packed(&rewritten.loops)?;
+                self.listed = std::mem::take(&mut rewritten.loops);
                 if self.needs_check(&text, &rewritten) {
                     if text.is_same_as(&rewritten.text) && self.can_take_original() {
                         self.take_original(&self.table(&text, &rewritten.regions))?;
@@ -224,7 +229,9 @@ impl<'a, 'b> Ladder<'a, 'b> {
     ) -> Result<Option<Captured>> {
         let Jobs { session, unit } = self.jobs;
         let is_in_place = session.line.has(Role::PairedFile);
-        let job = self.jobs.rewritten(how);
+        let mut job = self.jobs.rewritten(how);
+        job.arguments
+            .extend(remarks::flags(self.jobs, &self.listed));
         let mut ran = self.run_with_current_modules(text, &job)?;
         let was_compiled = self.original.is_compiled();
         self.settle(Some((&ran, how)))?;
@@ -240,7 +247,11 @@ impl<'a, 'b> Ladder<'a, 'b> {
             ensure!(ran.status.success(), ran.first_error());
         }
         device::check_object(self.jobs, how.object)?;
-        object_file::publish(unit, how.object, table)?;
+        let mut table = table.clone();
+        if let Some(loops) = remarks::annotated(self.jobs, &self.listed) {
+            table.loops = table::packed(&loops)?;
+        }
+        object_file::publish(unit, how.object, &table)?;
         self.keep_source()?;
         Ok(None)
     }

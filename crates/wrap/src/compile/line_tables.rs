@@ -98,7 +98,7 @@ fn drivers_plan(jobs: Jobs) -> Option<String> {
     (answer.status.success()).then(|| String::from_utf8_lossy(&text).into_owned())
 }
 
-fn words(line: &CommandLine) -> impl Iterator<Item = Cow<'_, str>> {
+pub fn words(line: &CommandLine) -> impl Iterator<Item = Cow<'_, str>> {
     let words = line.arguments.iter().flat_map(|argument| &argument.words);
     words.map(|word| word.to_string_lossy())
 }

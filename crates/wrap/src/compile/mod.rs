@@ -14,6 +14,7 @@ mod original;
 mod personality;
 mod precompiled;
 mod preprocessing;
+mod remarks;
 mod rewriting;
 mod source_file;
 mod text;
@@ -130,7 +131,7 @@ fn summary(shortfalls: &[String]) -> String {
 fn table_of(session: &Session, regions: &[Record]) -> Table {
     let build = table::build_record("compile", &session.invocation.compiler, &session.line);
     Table {
-        regions: table::lines(regions),
+        regions: [table::lines([&build]), table::lines(regions)].concat(),
         builds: table::lines([&build]),
         ..Table::default()
     }

@@ -1,13 +1,26 @@
 //! The rules, each of which looks for one family of causes.
 
+mod builds;
 mod delays;
 mod granularity;
+mod libraries;
 mod locks;
+mod loops;
 mod mpi;
 mod openmp;
 mod ranks;
+mod samples;
 mod serial;
+mod standstill;
 
 use super::search::Search;
 
-pub const ALL: &[fn(&mut Search)] = &[openmp::search, serial::search, mpi::search];
+pub const ALL: &[fn(&mut Search)] = &[
+    openmp::search,
+    serial::search,
+    mpi::search,
+    builds::search,
+    loops::search,
+    libraries::search,
+    standstill::search,
+];

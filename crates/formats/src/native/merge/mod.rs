@@ -64,6 +64,8 @@ impl Merger {
         self.is_traced |= image.trace.is_some();
         teams::adopt_private_copies(&mut image, &steps, &self.profile);
         let places = self.add_paths(&mut image, &steps);
+        self.frames
+            .collect_code(&self.profile, &image, &values, &steps, &places);
         resources::find_lines(&mut image, |local| match steps[local] {
             Step::Frame(id) => self
                 .frames

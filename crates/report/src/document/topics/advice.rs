@@ -6,6 +6,7 @@ use rsinst_model::{Profile, Role};
 pub fn advice(profile: &Profile, finding: &Finding) -> String {
     let role = profile.region_at(finding.place.path).role;
     match finding.evidence {
+        Evidence::Slow(ref slowness) => super::causes::advice(profile, slowness),
         Evidence::Delay { .. } | Evidence::SlowRank { .. } => {
             "Spread that work evenly over the ranks, or give the others work meanwhile.".into()
         }

@@ -1,5 +1,7 @@
 //! The findings, each as a sentence.
 
+use std::borrow::Cow;
+
 use rsinst_analysis::findings::{self, Busiest, Calls, Evidence, Place};
 use rsinst_analysis::source_of;
 use rsinst_analysis::units::{bytes, count, counted, seconds};
@@ -8,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::advice::advice;
+use super::causes;
 use crate::document::context::{Context, PathRef, RegionRef};
 use crate::words;
 
@@ -30,9 +33,9 @@ pub struct Finding<'a> {
     time: f64,
     /// The same as a share of all thread time.
     share: f64,
-    pub file: &'a str,
+    pub file: Cow<'a, str>,
     pub line: u32,
-    /// The region with that file and line.
+    /// The region that holds that line.
     region: RegionRef,
     /// The call path and the metric that show it best.
     pub call_path: PathRef,
@@ -47,9 +50,14 @@ impl<'a> Finding<'a> {
             let Place { path, site } = finding.place;
             let (file, line) = location(profile, finding.place);
             let rest = predicate(profile, finding);
+            let (share, file, line) = match &finding.evidence {
+                Evidence::Slow(it) if it.line > 0 => (it.share, it.file.clone().into(), it.line),
+                Evidence::Slow(it) => (it.share, Cow::from(file), line),
+                _ => (finding.share, Cow::from(file), line),
+            };
             Self {
                 kind: finding.evidence.kind(),
-                text: format!("{:.0}% of thread time {rest}.", finding.share * 100.0),
+                text: format!("{:.0}% of thread time {rest}.", share * 100.0),
                 advice: advice(profile, finding),
                 time: finding.seconds,
                 share: finding.share,
@@ -221,6 +229,7 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
         }
         Evidence::Collectives(calls, rest) => calls_in("collective operations", calls, rest),
         Evidence::InputOutput(calls) => calls_in("file I/O", calls, false),
+        Evidence::Slow(ref slowness) => causes::predicate(profile, slowness, &place),
     }
 }
 

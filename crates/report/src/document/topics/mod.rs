@@ -1,12 +1,14 @@
 //! The topics of a report, each with its figures and the way in which people read them.
 
 mod advice;
+mod causes;
 pub mod devices;
 pub mod files;
 pub mod findings;
 pub mod heap;
 pub mod lines;
 pub mod locks;
+pub mod loops;
 pub mod metrics;
 pub mod notes;
 pub mod overruns;

@@ -17,7 +17,7 @@ use super::context::Context;
 use super::section::Section;
 use super::topics::lines::{self, Line};
 use super::topics::time::Efficiencies;
-use super::topics::{files, heap, locks, metrics, overruns, waits};
+use super::topics::{files, heap, locks, loops, metrics, overruns, waits};
 use crate::words::harmless;
 
 const ALL: usize = usize::MAX;
@@ -67,6 +67,10 @@ pub fn sections(
                     .or_say("No line to show: lines need samples, and a program with line tables."),
             ]
         }
+        View::Loops => or_say(
+            loops::sections(context, &matching, options.least_share),
+            "No loop to show: loops need samples of a program that was built with rsinst.",
+        ),
         View::Waits => {
             let wanted = |path| matching[context.profile.tree[path].region.index()];
             waits::sections(context, &wanted, options.least_share, ALL)

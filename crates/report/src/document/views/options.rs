@@ -6,6 +6,7 @@ pub enum View {
     Flat,
     Callers,
     Lines,
+    Loops,
     Ranks,
     Threads,
     Metrics,

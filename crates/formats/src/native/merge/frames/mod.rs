@@ -4,6 +4,7 @@
 //! use for gives none, and its figures go to the caller: the start of a process or thread, the
 //! function that holds the open region, the inside of a measured library call, and rsinst itself.
 
+mod code;
 mod constructs;
 pub mod cuda;
 mod lines;
@@ -31,6 +32,7 @@ const NOTABLE_UNVISITED: f64 = 0.05;
 pub struct Frames {
     pub symbols: Symbols,
     pub keeps_recursion: bool,
+    collector: code::Collector,
     frames: Vec<ResolvedFrame>,
     regions: HashMap<(String, String, u32), RegionId>,
     /// The functions that have probes, by short name.
@@ -85,6 +87,10 @@ impl Frames {
         let is_incomplete = frame == Frame::Incomplete;
         let is_of_script = matches!(frame, Frame::Python { .. });
         let mut installed = None;
+        let address = match frame {
+            Frame::Code(address) => Some(address),
+            _ => None,
+        };
         let (mut calls, library) = match frame {
             Frame::Code(address) => {
                 let calls = self.symbols.resolve(address);
@@ -129,6 +135,7 @@ impl Frames {
             is_start_up: purpose == Some(Purpose::StartUp)
                 || purpose == Some(Purpose::Unnamed) && is_in_c_library,
             is_incomplete,
+            address,
             is_of_cuda: cuda::is_library(library),
             owner: Owner::of_library(library),
             calls: calls.into_iter().map(|call| (call, None)).collect(),
@@ -344,6 +351,7 @@ impl Frames {
     pub fn finish(mut self, profile: &mut Profile) {
         self.mark_unvisited(profile);
         self.finish_lines(profile);
+        profile.code = self.collector.finish(&self.symbols);
         // A process that could not be read this time may have addresses of its own.
         let has_ended = !profile.is_running() && profile.run.damaged.is_empty();
         profile.run.warnings.extend(self.symbols.finish(has_ended));

@@ -1,7 +1,7 @@
 //! A frame with the functions that its address stands for.
 
-use rsinst_model::RegionId;
 use rsinst_model::owner::Owner;
+use rsinst_model::{Address, RegionId};
 
 use crate::symbols::Call;
 
@@ -17,4 +17,5 @@ pub struct ResolvedFrame {
     pub is_incomplete: bool,
     pub is_of_cuda: bool,
     pub owner: Owner,
+    pub address: Option<Address>,
 }

@@ -13,6 +13,7 @@ fn a_sample_in_a_start_up_frame_does_not_make_it_a_caller() {
             ..Call::default()
         };
         frames.frames.push(ResolvedFrame {
+            address: None,
             calls: vec![(call, None)],
             own_call: None,
             library: None,

@@ -1,0 +1,93 @@
+//! Why code is slow, as samples, the binary and the source text show it.
+
+use rsinst_model::code::Service;
+use rsinst_model::loops::{Access, CarriedRead, Temporary};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slowness {
+    /// Of all thread time, the part that the cause is about. Only some of it can be won.
+    pub share: f64,
+    /// The line or loop that has most of it; empty and 0 if only the function is known.
+    pub file: String,
+    pub line: u32,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    Unoptimised(Shortcoming),
+    /// `index` is the loop's place among the run's, here and below.
+    ScalarLoop {
+        index: usize,
+        obstacle: Obstacle,
+    },
+    /// The access would be contiguous with the loop of its step number `better` innermost.
+    StridedLoop {
+        index: usize,
+        access: Access,
+        better: usize,
+    },
+    LibraryTime {
+        service: Service,
+        function: String,
+    },
+    Allocation(Option<Temporary>),
+    /// With `is_repeated`, memory is known to go back to the kernel again and again.
+    PageFaults {
+        is_repeated: bool,
+        temporary: Option<Temporary>,
+    },
+    /// The kernel, or waiting, has `in_system` of the time.
+    InputOutput {
+        in_system: f64,
+    },
+    /// In this function, if it is known.
+    Blocked(Option<String>),
+    /// Threads are bound to fewer processors than their number.
+    SharedProcessors {
+        threads: u64,
+        cpus: String,
+        is_of_ranks: bool,
+    },
+}
+
+impl Cause {
+    /// The word for machine-readable reports.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Unoptimised(_) => "unoptimised",
+            Self::ScalarLoop { .. } => "scalar_loop",
+            Self::StridedLoop { .. } => "strided_loop",
+            Self::LibraryTime { .. } => "library_time",
+            Self::Allocation(_) => "allocation",
+            Self::PageFaults { .. } => "page_faults",
+            Self::InputOutput { .. } => "io",
+            Self::Blocked(_) => "blocked",
+            Self::SharedProcessors { .. } => "placement",
+        }
+    }
+}
+
+/// What a build's flags cost.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shortcoming {
+    NoOptimisation,
+    /// With the flag that turns them on.
+    Checks(String),
+    /// The processor has wider ones.
+    NarrowVectors,
+}
+
+/// What keeps a loop from working on several numbers at once.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    Recurrence(CarriedRead),
+    Sum,
+    /// `sqrt` must set `errno`.
+    Errno,
+    /// The level of optimisation.
+    Level,
+    Call,
+    Branch,
+    Overlap,
+}

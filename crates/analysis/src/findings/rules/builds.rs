@@ -1,0 +1,96 @@
+//! Hot code whose flags hold it back.
+
+use std::collections::BTreeMap;
+
+use rsinst_model::Build;
+use rsinst_model::code::{Code, Mix};
+
+use super::samples::{At, Group, mix, mostly_computes, report, stretch};
+use crate::findings::cause::{Cause, Shortcoming};
+use crate::findings::search::Search;
+
+/// Unoptimised code keeps each variable on the stack, and this part of it moves them at least.
+const ON_STACK: f64 = 0.25;
+/// How the flags start that turn on checks,
+const CHECKS: &str = "-fsanitize= -fcheck=all -fcheck=bounds -fbounds-check -D_GLIBCXX_DEBUG";
+/// and those that choose a processor.
+const TARGETS: &str = "-march= -mcpu= -mavx -mfma -mprefer-vector -x -ax -tp -fast";
+
+pub fn search(search: &mut Search) {
+    let code = &search.summary.profile.code;
+    let own = code.spots.iter().filter(|spot| spot.callee.is_none());
+    let own = Group::of(own, |spot| spot.usage.in_user_mode());
+    let mut faulty = BTreeMap::<Shortcoming, Group>::new();
+    for (build, group) in own.split_by(|spot| spot.build) {
+        let build = &code.builds[build];
+        match slowing(build, &mix(group.spots())) {
+            Some(shortcoming) => faulty.entry(shortcoming).or_default().0.extend(group.0),
+            None if forbids_wide_vectors(code, build) => {
+                let loops = group.split_by(|spot| spot.in_loop).into_values();
+                let narrow = loops.filter(|group| is_narrow(&mix(group.spots())));
+                let known = faulty.entry(Shortcoming::NarrowVectors).or_default();
+                known.0.extend(narrow.flat_map(|group| group.0));
+            }
+            None => {}
+        }
+    }
+    for (shortcoming, group) in faulty {
+        let gain = match &shortcoming {
+            Shortcoming::NoOptimisation => 0.6,
+            Shortcoming::Checks(flag) if flag.starts_with("-fsanitize") => 0.5,
+            Shortcoming::Checks(_) | Shortcoming::NarrowVectors => 0.3,
+        };
+        if let Some(spot) = group.hottest().filter(|_| group.has_enough_samples()) {
+            let (at, cause) = (
+                At::loop_or_line(code, spot),
+                Cause::Unoptimised(shortcoming),
+            );
+            report(search, group.seconds() * stretch(code), gain, at, cause);
+        }
+    }
+}
+
+/// `2` for `-O2`; `None` if the flags do not say.
+pub fn level(build: &Build) -> Option<&str> {
+    build
+        .flags
+        .rsplit(' ')
+        .find_map(|flag| flag.strip_prefix("-O"))
+}
+
+/// What slows all of a build's code. Some compilers and their wrappers optimise unasked, so the
+/// instructions must agree.
+pub fn slowing(build: &Build, mix: &Mix) -> Option<Shortcoming> {
+    if matches!(level(build), None | Some("0")) && mix.stack_accesses > ON_STACK * mix.all {
+        return Some(Shortcoming::NoOptimisation);
+    }
+    let flags = Vec::from_iter(build.flags.split(' '));
+    let is_check = |flag: &&&str| CHECKS.split(' ').any(|start| flag.starts_with(start));
+    let of_intel = flags
+        .windows(2)
+        .find(|it| matches!(it, ["-check", "all" | "bounds"]));
+    let is_undone = flags.contains(&"-fno-sanitize=all");
+    let flag = flags.iter().find(is_check).filter(|_| !is_undone);
+    let flag = flag
+        .map(|flag| flag.to_string())
+        .or(of_intel.map(|words| words.join(" ")));
+    flag.map(Shortcoming::Checks)
+}
+
+fn forbids_wide_vectors(code: &Code, build: &Build) -> bool {
+    let is_basic = |flag: &str| matches!(flag, "-march=x86-64" | "-march=x86-64-v2");
+    let chooses = |flag: &str| TARGETS.split(' ').any(|start| flag.starts_with(start));
+    code.vector_bits > 128
+        && !build
+            .flags
+            .split(' ')
+            .any(|flag| chooses(flag) && !is_basic(flag))
+}
+
+/// Many processors divide no faster with wider vectors.
+fn is_narrow(mix: &Mix) -> bool {
+    mix.vector_share() > Some(0.8)
+        && mix.vector_bits() == Some(128)
+        && mix.divisions + mix.roots == 0.0
+        && mostly_computes(mix)
+}

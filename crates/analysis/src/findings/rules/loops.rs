@@ -1,0 +1,143 @@
+//! Inner loops that jump through memory, or that compute on one number at a time.
+
+use rsinst_model::Build;
+use rsinst_model::code::{Code, Mix};
+use rsinst_model::loops::{Access, Loop, Pattern, Remark};
+
+use super::builds::{level, slowing};
+use super::samples::{At, Group, mix, mostly_computes, report, stretch};
+use crate::findings::cause::{Cause, Obstacle};
+use crate::findings::search::Search;
+
+/// Processors fetch ahead well enough at shorter distances, in bytes.
+const FAR: u64 = 256;
+/// A sum that is multiplied in vectors and added in order stays below this vector share.
+const SCALAR: f64 = 0.4;
+/// With a smaller part of floating-point instructions, those are not what takes the time.
+const ARITHMETIC: f64 = 0.15;
+
+pub fn search(search: &mut Search) {
+    let code = &search.summary.profile.code;
+    let stretch = stretch(code);
+    let all = Group::of(&code.spots, |spot| spot.usage.in_user_mode());
+    for (index, whole) in all.split_by(|spot| spot.in_loop) {
+        let own = whole.spots().filter(|spot| !spot.is_called);
+        let own = Group::of(own, |spot| spot.usage.in_user_mode());
+        let is_judged = code.loops[index].is_innermost
+            && own.has_enough_samples()
+            && own.seconds() > whole.seconds() / 2.0;
+        if let Some(spot) = own.hottest().filter(|_| is_judged)
+            && let Some((gain, cause)) = judge(code, index, spot.build, &mix(own.spots()))
+        {
+            report(
+                search,
+                own.seconds() * stretch,
+                gain,
+                At::loop_or_line(code, spot),
+                cause,
+            );
+        }
+    }
+}
+
+fn judge(code: &Code, index: usize, build: Option<usize>, mix: &Mix) -> Option<(f64, Cause)> {
+    let source = &code.loops[index].source;
+    // A compiler that has swapped the loops itself moves whole vectors. So does one that has only
+    // vectorised the outer loop, but that says so.
+    let is_as_written =
+        mix.wide_accesses < 0.7 * mix.accesses() || source.remark > Some(Remark::Vectorised);
+    if let Some((access, better)) = wrong_order(source).filter(|_| is_as_written) {
+        let access = access.clone();
+        return Some((
+            0.55,
+            Cause::StridedLoop {
+                index,
+                access,
+                better,
+            },
+        ));
+    }
+    let build = build.map(|build| &code.builds[build]);
+    let is_scalar = mix.vector_share()? < SCALAR && mix.arithmetic() >= ARITHMETIC * mix.all;
+    if !is_scalar || build.is_some_and(|build| slowing(build, mix).is_some()) {
+        return None;
+    }
+    let obstacle = obstacle(source, build, mix)?;
+    Some((0.4, Cause::ScalarLoop { index, obstacle }))
+}
+
+fn accesses(source: &Loop) -> impl Iterator<Item = &Access> {
+    source.accesses.iter().filter(|access| !access.may_be_call)
+}
+
+/// Whether an access jumps with its step of this number.
+fn jumps(access: &Access, step: usize) -> bool {
+    access.steps.get(step).is_some_and(|step| {
+        let elements = step
+            .elements
+            .as_ref()
+            .and_then(|text| text.parse::<i64>().ok());
+        let bytes = step
+            .bytes
+            .or(elements.map(|elements| elements.saturating_mul(4)));
+        step.pattern == Pattern::Strided && bytes.is_none_or(|bytes| bytes.unsigned_abs() >= FAR)
+    })
+}
+
+/// An access that jumps, and the step whose loop would make it contiguous and leave fewer that jump.
+fn wrong_order(source: &Loop) -> Option<(&Access, usize)> {
+    let is_regular = |access: &Access, step: usize| {
+        let pattern = access.steps.get(step).map(|step| step.pattern);
+        !matches!(pattern, Some(Pattern::Indirect | Pattern::Unknown))
+    };
+    let cost = |step| {
+        accesses(source)
+            .filter(|it| jumps(it, step) || !is_regular(it, step))
+            .count()
+    };
+    let jumping = accesses(source).filter(|access| jumps(access, 0));
+    let choices = jumping.flat_map(|access| {
+        let steps = access.steps.iter().enumerate().skip(1);
+        // Bounds that depend on a third index are those of a tile, which stays in the cache.
+        let better = steps.filter(|(_, step)| {
+            step.pattern == Pattern::Contiguous
+                && source.bounded_by.iter().all(|it| *it == step.index)
+        });
+        better.map(move |(number, _)| (access, number))
+    });
+    choices
+        .min_by_key(|&(_, step)| cost(step))
+        .filter(|&(_, step)| cost(step) < cost(0))
+}
+
+/// Only one that the user can remove, in a loop that would gain by it.
+fn obstacle(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle> {
+    if let Some(carried) = source.carried.iter().find(|carried| carried.distance == 1) {
+        return Some(Obstacle::Recurrence(carried.clone()));
+    }
+    let is_in_order = accesses(source).all(|access| {
+        let pattern = access.steps.first().map(|step| step.pattern);
+        matches!(pattern, Some(Pattern::Same | Pattern::Contiguous))
+    });
+    if !is_in_order || !source.carried.is_empty() {
+        return None;
+    }
+    if mix.calls == 0.0 && (mix.sums > mix.all / 2.0 || source.remark == Some(Remark::Sum)) {
+        return Some(Obstacle::Sum);
+    }
+    let has = |flag| build.is_some_and(|build| build.flags.split(' ').any(|it| it == flag));
+    let level = build.and_then(level);
+    let sets_errno = !source.kind.is_fortran()
+        && !(has("-fno-math-errno") || has("-ffast-math") || level == Some("fast"));
+    match source.remark? {
+        _ if !mostly_computes(mix) => None,
+        Remark::Errno | Remark::Branch | Remark::Call if mix.roots > 0.0 && sets_errno => {
+            Some(Obstacle::Errno)
+        }
+        Remark::Level | Remark::Overlap if level == Some("2") => Some(Obstacle::Level),
+        Remark::Overlap => Some(Obstacle::Overlap),
+        Remark::Call if mix.calls > 0.0 => Some(Obstacle::Call),
+        Remark::Branch if mix.calls == 0.0 && source.kind.is_counted() => Some(Obstacle::Branch),
+        _ => None,
+    }
+}

@@ -1,0 +1,43 @@
+//! The time and the instructions of each loop.
+
+use rsinst_model::code::{Code, Mix, SampledLoop, Usage};
+
+pub struct LoopTotals<'a> {
+    /// Its place in [`Code::loops`].
+    pub index: usize,
+    pub sampled: &'a SampledLoop,
+    /// With inner loops.
+    pub usage: Usage,
+    pub mix: Mix,
+    /// Without them.
+    pub own: Usage,
+}
+
+/// The hottest first, and so an outer loop before its inner ones.
+pub fn totals(code: &Code) -> Vec<LoopTotals<'_>> {
+    let mut all =
+        Vec::from_iter(
+            code.loops
+                .iter()
+                .enumerate()
+                .map(|(index, sampled)| LoopTotals {
+                    index,
+                    sampled,
+                    usage: Usage::default(),
+                    mix: Mix::default(),
+                    own: Usage::default(),
+                }),
+        );
+    for spot in &code.spots {
+        if let Some(index) = spot.in_loop {
+            all[index].own.absorb(&spot.usage);
+        }
+        for index in std::iter::successors(spot.in_loop, |&at| code.loops[at].outer) {
+            all[index].usage.absorb(&spot.usage);
+            all[index].mix.absorb(&spot.mix);
+        }
+    }
+    all.retain(|it| it.usage.time() > 0.0);
+    all.sort_by(|a, b| b.usage.time().total_cmp(&a.usage.time()));
+    all
+}

@@ -1,0 +1,228 @@
+//! The words for the causes of slow code: what the evidence shows, and what to try.
+
+use rsinst_analysis::findings::{Cause, Obstacle, Shortcoming, Slowness};
+use rsinst_analysis::units::bytes;
+use rsinst_model::Profile;
+use rsinst_model::code::Service;
+use rsinst_model::loops::{Access, Loop, Temporary, TemporaryCause};
+
+use super::loops::place;
+
+/// What continues "38% of thread time". `region` names the function, for want of a line.
+pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String {
+    let at = place(&slowness.file, slowness.line);
+    match &slowness.cause {
+        Cause::Unoptimised(shortcoming) => {
+            let how = match shortcoming {
+                Shortcoming::NoOptimisation => "that was built without optimisation".into(),
+                Shortcoming::Checks(flag) => format!("that was built with the checks of {flag}"),
+                Shortcoming::NarrowVectors => {
+                    "whose flags allow vectors of only 128 bits, where the processor has 256".into()
+                }
+            };
+            format!("is in code {how}, most of all at {at}")
+        }
+        Cause::ScalarLoop { obstacle, .. } => {
+            format!(
+                "is in the loop at {at}, which runs on scalars: {}",
+                reason(obstacle)
+            )
+        }
+        Cause::StridedLoop { access, .. } => {
+            let step = &access.steps[0];
+            let distance = match (step.bytes, &step.elements) {
+                (Some(size), _) => bytes(size.unsigned_abs() as f64),
+                (None, Some(elements)) => format!("{elements} elements"),
+                (None, None) => "a whole row or column".into(),
+            };
+            let who = match step.index.as_str() {
+                ":" => "which".into(),
+                index => format!("whose index {index}"),
+            };
+            format!(
+                "is in the loop at {at}, {who} steps {distance} through {}",
+                access.array
+            )
+        }
+        Cause::LibraryTime { service, function } => {
+            let what = match service {
+                Service::Power => "powers",
+                Service::Copying => "copying and filling memory",
+                Service::Formatting => "converting between numbers and text",
+                Service::FortranTransfer => {
+                    return format!("goes into READ and WRITE statements, most of all at {at}");
+                }
+                Service::ReferenceBlas => "what looks like the untuned reference BLAS",
+                _ => "mathematical functions, one number at a time",
+            };
+            format!(
+                "goes into {what}, most of all in {}, called at {at}",
+                bare(function)
+            )
+        }
+        Cause::Allocation(temporary) => format!(
+            "goes into allocating and freeing memory, most of all at {at}{}",
+            for_temporary(temporary.as_ref())
+        ),
+        Cause::PageFaults {
+            is_repeated,
+            temporary,
+        } => format!(
+            "goes into page faults on memory that {}, most of all at {at}{}",
+            match is_repeated {
+                true => "is allocated and freed again and again",
+                false => "is used for the first time",
+            },
+            for_temporary(temporary.as_ref())
+        ),
+        Cause::InputOutput { in_system } => format!(
+            "goes into file I/O, most of all at {at}; {:.0}% of it is the kernel's work or waiting",
+            in_system * 100.0
+        ),
+        Cause::Blocked(Some(function)) => format!("is spent asleep in {function}, called at {at}"),
+        Cause::Blocked(None) => format!(
+            "is spent off the processor, asleep or waiting for the system, most of all in {region}"
+        ),
+        Cause::SharedProcessors { threads, cpus, .. } => format!(
+            "is lost because {threads} threads take turns on the processors that they are bound to \
+             ({cpus}), while the host has {}",
+            profile.code.host_processors
+        ),
+    }
+}
+
+/// Without C++'s parameters.
+fn bare(function: &str) -> &str {
+    function.split('(').next().unwrap_or(function)
+}
+
+fn for_temporary(temporary: Option<&Temporary>) -> String {
+    temporary.map_or(String::new(), |it| {
+        format!(", probably for a temporary array of {}", it.text)
+    })
+}
+
+fn reason(obstacle: &Obstacle) -> String {
+    match obstacle {
+        Obstacle::Recurrence(carried) => {
+            return format!("each step needs {} from the one before", carried.read);
+        }
+        Obstacle::Sum => "it adds to a sum one number after the other",
+        Obstacle::Errno => "sqrt must be able to set errno",
+        Obstacle::Level => "vectors would need extra code, which the compiler does not add at -O2",
+        Obstacle::Call => "the compiler cannot vectorise the function that it calls",
+        Obstacle::Branch => "the compiler found a branch in it",
+        Obstacle::Overlap => "the compiler cannot tell whether its arrays overlap",
+    }
+    .into()
+}
+
+pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
+    let source = |index: &usize| &profile.code.loops[*index].source;
+    match &slowness.cause {
+        Cause::Unoptimised(Shortcoming::NoOptimisation) => "Build with -O2 or -O3.",
+        Cause::Unoptimised(Shortcoming::Checks(flag)) => {
+            return format!("Build without {flag} for runs whose speed matters.");
+        }
+        Cause::Unoptimised(Shortcoming::NarrowVectors) => {
+            "Build with -march=native (Intel: -xHost); fused multiply-adds may change the last digits."
+        }
+        Cause::ScalarLoop { index, obstacle } => against(obstacle, source(index)),
+        Cause::StridedLoop { index, access, better } => return swap(source(index), access, *better),
+        Cause::LibraryTime { service, .. } => instead_of(*service),
+        Cause::Allocation(Some(temporary)) | Cause::PageFaults { temporary: Some(temporary), .. } => {
+            match temporary.cause {
+                TemporaryCause::SectionArgument => {
+                    "Pass a section without gaps, or give the dummy argument an assumed shape."
+                }
+                _ => "Write the statement as a loop, with a work array that you keep if it needs one.",
+            }
+        }
+        Cause::Allocation(None) | Cause::PageFaults { is_repeated: true, .. } => {
+            "Allocate that memory once, outside the loop or function, and use it again."
+        }
+        Cause::PageFaults { .. } => {
+            "Use less memory, or larger pages: try GLIBC_TUNABLES=glibc.malloc.hugetlb=1."
+        }
+        Cause::InputOutput { .. } => {
+            "Read and write in larger pieces, and open, flush and close files less often."
+        }
+        Cause::Blocked(Some(_)) => "Sleep less, or wait for the event itself instead of polling for it.",
+        Cause::Blocked(None) => {
+            "Wait less, or compute meanwhile. `rsinst run PROGRAM` names the call that waits."
+        }
+        Cause::SharedProcessors { is_of_ranks: true, .. } => {
+            "Give each thread a processor: mpirun --map-by slot:PE=THREADS, or srun -c THREADS."
+        }
+        Cause::SharedProcessors { .. } => {
+            "Give each thread a processor: widen taskset or the allocation, and set OMP_PLACES=cores."
+        }
+    }
+    .into()
+}
+
+fn against(obstacle: &Obstacle, source: &Loop) -> &'static str {
+    match obstacle {
+        Obstacle::Recurrence(_) => {
+            "If several such chains are independent, as in rows or columns, advance them together in the inner loop."
+        }
+        Obstacle::Sum if source.kind.is_fortran() => {
+            "Use !$omp simd reduction(+:...) and -O3 -fopenmp-simd; the sum's last digits will change."
+        }
+        Obstacle::Sum => {
+            "Use #pragma omp simd reduction(+:...) and -O3 -fopenmp-simd; the sum's last digits will change."
+        }
+        Obstacle::Errno => "Build with -O3 -fno-math-errno, which leaves the results as they are.",
+        Obstacle::Level => "Build with -O3.",
+        Obstacle::Call => {
+            "Let the compiler inline the function: move it into this file, or build with -flto."
+        }
+        Obstacle::Branch => {
+            "It may help to compute both cases and then choose one, and to build with -O3 -fno-trapping-math."
+        }
+        Obstacle::Overlap => {
+            "If they never do, declare the pointers restrict, or mark the loop with omp simd."
+        }
+    }
+}
+
+fn swap(source: &Loop, access: &Access, better: usize) -> String {
+    let outer = &access.steps[better];
+    let is_simple = better == 1
+        && source.fills_outer
+        && source.bounded_by.is_empty()
+        && source.outer_line == Some(outer.line)
+        && access.steps[0].index != ":";
+    let change = match is_simple {
+        true => format!(
+            "swapping the loops at lines {} and {}",
+            outer.line, source.line
+        ),
+        false => format!(
+            "making the loop over {} at line {} the innermost",
+            outer.index, outer.line
+        ),
+    };
+    format!("Try {change}, if the steps may run in that order; a sum's last digits may change.")
+}
+
+fn instead_of(service: Service) -> &'static str {
+    match service {
+        Service::Power => {
+            "Use products or sqrt for small whole or half exponents, which may change the last digit; or compute each power once."
+        }
+        Service::Copying => {
+            "Copy less: swap pointers or arrays, pass references, or work in place."
+        }
+        Service::Formatting => "Write and read numbers in binary form, or fewer of them.",
+        Service::FortranTransfer => {
+            "Transfer whole arrays with one unformatted statement, or less often."
+        }
+        Service::ReferenceBlas => {
+            "Link a tuned BLAS, such as OpenBLAS, BLIS or MKL; the last digits may change."
+        }
+        _ => {
+            "Keep values that repeat, or let -O3 -ffast-math call vector versions, which changes the last digits."
+        }
+    }
+}
