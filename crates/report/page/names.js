@@ -3,8 +3,10 @@
 import { run } from "./data.js";
 import { element } from "./dom.js";
 import { formatGroup, formatNumber, formatValue } from "./format.js";
+import { pathFigures } from "./subject.js";
 import { MEASURED_TIME, VISITS, pathParents, pathRegions } from "./values.js";
 
+/** @import { Selection } from "./address.js" */
 /** @import { Grid, Mark, Metric, Region, Spot } from "./data.js" */
 /** @import { Figures, Subject } from "./subject.js" */
 
@@ -136,6 +138,17 @@ export function markedFigures(figures, metric) {
     markedOwnValue(figures.own, metric, figures),
     markedValue(figures.total, metric, figures),
   ];
+}
+
+/**
+ * Makes the figures of a selection's parts, such as its threads, which carry its mark.
+ * @param {Selection} shown
+ * @returns {(value: number) => string}
+ */
+export function partFormatter({ metric, subject, withCallees }) {
+  const marks = pathFigures(subject.paths, metric);
+  const mark = withCallees ? marks.mark : marks.ownMark;
+  return (value) => (value === 0 ? "0" : markedValue(value, metric, { ...marks, mark }));
 }
 
 /**

@@ -7,7 +7,7 @@ import { formatCount, formatValue } from "./format.js";
 import { forEachCell } from "./heat-canvas.js";
 import { HeatMap } from "./heat.js";
 import { List, gridRow, sortingHeader } from "./list.js";
-import { groupingNote, holderNote, threadName } from "./names.js";
+import { groupingNote, holderNote, partFormatter, threadName } from "./names.js";
 import { ACTIVITIES, splitBar } from "./split.js";
 import { selection } from "./store.js";
 import { columnValues } from "./subject.js";
@@ -160,6 +160,7 @@ function spreadEntries(grid, model) {
     threads += grid.blocks[column].columns[row];
   });
   if (threads === 0) return [];
+  const textOf = partFormatter(selection);
   const mean = sum / threads;
   const ratio = mean > 0 ? `${(most.value / mean).toFixed(2)} × the mean, ` : "";
   const entries = /** @type {const} */ ([
@@ -171,7 +172,7 @@ function spreadEntries(grid, model) {
   return entries
     .slice(Number(selection.metric.aggregation !== "sum"))
     .map(([title, value, detail]) => {
-      const figure = element("strong", {}, formatValue(value, model.unit));
+      const figure = element("strong", {}, textOf(value));
       return element("div", {}, element("dt", {}, title), element("dd", {}, figure, ` ${detail}`));
     });
 }

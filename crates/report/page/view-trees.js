@@ -7,7 +7,7 @@ import {
   groupingNote,
   holderNote,
   markedFigures,
-  markedValue,
+  partFormatter,
   regionLabel,
   threadName,
 } from "./names.js";
@@ -212,12 +212,8 @@ function systemPane() {
  * @returns {import("./tree.js").TreeModel}
  */
 function systemModel(nodes, ofColumns) {
-  const { metric, subject, withCallees } = selection;
-  const { none, combine } = AGGREGATIONS[metric.aggregation];
-  const marks = pathFigures(subject.paths, metric);
-  const mark = withCallees ? marks.mark : marks.ownMark;
-  const textOf = (/** @type {number} */ value) =>
-    markedValue(value, metric, value === 0 ? { mark: "", isStopped: false } : { ...marks, mark });
+  const { none, combine } = AGGREGATIONS[selection.metric.aggregation];
+  const textOf = partFormatter(selection);
   const values = nodes.map(({ column }) => (column < 0 ? none : ofColumns[column]));
   // Bars compare a node with the largest of its level, which is what shows an imbalance.
   const largest = [0, 0, 0, 0];
