@@ -195,7 +195,7 @@ describe("a run of two ranks with two threads", () => {
     await assertText(page, ".readout", /^rank 1 to rank 0: nothing$/);
     await press(page, "7");
     assert.match((await texts(page, ".within"))[0], /void pause_for/);
-    await press(page, "ArrowDown");
+    await press(page, "Shift+Tab", "Shift+Tab", "Shift+Tab", "ArrowDown");
     assert.doesNotMatch((await texts(page, ".within"))[0], /void pause_for/);
     await press(page, "?");
     await assertText(page, "dialog", /Follow the hot path/);
