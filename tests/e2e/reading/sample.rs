@@ -31,9 +31,10 @@ fn the_stored_sample_keeps_its_figures() {
     assert_near(&report.0["wall_time"], 5.603_930);
     for (metric, seconds) in [
         ("time", 22.346_112),
-        ("comp", 4.404_026),
+        ("comp", 1.953_633),
+        ("omp_team_start", 2.450_392),
         ("mpi", 5.627_861),
-        ("omp_time", 6.068_706),
+        ("omp_time", 8.519_098),
         ("omp_idle_threads", 6.245_520),
     ] {
         assert_near(&report.0["metrics"][metric], seconds);
