@@ -118,8 +118,16 @@ fn flags_and_libraries_that_hold_a_kernel_back_are_named() {
         );
     }
     insta::assert_snapshot!(said, @"
-    goes into what looks like the untuned reference BLAS, most of all in dgemm_, called at kernels.c:49.
+    goes into what looks like the untuned reference BLAS, most of all in dgemm_, called at kernels.c:50.
       Link a tuned BLAS, such as OpenBLAS, BLIS or MKL; the last digits may change.
+    is in the loop at kernels.c:36, which runs on scalars: vectors would need extra code, which the compiler does not add at -O2.
+      Build with -O3.
+    is in the loop at kernels.c:30, which runs on scalars: sqrt must be able to set errno.
+      Build with -O3 -fno-math-errno, which leaves the results as they are.
+    is in the loop at kernels.c:30, which runs on scalars: sqrt must be able to set errno.
+      Build with -O3 -fno-math-errno, which leaves the results as they are.
+    is in code that was built with the checks of -fsanitize=undefined, most of all at kernels.c:14.
+      Build without -fsanitize=undefined for runs whose speed matters.
     ");
 }
 

@@ -58,7 +58,9 @@ fn judge(code: &Code, index: usize, build: Option<usize>, mix: &Mix) -> Option<(
         ));
     }
     let build = build.map(|build| &code.builds[build]);
-    let is_scalar = mix.vector_share()? < SCALAR && mix.arithmetic() >= ARITHMETIC * mix.all;
+    // Samples may all fall just behind a square root, and so into a block without it.
+    let computes = mix.arithmetic() >= ARITHMETIC * mix.all || source.remark == Some(Remark::Errno);
+    let is_scalar = computes && mix.vector_share() < Some(SCALAR);
     if !is_scalar || build.is_some_and(|build| slowing(build, mix).is_some()) {
         return None;
     }
@@ -130,10 +132,9 @@ fn obstacle(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle>
     let sets_errno = !source.kind.is_fortran()
         && !(has("-fno-math-errno") || has("-ffast-math") || level == Some("fast"));
     match source.remark? {
+        Remark::Errno => Some(Obstacle::Errno),
         _ if !mostly_computes(mix) => None,
-        Remark::Errno | Remark::Branch | Remark::Call if mix.roots > 0.0 && sets_errno => {
-            Some(Obstacle::Errno)
-        }
+        Remark::Branch | Remark::Call if mix.roots > 0.0 && sets_errno => Some(Obstacle::Errno),
         Remark::Level | Remark::Overlap if level == Some("2") => Some(Obstacle::Level),
         Remark::Overlap => Some(Obstacle::Overlap),
         Remark::Call if mix.calls > 0.0 => Some(Obstacle::Call),

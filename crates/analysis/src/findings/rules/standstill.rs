@@ -10,6 +10,9 @@ use crate::findings::finding::Evidence;
 use crate::findings::search::{Search, heaviest};
 use crate::{ratio, sum, worst_crowd};
 
+/// Every program waits a little for its files, and on a busy machine that takes longer.
+const NOTABLE_WAITING: f64 = 0.15;
+
 pub fn search(search: &mut Search) {
     let code = &search.summary.profile.code;
     blocked(search, code);
@@ -50,6 +53,9 @@ fn blocked(search: &mut Search, code: &Code) {
         _ => return,
     };
     let seconds = sleeps.seconds() + unnamed;
+    if search.share(seconds) < NOTABLE_WAITING {
+        return;
+    }
     // Where the sleeper keeps other threads or ranks waiting, that finding says more.
     let of_others = search
         .found
