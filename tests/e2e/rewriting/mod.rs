@@ -80,6 +80,26 @@ fn coverage_figures_are_those_of_the_plain_build() {
     }
 }
 
+#[test]
+fn counts_that_guide_the_optimiser_fit_builds_with_and_without_rsinst() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.c",
+        "volatile int s;\nint main(void) { for (int i = 0; i < 9; i++) s += i; }\n",
+    );
+    for (count, apply) in [
+        ("-fprofile-generate", "-fprofile-use"),
+        ("-fprofile-arcs", "-fbranch-probabilities"),
+    ] {
+        for (first, second) in [("rsinst", ""), ("", "rsinst")] {
+            scratch.run(&format!(
+                "rm -f *.gcda; {first} gcc -O2 {count} a.c -o a && ./a \
+                 && {second} gcc -O2 -Werror=missing-profile -fopt-info {apply} a.c -o a"
+            ));
+        }
+    }
+}
+
 /// Builds a program with a compiler whose banner is that of an untested one, and returns its text.
 fn with_untested_compiler(scratch: &Scratch, compiler: &str, file: &str) -> String {
     scratch.copy(&format!("tests/programs/rewriting/{file}"));

@@ -88,7 +88,6 @@ fn side_files_get_their_usual_names() {
         "$W clang -g -gsplit-dwarf main.c work.c -o app",
         "$W gcc -save-temps -fstack-usage -O3 -fopt-info-all=info.log -c work.c && $W gcc main.c work.o -o app",
         "$W clang -fstack-usage main.c work.c && $W clang -fstack-usage main.c work.c -o app",
-        "$W gcc -O2 -fprofile-arcs -c main.c && $W gcc -fprofile-arcs main.o work.c -o app",
     ] {
         assert_eq!(
             builds_alike(PROGRAM, &format!("{line} && ./app"))

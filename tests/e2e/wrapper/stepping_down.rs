@@ -79,7 +79,7 @@ fn a_compiler_that_is_killed_kills_the_wrapper_alike() {
 
 #[test]
 fn an_interruption_leaves_no_file_and_no_process() {
-    for (flags, signal) in [(&[][..], 15), (&["-fprofile-arcs"], 1)] {
+    for (flags, signal) in [(&[][..], 15), (&["-gsplit-dwarf"], 1)] {
         let half_done = "for last; do :; done; echo half > $last; sleep 300 & echo $! > started.new; mv started.new started; wait";
         let scratch = with_compiler("rsinst", half_done);
         let mut command = scratch.command("env");

@@ -11,8 +11,19 @@ use crate::options::Mode;
 /// Who may put a name before LLVM's banner without having changed its OpenMP.
 const DISTRIBUTORS: &[&str] = &["Debian ", "Ubuntu ", "Alpine "];
 
-/// The flags with which a compiler notes the lines and branches of its text.
-const COVERAGE_FLAGS: &[&str] = &["--coverage", "-coverage", "-ftest-coverage"];
+/// How the flags start with which a compiler counts the lines and branches of its text, or reads
+/// such counts.
+const COUNTING_FLAGS: &[&str] = &[
+    "--coverage",
+    "-coverage",
+    "-ftest-coverage",
+    "-fprofile-arcs",
+    "-fbranch-probabilities",
+    "-fprofile-generate",
+    "-fprofile-use",
+    "-fprofile-instr-",
+    "-fcs-profile-generate",
+];
 
 /// How the flags start that give `long`, or a type of Fortran, another size.
 const RESIZING_FLAGS: &str = "-m32 -mx32 -fdefault- -freal-4- -freal-8- -finteger-4- -r8 -r16 -i2 -i8 -real-size \
@@ -54,14 +65,14 @@ fn flags(jobs: Jobs<'_>) -> impl Iterator<Item = &str> {
     arguments.filter_map(|argument| argument.words.first()?.to_str())
 }
 
-/// Fails where probes would change the figures of a coverage tool.
+/// Fails where probes would change the figures of a coverage tool, or of a profile-guided build.
 pub fn check_coverage(jobs: Jobs) -> Result<()> {
-    let line = &jobs.session.line;
-    match flags(jobs).find(|word| COVERAGE_FLAGS.contains(word)) {
+    if jobs.session.line.has(Role::SourceCoverage) {
+        bail!("-fcoverage-mapping would describe the rewritten text");
+    }
+    let is_counting = |word: &&str| COUNTING_FLAGS.iter().any(|start| word.starts_with(start));
+    match flags(jobs).find(is_counting) {
         Some(flag) => bail!("{flag} would count the probes' lines and branches"),
-        None if line.has(Role::SourceCoverage) => {
-            bail!("-fcoverage-mapping would describe the rewritten text")
-        }
         None => Ok(()),
     }
 }
