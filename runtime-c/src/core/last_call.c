@@ -28,7 +28,9 @@ FORTRAN_FUNCTION(int64_t, link_with_rsinst_fleaves, LINK_WITH_RSINST_FLEAVES, co
     const struct rsinst_node *node = thread ? thread->current : NULL;
     /* The last call may be the one that ends an annotation. */
     bool is_open = node && node->depth > 0 && (node->role == NODE_ANNOTATION || rsinst_region_of(node)->key == *key);
-    if (is_open && link_with_rsinst_may_nest(node))
+    /* A region that has been stopped opens no node, so an open one is that of an earlier call. */
+    const struct region *region = is_open ? rsinst_known_region(key) : NULL;
+    if (region && rsinst_gate_is_open(region) && link_with_rsinst_may_nest(node))
         return false;
     link_with_rsinst_fexit(key);
     return true;

@@ -57,6 +57,8 @@ pub fn tail_calls_in_fortran(scratch: &Scratch, compiler: &str) {
             assert_eq!(report.visits(name), visits, "{name}");
         }
         assert_eq!(report.path_visits("cycles > run > solve"), 1);
+        // A procedure that is no longer recorded must still jump.
+        scratch.run("ulimit -s 1024 && ./app");
     }
 }
 
