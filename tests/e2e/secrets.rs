@@ -13,6 +13,13 @@ fn scratch() -> Scratch {
 }
 
 #[test]
+fn debug_information_with_macros_stays_out_of_the_experiment() {
+    let scratch = scratch();
+    scratch.run("rsinst gcc -g3 -DAPI_KEY=HUSH1 secrets.c -o a && ./a && ls a.rsinst/binaries/*");
+    assert_eq!(scratch.run("grep -rla HUSH a.rsinst || true"), "");
+}
+
+#[test]
 fn no_file_holds_a_secret() {
     let scratch = scratch();
     scratch.run(

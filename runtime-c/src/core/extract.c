@@ -41,11 +41,11 @@ static const char *debug_part(const char *name)
     return part ? part : rsinst_after(name, ".zdebug_");
 }
 
-static bool is_wanted(const char *name, const Elf64_Shdr *section, bool has_lines)
+static bool is_wanted(const char *name, const Elf64_Shdr *section, bool has_lines, bool has_macros)
 {
     static const char *const parts[] = {"abbrev", "addr", "aranges", "info", "line", "ranges", "rnglists", "str"};
     const char *part = debug_part(name);
-    for (size_t i = 0; part && i < COUNT_OF(parts); i++)
+    for (size_t i = 0; part && !has_macros && i < COUNT_OF(parts); i++)
         if (rsinst_after(part, parts[i]))
             return true;
     uint32_t type = section->sh_type;
@@ -58,10 +58,12 @@ static bool is_wanted(const char *name, const Elf64_Shdr *section, bool has_line
 static uint64_t lay_out(struct extract_room *room)
 {
     size_t count = room->header.e_shnum;
-    bool has_lines = false;
+    /* The strings of debug information with macros hold their values, which may be secret. */
+    bool has_lines = false, has_macros = false;
     for (size_t i = 0; i < count; i++) {
         const char *part = debug_part(name_of(room, &room->sections[i]));
         has_lines |= part && rsinst_equal(part, "line");
+        has_macros |= part && rsinst_equal(part, "macro");
     }
     room->header.e_phoff = room->header.e_phnum = 0;
     room->header.e_shoff = sizeof(Elf64_Ehdr);
@@ -70,7 +72,7 @@ static uint64_t lay_out(struct extract_room *room)
         Elf64_Shdr *section = &room->sections[i];
         room->source_offsets[i] = section->sh_offset;
         section->sh_offset = (end + 7) / 8 * 8;
-        if (section->sh_type != SHT_NOBITS && is_wanted(name_of(room, section), section, has_lines)) {
+        if (section->sh_type != SHT_NOBITS && is_wanted(name_of(room, section), section, has_lines, has_macros)) {
             end = section->sh_offset + section->sh_size;
         } else {
             section->sh_type = SHT_NOBITS;
