@@ -1,6 +1,7 @@
 /* Works on stacks that have no room for a sample, and uses what the C library keeps its own signals for. */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -88,8 +89,43 @@ static void use_alternate_stacks(void)
     show_alternate_stack();
 }
 
+static void use_much_stack(int number)
+{
+    volatile char room[512 * 1024];
+    for (size_t i = sizeof room; i > 0; i--)
+        room[i - 1] = (char)number;
+}
+
+APART static void leave_a_local_stack(void)
+{
+    char local[8 * PAGE];
+    sigaltstack(&(stack_t){.ss_sp = local, .ss_size = sizeof local}, NULL);
+    STAY();
+}
+
+static void be_careless(void)
+{
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR2);
+    leave_a_local_stack();
+    SHOW(leaves_the_stack_alone());
+}
+
+static jmp_buf back;
+static volatile int has_jumped;
+
+static void jump_back(int number) { longjmp(back, number); }
+
 static void *sleeps(void *unused)
 {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, SIGUSR2);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = jump_back, .sa_flags = SA_ONSTACK | SA_NODEFER}, NULL);
+    if (!setjmp(back))
+        raise(SIGUSR2);
+    has_jumped = 1;
     for (;;)
         pause();
     return unused;
@@ -102,7 +138,9 @@ static void use_the_librarys_signals(void)
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     pthread_t sleeper;
     pthread_create(&sleeper, NULL, sleeps, NULL);
-    burn(0.03);
+    do
+        burn(0.03);
+    while (!has_jumped);
     SHOW(setuid(getuid()));
     void *result;
     pthread_cancel(sleeper);
@@ -120,6 +158,7 @@ int main(void)
     SHOW(leaves_the_stack_alone());
     use_alternate_stacks();
     SHOW(leaves_the_stack_alone());
+    be_careless();
     use_the_librarys_signals();
     return 0;
 }

@@ -59,6 +59,7 @@ struct sampling {
     bool is_asked_for; /* by the launcher or by RSINST_EVENTS; otherwise samples only serve the probes */
     bool is_serial_only;
     bool are_timers_safe;
+    bool has_stack_handler; /* the program has one with SA_ONSTACK, which may come to run on our stack */
 
     /* Odd while samples are recorded. What passed in an earlier epoch is not booked. */
     unsigned epoch;
@@ -112,6 +113,7 @@ struct sampler {
     unsigned epoch;
     void *routine;
     void *argument;
+    stack_t own_stack;
     stack_t shown_stack; /* what the program takes for its alternate stack while that is ours */
     int64_t spent_until; /* the processor time that pays for the walks so far */
     struct usage usage;  /* as far as it is booked */
@@ -123,11 +125,6 @@ struct sampler {
 };
 
 enum { SIGNAL_STACK = 192 * 1024, SAMPLER_MAPPING = 256 * 1024 };
-
-static inline char *rsinst_signal_stack_of(struct sampler *sampler)
-{
-    return (char *)(sampler + 1) - SAMPLER_MAPPING;
-}
 
 /* That of the calling thread, or null. */
 static inline struct sampler *rsinst_own_sampler(void)
@@ -182,10 +179,11 @@ bool rsinst_block_signal(bool is_blocked);
 /* Runs the handler now. */
 void rsinst_raise_signal(void);
 
-/* Gives the calling thread our alternate stack, unless it has one with room for the signal's frame; and takes it away.
+/* Gives the calling thread our alternate stack, unless it has one that is safe to use; and takes it away.
  */
 void rsinst_set_signal_stack(struct sampler *sampler);
 void rsinst_unset_signal_stack(struct sampler *sampler);
+bool rsinst_is_signal_stack(const struct sampler *sampler, const stack_t *stack);
 
 /* usage.c */
 

@@ -6,6 +6,8 @@ enum {
     HAS_RESTORER = 0x04000000,
     /* The kernel ends a program whose alternate stack has no room for the signal's frame. */
     SMALLEST_STACK = 8192,
+    ORDINARY_STACK = 8 << 20,
+    LOCAL_VARIABLES = 32 * 1024, /* of the function that sets a stack, and of ours */
 };
 
 /* Calls `function` with the stack pointer at `top`. */
@@ -79,9 +81,20 @@ static void pass_on(siginfo_t *info, void *context)
     }
 }
 
+/* Without us, a handler of the program's could have had all of an ordinary stack. */
 static stack_t own_stack(struct sampler *sampler)
 {
-    return (stack_t){.ss_sp = rsinst_signal_stack_of(sampler), .ss_size = SIGNAL_STACK};
+    if (!sampler->own_stack.ss_sp)
+        sampler->own_stack = (stack_t){.ss_sp = (char *)(sampler + 1) - SAMPLER_MAPPING, .ss_size = SIGNAL_STACK};
+    if (rsinst_sampling->has_stack_handler && sampler->own_stack.ss_size < ORDINARY_STACK) {
+        char *memory = rsinst_map(ORDINARY_STACK, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        if (memory) {
+            SYSTEM(madvise, memory, ORDINARY_STACK, MADV_NOHUGEPAGE);
+            SYSTEM(mprotect, memory, PAGE, PROT_NONE);
+            sampler->own_stack = (stack_t){.ss_sp = memory, .ss_size = ORDINARY_STACK};
+        }
+    }
+    return sampler->own_stack;
 }
 
 struct interruption {
@@ -162,19 +175,36 @@ void rsinst_secure_signal(void)
     rsinst_unguard(guard);
 }
 
+bool rsinst_is_signal_stack(const struct sampler *sampler, const stack_t *stack)
+{
+    const char *first = (const char *)(sampler + 1) - SAMPLER_MAPPING;
+    return stack->ss_sp && (stack->ss_sp == first || stack->ss_sp == sampler->own_stack.ss_sp);
+}
+
+/* One that is a function's local variable may stay registered after the function has returned. */
+static bool is_safe(const stack_t *stack)
+{
+    bool is_local = (uintptr_t)stack->ss_sp - (uintptr_t)__builtin_frame_address(0) < LOCAL_VARIABLES;
+    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= SMALLEST_STACK && !is_local;
+}
+
 void rsinst_set_signal_stack(struct sampler *sampler)
 {
-    stack_t found, own = own_stack(sampler);
-    if (SYSTEM(sigaltstack, NULL, &found) || found.ss_sp == own.ss_sp)
+    stack_t found;
+    if (SYSTEM(sigaltstack, NULL, &found))
         return;
-    sampler->shown_stack = found;
-    if (found.ss_flags & SS_DISABLE || found.ss_size < SMALLEST_STACK)
+    bool is_own = rsinst_is_signal_stack(sampler, &found);
+    if (!is_own)
+        sampler->shown_stack = found;
+    if (is_own || !is_safe(&found)) {
+        stack_t own = own_stack(sampler);
         SYSTEM(sigaltstack, &own, NULL);
+    }
 }
 
 void rsinst_unset_signal_stack(struct sampler *sampler)
 {
     stack_t found;
-    if (SYSTEM(sigaltstack, NULL, &found) == 0 && found.ss_sp == rsinst_signal_stack_of(sampler))
-        SYSTEM(sigaltstack, &sampler->shown_stack, NULL);
+    if (SYSTEM(sigaltstack, NULL, &found) == 0 && rsinst_is_signal_stack(sampler, &found))
+        SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }

@@ -68,7 +68,7 @@ STAND_IN int sigaltstack(const stack_t *stack, stack_t *previous)
         return next.sigaltstack(stack, previous);
     bool was_blocked = rsinst_block_signal(true);
     int result = next.sigaltstack(stack, previous);
-    if (result == 0 && previous && previous->ss_sp == rsinst_signal_stack_of(sampler))
+    if (result == 0 && previous && rsinst_is_signal_stack(sampler, previous))
         *previous = sampler->shown_stack;
     rsinst_set_signal_stack(sampler);
     rsinst_block_signal(was_blocked);
@@ -81,14 +81,18 @@ static uint64_t *mask_of(struct sigaction *action)
     return (uint64_t *)(void *)&action->sa_mask;
 }
 
-/* A handler on the program's alternate stack may need all of it, so no sample interrupts one. */
+/* A handler on the program's alternate stack may need all of it, so no sample interrupts one. With SA_NODEFER, it may
+ * be left by a jump that restores no mask. */
 STAND_IN int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
     look_up();
     struct sigaction wider;
     if (rsinst_sampling && action && action->sa_flags & SA_ONSTACK) {
+        rsinst_sampling->has_stack_handler = true;
+        if (rsinst_own_sampler())
+            rsinst_set_signal_stack(rsinst_own_sampler());
         wider = *action;
-        *mask_of(&wider) |= SAMPLE_SIGNAL_BIT;
+        *mask_of(&wider) |= action->sa_flags & SA_NODEFER ? 0 : SAMPLE_SIGNAL_BIT;
         action = &wider;
     }
     int result = next.sigaction(number, action, previous);

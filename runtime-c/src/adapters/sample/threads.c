@@ -11,7 +11,7 @@ static struct sampler *new_sampler(void)
         rsinst_sampling->unused = sampler->next_unused;
     rsinst_unguard(guard);
     if (sampler) {
-        *sampler = (struct sampler){0};
+        *sampler = (struct sampler){.own_stack = sampler->own_stack};
         return sampler;
     }
     char *memory = rsinst_map(SAMPLER_MAPPING, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
