@@ -14,8 +14,14 @@ fn scratch() -> Scratch {
 
 #[test]
 fn debug_information_with_macros_stays_out_of_the_experiment() {
-    let scratch = scratch();
-    scratch.run("rsinst gcc -g3 -DAPI_KEY=HUSH1 secrets.c -o a && ./a && ls a.rsinst/binaries/*");
+    let scratch = Scratch::new();
+    scratch.copy("tests/programs/sampling/burn.h");
+    scratch.write(
+        "a.c",
+        "#include \"burn.h\"\nint main(void) { burn(0.05); }\n",
+    );
+    scratch.run("rsinst gcc -g3 -DAPI_KEY=HUSH1 a.c -o a && ./a && ls a.rsinst/binaries/*");
+    assert_eq!(scratch.report().0["lines"][0]["line"], 9);
     assert_eq!(scratch.run("grep -rla HUSH a.rsinst || true"), "");
 }
 
