@@ -50,7 +50,7 @@ fn planted(compiler: &str, source: &str) {
         if first["kind"] != kind || first["line"] != line {
             faults.push(format!("{kind} at {line}: {:#}", report.0["findings"]));
         }
-        scratch.run(&format!("./fast {kind} twin"));
+        scratch.run(&format!("rm -f out.dat; ./fast {kind} twin"));
         let twin = scratch.report();
         if kinds(&twin).contains(&kind) {
             faults.push(format!("twin of {kind}: {:#}", twin.0["findings"]));
@@ -176,18 +176,29 @@ fn loops_have_their_lines_and_remarks_after_the_binary_has_gone() {
             lines(&loops[0])
         );
     }
-    insta::assert_snapshot!(found, @"");
+    insta::assert_snapshot!(found, @r#"
+    gcc: 34-35 in 26-36, 0.0, "not vectorised: a step may depend on an earlier one"
+    clang: 34-35 in 26-36, 0.0, "not vectorised: a step may depend on an earlier one"
+    gfortran: 29-31 in 19-33, 0.0, "not vectorised: a step may depend on an earlier one"
+    flang-new-19: 29-31 in 19-33, 0.0, "not vectorised: a step may depend on an earlier one"
+    "#);
 }
 
 #[test]
 fn the_view_of_loops_and_the_page_show_the_figures_beside_the_text() {
     let scratch = scratch_with("kernels.c");
     kernels(&scratch, "gcc -O2", "polynomial");
-    let mask = r"s/~[0-9.]+ [mu]?s/T/g; s/[0-9.]+%/N%/g; s/^(kernels.c:[0-9]+) +T/\1/; s/ +/ /g";
+    let mask = r"1{N;s/\n/ /}; s/~[0-9.]+ [mu]?s/T/g; s/[0-9.]+%/N%/g; s/^(kernels.c:[0-9]+) +T/\1/; s/ +/ /g";
     let view = scratch.run(&format!(
-        "COLUMNS=200 rsinst report --loops --min 50% | sed -n '/^The loop/,/^$/p' | sed -E '{mask}'"
+        "rsinst report --loops --min 50% | sed -n '/^The loop/,/^$/p' | sed -E '{mask}'"
     ));
-    insta::assert_snapshot!(view, @"");
+    insta::assert_snapshot!(view, @r#"
+    The loop at kernels.c:36: T, N%; in vectors: none; the compiler says "not vectorised: that needs extra code, which only -O3 allows".
+    Its instructions: N% floating-point arithmetic, N% loads, N% stores.
+    line self text
+    kernels.c:36 for (int i = 0; i < count; i++)
+    kernels.c:37 x[i] = ((((y[i] * 2 + 3) * y[i] + 4) * y[i] + 5) * y[i] + 6) * y[i] + 7;
+    "#);
     let beside = scratch.run(r#"rsinst report --html page.html >/dev/null; grep -oE '"aside":"in vectors[^}]*' page.html | grep -c 'only -O3'"#);
     assert_eq!(beside, "1\n");
 }

@@ -2,7 +2,7 @@
 
 use rsinst_model::code::{Code, Service, Spot};
 
-use super::samples::{At, Group, report, service, stretch, temporary};
+use super::samples::{At, BRIEF, Group, report, service, stretch, temporary};
 use crate::findings::cause::Cause;
 use crate::findings::search::Search;
 use crate::ratio;
@@ -98,7 +98,7 @@ fn page_faults(search: &mut Search, code: &Code) {
     let temporary = temporary(code, spot);
     let is_repeated = returns > 0.01 * faults.seconds() || temporary.is_some();
     let seconds = (faults.seconds() + returns) * stretch(code);
-    if is_repeated || search.share(seconds) >= FIRST_TOUCH {
+    if is_repeated || search.share(seconds) >= FIRST_TOUCH && faults.seconds() > BRIEF {
         let gain = if is_repeated { 0.9 } else { 0.5 };
         let cause = Cause::PageFaults {
             is_repeated,
@@ -119,7 +119,7 @@ fn input_and_output(search: &mut Search, code: &Code) {
     let on_text = Group::of(on_text, |spot| spot.usage.in_user_mode());
     // Time off the processor is waiting only as far as other code has less of it.
     let waiting = all.seconds() - busy.seconds() * stretch;
-    let waiting = if waiting > all.seconds() / 2.0 {
+    let waiting = if waiting > BRIEF.max(all.seconds() / 2.0) {
         waiting
     } else {
         0.0

@@ -13,6 +13,9 @@ use crate::sum;
 
 /// Fewer samples may be chance.
 const FEWEST_SAMPLES: u64 = 10;
+/// Every program waits a little for its files, and touches its memory once. So many seconds of that
+/// are no finding.
+pub const BRIEF: f64 = 0.15;
 
 pub fn service(spot: &Spot) -> Option<Service> {
     spot.callee.as_ref().map(|(service, _)| *service)
@@ -104,7 +107,14 @@ impl<'a> At<'a> {
 
     /// The spot's loop, unless it is only called from there.
     pub fn loop_or_line(code: &'a Code, spot: &'a Spot) -> Self {
-        match spot.in_loop.filter(|_| !spot.is_called) {
+        let holds_line = |&index: &usize| {
+            let source = &code.loops[index].source;
+            source.file == spot.file && (source.line..=source.end_line).contains(&spot.line)
+        };
+        match spot
+            .in_loop
+            .filter(|index| !spot.is_called || holds_line(index))
+        {
             Some(index) => Self {
                 path: code.loops[index].path,
                 file: &code.loops[index].source.file,

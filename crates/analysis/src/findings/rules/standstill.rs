@@ -4,13 +4,13 @@ use rsinst_model::PathId;
 use rsinst_model::StandardMetric::Comp;
 use rsinst_model::code::{Code, Service};
 
-use super::samples::{At, Group, may_sleep, report, service};
+use super::samples::{At, BRIEF, Group, may_sleep, report, service};
 use crate::findings::cause::Cause;
 use crate::findings::finding::Evidence;
 use crate::findings::search::{Search, heaviest};
 use crate::{ratio, sum, worst_crowd};
 
-/// Every program waits a little for its files, and on a busy machine that takes longer.
+/// On a busy machine, a short wait may be counted with the time until the thread runs again.
 const NOTABLE_WAITING: f64 = 0.15;
 
 pub fn search(search: &mut Search) {
@@ -53,7 +53,7 @@ fn blocked(search: &mut Search, code: &Code) {
         _ => return,
     };
     let seconds = sleeps.seconds() + unnamed;
-    if search.share(seconds) < NOTABLE_WAITING {
+    if search.share(seconds) < NOTABLE_WAITING || seconds < BRIEF {
         return;
     }
     // Where the sleeper keeps other threads or ranks waiting, that finding says more.
