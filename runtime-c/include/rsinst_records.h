@@ -15,7 +15,11 @@ enum record_type {
     TYPE_VALUE,
     TYPE_PEER,
     TYPE_BUFFER,
-    TYPE_GROUP
+    TYPE_GROUP,
+    TYPE_CALL = 50,
+    TYPE_SIZE,
+    TYPE_HISTORY,
+    TYPE_LONGEST
 };
 
 enum {
@@ -87,11 +91,10 @@ struct rsinst_node {
         uintptr_t frame;                /* where a library's wrapper stands on the stack */
         struct team *team;              /* of a master's parallel region */
         struct region *parallel_region; /* of a worker's, whose key is the team */
-        struct value_record *bytes_out; /* of an MPI call: its latest such value */
     };
     union {
-        uint64_t window_time;          /* `time` at the last review */
-        struct value_record *bytes_in; /* of an MPI call, which has no reviews */
+        uint64_t window_time;     /* `time` at the last review */
+        struct call_record *call; /* the latest site of an MPI call, which has no reviews */
     };
     uint32_t window_visits; /* the low half of `visits` then */
     uint32_t until_review;  /* timed visits */

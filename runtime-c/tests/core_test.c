@@ -71,15 +71,17 @@ static void test_an_mpi_call_keeps_its_metrics_apart(void)
     struct rsinst_node *call = NULL;
     for (uint64_t round = 1; round <= 3; round++) {
         call = rsinst_enter_mpi(&wait);
-        rsinst_add_bytes_in(call, &received, round);
-        rsinst_add_bytes_in(call, &received, 10 * round);
-        rsinst_add_bytes_out(call, &bytes, 100);
-        rsinst_add_bytes_in(call, &from_file, 1000);
+        rsinst_add_bytes_in(call, &received, round, true);
+        rsinst_add_bytes_in(call, &received, 10 * round, true);
+        rsinst_add_bytes_out(call, &bytes, 100, true);
+        rsinst_add_bytes_in(call, &from_file, 1000, false);
         link_with_rsinst_exit(call);
     }
     const struct value_record *in = RECORD_WITH(rsinst_find(rsinst_self, received, call), struct value_record);
     assert(in->count == 6 && in->sum.as_uint64 == 66 && in->min.as_uint64 == 1 && in->max.as_uint64 == 30);
-    assert(call->bytes_out->sum.as_uint64 == 300 && call->bytes_in->sum.as_uint64 == 3000);
+    const struct value_record *out = RECORD_WITH(rsinst_find(rsinst_self, bytes, call), struct value_record);
+    const struct value_record *read = RECORD_WITH(rsinst_find(rsinst_self, from_file, call), struct value_record);
+    assert(out->sum.as_uint64 == 300 && read->sum.as_uint64 == 3000);
 }
 
 static void work_in_team(int round)

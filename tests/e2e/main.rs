@@ -21,6 +21,7 @@ mod layering;
 mod libwrap;
 mod mpi;
 mod otf2;
+mod over_time;
 mod page;
 mod reading;
 mod resources;

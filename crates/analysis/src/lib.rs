@@ -2,11 +2,13 @@
 //!
 //! [`Summary::of`] makes the sums that every report starts from.
 
+pub mod call_sites;
 pub mod compare;
 mod coverage;
 mod crowding;
 mod efficiency;
 pub mod findings;
+pub mod intervals;
 pub mod loops;
 pub mod metrics;
 mod places;

@@ -118,6 +118,11 @@ fn focus_process(process: &mut Process, map: &PathMap, is_extreme: &[bool]) {
     let resources = &mut process.resources;
     resources.files.clear();
     (resources.holders).retain_mut(|holder| remains(&mut holder.call_site));
+    (resources.mpi_calls).retain_mut(|calls| remains(&mut calls.call_site));
+    (resources.long_visits).retain_mut(|visit| remains(&mut visit.call_site));
+    if let Some(history) = &mut resources.history {
+        history.tracks.retain_mut(|(path, _)| move_path(path, map));
+    }
     if let Some(heap) = &mut resources.heap {
         heap.course.clear();
         heap.blocks

@@ -1,6 +1,8 @@
-//! What a process did with files, the heap and locks, where sums by call path do not say it all.
+//! What a process did with files, memory, locks and MPI, where sums by call path do not say it all.
 
 use crate::PathId;
+use crate::history::{History, LongVisit, Usage};
+use crate::mpi_calls::MpiCalls;
 
 /// A call path of one thread, with the line of the program's own source that is nearest to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,6 +150,10 @@ pub struct Resources {
     pub files: Vec<FileUse>,
     pub heap: Option<Heap>,
     pub holders: Vec<Holder>,
+    pub mpi_calls: Vec<MpiCalls>,
+    pub long_visits: Vec<LongVisit>,
+    pub usage: Option<Usage>,
+    pub history: Option<History>,
 }
 
 impl Resources {
@@ -160,6 +166,9 @@ impl Resources {
                 .map(|b| &mut b.call_site)
                 .chain(overruns)
         });
-        of_heap.chain(self.holders.iter_mut().map(|holder| &mut holder.call_site))
+        let of_heap = of_heap.chain(self.holders.iter_mut().map(|holder| &mut holder.call_site));
+        let calls = self.mpi_calls.iter_mut().map(|calls| &mut calls.call_site);
+        let visits = self.long_visits.iter_mut().map(|it| &mut it.call_site);
+        of_heap.chain(calls).chain(visits)
     }
 }

@@ -185,12 +185,27 @@ void rsinst_credit_long_visit(const struct rsinst_node *node, uint64_t ticks)
     }
 }
 
+/* A first visit often has more to do than the others. */
+static void note_if_longest(struct rsinst_node *node, uint64_t ticks, uint64_t now)
+{
+    enum { LEAST = 250 }; /* in units of LONG_VISIT */
+    if (ticks < node->max || ticks < LEAST * rsinst_process->limits.long_visit || node->timed < 2 ||
+        node->role == NODE_MPI)
+        return;
+    struct longest_record *longest = rsinst_node_record(node, rsinst_at(TYPE_LONGEST), TYPE_LONGEST);
+    if (longest) {
+        longest->end_tick = now;
+        longest->ticks = ticks;
+    }
+}
+
 void rsinst_review_and_ascend(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
     bool is_long = ticks > rsinst_process->limits.long_visit;
     if (is_long) {
         rsinst_credit_long_visit(node, ticks);
         thread->last_long_visit = now;
+        note_if_longest(node, ticks, now);
     }
     if (node->pace == PACE_SAMPLED)
         review_sample(thread, node, ticks, now);

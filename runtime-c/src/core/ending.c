@@ -10,6 +10,7 @@
 #include "core/node/keeper.h"
 #include "core/node/roster.h"
 #include "core/place.h"
+#include "core/usage.h"
 
 #pragma GCC visibility push(default)
 /* glibc passes the exit status as a second argument. on_exit does too, but a program may use that name. */
@@ -121,6 +122,7 @@ void rsinst_end_image(struct process *process)
     if (process->exit_stage == EXIT_AWAITED)
         return;
     keep_keeper_away(header);
+    rsinst_note_usage(header, true);
     rsinst_stamp(header, &process->clock);
 
     bool is_in_care = place->is_on_node && header->own.is_taken_on;
@@ -145,6 +147,7 @@ static void announce(int status, bool is_leaving)
         return;
     struct guard guard = rsinst_guard();
     struct image_header *header = rsinst_process->header;
+    rsinst_note_usage(header, true);
     rsinst_stamp(header, &rsinst_process->clock);
     header->exit_status = status;
     if (is_leaving || header->leaving > 0)

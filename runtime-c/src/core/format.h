@@ -22,11 +22,12 @@ struct image_own {
     struct clock clock;
     uint64_t trace_size; /* of the whole chunks in its trace file */
     uint64_t trace_sent;
+    uint64_t birth;  /* the start of the process, as /proc has it */
     uint32_t member; /* its number in the roster */
     uint8_t turn;
     bool is_on_node;
     bool is_taken_on;
-    char unused[25];
+    char unused[17];
 };
 
 struct image_header {
@@ -51,7 +52,11 @@ struct image_header {
     uint32_t unmeasured_children;
     uint64_t checksum;
     uint64_t last_parcel;
-    char reserved[32];
+    uint64_t memory_peak;
+    uint64_t page_faults;
+    uint64_t resident;
+    uint32_t processor_time; /* in hundredths of a second */
+    uint32_t history;        /* its id */
     struct image_own own;
 };
 
@@ -76,6 +81,16 @@ struct peer_record {
     uint32_t unused;
     uint64_t messages;
     uint64_t bytes;
+    char reserved[16];
+    struct link link;
+};
+
+struct longest_record {
+    struct record_head head;
+    uint32_t node_id;
+    uint32_t unused;
+    uint64_t end_tick;
+    uint64_t ticks;
     char reserved[16];
     struct link link;
 };

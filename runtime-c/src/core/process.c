@@ -7,12 +7,14 @@
 #include "core/filter/filter.h"
 #include "core/fork.h"
 #include "core/image.h"
+#include "core/node/history.h"
 #include "core/node/keeper.h"
 #include "core/node/roster.h"
 #include "core/place.h"
 #include "core/regions.h"
 #include "core/selection.h"
 #include "core/trace/stream.h"
+#include "core/usage.h"
 #include "rsinst_text.h"
 #include "rsinst_thread.h"
 #include "rsinst_unbalanced.h"
@@ -79,6 +81,10 @@ static void begin_image(struct process *process)
         rsinst_trace_begin_image(process);
         for (struct region *build = process->builds; build; build = build->next)
             rsinst_region_id(build);
+        rsinst_note_usage(process->header, true);
+        /* Most forked children are gone at once, and there may be thousands. */
+        if (!process->parents_header)
+            rsinst_history_begin(process->header);
         rsinst_adapt_calibrate(process);
         rsinst_roster_enrol(process);
     } else if (process->parents_header) {

@@ -1,4 +1,5 @@
 /* Metrics and other records of call paths, and messages to peers. */
+#include "core/call_sites.h"
 #include "core/image.h"
 #include "core/regions.h"
 #include "rsinst_thread.h"
@@ -98,14 +99,26 @@ static inline void add_bytes(struct rsinst_node *node, rsinst_site *metric, uint
         add_and_remember(node, metric, bytes, latest);
 }
 
-void rsinst_add_bytes_out(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes)
+void rsinst_add_bytes_out(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes, bool is_message)
 {
-    add_bytes(call, metric, bytes, &call->bytes_out);
+    struct call_record *site = call->call;
+    if (UNLIKELY(!site)) {
+        rsinst_add_uint64(call, metric, bytes);
+        return;
+    }
+    *(is_message ? &site->sent : &site->other_bytes) += bytes;
+    add_bytes(call, metric, bytes, &site->bytes_out);
 }
 
-void rsinst_add_bytes_in(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes)
+void rsinst_add_bytes_in(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes, bool is_message)
 {
-    add_bytes(call, metric, bytes, &call->bytes_in);
+    struct call_record *site = call->call;
+    if (UNLIKELY(!site)) {
+        rsinst_add_uint64(call, metric, bytes);
+        return;
+    }
+    *(is_message ? &site->received : &site->other_bytes) += bytes;
+    add_bytes(call, metric, bytes, &site->bytes_in);
 }
 
 /* Odd, so that it equals no pointer to a region. */

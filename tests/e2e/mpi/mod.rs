@@ -1,5 +1,6 @@
 //! The MPI adapter, on each installed MPI.
 
+mod call_sites;
 mod counts;
 mod expected;
 mod linking;

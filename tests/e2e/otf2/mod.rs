@@ -153,10 +153,11 @@ fn assert_same(source: (Profile, RecordedTrace), copy: (Profile, RecordedTrace))
         );
     }
     let without_threads = |mut profile: Profile| {
-        profile
-            .processes
-            .iter_mut()
-            .for_each(|process| process.threads.clear());
+        for process in &mut profile.processes {
+            process.threads.clear();
+            // A trace has its own account of when things happened.
+            process.resources = Default::default();
+        }
         profile.processes
     };
     assert_eq!(without_threads(read), without_threads(profile));

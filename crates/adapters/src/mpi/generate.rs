@@ -115,7 +115,7 @@ extern void linked_{linked}(void) __asm__("{linked}");
 {{
     static struct rsinst_mpi_entry entry = {{RSINST_RECORD("mpi", "{role}", "{name}", ""), {lookup},
         (rsinst_mpi_function)wrap_{symbol}, linked_{linked}}};
-    RSINST_MPI_SCOPED struct rsinst_node *node = rsinst_mpi_enter(&entry);
+    RSINST_MPI_SCOPED struct rsinst_node *node = rsinst_mpi_enter(&entry, __builtin_return_address(0));
     {body}
 }}
 extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")

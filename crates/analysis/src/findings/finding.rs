@@ -94,6 +94,29 @@ pub enum Evidence {
     InputOutput(Calls),
     /// What samples show of the code that runs at the place.
     Slow(Slowness),
+    Trend(Trend),
+}
+
+/// How a place changes as the run goes on. Moments are seconds of the run, and processes are indices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trend {
+    /// The own time of one visit, early and late.
+    SlowingDown { since: f64, before: f64, after: f64 },
+    /// One visit takes `time`, with its callees, and the others their `usual` one.
+    Spike {
+        at: f64,
+        time: f64,
+        usual: f64,
+        process: usize,
+    },
+    /// Resident sizes in bytes. It costs no time.
+    MemoryGrowth {
+        since: f64,
+        until: f64,
+        before: f64,
+        after: f64,
+        process: usize,
+    },
 }
 
 impl Evidence {
@@ -117,6 +140,9 @@ impl Evidence {
             Self::Collectives(..) => "collectives",
             Self::InputOutput(_) => "io",
             Self::Slow(slowness) => slowness.cause.kind(),
+            Self::Trend(Trend::SlowingDown { .. }) => "slowing_down",
+            Self::Trend(Trend::Spike { .. }) => "spike",
+            Self::Trend(Trend::MemoryGrowth { .. }) => "memory_growth",
         }
     }
 

@@ -9,7 +9,7 @@ mod rules;
 mod search;
 
 pub use cause::{Cause, Obstacle, Shortcoming, Slowness};
-pub use finding::{Busiest, Calls, Evidence, Finding, Holder, Place};
+pub use finding::{Busiest, Calls, Evidence, Finding, Holder, Place, Trend};
 
 use crate::{Places, Spread, Summary};
 

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use rsinst_analysis::intervals::Intervals;
 use rsinst_analysis::{Places, Spread, Summary, Totals};
 use rsinst_model::{Bound, Fidelity, PathId, Profile, RegionId, Role, StandardMetric};
 use schemars::JsonSchema;
@@ -72,6 +73,7 @@ pub struct Context<'a> {
     path_numbers: Vec<Option<usize>>,
     region_numbers: Vec<Option<usize>>,
     spreads: OnceCell<Vec<Spread>>,
+    intervals: OnceCell<Option<Intervals>>,
 }
 
 fn numbers(table: &[Totals]) -> Vec<Option<usize>> {
@@ -107,6 +109,7 @@ impl<'a> Context<'a> {
             path_numbers: numbers(&summary.paths),
             region_numbers: numbers(&summary.regions),
             spreads: OnceCell::new(),
+            intervals: OnceCell::new(),
         }
     }
 
@@ -135,6 +138,12 @@ impl<'a> Context<'a> {
     pub fn spreads(&self) -> &[Spread] {
         self.spreads
             .get_or_init(|| Spread::of_regions(self.summary))
+    }
+
+    /// `None` if the run does not say what happened when. The first call reads every thread.
+    pub fn intervals(&self) -> Option<&Intervals> {
+        let intervals = self.intervals.get_or_init(|| Intervals::of(self.summary));
+        intervals.as_ref()
     }
 
     /// The time for which devices worked on a region's commands, if that was recorded.

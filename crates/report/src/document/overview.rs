@@ -8,7 +8,9 @@ use super::topics::findings::Finding;
 use super::topics::notes::{self, Note};
 use super::topics::run::Heading;
 use super::topics::time::TimeSplit;
-use super::topics::{devices, files, heap, lines, locks, loops, overruns, waits};
+use super::topics::{
+    calls, devices, files, heap, intervals, lines, locks, loops, memory, overruns, waits,
+};
 
 /// How much space there is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,6 +41,13 @@ impl<'a> Overview<'a> {
             Room::Screen => (5, vec![waits::brief(context)]),
             Room::Page => (usize::MAX, waits::whole_sections(context)),
         };
+        let details = match room {
+            Room::Screen => Vec::new(),
+            Room::Page => {
+                let calls = calls::sections(context, |_, _| true).into_iter();
+                calls.chain(intervals::sections(context, None)).collect()
+            }
+        };
         let findings = Finding::all(context);
         let verdict = findings.is_empty().then(|| loops::verdict(context));
         let work = verdict
@@ -49,7 +58,9 @@ impl<'a> Overview<'a> {
             .into_iter()
             .chain(heap::sections(context, rows))
             .chain(locks::sections(context, rows))
-            .chain([loops::hottest(context, room), lines::hottest(context, rows)]);
+            .chain([loops::hottest(context, room), lines::hottest(context, rows)])
+            .chain(details)
+            .chain([memory::section(context.profile)]);
         let summary = context.summary;
         let is_timed =
             summary.used_regions().next().is_some() && !times_only_library_calls(summary);

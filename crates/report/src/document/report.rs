@@ -6,10 +6,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::context::Context;
+use super::topics::calls::CallSite;
 use super::topics::devices::DeviceWork;
 use super::topics::files::File;
 use super::topics::findings::Finding;
 use super::topics::heap::Heap;
+use super::topics::intervals::{Interval, ProcessIntervals};
 use super::topics::lines::Line;
 use super::topics::locks::LockHolder;
 use super::topics::loops::Loop;
@@ -59,6 +61,15 @@ pub struct Report<'a> {
     lines: Vec<Line<'a>>,
     /// The hottest first.
     loops: Vec<Loop<'a>>,
+    /// Of MPI, the longest first. Missing if the input does not record them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    call_sites: Option<Vec<CallSite<'a>>>,
+    /// The run in equal parts, in order of time. Missing if the input does not record them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    intervals: Option<Vec<Interval>>,
+    /// The same for each entry of `process_list`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    process_intervals: Option<Vec<ProcessIntervals>>,
     /// A location's number counts the threads of this list in order.
     process_list: Vec<Process<'a>>,
     #[schemars(with = "Vec<Traffic>")]
@@ -102,6 +113,9 @@ impl<'a> Report<'a> {
             call_paths: CallPath::all(context),
             lines: Line::all(context).collect(),
             loops: Loop::all(context),
+            call_sites: CallSite::recorded(context),
+            intervals: (context.intervals()).map(|all| Interval::all(context, all)),
+            process_intervals: (context.intervals()).map(|all| ProcessIntervals::all(context, all)),
             process_list: Process::all(context),
             communication: Communication(profile),
             waits: Wait::all(context).unwrap_or_default(),

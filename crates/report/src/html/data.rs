@@ -15,6 +15,7 @@ use super::source::{self, Source};
 use super::timeline::{Timeline, Traced};
 use crate::document::Context;
 use crate::document::labels::{self, own_time_mark, time_mark};
+use crate::document::topics::intervals::Interval;
 
 /// What goes into a page.
 #[derive(Clone, Copy)]
@@ -38,6 +39,7 @@ pub struct Page<'a> {
     whole_run: Option<Grid>,
     matrix: Matrix,
     timeline: Option<Timeline>,
+    intervals: Vec<Interval>,
     /// `None` if they were not wanted.
     sources: Option<BTreeMap<String, Source>>,
 }
@@ -111,6 +113,8 @@ impl<'a> Page<'a> {
         let overview = overview::data(&context, &mut links);
         Self {
             overview,
+            intervals: (context.intervals())
+                .map_or_else(Vec::new, |all| Interval::all(&context, all)),
             metrics: metrics(summary, &breakdown),
             regions,
             paths: paths(&context, &mut links),

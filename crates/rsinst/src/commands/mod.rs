@@ -23,6 +23,7 @@ mod report;
 mod run;
 mod score;
 mod square;
+mod stretch;
 mod top;
 
 use std::process::ExitCode;

@@ -8,6 +8,7 @@ use rsinst_report::terminal::{self, Screen, View, ViewOptions};
 use super::choice::{Choice, Focus, parse_share};
 use super::output::print;
 use super::page::Page;
+use super::stretch::Stretch;
 
 /// Say where a run's time went, and what to fix
 #[derive(clap::Args)]
@@ -17,6 +18,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     focus: Focus,
+
+    #[command(flatten)]
+    stretch: Stretch,
 
     /// Print all figures as JSON
     #[arg(long, conflicts_with_all = ["ViewFlags", "Narrowing"])]
@@ -58,6 +62,14 @@ struct ViewFlags {
     /// The hot loops, with their instructions and their source
     #[arg(long)]
     loops: bool,
+
+    /// MPI calls by call site, with the sizes of their messages
+    #[arg(long)]
+    calls: bool,
+
+    /// The run over time
+    #[arg(long, conflicts_with = "Narrowing")]
+    time: bool,
 
     /// A row for each rank or process
     #[arg(long)]
@@ -121,6 +133,8 @@ impl Arguments {
             (self.view.callers, View::Callers),
             (self.view.lines, View::Lines),
             (self.view.loops, View::Loops),
+            (self.view.calls, View::Calls),
+            (self.view.time, View::Time),
             (self.view.ranks, View::Ranks),
             (self.view.threads, View::Threads),
             (self.view.metrics, View::Metrics),
@@ -147,7 +161,8 @@ impl Arguments {
             (
                 "--metric",
                 narrowing.metric.is_some()
-                    && (is_hierarchy || matches!(view, View::Waits | View::Lines | View::Loops)),
+                    && (is_hierarchy
+                        || matches!(view, View::Waits | View::Lines | View::Loops | View::Calls)),
             ),
             ("--match", narrowing.pattern.is_some() && is_hierarchy),
         ];
@@ -179,6 +194,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         None => page.read(run, &mut traced),
     };
     let profile = arguments.square.open(&arguments.choice, read)?;
+    let profile = arguments.stretch.of(profile)?;
     let profile = arguments.focus.of(profile)?;
     let summary = Summary::with_idle_threads(&profile, !arguments.square.no_idle_threads);
     if arguments.page.is_wanted() {

@@ -46,9 +46,12 @@ __attribute__((cold, noinline)) static void prepare_entry(struct rsinst_mpi_entr
     errno = saved_errno;
 }
 
-struct rsinst_node *rsinst_mpi_enter(struct rsinst_mpi_entry *entry)
+struct rsinst_node *rsinst_mpi_enter(struct rsinst_mpi_entry *entry, const void *caller)
 {
     if (!entry->next)
         prepare_entry(entry);
-    return rsinst_mpi_process ? rsinst_enter_mpi(&entry->site) : NULL;
+    struct rsinst_node *node = rsinst_mpi_process ? rsinst_enter_mpi(&entry->site) : NULL;
+    if (node)
+        rsinst_note_caller(node, caller);
+    return node;
 }

@@ -44,6 +44,7 @@ static void keep(const rsinst_transfer *transfer, MPI_Request request, enum rsin
         *kept = (rsinst_transfer){
             .out = transfer->out,
             .in = transfer->in,
+            .block = transfer->block,
             .peer = transfer->peer,
             .has_peer = transfer->has_peer,
             .channel = transfer->channel,

@@ -11,12 +11,23 @@ static struct {
     [RSINST_MPI_FILE] = {BYTES("io_bytes_written"), BYTES("io_bytes_read")},
 };
 
+static void book_in(struct rsinst_node *node, const rsinst_transfer *transfer, uint64_t bytes)
+{
+    if (bytes)
+        rsinst_add_bytes_in(node, &metrics[transfer->channel].in, bytes, transfer->channel == RSINST_MPI_MESSAGE);
+}
+
 void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer)
 {
+    uint64_t in = transfer->arrival == RSINST_MPI_AT_START ? transfer->in : 0;
     if (transfer->out)
-        rsinst_add_bytes_out(node, &metrics[transfer->channel].out, transfer->out);
-    if (transfer->in && transfer->arrival == RSINST_MPI_AT_START)
-        rsinst_add_bytes_in(node, &metrics[transfer->channel].in, transfer->in);
+        rsinst_add_bytes_out(node, &metrics[transfer->channel].out, transfer->out,
+                             transfer->channel == RSINST_MPI_MESSAGE);
+    book_in(node, transfer, in);
+    if (transfer->block)
+        rsinst_add_size(node, transfer->block - 1);
+    else if (transfer->has_peer || transfer->out || in)
+        rsinst_add_size(node, transfer->out ? transfer->out : in);
     if (transfer->has_peer)
         rsinst_add_message(transfer->peer, transfer->out);
     if (transfer->envelope.communicator)
@@ -48,8 +59,12 @@ void rsinst_mpi_book_arrival(struct rsinst_node *node, const rsinst_transfer *tr
             PMPI_Test_cancelled(status, &cancelled);
         bytes = cancelled ? 0 : bytes_in(status);
     }
-    if (bytes)
-        rsinst_add_bytes_in(node, &metrics[transfer->channel].in, bytes);
+    book_in(node, transfer, bytes);
+    /* A call that also sends has the size of that message. A receive from MPI_PROC_NULL has none. */
+    bool is_empty_message = !cancelled && transfer->arrival == RSINST_MPI_IN_STATUS &&
+                            transfer->channel == RSINST_MPI_MESSAGE && status->MPI_SOURCE >= 0;
+    if (!transfer->has_peer && (bytes || is_empty_message))
+        rsinst_add_size(node, bytes);
     if (transfer->envelope.receives)
         rsinst_mpi_trace_arrival(*transfer, status, bytes, cancelled);
 }

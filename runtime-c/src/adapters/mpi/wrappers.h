@@ -34,8 +34,9 @@ struct rsinst_mpi_entry {
     _Atomic(rsinst_mpi_function) next;
 };
 
-/* Makes `entry->next` callable and opens the region. Returns null if the visit is not recorded. */
-struct rsinst_node *rsinst_mpi_enter(struct rsinst_mpi_entry *entry);
+/* Makes `entry->next` callable and opens the region. `caller` is the wrapper's return address. Returns null if the
+ * visit is not recorded. */
+struct rsinst_node *rsinst_mpi_enter(struct rsinst_mpi_entry *entry, const void *caller);
 
 static inline void rsinst_mpi_leave(struct rsinst_node *const *node)
 {
@@ -147,6 +148,8 @@ struct rsinst_mpi_envelope {
 /* What one operation moves. For a request, only the fields that `keep` in requests.c names are remembered. */
 struct rsinst_mpi_transfer {
     uint64_t out, in;
+    /* Of a collective operation: 1 more than the bytes of one rank's block. Otherwise 0. */
+    uint64_t block;
     /* With `has_peer`, the rank in MPI_COMM_WORLD that `out` goes to. */
     int peer;
     bool has_peer;

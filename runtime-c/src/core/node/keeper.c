@@ -106,9 +106,12 @@ struct start {
 /* Each page that the program changes would otherwise be kept twice. */
 static bool release_if_unused(const struct mapping *mapping, void *needed)
 {
+    const struct keeper *keeper = *(const struct keeper **)needed;
     bool is_needed = false;
     for (const char **address = needed; *address; address++)
         is_needed |= *address >= mapping->start && *address < mapping->end;
+    EACH_MEMBER (member, keeper)
+        is_needed |= member->known.bytes >= mapping->start && member->known.bytes < mapping->end;
     if (rsinst_after(mapping->permissions, "rw-p") && !mapping->inode && !is_needed &&
         mapping->end - mapping->start >= LARGE_MAPPING)
         SYSTEM(madvise, mapping->start, mapping->end - mapping->start, MADV_DONTNEED);
@@ -118,7 +121,7 @@ static bool release_if_unused(const struct mapping *mapping, void *needed)
 /* A short run is over before this would pay. */
 static void settle_in(struct keeper *keeper, struct start *start)
 {
-    const void *needed[] = {start, start->process, rsinst_at(start->thread_block), keeper->members.bytes, NULL};
+    const void *needed[] = {keeper, start, start->process, rsinst_at(start->thread_block), keeper->members.bytes, NULL};
     for (unsigned slot = 0; slot < SNAPSHOT_SLOTS; slot++)
         rsinst_release(&keeper->page_sums[slot]);
     char line[160];

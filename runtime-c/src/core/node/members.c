@@ -3,6 +3,8 @@
 
 #include "core/checksum.h"
 #include "core/image.h"
+#include "core/node/history.h"
+#include "core/usage.h"
 
 enum { EXEC_NANOSECONDS = 200000000, HALF_A_SECOND = 500000000 };
 
@@ -96,7 +98,9 @@ static void take_on_new_members(struct keeper *keeper)
  * to meanwhile, and goes to the run's folder afterwards. Whatever else watches a process from outside belongs here. */
 static void look_at(struct member *member)
 {
+    rsinst_note_usage(member->header, false);
     rsinst_stamp(member->header, &member->clock);
+    rsinst_history_extend(member);
 }
 
 /* Whether a process that has lost its image is not on its way out, and so has called exec. */
@@ -170,6 +174,7 @@ void rsinst_members_dismiss(struct keeper *keeper, bool is_for_all)
             remove_file(keeper, member->number, ".profile");
         if (member->is_delivered && member->trace >= 0)
             remove_file(keeper, member->number, ".trace");
+        rsinst_release(&member->known);
         SYSTEM(munmap, member->header, sizeof *member->header);
         SYSTEM(close, member->image);
         SYSTEM(close, member->trace);

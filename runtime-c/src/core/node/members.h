@@ -24,6 +24,11 @@ struct member {
     int trace;
     struct image_header *header;
     struct clock clock; /* as the keeper must read it */
+    /* For its history. */
+    struct buffer known;
+    uint64_t next_stretch; /* a tick */
+    uint64_t peak;         /* of its resident size so far, */
+    uint64_t highest;      /* and in this stretch */
     bool has_ended;
     bool is_delivered;
 };

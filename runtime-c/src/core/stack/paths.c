@@ -103,6 +103,19 @@ static void record_modules(struct stacks *stacks, const struct frame *frame)
         rsinst_region_id(frame->module->region);
 }
 
+uint32_t rsinst_frame_id(uint64_t address)
+{
+    struct stacks *stacks = rsinst_stacks();
+    const struct frame *frame = stacks ? rsinst_add_frame(stacks, address) : NULL;
+    if (!frame || !frame->region)
+        return 0;
+    struct guard guard = rsinst_guard_and_lock();
+    record_modules(stacks, frame);
+    uint32_t id = rsinst_region_id(frame->region);
+    rsinst_unguard(guard);
+    return id;
+}
+
 static struct rsinst_node *new_node(struct thread *thread, struct rsinst_node *parent, const struct frame *frame,
                                     bool is_anchor)
 {

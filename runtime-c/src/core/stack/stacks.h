@@ -73,6 +73,9 @@ const struct module *rsinst_module_at(struct stacks *stacks, uint64_t address);
 /* Adds the frame at an address. Returns null if no module has code there. */
 const struct frame *rsinst_add_frame(struct stacks *stacks, uint64_t address);
 
+/* The id of the record that describes an address in the image, or 0. */
+uint32_t rsinst_frame_id(uint64_t address);
+
 /* The frame at an address, or null. `checked` is a module that is known to be loaded. */
 static inline const struct frame *rsinst_known_frame(const struct stacks *stacks, uint64_t address,
                                                      const struct module *checked)

@@ -1,6 +1,7 @@
 //! The rules, each of which looks for one family of causes.
 
 mod builds;
+mod changes;
 mod delays;
 mod granularity;
 mod libraries;
@@ -23,4 +24,5 @@ pub const ALL: &[fn(&mut Search)] = &[
     loops::search,
     libraries::search,
     standstill::search,
+    changes::search,
 ];

@@ -6,7 +6,7 @@ use rsinst_model::{Kind, PathId};
 use super::{delays, ranks};
 use crate::findings::finding::{Calls, Evidence};
 use crate::findings::search::{MANY, Search, calls, heaviest};
-use crate::{ratio, sum};
+use crate::{call_sites, ratio, sum};
 
 /// Communication or I/O dominates from this share of thread time on.
 const DOMINANT: f64 = 0.15;
@@ -98,10 +98,16 @@ fn dominant(
     if let Some(path) = hottest.filter(|_| search.share(gain) >= DOMINANT) {
         let metrics = [BytesSent, BytesReceived, IoBytesRead, IoBytesWritten];
         let (visits, bytes) = (search.visits(path) as u64, moved(search, path, &metrics));
-        search.report(
-            gain,
-            path,
-            evidence(calls(visits, search.time(path), bytes)),
-        );
+        let calls = match call_sites::hottest_line(search.summary.profile, path) {
+            Some((_, sums)) => {
+                let bytes = sums
+                    .bytes_sent
+                    .max(sums.bytes_received)
+                    .max(sums.other_bytes);
+                calls(sums.visits, sums.time, bytes as f64)
+            }
+            None => calls(visits, search.time(path), bytes),
+        };
+        search.report(gain, path, evidence(calls));
     }
 }

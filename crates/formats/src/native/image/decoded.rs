@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rsinst_model::{Process, StandardMetric};
 
+use super::history::Shapes;
 use super::trace_parts::TraceParts;
 
 /// No run is longer than this many seconds, so a later tick is damage.
@@ -72,6 +73,9 @@ pub struct Image {
     pub paths: Vec<LocalPath>,
     pub values: Vec<LocalValue>,
     pub trace: Option<TraceParts>,
+    /// For each of the process's MPI calls, the definition of the frame that made it.
+    pub callers: Vec<Option<usize>>,
+    pub shapes: Shapes,
     /// The first tick of each thread, and its last or 0.
     pub lives: Vec<(u64, u64)>,
 }

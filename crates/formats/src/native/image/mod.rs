@@ -1,8 +1,10 @@
 //! Decodes one image. [`Image::decode`] takes the steps in order.
 
+mod calls;
 mod cells;
 mod decoded;
 mod division;
+mod history;
 mod liveness;
 mod nodes;
 mod resources;
@@ -74,6 +76,8 @@ impl Image {
         };
         image.process.resources =
             resources::decode(&records, header, image.process.duration, &place)?;
+        image.read_calls(header, &records, (&nodes, &placements), end)?;
+        image.read_history(header, &records, &placements);
         image.trace = TraceParts::of(header, &records, end, |node| match placements[node] {
             Placement::At(path) => Some(path),
             _ => None,

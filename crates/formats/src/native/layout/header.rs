@@ -1,5 +1,7 @@
 //! The header of an image, and access to little-endian fields.
 
+use rsinst_model::history::Usage;
+
 use super::fault::{Fault, corrupt};
 
 pub const HEADER_SIZE: usize = 256;
@@ -89,6 +91,10 @@ pub struct Header {
     pub checksum: u64,
     /// Of an image that a keeper has brought from a node: where its latest parcel of events starts.
     pub last_parcel: Option<u64>,
+    pub usage: Option<Usage>,
+    /// At the latest look, in bytes and in hundredths of a second.
+    pub resident: u64,
+    pub processor_time: u32,
 }
 
 impl Header {
@@ -139,6 +145,12 @@ impl Header {
             unmeasured_children: fields.u32(108),
             checksum: fields.u64(112),
             last_parcel: (fields.u32(12) & 4 != 0).then(|| fields.u64(120)),
+            usage: (version > 1 && fields.u64(128) > 0).then(|| Usage {
+                memory_peak: fields.u64(128),
+                page_faults: fields.u64(136),
+            }),
+            resident: fields.u64(144),
+            processor_time: fields.u32(152),
         };
         header.check()?;
         Ok(header)

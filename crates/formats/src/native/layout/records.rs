@@ -20,6 +20,10 @@ pub const BLOCKS: u16 = 42;
 pub const COURSE: u16 = 43;
 pub const OVERRUN: u16 = 44;
 pub const HOLDER: u16 = 45;
+pub const CALL: u16 = 50;
+pub const SIZE: u16 = 51;
+const HISTORY: u16 = 52;
+pub const LONGEST: u16 = 53;
 
 /// The bytes of a block's header that are used.
 const BLOCK_FIELDS: usize = 16;
@@ -76,6 +80,8 @@ pub struct Records<'a> {
     pub buffers: Vec<Entry<'a>>,
     pub groups: Vec<Entry<'a>>,
     pub resources: Vec<Entry<'a>>,
+    pub of_calls: Vec<Entry<'a>>,
+    pub history: Option<Entry<'a>>,
     /// Whether the image was copied while it changed, so that references may lead nowhere.
     pub live: bool,
     /// The first place where zeros stand in for a block or a record.
@@ -179,11 +185,19 @@ impl<'a> Records<'a> {
                 BUFFER => self.buffers.push(entry),
                 GROUP => self.groups.push(entry),
                 FILE..=HOLDER => self.resources.push(entry),
+                CALL | SIZE | LONGEST => self.of_calls.push(entry),
+                HISTORY => self.history = Some(entry),
                 _ => {}
             }
             offset += fields.0.len();
         }
         Ok(offset)
+    }
+
+    /// The index in `table` of the record `id`, if it is there.
+    pub fn find(&self, id: u32, table: Table) -> Option<usize> {
+        let (found, index) = self.by_id.get(id as usize).copied().flatten()?;
+        (found == table).then_some(index as usize)
     }
 
     /// The index in `table` of the record `id`, to which `from` refers. `None` if the copy of a

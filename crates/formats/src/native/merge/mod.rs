@@ -2,6 +2,7 @@
 
 mod bounds;
 mod frames;
+mod history;
 mod meanings;
 mod resources;
 mod samples;
@@ -73,6 +74,10 @@ impl Merger {
                 .find(|(file, _)| is_programs_own(file)),
             Step::Region(_) => None,
         });
+        resources::place_calls(&mut image, |definition| match meanings[definition] {
+            Meaning::Frame(id) => self.frames.lines_of(id).collect(),
+            _ => Vec::new(),
+        });
         resources::mark_blocks(&mut image, |local| match steps[local] {
             Step::Frame(id) => self.frames.owner(id),
             Step::Region(id) => Owner::of_region(self.profile.region(id)),
@@ -82,6 +87,7 @@ impl Merger {
         let any_path = any_path.unwrap_or(PathId::new(0));
         let paths = Vec::from_iter(places.iter().map(|place| place.path.unwrap_or(any_path)));
         let extra_cells = samples::take(&mut image, &places, &mut self.profile, &mut self.frames);
+        history::add_tracks(&mut image, &paths);
         self.bounds.add(&image, &paths, &self.profile);
         for (definition, &meaning) in image.definitions.iter().zip(&meanings) {
             if let (Meaning::Region(region), true) = (meaning, definition.is_of_fiber) {
@@ -216,6 +222,7 @@ impl Merger {
             teams::add_fork_times(&mut self.profile);
         }
         self.profile.date_processes();
+        self.profile.add_usage();
         let processes = &mut self.profile.processes;
         let order = |p: &Process| (p.rank.is_none(), p.rank, p.is_child, p.start_time);
         let mut traces = Vec::from_iter(

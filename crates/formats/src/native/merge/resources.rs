@@ -1,6 +1,7 @@
-//! Completes the blocks and lock holders of an image from the call paths on which they lie.
+//! Completes the blocks, lock holders and MPI calls of an image from the call paths on which they lie.
 
 use rsinst_model::owner::Owner;
+use rsinst_model::resources::is_programs_own;
 
 use crate::native::image::Image;
 
@@ -17,6 +18,22 @@ pub fn find_lines<'a>(image: &mut Image, line_of: impl Fn(usize) -> Option<(&'a 
         }
         if let Some((file, line)) = nearest[call_site.path.index()] {
             (call_site.file, call_site.line) = (file.into(), line);
+        }
+    }
+}
+
+/// Gives each MPI call its own line. One that a library makes keeps the program's line that leads
+/// there, if its call path has one. `lines_of` knows those of a frame's definition, innermost first.
+pub fn place_calls<'a>(image: &mut Image, lines_of: impl Fn(usize) -> Vec<(&'a str, u32)>) {
+    let calls = image.process.resources.mpi_calls.iter_mut();
+    for (calls, caller) in calls.zip(&image.callers) {
+        let (site, lines) = (
+            &mut calls.call_site,
+            caller.map(&lines_of).unwrap_or_default(),
+        );
+        let own = lines.iter().find(|(file, _)| is_programs_own(file));
+        if let Some(&(file, line)) = own.or(lines.last().filter(|_| site.file.is_empty())) {
+            (site.file, site.line) = (file.into(), line);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What to try against each finding, in a sentence that fits a line of the first screen.
 
-use rsinst_analysis::findings::{Evidence, Finding};
+use rsinst_analysis::findings::{Evidence, Finding, Trend};
 use rsinst_model::{Profile, Role};
 
 pub fn advice(profile: &Profile, finding: &Finding) -> String {
@@ -54,5 +54,17 @@ pub fn advice(profile: &Profile, finding: &Finding) -> String {
             "Call them less often, combine several in one, or use their non-blocking forms.".into()
         }
         Evidence::InputOutput(_) => "Read and write less often, and in larger pieces.".into(),
+        Evidence::Trend(Trend::SlowingDown { .. }) => {
+            "Look for data that grows from step to step; compare `--to` early with `--from` late."
+                .into()
+        }
+        Evidence::Trend(Trend::Spike { .. }) => {
+            "See what else happens then, such as a checkpoint: `--time`, `--from` and `--to`."
+                .into()
+        }
+        Evidence::Trend(Trend::MemoryGrowth { .. }) => {
+            "Free or reuse what each step allocates; `rsinst run -e MEMLEAK` finds the lines."
+                .into()
+        }
     }
 }

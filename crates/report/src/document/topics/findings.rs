@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 
-use rsinst_analysis::findings::{self, Busiest, Calls, Evidence, Place};
-use rsinst_analysis::source_of;
+use rsinst_analysis::findings::{self, Busiest, Calls, Evidence, Place, Trend};
 use rsinst_analysis::units::{bytes, count, counted, seconds};
+use rsinst_analysis::{call_sites, source_of};
 use rsinst_model::{Bound, Kind, OFF_THE_PROCESSOR, PathId, Profile, Region, Role, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::advice::advice;
 use super::causes;
+use super::intervals;
 use crate::document::context::{Context, PathRef, RegionRef};
 use crate::words;
 
@@ -57,7 +58,10 @@ impl<'a> Finding<'a> {
             };
             Self {
                 kind: finding.evidence.kind(),
-                text: format!("{:.0}% of thread time {rest}.", share * 100.0),
+                text: match finding.evidence {
+                    Evidence::Trend(Trend::MemoryGrowth { .. }) => format!("{rest}."),
+                    _ => format!("{:.0}% of thread time {rest}.", share * 100.0),
+                },
                 advice: advice(profile, finding),
                 time: finding.seconds,
                 share: finding.share,
@@ -126,7 +130,11 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
                 OFF_THE_PROCESSOR => format!("is blocked for {factor:.1} times the mean"),
                 _ => format!("works {factor:.1} times the mean in {place}{callee}"),
             };
-            let call = &profile.region_at(call).short_name;
+            let line = call_sites::hottest_line(profile, call).map(|(site, _)| site.source());
+            let call = placed(
+                &profile.region_at(call).short_name,
+                &line.unwrap_or_default(),
+            );
             format!("is lost waiting for slower ranks, most of all in {call}; rank {rank} {does}")
         }
         Evidence::UnevenWork(busiest) => {
@@ -230,6 +238,7 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
         Evidence::Collectives(calls, rest) => calls_in("collective operations", calls, rest),
         Evidence::InputOutput(calls) => calls_in("file I/O", calls, false),
         Evidence::Slow(ref slowness) => causes::predicate(profile, slowness, &place),
+        Evidence::Trend(trend) => intervals::describe(profile, trend, &place),
     }
 }
 
@@ -254,6 +263,11 @@ fn works(Busiest { thread, factor }: Busiest) -> String {
 /// much outside its functions, so there it is the site's hottest line.
 fn location(profile: &Profile, Place { path, site }: Place) -> (&str, u32) {
     let (id, region) = (profile.tree[site].region, profile.region_at(site));
+    if profile.region_at(path).kind == Kind::Mpi
+        && let Some((call, _)) = call_sites::hottest_line(profile, path)
+    {
+        return (call.file, call.line);
+    }
     let call = profile.calls.get(&path).filter(|call| call.caller == site);
     let is_script = region.file.ends_with(".py") || region.name == "<module>";
     let hottest = || profile.lines.iter().find(|line| line.region == id);

@@ -30,6 +30,11 @@ pub struct Process<'a> {
     /// What it passed to `exit`, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     exit_status: Option<u8>,
+    /// Its largest resident size, in bytes. Missing if the input does not say, as is the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_peak: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page_faults: Option<u64>,
     threads: Vec<Thread<'a>>,
 }
 
@@ -99,6 +104,8 @@ impl<'a> Process<'a> {
             as_of: process.as_of,
             cut_off: process.is_cut_off,
             exit_status: process.exit_status,
+            memory_peak: process.resources.usage.map(|usage| usage.memory_peak),
+            page_faults: process.resources.usage.map(|usage| usage.page_faults),
             threads: process.threads.iter().zip(locations).map(thread).collect(),
         }))
     }

@@ -17,10 +17,11 @@ use super::context::Context;
 use super::section::Section;
 use super::topics::lines::{self, Line};
 use super::topics::time::Efficiencies;
-use super::topics::{files, heap, locks, loops, metrics, overruns, waits};
+use super::topics::{calls, files, heap, intervals, locks, loops, metrics, overruns, waits};
 use crate::words::harmless;
 
 const ALL: usize = usize::MAX;
+const MOST_STRIPS: usize = 32;
 
 /// The sections of a view, some of which may be empty.
 pub fn sections(
@@ -75,6 +76,17 @@ pub fn sections(
             let wanted = |path| matching[context.profile.tree[path].region.index()];
             waits::sections(context, &wanted, options.least_share, ALL)
         }
+        View::Calls => {
+            let least = options.least_share * summary.overall.total();
+            let sections = calls::sections(context, |region, time| {
+                matching[region.id.index()] && time >= least
+            });
+            or_say(sections, calls::absence(context))
+        }
+        View::Time => or_say(
+            intervals::sections(context, Some(MOST_STRIPS)),
+            intervals::ABSENCE,
+        ),
         View::Files if context.profile.run.focus.is_some() => vec![Section::new("").or_say(
             "Files are recorded only for the whole run. With --focus, use --metric io_bytes_read or \
              io_bytes_written.",

@@ -7,6 +7,8 @@ pub enum View {
     Callers,
     Lines,
     Loops,
+    Calls,
+    Time,
     Ranks,
     Threads,
     Metrics,

@@ -8,7 +8,7 @@ use rsinst_model::Region;
 
 use crate::document::section::Row;
 use crate::document::topics::run::Heading;
-use crate::document::topics::standings;
+use crate::document::topics::{intervals, standings};
 use crate::document::{Context, Section, labels};
 use crate::terminal::printout::{PLAIN, Printout, STRONG, Screen};
 use crate::terminal::{report, sections};
@@ -16,6 +16,7 @@ use crate::terminal::{report, sections};
 /// How many seconds of the job "now" covers, if the job has been watched for that long.
 const WINDOW: f64 = 5.0;
 const MOST_STANDINGS: usize = 12;
+const MOST_STRIPS: usize = 4;
 const MOST_REGIONS: usize = 50;
 const REGIONS_IN_A_SNAPSHOT: usize = 15;
 
@@ -109,6 +110,12 @@ impl Monitor {
         }
         for cause in head.incomplete {
             heading.paragraph(PLAIN, "", &cause);
+        }
+        if let Some(all) = context.intervals() {
+            sections::draw(
+                &mut heading,
+                &[intervals::strips(&context, all, MOST_STRIPS)],
+            );
         }
         let mut standings = Printout::new(screen);
         for sentence in standings::sentences(profile, MOST_STANDINGS) {
