@@ -114,6 +114,8 @@ impl DebugInfo {
                 ..
             }) = frame.location
             {
+                let line = line.filter(|&line| line > 0);
+                let line = line.or_else(|| self.next_line(address, file));
                 (call.at_file, call.at_line) = (tidy(file), line.unwrap_or(0));
             }
             // A probe's code counts for the line into which it is inlined.
@@ -131,6 +133,17 @@ impl DebugInfo {
             calls.push(symbol);
         }
         calls
+    }
+
+    /// LLVM gives no line to an instruction that several have been merged into. It counts for the
+    /// next that has one.
+    fn next_line(&self, address: u64, file: &str) -> Option<u32> {
+        const NEARBY: u64 = 32;
+        let end = address.saturating_add(NEARBY);
+        let rows = self.context.find_location_range(address, end).ok()?;
+        let mut rows = rows.map(|(_, _, row)| row);
+        let next = rows.find(|row| row.line > Some(0))?;
+        next.line.filter(|_| next.file == Some(file))
     }
 
     fn define(&self, unit: &Unit, at: gimli::UnitOffset, found: &mut Definition, depth: usize) {
