@@ -2,7 +2,8 @@
 //!
 //!     cargo bench --bench large_run [-- PROCESSES]
 //!
-//! It needs `.ci/setup` for pycubexr, and about 1 GB in `target/tmp`, which it frees again.
+//! It needs `.ci/setup` for pycubexr, and about 1 GB in `target/tmp` for 10,000 processes, which it
+//! frees again. Of a larger run, such as 100,000, only the report is timed.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -20,7 +21,7 @@ mod image;
 
 const RSINST: &str = env!("CARGO_BIN_EXE_rsinst");
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-/// The default, and the most: it bounds the use of the disk.
+/// The default, and the most that are exported.
 const PROCESSES: u32 = 10_000;
 const CALL_PATHS: usize = 1000;
 const REGIONS: usize = 100;
@@ -124,7 +125,7 @@ fn show_ratio(title: &str, target: &str, cost: Cost, base: Cost) {
 }
 
 /// Returns the cost of the report.
-fn benchmark(processes: u32) -> Result<Cost> {
+fn benchmark(processes: u32, only_report: bool) -> Result<Cost> {
     println!("{processes} processes with {CALL_PATHS} call paths each");
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let (folder, own) = (scratch.path(), std::env::current_exe()?);
@@ -143,12 +144,14 @@ fn benchmark(processes: u32) -> Result<Cost> {
         cost(&own, &["read", "large.rsinst/run-1"], folder)?,
     );
     let report = show("report", rsinst(&["report"])?);
-    show_ratio(
-        "report / reading",
-        "under 10, within 1024 MiB",
-        report,
-        reading,
-    );
+    let target = match only_report {
+        true => "under 10, within 2048 MiB for 100,000",
+        false => "under 10, within 1024 MiB",
+    };
+    show_ratio("report / reading", target, report, reading);
+    if only_report {
+        return Ok(report);
+    }
     show("report --json", rsinst(&["report", "--json"])?);
     show("report --html", rsinst(&["report", "--html", "page.html"])?);
     let page = fs::metadata(folder.join("page.html"))?.len() as f64 / 1e6;
@@ -191,10 +194,12 @@ fn main() -> Result<()> {
         ["load", file] => {
             return Ok(rsinst_formats::open(Some(file.as_ref()), None, &|_, _| {}).map(drop)?);
         }
-        [number] => number.parse::<u32>()?.clamp(10, PROCESSES),
+        [number] => number.parse::<u32>()?.max(10),
         _ => PROCESSES,
     };
-    let (small, large) = (benchmark(processes / 10)?, benchmark(processes)?);
+    let only_report = processes > PROCESSES;
+    let small = benchmark(processes / 10, only_report)?;
+    let large = benchmark(processes, only_report)?;
     show_ratio("report / that of a tenth", "at most 12", large, small);
     Ok(())
 }
