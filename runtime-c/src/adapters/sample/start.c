@@ -37,9 +37,15 @@ static void look_up(void)
 {
     if (next.sigaltstack)
         return;
-    next.pthread_create = __pthread_create ? __pthread_create : dlsym(RTLD_NEXT, "pthread_create");
-    next.sigaction = __pthread_create ? __sigaction : dlsym(RTLD_NEXT, "sigaction");
-    next.sigaltstack = __pthread_create ? call_sigaltstack : dlsym(RTLD_NEXT, "sigaltstack");
+    if (__pthread_create) {
+        next.pthread_create = __pthread_create;
+        next.sigaction = __sigaction;
+        next.sigaltstack = call_sigaltstack;
+    } else {
+        next.pthread_create = dlsym(RTLD_NEXT, "pthread_create");
+        next.sigaction = dlsym(RTLD_NEXT, "sigaction");
+        next.sigaltstack = dlsym(RTLD_NEXT, "sigaltstack");
+    }
 }
 
 static void *run_thread(void *given)

@@ -52,9 +52,11 @@ struct keeper {
     struct buffer page_sums[SNAPSHOT_SLOTS]; /* what each slot holds, as far as this keeper knows */
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is declared here
 #define EACH_MEMBER(member, keeper)                                                                                    \
     for (struct member *member = (struct member *)(keeper)->members.bytes;                                             \
          (uintptr_t)member < (uintptr_t)(keeper)->members.bytes + (keeper)->members.size; member++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Takes on the new members, looks at those that live, and notes the end of the others. `is_prompt` says that the last
  * of them has ended at this very moment. */

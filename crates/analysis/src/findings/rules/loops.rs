@@ -129,8 +129,8 @@ fn obstacle(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle>
     }
     let has = |flag| build.is_some_and(|build| build.flags.split(' ').any(|it| it == flag));
     let level = build.and_then(level);
-    let sets_errno = !source.kind.is_fortran()
-        && !(has("-fno-math-errno") || has("-ffast-math") || level == Some("fast"));
+    let ignores_errno = has("-fno-math-errno") || has("-ffast-math") || level == Some("fast");
+    let sets_errno = !source.kind.is_fortran() && !ignores_errno;
     match source.remark? {
         Remark::Errno => Some(Obstacle::Errno),
         _ if !mostly_computes(mix) => None,
