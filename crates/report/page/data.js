@@ -115,6 +115,8 @@
  * @property {number} line
  */
 
+/** @typedef {{start: number, end: number, metrics: Record<string, number | undefined>}} Interval */
+
 /**
  * @typedef {object} Source
  * @property {Record<number, string>} lines
@@ -184,6 +186,7 @@
  * @property {Grid} byPath
  * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
  * @property {Matrix} matrix
+ * @property {Interval[]} intervals In the order of time.
  * @property {Timeline | null} timeline
  * @property {Record<string, Source | undefined> | null} sources Null if they were not wanted.
  */

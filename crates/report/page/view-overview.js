@@ -4,6 +4,7 @@ import { run } from "./data.js";
 import { element, keyEntry, meter, panel, table } from "./dom.js";
 import { formatNumber, formatPercent, formatValue } from "./format.js";
 import { briefPlace } from "./names.js";
+import { createOverTime } from "./over-time.js";
 import { paragraph, sectionPanel } from "./section.js";
 import { hasSource, passageOf } from "./source-text.js";
 import { ACTIVITIES, splitBar } from "./split.js";
@@ -29,6 +30,7 @@ export function createOverview() {
     "note",
     "The address names nothing in this page, so here is the overview.",
   );
+  const overTime = run.intervals.length > 1 ? createOverTime() : undefined;
   const page = element(
     "div",
     { class: "overview", tabindex: 0, role: "group", "aria-label": "Sections" },
@@ -39,11 +41,17 @@ export function createOverview() {
     tiles(),
     findingsPanel(),
     ...(time ? timePanels(time) : []),
+    overTime?.element,
     ...[...work, ...resources].map((section) => sectionPanel(section)),
     sentences("About these figures", "", remarks),
     factsPanel(),
   );
-  return { element: page, update: () => void (damage.hidden = !isAddressDamaged) };
+
+  function update() {
+    damage.hidden = !isAddressDamaged;
+    overTime?.update();
+  }
+  return { element: page, update };
 }
 
 /**

@@ -28,6 +28,7 @@ const MODULES: &[&str] = embed![
     "heat-canvas.js",
     "heat.js",
     "toolbar.js",
+    "over-time.js",
     "view-overview.js",
     "view-trees.js",
     "flame-layout.js",
