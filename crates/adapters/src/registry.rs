@@ -37,7 +37,7 @@ pub static ADAPTERS: &[Adapter] = &[
         name: "cuda",
         title: "CUDA",
         events: &["gpu=nvidia", "gpu=cuda"],
-        help: "CUDA calls, kernels' time on the device, and copies; detected otherwise",
+        help: "CUDA calls, kernels' time on the device, and copies",
         tested_on: "records made with the headers of CUDA 12.4 and 13.2; it has never run on a GPU",
         is_layer: false,
         method: &cuda::Cuda,

@@ -16,7 +16,7 @@ Wrapper options (before the compiler, or in RSINST_OPTIONS; one dash or two):
   -disable=LIST  Leave these OpenMP constructs alone: atomic, critical, sync, locks, task, omp, ...
   -libwrap=DIR   Time a library's calls, with the wrappers that `rsinst libwrap` made in DIR
   -mpp=LAYER     Measure this layer instead of the detected ones: shmem, armci, ga or mpi
-  -nocuda        Do not measure CUDA; -cuda does so even where a link does not show its library
+  -cuda          Measure CUDA's calls, kernels and copies
   -user          Turn on the annotation macros
   -otf           Make the program record a trace by default
   -strict        Fail rather than build with fewer probes

@@ -33,18 +33,11 @@ impl Method for Cuda {
         if !is_named {
             return Ok(Insertion::default());
         }
-        match Toolkit::find(library)
-            .and_then(|toolkit| toolkit.link_arguments(link.compiler, link.cache))
-        {
-            Ok(arguments) => Ok(Insertion {
-                arguments: arguments.into(),
-                ..Insertion::default()
-            }),
-            Err(cause) if is_named => Err(cause),
-            Err(cause) => Ok(Insertion::note(format!(
-                "CUDA calls will not be measured: {cause:#}"
-            ))),
-        }
+        let arguments = Toolkit::find(library)?.link_arguments(link.compiler, link.cache)?;
+        Ok(Insertion {
+            arguments: arguments.into(),
+            ..Insertion::default()
+        })
     }
 
     /// Whatever is missing costs a warning, and the program runs on.
