@@ -86,3 +86,18 @@ fn the_stored_launch_keeps_its_samples_names_and_bytes() {
         assert_near(&report.0["metrics"][metric], amount);
     }
 }
+
+/// `examples/heat.c` for 200 steps, on two ranks with two threads each and storage on the node.
+#[test]
+fn the_stored_run_of_version_2_keeps_its_samples_loops_and_call_sites() {
+    let report = stored("heat-v2").report_of("stored").0;
+    assert_eq!(report["complete"], true);
+    assert_eq!(report["measurement"]["warnings"], serde_json::json!([]));
+    assert_eq!(report["metrics"]["hits"], 171);
+    assert_eq!(report["metrics"]["memory_peak"], 14_245_888);
+    assert_eq!(report["loops"][0]["line"], 48);
+    assert_near(&report["loops"][0]["time"], 0.612_213);
+    assert_eq!(report["call_sites"][1]["line"], 23);
+    assert_eq!(report["call_sites"][1]["bytes_sent"], 819_200);
+    assert_eq!(report["intervals"].as_array().unwrap().len(), 10);
+}
