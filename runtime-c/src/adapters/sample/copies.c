@@ -2,6 +2,7 @@
 #include "adapters/sample/sampler.h"
 #include "rsinst_regions.h"
 #include "rsinst_stack.h"
+#include "rsinst_text.h"
 #include "rsinst_thread.h"
 
 #ifdef RSINST_SHARED
@@ -19,8 +20,11 @@ struct lender {
 
 struct sampling *rsinst_sampling;
 
+static bool has_lent;
+
 static bool take_over(void)
 {
+    has_lent = true;
     if (!rsinst_take_signal() || pthread_key_create(&rsinst_sampling->end_key, rsinst_end_sampled_thread))
         return false;
     pthread_setspecific(rsinst_sampling->end_key, rsinst_own_sampler());
@@ -147,12 +151,49 @@ bool rsinst_sampler_start(void)
     return rsinst_sampling && rsinst_phase() != PHASE_OFF;
 }
 
-/* Other threads may still be in this copy's handler, which takes microseconds of their processor time. */
+/* The kernel blocks the signal from before the handler's first instruction until after its last. */
+static bool may_be_in_handler(const struct sampler *sampler)
+{
+    char path[48], status[4096];
+    struct text text = TEXT_IN(path);
+    APPEND(&text, "/proc/self/task/");
+    rsinst_append_number(&text, (uint64_t)sampler->thread_id, 10);
+    APPEND(&text, "/status");
+    bool is_runnable = false;
+    for (const char *at = rsinst_read_file(path, status, sizeof status) ? status : ""; *at; at++) {
+        is_runnable |= rsinst_after(at, "\nState:\tR") || rsinst_after(at, "\nState:\tD");
+        const char *mask = rsinst_after(at, "\nSigBlk:\t");
+        if (mask)
+            return is_runnable && rsinst_parse_number(&mask, 16) & SAMPLE_SIGNAL_BIT;
+    }
+    return false;
+}
+
+/* Returns whether there is patience left. */
+static bool wait_a_moment(int *moments)
+{
+    enum { MOST_MOMENTS = 10000 };
+    SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 100 * (long)MICROSECOND});
+    return ++*moments < MOST_MOMENTS;
+}
+
+static void wait_for_other_threads(int *moments)
+{
+    const struct sampler *own = rsinst_own_sampler();
+    const struct sampler *sampler = __atomic_load_n(&rsinst_sampling->samplers, __ATOMIC_ACQUIRE);
+    for (; sampler; sampler = sampler->next)
+        while (sampler != own && sampler->is_running && may_be_in_handler(sampler) && wait_a_moment(moments))
+            continue;
+}
+
+/* Other threads may still be in this copy's handler, or have lost their processor on the way in or out. */
 static void wait_for_handlers(void)
 {
-    enum { MOST_TRIES = 1000 };
-    for (int tries = 0; tries < MOST_TRIES && __atomic_load_n(&rsinst_running_handlers, __ATOMIC_ACQUIRE); tries++)
-        SYSTEM(nanosleep, &(struct timespec){.tv_nsec = MILLISECOND});
+    int moments = 0;
+    wait_for_other_threads(&moments);
+    while (__atomic_load_n(&rsinst_running_handlers, __ATOMIC_ACQUIRE) && wait_a_moment(&moments))
+        continue;
+    wait_for_other_threads(&moments);
 }
 
 void rsinst_sampler_finish(void)
@@ -176,5 +217,6 @@ void rsinst_sampler_finish(void)
     struct guard guard = rsinst_guard_and_lock();
     withdraw_handler(sampling);
     rsinst_unguard(guard);
-    wait_for_handlers();
+    if (has_lent)
+        wait_for_handlers();
 }

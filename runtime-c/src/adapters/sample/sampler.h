@@ -73,6 +73,7 @@ struct sampling {
     pthread_key_t key;
     pthread_key_t end_key; /* its destructor is the lender's */
     struct lender *lenders;
+    struct sampler *samplers;
     struct sampler *unused;
     struct action own_action;
     struct action library_action;
@@ -107,6 +108,8 @@ struct usage {
 /* A sampled thread. The stack for the kernel's signal frames, and that for the handler's work, lie below it. */
 struct sampler {
     _Alignas(16) struct sampler *next_unused;
+    struct sampler *next; /* of all that the process has made */
+    int thread_id;
     bool is_running;
     bool is_main;
     bool is_service; /* a library has made the thread for its own purposes */
@@ -161,7 +164,7 @@ uint64_t rsinst_read_source(const struct source *source, const struct event *eve
 
 /* signal.c */
 
-/* The threads that are in this copy's handler. */
+/* The threads that are in this copy's handlers of the signal and of their own end. */
 extern unsigned rsinst_running_handlers;
 
 /* Makes this copy's handler the signal's. Returns false if another tool has it. The caller holds the lock. */

@@ -11,11 +11,18 @@ static struct sampler *new_sampler(void)
         rsinst_sampling->unused = sampler->next_unused;
     rsinst_unguard(guard);
     if (sampler) {
-        *sampler = (struct sampler){.own_stack = sampler->own_stack};
+        *sampler = (struct sampler){.next = sampler->next, .own_stack = sampler->own_stack};
         return sampler;
     }
     char *memory = rsinst_map(SAMPLER_MAPPING, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    return memory ? (struct sampler *)(void *)(memory + SAMPLER_MAPPING) - 1 : NULL;
+    if (!memory)
+        return NULL;
+    sampler = (struct sampler *)(void *)(memory + SAMPLER_MAPPING) - 1;
+    guard = rsinst_guard_and_lock();
+    sampler->next = rsinst_sampling->samplers;
+    __atomic_store_n(&rsinst_sampling->samplers, sampler, __ATOMIC_RELEASE);
+    rsinst_unguard(guard);
+    return sampler;
 }
 
 static void discard(struct sampler *sampler)
@@ -67,7 +74,8 @@ static long open_sources(struct sampler *sampler)
             rsinst_note("warning", "some threads took no samples, since a limit of locked memory or of pending signals "
                                    "was reached");
     }
-    sampler->is_main = SYSTEM(gettid) == SYSTEM(getpid);
+    sampler->thread_id = (int)SYSTEM(gettid);
+    sampler->is_main = sampler->thread_id == SYSTEM(getpid);
     sampler->spent_until = sampler->unplaced_in_kernel = 0;
     rsinst_forget_amounts(sampler);
     IN_ORDER();
@@ -119,10 +127,12 @@ void rsinst_stop_sampler(struct sampler *sampler)
 
 void rsinst_end_sampled_thread(void *sampler)
 {
+    __atomic_fetch_add(&rsinst_running_handlers, 1, __ATOMIC_ACQUIRE);
     rsinst_stop_sampler(sampler);
     pthread_setspecific(rsinst_sampling->key, NULL);
     rsinst_unset_signal_stack(sampler);
     discard(sampler);
+    __atomic_fetch_sub(&rsinst_running_handlers, 1, __ATOMIC_RELEASE);
 }
 
 /* A child inherits no source. It gets its image with its first sample, so most that only call exec get none. */
