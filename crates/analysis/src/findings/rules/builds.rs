@@ -11,6 +11,8 @@ use crate::findings::search::Search;
 
 /// Unoptimised code keeps each variable on the stack, and this part of it moves them at least.
 const ON_STACK: f64 = 0.25;
+/// How the names start of the compilers that optimise only when asked.
+const PLAIN_COMPILERS: &str = "gcc g++ gfortran clang flang";
 /// How the flags start that turn on checks,
 const CHECKS: &str = "-fsanitize= -fcheck=all -fcheck=bounds -fbounds-check -D_GLIBCXX_DEBUG";
 /// and those that choose a processor.
@@ -58,10 +60,23 @@ pub fn level(build: &Build) -> Option<&str> {
         .find_map(|flag| flag.strip_prefix("-O"))
 }
 
-/// What slows all of a build's code. Some compilers and their wrappers optimise unasked, so the
-/// instructions must agree.
+/// Other compilers and their wrappers may optimise unasked, so the instructions must agree.
+fn is_unoptimised(build: &Build, mix: &Mix) -> bool {
+    let name = build.compiler.rsplit('/').next().unwrap_or_default();
+    let is_plain = || {
+        PLAIN_COMPILERS
+            .split(' ')
+            .any(|start| name.starts_with(start))
+    };
+    match level(build) {
+        None => is_plain() || mix.stack_accesses > ON_STACK * mix.all,
+        Some(level) => level == "0",
+    }
+}
+
+/// What slows all of a build's code.
 pub fn slowing(build: &Build, mix: &Mix) -> Option<Shortcoming> {
-    if matches!(level(build), None | Some("0")) && mix.stack_accesses > ON_STACK * mix.all {
+    if is_unoptimised(build, mix) {
         return Some(Shortcoming::NoOptimisation);
     }
     let flags = Vec::from_iter(build.flags.split(' '));
