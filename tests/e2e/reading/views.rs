@@ -136,7 +136,7 @@ fn bash_completes_options_and_the_manual_has_a_page_for_each_command() {
         _rsinst rsinst --cal report && echo \"${COMPREPLY[@]}\"";
     assert_eq!(
         scratch.write("try.sh", script).run("bash try.sh"),
-        "--callers\n"
+        "--callers --calls\n"
     );
     assert!(scratch.run("rsinst man").contains(".TH rsinst 1"));
     assert!(

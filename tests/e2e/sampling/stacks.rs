@@ -52,7 +52,7 @@ fn shares_in_c_are_right_at_the_default_rate() {
             "{text}"
         );
     }
-    scratch.run("rsinst report --html page.html && grep -q '\"sampled\":{.*\"9\":\"~1' page.html");
+    scratch.run("rsinst report --html page.html && grep -q '\"kind\":\"line\",\"line\":9,\"mark\":\"~\"' page.html");
     scratch.run("rsinst check && rsinst export --format folded -o stacks app.rsinst");
     assert!(scratch.run("cat stacks").contains("main;heavy;burn"));
     scratch.run("rsinst export --format cubex -o app.cubex app.rsinst");

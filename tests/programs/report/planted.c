@@ -107,22 +107,22 @@ NOINLINE void uneven_ranks(void) /* finds ranks */
     WORK(rank == 1 ? 300 : 10);
 }
 
-NOINLINE void chatter(void) /* finds messages */
+NOINLINE void chatter(void)
 {
     int word = 0;
     for (int i = 0; i < 2000; i++) {
-        if (rank == 0)
-            MPI_Send(&word, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
-        MPI_Recv(&word, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         if (rank == 1)
-            MPI_Send(&word, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+            MPI_Recv(&word, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(&word, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD); /* finds messages */
+        if (rank == 0)
+            MPI_Recv(&word, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
 }
 
-NOINLINE void reduce(void) /* finds collectives */
+NOINLINE void reduce(void)
 {
     for (int i = 0; i < 20; i++)
-        MPI_Allreduce(MPI_IN_PLACE, large, LARGE, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        MPI_Allreduce(MPI_IN_PLACE, large, LARGE, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); /* finds collectives */
 }
 
 NOINLINE void checkpoint(void) /* finds io */
