@@ -2,7 +2,6 @@
 #include "adapters/sample/sampler.h"
 #include "rsinst_regions.h"
 #include "rsinst_stack.h"
-#include "rsinst_text.h"
 #include "rsinst_thread.h"
 
 #ifdef RSINST_SHARED
@@ -20,11 +19,8 @@ struct lender {
 
 struct sampling *rsinst_sampling;
 
-static bool has_lent;
-
 static bool take_over(void)
 {
-    has_lent = true;
     if (!rsinst_take_signal() || pthread_key_create(&rsinst_sampling->end_key, rsinst_end_sampled_thread))
         return false;
     pthread_setspecific(rsinst_sampling->end_key, rsinst_own_sampler());
@@ -151,51 +147,6 @@ bool rsinst_sampler_start(void)
     return rsinst_sampling && rsinst_phase() != PHASE_OFF;
 }
 
-/* The kernel blocks the signal from before the handler's first instruction until after its last. */
-static bool may_be_in_handler(const struct sampler *sampler)
-{
-    char path[48], status[4096];
-    struct text text = TEXT_IN(path);
-    APPEND(&text, "/proc/self/task/");
-    rsinst_append_number(&text, (uint64_t)sampler->thread_id, 10);
-    APPEND(&text, "/status");
-    bool is_runnable = false;
-    for (const char *at = rsinst_read_file(path, status, sizeof status) ? status : ""; *at; at++) {
-        is_runnable |= rsinst_after(at, "\nState:\tR") || rsinst_after(at, "\nState:\tD");
-        const char *mask = rsinst_after(at, "\nSigBlk:\t");
-        if (mask)
-            return is_runnable && rsinst_parse_number(&mask, 16) & SAMPLE_SIGNAL_BIT;
-    }
-    return false;
-}
-
-/* Returns whether there is patience left. */
-static bool wait_a_moment(int *moments)
-{
-    enum { MOST_MOMENTS = 10000 };
-    SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 100 * (long)MICROSECOND});
-    return ++*moments < MOST_MOMENTS;
-}
-
-static void wait_for_other_threads(int *moments)
-{
-    const struct sampler *own = rsinst_own_sampler();
-    const struct sampler *sampler = __atomic_load_n(&rsinst_sampling->samplers, __ATOMIC_ACQUIRE);
-    for (; sampler; sampler = sampler->next)
-        while (sampler != own && sampler->is_running && may_be_in_handler(sampler) && wait_a_moment(moments))
-            continue;
-}
-
-/* Other threads may still be in this copy's handler, or have lost their processor on the way in or out. */
-static void wait_for_handlers(void)
-{
-    int moments = 0;
-    wait_for_other_threads(&moments);
-    while (__atomic_load_n(&rsinst_running_handlers, __ATOMIC_ACQUIRE) && wait_a_moment(&moments))
-        continue;
-    wait_for_other_threads(&moments);
-}
-
 void rsinst_sampler_finish(void)
 {
     struct sampling *sampling = rsinst_sampling;
@@ -217,6 +168,5 @@ void rsinst_sampler_finish(void)
     struct guard guard = rsinst_guard_and_lock();
     withdraw_handler(sampling);
     rsinst_unguard(guard);
-    if (has_lent)
-        wait_for_handlers();
+    rsinst_end_loan();
 }

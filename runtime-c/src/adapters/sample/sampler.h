@@ -48,6 +48,18 @@ struct action {
     uint64_t mask;
 };
 
+static inline bool rsinst_is_function(const struct action *action)
+{
+    return (uintptr_t)action->handler > (uintptr_t)SIG_IGN;
+}
+
+/* The handler of a library that may be unloaded, and the threads that are in it. */
+struct loan {
+    void (*handler)(int number, siginfo_t *info, void *context);
+    unsigned users;
+    int pid;
+};
+
 struct sampling {
     struct event events[MOST_EVENTS];
     unsigned count; /* 0 if nothing is sampled */
@@ -73,8 +85,9 @@ struct sampling {
     pthread_key_t key;
     pthread_key_t end_key; /* its destructor is the lender's */
     struct lender *lenders;
-    struct sampler *samplers;
     struct sampler *unused;
+    struct loan *loan;
+    char *gate;
     struct action own_action;
     struct action library_action;
 };
@@ -108,8 +121,6 @@ struct usage {
 /* A sampled thread. The stack for the kernel's signal frames, and that for the handler's work, lie below it. */
 struct sampler {
     _Alignas(16) struct sampler *next_unused;
-    struct sampler *next; /* of all that the process has made */
-    int thread_id;
     bool is_running;
     bool is_main;
     bool is_service; /* a library has made the thread for its own purposes */
@@ -164,9 +175,6 @@ uint64_t rsinst_read_source(const struct source *source, const struct event *eve
 
 /* signal.c */
 
-/* The threads that are in this copy's handlers of the signal and of their own end. */
-extern unsigned rsinst_running_handlers;
-
 /* Makes this copy's handler the signal's. Returns false if another tool has it. The caller holds the lock. */
 bool rsinst_take_signal(void);
 
@@ -187,6 +195,17 @@ void rsinst_raise_signal(void);
 void rsinst_set_signal_stack(struct sampler *sampler);
 void rsinst_unset_signal_stack(struct sampler *sampler);
 bool rsinst_is_signal_stack(const struct sampler *sampler, const stack_t *stack);
+
+/* gate.c */
+
+/* This copy's, or null. */
+extern struct loan *rsinst_loan;
+
+/* Makes the action reach its handler through code that outlives this copy. The caller holds the lock. */
+bool rsinst_lend_through_gate(struct action *action);
+
+/* Returns once no thread is in this copy's handler, or can get there. */
+void rsinst_end_loan(void);
 
 /* usage.c */
 

@@ -36,8 +36,6 @@ void rsinst_call_on_stack(void *argument, void (*function)(void *), void *top)
 #define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK
 #endif
 
-unsigned rsinst_running_handlers;
-
 bool rsinst_block_signal(bool is_blocked)
 {
     const uint64_t bit = SAMPLE_SIGNAL_BIT;
@@ -60,11 +58,6 @@ static bool is_sample(const siginfo_t *info)
     return info->si_code == POLL_IN || (has_value && offset < sizeof rsinst_sampling->events);
 }
 
-static bool is_function(const struct action *action)
-{
-    return (uintptr_t)action->handler > (uintptr_t)SIG_IGN;
-}
-
 static void set_action(const struct action *action)
 {
     SYSTEM(rt_sigaction, SAMPLE_SIGNAL, action, NULL, sizeof action->mask);
@@ -73,7 +66,7 @@ static void set_action(const struct action *action)
 static void pass_on(siginfo_t *info, void *context)
 {
     const struct action *action = &rsinst_sampling->library_action;
-    if (is_function(action)) {
+    if (rsinst_is_function(action)) {
         action->handler(SAMPLE_SIGNAL, info, context);
     } else if (!action->handler) {
         set_action(action);
@@ -118,17 +111,11 @@ static void work(void *argument)
 static void handle(int number, siginfo_t *info, void *context)
 {
     (void)number;
-#ifdef RSINST_SHARED
-    __atomic_fetch_add(&rsinst_running_handlers, 1, __ATOMIC_ACQUIRE);
-#endif
     struct sampler *sampler = rsinst_own_sampler();
     if (!is_sample(info))
         pass_on(info, context);
     else if (sampler && sampler->is_running)
         rsinst_call_on_stack(&(struct interruption){sampler, info, context}, work, sampler);
-#ifdef RSINST_SHARED
-    __atomic_fetch_sub(&rsinst_running_handlers, 1, __ATOMIC_RELEASE);
-#endif
 }
 
 /* Sets an action, and remembers what the C library had set. Only its handler blocks no other signal. */
@@ -138,8 +125,8 @@ static bool replace_action(struct action next)
     struct action found;
     if (SYSTEM(rt_sigaction, SAMPLE_SIGNAL, NULL, &found, sizeof found.mask))
         return false;
-    bool is_own = is_function(&found) && found.handler == sampling->own_action.handler;
-    if (!is_own && is_function(&found) && found.mask)
+    bool is_own = rsinst_is_function(&found) && found.handler == sampling->own_action.handler;
+    if (!is_own && rsinst_is_function(&found) && found.mask)
         return false;
     if (!is_own)
         sampling->library_action = found;
@@ -151,7 +138,12 @@ static bool replace_action(struct action next)
 
 bool rsinst_take_signal(void)
 {
-    return replace_action((struct action){.handler = handle, .mask = UINT64_MAX, RESTORER});
+    struct action action = {.handler = handle, .mask = UINT64_MAX, RESTORER};
+#ifdef RSINST_SHARED
+    if (!rsinst_lend_through_gate(&action))
+        return false;
+#endif
+    return replace_action(action);
 }
 
 /* The timers go on, for the next copy. */
@@ -159,15 +151,14 @@ void rsinst_leave_signal(void)
 {
     struct sampling *sampling = rsinst_sampling;
     replace_action(sampling->own_action);
-    struct action ignoring = {0};
-    *(sighandler_t *)(void *)&ignoring = SIG_IGN;
-    set_action(is_function(&sampling->library_action) ? &sampling->library_action : &ignoring);
+    const struct action ignoring = {.handler = (__typeof__(ignoring.handler))(void *)SIG_IGN};
+    set_action(rsinst_is_function(&sampling->library_action) ? &sampling->library_action : &ignoring);
     sampling->own_action = (struct action){0};
 }
 
 void rsinst_secure_signal(void)
 {
-    if (is_function(&rsinst_sampling->library_action))
+    if (rsinst_is_function(&rsinst_sampling->library_action))
         return;
     struct guard guard = rsinst_guard_and_lock();
     if (rsinst_sampling->own_action.handler)

@@ -11,18 +11,11 @@ static struct sampler *new_sampler(void)
         rsinst_sampling->unused = sampler->next_unused;
     rsinst_unguard(guard);
     if (sampler) {
-        *sampler = (struct sampler){.next = sampler->next, .own_stack = sampler->own_stack};
+        *sampler = (struct sampler){.own_stack = sampler->own_stack};
         return sampler;
     }
     char *memory = rsinst_map(SAMPLER_MAPPING, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (!memory)
-        return NULL;
-    sampler = (struct sampler *)(void *)(memory + SAMPLER_MAPPING) - 1;
-    guard = rsinst_guard_and_lock();
-    sampler->next = rsinst_sampling->samplers;
-    __atomic_store_n(&rsinst_sampling->samplers, sampler, __ATOMIC_RELEASE);
-    rsinst_unguard(guard);
-    return sampler;
+    return memory ? (struct sampler *)(void *)(memory + SAMPLER_MAPPING) - 1 : NULL;
 }
 
 static void discard(struct sampler *sampler)
@@ -74,8 +67,7 @@ static long open_sources(struct sampler *sampler)
             rsinst_note("warning", "some threads took no samples, since a limit of locked memory or of pending signals "
                                    "was reached");
     }
-    sampler->thread_id = (int)SYSTEM(gettid);
-    sampler->is_main = sampler->thread_id == SYSTEM(getpid);
+    sampler->is_main = SYSTEM(gettid) == SYSTEM(getpid);
     sampler->spent_until = sampler->unplaced_in_kernel = 0;
     rsinst_forget_amounts(sampler);
     IN_ORDER();
@@ -127,12 +119,15 @@ void rsinst_stop_sampler(struct sampler *sampler)
 
 void rsinst_end_sampled_thread(void *sampler)
 {
-    __atomic_fetch_add(&rsinst_running_handlers, 1, __ATOMIC_ACQUIRE);
+    struct loan *loan = rsinst_loan;
+    if (loan)
+        __atomic_fetch_add(&loan->users, 1, __ATOMIC_SEQ_CST);
     rsinst_stop_sampler(sampler);
     pthread_setspecific(rsinst_sampling->key, NULL);
     rsinst_unset_signal_stack(sampler);
     discard(sampler);
-    __atomic_fetch_sub(&rsinst_running_handlers, 1, __ATOMIC_RELEASE);
+    if (loan)
+        __atomic_fetch_sub(&loan->users, 1, __ATOMIC_SEQ_CST);
 }
 
 /* A child inherits no source. It gets its image with its first sample, so most that only call exec get none. */
@@ -140,11 +135,13 @@ void rsinst_sample_forked_child(void)
 {
     struct sampling *sampling = rsinst_sampling;
     int pid = (int)SYSTEM(getpid);
+    /* The users were other threads. */
+    if (rsinst_loan && pid != rsinst_loan->pid)
+        *rsinst_loan = (struct loan){rsinst_loan->handler, 0, pid};
     if (sampling->pid == pid || rsinst_phase() == PHASE_OFF)
         return;
     sampling->pid = pid;
     sampling->time_outside = 0;
-    rsinst_running_handlers = 0;
     struct sampler *sampler = rsinst_own_sampler();
     if (!sampler) {
         rsinst_sample_this_thread();
