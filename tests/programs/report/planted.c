@@ -125,12 +125,12 @@ NOINLINE void reduce(void)
         MPI_Allreduce(MPI_IN_PLACE, large, LARGE, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); /* finds collectives */
 }
 
-NOINLINE void checkpoint(void) /* finds io */
+NOINLINE void checkpoint(void)
 {
     MPI_File file;
     MPI_File_open(MPI_COMM_WORLD, "checkpoint", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-    for (int i = 0; i < 20; i++)
-        MPI_File_write_at(file, rank * (MPI_Offset)sizeof large, large, LARGE, MPI_DOUBLE, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 400; i++)
+        MPI_File_write_at(file, rank * (MPI_Offset)sizeof large, large, LARGE, MPI_DOUBLE, MPI_STATUS_IGNORE); /* finds io */
     MPI_File_close(&file);
 }
 
