@@ -247,7 +247,8 @@ describe("runs of extreme shapes", () => {
   });
 
   it("groups processes where their values would not fit, and says so", async () => {
-    measure("./descent 1000 299");
+    // Samples would add values, as many as the machine's load decides.
+    measure("RSINST_EVENTS=none ./descent 1000 299");
     await withPage("descent.html", async (page) => {
       await press(page, "5");
       await chooseMetric(page, "Visits");

@@ -101,7 +101,7 @@ async function assertOneValue(page) {
   const [value] = shell("grep MPI_Barrier exchange.txt").match(TIME) ?? assert.fail();
   const row = page.locator("[aria-label='Hottest regions'] tr", { hasText: "MPI_Barrier" });
   assert.equal((await row.innerText()).match(TIME)?.[0], value);
-  await row.getByRole("link").click();
+  await row.getByRole("link", { name: "MPI_Barrier" }).click();
   /** @type {Record<string, string[]>} */
   const repeated = {
     Regions: ["#regions [aria-selected=true]", ".details .extent"],
