@@ -165,7 +165,10 @@ function focusView() {
 
 function focusSearch() {
   if (!findInView("[type=search]")) select({ view: "regions" });
-  findInView("[type=search]")?.focus();
+  const input = findInView("[type=search]");
+  if (!(input instanceof HTMLInputElement)) return;
+  input.focus();
+  input.select();
 }
 
 /** @type {Record<string, (() => void) | undefined>} */

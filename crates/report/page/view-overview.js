@@ -9,7 +9,7 @@ import { paragraph, sectionPanel } from "./section.js";
 import { hasSource, passageOf } from "./source-text.js";
 import { ACTIVITIES, splitBar } from "./split.js";
 import { isAddressDamaged, linkTo } from "./store.js";
-import { pathSubject } from "./subject.js";
+import { pathSubject, spotSubject } from "./subject.js";
 import { TIME, VISITS, metricNamed, shareOf } from "./values.js";
 
 /** @import { Selection } from "./address.js" */
@@ -98,8 +98,19 @@ function findingItem({ text, advice, path, metric, file, line }) {
   // Where the finding names only a region's start, its hot line or its call says more.
   const isStart = line === 0 || (file === passage.file && line === passage.first);
   const place = isStart ? { file: passage.file, line: passage.marked[0] ?? line } : { file, line };
+  // A call path may hold several call sites or loops, and the finding names one.
+  const named = run.spots.findIndex(
+    (spot) =>
+      spot.file === file &&
+      spot.line === line &&
+      (spot.kind === "loop" || (spot.kind === "call" && spot.region === shown.subject.region)),
+  );
   /** @type {Partial<Selection>} */
   const source = { ...shown, view: "source", line: isStart ? null : [file, line] };
+  if (!isStart && named >= 0) {
+    const own = metricNamed(run.spots[named].metric) ?? TIME;
+    Object.assign(source, { subject: spotSubject(named), metric: own, withCallees: true });
+  }
   const links = [
     hasSource(place) && linkTo(source, "action first", `Source: ${briefPlace(place)}`),
     linkTo({ ...shown, view: "trees" }, "action", "Call path"),

@@ -22,6 +22,7 @@ pub struct Links<'a> {
     file_numbers: foldhash::HashMap<String, usize>,
     /// The lines, loops and call sites that can be selected.
     pub spots: Vec<Value>,
+    spot_numbers: foldhash::HashMap<String, usize>,
     /// In the order of the overview.
     pub cited: Vec<Cited>,
 }
@@ -34,6 +35,7 @@ impl<'a> Links<'a> {
             files: vec![String::new()],
             file_numbers: [(String::new(), 0)].into_iter().collect(),
             spots: Vec::new(),
+            spot_numbers: Default::default(),
             cited: Vec::new(),
         }
     }
@@ -73,6 +75,12 @@ impl<'a> Links<'a> {
             return json!({"path": path, "region": region, "metric": metric});
         };
         let file = self.cite(&spot.file, spot.line, spot.end_line);
+        // Several sections may list one spot.
+        let key = json!([spot.kind, file, spot.line, path, region, metric]).to_string();
+        let index = *self.spot_numbers.entry(key).or_insert(self.spots.len());
+        if index < self.spots.len() {
+            return json!({"spot": index});
+        }
         self.spots.push(json!({
             "kind": spot.kind,
             "file": file,
@@ -85,6 +93,6 @@ impl<'a> Links<'a> {
             "mark": time_mark(spot.fidelity),
             "aside": row.aside,
         }));
-        json!({"spot": self.spots.len() - 1})
+        json!({"spot": index})
     }
 }
