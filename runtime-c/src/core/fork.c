@@ -51,7 +51,19 @@ static void after_fork_in_child(void)
     rsinst_own_thread = NULL;
 }
 
+static struct loan *before_loan, *after_loan;
+
+/* The C library runs the parent's handlers while another thread may unload them. */
 void rsinst_watch_forks(void)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    struct end_key *key = rsinst_end_key();
+    void *before = key ? rsinst_lend(&key->before_fork, (void *)before_fork, &before_loan) : NULL;
+    void *after = before ? rsinst_lend(&key->after_fork, (void *)after_fork_in_parent, &after_loan) : NULL;
+    pthread_atfork(after ? (void (*)(void))before : NULL, (void (*)(void))after, after_fork_in_child);
+}
+
+void rsinst_await_forking_threads(void)
+{
+    rsinst_end_loan(before_loan, NULL);
+    rsinst_end_loan(after_loan, NULL);
 }

@@ -9,6 +9,9 @@
 /* Has this copy told of each fork. */
 void rsinst_watch_forks(void);
 
+/* For a copy that is being unloaded. The caller must not hold the lock. */
+void rsinst_await_forking_threads(void);
+
 /* Forgets the parent's image, unless that has been done. */
 void rsinst_become_child(void);
 

@@ -211,6 +211,8 @@ void rsinst_detach(void)
         rsinst_end_image(process);
     }
     rsinst_unguard(guard);
+    rsinst_await_ending_threads();
+    rsinst_await_forking_threads();
 }
 
 bool rsinst_measuring(void)

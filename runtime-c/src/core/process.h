@@ -8,6 +8,7 @@
 
 #include "core/clock.h"
 #include "core/format.h"
+#include "rsinst_loan.h"
 #include "rsinst_thread.h"
 
 #pragma GCC visibility push(hidden)
@@ -89,8 +90,11 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     bool has_network_card; /* which may have been given memory that a fork would take from it */
     enum { EXIT_NOT_SEEN, EXIT_AWAITED, EXIT_REACHED } exit_stage;
     int pid;
-    /* A few copies have a key that tells them when a thread ends. */
+    /* A few copies have a key that tells them when a thread ends, and are told of a fork in the parent. */
     struct end_key {
+        struct relay relay;
+        struct relay before_fork;
+        struct relay after_fork;
         pthread_key_t key;
         bool is_taken;
     } end_keys[8];
@@ -143,6 +147,12 @@ void rsinst_describe_thread(uint32_t thread_id);
 /* Have this copy told when a thread ends, and no longer. */
 void rsinst_threads_attach(void);
 void rsinst_threads_detach(void);
+
+/* That of this copy, or null. */
+struct end_key *rsinst_end_key(void);
+
+/* Follows the detaching, without the lock. */
+void rsinst_await_ending_threads(void);
 
 /* In a forked child: opens, without visits, the path that leads to a node of the parent. */
 void rsinst_reopen_path(struct thread *thread, const struct rsinst_node *last);

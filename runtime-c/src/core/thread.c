@@ -14,6 +14,7 @@ __thread struct thread *rsinst_own_thread;
 /* A key's destructor goes with its copy at dlclose. So several copies have one, but not all: a process has only 1,024.
  */
 static struct end_key *end_key;
+static struct loan *end_loan;
 
 static void end_thread(void *value)
 {
@@ -31,9 +32,23 @@ static void end_thread(void *value)
 void rsinst_threads_attach(void)
 {
     struct end_key *keys = rsinst_process->end_keys;
-    for (struct end_key *free = keys; !end_key && free < keys + COUNT_OF(rsinst_process->end_keys); free++)
-        if (!free->is_taken && (free->is_taken = pthread_key_create(&free->key, end_thread) == 0))
-            end_key = free;
+    for (struct end_key *free = keys; !end_key && free < keys + COUNT_OF(rsinst_process->end_keys); free++) {
+        if (free->is_taken)
+            continue;
+        void *end = rsinst_lend(&free->relay, (void *)end_thread, &end_loan);
+        free->is_taken = pthread_key_create(&free->key, end ? (void (*)(void *))end : end_thread) == 0;
+        end_key = free->is_taken ? free : NULL;
+    }
+}
+
+struct end_key *rsinst_end_key(void)
+{
+    return end_key;
+}
+
+void rsinst_await_ending_threads(void)
+{
+    rsinst_end_loan(end_loan, NULL);
 }
 
 void rsinst_threads_detach(void)

@@ -19,9 +19,12 @@ struct lender {
 
 struct sampling *rsinst_sampling;
 
+static struct loan *end_loan;
+
 static bool take_over(void)
 {
-    if (!rsinst_take_signal() || pthread_key_create(&rsinst_sampling->end_key, rsinst_end_sampled_thread))
+    void *end = rsinst_lend(&rsinst_sampling->end_relay, (void *)rsinst_end_sampled_thread, &end_loan);
+    if (!end || !rsinst_take_signal() || pthread_key_create(&rsinst_sampling->end_key, (void (*)(void *))end))
         return false;
     pthread_setspecific(rsinst_sampling->end_key, rsinst_own_sampler());
     return true;
@@ -168,5 +171,6 @@ void rsinst_sampler_finish(void)
     struct guard guard = rsinst_guard_and_lock();
     withdraw_handler(sampling);
     rsinst_unguard(guard);
-    rsinst_end_loan();
+    rsinst_end_signal_loan();
+    rsinst_end_loan(end_loan, NULL);
 }

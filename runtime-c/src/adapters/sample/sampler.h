@@ -9,6 +9,7 @@
 #include <signal.h>
 
 #include "rsinst_adapter.h"
+#include "rsinst_loan.h"
 #include "rsinst_perf_event.h"
 #include "rsinst_system.h"
 
@@ -48,18 +49,6 @@ struct action {
     uint64_t mask;
 };
 
-static inline bool rsinst_is_function(const struct action *action)
-{
-    return (uintptr_t)action->handler > (uintptr_t)SIG_IGN;
-}
-
-/* The handler of a library that may be unloaded, and the threads that are in it. */
-struct loan {
-    void (*handler)(int number, siginfo_t *info, void *context);
-    unsigned users;
-    int pid;
-};
-
 struct sampling {
     struct event events[MOST_EVENTS];
     unsigned count; /* 0 if nothing is sampled */
@@ -86,8 +75,8 @@ struct sampling {
     pthread_key_t end_key; /* its destructor is the lender's */
     struct lender *lenders;
     struct sampler *unused;
-    struct loan *loan;
-    char *gate;
+    struct relay signal_relay;
+    struct relay end_relay;
     struct action own_action;
     struct action library_action;
 };
@@ -181,6 +170,9 @@ bool rsinst_take_signal(void);
 /* Leaves the signal to the C library. The caller holds the lock. */
 void rsinst_leave_signal(void);
 
+/* Returns once no thread is in this copy's handler, or can get there. */
+void rsinst_end_signal_loan(void);
+
 /* Takes the signal back from the C library, which sets its handler when it first makes a thread. */
 void rsinst_secure_signal(void);
 
@@ -195,17 +187,6 @@ void rsinst_raise_signal(void);
 void rsinst_set_signal_stack(struct sampler *sampler);
 void rsinst_unset_signal_stack(struct sampler *sampler);
 bool rsinst_is_signal_stack(const struct sampler *sampler, const stack_t *stack);
-
-/* gate.c */
-
-/* This copy's, or null. */
-extern struct loan *rsinst_loan;
-
-/* Makes the action reach its handler through code that outlives this copy. The caller holds the lock. */
-bool rsinst_lend_through_gate(struct action *action);
-
-/* Returns once no thread is in this copy's handler, or can get there. */
-void rsinst_end_loan(void);
 
 /* usage.c */
 

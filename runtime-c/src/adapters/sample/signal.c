@@ -58,6 +58,11 @@ static bool is_sample(const siginfo_t *info)
     return info->si_code == POLL_IN || (has_value && offset < sizeof rsinst_sampling->events);
 }
 
+static bool is_function(const struct action *action)
+{
+    return (uintptr_t)action->handler > (uintptr_t)SIG_IGN;
+}
+
 static void set_action(const struct action *action)
 {
     SYSTEM(rt_sigaction, SAMPLE_SIGNAL, action, NULL, sizeof action->mask);
@@ -66,7 +71,7 @@ static void set_action(const struct action *action)
 static void pass_on(siginfo_t *info, void *context)
 {
     const struct action *action = &rsinst_sampling->library_action;
-    if (rsinst_is_function(action)) {
+    if (is_function(action)) {
         action->handler(SAMPLE_SIGNAL, info, context);
     } else if (!action->handler) {
         set_action(action);
@@ -125,8 +130,8 @@ static bool replace_action(struct action next)
     struct action found;
     if (SYSTEM(rt_sigaction, SAMPLE_SIGNAL, NULL, &found, sizeof found.mask))
         return false;
-    bool is_own = rsinst_is_function(&found) && found.handler == sampling->own_action.handler;
-    if (!is_own && rsinst_is_function(&found) && found.mask)
+    bool is_own = is_function(&found) && found.handler == sampling->own_action.handler;
+    if (!is_own && is_function(&found) && found.mask)
         return false;
     if (!is_own)
         sampling->library_action = found;
@@ -136,14 +141,22 @@ static bool replace_action(struct action next)
     return true;
 }
 
+static struct loan *loan;
+
 bool rsinst_take_signal(void)
 {
-    struct action action = {.handler = handle, .mask = UINT64_MAX, RESTORER};
-#ifdef RSINST_SHARED
-    if (!rsinst_lend_through_gate(&action))
-        return false;
-#endif
-    return replace_action(action);
+    struct relay *relay = &rsinst_sampling->signal_relay;
+    struct action action = {.mask = UINT64_MAX, RESTORER};
+    action.handler = (__typeof__(action.handler))rsinst_lend(relay, (void *)handle, &loan);
+    if (loan && action.handler && action.restorer)
+        action.restorer = (void (*)(void))rsinst_relay_restorer(relay);
+    return action.handler && replace_action(action);
+}
+
+void rsinst_end_signal_loan(void)
+{
+    const struct action *action = &rsinst_sampling->library_action;
+    rsinst_end_loan(loan, is_function(action) ? (void *)action->handler : NULL);
 }
 
 /* The timers go on, for the next copy. */
@@ -152,13 +165,13 @@ void rsinst_leave_signal(void)
     struct sampling *sampling = rsinst_sampling;
     replace_action(sampling->own_action);
     const struct action ignoring = {.handler = (__typeof__(ignoring.handler))(void *)SIG_IGN};
-    set_action(rsinst_is_function(&sampling->library_action) ? &sampling->library_action : &ignoring);
+    set_action(is_function(&sampling->library_action) ? &sampling->library_action : &ignoring);
     sampling->own_action = (struct action){0};
 }
 
 void rsinst_secure_signal(void)
 {
-    if (rsinst_is_function(&rsinst_sampling->library_action))
+    if (is_function(&rsinst_sampling->library_action))
         return;
     struct guard guard = rsinst_guard_and_lock();
     if (rsinst_sampling->own_action.handler)

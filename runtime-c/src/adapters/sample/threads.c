@@ -119,15 +119,10 @@ void rsinst_stop_sampler(struct sampler *sampler)
 
 void rsinst_end_sampled_thread(void *sampler)
 {
-    struct loan *loan = rsinst_loan;
-    if (loan)
-        __atomic_fetch_add(&loan->users, 1, __ATOMIC_SEQ_CST);
     rsinst_stop_sampler(sampler);
     pthread_setspecific(rsinst_sampling->key, NULL);
     rsinst_unset_signal_stack(sampler);
     discard(sampler);
-    if (loan)
-        __atomic_fetch_sub(&loan->users, 1, __ATOMIC_SEQ_CST);
 }
 
 /* A child inherits no source. It gets its image with its first sample, so most that only call exec get none. */
@@ -135,9 +130,6 @@ void rsinst_sample_forked_child(void)
 {
     struct sampling *sampling = rsinst_sampling;
     int pid = (int)SYSTEM(getpid);
-    /* The users were other threads. */
-    if (rsinst_loan && pid != rsinst_loan->pid)
-        *rsinst_loan = (struct loan){rsinst_loan->handler, 0, pid};
     if (sampling->pid == pid || rsinst_phase() == PHASE_OFF)
         return;
     sampling->pid = pid;
