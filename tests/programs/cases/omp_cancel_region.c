@@ -11,12 +11,16 @@ static void finish(int passed) { printf("%d passed the loop\n", passed); }
 
 int main(void)
 {
-    int passed = 0;
+    int passed = 0, inside = 0;
     if (!getenv("OMP_CANCELLATION"))
         return system("OMP_CANCELLATION=true timeout 100 ./app") != 0;
-#pragma omp parallel shared(passed)
+#pragma omp parallel shared(passed, inside)
     {
-#pragma omp barrier
+        /* The first thread cancels only when the other is on its way to the loop. */
+        if (omp_get_thread_num() != 0)
+            __atomic_store_n(&inside, 1, __ATOMIC_SEQ_CST);
+        while (!__atomic_load_n(&inside, __ATOMIC_SEQ_CST))
+            usleep(100);
 #pragma omp cancel parallel if (omp_get_thread_num() == 0)
 #pragma omp taskgroup
         {

@@ -6,14 +6,19 @@ program cancelled
   use omp_lib
   implicit none
   integer :: passed, i, status, cells(4)
+  logical, volatile :: inside
   passed = 0
+  inside = .false.
   if (.not. omp_get_cancellation()) then
     call execute_command_line('OMP_CANCELLATION=true timeout 100 ./app', exitstat=status)
     if (status /= 0) error stop
     stop
   end if
-  !$omp parallel shared(passed)
-  !$omp barrier
+  !$omp parallel shared(passed, inside)
+  ! The first thread cancels only when the other is on its way to the loop.
+  if (omp_get_thread_num() /= 0) inside = .true.
+  do while (.not. inside)
+  end do
   !$omp cancel parallel if (omp_get_thread_num() == 0)
   !$omp taskgroup
   !$omp do
