@@ -74,8 +74,10 @@ def build() -> None:
         for name, flags in PROGRAMS.items()
         for wrapper, suffix in [("", ""), ("rsinst -strict -cuda", ".probed")]
     ]
+    # A program that does not build fails the checks that need it.
     with ThreadPoolExecutor() as pool:
-        list(pool.map(run, lines))
+        for failure in (result for result in pool.map(attempt, lines) if result.returncode):
+            print(failure.args, failure.stderr, sep="\n")
 
 
 def device_code_is_unchanged() -> None:
@@ -220,7 +222,7 @@ def passes(check: Callable[[], None]) -> bool:
     print(check.__name__, flush=True)
     try:
         check()
-    except AssertionError:
+    except (AssertionError, subprocess.TimeoutExpired):
         traceback.print_exc(file=sys.stdout)
         return False
     return True
