@@ -19,6 +19,7 @@ mod launcher;
 mod launches;
 mod layering;
 mod libwrap;
+mod manual;
 mod mpi;
 mod otf2;
 mod over_time;

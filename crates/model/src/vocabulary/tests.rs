@@ -140,7 +140,7 @@ fn the_runtime_has_the_table_of_settings() {
 
 #[test]
 fn the_manual_has_the_table_of_settings() {
-    for usage in ["common", "rare"] {
+    for usage in ["common", "rare", "internal"] {
         let settings = Setting::ALL.iter().filter(|s| s.row().usage == usage);
         let rows = settings.map(|setting| {
             let other = setting
@@ -158,7 +158,7 @@ fn the_manual_has_the_table_of_settings() {
             format!("settings.txt, {usage}"),
             ["Variable", "Values", "Meaning"],
         );
-        keep_table_current("docs/running.md", &name, headings, rows.collect());
+        keep_table_current("docs/variables.md", &name, headings, rows.collect());
     }
 }
 

@@ -1,4 +1,4 @@
-//! Who waited, for whom, and what lies on the critical path. `docs/waits.md` has the rules.
+//! Who waited, for whom, and what lies on the critical path. `spec/wait-states.md` has the rules.
 //!
 //! The analysis is a row of stages. Each is a set of jobs that run on all threads and ranks, and
 //! pass records to the next through sorted mail:

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::section::{Row, Section};
 use super::topics::run::Run;
 
-/// `docs/diff.md` describes its keys.
+/// `docs/json.md` describes its keys.
 #[derive(Serialize)]
 pub struct ListedRun {
     number: usize,

@@ -1,4 +1,4 @@
-//! A comparison or a scaling table for programs. `docs/diff.md` describes its keys.
+//! A comparison or a scaling table for programs. `docs/json.md` describes its keys.
 
 use std::io::{self, Write};
 

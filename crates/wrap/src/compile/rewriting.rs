@@ -44,7 +44,7 @@ pub fn is_tested(compiler: &Compiler, is_fortran: bool) -> bool {
 }
 
 /// The changes to directives with which a compiler passes the cases in `tests/programs/cases`.
-/// `docs/probes.md` has the same table.
+/// `spec/probes.md` has the same table.
 fn tested_changes(compiler: &Compiler, is_fortran: bool) -> Changes {
     match compiler.family {
         Family::Gnu => Changes::ALL,
