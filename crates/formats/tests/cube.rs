@@ -131,7 +131,7 @@ fn a_tuple_profile_counts_its_own_visits() {
             anchor(metric, r#"<cnode id="0" calleeId="0"/>"#, 1),
         ),
     ]));
-    let cell = profile.unwrap().processes[0].threads[0].cells[0];
+    let cell = profile.unwrap().processes[0].threads[0].cells.to_vec()[0];
     assert_eq!(
         (cell.visits, cell.time, cell.min, cell.max),
         (3, 3.5, 0.5, 2.0)

@@ -170,10 +170,7 @@ impl Combination {
 }
 
 fn renumber(thread: &mut Location, paths: &[PathId], metrics: &[MetricId]) {
-    for cell in &mut thread.cells {
-        cell.path = paths[cell.path.index()];
-    }
-    thread.sort_cells();
+    thread.cells.renumber(paths);
     for value in &mut thread.values {
         value.path = value.path.map(|path| paths[path.index()]);
         value.metric = metrics[value.metric.index()];
@@ -202,8 +199,7 @@ fn carry_over(process: &mut Process, earlier: Process, method: Method, replaced:
         thread.statistics.append(&mut earlier.statistics);
         if method == Method::Mean {
             thread.overhead += earlier.overhead;
-            thread.cells.append(&mut earlier.cells);
-            thread.sort_cells();
+            thread.cells.extend(&earlier.cells);
         }
     }
 }
@@ -218,10 +214,12 @@ fn divide(process: &mut Process, runs: u64, metrics: &[Metric]) {
     process.traffic = mean_traffic(&process.traffic, runs);
     for thread in &mut process.threads {
         thread.overhead /= runs as f64;
-        for cell in &mut thread.cells {
-            cell.visits = rounded_share(cell.visits, runs);
-            cell.time /= runs as f64;
-        }
+        thread.cells.edit(|cells| {
+            for cell in cells {
+                cell.visits = rounded_share(cell.visits, runs);
+                cell.time /= runs as f64;
+            }
+        });
         thread.values = mean_values(&thread.values, runs, metrics);
         thread.statistics = mean_statistics(&thread.statistics, runs);
     }
@@ -295,7 +293,7 @@ mod tests {
                 ..Region::default()
             });
             let path = profile.tree.child(None, RegionId::new(index));
-            thread.cells.push(Cell::new(path, visits, time));
+            thread.cells.extend([Cell::new(path, visits, time)]);
         }
         profile.metrics.push(Metric {
             name: counter.0.into(),

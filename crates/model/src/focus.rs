@@ -138,8 +138,7 @@ fn focus_process(process: &mut Process, map: &PathMap, is_extreme: &[bool]) {
 fn focus_thread(thread: &mut Location, map: &PathMap, is_extreme: &[bool]) {
     let visits = |thread: &Location| thread.cells.iter().map(|c| c.visits as f64).sum::<f64>();
     let all_visits = visits(thread).max(1.0);
-    (thread.cells).retain_mut(|cell| move_path(&mut cell.path, map));
-    thread.sort_cells();
+    (thread.cells).edit(|cells| cells.retain_mut(|cell| move_path(&mut cell.path, map)));
     thread.overhead *= visits(thread).abs() / all_visits;
     // A peak of the whole thread stays, since 0 would be wrong.
     thread.values.retain_mut(|value| match &mut value.path {

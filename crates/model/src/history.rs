@@ -133,13 +133,10 @@ impl Profile {
 
     /// Divides the cells of a process, whose history this is. The parts add up to them.
     pub fn divide(&self, process: &Process, history: &History) -> Division {
-        let mut all = crate::Location::default();
-        let cells = process.threads.iter().flat_map(|thread| &thread.cells);
-        all.cells.extend(cells);
-        all.sort_cells();
+        let all = crate::Cells::from_iter(process.threads.iter().flat_map(|thread| &thread.cells));
         let count = history.stretches.len();
         let mut tracks = BTreeMap::new();
-        for (path, part) in history.tracks.iter().filter(|it| all.cell(it.0).is_some()) {
+        for (path, part) in history.tracks.iter().filter(|it| all.get(it.0).is_some()) {
             let track: &mut Track<f64> = tracks.entry(*path).or_insert_with(|| Track::empty(count));
             for at in 0..count {
                 track.time[at] += f64::from(part.time[at]);
@@ -147,7 +144,7 @@ impl Profile {
             }
         }
         let (mut rest, mut blocked) = (Vec::new(), Vec::new());
-        for cell in all.cells {
+        for cell in &all {
             match tracks.get_mut(&cell.path) {
                 Some(track) => {
                     complete(&mut track.time, cell.time, history);

@@ -8,6 +8,7 @@
 
 pub mod algebra;
 mod call_tree;
+mod cells;
 pub mod code;
 mod definition;
 mod focus;
@@ -32,11 +33,12 @@ pub mod trace;
 mod vocabulary;
 
 pub use call_tree::{CallPath, CallTree, Children};
+pub use cells::{Cell, CellIter, Cells};
 pub use definition::{Address, Build, Definition, Frame, Module, RecordedMetric, ValueType};
 pub use focus::{Focus, PathMap};
 pub use id::{MetricId, PathId, RegionId};
 pub use metric::{Metric, Statistic, Value};
-pub use process::{Cell, Ending, Location, Position, Process, Traffic};
+pub use process::{Ending, Location, Position, Process, Traffic};
 pub use profile::{Damage, Profile, Run};
 pub use record::{PROBES_FILE, RECORD_MARKER, Record, RecordError, escape_field};
 pub use region::{Fidelity, Parameter, Region};

@@ -134,11 +134,12 @@ impl Profile {
         ends_early: bool,
     ) {
         for thread in &mut process.threads {
-            thread.cells.retain_mut(|cell| {
+            let cut = |cell: &mut crate::Cell| {
                 let Kept { time, visits } = kept(cell.path);
                 *cell = crate::Cell::new(cell.path, part_of(cell.visits, visits), cell.time * time);
                 cell.visits > 0 || cell.time > 0.0
-            });
+            };
+            thread.cells.edit(|cells| cells.retain_mut(cut));
             thread.values.retain_mut(|value| {
                 let metric = &self.metrics[value.metric.index()];
                 let share = value

@@ -1,42 +1,7 @@
 //! Processes, their threads, and what each thread measured.
 
 use crate::resources::Resources;
-use crate::{PathId, Sampling, Statistic, Value};
-
-/// The visits and time of one call path on one thread.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cell {
-    pub path: PathId,
-    pub visits: u64,
-    /// Exclusive time.
-    pub time: f64,
-    /// The shortest timed visit, callees included; infinite if there was none.
-    pub min: f64,
-    /// The longest timed visit, callees included; 0 if there was none.
-    pub max: f64,
-}
-
-impl Cell {
-    /// A cell whose shortest and longest visits are unknown.
-    pub fn new(path: PathId, visits: u64, time: f64) -> Self {
-        Self {
-            path,
-            visits,
-            time,
-            min: f64::INFINITY,
-            max: 0.0,
-        }
-    }
-
-    /// Adds further visits.
-    #[inline]
-    pub fn absorb(&mut self, other: &Self) {
-        self.visits = self.visits.saturating_add(other.visits);
-        self.time += other.time;
-        self.min = self.min.min(other.min);
-        self.max = self.max.max(other.max);
-    }
-}
+use crate::{Cell, Cells, PathId, Sampling, Statistic, Value};
 
 /// Where a thread stood when it was last seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,8 +26,8 @@ pub struct Location {
     pub master: Option<usize>,
     /// The processors that it may run on, as in `0-3,8`, or empty.
     pub cpus: String,
-    /// Sorted by path, each path at most once. A worker has none above its parallel regions.
-    pub cells: Vec<Cell>,
+    /// A worker has none above its parallel regions.
+    pub cells: Cells,
     /// The other metrics, in any order.
     pub values: Vec<Value>,
     /// One for each metric whose single values are known.
@@ -73,27 +38,15 @@ pub struct Location {
 }
 
 impl Location {
-    /// Restores the order of `cells`, and joins those of the same path.
-    pub fn sort_cells(&mut self) {
-        self.cells.sort_unstable_by_key(|cell| cell.path);
-        self.cells.dedup_by(|later, earlier| {
-            let same = later.path == earlier.path;
-            if same {
-                earlier.absorb(later);
-            }
-            same
-        });
-    }
-
     /// All that was measured on it.
     pub fn time(&self) -> f64 {
         self.cells.iter().fold(0.0, |sum, cell| sum + cell.time)
     }
 
     /// The cell of a call path, if the thread took it.
-    pub fn cell(&self, path: PathId) -> Option<&Cell> {
-        let found = self.cells.binary_search_by_key(&path, |cell| cell.path);
-        found.ok().map(|index| &self.cells[index])
+    #[inline]
+    pub fn cell(&self, path: PathId) -> Option<Cell> {
+        self.cells.get(path)
     }
 }
 

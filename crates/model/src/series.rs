@@ -23,7 +23,7 @@ pub struct Series<'a> {
 }
 
 /// Name, title, aggregation and value of what every cell holds.
-type CellField = (&'static str, &'static str, Aggregation, fn(&Cell) -> f64);
+type CellField = (&'static str, &'static str, Aggregation, fn(Cell) -> f64);
 
 #[rustfmt::skip]
 const CELL_FIELDS: [CellField; 4] = [

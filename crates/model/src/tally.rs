@@ -207,7 +207,7 @@ impl<'a> Tally<'a> {
             self.amounts.get(&(value.path, quantity))
         };
         let values = thread.values.iter().filter(|value| value.amount != 0.0);
-        let agrees = |cell: &Cell| {
+        let agrees = |cell: Cell| {
             self.visits.get(&cell.path).is_some_and(|visits| {
                 visits.count == cell.visits
                     && (visits.time as f64 * NANOSECOND - cell.time).abs() < ROUNDING

@@ -69,7 +69,13 @@ fn measure(image: &mut Image, nodes: &[usize], rank: u32) {
             times[parent] += times[path];
         }
         image.node = nodes[path];
-        image.visit(10, times[path]);
+        let visits = 10 + (path * path) as u64 % 1000;
+        image.visit(visits, times[path]);
+        // The longest visit took half of the time.
+        image.set(
+            nodes[path] + 40,
+            ((times[path] * 0.5e9) as u64).to_le_bytes(),
+        );
     }
     image.ranked(rank as i32).lasting(times[0]);
 }

@@ -68,7 +68,7 @@ fn hybrid(scale: f64, metric: &str) -> Profile {
         {
             thread
                 .cells
-                .push(Cell::new(paths[row], visits, time * scale));
+                .extend([Cell::new(paths[row], visits, time * scale)]);
         }
     }
     profile.metrics.push(Metric {

@@ -92,7 +92,7 @@ fn checks_tell_doubtful_figures_from_poor_names() {
     );
     refusal(&scratch, "rsinst check --strict names.cubex");
 
-    profile.processes[1].threads[0].cells[0].time = -1.0;
+    (profile.processes[1].threads[0].cells).edit(|cells| cells[0].time = -1.0);
     store(&scratch, "negative.cubex", &profile);
     let output = scratch.attempt("rsinst check negative.cubex");
     assert_eq!(output.status.code(), Some(1));

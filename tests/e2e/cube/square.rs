@@ -139,7 +139,7 @@ fn a_trace_analysis_is_merged_in_and_its_wait_states_placed() {
 fn runs_that_differ_are_combined_only_on_request() {
     let scratch = multi_run();
     let mut odd = hybrid(3.0, "c1");
-    odd.processes[0].threads[0].cells[1].visits += 1;
+    (odd.processes[0].threads[0].cells).edit(|cells| cells[1].visits += 1);
     store(&scratch, "all/scorep_a_2_sum_c1_r2/profile.cubex", &odd);
     let message = refusal(&scratch, "rsinst report all");
     assert!(

@@ -62,7 +62,7 @@ fn run(with_samples: bool) -> (Profile, RecordedTrace) {
         Cell::new(leaf, 1, 0.5),
     ];
     let threads = vec![Location {
-        cells,
+        cells: cells.into(),
         ..Location::default()
     }];
     profile.processes.push(Process {

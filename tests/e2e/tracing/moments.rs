@@ -48,7 +48,7 @@ fn a_kill_between_any_two_instructions_leaves_a_whole_profile_and_trace() {
         assert_eq!(traced.damage, []);
 
         let before = (visits, entries);
-        let cells = &traced.profile.processes[0].threads[0].cells;
+        let cells = traced.profile.processes[0].threads[0].cells.to_vec();
         visits = cells.iter().map(|cell| cell.visits).sum();
         let is_entry = |kind: &EventKind| matches!(kind, EventKind::Enter(_));
         entries = traced.kinds().filter(is_entry).count() as u64;

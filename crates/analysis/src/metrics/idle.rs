@@ -6,6 +6,7 @@
 //! Workers of nested teams are not charged.
 
 use std::collections::BTreeMap;
+use std::iter::from_fn;
 
 use rsinst_model::{Location, PathId, Process, Profile};
 
@@ -162,13 +163,13 @@ fn time_in_parallel<'a>(
 ) -> BTreeMap<PathId, f64> {
     let mut times = BTreeMap::new();
     for thread in threads {
-        let region_of = |path: PathId| enclosing[path.index()];
-        for cells in thread
-            .cells
-            .chunk_by(|a, b| region_of(a.path) == region_of(b.path))
-        {
-            if let Some(region) = region_of(cells[0].path) {
-                *times.entry(region).or_default() += cells.iter().map(|c| c.time).sum::<f64>();
+        let mut cells = thread.cells.iter().peekable();
+        while let Some(first) = cells.next() {
+            let region = enclosing[first.path.index()];
+            let alike = from_fn(|| cells.next_if(|cell| enclosing[cell.path.index()] == region));
+            let time = alike.fold(first.time, |time, cell| time + cell.time);
+            if let Some(region) = region {
+                *times.entry(region).or_default() += time;
             }
         }
     }

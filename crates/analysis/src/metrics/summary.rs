@@ -182,9 +182,11 @@ impl<'a> Summary<'a> {
             }
         };
         let needs_cells = (0..wanted.len()).any(|part| wanted[part] && parts.is_in_cells(part));
-        let cells = if needs_cells { &thread.cells[..] } else { &[] };
-        let cells = cells.iter().map(|cell| (cell.path, cell.visits, cell.time));
-        parts.divide(cells, thread.values.iter().copied(), &mut emit);
+        if needs_cells {
+            let cells = thread.cells.iter().map(|c| (c.path, c.visits, c.time));
+            parts.divide(cells, [], &mut emit);
+        }
+        parts.divide([], thread.values.iter().copied(), &mut emit);
 
         let mut offer = |part: usize, times: &mut dyn Iterator<Item = (PathId, f64)>| {
             if wanted[part] {

@@ -29,7 +29,8 @@ fn hybrid_run() -> Profile {
     };
     for [serial, work] in [[1.0, 8.0], [3.0, 4.0]] {
         let cells = |paths: &[_], times: &[f64]| {
-            Vec::from_iter(paths.iter().zip(times).map(|(&p, &t)| Cell::new(p, 1, t)))
+            let cells = paths.iter().zip(times);
+            cells.map(|(&p, &t)| Cell::new(p, 1, t)).collect()
         };
         let master = Location {
             cells: cells(&paths, &[serial, work, 1.0, 2.0]),

@@ -3,7 +3,7 @@
 use std::array;
 
 use rayon::prelude::*;
-use rsinst_model::{Location, PathId};
+use rsinst_model::PathId;
 
 use super::quantity::{Quantity, Scratch};
 use super::{Result, memory};
@@ -23,16 +23,13 @@ pub struct List<'a, T, S = ()> {
     pub state: S,
 }
 
-/// One list of each location, with a state that starts as the default.
-pub fn lists<T, S: Default>(
-    locations: &mut [Location],
-    select: fn(&mut Location) -> &mut Vec<T>,
-) -> Vec<List<'_, T, S>> {
-    let list = |location| List {
-        entries: select(location),
+/// Each gets a state that starts as the default.
+pub fn lists<'a, T, S: Default>(all: impl Iterator<Item = &'a mut Vec<T>>) -> Vec<List<'a, T, S>> {
+    let list = |entries| List {
+        entries,
         state: S::default(),
     };
-    locations.iter_mut().map(list).collect()
+    all.map(list).collect()
 }
 
 /// Fills `lists`. `entry` makes one from the quantities' values on a path, `receive` adds some to a

@@ -1,5 +1,6 @@
 //! Gives each location its cells, and its values and statistics of the further metrics.
 
+use rayon::prelude::*;
 use rsinst_model::{CallTree, Cell, Location, MetricId, PathId, Statistic, Value};
 
 use super::column::Field;
@@ -21,7 +22,8 @@ pub fn fill_cells(
     for quantity in &quantities[..2] {
         expected = quantity.expected_count(locations.len())?.max(expected);
     }
-    let mut lists = lists(locations, |location| &mut location.cells);
+    let mut cells = vec![Vec::new(); locations.len()];
+    let mut lists = lists(cells.iter_mut());
     let all = lists.iter_mut().map(|list| &mut *list.entries);
     memory::reserve(all, paths.len(), expected);
     let receive = |list: &mut List<Cell, f64>, cells: &[Cell]| {
@@ -29,11 +31,12 @@ pub fn fill_cells(
         list.entries.extend_from_slice(cells);
     };
     transpose(quantities, &paths, &mut lists, cell, receive, progress)?;
-    let sums = lists.into_iter().map(|list| {
-        list.entries.shrink_to_fit();
-        list.state
+    let sums = Vec::from_iter(lists.iter().map(|list| list.state));
+    (locations.par_iter_mut().zip(cells)).for_each(|(location, mut cells)| {
+        cells.shrink_to_fit();
+        location.cells = cells.into();
     });
-    Ok(sums.collect())
+    Ok(sums)
 }
 
 #[inline]
@@ -59,7 +62,7 @@ pub fn fill_values(
         most += quantity.paths().count();
         expected += quantity.expected_count(locations.len())?;
     }
-    let mut lists = lists(locations, |location| &mut location.values);
+    let mut lists = lists(locations.iter_mut().map(|it| &mut it.values));
     let all = lists.iter_mut().map(|list| &mut *list.entries);
     memory::reserve(all, most, expected);
     for (quantity, &(_, metric)) in quantities.into_iter().zip(metrics) {
@@ -110,7 +113,7 @@ fn fill_statistics(
             }
         }
     };
-    let mut lists = lists(locations, |location| &mut location.statistics);
+    let mut lists = lists(locations.iter_mut().map(|it| &mut it.statistics));
     transpose(
         &quantities,
         &stored.paths,

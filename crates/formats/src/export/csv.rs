@@ -16,8 +16,8 @@ const COLUMNS: [&str; 15] = [
 
 /// The figures of one row.
 #[derive(Default)]
-struct Figures<'a> {
-    cell: Option<&'a Cell>,
+struct Figures {
+    cell: Option<Cell>,
     inclusive: f64,
     values: BTreeMap<MetricId, f64>,
 }
@@ -84,7 +84,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// The call paths that a thread took and their callers; `None` is the thread as a whole.
-fn rows<'a>(profile: &Profile, thread: &'a Location) -> Vec<(Option<PathId>, Figures<'a>)> {
+fn rows(profile: &Profile, thread: &Location) -> Vec<(Option<PathId>, Figures)> {
     let mut pending = BTreeMap::<_, Figures>::new();
     for cell in &thread.cells {
         pending.entry(Some(cell.path)).or_default().cell = Some(cell);

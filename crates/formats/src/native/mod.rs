@@ -87,20 +87,25 @@ fn read_run(
     let mut merger = Merger::new(run, with_trace);
     let mut faults: Vec<(PathBuf, Fault)> = Vec::new();
     let mut done = 0;
-    for batch in batches(&files) {
-        let decoded: Vec<_> = batch
-            .par_iter()
-            .map_init(Vec::new, |buffer, file| {
-                file::decode(file, &observer, buffer)
-            })
-            .collect();
-        for (file, images) in batch.iter().zip(decoded) {
+    let decode = |batch: &[ProfileFile]| -> Vec<_> {
+        let decode = |buffer: &mut _, file| file::decode(file, &observer, buffer);
+        batch.par_iter().map_init(Vec::new, decode).collect()
+    };
+    let mut batches = batches(&files).peekable();
+    let mut decoded = batches.peek().map_or_else(Vec::new, |first| decode(first));
+    while let Some(batch) = batches.next() {
+        // The next batch is decoded while this one is merged.
+        let images = std::mem::take(&mut decoded).into_iter().flatten();
+        rayon::in_place_scope(|scope| {
+            if let Some(next) = batches.peek() {
+                scope.spawn(|_| decoded = decode(next));
+            }
             for (path, image) in images {
                 let merged = image.and_then(|image| merger.add(image));
                 faults.extend(merged.err().map(|fault| (path, fault)));
             }
-            done += file.size;
-        }
+        });
+        done += batch.iter().map(|file| file.size).sum::<u64>();
         progress(done, total);
     }
 

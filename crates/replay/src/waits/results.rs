@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rsinst_analysis::units::{count, counted};
 use rsinst_model::trace::{Analysed, Dependency};
-use rsinst_model::{Location, Metric, MetricId, PathId, Profile, StandardMetric, Value};
+use rsinst_model::{Cell, Metric, MetricId, PathId, Profile, StandardMetric, Value};
 
 use super::shared::layout::LocationId;
 use super::shared::tally::{Entry, Figure, Quantity, Tally};
@@ -98,16 +98,25 @@ impl Results {
 
         let processes = profile.processes.iter_mut();
         let mut threads: Vec<_> = processes.flat_map(|p| &mut p.threads).collect();
+        let mut management = BTreeMap::<_, Vec<_>>::new();
         for ((location, metric, slot), amount) in sums {
-            let (thread, path) = (&mut *threads[location as usize], path_of(slot));
-            let amount = seconds(amount);
+            let (path, amount) = (path_of(slot), seconds(amount));
             if let Some(region) = path.filter(|_| metric == ids[MANAGEMENT]) {
-                include_management(thread, region, profile.tree[region].parent, amount);
+                let own = management.entry(location).or_default();
+                own.push((region, profile.tree[region].parent, amount));
             }
-            thread.values.push(Value {
+            threads[location as usize].values.push(Value {
                 path,
                 metric,
                 amount,
+            });
+        }
+        for (location, regions) in management {
+            let thread = &mut *threads[location as usize];
+            thread.cells.edit(|cells| {
+                for (region, caller, time) in regions {
+                    include_management(cells, thread.master.is_some(), (region, caller), time);
+                }
             });
         }
         profile.run.warnings.extend(self.warnings(&analysed));
@@ -208,24 +217,23 @@ fn define_metrics(profile: &mut Profile) -> BTreeMap<&'static str, MetricId> {
 
 /// Makes a thread's time in a parallel region hold its fork and join. A worker was idle meanwhile.
 /// A master's profile has that time in the region already or, failing that, in its caller.
-fn include_management(thread: &mut Location, region: PathId, caller: Option<PathId>, time: f64) {
-    let find = |path| {
-        thread
-            .cells
-            .binary_search_by_key(&path, |cell| cell.path)
-            .ok()
-    };
+fn include_management(
+    cells: &mut [Cell],
+    is_worker: bool,
+    (region, caller): (PathId, Option<PathId>),
+    time: f64,
+) {
+    let find = |path| cells.binary_search_by_key(&path, |cell| cell.path).ok();
     let (Some(own), above) = (find(region), caller.and_then(find)) else {
         return;
     };
-    let cells = &mut thread.cells;
     let missing = (time - cells[own].time).max(0.0);
     match above {
         Some(above) => {
             cells[own].time += missing;
             cells[above].time = (cells[above].time - missing).max(0.0);
         }
-        None if thread.master.is_some() => cells[own].time += time,
+        None if is_worker => cells[own].time += time,
         None => cells[own].time += missing,
     }
 }

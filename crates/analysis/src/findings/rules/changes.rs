@@ -143,7 +143,7 @@ fn spikes_of(search: &Search, process: &Process, index: usize) -> Vec<(PathId, S
         let thread = &process.threads[thread];
         // For each call path: the time with callees, and the longest visit of any of those.
         let mut below = BTreeMap::<PathId, (f64, f64)>::new();
-        for cell in thread.cells.iter().rev() {
+        for cell in thread.cells.to_vec().iter().rev() {
             let own = below.entry(cell.path).or_default();
             own.0 += cell.time;
             let (time, longest) = *own;

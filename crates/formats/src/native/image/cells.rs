@@ -1,6 +1,6 @@
 //! Gives each thread of an image the visits and times of its nodes.
 
-use rsinst_model::{Cell, PathId, Position};
+use rsinst_model::{Cell, Cells, PathId, Position};
 
 use super::decoded::{Image, TEN_YEARS};
 use super::nodes::Node;
@@ -24,11 +24,11 @@ impl Image {
         let tick = header.ticks_per_second.recip();
         let mut counts = vec![0; records.threads.len()];
         nodes.iter().for_each(|node| counts[node.thread] += 1);
+        let mut cells = Vec::from_iter(counts.iter().map(|&count| Vec::with_capacity(count)));
         let mut until = Vec::with_capacity(counts.len());
         for (index, location) in self.process.threads.iter_mut().enumerate() {
             let (position, last) = last_moment(&records.threads[index], end);
             location.position = position;
-            location.cells.reserve_exact(counts[index]);
             until.push(last);
         }
 
@@ -73,7 +73,7 @@ impl Image {
             let cost = timed as f64 * header.timed_cost
                 + (cell.visits - timed) as f64 * header.counted_cost;
             location.overhead += cost * tick;
-            location.cells.push(cell);
+            cells[node.thread].push(cell);
             measured[node.thread] += cell.time;
 
             // Parents come first, so the last open node is the innermost.
@@ -84,6 +84,9 @@ impl Image {
             if let (None, Some(parent)) = (timings[index].caller, self.paths[index].parent) {
                 location.master.get_or_insert(nodes[parent as usize].thread);
             }
+        }
+        for (location, cells) in self.process.threads.iter_mut().zip(cells) {
+            location.cells = Cells::packed(cells, tick);
         }
         if header.state != State::Exited {
             self.process.duration = measured.into_iter().fold(self.process.duration, f64::max);

@@ -289,11 +289,14 @@ fn renumber(
         thread.statistics.push(statistic);
     }
     for (thread, extra_cells) in threads.iter_mut().zip(extra_cells) {
-        for cell in &mut thread.cells {
-            cell.path = paths[cell.path.index()];
+        if extra_cells.is_empty() {
+            thread.cells.renumber(paths);
+        } else {
+            thread.cells.edit(|cells| {
+                (cells.iter_mut()).for_each(|cell| cell.path = paths[cell.path.index()]);
+                cells.extend(extra_cells);
+            });
         }
-        thread.cells.extend(extra_cells);
-        thread.sort_cells();
         if let Position::Inside { path, .. } = &mut thread.position {
             *path = paths[path.index()];
         }

@@ -30,9 +30,10 @@ pub fn take(
     let hits = count_hits(image, places, profile);
     let path_of = |local: usize| places[local].path;
     for (thread, extra) in image.process.threads.iter_mut().zip(&mut extra_cells) {
-        thread
-            .cells
-            .retain(|cell| path_of(cell.path.index()).is_some());
+        let has_path = |cell: &Cell| path_of(cell.path.index()).is_some();
+        if !thread.cells.iter().all(|cell| has_path(&cell)) {
+            thread.cells.edit(|cells| cells.retain(has_path));
+        }
         for cell in &thread.cells {
             let local = cell.path.index();
             if cell.time > 0.0 || hits[local] > 0 {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use rsinst_model::{Cell, Kind, Location, PathId, Profile, Role, StandardMetric, Value};
+use rsinst_model::{Kind, Location, PathId, Profile, Role, StandardMetric, Value};
 
 use super::meanings::Step;
 use crate::native::image::Image;
@@ -124,7 +124,7 @@ impl Teams {
 
     /// Whether the parallel region holds no code of its own.
     fn is_combined(&self, thread: &Location, parallel: PathId) -> bool {
-        let visits = |path: &PathId| thread.cell(*path).map(|cell: &Cell| cell.visits);
+        let visits = |path: &PathId| thread.cell(*path).map(|cell| cell.visits);
         self.work.get(&parallel).map(visits) == Some(visits(&parallel))
     }
 

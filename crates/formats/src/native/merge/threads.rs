@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use rsinst_model::Location;
+use rsinst_model::{Cell, Location};
 
 use crate::native::image::Image;
 
@@ -18,16 +18,21 @@ pub fn is_wanted(image: &Image) -> bool {
 /// The image's call paths must have their final numbers.
 pub fn merge_threads(image: &mut Image) {
     let lanes = lanes(image);
-    let mut merged: Vec<Location> = Vec::new();
+    let mut merged: Vec<(Location, Vec<Cell>)> = Vec::new();
     for (mut thread, &lane) in image.process.threads.drain(..).zip(&lanes) {
         thread.master = thread.master.map(|master| lanes[master]);
         match merged.get_mut(lane) {
-            Some(earlier) => continue_with(earlier, thread),
-            None => merged.push(thread),
+            Some((earlier, later_cells)) => {
+                later_cells.extend(&thread.cells);
+                continue_with(earlier, thread);
+            }
+            None => merged.push((thread, Vec::new())),
         }
     }
-    merged.iter_mut().for_each(Location::sort_cells);
-    image.process.threads = merged;
+    for (mut thread, later_cells) in merged {
+        thread.cells.extend(later_cells);
+        image.process.threads.push(thread);
+    }
     for call_site in image.process.resources.call_sites_mut() {
         call_site.thread = lanes[call_site.thread];
     }
@@ -52,8 +57,8 @@ fn lanes(image: &Image) -> Vec<usize> {
     lanes
 }
 
+/// Takes all but the cells.
 fn continue_with(earlier: &mut Location, later: Location) {
-    earlier.cells.extend(later.cells);
     earlier.values.extend(later.values);
     earlier.position = later.position;
     earlier.overhead += later.overhead;

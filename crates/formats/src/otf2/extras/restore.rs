@@ -197,7 +197,6 @@ pub fn restore_thread(extras: &Extras, profile: &Profile, threads: usize, thread
                 })
             });
         thread.cells = cells.collect();
-        thread.sort_cells();
     }
     if extras.has("values") {
         let values = extras.rows("values").filter_map(|[at, id, amount]| {

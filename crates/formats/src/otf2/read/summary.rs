@@ -223,13 +223,11 @@ impl<'a> Collector<'a> {
                 metric: self.metric(quantity),
                 amount,
             });
-        let mut location = Location {
+        Location {
             cells: cells.collect(),
             values: values.collect(),
             ..Location::default()
-        };
-        location.sort_cells();
-        location
+        }
     }
 
     fn metric(&mut self, quantity: Quantity) -> MetricId {

@@ -174,10 +174,10 @@ impl Script {
     pub fn fill_cells(&mut self) {
         let threads = self.profile.processes.iter_mut();
         for (thread, events) in threads.flat_map(|p| &mut p.threads).zip(&self.trace.events) {
-            let (mut open, mut since) = (Vec::new(), 0);
+            let (mut open, mut since, mut cells) = (Vec::new(), 0, Vec::new());
             for event in events {
                 let time = (event.time - since) as f64 * 1e-9;
-                (thread.cells).extend(open.last().map(|&path| Cell::new(path, 0, time)));
+                cells.extend(open.last().map(|&path| Cell::new(path, 0, time)));
                 since = event.time;
                 match event.kind {
                     EventKind::Enter(path) => open.push(path),
@@ -185,7 +185,7 @@ impl Script {
                     _ => {}
                 }
             }
-            thread.sort_cells();
+            thread.cells.extend(cells);
         }
     }
 

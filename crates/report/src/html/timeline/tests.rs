@@ -33,7 +33,7 @@ fn timeline(events: Vec<Vec<Event>>, observe: impl FnOnce(&mut Marks)) -> Value 
         .extend((0..events.len() as u32).map(|rank| Process {
             rank: Some(rank),
             threads: vec![Location {
-                cells: cells.clone(),
+                cells: cells.clone().into(),
                 ..Location::default()
             }],
             ..Process::default()
