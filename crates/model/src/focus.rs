@@ -93,8 +93,7 @@ impl Profile {
         }
         self.lines.retain_mut(|line| {
             let (kept, all) = times[line.region.index()];
-            line.time *= kept / all;
-            line.library_time *= kept / all;
+            line.scale(kept / all);
             line.hits = (line.hits as f64 * kept / all).round() as u64;
             kept > 0.0
         });

@@ -35,7 +35,7 @@ impl Profile {
         let after = self.times_of_regions();
         self.lines.retain_mut(|line| {
             let kept = after[line.region.index()] / before[line.region.index()];
-            (line.time, line.library_time) = (line.time * kept, line.library_time * kept);
+            line.scale(kept);
             line.hits = part_of(line.hits, kept);
             kept > 0.0
         });

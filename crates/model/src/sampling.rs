@@ -75,9 +75,20 @@ pub struct HotLine {
     /// With that of the libraries that it calls.
     pub time: f64,
     pub library_time: f64,
+    /// The part of `time` in the kernel, on the line's own behalf or on that of its libraries.
+    pub kernel_time: f64,
     pub hits: u64,
     /// It is a library's, and its time is also that of the program's lines that lead to it.
     pub is_repeated: bool,
+}
+
+impl HotLine {
+    /// Keeps this part of its times.
+    pub(crate) fn scale(&mut self, kept: f64) {
+        self.time *= kept;
+        self.library_time *= kept;
+        self.kernel_time *= kept;
+    }
 }
 
 /// The line of the program's own source from which a call path gets most of its time.

@@ -49,6 +49,7 @@ fn run(with_samples: bool) -> (Profile, RecordedTrace) {
     profile.run.launched_ranks = 3;
     profile.lines.push(HotLine {
         library_time: 0.125,
+        kernel_time: 0.25,
         is_repeated: true,
         file: "a b.c".into(),
         line: 4,

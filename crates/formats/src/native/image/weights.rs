@@ -16,13 +16,15 @@ const LONGEST_TICK: f64 = 0.01;
 /// of its life.
 const NOTABLE_OUTSIDE: (f64, f64) = (0.05, 0.01);
 
-/// 0 for a value that cannot be one.
-fn seconds(value: &LocalValue) -> f64 {
-    let seconds = f64::from_bits(value.sum_min_max[0]);
-    if (0.0..TEN_YEARS).contains(&seconds) {
-        seconds
-    } else {
-        0.0
+impl LocalValue {
+    /// The sum of a time; 0 if it cannot be one.
+    pub fn seconds(&self) -> f64 {
+        let seconds = f64::from_bits(self.sum_min_max[0]);
+        if (0.0..TEN_YEARS).contains(&seconds) {
+            seconds
+        } else {
+            0.0
+        }
     }
 }
 
@@ -69,9 +71,9 @@ impl Image {
                 None if metric.gives_time => &mut threads[value.thread].weight,
                 _ => continue,
             };
-            *sum += seconds(value);
+            *sum += value.seconds();
             if metric.gives_time {
-                recorded[value.thread] += seconds(value);
+                recorded[value.thread] += value.seconds();
             }
         }
 

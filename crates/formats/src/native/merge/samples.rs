@@ -2,7 +2,7 @@
 
 use rsinst_model::{Cell, PathId, Profile, StandardMetric, Value};
 
-use super::frames::{Frames, TreePlace};
+use super::frames::{Frames, Portion, TreePlace};
 use crate::native::image::{Image, PARTS_OF_TIME};
 
 /// A process that tells the parts of its time apart has them all, even if they are zero.
@@ -28,6 +28,7 @@ pub fn take(
         return extra_cells;
     }
     let hits = count_hits(image, places, profile);
+    let kernel_times = kernel_times(image);
     let path_of = |local: usize| places[local].path;
     for (thread, extra) in image.process.threads.iter_mut().zip(&mut extra_cells) {
         let has_path = |cell: &Cell| path_of(cell.path.index()).is_some();
@@ -37,7 +38,12 @@ pub fn take(
         for cell in &thread.cells {
             let local = cell.path.index();
             if cell.time > 0.0 || hits[local] > 0 {
-                frames.add_to_lines(profile, places[local], cell.time, hits[local]);
+                let portion = Portion {
+                    time: cell.time,
+                    kernel_time: kernel_times[local],
+                    hits: hits[local],
+                };
+                frames.add_to_lines(profile, places[local], portion);
             }
             if !image.paths[local].is_frame {
                 continue;
@@ -53,6 +59,18 @@ pub fn take(
         }
     }
     extra_cells
+}
+
+/// That of each of the image's paths.
+fn kernel_times(image: &Image) -> Vec<f64> {
+    let mut times = vec![0.0; image.paths.len()];
+    for value in &image.values {
+        let part = image.definitions[value.definition].part_of_time;
+        if let (Some(local), Some(StandardMetric::KernelTime)) = (value.path, part) {
+            times[local] += value.seconds();
+        }
+    }
+    times
 }
 
 /// Gives the threads the time off the processor that they could not place themselves.

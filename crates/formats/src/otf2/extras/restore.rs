@@ -106,6 +106,7 @@ pub fn restore_run(extras: &Extras, profile: &mut Profile) {
             region: RegionId::new(index(region, profile.regions.len())?),
             time: time.parse().ok()?,
             library_time: 0.0,
+            kernel_time: 0.0,
             hits: hits.parse().ok()?,
             is_repeated: false,
         })
@@ -115,6 +116,11 @@ pub fn restore_run(extras: &Extras, profile: &mut Profile) {
         if let (Some(at), Ok(time)) = (index(at, profile.lines.len()), time.parse()) {
             profile.lines[at].library_time = time;
             profile.lines[at].is_repeated = is_repeated == "true";
+        }
+    }
+    for [at, time] in extras.rows("kernel_line") {
+        if let (Some(at), Ok(time)) = (index(at, profile.lines.len()), time.parse()) {
+            profile.lines[at].kernel_time = time;
         }
     }
     let path = |word| index(word, profile.tree.len()).map(PathId::new);

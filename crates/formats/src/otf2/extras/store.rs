@@ -122,6 +122,12 @@ pub fn of_run(profile: &Profile, definitions: &Definitions, damage: &[Damage]) -
         "library_line",
         in_libraries.map(|(at, l)| format!("{at} {:e} {}", l.library_time, l.is_repeated)),
     );
+    let in_kernel = profile.lines.iter().enumerate();
+    let in_kernel = in_kernel.filter(|(_, l)| l.kernel_time > 0.0);
+    all.add(
+        "kernel_line",
+        in_kernel.map(|(at, l)| format!("{at} {:e}", l.kernel_time)),
+    );
     let calls = profile.calls.iter();
     all.add(
         "call",

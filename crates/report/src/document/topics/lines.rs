@@ -14,6 +14,8 @@ use crate::document::section::{Link, Row, Section, Spot, SpotKind};
 const QUOTED_LINES: usize = 100;
 /// In a list of at most so many, the text takes the place of the number of samples.
 const BRIEF_LIST: usize = 5;
+/// A smaller part of a line's time in the kernel may be that of a single sample.
+const NOTABLE_KERNEL: f64 = 0.25;
 
 /// A source line at which samples found the program.
 #[derive(Serialize, JsonSchema)]
@@ -25,6 +27,8 @@ pub struct Line<'a> {
     time: f64,
     /// The part of `time` that is those libraries'.
     library_time: f64,
+    /// The part of `time` in the kernel: on page faults, and in the system calls that it leads to.
+    kernel_time: f64,
     /// It is a library's line, whose time the program's calling lines have too.
     repeated: bool,
     /// The number of samples.
@@ -40,6 +44,7 @@ impl<'a> Line<'a> {
             region: context.region(line.region),
             time: line.time,
             library_time: line.library_time,
+            kernel_time: line.kernel_time,
             repeated: line.is_repeated,
             hits: line.hits,
         })
@@ -57,9 +62,11 @@ pub fn section<'a>(
     let quoted = lines.iter().take(QUOTED_LINES);
     let texts = Vec::from_iter(quoted.map(|line| context.source_line(line.file, line.line)));
     let has_room = lines.len() > BRIEF_LIST || texts.iter().all(Option::is_none);
+    let percent = |share: f64| format!("{:.0}%", share * 100.0);
     let rows = (lines.iter().enumerate()).map(|(rank, line)| {
         let file = line.file.rsplit('/').next().unwrap_or_default();
         let in_libraries = Some(ratio(line.library_time, line.time)).filter(|&s| s >= 0.01);
+        let in_kernel = Some(ratio(line.kernel_time, line.time)).filter(|&s| s >= NOTABLE_KERNEL);
         let text = texts.get(rank).cloned().flatten();
         Row::about(Link::Region(line.region.id))
             .at(Spot {
@@ -75,9 +82,8 @@ pub fn section<'a>(
                 labels::marked(Fidelity::Sampled, time, "sec", false)
             })
             .share(ratio(line.time, measured))
-            .figure("in libraries", in_libraries, |s| {
-                format!("{:.0}%", s * 100.0)
-            })
+            .figure("in libraries", in_libraries, percent)
+            .figure("kernel", in_kernel, percent)
             .count("samples", has_room.then_some(line.hits))
             .name(
                 "function",

@@ -18,44 +18,48 @@ pub(super) struct Lines {
 struct Sums {
     time: f64,
     library_time: f64,
+    kernel_time: f64,
     hits: u64,
     is_repeated: bool,
 }
 
+/// What one node has for its lines.
+#[derive(Clone, Copy, Default)]
+pub struct Portion {
+    pub time: f64,
+    pub kernel_time: f64,
+    pub hits: u64,
+}
+
 impl Lines {
-    fn add(
-        &mut self,
-        (file, line): (&str, u32),
-        region: RegionId,
-        time: f64,
-        hits: u64,
-    ) -> &mut Sums {
+    fn add(&mut self, (file, line): (&str, u32), region: RegionId, portion: Portion) -> &mut Sums {
         let sums = self.hot.entry((file.into(), line, region)).or_default();
-        sums.time += time;
-        sums.hits = sums.hits.saturating_add(hits);
+        sums.time += portion.time;
+        sums.kernel_time += portion.kernel_time.min(portion.time);
+        sums.hits = sums.hits.saturating_add(portion.hits);
         sums
     }
 }
 
 impl Frames {
     /// Adds a node's own time and samples to the lines that run at its place.
-    pub fn add_to_lines(&mut self, profile: &Profile, place: TreePlace, time: f64, hits: u64) {
+    pub fn add_to_lines(&mut self, profile: &Profile, place: TreePlace, portion: Portion) {
         let Some(path) = place.path else { return };
         if let Some(own) = place.called_from {
-            *self.lines.calls.entry((path, own)).or_default() += time;
+            *self.lines.calls.entry((path, own)).or_default() += portion.time;
         }
         let Some(frame) = place.line_of.map(|id| &self.frames[id.0]) else {
             return;
         };
         if let Some((call, _)) = frame.calls.last().filter(|(call, _)| call.at_line > 0) {
             let region = place.function.unwrap_or(profile.tree[path].region);
-            let sums = (self.lines).add((&call.at_file, call.at_line), region, time, hits);
+            let sums = (self.lines).add((&call.at_file, call.at_line), region, portion);
             sums.is_repeated |= place.called_from.is_some();
         }
         if let Some(own) = place.called_from {
             let (call, _) = &self.frames[own.frame.0].calls[own.call];
-            let sums = (self.lines).add((&call.at_file, call.at_line), own.function, time, hits);
-            sums.library_time += time;
+            let sums = (self.lines).add((&call.at_file, call.at_line), own.function, portion);
+            sums.library_time += portion.time;
         }
     }
 
@@ -67,6 +71,7 @@ impl Frames {
             region,
             time: sums.time,
             library_time: sums.library_time,
+            kernel_time: sums.kernel_time,
             hits: sums.hits,
             is_repeated: sums.is_repeated,
         });

@@ -20,6 +20,7 @@ use rsinst_model::{Fidelity, Frame, Kind, Module, PathId, Profile, Region, Regio
 
 use crate::symbols::{Call, Purpose, Symbols};
 use lines::Lines;
+pub use lines::Portion;
 pub use place::{FrameId, TreePlace};
 use place::{Hiding, OwnLine};
 use resolved::ResolvedFrame;
