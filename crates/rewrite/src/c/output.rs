@@ -15,6 +15,9 @@ use crate::{Edits, Host, Refusal, Rewritten};
 
 /// Declares the entry points and the helpers that probes call. It has no macro, and is valid from
 /// C89 and C++98 on. `ENTRY` and `HELPER` stand for the specifiers of each.
+///
+/// The compiler is told to expect a stopped region, since only those are hot. Otherwise it keeps
+/// what lives across the calls, such as a loop's sum, in memory.
 const PRELUDE: &str = include_str!("prelude.in");
 /// The helpers for calls that may have to be jumps; see `tail_calls`.
 const TAIL_CALL_PRELUDE: &str = include_str!("tail_calls.in");
