@@ -7,10 +7,9 @@
 #include "rsinst_call_tree.h"
 
 enum {
-    /* Mean lengths of a visit, in nanoseconds. Timing adds about 3% at the first, and counting 1% at the second. */
-    SAMPLE_BELOW = 1000,
+    /* Mean lengths of a visit, in nanoseconds. Timing adds about 2% at the first, and counting as much at the second. */
+    SHORT_BELOW = 2000,
     STOP_BELOW = 300,
-    KEEP_ABOVE = 2000,
     /* A sample longer than this is a change of behaviour or a lost time slice, and says nothing of its neighbours. */
     LONG_VISIT = 200000,
     LONG_VISITS_IN_WAIT = 5,
@@ -19,6 +18,7 @@ enum {
     WINDOW = 2048,    /* timed visits between reviews; eight times as many for each strike */
     MOST_STRIKES = 2,
     SAMPLES_PER_REVIEW = 32,
+    SAMPLES_PER_RETRY = 4,
     STOP_AFTER = 20000, /* visits */
 
     /* In units of LONG_VISIT. A path of long visits keeps its region for good once it has taken 2 ms. Until then it may
@@ -100,7 +100,7 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
     bool is_whole_window = node->pace == PACE_TIMED && ticks <= limits->long_visit;
     uint64_t mean = window_mean(node);
     uint64_t length = node->pace == PACE_LONG ? node->time / node->timed : node->min;
-    bool is_long = length > limits->keep_above || (is_whole_window && mean > limits->keep_above);
+    bool is_long = length > limits->short_below || (is_whole_window && mean > limits->short_below);
     if (is_long && !is_go_between(node, now)) {
         struct region *region = rsinst_region_of(node);
         if (node->time < KEEP_AFTER * limits->long_visit) {
@@ -110,7 +110,7 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
         }
         rsinst_region_keep(region);
     }
-    if (is_whole_window && mean < limits->sample_below) {
+    if (is_whole_window && mean < limits->short_below) {
         node->head.flags |= NODE_ESTIMATED;
         start_window(node, PACE_SAMPLED);
         draw_gap(thread, node, now);
@@ -125,7 +125,7 @@ static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now
     struct region *region = rsinst_region_of(node);
     bool is_hot = node->visits >= STOP_AFTER || __atomic_load_n(&region->was_stopped, __ATOMIC_RELAXED);
     /* Each go-between in a chain adds the cost of counting once more, and none of them is the hot spot. */
-    uint64_t limit = is_go_between(node, now) ? process->limits.sample_below : process->limits.stop_below;
+    uint64_t limit = is_go_between(node, now) ? process->limits.short_below / 2 : process->limits.stop_below;
     return process->may_stop_regions && mean < limit && is_hot &&
            __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) == MAY_BE_STOPPED && !is_spared(region, now);
 }
@@ -162,7 +162,8 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
     node->time += estimate;
     if (++node->samples == SAMPLES_PER_REVIEW) {
         uint64_t mean = window_mean(node);
-        start_window(node, mean > limits->keep_above ? PACE_TIMED : PACE_SAMPLED);
+        /* Twice the limit, so that a path near it does not go back and forth. */
+        start_window(node, mean > 2 * limits->short_below ? PACE_TIMED : PACE_SAMPLED);
         if (node->pace == PACE_TIMED)
             return;
         if (may_stop(node, mean, now)) {
@@ -170,6 +171,7 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
             /* The visit after the rest is timed, and stands for no other. */
             node->until_review = 1;
             node->last_sample = now;
+            node->samples = SAMPLES_PER_REVIEW - SAMPLES_PER_RETRY;
             return;
         }
     }
@@ -260,8 +262,7 @@ void rsinst_adapt_calibrate(struct process *process)
     double per_nanosecond = process->header->ticks_per_second / 1e9;
     process->limits = (struct limits){
         .stop_below = (uint64_t)(STOP_BELOW * per_nanosecond),
-        .sample_below = (uint64_t)(SAMPLE_BELOW * per_nanosecond),
-        .keep_above = (uint64_t)(KEEP_ABOVE * per_nanosecond),
+        .short_below = (uint64_t)(SHORT_BELOW * per_nanosecond),
         .long_visit = (uint64_t)(LONG_VISIT * per_nanosecond),
         /* One of the two reads of the clock falls inside the visit. */
         .clock_share = (uint64_t)(process->header->timed_cost / 2),

@@ -69,7 +69,7 @@ void *link_with_rsinst_here(void)
 
 void link_with_rsinst_land(const struct rsinst_node *mark)
 {
-    if (!mark)
+    if (!mark || LIKELY(rsinst_self && rsinst_self->current == mark))
         return;
     unwind_to(mark, false);
     /* Only a fiber comes back to a region that has been closed. */
