@@ -3,6 +3,8 @@
 //! The answer goes to a file, so the messages stay as they are, and no flag for it is recorded in the
 //! object. That rules out GCC's `-fopt-info`, which enters the debugging information.
 
+mod intel;
+
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
@@ -69,14 +71,23 @@ fn path(jobs: Jobs) -> PathBuf {
     jobs.unit.folder.join("remarks")
 }
 
+fn to_file(jobs: Jobs, flag: &str) -> OsString {
+    OsString::from_iter([flag.as_ref(), path(jobs).as_os_str()])
+}
+
 /// What to add to the compilation of a text with these loops.
 pub fn flags(jobs: Jobs, loops: &[Loop]) -> Vec<OsString> {
     let Jobs { session, unit } = jobs;
     let compiler = &session.compiler;
     let all = || words(&compiler.added).chain(words(&session.line));
     let level = all().filter(|word| word.starts_with("-O")).last();
+    let vectorises = match level.as_deref() {
+        // Intel's compilers optimise unasked.
+        None | Some("-O") => intel::is_wanted(jobs),
+        Some(level) => !matches!(level, "-O0" | "-Og" | "-O1"),
+    };
     if loops.is_empty()
-        || level.is_none_or(|level| matches!(&*level, "-O0" | "-Og" | "-O" | "-O1"))
+        || !vectorises
         || all().any(|word| CONFLICTS.split(' ').any(|start| word.starts_with(start)))
         || session.line.switch(Role::LinkTimeOptimisation) == Some(true)
         || session.options.no_line_markers
@@ -85,13 +96,13 @@ pub fn flags(jobs: Jobs, loops: &[Loop]) -> Vec<OsString> {
     {
         return Vec::new();
     }
-    let to_file = |flag: &str| OsString::from_iter([flag.as_ref(), path(jobs).as_os_str()]);
+    let to_file = |flag: &str| to_file(jobs, flag);
     match compiler.family {
+        _ if intel::is_wanted(jobs) => intel::flags(jobs).unwrap_or_default(),
         Family::Gnu if compiler.major_version >= FIRST_GCC => {
             vec![to_file("-fdump-tree-vect-missed-optimized=")]
         }
-        // Intel's compilers have a vectoriser of their own, and record their command lines.
-        Family::Clang | Family::Flang if !compiler.banner.starts_with("Intel") => vec![
+        Family::Clang | Family::Flang => vec![
             to_file("-foptimization-record-file="),
             "-foptimization-record-passes=loop-vectorize".into(),
         ],
@@ -104,6 +115,7 @@ pub fn annotated(jobs: Jobs, loops: &[Loop]) -> Option<Vec<Loop>> {
     let bytes = fs::read(path(jobs)).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     let said = match jobs.session.compiler.family {
+        _ if intel::is_wanted(jobs) => intel::read(&text),
         Family::Gnu => Vec::from_iter(text.lines().filter_map(of_gcc)),
         _ => Vec::from_iter(text.split("\n--- ").filter_map(of_llvm)),
     };
