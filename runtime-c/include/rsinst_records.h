@@ -19,7 +19,8 @@ enum record_type {
     TYPE_CALL = 50,
     TYPE_SIZE,
     TYPE_HISTORY,
-    TYPE_LONGEST
+    TYPE_LONGEST,
+    TYPE_HOST = 60
 };
 
 enum {
@@ -45,7 +46,11 @@ struct thread_record {
     uint64_t start_tick;
     uint64_t end_tick;
     uint32_t kernel_id;
-    char reserved[28];
+    uint32_t moves;
+    uint64_t displaced; /* nanoseconds, as is the next */
+    uint64_t away;
+    uint32_t processor; /* at the latest sample, counted from 1 */
+    char reserved[4];
     /* A cache line of their own, because the master of the team writes `released`. */
     uint64_t released;
     uint64_t settled;

@@ -6,6 +6,7 @@ use crate::support::{Report, Scratch};
 
 const KINDS: &str =
     "scalar_loop strided_loop library_time allocation page_faults io blocked placement";
+const ONE_PROCESSOR: &str = "taskset -c $(taskset -pc $$ | grep -oE '[0-9]+$')";
 
 fn scratch_with(source: &str) -> Scratch {
     let mut scratch = Scratch::new();
@@ -37,12 +38,11 @@ fn planted(compiler: &str, source: &str) {
     let scratch = scratch_with(source);
     let build = format!("rsinst {compiler} -fopenmp {source} -lm");
     scratch.run(&format!("{build} -O0 -o slow && {build} -O2 -o fast"));
-    let one_processor = "taskset -c $(taskset -pc $$ | grep -oE '[0-9]+$')";
     let mut faults = Vec::new();
     for kind in KINDS.split(' ').chain(["unoptimised"]) {
         scratch.run(&match kind {
             "unoptimised" => format!("./slow {kind}"),
-            "placement" => format!("{one_processor} ./fast {kind}"),
+            "placement" => format!("{ONE_PROCESSOR} ./fast {kind}"),
             _ => format!("./fast {kind}"),
         });
         let (report, line) = (scratch.report(), marked_line(&scratch, source, kind));
@@ -72,6 +72,69 @@ fn each_cause_in_cpp_comes_first_and_goes_with_its_advice() {
 #[test]
 fn each_cause_in_fortran_comes_first_and_goes_with_its_advice() {
     planted("gfortran", "planted.f90");
+}
+
+#[test]
+fn sleep_in_a_parallel_region_is_blocked_time_and_sleep_at_its_barriers_is_not() {
+    let scratch = scratch_with("teams.c");
+    scratch.run("rsinst gcc -O2 -fopenmp teams.c -o app && ./app sleeps");
+    let first = &scratch.report().0["findings"][0];
+    let line = marked_line(&scratch, "teams.c", "blocked");
+    assert_eq!(
+        (&first["kind"], &first["line"]),
+        (&"blocked".into(), &line.into())
+    );
+    scratch.run(&format!(
+        "OMP_WAIT_POLICY=passive {ONE_PROCESSOR} ./app meets"
+    ));
+    let report = scratch.report();
+    assert!(
+        !kinds(&report).contains(&"blocked"),
+        "{:#}",
+        report.0["findings"]
+    );
+}
+
+/// Few test machines have hardware counters, so three clocks are given their names afterwards.
+#[test]
+fn sampled_counters_join_the_evidence() {
+    let scratch = scratch_with("planted.c");
+    let names = [
+        ("task-clock", "cycles"),
+        ("PERF_COUNT_SW_CPU_CLOCK", "PAPI_TOT_INS"),
+        ("perf::task-clock", "cache-misses"),
+    ];
+    let events = names.map(|it| format!("{}@f1000", it.0)).join(",");
+    let file = scratch.run(&format!(
+        "rsinst gcc -O2 planted.c -lm -o app && RSINST_EVENTS=CPUTIME,{events} ./app scalar_loop
+        ls $PWD/app.rsinst/*/*.profile"
+    ));
+    let mut bytes = std::fs::read(file.trim()).unwrap();
+    for (old, new) in names {
+        let [old, new] = [old, new].map(|name| format!("|double|{name}|").into_bytes());
+        while let Some(at) = bytes.windows(old.len()).position(|it| it == old) {
+            let end = at + bytes[at..].iter().position(|&byte| byte == 0).unwrap();
+            let mut text = [&new, &bytes[at + old.len()..end]].concat();
+            text.resize(end - at, 0);
+            bytes[at..end].copy_from_slice(&text);
+        }
+    }
+    let checksum = 112..120;
+    bytes[checksum].fill(0);
+    std::fs::write(file.trim(), bytes).unwrap();
+    let report = scratch.report();
+    let hottest = &list(&report, "loops")[0];
+    for (key, expected) in [("instructions_per_cycle", 1.0), ("cache_misses", 1000.0)] {
+        let part = hottest[key].as_f64().unwrap() / expected;
+        assert!((0.5..2.0).contains(&part), "{hottest:#}");
+    }
+    let text = report.0["findings"][0]["text"].as_str().unwrap();
+    let evidence = text
+        .split_once("before")
+        .unwrap()
+        .1
+        .replace(char::is_numeric, "");
+    insta::assert_snapshot!(evidence, @" (. instructions a cycle, . cache misses in , instructions).");
 }
 
 /// The folder of Debian's reference BLAS, whichever one the system prefers.
@@ -110,6 +173,16 @@ fn flags_and_libraries_that_hold_a_kernel_back_are_named() {
     ] {
         let report = kernels(&scratch, build, kernel);
         let [text, advice] = ["text", "advice"].map(|key| report.0["findings"][0][key].as_str());
+        if report.0["findings"][0]["kind"] == "scalar_loop" {
+            let reason = text.unwrap().split_once("scalars: ").unwrap().1;
+            let remark = list(&report, "loops")
+                .iter()
+                .find_map(|it| it["remark"].as_str());
+            assert_eq!(
+                format!("{}.", remark.unwrap()),
+                format!("not vectorised: {reason}")
+            );
+        }
         let text = text.and_then(|text| text.split_once("% of thread time "));
         said += &format!(
             "{}\n  {}\n",
@@ -177,10 +250,10 @@ fn loops_have_their_lines_and_remarks_after_the_binary_has_gone() {
         );
     }
     insta::assert_snapshot!(found, @r#"
-    gcc: 34-35 in 26-36, 0.0, "not vectorised: a step may depend on an earlier one"
-    clang: 34-35 in 26-36, 0.0, "not vectorised: a step may depend on an earlier one"
-    gfortran: 29-31 in 19-33, 0.0, "not vectorised: a step may depend on an earlier one"
-    flang-new-19: 29-31 in 19-33, 0.0, "not vectorised: a step may depend on an earlier one"
+    gcc: 34-35 in 26-36, 0.0, "not vectorised: each step needs u[j][i-1] from the one before"
+    clang: 34-35 in 26-36, 0.0, "not vectorised: each step needs u[j][i-1] from the one before"
+    gfortran: 29-31 in 19-33, 0.0, "not vectorised: each step needs u(i-1,j) from the one before"
+    flang-new-19: 29-31 in 19-33, 0.0, "not vectorised: each step needs u(i-1,j) from the one before"
     "#);
 }
 
@@ -192,13 +265,13 @@ fn the_view_of_loops_and_the_page_show_the_figures_beside_the_text() {
     let view = scratch.run(&format!(
         "rsinst report --loops --min 50% | sed -n '/^The loop/,/^$/p' | sed -E '{mask}'"
     ));
-    insta::assert_snapshot!(view, @r#"
-    The loop at kernels.c:36: T, N%; in vectors: none; the compiler says "not vectorised: that needs extra code, which only -O3 allows".
+    insta::assert_snapshot!(view, @"
+    The loop at kernels.c:36: T, N%; in vectors: none; not vectorised: vectors would need extra code, which the compiler does not add at -O2.
     Its instructions: N% floating-point arithmetic, N% loads, N% stores.
     line self text
     kernels.c:36 for (int i = 0; i < count; i++)
     kernels.c:37 x[i] = ((((y[i] * 2 + 3) * y[i] + 4) * y[i] + 5) * y[i] + 6) * y[i] + 7;
-    "#);
-    let beside = scratch.run(r#"rsinst report --html page.html >/dev/null; grep -oE '"aside":"in vectors[^}]*' page.html | grep -c 'only -O3'"#);
+    ");
+    let beside = scratch.run(r#"rsinst report --html page.html >/dev/null; grep -oE '"aside":"in vectors[^}]*' page.html | grep -c 'not add at -O2'"#);
     assert_eq!(beside, "1\n");
 }

@@ -11,6 +11,10 @@ pub struct LoopTotals<'a> {
     pub mix: Mix,
     /// Without them.
     pub own: Usage,
+    /// Likewise, and without the functions that it calls.
+    pub own_mix: Mix,
+    /// That of its own instructions, as an index into [`Code::builds`].
+    pub build: Option<usize>,
 }
 
 /// The hottest first, and so an outer loop before its inner ones.
@@ -26,11 +30,18 @@ pub fn totals(code: &Code) -> Vec<LoopTotals<'_>> {
                     usage: Usage::default(),
                     mix: Mix::default(),
                     own: Usage::default(),
+                    own_mix: Mix::default(),
+                    build: None,
                 }),
         );
     for spot in &code.spots {
         if let Some(index) = spot.in_loop {
-            all[index].own.absorb(&spot.usage);
+            let totals = &mut all[index];
+            totals.own.absorb(&spot.usage);
+            if !spot.is_called {
+                totals.own_mix.absorb(&spot.mix);
+                totals.build = totals.build.or(spot.build);
+            }
         }
         for index in std::iter::successors(spot.in_loop, |&at| code.loops[at].outer) {
             all[index].usage.absorb(&spot.usage);

@@ -19,6 +19,7 @@ mod metric;
 pub mod mpi_calls;
 mod narrow;
 pub mod owner;
+pub mod placement;
 mod process;
 mod profile;
 mod record;

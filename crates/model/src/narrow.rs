@@ -172,10 +172,11 @@ fn amounts(process: &mut Process, metric: MetricId) -> impl Iterator<Item = &mut
     own.map(|value| &mut value.amount)
 }
 
-/// Files, the heap, locks and receivers are not recorded over time.
+/// Files, the heap, locks, moves and receivers are not recorded over time.
 fn shrink_resources(process: &mut Process, kept: &impl Fn(PathId) -> Kept) {
     let resources = &mut process.resources;
     (resources.files, resources.heap, resources.holders) = Default::default();
+    resources.placement = Default::default();
     process.traffic.clear();
     resources.mpi_calls.retain_mut(|calls| {
         let Kept { time, visits } = kept(calls.call_site.path);

@@ -3,6 +3,7 @@
 use crate::PathId;
 use crate::history::{History, LongVisit, Usage};
 use crate::mpi_calls::MpiCalls;
+use crate::placement::Placement;
 
 /// A call path of one thread, with the line of the program's own source that is nearest to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -154,6 +155,7 @@ pub struct Resources {
     pub long_visits: Vec<LongVisit>,
     pub usage: Option<Usage>,
     pub history: Option<History>,
+    pub placement: Placement,
 }
 
 impl Resources {

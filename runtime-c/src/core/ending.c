@@ -6,6 +6,7 @@
 
 #include "core/binaries.h"
 #include "core/checksum.h"
+#include "core/host.h"
 #include "core/image.h"
 #include "core/node/keeper.h"
 #include "core/node/roster.h"
@@ -123,6 +124,7 @@ void rsinst_end_image(struct process *process)
         return;
     keep_keeper_away(header);
     rsinst_note_usage(header, true);
+    rsinst_host_end(process);
     rsinst_stamp(header, &process->clock);
 
     bool is_in_care = place->is_on_node && header->own.is_taken_on;

@@ -6,6 +6,7 @@
 #include "core/ending.h"
 #include "core/filter/filter.h"
 #include "core/fork.h"
+#include "core/host.h"
 #include "core/image.h"
 #include "core/node/history.h"
 #include "core/node/keeper.h"
@@ -78,6 +79,7 @@ static void begin_image(struct process *process)
     bool has_image = create_image(process);
     if (has_image) {
         rsinst_describe_process();
+        rsinst_host_begin(process);
         rsinst_trace_begin_image(process);
         for (struct region *build = process->builds; build; build = build->next)
             rsinst_region_id(build);

@@ -103,6 +103,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     struct region *stopped; /* at some time */
     struct region *builds;
     struct filter *filter;
+    struct host_record *host; /* or null */
     struct rsinst_node *forked_in;
     /* Told of each new node. It belongs to a copy that stays loaded. */
     void (*node_watcher)(struct thread *thread, struct rsinst_node *node);

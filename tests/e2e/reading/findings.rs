@@ -19,7 +19,11 @@ fn check(launcher: &str, scenarios: &[(&str, Option<&str>)]) {
         scratch.run(&format!("{launcher} ./planted {scenario}"));
         let mark = format!("/* finds {scenario} */");
         let line = source.lines().position(|line| line.ends_with(&mark));
-        let first = &scratch.report().0["findings"][0];
+        // Sleep stands in for work here, and is a finding itself where nothing else is.
+        let report = scratch.report();
+        let mut findings = report.0["findings"].as_array().unwrap().clone();
+        findings.retain(|it| kind.is_some() || it["kind"] != "blocked");
+        let first = findings.into_iter().next().unwrap_or_default();
         let found = (first["kind"].as_str(), first["line"].as_u64());
         let expected = (kind, line.map(|index| index as u64 + 1));
         assert_eq!(found, expected, "{}", scratch.run("rsinst report"));

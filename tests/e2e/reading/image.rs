@@ -55,7 +55,7 @@ pub struct Image {
     pub bytes: Vec<u8>,
     /// The offsets of the last block, the current thread, and the last node that was named.
     block: usize,
-    thread: usize,
+    pub thread: usize,
     pub node: usize,
     threads: u32,
     regions: HashMap<String, usize>,
@@ -143,7 +143,7 @@ impl Image {
     }
 
     /// Appends a record with room for `size` bytes to a block of the current thread.
-    fn append(&mut self, kind: u16, size: usize) -> usize {
+    pub fn append(&mut self, kind: u16, size: usize) -> usize {
         if self.block == 0 || self.linked(self.block + 8) != self.thread {
             self.block = self.bytes.len();
             self.bytes.resize(self.block + 64, 0);
@@ -171,6 +171,12 @@ impl Image {
     pub fn note(&mut self, key: &str, value: &str) -> &mut Self {
         self.append_text(2, &format!("{key}\0{value}"));
         self
+    }
+
+    /// Says on which processors the current thread may run.
+    pub fn bound_to(&mut self, cpus: &str) -> &mut Self {
+        let note = self.append_text(2, &format!("cpus\0{cpus}"));
+        self.link(note + 8, self.thread)
     }
 
     /// Starts the next thread, which is an OpenMP worker of the first.

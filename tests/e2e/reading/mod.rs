@@ -7,6 +7,7 @@ mod figures;
 mod findings;
 mod focus;
 mod image;
+mod placement;
 mod sample;
 mod scale;
 mod schema;

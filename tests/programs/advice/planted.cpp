@@ -110,8 +110,12 @@ static __attribute__((noinline)) void blocked() // blocked
 static void placement()
 {
 #pragma omp parallel num_threads(2)
-    for (int i = 0; i < 60000000; i++) // placement
-        __asm__ volatile("nop; nop; nop; nop; nop; nop; nop; nop");
+    {
+        unsigned long state = 1;
+        for (int i = 0; i < 100000000; i++) // placement
+            state = (state ^ state >> 7) * 6364136223846793005 + 1;
+        sink = (double)state;
+    }
 }
 
 #define KIND(name) {#name, name}

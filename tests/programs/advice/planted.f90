@@ -103,11 +103,13 @@ contains
 
   subroutine placement()
     integer :: i
-    integer, volatile :: own
-    !$omp parallel num_threads(2) private(own)
-    do i = 1, 150000000 ! placement
-      own = i; own = -i
+    integer(8) :: state
+    !$omp parallel num_threads(2) private(state)
+    state = 1
+    do i = 1, 100000000 ! placement
+      state = iand(ieor(state, ishft(state, -7)) * 69069 + 1, 1099511627775_8)
     end do
+    sink = state
     !$omp end parallel
   end subroutine
 end module

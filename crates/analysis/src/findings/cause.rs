@@ -43,12 +43,7 @@ pub enum Cause {
     },
     /// In this function, if it is known.
     Blocked(Option<String>),
-    /// Threads are bound to fewer processors than their number.
-    SharedProcessors {
-        threads: u64,
-        cpus: String,
-        is_of_ranks: bool,
-    },
+    Placement(Misplacement, Launch),
 }
 
 impl Cause {
@@ -63,9 +58,31 @@ impl Cause {
             Self::PageFaults { .. } => "page_faults",
             Self::InputOutput { .. } => "io",
             Self::Blocked(_) => "blocked",
-            Self::SharedProcessors { .. } => "placement",
+            Self::Placement(..) => "placement",
         }
     }
+}
+
+/// What is wrong with the processors on which ranks or threads run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Misplacement {
+    /// They are bound to fewer processors than their number.
+    Crowded { threads: u64, cpus: String },
+    /// They are not bound, and displace one another.
+    Moving { moves: u64 },
+    /// So many run on another NUMA node than their process began on, and compute `factor` times as
+    /// long as the rest.
+    Straddling { threads: usize, factor: f64 },
+    /// Of the cores that the scheduler has given to the job.
+    Unused { used: u64, allocated: u64 },
+}
+
+/// How a run is parallel, which decides the settings that place it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub has_ranks: bool,
+    /// The most threads of a process.
+    pub team: usize,
 }
 
 /// What a build's flags cost.

@@ -8,8 +8,9 @@ mod finding;
 mod rules;
 mod search;
 
-pub use cause::{Cause, Obstacle, Shortcoming, Slowness};
+pub use cause::{Cause, Launch, Misplacement, Obstacle, Shortcoming, Slowness};
 pub use finding::{Busiest, Calls, Evidence, Finding, Holder, Place, Trend};
+pub use rules::obstacle;
 
 use crate::{Places, Spread, Summary};
 

@@ -1,11 +1,13 @@
 //! What samples say of the program's own code: its loops, its instructions, and the work that it
 //! asks of libraries.
 
+mod counters;
 mod instructions;
 mod service;
 
 use std::collections::BTreeMap;
 
+pub use counters::{Counter, Counts};
 pub use instructions::{Block, Mix};
 pub use service::Service;
 
@@ -92,6 +94,8 @@ pub struct Usage {
     pub faults: f64,
     /// Off the processor.
     pub off: f64,
+    /// Empty unless such events were sampled too.
+    pub counts: Counts,
 }
 
 impl Usage {
@@ -101,6 +105,7 @@ impl Usage {
         self.kernel += other.kernel;
         self.faults += other.faults;
         self.off += other.off;
+        self.counts.absorb(&other.counts);
     }
 
     pub fn time(&self) -> f64 {

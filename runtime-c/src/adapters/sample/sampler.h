@@ -68,6 +68,7 @@ struct sampling {
     int64_t start;
     int64_t time_outside; /* of all regions */
     int64_t next_retry;
+    unsigned home_node; /* the NUMA node of the initial thread's first sample, counted from 1 */
 
     /* The rest changes under the lock. */
     int pid; /* 0 unless the process is sampled */
@@ -200,6 +201,11 @@ void rsinst_book_usage(struct sampler *sampler, struct thread *thread, struct rs
 
 /* Books the wait that has just ended. */
 void rsinst_book_wait(struct sampler *sampler, struct thread *thread, struct rsinst_node *node, struct usage now);
+
+/* moves.c */
+
+/* Notes where a sample finds the thread, which has run and been pre-empted for so many nanoseconds since the last. */
+void rsinst_book_move(const struct sampler *sampler, struct thread *thread, int64_t used, int64_t displaced);
 
 /* booking.c. The signal is blocked during each. */
 

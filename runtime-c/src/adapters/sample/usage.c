@@ -78,6 +78,8 @@ void rsinst_book_usage(struct sampler *sampler, struct thread *thread, struct rs
                        const ucontext_t *context)
 {
     book_kernel(sampler, thread, node, now, context);
+    rsinst_book_move(sampler, thread, now.processor - sampler->usage.processor,
+                     now.waits == sampler->usage.waits ? time_off(sampler, now) : 0);
     /* A thread loses its processor wherever it runs, and so wherever samples find it. Where it has waited is unknown.
      */
     enum time_kind kind = rsinst_sampling->time_kind;

@@ -13,9 +13,9 @@ use crate::findings::search::Search;
 const ON_STACK: f64 = 0.25;
 /// How the names start of the compilers that optimise only when asked.
 const PLAIN_COMPILERS: &str = "gcc g++ gfortran clang flang";
-/// How the flags start that turn on checks,
-const CHECKS: &str = "-fsanitize= -fcheck=all -fcheck=bounds -fbounds-check -D_GLIBCXX_DEBUG";
-/// and those that choose a processor.
+/// The flags that check every subscript, besides those with a list of checks.
+const CHECKS: &str = "-fbounds-check -D_GLIBCXX_DEBUG -D_GLIBCXX_DEBUG=1 -CB -Mbounds";
+/// How the flags start that choose a processor.
 const TARGETS: &str = "-march= -mcpu= -mavx -mfma -mprefer-vector -x -ax -tp -fast";
 
 pub fn search(search: &mut Search) {
@@ -79,17 +79,37 @@ pub fn slowing(build: &Build, mix: &Mix) -> Option<Shortcoming> {
     if is_unoptimised(build, mix) {
         return Some(Shortcoming::NoOptimisation);
     }
-    let flags = Vec::from_iter(build.flags.split(' '));
-    let is_check = |flag: &&&str| CHECKS.split(' ').any(|start| flag.starts_with(start));
-    let of_intel = flags
-        .windows(2)
-        .find(|it| matches!(it, ["-check", "all" | "bounds"]));
-    let is_undone = flags.contains(&"-fno-sanitize=all");
-    let flag = flags.iter().find(is_check).filter(|_| !is_undone);
-    let flag = flag
-        .map(|flag| flag.to_string())
-        .or(of_intel.map(|words| words.join(" ")));
-    flag.map(Shortcoming::Checks)
+    checks(&build.flags).map(Shortcoming::Checks)
+}
+
+/// The flag that turns on a sanitizer or checks of bounds, unless a later one turns them off.
+fn checks(flags: &str) -> Option<String> {
+    let (mut sanitizer, mut bounds) = (None, None);
+    let words = Vec::from_iter(flags.split(' '));
+    for (at, &flag) in words.iter().enumerate() {
+        let (list, spelling) = match (flag, words.get(at + 1)) {
+            ("-check", Some(list)) if !list.starts_with('-') => (*list, format!("{flag} {list}")),
+            ("-check", _) => ("all", flag.into()),
+            ("-nocheck" | "-fno-bounds-check", _) => ("none", flag.into()),
+            _ if CHECKS.split(' ').any(|it| it == flag) => ("bounds", flag.into()),
+            _ => (flag.strip_prefix("-fcheck=").unwrap_or(""), flag.into()),
+        };
+        for item in list.split(',') {
+            match item {
+                "all" | "bounds" => bounds = Some(spelling.clone()),
+                "none" | "no-all" | "nobounds" | "no-bounds" => bounds = None,
+                _ => {}
+            }
+        }
+        match flag {
+            "-fno-sanitize=all" => sanitizer = None,
+            // This one changes no code.
+            "-fsanitize=leak" => {}
+            _ if flag.starts_with("-fsanitize=") => sanitizer = sanitizer.or(Some(spelling)),
+            _ => {}
+        }
+    }
+    sanitizer.or(bounds)
 }
 
 fn forbids_wide_vectors(code: &Code, build: &Build) -> bool {
@@ -108,4 +128,30 @@ fn is_narrow(mix: &Mix) -> bool {
         && mix.vector_bits() == Some(128)
         && mix.divisions + mix.roots == 0.0
         && mostly_computes(mix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn checks_are_found_in_lists_and_undone_by_later_flags() {
+        for (flags, expected) in [
+            ("-O2 -fcheck=do,bounds", Some("-fcheck=do,bounds")),
+            ("-fcheck=all,no-bounds", None),
+            ("-fcheck=array-temps", None),
+            ("-check uninit,bounds -O2", Some("-check uninit,bounds")),
+            ("-check -O2", Some("-check")),
+            ("-check all -check nobounds", None),
+            ("-CB", Some("-CB")),
+            ("-fsanitize=address -fno-sanitize=all", None),
+            (
+                "-fno-sanitize=all -fsanitize=thread",
+                Some("-fsanitize=thread"),
+            ),
+            ("-fsanitize=leak -D_GLIBCXX_DEBUG_BACKTRACE", None),
+        ] {
+            assert_eq!(checks(flags).as_deref(), expected, "{flags}");
+        }
+    }
 }

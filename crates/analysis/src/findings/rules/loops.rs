@@ -5,9 +5,10 @@ use rsinst_model::code::{Code, Mix};
 use rsinst_model::loops::{Access, Loop, Pattern, Remark};
 
 use super::builds::{level, slowing};
-use super::samples::{At, Group, mix, mostly_computes, report, stretch};
+use super::samples::{At, Group, mostly_computes, report, stretch};
 use crate::findings::cause::{Cause, Obstacle};
 use crate::findings::search::Search;
+use crate::loops::{LoopTotals, totals};
 
 /// Processors fetch ahead well enough at shorter distances, in bytes.
 const FAR: u64 = 256;
@@ -20,14 +21,18 @@ pub fn search(search: &mut Search) {
     let code = &search.summary.profile.code;
     let stretch = stretch(code);
     let all = Group::of(&code.spots, |spot| spot.usage.in_user_mode());
-    for (index, whole) in all.split_by(|spot| spot.in_loop) {
+    let groups = all.split_by(|spot| spot.in_loop);
+    for totals in totals(code) {
+        let Some(whole) = groups.get(&totals.index) else {
+            continue;
+        };
         let own = whole.spots().filter(|spot| !spot.is_called);
         let own = Group::of(own, |spot| spot.usage.in_user_mode());
-        let is_judged = code.loops[index].is_innermost
+        let is_judged = totals.sampled.is_innermost
             && own.has_enough_samples()
             && own.seconds() > whole.seconds() / 2.0;
         if let Some(spot) = own.hottest().filter(|_| is_judged)
-            && let Some((gain, cause)) = judge(code, index, spot.build, &mix(own.spots()))
+            && let Some((gain, cause)) = judge(code, &totals)
         {
             report(
                 search,
@@ -40,8 +45,8 @@ pub fn search(search: &mut Search) {
     }
 }
 
-fn judge(code: &Code, index: usize, build: Option<usize>, mix: &Mix) -> Option<(f64, Cause)> {
-    let source = &code.loops[index].source;
+fn judge(code: &Code, totals: &LoopTotals) -> Option<(f64, Cause)> {
+    let (index, source, mix) = (totals.index, &totals.sampled.source, &totals.own_mix);
     // A compiler that has swapped the loops itself moves whole vectors. So does one that has only
     // vectorised the outer loop, but that says so.
     let is_as_written =
@@ -57,15 +62,20 @@ fn judge(code: &Code, index: usize, build: Option<usize>, mix: &Mix) -> Option<(
             },
         ));
     }
-    let build = build.map(|build| &code.builds[build]);
+    let obstacle = obstacle(code, totals)?;
+    Some((0.4, Cause::ScalarLoop { index, obstacle }))
+}
+
+/// Why an inner loop runs on scalars, from its text, its instructions and the compiler's remark
+/// together. Only a reason that the user can remove, in a loop that would gain by it.
+pub fn obstacle(code: &Code, totals: &LoopTotals) -> Option<Obstacle> {
+    let (source, mix) = (&totals.sampled.source, &totals.own_mix);
+    let build = totals.build.map(|build| &code.builds[build]);
     // Samples may all fall just behind a square root, and so into a block without it.
     let computes = mix.arithmetic() >= ARITHMETIC * mix.all || source.remark == Some(Remark::Errno);
-    let is_scalar = computes && mix.vector_share() < Some(SCALAR);
-    if !is_scalar || build.is_some_and(|build| slowing(build, mix).is_some()) {
-        return None;
-    }
-    let obstacle = obstacle(source, build, mix)?;
-    Some((0.4, Cause::ScalarLoop { index, obstacle }))
+    let is_scalar = mix.all > 0.0 && computes && mix.vector_share() < Some(SCALAR);
+    let is_slowed = build.is_some_and(|build| slowing(build, mix).is_some());
+    reason(source, build, mix).filter(|_| totals.sampled.is_innermost && is_scalar && !is_slowed)
 }
 
 fn accesses(source: &Loop) -> impl Iterator<Item = &Access> {
@@ -112,8 +122,7 @@ fn wrong_order(source: &Loop) -> Option<(&Access, usize)> {
         .filter(|&(_, step)| cost(step) < cost(0))
 }
 
-/// Only one that the user can remove, in a loop that would gain by it.
-fn obstacle(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle> {
+fn reason(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle> {
     if let Some(carried) = source.carried.iter().find(|carried| carried.distance == 1) {
         return Some(Obstacle::Recurrence(carried.clone()));
     }
@@ -125,7 +134,12 @@ fn obstacle(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle>
         return None;
     }
     if mix.calls == 0.0 && (mix.sums > mix.all / 2.0 || source.remark == Some(Remark::Sum)) {
-        return Some(Obstacle::Sum);
+        // No directive helps a loop whose end or whose terms depend on the steps before.
+        let is_bound = matches!(
+            source.remark,
+            Some(Remark::UnknownCount | Remark::Dependence)
+        );
+        return (source.kind.is_counted() && !is_bound).then_some(Obstacle::Sum);
     }
     let has = |flag| build.is_some_and(|build| build.flags.split(' ').any(|it| it == flag));
     let level = build.and_then(level);

@@ -9,10 +9,13 @@ mod locks;
 mod loops;
 mod mpi;
 mod openmp;
+mod placement;
 mod ranks;
 mod samples;
 mod serial;
 mod standstill;
+
+pub use loops::obstacle;
 
 use super::search::Search;
 
@@ -24,5 +27,6 @@ pub const ALL: &[fn(&mut Search)] = &[
     loops::search,
     libraries::search,
     standstill::search,
+    placement::search,
     changes::search,
 ];

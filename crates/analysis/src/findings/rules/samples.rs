@@ -90,6 +90,7 @@ impl<'a> Group<'a> {
 }
 
 /// Where a cause is reported.
+#[derive(Clone, Copy)]
 pub struct At<'a> {
     pub path: PathId,
     pub file: &'a str,
@@ -97,6 +98,15 @@ pub struct At<'a> {
 }
 
 impl<'a> At<'a> {
+    /// For want of a line.
+    pub fn region(path: PathId) -> Self {
+        Self {
+            path,
+            file: "",
+            line: 0,
+        }
+    }
+
     pub fn line(spot: &'a Spot) -> Self {
         Self {
             path: spot.path,

@@ -1,4 +1,4 @@
-//! Threads that are off their processors: asleep, or displaced by one another.
+//! Threads that sleep, or wait for the system.
 
 use rsinst_model::PathId;
 use rsinst_model::StandardMetric::Comp;
@@ -8,48 +8,40 @@ use super::samples::{At, BRIEF, Group, may_sleep, report, service};
 use crate::findings::cause::Cause;
 use crate::findings::finding::Evidence;
 use crate::findings::search::{Search, heaviest};
-use crate::{ratio, sum, worst_crowd};
+use crate::{ratio, sum};
 
 /// On a busy machine, a short wait may be counted with the time until the thread runs again.
 const NOTABLE_WAITING: f64 = 0.15;
 
 pub fn search(search: &mut Search) {
     let code = &search.summary.profile.code;
-    blocked(search, code);
-    shared_processors(search, code);
-}
-
-fn blocked(search: &mut Search, code: &Code) {
     let processes = &search.summary.profile.processes;
     let threads: usize = processes.iter().map(|process| process.threads.len()).sum();
     // To wait for one's own threads or children is no loss.
     if threads > search.threads || processes.iter().any(|it| it.is_child) {
         return;
     }
-    // In a team, what a thread waits for may be another's work, and the rules for OpenMP judge that.
-    let is_alone = |path: PathId| {
-        search.summary.enclosing_parallel[path.index()].is_none() && search.is_in(path, &[Comp])
-    };
-    let sleeps = code
-        .spots
-        .iter()
-        .filter(|it| service(it) == Some(Service::Sleep) && is_alone(it.path));
+    let computes = |path: PathId| search.is_in(path, &[Comp]);
+    let sleeps = code.spots.iter();
+    let sleeps = sleeps.filter(|it| service(it) == Some(Service::Sleep) && computes(it.path));
     let sleeps = Group::of(sleeps, |spot| spot.usage.off);
     let waits = code.waits.iter().map(|(&path, &seconds)| (path, seconds));
-    let waits = Vec::from_iter(waits.filter(|wait| is_alone(wait.0)));
+    let waits =
+        waits.filter(|&(path, _)| computes(path) && !search.only_forks(search.region_id(path)));
+    let (in_teams, mut waits): (Vec<_>, Vec<_>) =
+        waits.partition(|wait| search.summary.enclosing_parallel[wait.0.index()].is_some());
+    let asleep = asleep_in_teams(search, code, sum(in_teams.iter().map(|wait| wait.1)));
+    waits.extend(
+        in_teams
+            .iter()
+            .map(|&(path, seconds)| (path, seconds * asleep)),
+    );
     let unnamed = sum(waits.iter().map(|wait| wait.1));
     let (at, function) = match (sleeps.hottest(), heaviest(waits, |wait| wait.1)) {
         (Some(spot), _) if sleeps.seconds() >= unnamed => {
             (At::line(spot), spot.callee.clone().map(|(_, name)| name))
         }
-        (_, Some((path, _))) => (
-            At {
-                path,
-                file: "",
-                line: 0,
-            },
-            None,
-        ),
+        (_, Some((path, _))) => (At::region(path), None),
         _ => return,
     };
     let seconds = sleeps.seconds() + unnamed;
@@ -66,24 +58,14 @@ fn blocked(search: &mut Search, code: &Code) {
     report(search, seconds, gain, at, Cause::Blocked(function));
 }
 
-/// Threads that share all of a host's processors have none to gain.
-fn shared_processors(search: &mut Search, code: &Code) {
-    let crowd = worst_crowd(search.summary).filter(|it| it.processors < code.host_processors);
-    let displaced = Group::of(code.spots.iter().filter(|it| !may_sleep(it)), |it| {
-        it.usage.off
-    });
-    let (Some(crowd), Some(spot)) = (crowd, displaced.hottest()) else {
-        return;
-    };
-    let possible = crowd.threads.min(code.host_processors);
-    let whole = search.summary.overall.total();
-    let seconds = displaced
-        .seconds()
-        .min(whole * (1.0 - crowd.processors as f64 / possible as f64));
-    let cause = Cause::SharedProcessors {
-        threads: crowd.threads,
-        cpus: crowd.cpus.into(),
-        is_of_ranks: !search.summary.profile.ranks().is_empty(),
-    };
-    report(search, seconds, 1.0, At::loop_or_line(code, spot), cause);
+/// The part of the teams' `waiting` that is certainly sleep. Threads that sleep at barriers cannot
+/// tell their samples when they were pre-empted, so that may pass for waiting too.
+fn asleep_in_teams(search: &Search, code: &Code, waiting: f64) -> f64 {
+    let processes = search.summary.profile.processes.iter();
+    let queued: Option<f64> = processes.map(|it| it.resources.placement.queued).sum();
+    let running = code.spots.iter().filter(|it| !may_sleep(it));
+    let placed = sum(running.map(|it| it.usage.off));
+    queued.map_or(0.0, |queued| {
+        ratio(waiting - (queued - placed).max(0.0), waiting).max(0.0)
+    })
 }

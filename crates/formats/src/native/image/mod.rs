@@ -7,6 +7,7 @@ mod division;
 mod history;
 mod liveness;
 mod nodes;
+mod placement;
 mod resources;
 mod timing;
 pub mod trace_parts;
@@ -76,6 +77,7 @@ impl Image {
         };
         image.process.resources =
             resources::decode(&records, header, image.process.duration, &place)?;
+        image.process.resources.placement = placement::decode(&records, header);
         image.read_calls(header, &records, (&nodes, &placements), end)?;
         image.read_history(header, &records, &placements);
         image.trace = TraceParts::of(header, &records, end, |node| match placements[node] {

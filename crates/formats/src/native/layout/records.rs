@@ -24,6 +24,7 @@ pub const CALL: u16 = 50;
 pub const SIZE: u16 = 51;
 const HISTORY: u16 = 52;
 pub const LONGEST: u16 = 53;
+const HOST: u16 = 60;
 
 /// The bytes of a block's header that are used.
 const BLOCK_FIELDS: usize = 16;
@@ -82,6 +83,7 @@ pub struct Records<'a> {
     pub resources: Vec<Entry<'a>>,
     pub of_calls: Vec<Entry<'a>>,
     pub history: Option<Entry<'a>>,
+    pub host: Option<Entry<'a>>,
     /// Whether the image was copied while it changed, so that references may lead nowhere.
     pub live: bool,
     /// The first place where zeros stand in for a block or a record.
@@ -187,6 +189,7 @@ impl<'a> Records<'a> {
                 FILE..=HOLDER => self.resources.push(entry),
                 CALL | SIZE | LONGEST => self.of_calls.push(entry),
                 HISTORY => self.history = Some(entry),
+                HOST => self.host = Some(entry),
                 _ => {}
             }
             offset += fields.0.len();

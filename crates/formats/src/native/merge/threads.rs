@@ -36,6 +36,9 @@ pub fn merge_threads(image: &mut Image) {
     for call_site in image.process.resources.call_sites_mut() {
         call_site.thread = lanes[call_site.thread];
     }
+    for travel in &mut image.process.resources.placement.travels {
+        travel.thread = lanes[travel.thread];
+    }
 }
 
 /// For each thread, the one that it becomes. A worker only continues one with the same number.

@@ -3,10 +3,11 @@
 use rsinst_analysis::findings::{Cause, Obstacle, Shortcoming, Slowness};
 use rsinst_analysis::units::bytes;
 use rsinst_model::Profile;
-use rsinst_model::code::Service;
+use rsinst_model::code::{Counts, Service};
 use rsinst_model::loops::{Access, Loop, Temporary, TemporaryCause};
 
-use super::loops::place;
+use super::loops::{counted, place};
+use super::placement;
 
 /// What continues "38% of thread time". `region` names the function, for want of a line.
 pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String {
@@ -22,13 +23,14 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
             };
             format!("is in code {how}, most of all at {at}")
         }
-        Cause::ScalarLoop { obstacle, .. } => {
+        Cause::ScalarLoop { index, obstacle } => {
             format!(
-                "is in the loop at {at}, which runs on scalars: {}",
-                reason(obstacle)
+                "is in the loop at {at}, which runs on scalars: {}{}",
+                reason(obstacle),
+                counters(profile, *index),
             )
         }
-        Cause::StridedLoop { access, .. } => {
+        Cause::StridedLoop { index, access, .. } => {
             let step = &access.steps[0];
             let distance = match (step.bytes, &step.elements) {
                 (Some(size), _) => bytes(size.unsigned_abs() as f64),
@@ -40,8 +42,9 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
                 index => format!("whose index {index}"),
             };
             format!(
-                "is in the loop at {at}, {who} steps {distance} through {}",
-                access.array
+                "is in the loop at {at}, {who} steps {distance} through {}{}",
+                access.array,
+                counters(profile, *index),
             )
         }
         Cause::LibraryTime { service, function } => {
@@ -83,11 +86,20 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
         Cause::Blocked(None) => format!(
             "is spent off the processor, asleep or waiting for the system, most of all in {region}"
         ),
-        Cause::SharedProcessors { threads, cpus, .. } => format!(
-            "is lost because {threads} threads take turns on the processors that they are bound to \
-             ({cpus}), while the host has {}",
-            profile.code.host_processors
-        ),
+        Cause::Placement(misplacement, launch) => {
+            placement::predicate(profile, misplacement, *launch)
+        }
+    }
+}
+
+/// What hardware counters say of a loop, in parentheses; empty without them.
+fn counters(profile: &Profile, index: usize) -> String {
+    let mut counts = Counts::default();
+    let spots = profile.code.spots.iter();
+    (spots.filter(|it| it.in_loop == Some(index))).for_each(|it| counts.absorb(&it.usage.counts));
+    match counted(&counts).join(", ") {
+        none if none.is_empty() => none,
+        known => format!(" ({known})"),
     }
 }
 
@@ -102,7 +114,7 @@ fn for_temporary(temporary: Option<&Temporary>) -> String {
     })
 }
 
-fn reason(obstacle: &Obstacle) -> String {
+pub fn reason(obstacle: &Obstacle) -> String {
     match obstacle {
         Obstacle::Recurrence(carried) => {
             return format!("each step needs {} from the one before", carried.read);
@@ -151,12 +163,7 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
         Cause::Blocked(None) => {
             "Wait less, or compute meanwhile. `rsinst run PROGRAM` names the call that waits."
         }
-        Cause::SharedProcessors { is_of_ranks: true, .. } => {
-            "Give each thread a processor: mpirun --map-by slot:PE=THREADS, or srun -c THREADS."
-        }
-        Cause::SharedProcessors { .. } => {
-            "Give each thread a processor: widen taskset or the allocation, and set OMP_PLACES=cores."
-        }
+        Cause::Placement(misplacement, launch) => return placement::advice(profile, misplacement, *launch),
     }
     .into()
 }

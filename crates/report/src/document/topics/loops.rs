@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use rsinst_analysis::findings::obstacle;
 use rsinst_analysis::loops::{LoopTotals, totals};
 use rsinst_analysis::ratio;
 use rsinst_analysis::units::percent;
-use rsinst_model::code::Mix;
+use rsinst_model::code::{Counts, Mix};
 use rsinst_model::loops::{self, Remark};
 use rsinst_model::{Fidelity, RegionId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::causes::reason;
 use super::regions::LEAST_SHARE;
 use crate::document::context::{Context, RegionRef};
 use crate::document::section::{Link, Row, Section, Spot, SpotKind, Tone};
@@ -22,6 +24,9 @@ const QUOTED_LOOPS: usize = 50;
 /// So many loops are shown with their source, each with at most so many of its hottest lines.
 const LISTED_LOOPS: usize = 5;
 const LISTED_LINES: usize = 12;
+/// Vector shares that contradict the compiler's remark.
+const FEW_VECTORS: f64 = 0.2;
+const MOSTLY_VECTORS: f64 = 0.8;
 
 /// A loop or Fortran array statement in which samples found the program.
 #[derive(Serialize, JsonSchema)]
@@ -42,8 +47,15 @@ pub struct Loop<'a> {
     vector_bits: Option<u32>,
     /// Null if none could be decoded.
     instructions: Option<Instructions>,
-    /// What the compiler has said about vectorising it.
-    remark: Option<&'static str>,
+    /// What the compiler has said about vectorising it, made precise by the loop's text and
+    /// instructions.
+    remark: Option<String>,
+    /// Only where `cycles` and `instructions` were sampled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions_per_cycle: Option<f64>,
+    /// For each 1,000 instructions; only where `cache-misses` and `instructions` were sampled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_misses: Option<f64>,
 }
 
 /// Shares of the sampled instructions. One instruction may count for several.
@@ -103,7 +115,9 @@ impl<'a> Loop<'a> {
             vector_share: it.mix.vector_share(),
             vector_bits: it.mix.vector_bits(),
             instructions: Instructions::of(&it.mix),
-            remark: it.sampled.source.remark.map(remark),
+            remark: remark(context, &it),
+            instructions_per_cycle: it.usage.counts.instructions_per_cycle(),
+            cache_misses: it.usage.counts.cache_misses(),
         }))
     }
 }
@@ -125,7 +139,34 @@ fn place_of(source: &loops::Loop) -> String {
     place(&source.file, source.line)
 }
 
-fn remark(remark: Remark) -> &'static str {
+/// Where a finding could be about the loop, this gives the same reason.
+fn remark(context: &Context, totals: &LoopTotals) -> Option<String> {
+    let said = totals.sampled.source.remark?;
+    let is_vectorised = said == Remark::Vectorised;
+    let found = obstacle(&context.profile.code, totals);
+    Some(match (found, totals.own_mix.vector_share()) {
+        (Some(found), _) if is_vectorised => format!("vectorised, but {}", reason(&found)),
+        (Some(found), _) => format!("not vectorised: {}", reason(&found)),
+        (None, Some(..FEW_VECTORS)) if is_vectorised => {
+            "vectorised, but most samples found it running on scalars".into()
+        }
+        (None, Some(MOSTLY_VECTORS..)) if !is_vectorised => {
+            "not vectorised as a loop, but its statements or an outer loop are".into()
+        }
+        (None, _) => in_words(said).into(),
+    })
+}
+
+/// `0.41 instructions a cycle` and `32 cache misses in 1,000 instructions`, as far as they are known.
+pub fn counted(counts: &Counts) -> Vec<String> {
+    let speed = counts.instructions_per_cycle();
+    let speed = speed.map(|it| format!("{it:.2} instructions a cycle"));
+    let misses = counts.cache_misses();
+    let misses = misses.map(|it| format!("{it:.1} cache misses in 1,000 instructions"));
+    speed.into_iter().chain(misses).collect()
+}
+
+fn in_words(remark: Remark) -> &'static str {
     match remark {
         Remark::Vectorised => "vectorised",
         Remark::Errno => "not vectorised: a mathematical function may have to set errno",
@@ -156,13 +197,12 @@ fn estimate(time: f64) -> String {
     labels::marked(Fidelity::Sampled, time, "sec", false)
 }
 
-/// A loop's vectors and the compiler's remark, as far as they are known.
-fn vectorisation(totals: &LoopTotals) -> Vec<String> {
+/// A loop's vectors, the compiler's remark and the counters, as far as they are known.
+fn vectorisation(context: &Context, totals: &LoopTotals) -> Vec<String> {
     let found = totals.mix.vector_share();
     let found = found.map(|_| format!("in vectors: {}", vectors(&totals.mix)));
-    let said = totals.sampled.source.remark;
-    let said = said.map(|said| format!("the compiler says \"{}\"", remark(said)));
-    found.into_iter().chain(said).collect()
+    let facts = found.into_iter().chain(remark(context, totals));
+    facts.chain(counted(&totals.usage.counts)).collect()
 }
 
 /// Those with at least this share of the time outside their inner loops, the most first.
@@ -195,7 +235,7 @@ pub fn hottest(context: &Context, room: Room) -> Section {
             value: it.own.time(),
             fidelity: Fidelity::Sampled,
         });
-        row.aside = vectorisation(&it).join(" · ");
+        row.aside = vectorisation(context, &it).join(" · ");
         row.path("Hottest loops", place_of(source))
             .figure("self", it.own.time(), estimate)
             .share(ratio(it.own.time(), measured))
@@ -285,7 +325,7 @@ fn listing(context: &Context, totals: &LoopTotals) -> Section {
     let share = percent(ratio(time, context.summary.overall.measured()));
     let facts = [
         vec![format!("{}, {share}", estimate(time))],
-        vectorisation(totals),
+        vectorisation(context, totals),
     ]
     .concat();
     let heading = format!("The loop at {}: {}.", place_of(source), facts.join("; "));

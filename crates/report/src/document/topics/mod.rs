@@ -15,6 +15,7 @@ pub mod memory;
 pub mod metrics;
 pub mod notes;
 pub mod overruns;
+mod placement;
 pub mod processes;
 pub mod regions;
 pub mod run;

@@ -2,7 +2,7 @@
 //! they call.
 
 use foldhash::HashMap;
-use rsinst_model::code::{Code, Mix, SampledLoop, Service, Spot, Usage};
+use rsinst_model::code::{Code, Counter, Mix, SampledLoop, Service, Spot, Usage};
 use rsinst_model::owner::Owner;
 use rsinst_model::{PathId, Profile, StandardMetric, Statistic};
 
@@ -79,7 +79,7 @@ impl Frames {
             .iter()
             .any(|it| image.definitions[it.definition].gives_time)
         {
-            let usages = usages(image, values);
+            let usages = usages(profile, image, values);
             let mut stacks: Vec<Stack> = Vec::with_capacity(steps.len());
             for (local, (node, step)) in image.paths.iter().zip(steps).enumerate() {
                 let Step::Frame(id) = *step else {
@@ -93,8 +93,9 @@ impl Frames {
                     .or_insert_with(|| self.facts(id));
                 let (below, here) = collector.descend(above.unwrap_or_default(), local, id);
                 stacks.push(below);
-                if usages[local].time() > 0.0 && !here.is_apart {
-                    collector.add(self, profile, places, here, (local, id), &usages[local]);
+                let usage = &usages[local];
+                if (usage.time() > 0.0 || !usage.counts.is_empty()) && !here.is_apart {
+                    collector.add(self, profile, places, here, (local, id), usage);
                 }
             }
         }
@@ -149,13 +150,17 @@ impl Frames {
 }
 
 /// That of each of the image's paths.
-fn usages(image: &Image, values: &[Statistic]) -> Vec<Usage> {
+fn usages(profile: &Profile, image: &Image, values: &[Statistic]) -> Vec<Usage> {
+    let counters = Vec::from_iter(profile.metrics.iter().map(|it| Counter::named(&it.name)));
     let mut usages = vec![Usage::default(); image.paths.len()];
     for (value, statistic) in image.values.iter().zip(values) {
         let Some(usage) = value.path.map(|local| &mut usages[local]) else {
             continue;
         };
         let (metric, seconds) = (&image.definitions[value.definition], statistic.sum.max(0.0));
+        if let Some(counter) = counters[statistic.metric.index()].filter(|_| metric.gives_hits) {
+            usage.counts.add(counter, value.count, statistic.sum);
+        }
         match metric.part_of_time {
             Some(StandardMetric::KernelTime) => usage.kernel += seconds,
             Some(StandardMetric::PageFaultTime) => usage.faults += seconds,
