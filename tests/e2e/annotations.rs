@@ -153,7 +153,7 @@ fn unbalanced_annotations_are_repaired_and_reported_once() {
     let expected = [
         "a.c:2: the region `early` begins here and was left open",
         "a.c:3: the region `across` is ended inside a function",
-        "a.c:7: the region `never begun` is ended here while it is not open",
+        "a.c:7: the region `never begun` is ended here but was not begun",
         "a.c:9: the region `inner` begins here and was left open",
     ];
     assert_eq!(warnings(&report).len(), expected.len());

@@ -213,7 +213,7 @@ impl Layer {
         let listing = generator.module(&self.select(symbols), folder)?;
         ensure!(
             !listing.wrapped.is_empty(),
-            "{} does not belong to {}",
+            "{} does not belong to {}; add the folder of that library's own header to CPATH",
             self.header,
             library.display()
         );

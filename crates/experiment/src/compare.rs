@@ -70,7 +70,10 @@ impl Plan {
 /// Unless they repeat each other, each brings its own repeats.
 fn last_two(runs: &[Digest]) -> anyhow::Result<[Side; 2]> {
     let [.., before, after] = runs else {
-        bail!("one run cannot be compared; name a second experiment");
+        bail!(
+            "there is only one run, so nothing to compare it with. Run the program again, or name \
+             a second run or experiment"
+        );
     };
     let count = runs.len();
     Ok(match before.is_like(after) {

@@ -26,7 +26,7 @@ fn open_trace(run: Run, focus: Option<&str>) -> anyhow::Result<(Profile, Box<dyn
             otf2::read(&anchor, run.number, &|_, _| {})?;
         }
         bail!(
-            "{} has no trace, and this format holds one. Run the program again with RSINST_TRACE=1 or \
+            "{} has no trace, and this format needs one. Run the program again with RSINST_TRACE=1 or \
              under `rsinst run -t` (with Score-P: SCOREP_ENABLE_TRACING=true), or choose a format for \
              profiles, such as cubex",
             profile.run.experiment

@@ -97,7 +97,8 @@ impl<'a> Run<'a> {
                 return Ok(profile);
             }
             Stored::Stale => self.listener.say(&format!(
-                "{} is out of date, so the trace is analysed anew; `rsinst analyze` stores that",
+                "{} is out of date, so the trace is analysed anew; run `rsinst analyze` again to \
+                 store the result",
                 file.path.display()
             )),
             Stored::Nothing => {}

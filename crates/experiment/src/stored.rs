@@ -102,7 +102,7 @@ impl AnalysisFile {
             tempfile::tempfile_in(folder).map_err(|error| std::io::Error::from(error.kind()));
         trial.map(drop).with_context(|| {
             let path = self.path.display();
-            format!("`rsinst report` needs no stored result, and {path} cannot be written")
+            format!("{path} cannot be written (`rsinst report` also works without it)")
         })
     }
 

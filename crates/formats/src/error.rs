@@ -22,7 +22,10 @@ pub enum ReadError {
          from rsinst in its output"
     )]
     Empty(PathBuf),
-    #[error("{path} has no run {wanted}; runs are numbered from 1, and it holds {count}")]
+    #[error(
+        "{path} has no run {wanted}; runs are numbered from 1, and it holds {count}. `rsinst \
+         list` shows them"
+    )]
     NoSuchRun {
         path: PathBuf,
         wanted: usize,

@@ -45,7 +45,7 @@ pub const MEASURING: &[Row] = &[
     row(&["--nocuda"], "Do not measure CUDA").sets(&[(Setting::Cuda.name(), "0")]),
     row(&["-armci"], "The same as -e ARMCI").event("ARMCI"),
     row(&["--kokkos"], "The same as -e KOKKOS").event("KOKKOS"),
-    row(&["--nokokkos"], "Do not become the tool of Kokkos"),
+    row(&["--nokokkos"], "Do not measure Kokkos"),
     row(
         &["--libwrap"],
         "Time a library's calls, with the wrappers that `rsinst libwrap` made",

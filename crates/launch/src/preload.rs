@@ -34,9 +34,15 @@ pub fn preload(words: Vec<OsString>) -> Result<ExitCode> {
     match (request.has("--clean"), &request.command[..]) {
         (true, [path]) => clean(path.as_ref())?,
         (true, _) => {
-            bail!("--clean takes one path: the clean-up script, or a library of the value")
+            bail!(
+                "--clean takes one argument: the clean-up script, or the value that `rsinst \
+                 preload` printed"
+            )
         }
-        (false, [_, _, _, ..]) => bail!("too many arguments: {}", help::PRELOAD_USAGE),
+        (false, [_, _, _, ..]) => bail!(
+            "too many arguments; leave out those of the program, as in: {}",
+            help::PRELOAD_USAGE
+        ),
         (false, _) => {
             request.is_for_later = true;
             request.complete()?;
@@ -155,7 +161,8 @@ fn preset_library(plan: &Plan) -> Result<Vec<u8>> {
     text.push(0);
     ensure!(
         text.len() <= PRESET_ROOM,
-        "the settings are longer than {PRESET_ROOM} bytes"
+        "the settings are longer than {PRESET_ROOM} bytes; use shorter paths, or set the longest \
+         as RSINST_ variables in the job"
     );
     let mut library = modules::library(PRESET).to_vec();
     let at = library

@@ -26,7 +26,12 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     }
     request.complete()?;
     let first = request.command.first();
-    let first = first.with_context(|| format!("no program to measure: {}", help::RUN_USAGE))?;
+    let first = first.with_context(|| {
+        format!(
+            "no program to measure; name it last, as in: {}",
+            help::RUN_USAGE
+        )
+    })?;
     let start = if request.has("-qsub") {
         through_queue(&request)?
     } else if is_launcher(first) {
@@ -167,7 +172,7 @@ pub fn chosen_experiment(request: &Request) -> Result<Option<PathBuf>> {
         .unwrap_or(&folder);
     ensure!(
         existing.is_dir() && store::is_writable(existing),
-        "cannot write the experiment to {}: {} is no writable folder. Give -o another",
+        "cannot write the experiment to {}: {} is not a writable folder. Name another with -o",
         folder.display(),
         existing.display()
     );

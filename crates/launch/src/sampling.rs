@@ -272,7 +272,8 @@ pub fn check_event(request: &Request, event: &OsStr) -> Result<()> {
     };
     ensure!(
         leaves_time,
-        "-e {event}: at {text} the program would hardly get on; the shortest period is {shortest} \
+        "-e {event}: at {text} the program would do little but take samples; the shortest period \
+         is {shortest} \
          {unit}, and the highest rate f{HIGHEST_RATE}"
     );
     match source {
@@ -291,7 +292,10 @@ fn check_counters(request: &Request, list: &OsStr) -> Result<()> {
     for name in names {
         let source = Source::named(name)?;
         let Source::Perf(code) = source else {
-            bail!("--counters {name}: a timer is no counter; task-clock counts processor time");
+            bail!(
+                "--counters {name}: a timer cannot be read as a counter; use task-clock for \
+                 processor time"
+            );
         };
         ensure!(
             sampled(request).all(|other| other != source),

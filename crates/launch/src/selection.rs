@@ -53,7 +53,7 @@ pub fn check_merging(request: &Request, value: &OsStr) -> Result<()> {
     );
     ensure!(
         value == "0" || !request.has("-t"),
-        "-m 1 does not go with a trace, which shows each thread's own life; leave one out"
+        "-m 1 does not go with a trace, which keeps all threads apart; leave out -m 1 or -t"
     );
     Ok(())
 }

@@ -186,7 +186,7 @@ pub fn failure(failure: Failure) -> String {
 pub fn gate_failure(failure: GateFailure) -> String {
     match failure {
         GateFailure::Failed(run, cause) => format!(
-            "run {} of {} {}, and a failed run fails the gate. EXPERIMENT@N chooses other runs",
+            "run {} of {} {}, which --fail-above counts as a failure. EXPERIMENT@N chooses other runs",
             run.number,
             run.experiment,
             self::failure(cause),

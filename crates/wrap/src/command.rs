@@ -207,7 +207,7 @@ impl Session<'_> {
     fn obstacle(&self) -> Result<Option<String>> {
         if self.plan.goal == Goal::Objects && self.line.has(Role::Freestanding) {
             return Ok(Some(
-                "freestanding code has no C library for the runtime".into(),
+                "freestanding code has no C library, which rsinst's runtime needs".into(),
             ));
         }
         if f2py::will_link_plainly(&self.line) {

@@ -53,8 +53,9 @@ static void report(struct region *region, enum imbalance imbalance, struct sourc
 void rsinst_report_end(struct region *region, enum imbalance imbalance, struct source_line where)
 {
     report(region, imbalance, where,
-           imbalance == NOT_BEGUN ? "is ended here while it is not open; this end is ignored"
-                                  : "is ended inside a function or construct that began in it, which ends with it");
+           imbalance == NOT_BEGUN
+               ? "is ended here but was not begun; this end is ignored"
+               : "is ended inside a function or construct that began in it, whose time is cut off here");
 }
 
 void rsinst_report_unended(const struct rsinst_node *node)

@@ -97,7 +97,7 @@ fn the_gate_sees_a_new_build_and_a_failure() {
     };
     assert_eq!(
         gate("FAIL=1 RSINST_OUT=new ./a.out"),
-        "rsinst: run 4 of new failed with exit status 1, and a failed run fails the gate. \
+        "rsinst: run 4 of new failed with exit status 1, which --fail-above counts as a failure. \
          EXPERIMENT@N chooses other runs\n"
     );
     // Only the source changes, and no flag.

@@ -82,7 +82,7 @@ fn what_cannot_be_prepared_is_refused() {
         ("app . more", "too many arguments"),
         ("--io=linktime:posix app", "nothing is linked"),
         ("--mpp=pvm app", "the choices are"),
-        ("--clean", "takes one path"),
+        ("--clean", "takes one argument"),
         ("--clean folder", "did not make it"),
         ("missing", "not found"),
     ] {

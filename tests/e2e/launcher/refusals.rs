@@ -70,7 +70,7 @@ fn bad_options_are_refused_with_the_cause() {
         ("--frobnicate echo", "unknown option --frobnicate"),
         ("-e", "needs a value"),
         ("-o -t echo", "needs a value"),
-        ("-o file/out echo", "no writable folder"),
+        ("-o file/out echo", "not a writable folder"),
         ("-e NO_SUCH_EVENT echo", "NO_SUCH_EVENT"),
         ("-e gpu=nvidia,pc echo", "inside kernels are not sampled"),
         ("-T serial,rocm echo", "not supported yet"),

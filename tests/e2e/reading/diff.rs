@@ -88,7 +88,7 @@ fn a_crash_does_not_pass_the_gate_and_other_commands_are_no_repeats() {
     assert_line(&scratch.run("rsinst diff a b"), "After: b, run 3 (");
     Image::new().killed().save(&scratch, "c/run-1", "p");
     assert_eq!(status(&scratch, "a c --fail-above 5%"), Some(1));
-    assert!(refusal(&scratch, "rsinst diff a").contains("name a second experiment"));
+    assert!(refusal(&scratch, "rsinst diff a").contains("name a second run or experiment"));
     assert!(refusal(&scratch, "rsinst diff a b@7").contains("b has no run 7"));
     assert!(refusal(&scratch, "rsinst diff a a b").contains("several sizes"));
 }

@@ -190,7 +190,7 @@ fn contention_that_is_spread_over_many_locks_makes_one_finding() {
         work(image.thread());
         image.lasting(10.0)
     });
-    let expected = "11% of thread time goes into mutual exclusion in 10 places, most of all waiting \
+    let expected = "11% of thread time goes into locks and critical sections in 10 places, most of all waiting \
                     to enter the critical section at app.c:23: 200 visits of 2.00 ms each.";
     assert_eq!(scratch.report().0["findings"][0]["text"], expected);
 }

@@ -172,7 +172,7 @@ fn samples_that_cannot_be_unwound_are_shown_as_such() {
     assert_eq!(number(&report.0["measurement"]["incomplete_samples"]), lost);
     let text = scratch.run("rsinst report");
     assert!(
-        text.contains("could not be unwound") && text.contains("Build with -g"),
+        text.contains("The callers of") && text.contains("Build with -g"),
         "{text}"
     );
 }

@@ -77,7 +77,7 @@ fn damage_and_lack_of_room_are_reported_and_the_rest_is_shown() {
 
     assert_eq!(
         complaint(&scratch, "RSINST_ANALYSIS_MEMORY=1G rsinst analyze steps"),
-        "rsinst: RSINST_ANALYSIS_MEMORY is \"1G\", not a number of MiB\n"
+        "rsinst: RSINST_ANALYSIS_MEMORY is \"1G\", not a number of MiB such as 1024\n"
     );
 
     // What another version has stored is passed over in silence.

@@ -72,7 +72,8 @@ fn injection(library: Option<&Path>, cache: &Cache) -> Result<PathBuf> {
     let tool = env::var_os(INJECTION_VARIABLE).unwrap_or_default();
     ensure!(
         tool.is_empty() || Path::new(&tool).file_name() == module.file_name(),
-        "another tool, {}, goes first",
+        "another tool, {}, goes first, and CUDA serves only one; unset CUDA_INJECTION64_PATH to \
+         measure with rsinst",
         tool.display()
     );
     Ok(module)

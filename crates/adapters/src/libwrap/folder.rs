@@ -383,7 +383,7 @@ fn check_name(name: &str) -> Result<()> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-+.".contains(c);
     ensure!(
         (1..=100).contains(&name.len()) && name.chars().all(is_allowed),
-        "the name {name:?} becomes part of a file's; use up to 100 letters, digits and `_-+.`"
+        "the name {name:?} becomes part of a file name; use up to 100 letters, digits and `_-+.`"
     );
     Ok(())
 }

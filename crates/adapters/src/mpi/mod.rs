@@ -129,7 +129,7 @@ pub fn transport_library(cache: &Cache) -> Result<(PathBuf, PathBuf)> {
     let library = mpi.main_library();
     let transport = transport::library(library, || mpi.header(cache), cache);
     Ok((
-        transport.context("cannot build the analysis for MPI")?,
+        transport.context("cannot build the library through which the analysis uses MPI")?,
         library.path.clone(),
     ))
 }

@@ -41,7 +41,7 @@ pub fn libraries(mpi: &Installation, cache: &Cache) -> Result<[PathBuf; 2]> {
     let folder = folder.map_err(|cause| {
         anyhow::anyhow!(
             "{cause:#}. `rsinst preload` on a node with a compiler and mpi.h prepares it for the \
-             others, and -T serial does without"
+             other nodes, and -T serial leaves MPI unmeasured"
         )
     })?;
     Ok([ADAPTER, GATE].map(|name| folder.join(name)))

@@ -31,7 +31,7 @@ impl World {
         let Some(rank) = own_rank().filter(|rank| rank.size != Some(1)) else {
             return Ok(None);
         };
-        let private = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let private = tempfile::tempdir().context("cannot make a temporary folder; set TMPDIR")?;
         let (transport, mpi) = transport_library(&rsinst_runtime::open_cache(private.path()))?;
         let mpi = mpi.display();
         let world =

@@ -123,12 +123,14 @@ fn notes(
     if moved.count > 0 {
         let (count, longest) = (moved.count, seconds(moved.longest as f64 * 1e-9));
         notes.push(format!(
-            "Arrivals that were moved behind their sending, by up to {longest}: {count}."
+            "Messages that still seemed to arrive before they were sent, and were moved by up to \
+             {longest}: {count}."
         ));
     }
     if unknown > 0 {
         notes.push(format!(
-            "Clocks that stay as recorded, because no communication leads to them: {unknown}."
+            "Hosts whose clocks could not be checked, since they did not communicate with the \
+             others: {unknown}."
         ));
     }
     notes

@@ -238,7 +238,7 @@ fn nothing_arrives_before_it_was_sent_even_if_a_clock_wanders() {
         assert!(sends.iter().zip(&arrivals).all(|(sent, got)| sent <= got));
     }
     assert!(world.error(&trace) < 200_000);
-    assert!(trace.definitions.notes[1].contains("moved behind their sending"));
+    assert!(trace.definitions.notes[1].contains("seemed to arrive before they were sent"));
 }
 
 #[test]

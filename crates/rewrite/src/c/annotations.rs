@@ -52,7 +52,7 @@ impl<'a> Annotations<'a> {
             };
             let call = format!("link_with_rsinst_user_{call};");
             if insert(unit, pragma, call, is_closed, output).is_none() {
-                let shortfall = pomp::shortfall(place.line, "stands where no call can");
+                let shortfall = pomp::shortfall(place.line, "stands where no statement is allowed");
                 output.result.shortfalls.push(shortfall);
             }
         }

@@ -69,7 +69,9 @@ impl Rewriter<'_> {
         let (action, name) = match pomp {
             Some(Pomp::Nothing | Pomp::Instrument(_)) => return,
             None => return self.ignore_pomp(index, "is not understood"),
-            _ if !admits_calls => return self.ignore_pomp(index, "stands where no call can"),
+            _ if !admits_calls => {
+                return self.ignore_pomp(index, "stands where no CALL is allowed");
+            }
             Some(Pomp::Begin(name)) => (1, name.as_str()),
             Some(Pomp::End(name)) => (2, name.as_str()),
             Some(Pomp::Pause) => (3, ""),

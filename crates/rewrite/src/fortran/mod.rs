@@ -73,7 +73,9 @@ pub fn rewrite(
     };
     if analysis.reads_its_flags() {
         return Err(Refusal(
-            "they would change what compiler_options() returns".into(),
+            "they would change what compiler_options() returns; move that call to a file of its \
+             own"
+            .into(),
         ));
     }
     let scopes = 0..outline.scopes.len();

@@ -24,7 +24,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let folder = match &arguments.folder {
         Some(folder) => empty_folder(folder)?,
         None => {
-            temporary = tempfile::tempdir().context("cannot make a temporary folder")?;
+            temporary =
+                tempfile::tempdir().context("cannot make a temporary folder; set TMPDIR")?;
             temporary.path()
         }
     };

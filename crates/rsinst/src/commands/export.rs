@@ -97,14 +97,15 @@ fn note_caveats(profile: &Profile) -> ExitCode {
         .any(|region| region.fidelity == Fidelity::Stopped)
     {
         eprintln!(
-            "rsinst: some regions were stopped during the run; their figures are lower bounds"
+            "rsinst: the probes of some short, frequent functions were stopped, so their figures \
+             are lower bounds; RSINST_ADAPT=count prevents that"
         );
     }
     let left_out = profile.metrics.iter().filter(|metric| metric.not_computed);
     let names: Vec<_> = left_out.map(|metric| harmless(&metric.name)).collect();
     if !names.is_empty() {
         eprintln!(
-            "rsinst: not computed, and so left out: {}",
+            "rsinst: these metrics are left out, since rsinst does not compute their formulas: {}",
             names.join(", ")
         );
     }

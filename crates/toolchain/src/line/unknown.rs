@@ -72,7 +72,8 @@ impl CommandLine {
         };
         let pair = self.arguments.windows(2).find(is_doubtful)?;
         Some(format!(
-            "it cannot be told whether {} is an input or the value of {}",
+            "rsinst cannot tell whether {} is an input or the value of {}, a flag that it does \
+             not know",
             pair[1].value.display(),
             pair[0].words[0].display()
         ))

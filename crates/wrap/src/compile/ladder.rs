@@ -47,7 +47,7 @@ const RUNGS: &[Rung] = &[
 ];
 
 const INVALID: &str = "the original does not compile";
-const REFUSED: &str = "the compiler refused the rewritten text";
+const REFUSED: &str = "the compiler refused the source with probes in it";
 
 pub struct Ladder<'a, 'b> {
     jobs: Jobs<'a>,
@@ -126,7 +126,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
             let Some(failure) = self.attempt(&text, &table, how)? else {
                 let loss = rung
                     .loss
-                    .map(|loss| format!("{loss} have none, as {REFUSED} ({complaint})"));
+                    .map(|loss| format!("{loss} have no probes, because {REFUSED} ({complaint})"));
                 return Ok(loss.into_iter().chain(rewritten.shortfalls).collect());
             };
             if rung.loss.is_none() {
@@ -143,7 +143,10 @@ impl<'a, 'b> Ladder<'a, 'b> {
         const REASON: &str = "it exists in precompiled form only";
         if let Some(header) = &text.notes.unread_header {
             let record = unprobed::file_record(self.jobs.session, header.as_ref(), REASON);
-            let shortfall = format!("the functions of {} have none, as {REASON}", record.name);
+            let shortfall = format!(
+                "the functions of {} have no probes, because {REASON}",
+                record.name
+            );
             rewritten.shortfalls.push(shortfall);
             rewritten.regions.push(record);
         }

@@ -68,7 +68,7 @@ fn flags(jobs: Jobs<'_>) -> impl Iterator<Item = &str> {
 /// Fails where probes would change the figures of a coverage tool, or of a profile-guided build.
 pub fn check_coverage(jobs: Jobs) -> Result<()> {
     if jobs.session.line.has(Role::SourceCoverage) {
-        bail!("-fcoverage-mapping would describe the rewritten text");
+        bail!("-fcoverage-mapping would count the probes' lines and branches");
     }
     let is_counting = |word: &&str| COUNTING_FLAGS.iter().any(|start| word.starts_with(start));
     match flags(jobs).find(is_counting) {

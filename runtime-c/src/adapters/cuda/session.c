@@ -105,7 +105,8 @@ bool rsinst_cuda_is_due(void)
         return false;
     const char *tool = rsinst_variable("CUDA_INJECTION64_PATH");
     if (tool && !rsinst_cuda_is_injected()) {
-        WARN("CUDA is not measured: another tool, ", tool, ", goes first");
+        WARN("CUDA is not measured: another tool, ", tool,
+             ", goes first; unset CUDA_INJECTION64_PATH to measure with rsinst");
         return false;
     }
     return true;

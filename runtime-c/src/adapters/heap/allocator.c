@@ -272,7 +272,8 @@ static void warn_of_unseen_allocators(void)
 {
     struct extent program = rsinst_extent_around((uintptr_t)_r_debug.r_map->l_ld);
     if (is_defined_in("malloc", program))
-        WARN("the program has a malloc of its own; only what that takes from the C library's counts as heap");
+        WARN("the program has a malloc of its own, which is not measured; only what that takes from the C library "
+             "counts as heap");
     else if (is_defined_in("_Znwm", rsinst_extent_around((uintptr_t)NEXT(malloc))))
         WARN("the allocator has its own operator new, which is not measured; start this program itself with "
              "`rsinst run -e MEMLEAK`");

@@ -23,7 +23,7 @@ void rsinst_heap_fraction_start(void)
     rsinst_append_number(&text, chances, 10);
     APPEND(&text, " in ");
     rsinst_append_number(&text, lots, 10);
-    APPEND(&text, "; the heap's figures are those of that sample, and are not scaled up");
+    APPEND(&text, "; the heap's figures cover only those allocations, and are not scaled up");
     rsinst_note("warning", note);
 }
 

@@ -44,7 +44,7 @@ static const char *read_event(const struct sampling *sampling, const char *word,
     else if (is_real)
         *event = (struct event){.name = "REALTIME", .kind = EVENT_REALTIME};
     else if (!rsinst_find_perf_event(event->name, &event->code))
-        return "is unknown";
+        return "is unknown (`rsinst run -L` lists the events)";
     event->is_time = event->kind != EVENT_PERF || rsinst_is_perf_clock(event->code);
 
     for (unsigned i = 0; i < sampling->count; i++)
@@ -52,7 +52,7 @@ static const char *read_event(const struct sampling *sampling, const char *word,
             return "repeats an event";
     const char *usual = event->kind != EVENT_PERF ? "f200" : rsinst_setting(SETTING_PERIOD);
     const char *how_often = word[length] ? word + length + 1 : usual ? usual : "f300";
-    return read_how_often(how_often, event) ? NULL : "has a period or rate that cannot be used";
+    return read_how_often(how_often, event) ? NULL : "has no usable period (such as @5000) or rate (such as @f200)";
 }
 
 /* A metric's FILE says what else its values stand for (spec/profile-format.md). */

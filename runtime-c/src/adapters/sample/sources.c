@@ -164,7 +164,8 @@ static long start(struct source *source, const struct event *event)
         long error = start_perf_event(source, event, task_clock);
         if (source->ring)
             return error;
-        NOTE_ONCE("perf is not available, so CPUTIME took no more than one sample in a kernel tick; times are true");
+        NOTE_ONCE("perf is not available, so CPUTIME took no more than one sample in a kernel tick; the times are "
+                  "still right");
     }
     return start_timer(source, event);
 }

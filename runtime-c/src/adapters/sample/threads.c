@@ -65,7 +65,7 @@ static long open_sources(struct sampler *sampler)
             WARN("cannot sample ", sampling->events[i].name, " on some threads: ", rsinst_perf_error_text(error));
         else
             rsinst_note("warning", "some threads took no samples, since a limit of locked memory or of pending signals "
-                                   "was reached");
+                                   "was reached; raise `ulimit -l` or `ulimit -i`");
     }
     sampler->is_main = SYSTEM(gettid) == SYSTEM(getpid);
     sampler->spent_until = sampler->unplaced_in_kernel = 0;

@@ -153,7 +153,7 @@ static void book(struct counters *counters, struct rsinst_node *node)
     struct group_reading now = {0};
     if (!is_still_open(counters, 0) || SYSTEM(read, counters->files[0], &now, sizeof now) <= 0 ||
         now.count != counters->count) {
-        warn_once("to the end", "the program has closed their descriptors");
+        warn_once("to the end", "the program has closed the counters' file descriptors");
         close_all(counters);
         return;
     }

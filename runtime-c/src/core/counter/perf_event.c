@@ -96,10 +96,10 @@ int rsinst_open_perf_event(struct perf_code code, struct perf_event_attr *attrib
 const char *rsinst_perf_error_text(long error)
 {
     if (error == -EACCES || error == -EPERM || error == -ENOSYS)
-        return "the kernel forbids it; see kernel.perf_event_paranoid";
+        return "the kernel forbids it; ask your administrator to lower kernel.perf_event_paranoid";
     if (error == -EMFILE || error == -ENFILE)
-        return "too many files are open";
+        return "too many files are open; raise `ulimit -n`";
     if (error == -ENOMEM || error == -EAGAIN)
-        return "the limit of locked memory or of pending signals is reached";
+        return "the limit of locked memory or of pending signals is reached; raise `ulimit -l` or `ulimit -i`";
     return "this machine does not offer it, or not with the others; see `rsinst run -L`";
 }

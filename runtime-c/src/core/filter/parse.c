@@ -141,7 +141,8 @@ static const char *take(struct parser *parser, const char *word)
         return NULL;
     }
     if (!is_tau)
-        return parser->block ? take_in_scorep_block(parser, word) : "stands outside a block";
+        return parser->block ? take_in_scorep_block(parser, word)
+                             : "stands outside a block such as SCOREP_REGION_NAMES_BEGIN or BEGIN_EXCLUDE_LIST";
     if (!parser->block)
         return after_keyword(word, "BEGIN_") ? "is no section of TAU's" : NULL;
     return parser->block->target == TARGETS ? NULL : add_rule(parser, word);

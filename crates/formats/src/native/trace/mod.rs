@@ -68,7 +68,10 @@ fn notes(profile: &Profile, traced: &[&TraceParts]) -> Vec<String> {
         ),
         (
             cut > 0,
-            format!("Threads whose trace ends early, at the size limit or a full disk: {cut}."),
+            format!(
+                "Threads whose trace ends early, at the size limit or a full disk: {cut}. \
+                 RSINST_TRACE_LIMIT raises the limit."
+            ),
         ),
         (
             dropped > 0,

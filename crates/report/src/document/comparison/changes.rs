@@ -58,7 +58,7 @@ pub fn sections(comparison: &Comparison, least_share: f64) -> Vec<Section> {
         notes = notes.say(Tone::Faint, START_UP);
     }
     if comparison.wall_time().noise().is_some() && runs.any(|run| run.build.is_none()) {
-        let note = "Some runs do not record their build, so their repeats may be of several.";
+        let note = "Some runs do not record their build, so runs of different builds may have been averaged.";
         notes = notes.say(Tone::Faint, note);
     }
     if comparison.is_of_probes() {

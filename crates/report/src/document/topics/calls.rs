@@ -150,7 +150,10 @@ pub fn sections(context: &Context, is_wanted: impl Fn(RegionRef, f64) -> bool) -
         .count();
     if unplaced > 0 {
         let number = count(unplaced as u64);
-        let text = format!("Rows without a line: {number}. Their callers need -g, or rsinst.");
+        let text = format!(
+            "Rows without a line: {number}. To see their lines, compile the callers with rsinst \
+             or with -g."
+        );
         times = times.say(Tone::Faint, text);
     }
     vec![times, sizes(context, &sites)]

@@ -178,7 +178,7 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
         } => {
             let start = among.map_or("is spent".into(), |places| {
                 let places = several(places, "place");
-                format!("goes into mutual exclusion in {places}, most of all")
+                format!("goes into locks and critical sections in {places}, most of all")
             });
             let verb = match role {
                 Role::Critical | Role::Ordered => "waiting to enter",

@@ -161,7 +161,10 @@ impl<'a> Notes<'a> {
                 has(StandardMetric::IoBytesRead) || has(StandardMetric::IoBytesWritten),
                 "the I/O on each file",
             ),
-            (has(StandardMetric::HeapPeak), "the heap's peak and course"),
+            (
+                has(StandardMetric::HeapPeak),
+                "the heap's peak and its size over time",
+            ),
             (
                 !profile.lines.is_empty(),
                 "how a function's time divides among its lines",
@@ -236,7 +239,7 @@ impl<'a> Notes<'a> {
     fn comparisons(&mut self) {
         let cohort = &self.context.summary.cohort;
         let text = if cohort.is_lonely {
-            "No two ranks are known up to the same moment, so no imbalance between them and no \
+            "Each rank's figures end at a different moment, so no imbalance between them and no \
              efficiency is given."
                 .into()
         } else if !cohort.left_out.is_empty() {
@@ -267,7 +270,7 @@ impl<'a> Notes<'a> {
                 text += " That leaves out the cost of following I/O, heap and thread calls.";
             }
             if stopped.is_empty() {
-                text += " Nothing was stopped.";
+                text += " No probe was switched off.";
             }
             self.add("overhead", Tone::Faint, text);
         }
@@ -277,7 +280,7 @@ impl<'a> Notes<'a> {
         }
         if !sampled.is_empty() {
             let text = format!(
-                "sampled (exact visits, estimated time): {}",
+                "estimated by timing some of the visits (all were counted): {}",
                 some_names(&sampled)
             );
             self.add("sampled", Tone::Faint, text).mark = "~ ";
@@ -285,10 +288,11 @@ impl<'a> Notes<'a> {
         if !stopped.is_empty() {
             let figures = match self.profile.sampling() {
                 Some(_) => "visits are lower bounds; samples give the time",
-                None => "lower bounds; further time and callees are the caller's",
+                None => "the figures are lower bounds, and the rest counts for the caller",
             };
             let text = format!(
-                "stopped as too short and frequent ({figures}): {}. RSINST_ADAPT=count keeps them.",
+                "stopped as too short and frequent ({figures}): {}. RSINST_ADAPT=count counts all \
+                 their visits.",
                 some_names(&stopped)
             );
             self.add("stopped", Tone::Faint, text).mark = "> ";
@@ -323,7 +327,7 @@ impl<'a> Notes<'a> {
                      in a callee that was not being timed: {}.",
                     some_names(&upper)
                 ),
-                None => "at most: without samples, own time holds that of callees without probes."
+                None => "at most: the run took no samples, so these times include callees that have no probe."
                     .into(),
             };
             self.add("upper_bound", Tone::Faint, text).mark = "< ";
@@ -372,7 +376,7 @@ impl<'a> Notes<'a> {
                 list += &format!("; {more} more with --json");
             }
             let text =
-                format!("Filter patterns that matched nothing that ran with a probe: {list}");
+                format!("These filter patterns matched no region that ran and has a probe: {list}");
             self.add("unmatched_patterns", Tone::Plain, text);
         }
         if let dropped @ 1.. = self.measurement.dropped_visits {
@@ -382,14 +386,17 @@ impl<'a> Notes<'a> {
         let full = Vec::from_iter(profile.processes.iter().filter(|p| p.out_of_space));
         if !full.is_empty() {
             let who = words::process_list(&full);
-            let text = format!("Visits are missing, because the file of {who} could not grow.");
+            let text = format!(
+                "Visits are missing, because the file of {who} could not grow. Check the disk, \
+                 your quota and `ulimit -f`."
+            );
             self.add("out_of_space", Tone::Plain, text);
         }
         let unguarded = resources::heaps(profile).map(|(.., heap)| heap.unguarded);
         if let blocks @ 1.. = unguarded.fold(0, u64::saturating_add) {
             let text = format!(
-                "{} got no guard page, for want of mappings (vm.max_map_count) or for an alignment \
-                 above the page size.",
+                "{} got no guard page, so overruns there can be missed. Either vm.max_map_count \
+                 is too low, or they are aligned to more than a page.",
                 counted(blocks, "block"),
             );
             self.add("unguarded_blocks", Tone::Alarm, text);
@@ -435,7 +442,8 @@ impl<'a> Notes<'a> {
         }
         if let incomplete @ 1.. = self.measurement.incomplete_samples {
             let text = format!(
-                "{} ({}) could not be unwound to the start; see (incomplete stack).",
+                "The callers of {} ({}) are unknown, so the call tree shows them under \
+                 (incomplete stack).",
                 counted(incomplete, "sample"),
                 percent(ratio(incomplete as f64, hits)),
             );

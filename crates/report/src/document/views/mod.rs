@@ -63,10 +63,10 @@ pub fn sections(
         View::Lines => {
             let chosen = Line::all(context).filter(|line| matching[line.region.id.index()]);
             let section = lines::section(context, chosen, options.least_share);
-            vec![
-                section
-                    .or_say("No line to show: lines need samples, and a program with line tables."),
-            ]
+            vec![section.or_say(
+                "No line to show: lines need samples, and a program that was built with rsinst or \
+                 with -g.",
+            )]
         }
         View::Loops => or_say(
             loops::sections(context, &matching, options.least_share),

@@ -208,7 +208,10 @@ pub fn refuse_unlike(paths: impl Iterator<Item = PathBuf>) -> Result<()> {
         && let Some((_, second)) = files.find(|other| other.0 != content)
     {
         let (first, second) = (first.display(), second.display());
-        bail!("it is not known whether this compiler takes {first} or {second}");
+        bail!(
+            "it is not known whether this compiler takes {first} or {second}; remove one of them, \
+             or take its folder off the search path"
+        );
     }
     Ok(())
 }
