@@ -9,12 +9,15 @@ use std::mem;
 use crate::{Build, Profile};
 
 /// A name is that of a secret if it holds one of these,
-const ANYWHERE: &str = "password passwd passphrase secret credential authorization";
+const ANYWHERE: &str = "password passwd passphrase secret credential authorization keystring";
 /// or if one of its parts ends in one of these,
 const ENDINGS: &str = "token tokens key keys";
 /// or is one of these.
 const PARTS: &str = "pass pwd pw auth";
 const HARMLESS: &str = "monkey donkey turkey hockey";
+/// The words that stand before a secret even without a dash.
+const PROMPTS: &str = "password passwd passphrase";
+const LONGEST_PASSWORD: usize = 256;
 
 /// The starts of the compiler flags that bear on speed, less those of `NOT_SPEED`.
 const SPEED: &str = "-O -f -m -g -std -x -ax -q -l -M -ip -no- -nofma -unroll -vec -simd -parallel \
@@ -104,7 +107,7 @@ pub fn masked(words: &[String]) -> Vec<String> {
     let mask = |word| {
         let flag = mem::replace(&mut previous, word).as_bytes();
         let is_flag = flag.starts_with(b"-") && flag.iter().all(|&byte| is_in_name(byte));
-        if is_flag && names_secret(flag) && !word.starts_with("--") {
+        if (is_flag && names_secret(flag) || is_prompt(flag)) && !word.starts_with("--") {
             return "***".to_owned();
         }
         let is_script = is_flag && flag.len() <= 4 && flag.ends_with(b"c");
@@ -134,6 +137,8 @@ fn masked_word(word: &[u8], mut is_script: bool) -> Vec<u8> {
                 rest.len()
             };
             hidden = start..start + length;
+        } else if !name.is_empty() && word[after..].starts_with(b":") {
+            hidden = after + 1..after + 1 + password(&word[after + 1..]);
         }
         if !hidden.is_empty() {
             shown.extend([&word[at..hidden.start], b"***"].concat());
@@ -162,7 +167,8 @@ fn value_start(word: &[u8], name: &[u8], after: usize) -> Option<usize> {
     match *word.get(next)? {
         b'=' if next == closed => Some(next + 1),
         b'=' | b':' => Some(next + 1 + run(&word[next + 1..], is_blank)),
-        _ => (name[0] == b'-' && next > closed && !word[next..].starts_with(b"--")).then_some(next),
+        _ if name[0] != b'-' && !is_prompt(name) => None,
+        _ => (next > closed && !word[next..].starts_with(b"--")).then_some(next),
     }
 }
 
@@ -192,6 +198,17 @@ fn credentials(text: &[u8]) -> usize {
     let goes_on = last(authority, b':').is_some_and(|colon| !is_port(colon));
     let end = last(authority, b'@').or(last(url, b'@').filter(|_| goes_on));
     end.unwrap_or(0)
+}
+
+/// The length of the password in what follows `user:`, if `@host` comes after it.
+fn password(text: &[u8]) -> usize {
+    let text = &text[..text.len().min(LONGEST_PASSWORD)];
+    let rest = &text[..run(text, |byte| !is_blank(byte) && byte != b'/')];
+    rest.iter().rposition(|&byte| byte == b'@').unwrap_or(0)
+}
+
+fn is_prompt(name: &[u8]) -> bool {
+    (PROMPTS.split(' ')).any(|word| name.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn names_secret(name: &[u8]) -> bool {

@@ -9,10 +9,15 @@
 
 /* A name is that of a secret if it holds one of the first, or if a part of it ends in one of the second or is one of
  * the third. */
-static const char *const anywhere[] = {"password", "passwd", "passphrase", "secret", "credential", "authorization", 0};
+static const char *const anywhere[] = {"password",   "passwd",        "passphrase", "secret",
+                                       "credential", "authorization", "keystring",  0};
 static const char *const endings[] = {"token", "tokens", "key", "keys", 0};
 static const char *const parts[] = {"pass", "pwd", "pw", "auth", 0};
 static const char *const harmless[] = {"monkey", "donkey", "turkey", "hockey", 0};
+/* The words that stand before a secret even without a dash. */
+static const char *const prompts[] = {"password", "passwd", "passphrase", 0};
+
+enum { LONGEST_PASSWORD = 256 };
 
 #define BLANKS " \t\n"
 #define QUOTES "'\""
@@ -79,7 +84,8 @@ static const char *value_start(const char *name, const char *after)
         return next + 1;
     if (is_among(*next, "=:"))
         return past(next + 1, BLANKS);
-    return *next && *name == '-' && next > closed && !rsinst_after(next, "--") ? next : NULL;
+    bool takes_word = *name == '-' || start_of(prompts, name, after) == name;
+    return *next && takes_word && next > closed && !rsinst_after(next, "--") ? next : NULL;
 }
 
 /* The quotation that is open after this byte. */
@@ -120,6 +126,16 @@ static const char *past_credentials(const char *url)
     return end;
 }
 
+/* The end of the password in what follows `user:`, if `@host` comes after it. */
+static const char *past_password(const char *text)
+{
+    const char *end = text;
+    for (const char *at = text; *at && at - text < LONGEST_PASSWORD && !is_among(*at, BLANKS "/"); at++)
+        if (*at == '@')
+            end = at;
+    return end;
+}
+
 /* A script's values end as its words do. Any other value runs to the end of the argument. */
 static void append_masked_word(struct text *shown, const char *at, bool is_script)
 {
@@ -132,6 +148,9 @@ static void append_masked_word(struct text *shown, const char *at, bool is_scrip
             is_script |= is_among(*after, BLANKS) || (quote && *after == quote);
             quote = (char)(*after == quote ? '\0' : quote);
             end = is_script ? past_shell_word(start, quote) : start + rsinst_length(start);
+        } else if (after > at && *after == ':') {
+            start = after + 1;
+            end = past_password(start);
         }
         if (end && end > start) {
             rsinst_append_bytes(shown, at, (size_t)(start - at));
@@ -150,7 +169,8 @@ void rsinst_append_masked(struct text *shown, const char *previous, const char *
 {
     const char *after = past_name(previous);
     bool is_flag = *previous == '-' && !*after;
-    if (is_flag && names_secret(previous, after) && !rsinst_after(word, "--"))
+    bool is_prompt = !*after && start_of(prompts, previous, after) == previous;
+    if (((is_flag && names_secret(previous, after)) || is_prompt) && !rsinst_after(word, "--"))
         APPEND(shown, "***");
     else
         append_masked_word(shown, word, is_flag && after - previous <= 4 && after[-1] == 'c');
