@@ -6,6 +6,7 @@ pub mod check;
 mod document;
 mod html;
 mod json;
+pub mod regions;
 pub mod score;
 pub mod terminal;
 pub mod words;
