@@ -3,8 +3,6 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use crate::line::Dialect;
-
 /// The language that a driver is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tongue {
@@ -30,30 +28,6 @@ const NAMES: &[(Tongue, &str)] = &[
          amdflang armflang mpif77 mpif90 mpifort mpifc mpiifort mpiifx oshfort h5fc h5pfc",
     ),
 ];
-
-/// The names that tell whose flags a driver takes. Others, such as `cc` and `mpif90`, may be anyone's.
-const DIALECTS: &[(Dialect, &str)] = &[
-    (Dialect::Gnu, "gcc g++ gfortran mpigcc mpigxx"),
-    (
-        Dialect::Llvm,
-        "clang clang++ flang icx icpx mpiicx mpiicpx amdclang amdclang++ amdflang \
-         armclang armclang++ armflang",
-    ),
-    (Dialect::IntelFortran, "ifx ifort mpiifx mpiifort"),
-    (
-        Dialect::IntelOrNvidia,
-        "icc icpc mpiicc mpiicpc nvc nvc++ nvfortran pgcc pgc++ pgfortran pgf77 pgf90 pgf95",
-    ),
-    (Dialect::CrayFortran, "crayftn"),
-];
-
-/// How a program's name suggests that it reads its command line.
-pub fn likely_dialect(program: &OsStr) -> Dialect {
-    let bare = DriverName::of(program).map(|name| name.bare);
-    let lists = |names: &str| names.split(' ').any(|name| Some(name) == bare);
-    let row = DIALECTS.iter().find(|row| lists(row.1));
-    row.map_or(Dialect::Common, |row| row.0)
-}
 
 /// A known driver, whatever prefix and version its file name has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

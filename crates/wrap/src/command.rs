@@ -10,10 +10,10 @@ use rsinst_runtime::{Flavour, Library};
 
 use crate::compile::{self, Unit, Unprobed, device};
 use crate::compiler::{Compiler, Family};
-use crate::driver::{DriverName, likely_dialect};
+use crate::driver::DriverName;
 use crate::filters::Filters;
 use crate::invocation::Invocation;
-use crate::line::{self, Argument, CommandLine, Dialect, Role, response_file};
+use crate::line::{self, Argument, CommandLine, Dialect, Role, likely_dialect, response_file};
 use crate::message::say;
 use crate::options::Mode;
 use crate::plan::{Goal, Plan};

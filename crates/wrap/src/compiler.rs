@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use rsinst_runtime::HOST_TARGET;
 use rsinst_toolchain::{Cache, Error, Toolchain, find_program, output_of};
 
-use crate::driver::{DriverName, Tongue, likely_dialect};
-use crate::line::{CommandLine, Dialect, Role};
+use crate::driver::{DriverName, Tongue};
+use crate::line::{CommandLine, Dialect, Role, likely_dialect};
 
 /// Whose flags and habits a compiler has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,12 +2,13 @@
 //!
 //! `tests/toolchains/flags.rs` holds the tables of GCC, LLVM and `ifx` against those compilers' help.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use super::Role;
 use super::flags::Form::{Bare, Either, Joined, Keyword, Separate};
 use super::flags::{self, Flag, Table};
+use crate::driver::DriverName;
 
 /// Whose reading of a command line applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,30 @@ pub enum Dialect {
     /// Intel's classic compilers for C and C++, and NVIDIA's.
     IntelOrNvidia,
     CrayFortran,
+}
+
+/// The names that tell whose flags a driver takes. Others, such as `cc` and `mpif90`, may be anyone's.
+const DIALECTS: &[(Dialect, &str)] = &[
+    (Dialect::Gnu, "gcc g++ gfortran mpigcc mpigxx"),
+    (
+        Dialect::Llvm,
+        "clang clang++ flang icx icpx mpiicx mpiicpx amdclang amdclang++ amdflang \
+         armclang armclang++ armflang",
+    ),
+    (Dialect::IntelFortran, "ifx ifort mpiifx mpiifort"),
+    (
+        Dialect::IntelOrNvidia,
+        "icc icpc mpiicc mpiicpc nvc nvc++ nvfortran pgcc pgc++ pgfortran pgf77 pgf90 pgf95",
+    ),
+    (Dialect::CrayFortran, "crayftn"),
+];
+
+/// How a program's name suggests that it reads its command line.
+pub fn likely_dialect(program: &OsStr) -> Dialect {
+    let bare = DriverName::of(program).map(|name| name.bare);
+    let lists = |names: &str| names.split(' ').any(|name| Some(name) == bare);
+    let row = DIALECTS.iter().find(|row| lists(row.1));
+    row.map_or(Dialect::Common, |row| row.0)
 }
 
 #[rustfmt::skip]

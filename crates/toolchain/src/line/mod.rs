@@ -12,7 +12,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-pub use dialect::Dialect;
+pub use dialect::{Dialect, likely_dialect};
 use flags::Form;
 pub use flags::Role;
 pub use kind::{Kind, SourceKind};

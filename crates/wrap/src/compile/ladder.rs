@@ -9,7 +9,8 @@ use rsinst_model::Record;
 use rsinst_model::loops::Loop;
 use rsinst_rewrite::{Effort, Language, Rewritten};
 
-use super::jobs::{Compilation, Jobs};
+use super::compilation::Compilation;
+use super::jobs::Jobs;
 use super::original::Original;
 use super::text::Text;
 use super::{

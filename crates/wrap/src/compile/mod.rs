@@ -1,5 +1,6 @@
 //! Compiles one source with as many probes as its compiler accepts.
 
+mod compilation;
 mod dependencies;
 pub mod device;
 mod diagnostics;
@@ -27,8 +28,9 @@ use std::process::ExitStatus;
 use anyhow::Result;
 use rsinst_model::Record;
 
+use compilation::Compilation;
 pub use diagnostics::drop_unused_flag_warnings;
-use jobs::{Compilation, Jobs};
+use jobs::Jobs;
 use ladder::Ladder;
 use original::Original;
 pub use unit::Unit;

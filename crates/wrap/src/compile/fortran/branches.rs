@@ -8,7 +8,8 @@ use std::fs;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::compile::jobs::{Compilation, Jobs};
+use crate::compile::compilation::Compilation;
+use crate::compile::jobs::Jobs;
 use crate::process::unwritable;
 
 const MESSAGE: &str = "rsinst branch ";
