@@ -11,8 +11,9 @@ use std::{error, fmt, ptr};
 
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{ElfFile64, ProgramHeader};
-use object::{Architecture, Endianness, Object, ObjectSymbol, ReadCache};
+use object::{Architecture, Endianness, Object, ObjectSymbol};
 use rsinst_toolchain::find_program;
+use rsinst_toolchain::link::map_file;
 
 /// As many scripts as Linux lets interpret one another.
 const MOST_SCRIPTS: usize = 5;
@@ -103,8 +104,8 @@ impl Program {
 
     fn read_executable(&mut self) -> Result<()> {
         let path = self.executable.display();
-        let data = ReadCache::new(File::open(&self.executable)?);
-        let file = object::File::parse(&data)
+        let data = map_file(&self.executable)?;
+        let file = object::File::parse(&*data)
             .map_err(|cause| anyhow::anyhow!("{path} is damaged ({cause}); build it again"))?;
         let elf = match &file {
             object::File::Elf64(elf) if file.architecture() == HOST => elf,
@@ -214,7 +215,7 @@ fn gains_capabilities(path: &Path) -> bool {
     })
 }
 
-fn loader_of<'a>(elf: &ElfFile64<'a, Endianness, &'a ReadCache<File>>) -> Option<PathBuf> {
+fn loader_of(elf: &ElfFile64<Endianness>) -> Option<PathBuf> {
     let mut headers = elf.elf_program_headers().iter();
     let name = headers.find_map(|header| header.interpreter(elf.endian(), elf.data()).ok()?)?;
     Some(OsStr::from_bytes(name).into())

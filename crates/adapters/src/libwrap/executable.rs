@@ -1,11 +1,11 @@
 //! What a linked file says about the libraries inside it.
 
-use std::fs::File;
 use std::path::Path;
 
 use memchr::memmem;
-use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
+use object::{Object, ObjectSection, ObjectSymbol};
 use rsinst_model::RECORD_MARKER;
+use rsinst_toolchain::link::map_file;
 
 pub struct Executable {
     /// Empty if it is stripped.
@@ -15,8 +15,8 @@ pub struct Executable {
 
 impl Executable {
     pub fn read(path: &Path) -> Option<Self> {
-        let data = ReadCache::new(File::open(path).ok()?);
-        let file = object::File::parse(&data).ok()?;
+        let data = map_file(path).ok()?;
+        let file = object::File::parse(&*data).ok()?;
         let defined = file
             .symbols()
             .filter(|s| s.is_global() && s.is_definition());
@@ -55,8 +55,8 @@ fn constants<'data>(file: &impl Object<'data>) -> &'data [u8] {
 
 /// The first of these texts that a linked file has among its constants.
 pub fn text_in(path: &Path, texts: &[&'static str]) -> Option<&'static str> {
-    let data = ReadCache::new(File::open(path).ok()?);
-    let constants = constants(&object::File::parse(&data).ok()?);
+    let data = map_file(path).ok()?;
+    let constants = constants(&object::File::parse(&*data).ok()?);
     texts
         .iter()
         .copied()

@@ -8,4 +8,4 @@ mod symbols;
 pub use driver_line::{as_chosen, driver_line};
 pub use inputs::{File, Inputs};
 pub use line::Line;
-pub use symbols::{Kind, Symbols, for_each_object, thin_member_path};
+pub use symbols::{Kind, Symbols, for_each_object, map_file, thin_member_path};

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
-use object::read::ReadCacheRange;
+use memmap2::Mmap;
 use object::read::archive::ArchiveFile;
 use object::read::elf::{Dyn, ElfFile, FileHeader, Sym};
-use object::{Endianness, FileKind, Object, ObjectSection, ReadCache, ReadRef, elf};
+use object::{Endianness, FileKind, Object, ObjectSection, ReadRef, elf};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const LTO_TABLE: &str = ".gnu.lto_.symtab";
@@ -40,26 +41,26 @@ pub struct Symbols {
     words: Option<&'static [&'static str]>,
 }
 
+/// The bytes of an object, a library or a program. Every rank of a job reads these on a shared file
+/// system, and a mapping spares it a call for each header and name.
+pub fn map_file(path: &Path) -> io::Result<Mmap> {
+    // SAFETY: linkers replace their output rather than write into it, and map their inputs just so.
+    unsafe { Mmap::map(&File::open(path)?) }
+}
+
 /// Calls `visit` with a file or, if it is an archive, with each member and `true`.
 /// Returns whether it is an archive, if it can be opened.
-pub fn for_each_object(
-    path: &Path,
-    mut visit: impl FnMut(ReadCacheRange<File>, bool),
-) -> Option<bool> {
-    let open = |path: &Path| File::open(path).ok().map(ReadCache::new);
-    let whole = |data: &ReadCache<File>| ReadRef::len(data).unwrap_or(0);
-    let data = open(path)?;
-    let Ok(archive) = ArchiveFile::parse(&data) else {
-        visit(data.range(0, whole(&data)), false);
+pub fn for_each_object(path: &Path, mut visit: impl FnMut(&[u8], bool)) -> Option<bool> {
+    let data = &*map_file(path).ok()?;
+    let Ok(archive) = ArchiveFile::parse(data) else {
+        visit(data, false);
         return Some(false);
     };
-    // A member gets a cache of its own, so that a large archive is never in memory whole.
     for member in archive.members().map_while(Result::ok) {
-        let (offset, size) = member.file_range();
         if !member.is_thin() {
-            visit(open(path)?.range(offset, size), true);
-        } else if let Some(file) = open(&thin_member_path(path, member.name())) {
-            visit(file.range(0, whole(&file)), true);
+            visit(member.data(data).unwrap_or_default(), true);
+        } else if let Ok(file) = map_file(&thin_member_path(path, member.name())) {
+            visit(&file, true);
         }
     }
     Some(true)
