@@ -113,6 +113,8 @@ fn a_table_adds_up_and_holds_no_formula() {
     let totals = ["time_exclusive", "visits", "bytes_sent"].map(|column| total(column, false));
     assert_eq!(totals, [TIME, VISITS, 200.0]);
     assert_eq!(total("time_inclusive", true), TIME);
+    let sender = rows.iter().find(|row| row["region"] == "MPI_Send").unwrap();
+    assert_eq!(sender["call_path"], "program > main > MPI_Send");
     assert!(
         rows.iter()
             .any(|row| row["region"] == "'=f<a&b>(char*; \"x\" => ?[31m) 7")
@@ -145,6 +147,36 @@ fn tau_s_flat_lines_add_up() {
     assert_eq!(calls, VISITS);
     assert_close(&json!(time), TIME * 1e6);
     assert!(refusal(&scratch, "rsinst export --format tau -o tau run").contains("already holds"));
+}
+
+#[test]
+fn hatchet_finds_the_same_totals_in_both_exports() {
+    let scratch = Scratch::new();
+    // The first has several roots, and the second has one. Both have fractions of microseconds.
+    let scale = 1.0 / 7.0;
+    store(&scratch, "several.cubex", &hybrid(scale, "bytes_sent"));
+    scratch.copy("examples/heat.c").run(
+        "rsinst gcc -fopenmp -DWITHOUT_MPI heat.c -o one && ./one 3 && \
+         for run in several.cubex one.rsinst; do \
+         rsinst export --format tau -o $run.tau $run && rsinst export --format hatchet -o $run.json $run; done",
+    );
+    let files = "several.cubex.json several.cubex.tau one.rsinst.json one.rsinst.tau";
+    let found = read_with("hatchet_totals.py", &scratch, files);
+    let metrics = &scratch.report_of("one.rsinst").0["metrics"];
+    let measured = ["execution", "visits"].map(|name| metrics[name].as_f64().unwrap());
+    for (index, [time, visits]) in [[TIME * scale, VISITS], measured].into_iter().enumerate() {
+        let (literal, tau) = (&found[2 * index], &found[2 * index + 1]);
+        assert_eq!([&literal["visits"], &tau["visits"]], [visits; 2]);
+        for total in ["time", "time_of_roots"] {
+            assert_close(&literal[total], time);
+            // The root of each of at most four threads is rounded to a microsecond.
+            assert!(
+                (tau[total].as_f64().unwrap() - time * 1e6).abs() <= 2.0,
+                "{tau}"
+            );
+        }
+    }
+    assert_eq!(found[0]["bytes_sent"], 200.0);
 }
 
 #[test]

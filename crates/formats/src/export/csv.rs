@@ -9,10 +9,13 @@ use super::label;
 use crate::labels::{ProcessNumbers, one_line};
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 15] = [
+const COLUMNS: [&str; 17] = [
     "process", "host", "thread", "path", "parent", "region", "kind", "file", "line", "fidelity",
-    "visits", "time_inclusive", "time_exclusive", "time_min", "time_max",
+    "visits", "time_inclusive", "time_exclusive", "time_min", "time_max", "call_path", "label",
 ];
+
+/// A longer call path is cut at its start, so that the table's size stays in proportion to its rows.
+const MOST_FRAMES: usize = 100;
 
 /// The figures of one row.
 #[derive(Default)]
@@ -48,8 +51,10 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         });
     table.write_record(COLUMNS.map(String::from).into_iter().chain(headings))?;
 
-    let regions = profile.regions.iter().map(|region| {
-        let texts = [&label(region), region.kind.name(), &region.file].map(inert);
+    let names = Vec::from_iter(profile.regions.iter().map(label));
+    let run_label = inert(profile.run.label().unwrap_or_default());
+    let regions = profile.regions.iter().zip(&names).map(|(region, name)| {
+        let texts = [name, region.kind.name(), &region.file].map(inert);
         let [name, kind, file] = texts;
         [
             name,
@@ -72,11 +77,14 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
                 let region = path.map_or(&no_region, |path| {
                     &regions[profile.tree[path].region.index()]
                 });
-                let (place, amounts) = (
-                    [&number, &host, &index.to_string()],
-                    amounts(&figures, &metrics),
-                );
-                table.write_record(place.into_iter().chain(&ids).chain(region).chain(&amounts))?;
+                let (place, amounts) = ([&number, &host, &index.to_string()], amounts(&figures));
+                let spelled = path.map_or(String::new(), |path| call_path(profile, &names, path));
+                let values = metrics
+                    .iter()
+                    .map(|id| figures.values.get(id).unwrap_or(&0.0));
+                let values = Vec::from_iter(values.map(f64::to_string));
+                let row = place.into_iter().chain(&ids).chain(region).chain(&amounts);
+                table.write_record(row.chain([&spelled, &run_label]).chain(&values))?;
             }
         }
     }
@@ -107,7 +115,17 @@ fn rows(profile: &Profile, thread: &Location) -> Vec<(Option<PathId>, Figures)> 
     rows
 }
 
-fn amounts(figures: &Figures, metrics: &[MetricId]) -> Vec<String> {
+/// `main > solve > MPI_Send`.
+fn call_path(profile: &Profile, names: &[String], path: PathId) -> String {
+    let callers = profile.tree.ancestry(path);
+    let mut callers = callers.map(|path| names[profile.tree[path].region.index()].as_str());
+    let mut frames = Vec::from_iter(callers.by_ref().take(MOST_FRAMES));
+    frames.extend(callers.next().map(|_| "..."));
+    frames.reverse();
+    inert(&frames.join(" > "))
+}
+
+fn amounts(figures: &Figures) -> Vec<String> {
     let (visits, time) = figures
         .cell
         .map_or((0, 0.0), |cell| (cell.visits, cell.time));
@@ -118,9 +136,5 @@ fn amounts(figures: &Figures, metrics: &[MetricId]) -> Vec<String> {
         time.to_string(),
     ];
     amounts.extend(timed.map_or_else(Default::default, |c| [c.min, c.max].map(|t| t.to_string())));
-    let values = metrics
-        .iter()
-        .map(|id| figures.values.get(id).unwrap_or(&0.0));
-    amounts.extend(values.map(f64::to_string));
     amounts
 }

@@ -2,6 +2,7 @@
 
 pub mod csv;
 pub mod folded;
+pub mod hatchet;
 pub(crate) mod lanes;
 pub mod perfetto;
 pub mod pprof;
@@ -31,13 +32,18 @@ fn label(region: &Region) -> String {
     }
 }
 
-/// Refuses a profile whose call paths, each written in full for every cell, are too many frames.
-fn check_frames(profile: &Profile, paths: impl Iterator<Item = usize>) -> io::Result<()> {
+/// The frames of these call paths, each written in full.
+fn frames(profile: &Profile, paths: impl Iterator<Item = usize>) -> u64 {
     let mut depths = vec![1_u64; profile.tree.len()];
     for (id, path) in profile.tree.iter() {
         depths[id.index()] += path.parent.map_or(0, |parent| depths[parent.index()]);
     }
-    match paths.map(|path| depths[path]).sum() {
+    paths.map(|path| depths[path]).sum()
+}
+
+/// Refuses a profile whose call paths, each written in full for every cell, are too many frames.
+fn check_frames(profile: &Profile, paths: impl Iterator<Item = usize>) -> io::Result<()> {
+    match frames(profile, paths) {
         ..=MOST_FRAMES => Ok(()),
         frames => Err(io::Error::other(format!(
             "this format repeats the callers of every call path, which makes {frames} frames here; \

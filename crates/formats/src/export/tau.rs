@@ -8,8 +8,15 @@ use std::path::Path;
 use foldhash::HashMap;
 use rsinst_model::{Location, PathId, Profile};
 
-use super::{check_frames, label};
+use super::{check_frames, frames, label};
 use crate::labels::{ProcessNumbers, one_line};
+
+/// What TAU calls the root of all call paths.
+const APPLICATION: &str = ".TAU application";
+
+/// With pandas 3, Hatchet fails if one thread lacks a call path of another. So every thread lists them
+/// all, unless that makes more frames than this.
+const MOST_FRAMES_TO_FILL: u64 = 10_000_000;
 
 /// The figures of a function or call path; times are in seconds.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +46,11 @@ struct Functions {
     canonical: Vec<PathId>,
     /// For each call path, whether its function is not already open above it.
     outermost: Vec<bool>,
+    /// The function in which all call paths start, and nowhere else. Hatchet needs one, so it is
+    /// made up if the program has none.
+    root: usize,
+    /// Whether a thread also lists the call paths that it never took.
+    lists_all: bool,
 }
 
 /// Leaves out what would end a name or split it into a call path.
@@ -78,11 +90,23 @@ impl Functions {
             times_open[function] += 1;
             open.push(function);
         }
+        let is_root = |function: &usize| {
+            let mut paths = profile.tree.iter();
+            paths.all(|(id, path)| path.parent.is_none() == (of_path[id.index()] == *function))
+        };
+        let root = of_path.first().copied().filter(is_root).unwrap_or_else(|| {
+            list.push((APPLICATION.into(), "TAU_DEFAULT"));
+            list.len() - 1
+        });
+        let threads = profile.locations().count() as u64;
+        let all_frames = frames(profile, 0..of_path.len()).saturating_mul(threads);
         Self {
+            lists_all: all_frames <= MOST_FRAMES_TO_FILL,
             list,
             of_path,
             canonical,
             outermost,
+            root,
         }
     }
 }
@@ -113,6 +137,14 @@ fn path_timers(
     thread: &Location,
 ) -> Vec<(PathId, Timer)> {
     let mut pending = BTreeMap::<PathId, Timer>::new();
+    if functions.lists_all {
+        pending.extend(
+            profile
+                .tree
+                .iter()
+                .map(|(path, _)| (path, Timer::default())),
+        );
+    }
     for cell in &thread.cells {
         pending.entry(cell.path).or_default().add(&Timer {
             calls: cell.visits,
@@ -155,39 +187,57 @@ fn write_timers(
             .add(&timer);
     }
     // A root's call path would read like its function.
-    paths.retain(|&(path, _)| profile.tree[path].parent.is_some());
+    paths.retain(|&(path, _)| functions.of_path[path.index()] != functions.root);
+    let mut root = flat.remove(&functions.root).unwrap_or_default();
+    let is_top = |(path, _): &&(PathId, Timer)| profile.tree[*path].parent.is_none();
+    for (_, top) in paths.iter().filter(is_top) {
+        root.child_calls = root.child_calls.saturating_add(top.calls);
+        root.inclusive += top.inclusive;
+    }
 
     writeln!(
         out,
         "{} templated_functions_MULTI_TIME",
-        flat.len() + paths.len()
+        1 + flat.len() + paths.len()
     )?;
     writeln!(
         out,
         "# Name Calls Subrs Excl Incl ProfileCalls # <metadata><attribute>\
          <name>Metric Name</name><value>TIME</value></attribute></metadata>"
     )?;
+    // Hatchet takes the first line for the root, and reads only whole numbers there.
+    let (root_name, group) = &functions.list[functions.root];
+    write_timer(root_name, &root, group, 0, out)?;
     for (&function, timer) in &flat {
         let (name, group) = &functions.list[function];
-        write_timer(name, timer, group, out)?;
+        write_timer(name, timer, group, 6, out)?;
     }
     for (path, timer) in &paths {
         let function = |path: PathId| &functions.list[functions.of_path[path.index()]];
         let mut names =
             Vec::from_iter(profile.tree.ancestry(*path).map(|p| function(p).0.as_str()));
+        if names.last() != Some(&root_name.as_str()) {
+            names.push(root_name);
+        }
         names.reverse();
         let group = format!("TAU_CALLPATH|{}", function(*path).1);
-        write_timer(&names.join(" => "), timer, &group, out)?;
+        write_timer(&names.join(" => "), timer, &group, 6, out)?;
     }
     writeln!(out, "0 aggregates")
 }
 
-fn write_timer(name: &str, timer: &Timer, group: &str, out: &mut impl Write) -> io::Result<()> {
+fn write_timer(
+    name: &str,
+    timer: &Timer,
+    group: &str,
+    decimals: usize,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let (calls, child_calls) = (timer.calls, timer.child_calls);
     let [exclusive, inclusive] = [timer.exclusive, timer.inclusive].map(|seconds| seconds * 1e6);
     writeln!(
         out,
-        "\"{name}\" {calls} {child_calls} {exclusive:.6} {inclusive:.6} 0 GROUP=\"{group}\""
+        "\"{name}\" {calls} {child_calls} {exclusive:.decimals$} {inclusive:.decimals$} 0 GROUP=\"{group}\""
     )
 }
 

@@ -44,6 +44,8 @@ enum Format {
     Tau,
     /// A row for each call path of each thread
     Csv,
+    /// The call tree as JSON, for Hatchet's GraphFrame.from_literal
+    Hatchet,
     /// The trace, for Vampir and Scalasca
     Otf2,
     /// The trace, for ui.perfetto.dev
@@ -60,6 +62,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Format::Pprof => export::pprof::write,
         Format::Folded => export::folded::write,
         Format::Csv => export::csv::write,
+        Format::Hatchet => export::hatchet::write,
         Format::Tau => {
             let profile = focus.of(run.profile()?)?;
             write_tau(&profile, path)?;
