@@ -54,13 +54,16 @@ pub struct Run {
 }
 
 impl Run {
+    /// The value that one of rsinst's variables had.
+    pub fn setting(&self, wanted: Setting) -> Option<&str> {
+        let mut settings = self.settings.iter().filter_map(|s| s.split_once('='));
+        Some(settings.find(|setting| setting.0 == wanted.name())?.1)
+    }
+
     /// What the user has called it.
     pub fn label(&self) -> Option<&str> {
-        let mut settings = self.settings.iter().filter_map(|s| s.split_once('='));
-        let label = settings
-            .find(|setting| setting.0 == Setting::Label.name())?
-            .1;
-        Some(label).filter(|label| !label.is_empty())
+        self.setting(Setting::Label)
+            .filter(|label| !label.is_empty())
     }
 
     /// Equal for runs of one build.

@@ -1,7 +1,7 @@
 //! What to try against each finding, in a sentence that fits a line of the first screen.
 
 use rsinst_analysis::findings::{Evidence, Finding, Trend};
-use rsinst_model::{Profile, Role};
+use rsinst_model::{Profile, Role, Setting};
 
 pub fn advice(profile: &Profile, finding: &Finding) -> String {
     let role = profile.region_at(finding.place.path).role;
@@ -61,6 +61,11 @@ pub fn advice(profile: &Profile, finding: &Finding) -> String {
         Evidence::Trend(Trend::Spike { .. }) => {
             "See what else happens then, such as a checkpoint: `--time`, `--from` and `--to`."
                 .into()
+        }
+        Evidence::Trend(Trend::MemoryGrowth { .. })
+            if profile.run.setting(Setting::Heap).is_some() =>
+        {
+            "Free or reuse what each step allocates; `rsinst report --heap` shows the lines.".into()
         }
         Evidence::Trend(Trend::MemoryGrowth { .. }) => {
             "Free or reuse what each step allocates; `rsinst run -e MEMLEAK` finds the lines."

@@ -160,6 +160,7 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
             "Read and write in larger pieces, and open, flush and close files less often."
         }
         Cause::Blocked(Some(_)) => "Sleep less, or wait for the event itself instead of polling for it.",
+        Cause::Blocked(None) if profile.run.builds.is_empty() => "Wait less, or compute meanwhile.",
         Cause::Blocked(None) => {
             "Wait less, or compute meanwhile. `rsinst run PROGRAM` names the call that waits."
         }

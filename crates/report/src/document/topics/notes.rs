@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use rsinst_analysis::units::{count, counted, percent, seconds};
 use rsinst_analysis::{Activity, ratio, resources, sum, worst_crowd};
 use rsinst_model::{
-    Bound, Ending, Fidelity, Process, Profile, Region, RegionId, SampledTime, StandardMetric,
+    Bound, Ending, Fidelity, Process, Profile, Region, RegionId, SampledTime, Setting,
+    StandardMetric,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -93,14 +94,9 @@ impl<'a> Notes<'a> {
         self.found.last_mut().expect("one was just added")
     }
 
-    fn setting(&self, name: &str) -> Option<&'a str> {
-        let mut settings = self.profile.run.settings.iter();
-        settings.find_map(|setting| setting.strip_prefix(name)?.strip_prefix('='))
-    }
-
     /// The events that were sampled, or were to be.
     fn events(&self) -> Option<&'a str> {
-        let named = self.setting("RSINST_EVENTS");
+        let named = self.profile.run.setting(Setting::Events);
         let named = named.filter(|events| !events.trim().eq_ignore_ascii_case("none"));
         named.or(self.profile.sampling().map(|_| "CPUTIME"))
     }
@@ -111,15 +107,19 @@ impl<'a> Notes<'a> {
         sampling.is_some_and(|how| how.time == SampledTime::Processor)
     }
 
-    /// How to take more samples, without changing what the times mean.
-    fn faster(&self) -> &'static str {
-        match self.profile.sampling().map(|how| how.time) {
+    /// How to take more samples, without changing what the times mean. It continues a sentence.
+    fn or_faster(&self) -> String {
+        if self.events().is_some_and(|events| events.contains('@')) {
+            return String::new();
+        }
+        let how = match self.profile.sampling().map(|how| how.time) {
             Some(SampledTime::Real) => "-e REALTIME@f2000",
             Some(SampledTime::Wall) if !self.profile.run.builds.is_empty() => {
                 "RSINST_EVENTS=CPUTIME@f2000"
             }
             _ => "-e CPUTIME@f2000",
-        }
+        };
+        format!(", or sample faster with {how}")
     }
 
     /// The regions whose probes were sampled or stopped.
@@ -221,10 +221,14 @@ impl<'a> Notes<'a> {
                 .comes_first = true;
         } else if is_empty {
             let text = match self.events().filter(|_| self.profile.run.builds.is_empty()) {
-                Some(_) => {
-                    "No sample was taken. Give the program more work, or sample faster with \
-                     -e CPUTIME@f2000; -e REALTIME samples a program that waits."
-                }
+                Some(events) => &format!(
+                    "No sample was taken. Give the program more work{}{}.",
+                    self.or_faster(),
+                    match events.to_uppercase().contains("REALTIME") {
+                        true => "",
+                        false => "; -e REALTIME samples a program that waits",
+                    }
+                ),
                 None => {
                     "No region was visited. Either the program ended before it reached one, or its \
                      sources were not compiled with rsinst; `rsinst regions PROGRAM` lists what has \
@@ -298,7 +302,9 @@ impl<'a> Notes<'a> {
             self.add("stopped", Tone::Faint, text).mark = "> ";
         }
         self.bounds();
-        if sampled.len() + stopped.len() > 0 && self.setting("RSINST_COUNTERS").is_some() {
+        if sampled.len() + stopped.len() > 0
+            && self.profile.run.setting(Setting::Counters).is_some()
+        {
             let text = "The counters' values of sampled and stopped regions went mostly to their \
                         callers; RSINST_ADAPT=off reads them at every visit.";
             self.add("counters", Tone::Plain, text);
@@ -433,10 +439,9 @@ impl<'a> Notes<'a> {
             && summary.used_regions().next().is_some()
         {
             let text = format!(
-                "The run is too short for samples (it has {}), so its shares are rough. Run longer, \
-                 or sample faster with {}.",
+                "The run is too short for samples (it has {}), so its shares are rough. Run longer{}.",
                 count(hits as u64),
-                self.faster(),
+                self.or_faster(),
             );
             self.add("few_samples", Tone::Faint, text);
         }

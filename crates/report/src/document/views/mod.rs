@@ -5,7 +5,8 @@ mod options;
 mod tree;
 
 use rsinst_analysis::{Measure, Summary};
-use rsinst_model::StandardMetric;
+
+use rsinst_model::{Setting, StandardMetric};
 use wildmatch::WildMatch;
 
 pub use options::{View, ViewError, ViewOptions};
@@ -93,19 +94,26 @@ pub fn sections(
         )],
         View::Files => or_say(
             vec![files::section(context, ALL)],
-            "No I/O was recorded; `rsinst run -e IO` measures it.",
+            "No I/O was recorded: the program did none, or ran without `rsinst run -e IO`.",
         ),
         View::Heap => or_say(
             heap::sections(context, ALL),
-            "The heap was not recorded; `rsinst run -e MEMLEAK` measures it.",
+            match context.profile.run.setting(Setting::Heap) {
+                Some(_) => "No allocation was recorded.",
+                None => "The heap was not recorded; `rsinst run -e MEMLEAK` measures it.",
+            },
         ),
         View::Overruns => or_say(
             overruns::sections(context, ALL),
-            "No overrun was recorded; `rsinst run -memory_debug` looks for them.",
+            match context.profile.run.setting(Setting::Heap) {
+                Some("guard") => "No overrun was found.",
+                _ => "No overrun was recorded; `rsinst run -memory_debug` looks for them.",
+            },
         ),
         View::Locks => or_say(
             locks::sections(context, ALL),
-            "No waiting for a lock was recorded; `rsinst run -e PTHREAD_WAIT` measures it.",
+            "No waiting for a lock was recorded: there was none, or the program ran without \
+             `rsinst run -e PTHREAD_WAIT`.",
         ),
     })
 }
