@@ -1,5 +1,6 @@
 //! The examples, and the two commands that run them.
 
+use crate::snapshots::assert_snapshot;
 use crate::support::{RSINST, Scratch, text};
 
 /// Links the named programs, and rsinst, into a folder that can stand for the whole `PATH`.
@@ -40,26 +41,30 @@ fn each_example_has_exact_visits_and_bytes() {
 }
 
 #[test]
-fn the_demo_uses_mpi_and_leaves_nothing_behind() {
-    let scratch = Scratch::new();
-    let output = scratch.run("rsinst demo");
-    assert!(
-        output.contains("$ rsinst mpicc") && output.contains("heat.c:"),
-        "{output}"
-    );
-    assert_eq!(scratch.run("ls -A"), "");
-}
-
-#[test]
-fn the_demo_does_without_mpi_and_can_keep_its_files() {
+fn the_demo_cures_a_loop_with_one_thread_and_only_a_c_compiler() {
     let scratch = Scratch::new();
     let rsinst = only_programs(&scratch, "gcc as ld");
-    assert!(
-        scratch
-            .run(&format!("{rsinst} demo kept"))
-            .contains("$ rsinst gcc -O2 -fopenmp")
-    );
-    assert_eq!(scratch.report_of("kept/heat.rsinst").visits("relax"), 400);
+    let output = scratch.run(&format!("{rsinst} demo kept"));
+    let is_fixed = |line: &&str| {
+        ["$ ", "pollutant", "The cure"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
+    let story = Vec::from_iter(output.lines().filter(is_fixed));
+    assert_snapshot("demo", &story.join("\n"));
+    for (run, is_slow) in [(1, true), (2, false)] {
+        let report = scratch.report_of(&format!("kept/plume.rsinst@{run}"));
+        assert_eq!(
+            (&report.0["locations"], report.visits("spread")),
+            (&1.into(), 50)
+        );
+        let mut findings = report.0["findings"].as_array().unwrap().iter();
+        assert_eq!(
+            findings.any(|finding| finding["kind"] == "strided_loop"),
+            is_slow,
+            "{output}"
+        );
+    }
     assert!(text(&scratch.attempt("rsinst demo kept").stderr).contains("kept is not empty"));
 }
 

@@ -55,7 +55,7 @@ pub const MEASURING: &[Row] = &[
     row(&["-memory"], "The same as -e MEMLEAK").event("MEMLEAK"),
     row(
         &["-memory_debug"],
-        "-memory, with a guard page after each block",
+        "-e MEMLEAK, with a guard page after each block",
     )
     .event("MEMLEAK")
     .sets(&[(Setting::Heap.name(), "guard")])
@@ -186,6 +186,10 @@ const INFORMING: &[Row] = &[
     ),
     row(&["-V", "-version", "--version"], "Print the version"),
     row(&["-h", "-help", "--help"], "Print this help"),
+    row(
+        &["--help-all"],
+        "Also list the rarer options, and those of hpcrun, tau_exec and Score-P",
+    ),
 ];
 
 /// Flags that ask for what rsinst does anyway. A row without a text is left out of the help.

@@ -13,20 +13,46 @@ pub const PRELOAD_USAGE: &str = "rsinst preload [OPTIONS] PROGRAM [DIR]";
 /// Where the second column starts.
 const INDENT: usize = 26;
 
-/// The options of `rsinst run`, for its help and manual page.
+/// The options that `--help` lists. `--help-all` and the manual pages list the others too.
+const EVERYDAY: &[&str] = &[
+    "-e",
+    "-t",
+    "-o",
+    "-cuda",
+    "-memory_debug",
+    "--libwrap",
+    "-s",
+    "-v",
+    "-gdb",
+    "--value-only",
+    "--clean",
+    "--verbose",
+    "-L",
+    "-h",
+    "--help-all",
+];
+
+const EVENTS_AND_VARIABLES: &str = "\
+Without -e, the program is sampled. -e IO measures files, -e MEMLEAK the heap, and -e PTHREAD_WAIT locks.
+-t and -o do the same as RSINST_TRACE=1 and RSINST_OUT=DIR. Afterwards, type `rsinst report`.";
+
+/// The options of `rsinst run`, for its manual page.
 pub fn run_options() -> String {
-    options(flags::OF_RUN)
+    options(flags::OF_RUN, |_| true)
 }
 
 /// The same for `rsinst preload`.
 pub fn preload_options() -> String {
-    options(flags::OF_PRELOAD)
+    options(flags::OF_PRELOAD, |_| true)
 }
 
 /// Prints what the request asks to be told, and returns whether it asks for that.
 pub fn answer(request: &Request, usage: &str, tables: &[&[Row]]) -> Result<bool> {
     let text = if request.has("-h") {
-        format!("Usage: {usage}\n\n{}", options(tables))
+        let options = options(tables, |row| EVERYDAY.contains(&row.names[0]));
+        format!("Usage: {usage}\n\n{options}\n{EVENTS_AND_VARIABLES}\n")
+    } else if request.has("--help-all") {
+        format!("Usage: {usage}\n\n{}", options(tables, |_| true))
     } else if request.has("-V") {
         format!("rsinst {}\n", env!("CARGO_PKG_VERSION"))
     } else if request.has("-L") {
@@ -43,7 +69,7 @@ pub fn lists_events(words: &[std::ffi::OsString]) -> bool {
     Request::parse(words.to_vec(), flags::OF_RUN).is_ok_and(|request| request.has("-L"))
 }
 
-fn options(tables: &[&[Row]]) -> String {
+fn options(tables: &[&[Row]], is_wanted: fn(&&Row) -> bool) -> String {
     let describe = |row: &Row| {
         let value = row.value.unwrap_or_default();
         let spell = |(index, name): (usize, &&str)| match name.ends_with(['=', ':', '-']) {
@@ -57,7 +83,10 @@ fn options(tables: &[&[Row]]) -> String {
         )
     };
     let rows = tables.iter().copied().flatten().filter(is_shown);
-    format!("Options:\n{}", String::from_iter(rows.map(describe)))
+    format!(
+        "Options:\n{}",
+        String::from_iter(rows.filter(is_wanted).map(describe))
+    )
 }
 
 fn event_list() -> String {

@@ -1,27 +1,31 @@
 //! The `rsinst` command: command line and dispatch only.
 
 mod commands;
+mod help;
+mod slips;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use rsinst_report::terminal::harmless;
 
 use commands::Subcommand;
 
 const OWN_FLAGS: &[&str] = &["-h", "--help", "-V", "--version", "help"];
 
-/// Shows where a parallel C, C++ or Fortran program spends its time.
-///
-/// Put rsinst before your compiler, run the program as always, and type `rsinst report`.
+/// What a shell ends with when it finds no such command.
+const NOT_FOUND: u8 = 127;
+
 #[derive(Parser)]
 #[command(
     name = "rsinst",
     version,
+    about = "Shows where a parallel C, C++ or Fortran program spends its time",
+    long_about = help::INTRODUCTION,
     override_usage = "rsinst [WRAPPER OPTIONS] COMPILER ARGS...\n       rsinst COMMAND [ARGS]...",
-    after_help = rsinst_wrap::OPTIONS_HELP
+    after_help = help::ending()
 )]
 struct CommandLine {
     #[command(subcommand)]
@@ -38,13 +42,20 @@ fn main() -> ExitCode {
         return rsinst_wrap::run(words);
     }
     let first = words.get(1).and_then(|word| word.to_str()).unwrap_or("");
-    if first == "-help" {
+    let command = CommandLine::command();
+    if first == "-help" || first == help::ALL {
         words[1] = "--help".into();
-    } else if !OWN_FLAGS.contains(&first) && CommandLine::command().find_subcommand(first).is_none()
-    {
-        return rsinst_wrap::run(words.into_iter().skip(1).collect());
+    } else if !OWN_FLAGS.contains(&first) && command.find_subcommand(first).is_none() {
+        let words = Vec::from_iter(words.into_iter().skip(1));
+        let Some(mistake) = slips::mistake(&words, &command) else {
+            return rsinst_wrap::run(words);
+        };
+        rsinst_toolchain::message::note(mistake);
+        return ExitCode::from(NOT_FOUND);
     }
-    let outcome = CommandLine::parse_from(words).subcommand.run();
+    let command = help::abridged(command, words.iter().any(|word| word == help::ALL));
+    let line = CommandLine::from_arg_matches(&command.get_matches_from(words));
+    let outcome = line.unwrap_or_else(|error| error.exit()).subcommand.run();
     outcome.unwrap_or_else(|error| fail(&error))
 }
 

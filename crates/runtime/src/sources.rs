@@ -13,6 +13,12 @@ pub fn paths() -> impl Iterator<Item = &'static str> {
     FILES.iter().map(|(path, _)| *path)
 }
 
+/// The content of one of the files.
+pub fn content(path: &str) -> Option<&'static [u8]> {
+    let file = FILES.iter().find(|(known, _)| *known == path)?;
+    Some(file.1)
+}
+
 /// What changes whenever one of the files does.
 pub fn fingerprint() -> u64 {
     let mut hasher = DefaultHasher::new();

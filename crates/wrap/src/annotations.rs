@@ -16,6 +16,9 @@ use crate::process::NESTED_VARIABLE;
 
 const DEFINITIONS: [&str; 3] = ["-DRSINST_USER", "-DSCOREP_USER_ENABLE", "-DEPIK"];
 
+/// Makes `rsinst.F90`, also a project's own copy, declare the runtime's routines instead of empty ones.
+const FORTRAN_MACRO: &str = "RSINST_LINKED";
+
 /// These name system folders that come after all those of the command line. So the user's own
 /// copies win, ours stay out of `-MMD` files, and no compiler can call a flag unused.
 const SEARCH_VARIABLES: [&str; 2] = ["C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
@@ -54,6 +57,11 @@ pub fn provide(invocation: &mut Invocation, cache: &Cache) {
         compiler: invocation.compiler.clone(),
         flags: line::render(line.with_role(Role::Target)),
     };
+    if mentions(&FORTRAN_MACRO.to_lowercase()) && options.mode != Mode::None {
+        invocation
+            .words
+            .insert(0, format!("-D{FORTRAN_MACRO}").into());
+    }
     let needs_module = mentions("rsinst") || is_on && !texts.is_empty();
     let module = needs_module.then(|| module_folder(&toolchain, &headers, cache));
     let needs_headers = mentions("scorep_") || mentions("epik_");
@@ -106,7 +114,8 @@ fn module_folder(toolchain: &Toolchain, headers: &Path, cache: &Cache) -> Result
             flags: toolchain.flags.clone(),
         };
         let mut command = absolute.command();
-        command.arg("-c").arg(headers.join("rsinst.f90"));
+        command.args([&format!("-D{FORTRAN_MACRO}"), "-c"]);
+        command.arg(headers.join("rsinst.F90"));
         output_of(command.current_dir(folder).env(NESTED_VARIABLE, "1")).map(drop)
     })
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rsinst_runtime::{Flavour, Library};
+use rsinst_toolchain::launchers::is_launcher;
 
 use crate::compile::{self, Unit, Unprobed, device};
 use crate::compiler::{Compiler, Family};
@@ -93,10 +94,11 @@ fn read(
     let has_inputs = !plan.sources.is_empty() || line.with_role(Role::Operand).any(is_object);
     if !has_inputs && plan.goal != Goal::TestLink && DriverName::of(&invocation.compiler).is_none()
     {
-        if plan.goal == Goal::Objects {
+        if plan.goal == Goal::Objects && !is_launcher(&invocation.compiler) {
             let program = invocation.compiler.display();
             say(format_args!(
-                "note: {program} runs unchanged, because no file on its line is a known kind of source"
+                "note: {program} runs unchanged, because no file on its line is a known kind of source; \
+                 if it is no compiler, `rsinst run` measures it"
             ));
         }
         return Err(NO_COMPILER);

@@ -20,6 +20,7 @@ mod options;
 mod plan;
 mod process;
 mod session;
+mod slip;
 mod table;
 
 use std::ffi::OsString;
@@ -77,7 +78,10 @@ pub fn run(mut words: Vec<OsString>) -> ExitCode {
             Some(signal) => interrupt::die_by(signal),
             None => ExitCode::from(status.code().unwrap_or(1) as u8),
         },
-        Ok(Outcome::PassThrough(reason)) => invocation.pass_through(reason),
+        Ok(Outcome::PassThrough(reason)) => {
+            slip::note(&invocation);
+            invocation.pass_through(reason)
+        }
         Err(error) => {
             say(format_args!("error: {error:#}"));
             ExitCode::FAILURE

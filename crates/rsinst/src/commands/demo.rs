@@ -1,23 +1,31 @@
-//! `rsinst demo`: the whole path, on a built-in example.
+//! `rsinst demo`: from a first report to a faster program, on a built-in example.
+//!
+//! The example has one thread, so that what it shows holds on any machine, however small or busy.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, anyhow, ensure};
-use rsinst_analysis::Summary;
-use rsinst_report::terminal::{self, Screen};
+use anyhow::{Context, ensure};
 
-use super::example::{EXAMPLES, Trial, Variant, experiment_in};
+use super::example::{EXAMPLES, command_in, output_of};
 
-/// Build, run and report a small heat solver with what this machine has
+/// Build and run a slow example, show the report, cure what it finds, and compare the runs
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A new folder in which to keep the source, the program and the experiment
     #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     folder: Option<PathBuf>,
+
+    /// Only write the tutorial's files into DIR
+    #[arg(long, requires = "folder")]
+    files: bool,
 }
+
+const SOURCE: &str = "plume.c";
+const PLUME: &str = include_str!("../../../../examples/plume.c");
+const SCALING: &str = include_str!("../../../../examples/scaling.py");
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let temporary;
@@ -29,18 +37,37 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             temporary.path()
         }
     };
-    run_best_variant(folder)?;
-
     let mut out = io::stdout();
-    let profile = experiment_in(folder)?;
-    let report = terminal::overview(&Summary::of(&profile), Screen::of_stdout());
-    writeln!(out, "$ rsinst report\n{report}")?;
-    if arguments.folder.is_none() {
+    write(&folder.join(SOURCE), PLUME)?;
+    if arguments.files {
+        write(&folder.join("scaling.py"), SCALING)?;
         writeln!(
             out,
-            "`rsinst demo DIR` keeps these files. For your own program, put `rsinst` before its compiler."
+            "wrote {SOURCE} and scaling.py into {}",
+            folder.display()
         )?;
+        return Ok(ExitCode::SUCCESS);
     }
+    measure(folder)?;
+    rsinst(folder, &["report"])?;
+
+    let (line, cured) = with_loops_swapped();
+    writeln!(
+        out,
+        "\nThe cure is to swap the loops at lines {line} and {}:\n",
+        line + 1
+    )?;
+    for text in cured.lines().skip(line - 1).take(3) {
+        writeln!(out, "{text}")?;
+    }
+    writeln!(out)?;
+    write(&folder.join(SOURCE), &cured)?;
+    measure(folder)?;
+    rsinst(folder, &["diff", "plume.rsinst"])?;
+    writeln!(
+        out,
+        "\nFor your own program, put `rsinst` before its compiler. The tutorial takes this one on to MPI."
+    )?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -56,31 +83,44 @@ fn empty_folder(folder: &Path) -> anyhow::Result<&Path> {
     Ok(folder)
 }
 
-fn run_best_variant(folder: &Path) -> anyhow::Result<()> {
-    let variants = [Variant::Hybrid, Variant::OpenMp, Variant::Serial];
-    let mut failure = None;
-    for trial in variants
-        .into_iter()
-        .filter_map(|variant| EXAMPLES[0].trial(variant))
-    {
-        if let Some(error) = &failure {
-            writeln!(
-                io::stdout(),
-                "That failed ({error:#}), so here is a simpler variant."
-            )?;
-        }
-        match show(&trial, folder) {
-            Ok(()) => return Ok(()),
-            Err(error) => failure = Some(error),
-        }
-    }
-    Err(failure.unwrap_or_else(|| anyhow!("the demo needs a C compiler: install gcc or clang")))
+fn write(path: &Path, text: &str) -> anyhow::Result<()> {
+    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn show(trial: &Trial, folder: &Path) -> anyhow::Result<()> {
+/// The line of the first loop, and the source in which it has changed places with the one inside it.
+fn with_loops_swapped() -> (usize, String) {
+    let mut lines = Vec::from_iter(PLUME.lines().map(String::from));
+    let outer = lines.iter().position(|line| line.contains("for ("));
+    let outer = outer.expect("the example has loops");
+    lines.swap(outer, outer + 1);
+    lines[outer].drain(..4);
+    lines[outer + 1].insert_str(0, "    ");
+    (outer + 1, lines.join("\n") + "\n")
+}
+
+fn measure(folder: &Path) -> anyhow::Result<()> {
+    let compiler = EXAMPLES[0].compiler();
+    let compiler =
+        compiler.context("the demo needs a C compiler: load a module, or install gcc or clang")?;
+    rsinst(folder, &[compiler, "-O2", "-o", "plume", SOURCE])?;
     let mut out = io::stdout();
-    writeln!(out, "$ rsinst {}", trial.build.join(" "))?;
-    trial.compile(folder)?;
-    writeln!(out, "$ OMP_NUM_THREADS=2 {}", trial.launch.join(" "))?;
-    Ok(write!(out, "{}", trial.run(folder, &[])?)?)
+    writeln!(out, "$ ./plume")?;
+    let program = std::path::absolute(folder.join("plume"))?;
+    Ok(write!(out, "{}", output_of(program, &[], folder)?)?)
+}
+
+/// Shows a command, and lets it print as it would for the user.
+fn rsinst(folder: &Path, arguments: &[&str]) -> anyhow::Result<()> {
+    let line = format!("rsinst {}", arguments.join(" "));
+    writeln!(io::stdout(), "$ {line}")?;
+    let mut command = command_in(folder, &std::env::current_exe()?);
+    let status = command
+        .args(arguments)
+        .status()
+        .context("cannot start rsinst")?;
+    ensure!(
+        status.success(),
+        "`{line}` failed; `rsinst doctor` says what works on this machine"
+    );
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Builds and runs the built-in examples through this very rsinst, for `demo` and `doctor`.
+//! Builds and runs the built-in examples through this very rsinst, for `doctor` and `demo`.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -65,6 +65,7 @@ const ENVIRONMENT: &[(&str, &str)] = &[
 /// The user's settings that would send the measurement elsewhere, or thin it out.
 const CLEARED: &[&str] = &[
     "RSINST_ENABLE",
+    "RSINST_EVENTS",
     "RSINST_FILTER",
     "RSINST_MODE",
     "RSINST_OPTIONS",
@@ -85,8 +86,8 @@ pub enum Variant {
 pub struct Trial {
     example: &'static Example,
     pub compiler: &'static str,
-    pub build: Vec<&'static str>,
-    pub launch: Vec<&'static str>,
+    build: Vec<&'static str>,
+    launch: Vec<&'static str>,
 }
 
 fn first_installed(names: &[&'static str]) -> Option<&'static str> {
@@ -95,6 +96,10 @@ fn first_installed(names: &[&'static str]) -> Option<&'static str> {
 }
 
 impl Example {
+    pub fn compiler(&self) -> Option<&'static str> {
+        first_installed(self.compilers)
+    }
+
     /// `None` if the machine lacks the compiler or the launcher.
     pub fn trial(&'static self, variant: Variant) -> Option<Trial> {
         let (compilers, flags): (_, &[_]) = match variant {
@@ -147,17 +152,19 @@ pub fn experiment_in(folder: &Path) -> anyhow::Result<Profile> {
     Ok(choice.run()?.profile()?)
 }
 
-fn output_of(program: PathBuf, arguments: &[&str], folder: &Path) -> anyhow::Result<String> {
-    let mut command = Command::new(&program);
-    command
-        .args(arguments)
-        .current_dir(folder)
-        .stdin(Stdio::null());
+pub fn command_in(folder: &Path, program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).stdin(Stdio::null());
     command.envs(ENVIRONMENT.iter().copied());
     for name in CLEARED {
         command.env_remove(name);
     }
-    let output = command
+    command
+}
+
+pub fn output_of(program: PathBuf, arguments: &[&str], folder: &Path) -> anyhow::Result<String> {
+    let output = command_in(folder, &program)
+        .args(arguments)
         .output()
         .with_context(|| format!("cannot start {}", program.display()))?;
     if !output.status.success() {

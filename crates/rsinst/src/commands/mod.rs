@@ -24,28 +24,30 @@ mod run;
 mod score;
 mod square;
 mod stretch;
+mod stubs;
 mod top;
 
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
+    Report(report::Arguments),
+    Run(run::Arguments),
+    Diff(diff::Arguments),
+    Top(top::Arguments),
+    List(list::Arguments),
+    Export(export::Arguments),
     Demo(demo::Arguments),
     Doctor(doctor::Arguments),
     Links(links::Arguments),
+    Stubs(stubs::Arguments),
     Libwrap(libwrap::Arguments),
     Regions(regions::Arguments),
-    Run(run::Arguments),
     Preload(preload::Arguments),
-    Report(report::Arguments),
     #[command(alias = "analyse")]
     Analyze(analyze::Arguments),
-    List(list::Arguments),
-    Top(top::Arguments),
-    Diff(diff::Arguments),
     Score(score::Arguments),
     Check(check::Arguments),
-    Export(export::Arguments),
     Completions(completions::Arguments),
     Man(man::Arguments),
 }
@@ -56,6 +58,7 @@ impl Subcommand {
             Self::Demo(arguments) => demo::run(arguments),
             Self::Doctor(arguments) => doctor::run(arguments),
             Self::Links(arguments) => links::run(arguments),
+            Self::Stubs(arguments) => stubs::run(arguments),
             Self::Libwrap(arguments) => libwrap::run(arguments),
             Self::Regions(arguments) => regions::run(arguments),
             Self::Run(arguments) => run::run(arguments),

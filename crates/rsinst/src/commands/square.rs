@@ -17,7 +17,7 @@ use super::output::print;
 use super::score::{Options, Scorer};
 
 #[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "The flags of Scalasca's square")]
+#[command(next_help_heading = crate::help::SQUARE)]
 pub struct Flags {
     /// Print the score instead of the report; beside a .cubex file, also write scorep.score
     #[arg(short = 's', conflicts_with_all = ["json", "ViewFlags", "Narrowing", "Page", "focus"])]

@@ -1,7 +1,9 @@
-! rsinst's own annotations for Fortran. The module holds only interfaces, so it needs no object file.
+! The annotations of rsinst for Fortran. They record when this file is compiled through rsinst, and else do nothing.
+! `rsinst stubs` copies it into a project, so that the project builds without rsinst.
 module rsinst
   implicit none
 
+#ifdef RSINST_LINKED
   ! A region lasts from a beginning to the end with the same name. A pause holds for the whole process.
   interface
     subroutine rsinst_begin(name)
@@ -54,4 +56,34 @@ module rsinst
       real(8), intent(in) :: value
     end subroutine
   end interface
+#else
+contains
+  ! The tests only keep compilers from warning of unused arguments.
+  subroutine rsinst_begin(name)
+    character(*), intent(in) :: name
+    if (len(name) < 0) return
+  end subroutine
+  subroutine rsinst_begin_phase(name)
+    character(*), intent(in) :: name
+    if (len(name) < 0) return
+  end subroutine
+  subroutine rsinst_end(name)
+    character(*), intent(in) :: name
+    if (len(name) < 0) return
+  end subroutine
+  subroutine rsinst_pause()
+  end subroutine
+  subroutine rsinst_resume()
+  end subroutine
+  subroutine rsinst_parameter(name, value)
+    character(*), intent(in) :: name
+    class(*), intent(in) :: value
+    if (len(name) < 0 .or. same_type_as(value, value)) return
+  end subroutine
+  subroutine rsinst_metric(name, value)
+    character(*), intent(in) :: name
+    class(*), intent(in) :: value
+    if (len(name) < 0 .or. same_type_as(value, value)) return
+  end subroutine
+#endif
 end module rsinst
