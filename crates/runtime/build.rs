@@ -4,12 +4,16 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io};
 
 #[path = "src/recipe.rs"]
 mod recipe;
 
 use recipe::Flavour;
+
+/// Names a program that links the modules instead of the C compiler, as for an older C library.
+const LINKER_VARIABLE: &str = "RSINST_MODULE_LINKER";
 
 fn main() -> io::Result<()> {
     let variable = |name| env::var_os(name).expect("cargo sets this for build scripts");
@@ -18,6 +22,7 @@ fn main() -> io::Result<()> {
         .canonicalize()?;
     let out = PathBuf::from(variable("OUT_DIR"));
     println!("cargo::rerun-if-changed={}", root.display());
+    println!("cargo::rerun-if-env-changed={LINKER_VARIABLE}");
     println!(
         "cargo::rustc-env=HOST_TARGET={}",
         variable("TARGET").display()
@@ -95,7 +100,8 @@ fn link_modules(root: &Path, files: &[String], out: &Path) -> io::Result<String>
         let sources = files.iter().filter(is_source).map(|file| root.join(file));
         let objects = build.files(sources).compile_intermediates();
         let library = out.join(format!("{name}.so"));
-        let mut link = build.get_compiler().to_command();
+        let mut link = env::var_os(LINKER_VARIABLE)
+            .map_or_else(|| build.get_compiler().to_command(), Command::new);
         let is_map =
             |file: &&String| recipe::module_of(file) == Some(name) && file.ends_with(".map");
         if let Some(versions) = files.iter().find(is_map) {
