@@ -8,7 +8,7 @@ const MIB: f64 = 1024.0 * 1024.0;
 
 fn ran(source: &str, line: &str) -> Scratch {
     let scratch = Scratch::new();
-    scratch.copy(&format!("tests/programs/over_time/{source}"));
+    scratch.copy(&format!("tests/programs/figures/{source}"));
     scratch.run(line);
     scratch
 }

@@ -1,8 +1,10 @@
-/* Rank 1 touches 200 MB of static data and 100 MB of heap. */
+/* Rank 1 touches 200 MiB of static data and 100 MiB of heap. */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 char big[200 << 20];
+/* The compiler would drop the stores before a call of free. */
+void (*volatile release)(void *) = free;
 int main(int c, char **v)
 {
     int r;
@@ -12,7 +14,7 @@ int main(int c, char **v)
         memset(big, 1, sizeof big);
         char *volatile p = malloc(100 << 20);
         memset(p, 1, 100 << 20);
-        free(p);
+        release(p);
     }
     MPI_Finalize();
 }
