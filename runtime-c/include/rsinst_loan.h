@@ -4,6 +4,13 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Whether this copy is in the executable or in a preloaded module, and so out of the reach of dlclose. */
+#ifdef RSINST_SHARED
+enum { STAYS_LOADED = 0 };
+#else
+enum { STAYS_LOADED = 1 };
+#endif
+
 /* A function of one copy of the runtime, and the threads that are in it. */
 struct loan;
 
@@ -17,7 +24,7 @@ struct relay {
  * stays loaded, that is the function itself. `own` starts as null. The caller holds the lock. */
 void *rsinst_lend(struct relay *relay, void *function, struct loan **own);
 
-/* Where a signal's handler returns to on x86-64, once the relay has a loan. */
+/* Where a signal's handler returns to on x86-64, once the relay has lent it. */
 void *rsinst_relay_restorer(const struct relay *relay);
 
 /* Returns once no thread is in the function, or can get there. Latecomers go to `instead`, unless that is null. The

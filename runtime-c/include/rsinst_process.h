@@ -20,9 +20,14 @@ uint32_t rsinst_generation(void);
 /* False in a child of vfork. */
 bool rsinst_is_own_process(void);
 
+/* Has this copy's handler for a forked child end with `watch`. */
+void rsinst_watch_forked_children(void (*watch)(void));
+
 /* Whether the loader has been told to preload a library, by a slash and the start of its file's name. */
 bool rsinst_is_preloaded(const char *start);
 #define SAMPLE_MODULE "/librsinst-sample.so"
+
+bool rsinst_is_under_valgrind(void);
 
 /* Whether a measured process has forked or started this one. */
 bool rsinst_is_child(void);
@@ -48,8 +53,12 @@ void rsinst_hold_open(void);
 /* Disconnects this copy at exit or dlclose. The last copy ends the measurement. */
 void rsinst_detach(void);
 
-/* The process is about to end on purpose by exec or _exit, or has failed to. Safe in signal handlers. */
+/* The process is about to end on purpose, or has failed to. These three are safe in signal handlers. */
 void rsinst_announce_end(bool is_leaving);
+
+/* For _exit, which must follow. Ends the image and waits for the keeper, so that the executable is free once the
+ * process has gone. Only the second makes it a normal ending. */
+void rsinst_end_at_once(void);
 void rsinst_announce_exit(int status);
 
 /* For a copy of the process that must leave no mark: nothing is recorded from here on. */

@@ -43,6 +43,10 @@ bool rsinst_exists(int folder, const char *path);
 
 /* Reads the start of a file and ends it with NUL. Returns its length, which is 0 on failure. */
 size_t rsinst_read_file(const char *path, char *buffer, size_t capacity);
+size_t rsinst_read_and_close(int file, char *buffer, size_t capacity);
+
+/* Calls `visit` for each line of a file until it returns false, and closes the file. Lines are cut to fit `line`. */
+void rsinst_each_line(int file, char *line, size_t size, bool (*visit)(const char *line, void *context), void *context);
 
 /* Returns 0 or the negated error number. Never raises SIGXFSZ. */
 long rsinst_write_at(int file, const void *data, size_t size, uint64_t offset);
@@ -93,6 +97,9 @@ static inline uint64_t rsinst_now(void)
 
 /* Nanoseconds on a POSIX clock. */
 int64_t rsinst_nanoseconds(int clock_id);
+
+/* Calls `function` with the stack pointer at `top`, which is a multiple of 16. */
+void rsinst_call_on_stack(void *argument, void (*function)(void *), void *top);
 
 /* The smallest size of a page. */
 enum { PAGE = 4096 };

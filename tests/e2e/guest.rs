@@ -126,6 +126,44 @@ fn the_executable_is_free_when_the_program_has_ended() {
 }
 
 #[test]
+fn the_executable_is_free_after_an_exit_without_handlers() {
+    let scratch = built("leaves");
+    scratch.run("rsinst -functions=all gcc -static leaves.c -o static; gcc leaves.c -o plain");
+    for storage in STORAGES {
+        for (launcher, program, argument) in [
+            ("", "app", ""),
+            ("", "app", "handler"),
+            ("", "static", "handler"),
+            ("rsinst run", "app", ""),
+            ("rsinst run", "plain", "handler"),
+        ] {
+            let line = format!("RSINST_STORAGE={storage} {launcher} ./{program} {argument}");
+            scratch.run(&format!(
+                "export RSINST_OUT=out
+                 for i in 1 2 3 4 5; do {line}; [ $? = 7 ] && : >>{program} || exit; done"
+            ));
+            let report = scratch.report_of("out");
+            assert_eq!(report.0["complete"], !launcher.is_empty(), "{line}");
+            assert_eq!(report.visits("main"), u64::from(program != "plain"));
+        }
+    }
+}
+
+#[test]
+fn a_tracer_that_filters_system_calls_costs_no_profile() {
+    let scratch = built("steps");
+    for storage in STORAGES {
+        let output = scratch.run(&format!(
+            "rm -rf app.rsinst stop; (sleep 0.3; touch stop) &
+             RSINST_STORAGE={storage} strace -f --seccomp-bpf -e trace=%file,%desc -o log ./app 2>&1"
+        ));
+        let report = scratch.report();
+        assert_eq!(output, format!("{}\n", report.visits("step")));
+        assert_eq!(report.0["complete"], true);
+    }
+}
+
+#[test]
 fn plug_ins_do_not_use_up_the_thread_keys() {
     let scratch = built("plug_ins");
     scratch.write("plug_in.c", "void serve(void) {}\n");

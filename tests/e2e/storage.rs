@@ -154,6 +154,35 @@ fn a_keeper_that_is_stuck_or_gone_does_not_hold_up_the_program() {
 }
 
 #[test]
+fn a_file_system_that_hangs_at_the_start_neither_stalls_the_program_nor_loses_its_run() {
+    let scratch = built("steps");
+    // Nobody serves the mount, so each call in it waits until the device is closed.
+    let output = on_node(
+        &scratch,
+        "auto",
+        "mkdir far; exec 9<>/dev/fuse
+         mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 none far
+         ln -s far link; mkdir 0 1 2
+         (cd 2; RSINST_OUT=$OLDPWD/link/serial exec ../app >../serial 9<&-) &
+         for rank in 0 1; do
+             (cd $rank; export SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_NTASKS=2 SLURM_PROCID=$rank
+              RSINST_OUT=$OLDPWD/far/new/ranks exec ../app >../steps$rank 9<&-) &
+         done
+         until_ '[ -e 0/begun -a -e 1/begun -a -e 2/begun ]'
+         umount -cil $PWD/far; exec 9<&-; touch 0/stop 1/stop 2/stop; wait; ls -A /dev/shm",
+    );
+    assert_eq!(output, "");
+    let serial = scratch.run("cat serial").trim().parse().unwrap();
+    for (experiment, steps) in [("far/new/ranks", steps(&scratch)), ("far/serial", serial)] {
+        let report = scratch.report_of(experiment);
+        assert_eq!(
+            (report.visits("step"), &report.0["complete"]),
+            (steps, &true.into())
+        );
+    }
+}
+
+#[test]
 fn the_exit_status_is_recorded() {
     let scratch = built("steps");
     scratch.run("touch stop; rsinst gcc -static steps.c -o static; gcc steps.c -o plain");

@@ -38,7 +38,7 @@ void rsinst_seal(int file)
     SYSTEM(pread64, file, &length, sizeof length, offsetof(struct image_header, length));
     if (length < sizeof(struct image_header) || SYSTEM(lseek, file, 0, SEEK_END) < (long)length)
         return;
-    struct image_header *header = rsinst_map(length, MAP_SHARED, file, 0);
+    struct image_header *header = rsinst_map(length, MAP_SHARED | MAP_POPULATE, file, 0);
     if (header) {
         header->checksum = rsinst_image_checksum(header);
         SYSTEM(munmap, header, length);

@@ -1,8 +1,7 @@
 /* How a process's image ends: at exit, when the last measured library is unloaded, or by exec and _exit. */
 #include "core/ending.h"
 
-#include <link.h>
-#include <sys/auxv.h>
+#include <signal.h>
 
 #include "core/binaries.h"
 #include "core/checksum.h"
@@ -20,25 +19,6 @@ int __cxa_atexit(void (*handler)(void *, int), void *argument, void *module);
 extern void __tsan_init(void) __attribute__((weak));
 extern void __msan_init(void) __attribute__((weak));
 #pragma GCC visibility pop
-
-extern const ElfW(Ehdr) __ehdr_start __attribute__((weak, visibility("hidden")));
-
-/* Whether this copy is in the executable, or in a library that dlclose leaves alone. */
-static bool stays_loaded(void)
-{
-    const char *base = (const char *)&__ehdr_start;
-    if (!base)
-        return false;
-    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(base + __ehdr_start.e_phoff);
-    if ((uintptr_t)segments == getauxval(AT_PHDR))
-        return true;
-    for (const ElfW(Phdr) *segment = segments; segment < segments + __ehdr_start.e_phnum; segment++)
-        if (segment->p_type == PT_DYNAMIC && __ehdr_start.e_type == ET_DYN)
-            for (const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(base + segment->p_vaddr); entry->d_tag; entry++)
-                if (entry->d_tag == DT_FLAGS_1)
-                    return entry->d_un.d_val & DF_1_NODELETE;
-    return false;
-}
 
 static bool is_own_image(void)
 {
@@ -63,7 +43,7 @@ void rsinst_await_exit(void)
 {
     /* A handler that is registered while the destructors run comes right after them. */
     int saved = errno;
-    if (is_own_image() && rsinst_process->exit_stage == EXIT_NOT_SEEN && stays_loaded() &&
+    if (is_own_image() && rsinst_process->exit_stage == EXIT_NOT_SEEN && STAYS_LOADED &&
         __cxa_atexit(note_exit, NULL, NULL) == 0)
         rsinst_process->exit_stage = EXIT_AWAITED;
     errno = saved;
@@ -106,7 +86,7 @@ static int restore_image(struct process *process)
 {
     struct place *place = &process->place;
     const char *lost = place->is_on_node ? place->node_folder : place->run_folder;
-    rsinst_restore_run_folder(place);
+    rsinst_make_run_folder(place, false);
     int file = rsinst_image_rewrite(process);
     if (file < 0)
         WARN(lost, " was deleted during the run, and the profile cannot be written again: ", rsinst_error_text(file));
@@ -115,15 +95,12 @@ static int restore_image(struct process *process)
     return file;
 }
 
-void rsinst_end_image(struct process *process)
+/* Takes the last readings. At the very end of the process, nothing changes the file afterwards. */
+static void close_image(struct process *process)
 {
     struct image_header *header = process->header;
     const struct place *place = &process->place;
-    header->state = STATE_EXITED;
-    if (process->exit_stage == EXIT_AWAITED)
-        return;
-    keep_keeper_away(header);
-    rsinst_note_usage(header, true);
+    rsinst_note_own_usage(header);
     rsinst_host_end(process);
     rsinst_stamp(header, &process->clock);
 
@@ -138,9 +115,55 @@ void rsinst_end_image(struct process *process)
     if (is_final && (is_lost || !place->is_on_node))
         rsinst_seal(file);
     SYSTEM(close, file);
-    for (bool is_left = !process->membership.roster; is_left;)
-        is_left = rsinst_binaries_advance(place);
-    rsinst_keeper_part(process);
+}
+
+static void end_image(struct process *process)
+{
+    const struct membership *own = &process->membership;
+    bool is_member = own->held_page;
+    keep_keeper_away(process->header);
+    /* The keeper has nothing more to do for an image in the run's folder, and may end meanwhile. */
+    int roster = is_member && !process->place.is_on_node ? rsinst_keeper_let_go(process) : -1;
+    close_image(process);
+    for (bool is_left = !own->roster; is_left;)
+        is_left = rsinst_binaries_advance(&process->place);
+    if (is_member)
+        rsinst_keeper_await(process, own->held_page ? rsinst_keeper_let_go(process) : roster);
+}
+
+void rsinst_end_image(struct process *process)
+{
+    process->header->state = STATE_EXITED;
+    if (process->exit_stage != EXIT_AWAITED)
+        end_image(process);
+}
+
+static void end_abruptly(void *unused)
+{
+    (void)unused;
+    struct process *process = rsinst_process;
+    struct guard guard = rsinst_guard_and_lock();
+    if (process->membership.held_page) {
+        if (process->header->state == STATE_OPEN)
+            process->header->state = STATE_DIED;
+        process->exit_stage = EXIT_REACHED;
+        end_image(process);
+    }
+    rsinst_unguard(guard);
+}
+
+void rsinst_end_at_once(void)
+{
+    /* The call may come from a signal handler whose stack has little room. */
+    enum { STACK_SIZE = 128 * 1024 };
+    /* A forked child leaves its image to the keeper, which costs it nothing. */
+    if (!is_own_image() || rsinst_is_guarded() || rsinst_process->parents_header)
+        return;
+    const uint64_t all = UINT64_MAX;
+    SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+    char *stack = rsinst_map(STACK_SIZE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack)
+        rsinst_call_on_stack(NULL, end_abruptly, stack + STACK_SIZE);
 }
 
 static void announce(int status, bool is_leaving)
@@ -149,7 +172,7 @@ static void announce(int status, bool is_leaving)
         return;
     struct guard guard = rsinst_guard();
     struct image_header *header = rsinst_process->header;
-    rsinst_note_usage(header, true);
+    rsinst_note_own_usage(header);
     rsinst_stamp(header, &rsinst_process->clock);
     header->exit_status = status;
     if (is_leaving || header->leaving > 0)
@@ -165,4 +188,5 @@ void rsinst_announce_end(bool is_leaving)
 void rsinst_announce_exit(int status)
 {
     announce(status & 0xff, true);
+    rsinst_end_at_once();
 }

@@ -44,11 +44,20 @@ void rsinst_become_child(void)
     rsinst_unguard(guard);
 }
 
+static void (*watch_child)(void);
+
+void rsinst_watch_forked_children(void (*watch)(void))
+{
+    watch_child = watch;
+}
+
 static void after_fork_in_child(void)
 {
     rsinst_become_child();
     forking_in = NULL;
     rsinst_own_thread = NULL;
+    if (watch_child)
+        watch_child();
 }
 
 static struct loan *before_loan, *after_loan;

@@ -65,7 +65,7 @@ static int create_in_run_folder(struct place *place, struct text name)
         }
         APPEND(&name, ".profile");
         file = rsinst_open_in(place->run_folder, name.start, O_RDWR | O_CREAT | O_EXCL);
-        if (file == -ENOENT && rsinst_restore_run_folder(place) == 0)
+        if (file == -ENOENT && rsinst_make_run_folder(place, false) == 0)
             file = -EEXIST;
     }
     return file;
@@ -94,6 +94,9 @@ static void write_header(struct process *process)
     header->size = process->place.size;
     header->pid = (uint32_t)process->pid;
     header->exit_status = -1;
+    struct lineage lineage;
+    rsinst_read_lineage(&lineage, 1);
+    header->own.birth = lineage.members[0].start;
     header->own.clock = process->clock;
     header->own.is_on_node = process->place.is_on_node;
     rsinst_stamp(header, &process->clock);

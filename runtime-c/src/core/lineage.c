@@ -5,18 +5,8 @@
 #include <time.h>
 
 #include "core/clock.h"
+#include "core/proc.h"
 #include "core/secrets.h"
-
-static size_t read_process_file(uint64_t pid, const char *name, char *buffer, size_t capacity)
-{
-    char path[64];
-    struct text text = TEXT_IN(path);
-    APPEND(&text, pid ? "/proc/" : "/proc/self");
-    if (pid)
-        rsinst_append_number(&text, pid, 10);
-    APPEND(&text, "/", name);
-    return rsinst_read_file(path, buffer, capacity);
-}
 
 static uint64_t number_in(const char *text)
 {
@@ -40,12 +30,9 @@ void rsinst_read_lineage(struct lineage *lineage, unsigned most)
     lineage->count = 0;
     uint64_t pid = 0;
     char stat[512];
-    while (lineage->count < most && read_process_file(pid, "stat", stat, sizeof stat)) {
-        /* The name in field 2 may hold anything, and ends at the last parenthesis. */
-        const char *after_name = rsinst_after_last(stat, ')');
-        lineage->members[lineage->count++] =
-            (struct identity){number_in(stat), number_in(rsinst_field(after_name, 20))};
-        pid = number_in(rsinst_field(after_name, 2));
+    while (lineage->count < most && rsinst_read_process_file(pid, "stat", stat, sizeof stat)) {
+        lineage->members[lineage->count++] = (struct identity){number_in(stat), rsinst_stat_number(stat, STAT_START)};
+        pid = rsinst_stat_number(stat, STAT_PARENT);
         if (pid == 0)
             break;
     }
@@ -119,7 +106,7 @@ static bool hash_hydra_port(const struct lineage *lineage, uint64_t *key)
 {
     for (unsigned i = 1; i < lineage->count; i++) {
         char words[1024];
-        const char *end = words + read_process_file(lineage->members[i].pid, "cmdline", words, sizeof words);
+        const char *end = words + rsinst_read_process_file(lineage->members[i].pid, "cmdline", words, sizeof words);
         if (!rsinst_equal(rsinst_after_last(words, '/'), "hydra_pmi_proxy"))
             continue;
         for (const char *word = words, *next; (next = next_word(word)) < end; word = next) {
@@ -143,7 +130,7 @@ static uint64_t launch_key(const struct launcher *launcher, const struct lineage
     /* The key is stored, so secrets could be guessed from it. */
     char command[1024], buffer[1024];
     struct text shown = TEXT_IN(buffer);
-    const char *previous = "", *end = command + read_process_file(0, "cmdline", command, sizeof command);
+    const char *previous = "", *end = command + rsinst_read_process_file(0, "cmdline", command, sizeof command);
     for (const char *word = command; word < end; previous = word, word = next_word(word))
         rsinst_append_masked(&shown, previous, word);
     return rsinst_hash_text(key, buffer);

@@ -13,7 +13,7 @@ struct loan {
 };
 
 /* The code counts itself among the users of the current loan, and only then reads the loan's function. The last word of
- * its copy says where the current loan is noted. */
+ * its copy says where the current loan is noted. Unwinders know a signal's frame by the very bytes of the restorer. */
 extern const char rsinst_relay_code[] __attribute__((visibility("hidden")));
 extern const char rsinst_relay_code_restorer[] __attribute__((visibility("hidden")));
 extern const char rsinst_relay_code_word[] __attribute__((visibility("hidden")));
@@ -21,7 +21,7 @@ extern const char rsinst_relay_code_word[] __attribute__((visibility("hidden")))
 _Static_assert(offsetof(struct loan, function) == 0 && offsetof(struct loan, users) == 8, "the code has these offsets");
 
 // clang-format off
-__asm__(".pushsection .rodata\n.p2align 3\nrsinst_relay_code:\n"
+__asm__(".pushsection .text\n.p2align 3\nrsinst_relay_code:\n"
 #if defined(__x86_64__)
         "push %rbx\n mov rsinst_relay_code_word(%rip), %rbx\n mov (%rbx), %rbx\n lock incl 8(%rbx)\n"
         "mov (%rbx), %rax\n test %rax, %rax\n jz 1f\n call *%rax\n"
@@ -40,12 +40,6 @@ __asm__(".pushsection .rodata\n.p2align 3\nrsinst_relay_code:\n"
         ".p2align 3\nrsinst_relay_code_word: .quad 0\n.popsection");
 // clang-format on
 
-#ifdef RSINST_SHARED
-enum { MAY_BE_UNLOADED = true };
-#else
-enum { MAY_BE_UNLOADED = false };
-#endif
-
 static char *map_code(struct relay *relay)
 {
     size_t size = (uintptr_t)rsinst_relay_code_word - (uintptr_t)rsinst_relay_code;
@@ -62,7 +56,7 @@ static char *map_code(struct relay *relay)
 
 void *rsinst_lend(struct relay *relay, void *function, struct loan **own)
 {
-    if (!MAY_BE_UNLOADED)
+    if (STAYS_LOADED)
         return function;
     relay->code = relay->code ? relay->code : map_code(relay);
     *own = *own ? *own : rsinst_allocate(sizeof **own);
@@ -76,7 +70,8 @@ void *rsinst_lend(struct relay *relay, void *function, struct loan **own)
 
 void *rsinst_relay_restorer(const struct relay *relay)
 {
-    return relay->code + ((uintptr_t)rsinst_relay_code_restorer - (uintptr_t)rsinst_relay_code);
+    return (char *)(STAYS_LOADED ? rsinst_relay_code : relay->code) +
+           ((uintptr_t)rsinst_relay_code_restorer - (uintptr_t)rsinst_relay_code);
 }
 
 void rsinst_end_loan(struct loan *own, void *instead)

@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 
 #include "core/lineage.h"
+#include "core/node/errand.h"
 #include "core/node/roster.h"
 
 /* File systems on which a shared mapping is slow, or is not kept up to date: statfs(2) and their own sources. */
@@ -94,18 +95,13 @@ static long make_folders(char *path)
     return SYSTEM(mkdirat, AT_FDCWD, path, 0777);
 }
 
-static long make_run_folder(struct place *place, bool with_parents)
+long rsinst_make_run_folder(struct place *place, bool with_parents)
 {
     char *last_slash = (char *)rsinst_after_last(place->run_folder, '/') - 1;
     *last_slash = '\0';
     long result = with_parents ? make_folders(place->run_folder) : SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777);
     *last_slash = '/';
     return result == 0 || result == -EEXIST ? SYSTEM(mkdirat, AT_FDCWD, place->run_folder, 0777) : result;
-}
-
-long rsinst_restore_run_folder(struct place *place)
-{
-    return make_run_folder(place, false);
 }
 
 struct claim {
@@ -137,26 +133,47 @@ static int open_claims_on_node(const struct process *process)
     return rsinst_open(process->membership.folder, CLAIMS_NAME, O_RDWR | O_CREAT | O_APPEND);
 }
 
-/* The first process of a run on a node makes the calls in the run's folder that the others then need not. `has_claims`
- * also makes sure that it may write there. */
-static long found_roster(struct process *process, struct roster *roster, bool has_claims)
+static long make_folder(struct process *process)
+{
+    long result = rsinst_make_run_folder(&process->place, process->generation == 1);
+    return result == -EEXIST ? 0 : result;
+}
+
+/* An errand. Returns whether the images belong on the node, or the negated error number. `has_claims` also makes sure
+ * that the process may write in the run's folder. */
+static long prepare_folder(struct process *process, void *has_claims)
 {
     struct place *place = &process->place;
-    long result = make_run_folder(place, process->generation == 1);
-    if (result != 0 && result != -EEXIST)
-        return result;
-    if (!roster || roster->is_ready)
-        return 0;
-    roster->is_on_node =
+    long error = make_folder(process);
+    if (error)
+        return error;
+    bool is_on_node =
         place->storage == STORAGE_AUTO ? rsinst_is_remote(place->run_folder) : place->storage == STORAGE_NODE;
-    if (roster->is_on_node && has_claims) {
+    if (is_on_node && *(bool *)has_claims) {
         int shared = rsinst_open_claims(place);
         if (shared < 0)
             return shared;
         int own = open_claims_on_node(process);
-        roster->delivery.claims_length = rsinst_copy_claims(shared, 0, own);
+        rsinst_copy_claims(shared, 0, own);
         SYSTEM(close, own);
         SYSTEM(close, shared);
+    }
+    return is_on_node;
+}
+
+/* The first process of a run on a node makes the calls in the run's folder that the others then need not. */
+static long found_roster(struct process *process, struct roster *roster, bool has_claims)
+{
+    long result = rsinst_run_errand(process, prepare_folder, &has_claims, process->membership.folder);
+    roster->lacks_folder = result == -ETIMEDOUT;
+    if (result < 0 && !roster->lacks_folder)
+        return result;
+    roster->is_on_node = result != 0;
+    if (roster->is_on_node && has_claims) {
+        int claims = open_claims_on_node(process);
+        long length = SYSTEM(lseek, claims, 0, SEEK_END);
+        roster->delivery.claims_length = length > 0 ? (uint64_t)length : 0;
+        SYSTEM(close, claims);
     }
     roster->is_ready = true;
     return 0;
@@ -166,8 +183,11 @@ static long enter_run(struct process *process, bool has_claims)
 {
     struct place *place = &process->place;
     struct roster *roster = rsinst_roster_enter(process);
-    bool is_prepared = roster && roster->is_ready && (roster->is_on_node || process->generation > 1);
-    long result = is_prepared ? 0 : found_roster(process, roster, has_claims);
+    long result = 0;
+    if (roster && !roster->is_ready)
+        result = found_roster(process, roster, has_claims);
+    else if (!roster || (!roster->is_on_node && process->generation == 1))
+        result = make_folder(process);
     place->is_on_node =
         roster && (place->storage == STORAGE_AUTO ? roster->is_on_node : place->storage == STORAGE_NODE);
     return result;
@@ -180,6 +200,25 @@ static void name_run(struct text experiment, uint64_t key)
     rsinst_append_number(&experiment, key, 16);
 }
 
+/* The keys of the runs that the process and its ancestors would have begun. */
+struct family {
+    struct text experiment;
+    uint64_t keys[COUNT_OF(((struct lineage *)0)->members)];
+    unsigned count;
+};
+
+/* An errand. Returns the index of the first whose folder exists, or -ENOENT. */
+static long find_folder(struct process *process, void *argument)
+{
+    const struct family *family = argument;
+    for (unsigned i = 0; i < family->count; i++) {
+        name_run(family->experiment, family->keys[i]);
+        if (rsinst_exists(AT_FDCWD, process->place.run_folder))
+            return i;
+    }
+    return -ENOENT;
+}
+
 /* Without a launcher, a run is named after its first process, so that descendants can find it. */
 static long join_family(struct process *process, struct text experiment, const struct lineage *lineage)
 {
@@ -189,15 +228,17 @@ static long join_family(struct process *process, struct text experiment, const s
     rsinst_append_machine(&text);
     rsinst_append_host(&text);
     uint64_t base = rsinst_hash_text(HASH_START, machine);
+    struct family family = {.experiment = experiment};
     /* The node knows the runs that are going on, and asking it is cheaper. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (unsigned i = 0; !place->is_child && i < lineage->count; i++) {
-            name_run(experiment, rsinst_hash(base, &lineage->members[i], sizeof(struct identity)));
-            place->is_child = pass == 0 ? rsinst_roster_exists(place) : rsinst_exists(AT_FDCWD, place->run_folder);
-        }
+    long found = -ENOENT;
+    for (; found < 0 && family.count < lineage->count; family.count++) {
+        family.keys[family.count] = rsinst_hash(base, &lineage->members[family.count], sizeof(struct identity));
+        name_run(experiment, family.keys[family.count]);
+        found = rsinst_roster_exists(place) ? family.count : found;
     }
-    if (!place->is_child)
-        name_run(experiment, rsinst_hash(base, &lineage->members[0], sizeof(struct identity)));
+    found = found < 0 ? rsinst_run_errand(process, find_folder, &family, -1) : found;
+    place->is_child = found >= 0;
+    name_run(experiment, family.keys[place->is_child ? found : 0]);
     return enter_run(process, place->is_child);
 }
 

@@ -13,9 +13,9 @@ bool rsinst_place_choose(struct process *process);
 /* The same for a further image of the process, or that of a forked child. */
 bool rsinst_place_return(struct process *process);
 
-/* Makes the folders of the experiment and the run again, but not those above them. Returns 0 if it has made the run's,
- * or the negated error number. */
-long rsinst_restore_run_folder(struct place *place);
+/* Makes the folders of the experiment and the run, and with `with_parents` those above them. Returns 0 if it has made
+ * the run's, or the negated error number. */
+long rsinst_make_run_folder(struct place *place, bool with_parents);
 
 static inline const char *rsinst_image_folder(const struct place *place)
 {

@@ -15,7 +15,6 @@
 #include "core/regions.h"
 #include "core/selection.h"
 #include "core/trace/stream.h"
-#include "core/usage.h"
 #include "rsinst_text.h"
 #include "rsinst_thread.h"
 #include "rsinst_unbalanced.h"
@@ -60,13 +59,15 @@ static struct process *map_state(void)
     return process;
 }
 
-static bool create_image(struct process *process)
+static bool create_image(struct process *process, struct orphan *keeper)
 {
     struct place *place = &process->place;
     if (!(process->generation == 1 ? rsinst_place_choose(process) : rsinst_place_return(process)))
         return false;
+    rsinst_keeper_start(process, keeper);
     /* What lies on the node when the process is killed would be lost without a keeper. */
-    if (!rsinst_keeper_start(process) && place->storage == STORAGE_AUTO)
+    if ((place->is_on_node || process->generation > 1) && !rsinst_await_orphan(keeper) &&
+        place->storage == STORAGE_AUTO)
         place->is_on_node = false;
     return rsinst_image_create(process);
 }
@@ -76,22 +77,24 @@ static void begin_image(struct process *process)
     process->generation++;
     process->threads = 0;
     process->header = NULL;
-    bool has_image = create_image(process);
+    struct orphan keeper = {0};
+    bool has_image = create_image(process, &keeper);
     if (has_image) {
         rsinst_describe_process();
         rsinst_host_begin(process);
         rsinst_trace_begin_image(process);
         for (struct region *build = process->builds; build; build = build->next)
             rsinst_region_id(build);
-        rsinst_note_usage(process->header, true);
         /* Most forked children are gone at once, and there may be thousands. */
         if (!process->parents_header)
             rsinst_history_begin(process->header);
         rsinst_adapt_calibrate(process);
-        rsinst_roster_enrol(process);
     } else if (process->parents_header) {
         __atomic_add_fetch(&process->parents_header->unmeasured_children, 1, __ATOMIC_RELAXED);
     }
+    rsinst_await_orphan(&keeper);
+    if (has_image)
+        rsinst_roster_enrol(process);
     rsinst_roster_leave(process);
     __atomic_store_n(&process->phase, has_image ? PHASE_MEASURING : PHASE_OFF, __ATOMIC_RELEASE);
 }
@@ -146,7 +149,9 @@ static void resume_measuring(struct process *process)
     }
     process->header->state = STATE_OPEN;
     if (rsinst_place_return(process)) {
-        rsinst_keeper_start(process);
+        struct orphan keeper;
+        rsinst_keeper_start(process, &keeper);
+        rsinst_await_orphan(&keeper);
         rsinst_roster_enrol(process);
     }
     process->place.is_on_node = false;

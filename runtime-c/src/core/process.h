@@ -29,6 +29,8 @@ struct place {
     bool is_child;
     bool is_on_node; /* the image is in the node's folder, not in the run's */
     enum storage_setting storage;
+    /* Whether calls in the run's folder may hang, or have. */
+    enum { REACH_UNKNOWN, REACH_LOCAL, REACH_FAR, REACH_SILENT } reach;
     char image_name[160];
     char node_parent[LONGEST_NODE_PARENT];      /* empty if the node has no room for a folder */
     char node_folder[LONGEST_NODE_PARENT + 32]; /* empty without a roster */

@@ -15,6 +15,11 @@ bool rsinst_is_preloaded(const char *start)
     return false;
 }
 
+bool rsinst_is_under_valgrind(void)
+{
+    return rsinst_is_preloaded("/vgpreload_core");
+}
+
 static bool is_launcher(void)
 {
     const char *name = rsinst_after_last(program_invocation_name ? program_invocation_name : "", '/');

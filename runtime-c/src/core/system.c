@@ -63,7 +63,11 @@ bool rsinst_exists(int folder, const char *path)
 
 size_t rsinst_read_file(const char *path, char *buffer, size_t capacity)
 {
-    int file = rsinst_open(AT_FDCWD, path, O_RDONLY);
+    return rsinst_read_and_close(rsinst_open(AT_FDCWD, path, O_RDONLY), buffer, capacity);
+}
+
+size_t rsinst_read_and_close(int file, char *buffer, size_t capacity)
+{
     long length = 0;
     if (file >= 0) {
         length = SYSTEM(read, file, buffer, capacity - 1);
@@ -103,13 +107,38 @@ void rsinst_each_entry(int folder, void (*visit)(int folder, const char *name, v
             visit(folder, entry + offsetof(struct dirent64, d_name), context);
 }
 
-/* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". */
-static struct mapping parse_mapping(const char *line)
+void rsinst_each_line(int file, char *line, size_t size, bool (*visit)(const char *line, void *context), void *context)
 {
-    const char *end = line, *offset = rsinst_field(line, 2), *inode = rsinst_field(line, 4);
+    char chunk[512] = {0};
+    size_t length = 0;
+    bool is_wanted = true;
+    for (long count; is_wanted && (count = SYSTEM(read, file, chunk, sizeof chunk)) > 0;) {
+        for (long i = 0; is_wanted && i < count; i++) {
+            if (chunk[i] == '\n') {
+                line[length] = '\0';
+                length = 0;
+                is_wanted = visit(line, context);
+            } else if (length + 1 < size) {
+                line[length++] = chunk[i];
+            }
+        }
+    }
+    SYSTEM(close, file);
+}
+
+struct visitor {
+    bool (*visit)(const struct mapping *mapping, void *context);
+    void *context;
+};
+
+/* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". */
+static bool visit_mapping(const char *line, void *context)
+{
+    const struct visitor *visitor = context;
+    const char *end = line, *offset = rsinst_field(line, 2), *inode = rsinst_field(offset, 2);
     uint64_t start = rsinst_parse_number(&end, 16);
     end += *end == '-';
-    return (struct mapping){
+    const struct mapping mapping = {
         .start = (char *)rsinst_at(start),
         .end = (char *)rsinst_at(rsinst_parse_number(&end, 16)),
         .offset = rsinst_parse_number(&offset, 16),
@@ -117,6 +146,7 @@ static struct mapping parse_mapping(const char *line)
         .permissions = rsinst_field(line, 1),
         .name = rsinst_field(line, 5),
     };
+    return visitor->visit(&mapping, visitor->context);
 }
 
 void rsinst_each_mapping(char *line, size_t size, bool (*visit)(const struct mapping *mapping, void *context),
@@ -124,24 +154,8 @@ void rsinst_each_mapping(char *line, size_t size, bool (*visit)(const struct map
 {
     /* The first is empty once the main thread has ended, but emulators translate only that one. */
     static const char *const paths[] = {"/proc/self/maps", "/proc/thread-self/maps"};
+    struct visitor visitor = {visit, context};
     *line = '\0';
-    for (size_t path = 0; path < COUNT_OF(paths) && !*line; path++) {
-        int file = rsinst_open(AT_FDCWD, paths[path], O_RDONLY);
-        char chunk[512] = {0};
-        size_t length = 0;
-        bool is_wanted = true;
-        for (long count; is_wanted && (count = SYSTEM(read, file, chunk, sizeof chunk)) > 0;) {
-            for (long i = 0; is_wanted && i < count; i++) {
-                if (chunk[i] == '\n') {
-                    line[length] = '\0';
-                    length = 0;
-                    struct mapping mapping = parse_mapping(line);
-                    is_wanted = visit(&mapping, context);
-                } else if (length + 1 < size) {
-                    line[length++] = chunk[i];
-                }
-            }
-        }
-        SYSTEM(close, file);
-    }
+    for (size_t path = 0; path < COUNT_OF(paths) && !*line; path++)
+        rsinst_each_line(rsinst_open(AT_FDCWD, paths[path], O_RDONLY), line, size, visit_mapping, &visitor);
 }

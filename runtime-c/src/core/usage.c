@@ -1,83 +1,41 @@
-/* Reads a process's use of memory and processors. getrusage would give it the peak of the program before an exec. */
+/* Reads a process's use of memory and processors. */
 #include "core/usage.h"
 
-#include "rsinst_system.h"
-#include "rsinst_text.h"
+#include <sys/resource.h>
 
-static int open_file(const struct image_header *header, bool is_own, const char *name)
+#include "core/proc.h"
+
+/* getrusage would give the peak of the program before an exec. */
+static void note_sizes(struct image_header *header, uint64_t pid)
 {
-    char path[40];
-    struct text text = TEXT_IN(path);
-    APPEND(&text, is_own ? "/proc/self" : "/proc/");
-    if (!is_own)
-        rsinst_append_number(&text, header->pid, 10);
-    APPEND(&text, name);
-    return rsinst_open(AT_FDCWD, path, O_RDONLY);
+    struct status status = rsinst_read_status(pid);
+    header->memory_peak = status.memory_peak > header->memory_peak ? status.memory_peak : header->memory_peak;
+    header->resident = status.resident ? status.resident : header->resident;
 }
 
-/* Fields are numbered as in proc(5), where the name is the second. */
-static uint64_t number_at(const char *stat, unsigned number)
+static uint32_t hundredths(struct timeval time)
 {
-    const char *field = rsinst_field(rsinst_after_last(stat, ')'), number - 2);
-    return rsinst_parse_number(&field, 10);
+    return (uint32_t)(time.tv_sec * 100 + time.tv_usec / 10000);
 }
 
-/* Returns whether the process is the image's. In another namespace, its id may be that of a stranger. */
-static bool read_counts(struct image_header *header, bool is_own)
+void rsinst_note_own_usage(struct image_header *header)
 {
-    enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, IN_USER_MODE = 14, IN_KERNEL = 15, START = 22 };
+    struct rusage usage = {0};
+    SYSTEM(getrusage, RUSAGE_SELF, &usage);
+    header->page_faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    header->processor_time = hundredths(usage.ru_utime) + hundredths(usage.ru_stime);
+    note_sizes(header, 0);
+}
+
+bool rsinst_note_usage(struct image_header *header)
+{
     char stat[400];
-    int file = open_file(header, is_own, "/stat");
-    long size = SYSTEM(read, file, stat, sizeof stat - 1);
-    SYSTEM(close, file);
-    if (size <= 0)
+    if (!rsinst_read_process_file(header->pid, "stat", stat, sizeof stat) ||
+        header->own.birth != rsinst_stat_number(stat, STAT_START))
         return false;
-    stat[size] = '\0';
-    if (is_own)
-        header->own.birth = number_at(stat, START);
-    else if (header->own.birth != number_at(stat, START))
-        return false;
-    header->page_faults = number_at(stat, MINOR_FAULTS) + number_at(stat, MAJOR_FAULTS);
-    header->processor_time = (uint32_t)(number_at(stat, IN_USER_MODE) + number_at(stat, IN_KERNEL));
+    header->page_faults = rsinst_stat_number(stat, STAT_MINOR_FAULTS) + rsinst_stat_number(stat, STAT_MAJOR_FAULTS);
+    header->processor_time =
+        (uint32_t)(rsinst_stat_number(stat, STAT_IN_USER_MODE) + rsinst_stat_number(stat, STAT_IN_KERNEL));
+    note_sizes(header, header->pid);
     return true;
-}
-
-static uint64_t bytes_after(const char *line, const char *key)
-{
-    const char *rest = rsinst_after(line, key);
-    while (rest && (*rest == ' ' || *rest == '\t'))
-        rest++;
-    return rest ? rsinst_parse_number(&rest, 10) * 1024 : 0;
-}
-
-/* The list of groups has no limit, and a signal handler's stack may be small. */
-static void read_sizes(struct image_header *header, bool is_own)
-{
-    char piece[256], line[40];
-    size_t length = 0;
-    uint64_t resident = 0;
-    int file = open_file(header, is_own, "/status");
-    for (long size; !resident && (size = SYSTEM(read, file, piece, sizeof piece)) > 0;)
-        for (long at = 0; !resident && at < size; at++) {
-            if (piece[at] != '\n') {
-                line[length] = piece[at];
-                length += length + 1 < sizeof line;
-                continue;
-            }
-            line[length] = '\0';
-            length = 0;
-            uint64_t peak = bytes_after(line, "VmHWM:");
-            header->memory_peak = peak > header->memory_peak ? peak : header->memory_peak;
-            resident = bytes_after(line, "VmRSS:");
-        }
-    SYSTEM(close, file);
-    header->resident = resident ? resident : header->resident;
-}
-
-void rsinst_note_usage(struct image_header *header, bool is_own)
-{
-    /* At its start, a process need only say who it is. */
-    bool is_known = header->own.birth;
-    if (read_counts(header, is_own) && is_known)
-        read_sizes(header, is_own);
 }

@@ -6,8 +6,11 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Brings the header's figures of memory and processor time up to date. The first call must be the process's own. */
-void rsinst_note_usage(struct image_header *header, bool is_own);
+/* Brings the header's figures of memory and processor time up to date. */
+void rsinst_note_own_usage(struct image_header *header);
+
+/* The same from outside. Returns false if the id is that of a stranger, as it may be in another namespace. */
+bool rsinst_note_usage(struct image_header *header);
 
 #pragma GCC visibility pop
 

@@ -1,5 +1,6 @@
 /* Works on stacks that have no room for a sample, and uses what the C library keeps its own signals for. */
 #define _GNU_SOURCE
+#include <execinfo.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -116,6 +117,41 @@ static volatile int has_jumped;
 
 static void jump_back(int number) { longjmp(back, number); }
 
+static void *caller;
+static volatile int finds_caller;
+
+static void look_back(int number)
+{
+    void *frames[32];
+    is_on_alternate = (size_t)((char *)&number - (char *)alternate.ss_sp) < alternate.ss_size;
+    finds_caller = 0;
+    for (int count = backtrace(frames, 32); count > 0; count--)
+        finds_caller |= frames[count - 1] == caller;
+}
+
+/* The stack stays registered, and so does a handler that would run there. */
+APART static void free_a_stack(void)
+{
+    backtrace(&caller, 1);
+    caller = __builtin_return_address(0);
+    alternate = (stack_t){.ss_sp = guarded(16 * PAGE), .ss_size = 16 * PAGE};
+    sigaltstack(&alternate, NULL);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = jump_back, .sa_flags = SA_ONSTACK | SA_NODEFER}, NULL);
+    if (!setjmp(back))
+        raise(SIGUSR2);
+    struct sigaction action = {.sa_handler = look_back, .sa_flags = SA_ONSTACK};
+    sigaction(SIGUSR1, &action, NULL);
+    raise(SIGUSR1);
+    SHOW(is_on_alternate);
+    SHOW(finds_caller);
+    sigaction(SIGUSR1, NULL, &action);
+    SHOW(action.sa_handler == look_back);
+    mprotect(alternate.ss_sp, alternate.ss_size, PROT_NONE);
+    burn(0.03);
+    show_alternate_stack();
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+}
+
 static void *sleeps(void *unused)
 {
     sigset_t only;
@@ -158,6 +194,7 @@ int main(void)
     SHOW(leaves_the_stack_alone());
     use_alternate_stacks();
     SHOW(leaves_the_stack_alone());
+    free_a_stack();
     be_careless();
     use_the_librarys_signals();
     return 0;

@@ -29,6 +29,10 @@ struct next {
     __attribute__((visibility("default"))) type own_##symbol parameters __asm__(label);                                \
     type own_##symbol parameters
 
+/* The same for a link with the program, whose own definition goes first. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a type
+#define WEAK_STAND_IN(type, symbol, parameters) STAND_IN(__attribute__((weak)) type, symbol, parameters)
+
 /* The next definition of a function that has a stand-in; null if the C library is too old to have it. */
 #define NEXT(symbol) ((__typeof__(&own_##symbol))rsinst_next(&next_##symbol))
 

@@ -4,12 +4,6 @@
 #include "rsinst_stack.h"
 #include "rsinst_thread.h"
 
-#ifdef RSINST_SHARED
-enum { STAYS_LOADED = false };
-#else
-enum { STAYS_LOADED = true };
-#endif
-
 /* The first in the list is at work. */
 struct lender {
     struct lender *next;
@@ -95,7 +89,7 @@ static bool start_process(struct sampling *sampling)
 {
     sampling->are_timers_safe = rsinst_are_timers_safe();
     sampling->start = rsinst_nanoseconds(CLOCK_MONOTONIC);
-    if (sampling->count == 0 || pthread_key_create(&sampling->key, NULL) || !offer_handler(sampling))
+    if (pthread_key_create(&sampling->key, NULL) || !offer_handler(sampling))
         return false;
     long error = rsinst_sample_this_thread();
     if (error) {
@@ -115,11 +109,13 @@ static bool start_process(struct sampling *sampling)
 static void start_copy(void)
 {
     struct sampling *sampling = rsinst_measuring() ? rsinst_shared("sampling", sizeof *sampling) : NULL;
-    if (!sampling || !rsinst_start_walking())
+    if (!sampling)
         return;
     bool is_first = !__atomic_exchange_n(&sampling->has_started, true, __ATOMIC_RELAXED);
     if (is_first)
         rsinst_read_events(sampling);
+    if (sampling->count == 0 || !rsinst_start_walking())
+        return;
     struct guard guard = rsinst_guard_and_lock();
     rsinst_sampling = sampling;
     if (is_first ? !start_process(sampling) : !sampling->pid || !offer_handler(sampling))
@@ -129,7 +125,7 @@ static void start_copy(void)
     rsinst_unguard(guard);
     if (!rsinst_sampling)
         return;
-    pthread_atfork(NULL, NULL, rsinst_sample_forked_child);
+    rsinst_watch_forked_children(rsinst_sample_forked_child);
     /* With no copy loaded, no handler has seen a fork. */
     rsinst_sample_forked_child();
     rsinst_watch_new_nodes(watch_node, STAYS_LOADED);

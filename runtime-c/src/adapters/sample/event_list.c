@@ -89,7 +89,7 @@ void rsinst_read_events(struct sampling *sampling)
 {
     const char *list = rsinst_setting(SETTING_EVENTS);
     /* Valgrind would take the walks through the stack for the program's errors. */
-    if ((list && is_none(list)) || rsinst_is_preloaded("/vgpreload_core"))
+    if ((list && is_none(list)) || rsinst_is_under_valgrind())
         return;
     sampling->is_preloaded = rsinst_is_preloaded(SAMPLE_MODULE);
     sampling->is_asked_for = list || sampling->is_preloaded;

@@ -41,9 +41,11 @@ struct event {
 /* What the times of samples add up to (spec/profile-format.md). */
 enum time_kind { TIME_WALL, TIME_PROCESSOR, TIME_REAL };
 
+typedef void signal_handler(int number, siginfo_t *info, void *context);
+
 /* The kernel's form of `struct sigaction`. */
 struct action {
-    void (*handler)(int number, siginfo_t *info, void *context);
+    signal_handler *handler;
     unsigned long flags;
     void (*restorer)(void);
     uint64_t mask;
@@ -119,6 +121,7 @@ struct sampler {
     void *argument;
     stack_t own_stack;
     stack_t shown_stack; /* what the program takes for its alternate stack while that is ours */
+    bool hides_stack;    /* the program's handlers are to run on that one */
     int64_t spent_until; /* the processor time that pays for the walks so far */
     struct usage usage;  /* as far as it is booked */
     int64_t unplaced_in_kernel;
@@ -183,11 +186,19 @@ bool rsinst_block_signal(bool is_blocked);
 /* Runs the handler now. */
 void rsinst_raise_signal(void);
 
-/* Gives the calling thread our alternate stack, unless it has one that is safe to use; and takes it away.
- */
-void rsinst_set_signal_stack(struct sampler *sampler);
-void rsinst_unset_signal_stack(struct sampler *sampler);
+/* signal_stack.c */
+
+stack_t rsinst_own_signal_stack(struct sampler *sampler);
 bool rsinst_is_signal_stack(const struct sampler *sampler, const stack_t *stack);
+
+/* Gives the calling thread our alternate stack, unless it has one that no stand-in has seen set and that is safe to
+ * use; and takes ours away. */
+void rsinst_set_signal_stack(struct sampler *sampler, bool is_seen_set);
+void rsinst_unset_signal_stack(struct sampler *sampler);
+
+/* What to give the kernel for a handler that is to run on the program's alternate stack, and the reverse. */
+signal_handler *rsinst_handler_stand_in(signal_handler *handler);
+signal_handler *rsinst_handler_behind(signal_handler *handler);
 
 /* usage.c */
 

@@ -1,39 +1,12 @@
-/* The handler, and the stacks that keep it off the program's. */
+/* The signal of the samples, and its handler. */
 #include "adapters/sample/sampler.h"
 #include "rsinst_process.h"
 
-enum {
-    HAS_RESTORER = 0x04000000,
-    /* The kernel ends a program whose alternate stack has no room for the signal's frame. */
-    SMALLEST_STACK = 8192,
-    ORDINARY_STACK = 8 << 20,
-    LOCAL_VARIABLES = 32 * 1024, /* of the function that sets a stack, and of ours */
-};
-
-/* Calls `function` with the stack pointer at `top`. */
-void rsinst_call_on_stack(void *argument, void (*function)(void *), void *top) __attribute__((visibility("hidden")));
-
-#define FUNCTION(name) ".p2align 4\n.type " #name ", %function\n" #name ":\n"
-
+/* Elsewhere, the kernel brings the code to which a handler returns. */
 #if defined(__x86_64__)
-/* Unwinders know a signal's frame by the very bytes of this return. */
-void rsinst_return_from_signal(void) __attribute__((visibility("hidden")));
-__asm__(".pushsection .text\n" FUNCTION(rsinst_call_on_stack)                            //
-        "push %rbp\n mov %rsp, %rbp\n mov %rdx, %rsp\n call *%rsi\n leave\n ret\n nop\n" //
-        FUNCTION(rsinst_return_from_signal) "movq $15, %rax\n syscall\n.popsection");
-#define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER, .restorer = rsinst_return_from_signal
-#elif defined(__aarch64__)
-__asm__(".pushsection .text\n" FUNCTION(rsinst_call_on_stack) //
-        "stp x29, x30, [sp, -16]!\n mov x29, sp\n mov sp, x2\n blr x1\n mov sp, x29\n ldp x29, x30, [sp], 16\n ret\n"
-        ".popsection");
-#define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK
+enum { HAS_RESTORER = 0x04000000 };
 #else
-void rsinst_call_on_stack(void *argument, void (*function)(void *), void *top)
-{
-    (void)top;
-    function(argument);
-}
-#define RESTORER .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK
+enum { HAS_RESTORER = 0 };
 #endif
 
 bool rsinst_block_signal(bool is_blocked)
@@ -79,22 +52,6 @@ static void pass_on(siginfo_t *info, void *context)
     }
 }
 
-/* Without us, a handler of the program's could have had all of an ordinary stack. */
-static stack_t own_stack(struct sampler *sampler)
-{
-    if (!sampler->own_stack.ss_sp)
-        sampler->own_stack = (stack_t){.ss_sp = (char *)(sampler + 1) - SAMPLER_MAPPING, .ss_size = SIGNAL_STACK};
-    if (rsinst_sampling->has_stack_handler && sampler->own_stack.ss_size < ORDINARY_STACK) {
-        char *memory = rsinst_map(ORDINARY_STACK, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-        if (memory) {
-            SYSTEM(madvise, memory, ORDINARY_STACK, MADV_NOHUGEPAGE);
-            SYSTEM(mprotect, memory, PAGE, PROT_NONE);
-            sampler->own_stack = (stack_t){.ss_sp = memory, .ss_size = ORDINARY_STACK};
-        }
-    }
-    return sampler->own_stack;
-}
-
 struct interruption {
     struct sampler *sampler;
     const siginfo_t *info;
@@ -107,7 +64,7 @@ static void work(void *argument)
     int saved = errno;
     /* The kernel sets the alternate stack from here. The return from any other handler may have taken ours away. */
     if (it->context->uc_stack.ss_flags & SS_DISABLE)
-        it->context->uc_stack = own_stack(it->sampler);
+        it->context->uc_stack = rsinst_own_signal_stack(it->sampler);
     rsinst_take_samples(it->sampler, it->info, it->context);
     errno = saved;
 }
@@ -146,9 +103,9 @@ static struct loan *loan;
 bool rsinst_take_signal(void)
 {
     struct relay *relay = &rsinst_sampling->signal_relay;
-    struct action action = {.mask = UINT64_MAX, RESTORER};
+    struct action action = {.mask = UINT64_MAX, .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER};
     action.handler = (__typeof__(action.handler))rsinst_lend(relay, (void *)handle, &loan);
-    if (loan && action.handler && action.restorer)
+    if (action.handler && action.flags & HAS_RESTORER)
         action.restorer = (void (*)(void))rsinst_relay_restorer(relay);
     return action.handler && replace_action(action);
 }
@@ -177,38 +134,4 @@ void rsinst_secure_signal(void)
     if (rsinst_sampling->own_action.handler)
         replace_action(rsinst_sampling->own_action);
     rsinst_unguard(guard);
-}
-
-bool rsinst_is_signal_stack(const struct sampler *sampler, const stack_t *stack)
-{
-    const char *first = (const char *)(sampler + 1) - SAMPLER_MAPPING;
-    return stack->ss_sp && (stack->ss_sp == first || stack->ss_sp == sampler->own_stack.ss_sp);
-}
-
-/* One that is a function's local variable may stay registered after the function has returned. */
-static bool is_safe(const stack_t *stack)
-{
-    bool is_local = (uintptr_t)stack->ss_sp - (uintptr_t)__builtin_frame_address(0) < LOCAL_VARIABLES;
-    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= SMALLEST_STACK && !is_local;
-}
-
-void rsinst_set_signal_stack(struct sampler *sampler)
-{
-    stack_t found;
-    if (SYSTEM(sigaltstack, NULL, &found))
-        return;
-    bool is_own = rsinst_is_signal_stack(sampler, &found);
-    if (!is_own)
-        sampler->shown_stack = found;
-    if (is_own || !is_safe(&found)) {
-        stack_t own = own_stack(sampler);
-        SYSTEM(sigaltstack, &own, NULL);
-    }
-}
-
-void rsinst_unset_signal_stack(struct sampler *sampler)
-{
-    stack_t found;
-    if (SYSTEM(sigaltstack, NULL, &found) == 0 && rsinst_is_signal_stack(sampler, &found))
-        SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }

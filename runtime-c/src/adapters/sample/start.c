@@ -1,23 +1,18 @@
-/* The object that brings the sampler into a link. In a program, it also stands in for the calls that make threads and
- * that would show the handler's stack. A shared library must not export those: its threads are sampled from their first
- * probe on. */
+/* The object that brings the sampler into a link. In a program, it also stands in for the calls that make threads, for
+ * those that would show the handler's stack, and for _exit. A shared library must not export those: its threads are
+ * sampled from their first probe on. */
 #include "adapters/sample/sampler.h"
 
 #ifndef RSINST_SHARED
-#include <dlfcn.h>
-
-/* A program's own definition goes first. */
-#define STAND_IN __attribute__((weak, visibility("default")))
-
-typedef int create_posix_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-                                void *argument);
+#include "adapters/interpose/interpose.h"
 
 /* What a static program has in place of the loader. The wrapper asks for thrd_create, which brings in the first. */
 // NOLINTBEGIN(bugprone-reserved-identifier): they are the C library's names
-extern create_posix_thread __pthread_create __attribute__((weak, visibility("default")));
+extern __typeof__(pthread_create) __pthread_create __attribute__((weak, visibility("default")));
 extern int __sigaction(int number, const struct sigaction *action, struct sigaction *previous);
 // NOLINTEND(bugprone-reserved-identifier)
-#pragma weak dlsym
+
+#define NEXT_OR(symbol, if_static) (__pthread_create ? (if_static) : NEXT(symbol))
 
 static int call_sigaltstack(const stack_t *stack, stack_t *previous)
 {
@@ -26,26 +21,19 @@ static int call_sigaltstack(const stack_t *stack, stack_t *previous)
     return error ? -1 : 0;
 }
 
-static struct {
-    create_posix_thread *pthread_create;
-    __typeof__(__sigaction) *sigaction;
-    __typeof__(call_sigaltstack) *sigaltstack;
-} next;
+static void call_exit(int status)
+{
+    SYSTEM(exit_group, status);
+}
 
-/* Other modules' constructors may need these before this one's has run. */
+/* The launcher's module makes _exit a normal ending, and so must come to the image first. */
+static bool is_exit_watched;
+
 static void look_up(void)
 {
-    if (next.sigaltstack)
-        return;
-    if (__pthread_create) {
-        next.pthread_create = __pthread_create;
-        next.sigaction = __sigaction;
-        next.sigaltstack = call_sigaltstack;
-    } else {
-        next.pthread_create = dlsym(RTLD_NEXT, "pthread_create");
-        next.sigaction = dlsym(RTLD_NEXT, "sigaction");
-        next.sigaltstack = dlsym(RTLD_NEXT, "sigaltstack");
-    }
+    is_exit_watched = rsinst_is_preloaded("/librsinst-ending.so");
+    if (!__pthread_create)
+        rsinst_look_up_all();
 }
 
 static void *run_thread(void *given)
@@ -56,27 +44,26 @@ static void *run_thread(void *given)
     return routine(argument);
 }
 
-STAND_IN int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-                            void *argument)
+WEAK_STAND_IN(int, pthread_create,
+              (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument))
 {
-    look_up();
     struct sampler *sampler = rsinst_before_new_thread((void *)routine, argument);
-    int error = next.pthread_create(thread, attributes, sampler ? run_thread : routine, sampler ? sampler : argument);
+    int error = NEXT_OR(pthread_create, __pthread_create)(thread, attributes, sampler ? run_thread : routine,
+                                                          sampler ? sampler : argument);
     rsinst_after_new_thread(error ? sampler : NULL);
     return error;
 }
 
-STAND_IN int sigaltstack(const stack_t *stack, stack_t *previous)
+WEAK_STAND_IN(int, sigaltstack, (const stack_t *stack, stack_t *previous))
 {
-    look_up();
     struct sampler *sampler = rsinst_own_sampler();
     if (!sampler)
-        return next.sigaltstack(stack, previous);
+        return NEXT_OR(sigaltstack, call_sigaltstack)(stack, previous);
     bool was_blocked = rsinst_block_signal(true);
-    int result = next.sigaltstack(stack, previous);
+    int result = NEXT_OR(sigaltstack, call_sigaltstack)(stack, previous);
     if (result == 0 && previous && rsinst_is_signal_stack(sampler, previous))
         *previous = sampler->shown_stack;
-    rsinst_set_signal_stack(sampler);
+    rsinst_set_signal_stack(sampler, result == 0 && stack);
     rsinst_block_signal(was_blocked);
     return result;
 }
@@ -89,22 +76,40 @@ static uint64_t *mask_of(struct sigaction *action)
 
 /* A handler on the program's alternate stack may need all of it, so no sample interrupts one. With SA_NODEFER, it may
  * be left by a jump that restores no mask. */
-STAND_IN int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+WEAK_STAND_IN(int, sigaction, (int number, const struct sigaction *action, struct sigaction *previous))
 {
-    look_up();
     struct sigaction wider;
-    if (rsinst_sampling && action && action->sa_flags & SA_ONSTACK) {
+    bool wants_stack = rsinst_sampling && action && action->sa_flags & SA_ONSTACK;
+    if (wants_stack) {
         rsinst_sampling->has_stack_handler = true;
-        if (rsinst_own_sampler())
-            rsinst_set_signal_stack(rsinst_own_sampler());
         wider = *action;
+        wider.sa_sigaction = rsinst_handler_stand_in(action->sa_sigaction);
         *mask_of(&wider) |= action->sa_flags & SA_NODEFER ? 0 : SAMPLE_SIGNAL_BIT;
         action = &wider;
     }
-    int result = next.sigaction(number, action, previous);
-    if (rsinst_sampling && result == 0 && previous && previous->sa_flags & SA_ONSTACK)
-        *mask_of(previous) &= ~SAMPLE_SIGNAL_BIT;
+    struct sampler *sampler = rsinst_own_sampler();
+    if (sampler && (wants_stack || sampler->hides_stack))
+        rsinst_set_signal_stack(sampler, false);
+    int result = NEXT_OR(sigaction, __sigaction)(number, action, previous);
+    if (rsinst_sampling && result == 0 && previous) {
+        previous->sa_sigaction = rsinst_handler_behind(previous->sa_sigaction);
+        *mask_of(previous) &= previous->sa_flags & SA_ONSTACK ? ~SAMPLE_SIGNAL_BIT : UINT64_MAX;
+    }
     return result;
+}
+
+WEAK_STAND_IN(void, _exit, (int status))
+{
+    if (!is_exit_watched)
+        rsinst_end_at_once();
+    NEXT_OR(_exit, call_exit)(status);
+}
+
+WEAK_STAND_IN(void, _Exit, (int status))
+{
+    if (!is_exit_watched)
+        rsinst_end_at_once();
+    NEXT_OR(_Exit, call_exit)(status);
 }
 #else
 static void look_up(void)

@@ -89,7 +89,7 @@ long rsinst_run_sampler(struct sampler *sampler)
     pthread_setspecific(rsinst_sampling->key, sampler);
     pthread_setspecific(rsinst_sampling->end_key, sampler);
     rsinst_secure_signal();
-    rsinst_set_signal_stack(sampler);
+    rsinst_set_signal_stack(sampler, false);
     long error = open_sources(sampler);
     guard.signals &= ~SAMPLE_SIGNAL_BIT;
     rsinst_unguard(guard);

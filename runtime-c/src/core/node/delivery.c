@@ -135,7 +135,7 @@ static void restore_if_deleted(struct keeper *keeper)
         return;
     }
     rsinst_snapshot_close(keeper, true);
-    rsinst_restore_run_folder(keeper->place);
+    rsinst_make_run_folder(keeper->place, false);
     keeper->roster->was_deleted = true;
     delivery->claims_length = 0;
     EACH_MEMBER (member, keeper)
@@ -146,6 +146,10 @@ static void restore_if_deleted(struct keeper *keeper)
 long rsinst_deliver(struct keeper *keeper)
 {
     struct delivery *delivery = &keeper->roster->delivery;
+    long made = keeper->roster->lacks_folder ? rsinst_make_run_folder(keeper->place, true) : 0;
+    if (made != 0 && made != -EEXIST)
+        return made;
+    keeper->roster->lacks_folder = false;
     bool has_ended = false, has_living = false;
     EACH_MEMBER (member, keeper) {
         has_ended |= member->header->own.is_on_node && member->has_ended;

@@ -4,13 +4,10 @@
 #include "core/node/keeper.h"
 
 #include <linux/futex.h>
-#include <sched.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 
 #include "core/binaries.h"
 #include "core/node/delivery.h"
@@ -19,11 +16,10 @@
 /* In nanoseconds. */
 enum { BEAT = 100000000, SHORT_PAUSE = 5000000 };
 
-enum { STACK_SIZE = 128 * 1024, LARGE_MAPPING = 1024 * 1024, PATIENCE_SECONDS = 10 };
+enum { LARGE_MAPPING = 1024 * 1024, PATIENCE_SECONDS = 10 };
 
-/* glibc's own names, which no program replaces and no tool intercepts. */
+/* glibc's own name, which no program replaces and no tool intercepts. */
 #pragma GCC visibility push(default)
-int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 int __sigaction(int number, const struct sigaction *action, struct sigaction *previous);
 #pragma GCC visibility pop
 
@@ -81,28 +77,6 @@ static void let_timer_interrupt(void)
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &others, NULL, sizeof others);
 }
 
-/* Whoever waits for the program's output to end must not wait for the keeper. */
-static void close_all_files_but(int kept)
-{
-    enum { SYS_CLOSE_RANGE = 436, MOST_FILES = 65536 }; /* the same number on every architecture, since Linux 5.9 */
-    if (rsinst_system_call(SYS_CLOSE_RANGE, 0, kept - 1, 0, 0, 0, 0) == 0 &&
-        rsinst_system_call(SYS_CLOSE_RANGE, kept + 1, UINT32_MAX, 0, 0, 0, 0) == 0)
-        return;
-    struct rlimit limit = {0};
-    SYSTEM(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    for (int file = 0; (rlim_t)file < limit.rlim_cur && file < MOST_FILES; file++)
-        if (file != kept)
-            SYSTEM(close, file);
-}
-
-/* What the keeper starts from. It lies at the top of its stack. */
-struct start {
-    struct process *process;
-    pthread_t thread_block;
-    int file;
-    char *stack;
-};
-
 /* Each page that the program changes would otherwise be kept twice. */
 static bool release_if_unused(const struct mapping *mapping, void *needed)
 {
@@ -119,9 +93,9 @@ static bool release_if_unused(const struct mapping *mapping, void *needed)
 }
 
 /* A short run is over before this would pay. */
-static void settle_in(struct keeper *keeper, struct start *start)
+static void settle_in(struct keeper *keeper, struct process *process, const void *thread_block)
 {
-    const void *needed[] = {keeper, start, start->process, rsinst_at(start->thread_block), keeper->members.bytes, NULL};
+    const void *needed[] = {keeper, process, thread_block, keeper->members.bytes, NULL};
     for (unsigned slot = 0; slot < SNAPSHOT_SLOTS; slot++)
         rsinst_release(&keeper->page_sums[slot]);
     char line[160];
@@ -144,18 +118,13 @@ static struct keeper keeper_of(struct process *process, int file)
     return (struct keeper){&process->place, process->membership.roster, folder, file, .snapshot = -1, .trace = -1};
 }
 
-static int keep(void *argument)
+static int keep(struct process *process, int file, void *thread_block)
 {
-    struct start *start = argument;
-    /* Launchers and shells end a job by its process group. */
-    SYSTEM(setsid);
-    close_all_files_but(start->file);
-    SYSTEM(prctl, PR_SET_NAME, "rsinst-keeper");
     SYSTEM(chdir, "/");
     let_timer_interrupt();
-    struct keeper keeper = keeper_of(start->process, start->file);
+    struct keeper keeper = keeper_of(process, file);
     keeper.roster->keeper_pid = (int)SYSTEM(getpid);
-    keeper.roster->keeper_files = start->file + 1;
+    keeper.roster->keeper_files = file + 1;
     rsinst_remove_abandoned_folders(keeper.place->node_parent);
     /* Its starter has yet to enrol. */
     rsinst_lock(keeper.file, F_OFD_SETLKW, F_WRLCK, LOCK_OF_CHANGES, 1);
@@ -173,86 +142,24 @@ static int keep(void *argument)
         bool have_ended = wait_for_members(&keeper, left > rest ? left : rest);
         is_prompt = have_ended && left > 0;
         if (!have_ended && !has_settled)
-            settle_in(&keeper, start);
+            settle_in(&keeper, process, thread_block);
         has_settled |= !have_ended;
     }
 }
 
-/* Its end leaves the keeper to whoever adopts orphans. It has the program's memory, and the program waits meanwhile. */
-static int start_orphan(void *argument)
-{
-    const struct start *start = argument;
-    close_all_files_but(start->file);
-    return __clone(keep, start->stack + STACK_SIZE / 2, CLONE_UNTRACED | SIGCHLD, argument) < 0;
-}
-
-/* A shell reaps a child that it does not know without a word, which a container's first process may never do. */
-static bool is_child_of_shell(void)
-{
-    static const char shells[][8] = {"sh\n", "bash\n", "dash\n", "zsh\n"};
-    char path[32], name[20];
-    struct text text = TEXT_IN(path);
-    APPEND(&text, "/proc/");
-    rsinst_append_number(&text, (uint64_t)SYSTEM(getppid), 10);
-    APPEND(&text, "/comm");
-    rsinst_read_file(path, name, sizeof name);
-    for (size_t i = 0; i < COUNT_OF(shells); i++)
-        if (rsinst_equal(name, shells[i]))
-            return true;
-    return false;
-}
-
-static bool clone_keeper(struct process *process, int file)
-{
-    char *stack = rsinst_map(STACK_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!stack)
-        return false;
-    struct start *start = (struct start *)(stack + STACK_SIZE - 64);
-    *start = (struct start){process, pthread_self(), file, stack};
-    int saved = errno, status = 1;
-    /* A process that has run for a while has files of its own making, and closing one must take effect at once. */
-    if (process->generation == 1 && is_child_of_shell())
-        status = __clone(keep, start, CLONE_UNTRACED | CLONE_PARENT | SIGCHLD, start) < 0;
-    if (status != 0) {
-        int is_subreaper = 0;
-        SYSTEM(prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
-        if (is_subreaper)
-            SYSTEM(prctl, PR_SET_CHILD_SUBREAPER, 0);
-        /* Without an exit signal, SIGCHLD does not tell of it. */
-        int helper = __clone(start_orphan, start, CLONE_UNTRACED | CLONE_VM | CLONE_VFORK, start);
-        if (helper > 0)
-            SYSTEM(wait4, helper, &status, __WCLONE, NULL);
-        if (is_subreaper)
-            SYSTEM(prctl, PR_SET_CHILD_SUBREAPER, 1);
-    }
-    errno = saved;
-    SYSTEM(munmap, stack, STACK_SIZE);
-    return status == 0;
-}
-
-/* Valgrind would print a second summary for the keeper. */
-static bool is_under_valgrind(void)
-{
-    for (const char *c = rsinst_variable("LD_PRELOAD"); c && *c; c++)
-        if (rsinst_after(c, "vgpreload"))
-            return true;
-    return false;
-}
-
-bool rsinst_keeper_start(struct process *process)
+void rsinst_keeper_start(struct process *process, struct orphan *keeper)
 {
     const struct membership *own = &process->membership;
-    if (!own->roster || rsinst_is_locked(own->file, LOCK_OF_KEEPER, 1))
-        return own->roster;
-    /* Process 1 would adopt the keeper, and so might a measured ancestor that has gone without one. */
-    bool would_be_seen =
-        process->pid == 1 || (process->place.is_child && rsinst_is_locked(own->file, LOCK_OF_MEMBERS, 0));
-    if (would_be_seen || process->has_network_card || is_under_valgrind())
-        return false;
+    *keeper = (struct orphan){.has_started = own->roster && rsinst_is_locked(own->file, LOCK_OF_KEEPER, 1)};
+    if (!own->roster || keeper->has_started ||
+        !rsinst_may_start_orphan(process, process->place.is_child && rsinst_is_locked(own->file, LOCK_OF_MEMBERS, 0)))
+        return;
     int file = rsinst_open(own->folder, ROSTER_NAME, O_RDWR);
-    bool has_started = rsinst_lock(file, F_OFD_SETLK, F_WRLCK, LOCK_OF_KEEPER, 1) && clone_keeper(process, file);
+    if (rsinst_lock(file, F_OFD_SETLK, F_WRLCK, LOCK_OF_KEEPER, 1)) {
+        *keeper = (struct orphan){keep, process, file, .argument = (void *)rsinst_at(pthread_self())};
+        rsinst_begin_orphan(keeper);
+    }
     SYSTEM(close, file);
-    return has_started;
 }
 
 /* The caller has the keeper's lock. */
@@ -309,15 +216,19 @@ static void warn_of_delivery(const struct process *process, bool has_finished)
         WARN("cannot extend the trace in ", place->run_folder, ": ", rsinst_error_text(roster->trace_error));
 }
 
-void rsinst_keeper_part(struct process *process)
+int rsinst_keeper_let_go(struct process *process)
 {
     struct membership *own = &process->membership;
-    if (!own->held_page)
-        return;
     /* The keeper may remove the roster as soon as the lock has gone. */
     int file = rsinst_roster_reopen(process);
     SYSTEM(munmap, own->held_page, 1);
     own->held_page = NULL;
+    return file;
+}
+
+void rsinst_keeper_await(struct process *process, int file)
+{
+    const struct membership *own = &process->membership;
     bool is_on_node = process->place.is_on_node;
     bool is_last = file >= 0 && !rsinst_is_locked(file, LOCK_OF_MEMBERS, 0);
     bool is_last_rank = !process->place.is_child && !rsinst_is_locked(file, LOCK_OF_RANKS, 1);

@@ -4,6 +4,7 @@
 #include "core/checksum.h"
 #include "core/image.h"
 #include "core/node/history.h"
+#include "core/proc.h"
 #include "core/usage.h"
 
 enum { EXEC_NANOSECONDS = 200000000, HALF_A_SECOND = 500000000 };
@@ -98,7 +99,7 @@ static void take_on_new_members(struct keeper *keeper)
  * to meanwhile, and goes to the run's folder afterwards. Whatever else watches a process from outside belongs here. */
 static void look_at(struct member *member)
 {
-    rsinst_note_usage(member->header, false);
+    rsinst_note_usage(member->header);
     rsinst_stamp(member->header, &member->clock);
     rsinst_history_extend(member);
 }
@@ -106,16 +107,10 @@ static void look_at(struct member *member)
 /* Whether a process that has lost its image is not on its way out, and so has called exec. */
 static bool lives_on(const struct member *member)
 {
-    enum { FLAGS_FIELD = 7, IS_EXITING = 4 };
-    char path[32], stat[512];
-    struct text text = TEXT_IN(path);
-    APPEND(&text, "/proc/");
-    rsinst_append_number(&text, member->header->pid, 10);
-    APPEND(&text, "/stat");
-    if (!rsinst_read_file(path, stat, sizeof stat))
-        return false;
-    const char *flags = rsinst_field(rsinst_after_last(stat, ')'), FLAGS_FIELD);
-    return !(rsinst_parse_number(&flags, 10) & IS_EXITING);
+    enum { IS_EXITING = 4 };
+    char stat[512];
+    return rsinst_read_process_file(member->header->pid, "stat", stat, sizeof stat) &&
+           !(rsinst_stat_number(stat, STAT_FLAGS) & IS_EXITING);
 }
 
 static void note_death(struct keeper *keeper, struct member *member, bool is_now)

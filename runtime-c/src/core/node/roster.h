@@ -39,8 +39,9 @@ struct roster {
     bool is_on_node; /* where its founder keeps its image */
     bool is_closed;
     bool has_warned;
-    bool was_deleted; /* the run's folder */
-    uint32_t members; /* ever */
+    bool lacks_folder; /* the file system did not answer its founder, so the keeper must make the run's folder */
+    bool was_deleted;  /* that folder */
+    uint32_t members;  /* ever */
     int keeper_pid;
     int keeper_files;  /* above its highest descriptor */
     uint32_t rounds;   /* that the keeper has finished; a futex */

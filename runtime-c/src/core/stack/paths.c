@@ -66,9 +66,12 @@ void rsinst_note_entry(struct thread *thread, struct rsinst_node *node)
 
 bool rsinst_start_walking(void)
 {
+    /* The guards inside this one make no system calls. */
+    struct guard guard = rsinst_guard();
     struct stacks *stacks = rsinst_stacks();
     if (stacks)
         rsinst_find_permanent_modules(stacks);
+    rsinst_unguard(guard);
     return stacks;
 }
 
