@@ -38,7 +38,7 @@ void rsinst_add_uint64(struct rsinst_node *node, rsinst_site *metric, uint64_t v
 void rsinst_add_int64(struct rsinst_node *node, rsinst_site *metric, int64_t value);
 void rsinst_add_double(struct rsinst_node *node, rsinst_site *metric, double value);
 
-/* The next four are only for an open node whose record is of kind `mpi`. The first says to which address in the program
+/* The next five are only for an open node whose record is of kind `mpi`. The first says to which address in the program
  * the visit will return, and the others count for that call site as well. */
 void rsinst_note_caller(struct rsinst_node *call, const void *caller);
 void rsinst_add_size(struct rsinst_node *call, uint64_t bytes);
@@ -48,7 +48,7 @@ void rsinst_add_bytes_out(struct rsinst_node *call, rsinst_site *metric, uint64_
 void rsinst_add_bytes_in(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes, bool is_message);
 
 /* Counts one message from this thread to a rank of MPI_COMM_WORLD, or to -1 for a process outside it. */
-void rsinst_add_message(int rank, uint64_t bytes);
+void rsinst_add_message(struct rsinst_node *call, int rank, uint64_t bytes);
 
 /* A ledger takes figures that become known after a visit has ended, such as a kernel's time on a device. They count for
  * the thread that opened the ledger. Any thread may write to it, but only one at a time. May return null. */

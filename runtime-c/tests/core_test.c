@@ -102,7 +102,10 @@ static void work_in_team(int round)
     for (int i = 0; i < HOT_VISITS; i++)
         visit(&hot);
     rsinst_add_uint64(node, &bytes, 8);
-    rsinst_add_message(round, 8);
+    static rsinst_site send = RSINST_RECORD("mpi", "point2point", "MPI_Send", "");
+    struct rsinst_node *call = rsinst_enter_mpi(&send);
+    rsinst_add_message(call, round, 8);
+    link_with_rsinst_exit(call);
     link_with_rsinst_exit(node);
     link_with_rsinst_arrive(team);
 }

@@ -21,8 +21,9 @@ struct call_record {
     struct size_record *size; /* the latest of each */
     struct value_record *bytes_out;
     struct value_record *bytes_in;
+    struct peer_record *peer;
     uint32_t id;
-    char unused[12];
+    char unused[4];
 };
 
 struct size_record {
@@ -30,7 +31,11 @@ struct size_record {
     uint32_t call_id;
     uint32_t exponent;
     uint64_t count;
-    char reserved[24];
+
+    /* The rest is the runtime's own. */
+    uint64_t least; /* of its sizes, */
+    uint64_t range; /* and how much larger they may be */
+    char unused[8];
     struct link link;
 };
 

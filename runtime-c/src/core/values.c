@@ -144,17 +144,31 @@ static __attribute__((noinline)) struct peer_record *new_peer(struct thread *thr
     return peer;
 }
 
-void rsinst_add_message(int rank, uint64_t bytes)
+static inline void add_message(struct peer_record *peer, uint64_t bytes)
+{
+    peer->messages++;
+    peer->bytes += bytes;
+}
+
+static __attribute__((noinline)) void add_for_other_peer(struct rsinst_node *call, int rank, uint64_t bytes)
 {
     struct thread *thread = rsinst_thread();
     if (!thread)
         return;
     struct link *link = rsinst_find(thread, peer_key(rank), NULL);
     struct peer_record *peer = LIKELY(link) ? RECORD_WITH(link, struct peer_record) : new_peer(thread, rank);
-    if (peer) {
-        peer->messages++;
-        peer->bytes += bytes;
-    }
+    if (peer)
+        add_message(peer, bytes);
+    if (call->call && thread->current == call)
+        call->call->peer = peer;
+}
+
+void rsinst_add_message(struct rsinst_node *call, int rank, uint64_t bytes)
+{
+    if (LIKELY(call->call && call->call->peer && call->call->peer->rank == rank))
+        add_message(call->call->peer, bytes);
+    else
+        add_for_other_peer(call, rank, bytes);
 }
 
 static __attribute__((noinline)) struct node_record *new_node_record(struct thread *thread, struct rsinst_node *node,

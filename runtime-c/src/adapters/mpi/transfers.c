@@ -29,7 +29,7 @@ void rsinst_mpi_book(struct rsinst_node *node, const rsinst_transfer *transfer)
     else if (transfer->has_peer || transfer->out || in)
         rsinst_add_size(node, transfer->out ? transfer->out : in);
     if (transfer->has_peer)
-        rsinst_add_message(transfer->peer, transfer->out);
+        rsinst_add_message(node, transfer->peer, transfer->out);
     if (transfer->envelope.communicator)
         rsinst_mpi_trace_start(*transfer);
     if (transfer->channel == RSINST_MPI_WINDOW && transfer->has_peer)

@@ -11,7 +11,8 @@ static struct call_record *add_site(struct thread *thread, struct rsinst_node *n
     if (!rsinst_may_add())
         return NULL;
     struct guard guard = rsinst_guard();
-    uint32_t id, frame_id = rsinst_frame_id((uintptr_t)caller - 1);
+    /* Valgrind would complain of how addresses are tested. */
+    uint32_t id, frame_id = rsinst_is_under_valgrind() ? 0 : rsinst_frame_id((uintptr_t)caller - 1);
     struct call_record *site = rsinst_thread_record(thread, sizeof *site, &id);
     if (site) {
         site->node_id = node->id;
@@ -56,8 +57,9 @@ void rsinst_note_caller(struct rsinst_node *call, const void *caller)
         change_site(call, caller);
 }
 
-static __attribute__((noinline)) void add_other_size(struct call_record *site, unsigned exponent)
+static __attribute__((noinline)) void add_other_size(struct call_record *site, uint64_t bytes)
 {
+    unsigned exponent = bytes > 1 ? 64 - (unsigned)__builtin_clzll(bytes - 1) : 0;
     /* In the index, the site stands where a node does for other records. */
     struct rsinst_node *owner = (struct rsinst_node *)site;
     const void *key = rsinst_at(2 * exponent + 1);
@@ -70,6 +72,8 @@ static __attribute__((noinline)) void add_other_size(struct call_record *site, u
         if ((size = rsinst_thread_record(thread, sizeof *size, &id))) {
             size->call_id = site->id;
             size->exponent = exponent;
+            size->least = exponent ? (UINT64_C(1) << (exponent - 1)) + 1 : 0;
+            size->range = exponent ? size->least - 2 : 1;
             size->link = (struct link){key, owner};
             rsinst_publish(&size->head, TYPE_SIZE);
             rsinst_index_add(thread, &size->link);
@@ -85,9 +89,8 @@ static __attribute__((noinline)) void add_other_size(struct call_record *site, u
 void rsinst_add_size(struct rsinst_node *call, uint64_t bytes)
 {
     struct call_record *site = call->call;
-    unsigned exponent = bytes > 1 ? 64 - (unsigned)__builtin_clzll(bytes - 1) : 0;
-    if (LIKELY(site && site->size && site->size->exponent == exponent))
+    if (LIKELY(site && site->size && bytes - site->size->least <= site->size->range))
         site->size->count++;
     else if (site)
-        add_other_size(site, exponent);
+        add_other_size(site, bytes);
 }
