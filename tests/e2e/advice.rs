@@ -172,7 +172,7 @@ fn flags_and_libraries_that_hold_a_kernel_back_are_named() {
         ("gcc -O2 -fsanitize=undefined", "triad"),
     ] {
         let report = kernels(&scratch, build, kernel);
-        let [text, advice] = ["text", "advice"].map(|key| report.0["findings"][0][key].as_str());
+        let text = report.0["findings"][0]["text"].as_str();
         if report.0["findings"][0]["kind"] == "scalar_loop" {
             let reason = text.unwrap().split_once("scalars: ").unwrap().1;
             let remark = list(&report, "loops")
@@ -183,12 +183,7 @@ fn flags_and_libraries_that_hold_a_kernel_back_are_named() {
                 format!("not vectorised: {reason}")
             );
         }
-        let text = text.and_then(|text| text.split_once("% of thread time "));
-        said += &format!(
-            "{}\n  {}\n",
-            text.unwrap_or_default().1,
-            advice.unwrap_or_default()
-        );
+        said += &first_finding(&report);
     }
     insta::assert_snapshot!(said, @"
     goes into what looks like the untuned reference BLAS, most of all in dgemm_, called at kernels.c:50.
@@ -274,4 +269,50 @@ fn the_view_of_loops_and_the_page_show_the_figures_beside_the_text() {
     ");
     let beside = scratch.run(r#"rsinst report --html page.html >/dev/null; grep -oE '"aside":"in vectors[^}]*' page.html | grep -c 'not add at -O2'"#);
     assert_eq!(beside, "1\n");
+}
+
+/// The first finding and its advice, without the share.
+fn first_finding(report: &Report) -> String {
+    let [text, advice] = ["text", "advice"].map(|key| report.0["findings"][0][key].as_str());
+    let text = text.and_then(|text| text.split_once("% of thread time "));
+    let (text, advice) = (text.unwrap_or_default().1, advice.unwrap_or_default());
+    format!("{text}\n  {advice}\n")
+}
+
+#[test]
+fn small_functions_are_blamed_only_where_another_file_keeps_them_from_being_inlined() {
+    let scratch = scratch_with("caller.c");
+    scratch.copy("tests/programs/advice/callee.c");
+    let report = |line: &str| {
+        scratch.run(line);
+        scratch.report()
+    };
+    let apart = report("rsinst gcc -O2 caller.c callee.c -o app && ./app");
+    insta::assert_snapshot!(first_finding(&apart), @"
+    is in small functions that loops call from other files, where the compiler cannot inline them, most of all in mixed at callee.c:2.
+      Try compiling and linking with -O3 -flto (Intel: -ipo), or define them where their callers see them.
+    ");
+    for line in [
+        "./app pointer",
+        "./app loop",
+        "rsinst gcc -O3 -flto caller.c callee.c -o app && ./app",
+        "rsinst gcc -O2 -fno-inline -include callee.c caller.c -o app && ./app",
+    ] {
+        assert_eq!(kinds(&report(line)), [""; 0], "{line}");
+    }
+}
+
+#[test]
+fn sums_in_array_statements_make_one_finding_that_its_flags_remove() {
+    let scratch = scratch_with("sums.f90");
+    scratch.run("rsinst gfortran -O3 sums.f90 -o app && ./app");
+    let report = scratch.report();
+    assert_eq!(kinds(&report), ["scalar_loop"]);
+    insta::assert_snapshot!(first_finding(&report), @"
+    is in 3 loops that run on scalars, most of all in that at sums.f90:18: it adds to a sum one number after the other.
+      Build with -O3 -fassociative-math -fno-signed-zeros (gfortran: also -fno-trapping-math); the last digits will change.
+    ");
+    let flags = "-O3 -fassociative-math -fno-signed-zeros -fno-trapping-math";
+    scratch.run(&format!("rsinst gfortran {flags} sums.f90 -o app && ./app"));
+    assert!(!kinds(&scratch.report()).contains(&"scalar_loop"));
 }

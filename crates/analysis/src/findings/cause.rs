@@ -20,6 +20,8 @@ pub enum Cause {
     ScalarLoop {
         index: usize,
         obstacle: Obstacle,
+        /// So many further loops have the same obstacle, which a flag removes from all.
+        others: usize,
     },
     /// The access would be contiguous with the loop of its step number `better` innermost.
     StridedLoop {
@@ -93,6 +95,8 @@ pub enum Shortcoming {
     Checks(String),
     /// The processor has wider ones.
     NarrowVectors,
+    /// Loops call small functions in other files, and the link does not optimise.
+    NoInlining,
 }
 
 /// What keeps a loop from working on several numbers at once.
@@ -100,6 +104,8 @@ pub enum Shortcoming {
 pub enum Obstacle {
     Recurrence(CarriedRead),
     Sum,
+    /// The same in Fortran's `SUM` or `DOT_PRODUCT`, which take no directive.
+    ArraySum,
     /// `sqrt` must set `errno`.
     Errno,
     /// The level of optimisation.
@@ -107,4 +113,10 @@ pub enum Obstacle {
     Call,
     Branch,
     Overlap,
+}
+
+impl Obstacle {
+    pub fn is_removed_by_flag(&self) -> bool {
+        matches!(self, Self::ArraySum | Self::Errno | Self::Level)
+    }
 }

@@ -12,7 +12,7 @@ pub use instructions::{Block, Mix};
 pub use service::Service;
 
 use crate::loops::Loop;
-use crate::{Build, PathId};
+use crate::{Build, PathId, RegionId};
 
 /// Empty for a run without samples or without lines.
 #[derive(Clone, Debug, Default)]
@@ -80,6 +80,9 @@ pub struct Spot {
     pub mix: Mix,
     /// Whether the line is in a function that the loop calls, and that is not inlined.
     pub is_called: bool,
+    /// That function, if it is small, was not in a loop of its own, and is called by name from
+    /// another object file.
+    pub brief_callee: Option<RegionId>,
 }
 
 /// What some samples stand for, in seconds.

@@ -40,7 +40,7 @@ pub fn search(search: &mut Search) {
         let gain = match &shortcoming {
             Shortcoming::NoOptimisation => 0.6,
             Shortcoming::Checks(flag) if flag.starts_with("-fsanitize") => 0.5,
-            Shortcoming::Checks(_) | Shortcoming::NarrowVectors => 0.3,
+            _ => 0.3,
         };
         if let Some(spot) = group.hottest().filter(|_| group.has_enough_samples()) {
             let (at, cause) = (

@@ -2,7 +2,7 @@
 
 use rsinst_model::Build;
 use rsinst_model::code::{Code, Mix};
-use rsinst_model::loops::{Access, Loop, Pattern, Remark};
+use rsinst_model::loops::{Access, Loop, LoopKind, Pattern, Remark};
 
 use super::builds::{level, slowing};
 use super::samples::{At, Group, mostly_computes, report, stretch};
@@ -17,53 +17,69 @@ const SCALAR: f64 = 0.4;
 /// With a smaller part of floating-point instructions, those are not what takes the time.
 const ARITHMETIC: f64 = 0.15;
 
+/// Loops with one cause, each with its index and its own samples.
+type Loops<'a> = Vec<(usize, Group<'a>)>;
+
 pub fn search(search: &mut Search) {
     let code = &search.summary.profile.code;
-    let stretch = stretch(code);
     let all = Group::of(&code.spots, |spot| spot.usage.in_user_mode());
     let groups = all.split_by(|spot| spot.in_loop);
+    let mut scalar: Vec<(Obstacle, Loops)> = Vec::new();
     for totals in totals(code) {
-        let Some(whole) = groups.get(&totals.index) else {
+        let index = totals.index;
+        let Some(whole) = groups.get(&index) else {
             continue;
         };
         let own = whole.spots().filter(|spot| !spot.is_called);
         let own = Group::of(own, |spot| spot.usage.in_user_mode());
-        let is_judged = totals.sampled.is_innermost
-            && own.has_enough_samples()
-            && own.seconds() > whole.seconds() / 2.0;
-        if let Some(spot) = own.hottest().filter(|_| is_judged)
-            && let Some((gain, cause)) = judge(code, &totals)
-        {
-            report(
-                search,
-                own.seconds() * stretch,
-                gain,
-                At::loop_or_line(code, spot),
-                cause,
-            );
+        if !totals.sampled.is_innermost || own.seconds() <= whole.seconds() / 2.0 {
+            continue;
         }
+        if let Some((access, better)) = jump(&totals) {
+            let cause = |index| Cause::StridedLoop {
+                index,
+                access: access.clone(),
+                better,
+            };
+            report_loops(search, &vec![(index, own)], 0.55, cause);
+        } else if let Some(obstacle) = obstacle(code, &totals) {
+            let is_alike = |known: &Obstacle| *known == obstacle && obstacle.is_removed_by_flag();
+            match scalar.iter_mut().find(|(known, _)| is_alike(known)) {
+                Some((_, loops)) => loops.push((index, own)),
+                None => scalar.push((obstacle, vec![(index, own)])),
+            }
+        }
+    }
+    for (obstacle, loops) in scalar {
+        report_loops(search, &loops, 0.4, |index| Cause::ScalarLoop {
+            index,
+            obstacle,
+            others: loops.len() - 1,
+        });
     }
 }
 
-fn judge(code: &Code, totals: &LoopTotals) -> Option<(f64, Cause)> {
-    let (index, source, mix) = (totals.index, &totals.sampled.source, &totals.own_mix);
+/// Makes one finding of the loops, at the hottest of them.
+fn report_loops(search: &mut Search, loops: &Loops, gain: f64, cause: impl FnOnce(usize) -> Cause) {
+    let code = &search.summary.profile.code;
+    let all = Group(loops.iter().flat_map(|(_, own)| own.0.clone()).collect());
+    let hottest = (loops.iter()).max_by(|a, b| a.1.seconds().total_cmp(&b.1.seconds()));
+    if let Some((index, own)) = hottest.filter(|_| all.has_enough_samples())
+        && let Some(spot) = own.hottest()
+    {
+        let (seconds, at) = (all.seconds() * stretch(code), At::loop_or_line(code, spot));
+        report(search, seconds, gain, at, cause(*index));
+    }
+}
+
+/// As [`wrong_order`], unless the compiler has mended it.
+fn jump<'a>(totals: &LoopTotals<'a>) -> Option<(&'a Access, usize)> {
+    let (source, mix) = (&totals.sampled.source, &totals.own_mix);
     // A compiler that has swapped the loops itself moves whole vectors. So does one that has only
     // vectorised the outer loop, but that says so.
     let is_as_written =
         mix.wide_accesses < 0.7 * mix.accesses() || source.remark > Some(Remark::Vectorised);
-    if let Some((access, better)) = wrong_order(source).filter(|_| is_as_written) {
-        let access = access.clone();
-        return Some((
-            0.55,
-            Cause::StridedLoop {
-                index,
-                access,
-                better,
-            },
-        ));
-    }
-    let obstacle = obstacle(code, totals)?;
-    Some((0.4, Cause::ScalarLoop { index, obstacle }))
+    wrong_order(source).filter(|_| is_as_written)
 }
 
 /// Why an inner loop runs on scalars, from its text, its instructions and the compiler's remark
@@ -139,7 +155,11 @@ fn reason(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle> {
             source.remark,
             Some(Remark::UnknownCount | Remark::Dependence)
         );
-        return (source.kind.is_counted() && !is_bound).then_some(Obstacle::Sum);
+        let sum = match source.kind {
+            LoopKind::ArrayStatement | LoopKind::PossibleArrayStatement => Obstacle::ArraySum,
+            _ => Obstacle::Sum,
+        };
+        return (source.kind.is_counted() && !is_bound).then_some(sum);
     }
     let has = |flag| build.is_some_and(|build| build.flags.split(' ').any(|it| it == flag));
     let level = build.and_then(level);

@@ -4,6 +4,7 @@ mod builds;
 mod changes;
 mod delays;
 mod granularity;
+mod inlining;
 mod libraries;
 mod locks;
 mod loops;
@@ -24,6 +25,7 @@ pub const ALL: &[fn(&mut Search)] = &[
     serial::search,
     mpi::search,
     builds::search,
+    inlining::search,
     loops::search,
     libraries::search,
     standstill::search,

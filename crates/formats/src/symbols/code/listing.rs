@@ -13,13 +13,15 @@ use object::{
 
 use super::function::{Function, Target};
 use super::sources::Sources;
-use super::{Insight, Insights, arm, x86};
+use super::{Insight, Insights, Linkage, arm, x86};
 use crate::symbols::call::Call;
 use crate::symbols::elf::{Elf, with_elf};
 use crate::symbols::names;
 
 /// Only damage or a table in the code makes a symbol larger.
 const LARGEST_FUNCTION: u64 = 4 << 20;
+/// In bytes of code.
+const SMALL_FUNCTION: u64 = 400;
 const STUB_SIZE: u64 = 12;
 
 pub struct Listing {
@@ -121,7 +123,13 @@ impl Listing {
         }
         let function = self.functions[&code.start].as_ref();
         let block = function.map(|it| it.block_at(address)).unwrap_or_default();
-        let callee = function.and_then(|it| self.callee(it.call_at(address)?));
+        let target = function.and_then(|it| it.call_at(address));
+        let callee = target.and_then(|target| self.callee(target));
+        let linkage = Linkage {
+            object: (calls.first()).and_then(|call| self.sources.find(&call.at_file)?.object()),
+            is_small: code.end - code.start <= SMALL_FUNCTION,
+            calls_directly: matches!(target, Some(Target::Code(_))) && callee.is_none(),
+        };
         let mut lines = calls.iter().enumerate().rev().filter_map(|(index, call)| {
             Some((index, self.sources.find(&call.at_file)?, call.at_line))
         });
@@ -137,6 +145,7 @@ impl Listing {
             build: build.map(|build| known.add_build(build)),
             block,
             callee: callee.unwrap_or_default(),
+            linkage,
         }
     }
 }

@@ -24,4 +24,25 @@ pub struct Insight {
     pub block: Block,
     /// The function of another module that the instruction calls, or empty.
     pub callee: String,
+    #[serde(default)]
+    pub linkage: Linkage,
+}
+
+/// What bears on inlining across files.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Linkage {
+    /// The object file that defines the outermost function, unless several do.
+    pub object: Option<usize>,
+    /// Whether that function's code is short enough to be inlined.
+    pub is_small: bool,
+    /// Whether the instruction calls a function of the same module by its address.
+    pub calls_directly: bool,
+}
+
+impl Linkage {
+    /// Whether only the boundary between two files keeps the `callee` from being inlined here.
+    pub fn could_inline(self, callee: Self) -> bool {
+        let are_apart = self.object.zip(callee.object).is_some_and(|(a, b)| a != b);
+        self.calls_directly && callee.is_small && are_apart
+    }
 }

@@ -14,6 +14,8 @@ pub struct Source {
     loops: Vec<Loop>,
     /// A header may have several.
     builds: BTreeSet<Build>,
+    /// The numbers of the objects that have its functions.
+    objects: BTreeSet<usize>,
 }
 
 #[derive(Default)]
@@ -37,12 +39,15 @@ impl Sources {
                 known.push(one);
             }
         }
-        let mut build = None;
+        let (mut build, mut object) = (None, 0);
         for line in regions.split(|&byte| byte == b'\n') {
             match Definition::decode(line) {
-                Ok(Definition::Build(next)) => build = Some(next),
+                Ok(Definition::Build(next)) => (build, object) = (Some(next), object + 1),
                 Ok(Definition::Region(region)) => {
-                    let builds = &mut sources.entry(&region.file).builds;
+                    let Source {
+                        builds, objects, ..
+                    } = sources.entry(&region.file);
+                    objects.insert(object);
                     let new = build.as_ref().filter(|&it| !builds.contains(it)).cloned();
                     builds.extend(new);
                 }
@@ -80,6 +85,14 @@ impl Source {
     /// The build, unless it has several.
     pub fn build(&self) -> Option<&Build> {
         self.builds.first().filter(|_| self.builds.len() == 1)
+    }
+
+    /// The number of its object, unless it has several.
+    pub fn object(&self) -> Option<usize> {
+        self.objects
+            .first()
+            .copied()
+            .filter(|_| self.objects.len() == 1)
     }
 
     /// The innermost loop around a line. An assignment that may be to a scalar counts only where

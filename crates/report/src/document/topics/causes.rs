@@ -17,13 +17,30 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
             let how = match shortcoming {
                 Shortcoming::NoOptimisation => "that was built without optimisation".into(),
                 Shortcoming::Checks(flag) => format!("that was built with the checks of {flag}"),
+                Shortcoming::NoInlining => {
+                    return format!(
+                        "is in small functions that loops call from other files, where the compiler \
+                         cannot inline them, most of all in {region}"
+                    );
+                }
                 Shortcoming::NarrowVectors => {
                     "whose flags allow vectors of only 128 bits, where the processor has 256".into()
                 }
             };
             format!("is in code {how}, most of all at {at}")
         }
-        Cause::ScalarLoop { index, obstacle } => {
+        Cause::ScalarLoop {
+            obstacle,
+            others: others @ 1..,
+            ..
+        } => format!(
+            "is in {} loops that run on scalars, most of all in that at {at}: {}",
+            others + 1,
+            reason(obstacle),
+        ),
+        Cause::ScalarLoop {
+            index, obstacle, ..
+        } => {
             format!(
                 "is in the loop at {at}, which runs on scalars: {}{}",
                 reason(obstacle),
@@ -119,7 +136,7 @@ pub fn reason(obstacle: &Obstacle) -> String {
         Obstacle::Recurrence(carried) => {
             return format!("each step needs {} from the one before", carried.read);
         }
-        Obstacle::Sum => "it adds to a sum one number after the other",
+        Obstacle::Sum | Obstacle::ArraySum => "it adds to a sum one number after the other",
         Obstacle::Errno => "sqrt must be able to set errno",
         Obstacle::Level => "vectors would need extra code, which the compiler does not add at -O2",
         Obstacle::Call => "the compiler cannot vectorise the function that it calls",
@@ -136,10 +153,13 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
         Cause::Unoptimised(Shortcoming::Checks(flag)) => {
             return format!("Build without {flag} for runs whose speed matters.");
         }
+        Cause::Unoptimised(Shortcoming::NoInlining) => {
+            "Try compiling and linking with -O3 -flto (Intel: -ipo), or define them where their callers see them."
+        }
         Cause::Unoptimised(Shortcoming::NarrowVectors) => {
             "Build with -march=native (Intel: -xHost); fused multiply-adds may change the last digits."
         }
-        Cause::ScalarLoop { index, obstacle } => against(obstacle, source(index)),
+        Cause::ScalarLoop { index, obstacle, .. } => against(obstacle, source(index)),
         Cause::StridedLoop { index, access, better } => return swap(source(index), access, *better),
         Cause::LibraryTime { service, .. } => instead_of(*service),
         Cause::Allocation(Some(temporary)) | Cause::PageFaults { temporary: Some(temporary), .. } => {
@@ -179,6 +199,9 @@ fn against(obstacle: &Obstacle, source: &Loop) -> &'static str {
         }
         Obstacle::Sum => {
             "Use #pragma omp simd reduction(+:...) and -O3 -fopenmp-simd; the sum's last digits will change."
+        }
+        Obstacle::ArraySum => {
+            "Build with -O3 -fassociative-math -fno-signed-zeros (gfortran: also -fno-trapping-math); the last digits will change."
         }
         Obstacle::Errno => "Build with -O3 -fno-math-errno, which leaves the results as they are.",
         Obstacle::Level => "Build with -O3.",

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use rsinst_model::code::{Code, Counter, Mix, SampledLoop, Service, Spot, Usage};
 use rsinst_model::owner::Owner;
-use rsinst_model::{PathId, Profile, StandardMetric, Statistic};
+use rsinst_model::{PathId, Profile, RegionId, StandardMetric, Statistic};
 
 use super::{FrameId, Frames, TreePlace};
 use crate::native::image::Image;
@@ -31,6 +31,8 @@ struct Stack {
     /// The innermost nodes with a line of the program, and with a loop.
     own: Option<(usize, FrameId)>,
     in_loop: Option<(usize, FrameId)>,
+    /// The frame with that line is of a [`Spot::brief_callee`].
+    is_brief_callee: bool,
     service: Option<(Service, Namer)>,
     is_apart: bool,
 }
@@ -42,7 +44,7 @@ enum Namer {
     Caller(FrameId),
 }
 
-/// The path, line, loop and callee of a spot, and whether its loop calls it.
+/// The path, line, loop and callee of a spot, whether its loop calls it, and its brief callee.
 type Key = (
     PathId,
     String,
@@ -50,6 +52,7 @@ type Key = (
     Option<usize>,
     Option<(Service, String)>,
     bool,
+    Option<RegionId>,
 );
 
 #[derive(Default)]
@@ -211,7 +214,11 @@ impl Collector {
         let facts = &self.facts[&id.0];
         if facts.own_call.is_some() {
             let in_loop = facts.insight.in_loop.map(|_| (local, id));
+            let caller = stack.own.map(|(_, id)| self.facts[&id.0].insight.linkage);
             stack = Stack {
+                is_brief_callee: in_loop.is_none()
+                    && stack.in_loop.is_some()
+                    && caller.is_some_and(|it| it.could_inline(facts.insight.linkage)),
                 own: Some((local, id)),
                 in_loop: in_loop.or(stack.in_loop),
                 ..Stack::default()
@@ -254,6 +261,8 @@ impl Collector {
             Namer::Caller(id) => (service, self.facts[&id.0].insight.callee.clone()),
         });
         let is_called = stack.in_loop.is_none_or(|(local, _)| local != leaf);
+        let function = frames.frames[id.0].calls[0].1;
+        let brief_callee = function.filter(|_| stack.is_brief_callee && local == leaf);
         let key = (
             path,
             call.at_file.clone(),
@@ -261,6 +270,7 @@ impl Collector {
             in_loop,
             callee,
             is_called,
+            brief_callee,
         );
         let spots = &mut self.code.spots;
         let index = *self.spots.entry(key).or_insert_with_key(|key| {
@@ -274,6 +284,7 @@ impl Collector {
                 usage: Usage::default(),
                 mix: Mix::default(),
                 is_called,
+                brief_callee,
             });
             spots.len() - 1
         });
