@@ -7,7 +7,7 @@
 #include "rsinst_call_tree.h"
 
 enum {
-    /* Mean lengths of a visit, in nanoseconds. Timing adds about 2% at the first, and counting as much at the second. */
+    /* Mean lengths of a visit, in nanoseconds. Timing adds about 2% at the first, and counting at the second. */
     SHORT_BELOW = 2000,
     STOP_BELOW = 300,
     /* A sample longer than this is a change of behaviour or a lost time slice, and says nothing of its neighbours. */
@@ -94,10 +94,31 @@ static void spare(struct region *region, uint64_t now)
         __atomic_store_n(&region->spared_until, until, __ATOMIC_RELAXED);
 }
 
+/* Whether the thread has blocked since this was last asked. */
+static bool has_waited(struct thread *thread)
+{
+    struct rusage usage = {0};
+    SYSTEM(getrusage, RUSAGE_THREAD, &usage);
+    bool is_news = usage.ru_nvcsw != thread->waits;
+    thread->waits = usage.ru_nvcsw;
+    return is_news;
+}
+
+/* Whether a long visit of a short path is a reason to time the next ones. Samples of processor time find a visit that
+ * computes for long, and one that has merely lost its processor says nothing of the others. */
+static bool is_warning(struct thread *thread)
+{
+    return !rsinst_process->may_stop_regions || has_waited(thread);
+}
+
 static void review_timed(struct thread *thread, struct rsinst_node *node, uint64_t ticks, uint64_t now)
 {
     const struct limits *limits = &rsinst_process->limits;
     bool is_whole_window = node->pace == PACE_TIMED && ticks <= limits->long_visit;
+    if (node->strikes && node->pace == PACE_TIMED && node->until_review && !is_warning(thread)) {
+        node->window_time += ticks;
+        return;
+    }
     uint64_t mean = window_mean(node);
     uint64_t length = node->pace == PACE_LONG ? node->time / node->timed : node->min;
     bool is_long = length > limits->short_below || (is_whole_window && mean > limits->short_below);
@@ -135,15 +156,9 @@ static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now
 static bool may_have_blocked(struct thread *thread, const struct rsinst_node *node, uint64_t now)
 {
     uint64_t caller_entered = node->link.parent->entered;
-    if (rsinst_ticks_between(node->last_sample, now) < LONG_VISITS_IN_WAIT * thread->long_visit ||
-        node->strikes == MOST_STRIKES || thread->last_long_visit > node->last_sample ||
-        caller_entered > node->last_sample)
-        return false;
-    struct rusage usage = {0};
-    SYSTEM(getrusage, RUSAGE_THREAD, &usage);
-    bool has_waited = usage.ru_nvcsw != thread->waits;
-    thread->waits = usage.ru_nvcsw;
-    return has_waited;
+    return rsinst_ticks_between(node->last_sample, now) >= LONG_VISITS_IN_WAIT * thread->long_visit &&
+           node->strikes < MOST_STRIKES && thread->last_long_visit <= node->last_sample &&
+           caller_entered <= node->last_sample && has_waited(thread);
 }
 
 /* A sample stands for the visits that were skipped just before it. */
@@ -152,10 +167,11 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
     const struct limits *limits = &rsinst_process->limits;
     uint64_t estimate = node->gap * rsinst_ticks_between(limits->clock_share, ticks);
     node->gap = 0;
-    if (ticks > limits->long_visit || may_have_blocked(thread, node, now)) {
+    bool is_long = ticks > limits->long_visit;
+    if (is_long || may_have_blocked(thread, node, now)) {
         uint64_t elapsed = rsinst_ticks_between(node->last_sample, now - ticks);
         node->time += estimate < elapsed ? estimate : elapsed;
-        node->strikes += node->strikes < MOST_STRIKES;
+        node->strikes += node->strikes < MOST_STRIKES && (!is_long || is_warning(thread));
         start_window(node, PACE_TIMED);
         return;
     }
