@@ -168,13 +168,13 @@ describe("a run of two ranks with two threads", () => {
     await assertText(page, ".readout", /^rank 0 to rank 1: 3 messages, 3.00 KiB$/);
     await page.getByRole("combobox", { name: "Show" }).selectOption("messages");
     await page.getByRole("combobox", { name: "Colours" }).selectOption("logarithmic");
-    await assertText(page, ".legend", /^3 3$/);
+    await assertText(page, ".stage .legend", /^3 3$/);
   });
 
   onPage("works by keyboard alone", async (page) => {
-    await press(page, "Shift+Tab", "Shift+Tab", "Shift+Tab", "ArrowRight");
+    await press(page, "Shift+Tab", "Shift+Tab", "Shift+Tab", "Shift+Tab", "ArrowRight");
     await assertText(page, "[role=tab][aria-selected=true]", /^Trees$/);
-    await press(page, "Tab", "Tab", "Tab", "V", "Tab", "Tab");
+    await press(page, "Tab", "Tab", "Tab", "Tab", "V", "Tab", "Tab");
     await assertText(page, `#metrics ${SELECTED}`, /^Visits /);
     await press(page, "2", "ArrowDown", "ArrowLeft");
     assert.equal((await texts(page, "#calls .row")).length, 2);

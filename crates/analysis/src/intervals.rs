@@ -58,6 +58,45 @@ pub struct Intervals {
 /// A stretch, an interval, and the share of the first that lies in the second.
 type Overlap = (usize, usize, f64);
 
+/// The amounts of a process's stretches, as those of `count` intervals.
+fn resampled(overlaps: &[Overlap], count: usize, amount: &dyn Fn(usize) -> f64) -> Vec<f64> {
+    let mut parts = vec![0.0; count];
+    for &(stretch, interval, share) in overlaps {
+        parts[interval] += amount(stretch) * share;
+    }
+    parts
+}
+
+/// How the call paths of some processes divide among the intervals.
+#[derive(Clone, Default)]
+pub struct Course {
+    pub tracks: BTreeMap<PathId, Track<f64>>,
+    /// Weights for all other call paths.
+    pub rest: Vec<f64>,
+    /// The seconds for which the processes lived.
+    pub life: Vec<f64>,
+}
+
+impl Course {
+    pub fn sum(parts: impl IntoIterator<Item = Self>) -> Self {
+        let add = |all: &mut Vec<f64>, part: &[f64]| {
+            all.resize(all.len().max(part.len()), 0.0);
+            all.iter_mut().zip(part).for_each(|(all, it)| *all += it);
+        };
+        let mut all = Self::default();
+        for part in parts {
+            add(&mut all.rest, &part.rest);
+            add(&mut all.life, &part.life);
+            for (path, track) in part.tracks {
+                let known = all.tracks.entry(path).or_insert_with(|| Track::empty(0));
+                add(&mut known.time, &track.time);
+                add(&mut known.visits, &track.visits);
+            }
+        }
+        all
+    }
+}
+
 impl Intervals {
     /// `None` if the run does not say what happened when.
     pub fn of(summary: &Summary) -> Option<Self> {
@@ -97,6 +136,30 @@ impl Intervals {
         self.start + index as f64 * self.length
     }
 
+    /// A process without a history has its totals in all intervals alike.
+    pub fn course(&self, summary: &Summary, process: &Process) -> Course {
+        let count = self.overall.len();
+        let Some(history) = &process.resources.history else {
+            let [rest, life] = [(); 2].map(|()| vec![1.0 / count as f64; count]);
+            let tracks = BTreeMap::new();
+            return Course { tracks, rest, life };
+        };
+        let overlaps = self.overlaps(history);
+        let of = |amounts: &[f64]| resampled(&overlaps, count, &|at| amounts[at]);
+        let tracks = summary.profile.divide(process, history).tracks.into_iter();
+        let tracks = tracks.map(|(path, track)| {
+            let (time, visits) = (of(&track.time), of(&track.visits));
+            (path, Track { time, visits })
+        });
+        Course {
+            tracks: tracks.collect(),
+            rest: of(&Vec::from_iter(history.stretches.iter().map(|it| it.rest))),
+            life: of(&Vec::from_iter(
+                history.bounds().map(|(start, end)| end - start),
+            )),
+        }
+    }
+
     fn overlaps(&self, history: &History) -> Vec<Overlap> {
         let last = self.overall.len() - 1;
         let index = |second: f64| (((second - self.start) / self.length) as usize).min(last);
@@ -123,13 +186,7 @@ impl Intervals {
     ) -> Vec<Figures> {
         let (profile, count) = (summary.profile, self.overall.len());
         let overlaps = self.overlaps(history);
-        let resampled = |amount: &dyn Fn(usize) -> f64| {
-            let mut parts = vec![0.0; count];
-            for &(stretch, interval, share) in &overlaps {
-                parts[interval] += amount(stretch) * share;
-            }
-            parts
-        };
+        let resampled = |amount: &dyn Fn(usize) -> f64| self::resampled(&overlaps, count, amount);
         let of = |figure: fn(&Stretch) -> f64| resampled(&|at| figure(&history.stretches[at]));
         let class = |path: PathId| {
             let region = profile.tree[path].region;

@@ -18,7 +18,8 @@ import { MEASURED_TIME, metricNamed } from "./values.js";
  * @property {number | null} sort The column of regions, from 1; negative for the reverse order.
  * @property {number | null} zoom The call path that fills the flame graph.
  * @property {[file: number, line: number] | null} line Where the source is open.
- * @property {[from: number, to: number] | null} stretch Of time, in seconds.
+ * @property {[first: number, last: number] | null} intervals Those that all views are narrowed to.
+ * @property {[from: number, to: number] | null} stretch The seconds that the timeline shows.
  * @property {[row: number, second: number] | null} moment The timeline's cursor.
  * @property {number | null} wait The wait at that cursor; 1 is the longest.
  */
@@ -36,6 +37,7 @@ export const START = {
   sort: null,
   zoom: null,
   line: null,
+  intervals: null,
   stretch: null,
   moment: null,
   wait: null,
@@ -68,6 +70,9 @@ const READERS = {
   sort: numbersThat(1, (column) => [1, 2, 3, 4, 5, 6].includes(Math.abs(column))),
   zoom: numbersThat(1, (path) => path in run.paths.parents),
   line: numbersThat(2, (file, line) => file in run.files && Number.isInteger(line) && line > 0),
+  intervals: numbersThat(2, (first, last) => {
+    return Boolean(run.courses) && first <= last && first in run.intervals && last in run.intervals;
+  }),
   stretch: numbersThat(2, (from, to) => from >= 0 && from < to),
   moment: numbersThat(2, (row, second) => row in (run.timeline?.rows ?? []) && second >= 0),
   wait: numbersThat(1, (number) => Number.isInteger(number) && number > 0),

@@ -118,6 +118,25 @@
 /** @typedef {{start: number, end: number, metrics: Record<string, number | undefined>}} Interval */
 
 /**
+ * How the values of some blocks divide among the intervals. Each list has a weight for each
+ * interval, or none.
+ * @typedef {object} Course
+ * @property {Record<number, [time: number[], visits: number[]]>} tracks By call path.
+ * @property {number[]} rest Of the other call paths.
+ * @property {number[]} life Of the values without a call path.
+ * @property {Record<string, number[] | undefined>} sums Of the metrics that are recorded over time.
+ * @property {number[]} resident The largest resident size, in bytes.
+ */
+
+/**
+ * @typedef {object} Courses
+ * @property {number} blocksPerGroup Of `byPath`.
+ * @property {Course[]} groups
+ * @property {string[]} byVisits The metrics that divide as visits do, rather than as time.
+ * @property {string[]} undivided
+ */
+
+/**
  * @typedef {object} Source
  * @property {Record<number, string>} lines
  * @property {string} note
@@ -187,6 +206,7 @@
  * @property {Grid | null} wholeRun Finer than `byPath`, with all values on path 0.
  * @property {Matrix} matrix
  * @property {Interval[]} intervals In the order of time.
+ * @property {Courses} [courses] Missing without several intervals.
  * @property {Timeline | null} timeline
  * @property {Record<string, Source | undefined> | null} sources Null if they were not wanted.
  */

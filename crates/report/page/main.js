@@ -2,6 +2,8 @@
 
 import { run } from "./data.js";
 import { button, element, fill, hasModifier, onKeys, table } from "./dom.js";
+import { narrowTo } from "./narrowing.js";
+import { createOverTime } from "./over-time.js";
 import { followAddress, linkTo, onSelect, select, selection } from "./store.js";
 import { applyTheme, onSystemTheme, switchTheme } from "./theme.js";
 import { createToolbar } from "./toolbar.js";
@@ -58,6 +60,11 @@ const TIMELINE_KEYS = [
   ["Go to the next longest wait, and back", "n N"],
 ];
 
+const CHART_KEYS = [
+  ["Move the stretch in the chart over time", "← →"],
+  ["Lengthen it, shorten it, and give it up", "↑ ↓, Escape"],
+];
+
 const KEYS = [
   ["Change the view", `1 to ${TABS.length}`],
   ["Go to the next control", "Tab"],
@@ -65,6 +72,7 @@ const KEYS = [
   ["Fold and unfold a tree", "← →"],
   ["Follow the hot path in the call tree", "h"],
   ["Zoom the flame graph in and out", "Enter, Escape"],
+  ...(run.courses ? CHART_KEYS : []),
   ...(timeline ? TIMELINE_KEYS : []),
   ["Search, and select the first hit", "/, Enter"],
   ["Switch between light and dark", "t"],
@@ -79,6 +87,7 @@ const caution = element(
   "caution",
   `This run is incomplete: ${run.overview.incomplete.join("; ")}.`,
 );
+const overTime = run.courses && createOverTime();
 const toolbar = createToolbar();
 const stage = element("div", { class: "stage", role: "tabpanel" });
 const tabButtons = TABS.map(tabButton);
@@ -125,6 +134,8 @@ function toggleTheme() {
 
 function render() {
   applyTheme();
+  narrowTo(selection.intervals);
+  overTime?.update();
   const tab = TABS.find(({ id }) => id === selection.view) ?? TABS[0];
   tabButtons.forEach((made, index) => {
     made.ariaSelected = String(TABS[index] === tab);
@@ -185,7 +196,7 @@ document.addEventListener("keydown", (event) => {
   if (action) {
     event.preventDefault();
     action();
-  } else if (!target.closest(".stage [tabindex='0']") && !CONTROL_KEYS.includes(key)) {
+  } else if (!target.closest(".stage [tabindex='0'], .intervals") && !CONTROL_KEYS.includes(key)) {
     // A key that nothing here has a use for is meant for the view.
     const copy = new KeyboardEvent("keydown", { key, cancelable: true });
     if (focusView()?.dispatchEvent(copy) === false) event.preventDefault();
@@ -203,7 +214,7 @@ fill(document.body, [
     button("", toggleTheme, "Theme"),
     button("", () => help.showModal(), "Keys"),
   ),
-  element("main", {}, caution, toolbar.element, stage),
+  element("main", {}, caution, overTime?.element, toolbar.element, stage),
   help,
 ]);
 onSelect(render);

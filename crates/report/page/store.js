@@ -60,6 +60,11 @@ export function select(changes, gesture) {
   for (const listener of listeners) listener();
 }
 
+/** Makes the next change a step of its own, even if it comes by the same gesture. */
+export function endGesture() {
+  lastGesture = undefined;
+}
+
 function writeAddress() {
   clearTimeout(delayedAddress);
   delayedAddress = undefined;

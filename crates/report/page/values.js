@@ -107,6 +107,14 @@ export function gather(grid, metric, slotCount, slotOf) {
   return slots;
 }
 
+/** @type {Map<Metric, Values>[]} */
+const memories = [];
+
+/** For when the grid has changed. */
+export function forgetValues() {
+  memories.forEach((known) => known.clear());
+}
+
 /**
  * @param {(metric: Metric) => Values} compute
  * @returns {(metric: Metric) => Values}
@@ -114,6 +122,7 @@ export function gather(grid, metric, slotCount, slotOf) {
 function remembered(compute) {
   /** @type {Map<Metric, Values>} */
   const known = new Map();
+  memories.push(known);
   return (metric) => {
     const values = known.get(metric) ?? compute(metric);
     known.set(metric, values);

@@ -4,6 +4,7 @@ import { run } from "./data.js";
 import { dropDown, element, fill, panel } from "./dom.js";
 import { formatCount, formatGroup, formatNumber, formatValue } from "./format.js";
 import { HeatMap } from "./heat.js";
+import { selection } from "./store.js";
 import { foldedTable, sortByColumn } from "./table.js";
 
 /** @import { Pair } from "./data.js" */
@@ -42,6 +43,8 @@ export function createCommunication() {
   fill(pairs, pairTable(quantity));
 
   function update() {
+    const whole = "Who sent to whom is known only for the whole run.";
+    note.textContent = [selection.intervals && whole, matrixNote()].filter(Boolean).join(" ");
     map.show(matrixModel(quantity));
   }
   const hint = element("span", "muted", "senders in rows, receivers in columns");

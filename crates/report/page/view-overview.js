@@ -1,57 +1,113 @@
 // The first screen: findings, where the time went, efficiencies, and what the run was.
 
 import { run } from "./data.js";
-import { element, keyEntry, meter, panel, table } from "./dom.js";
+import { element, fill, keyEntry, meter, panel, table } from "./dom.js";
 import { formatNumber, formatPercent, formatValue } from "./format.js";
-import { briefPlace } from "./names.js";
-import { createOverTime } from "./over-time.js";
+import { briefPlace, markedFigures, regionLabel } from "./names.js";
+import { endsOf } from "./over-time.js";
 import { paragraph, sectionPanel } from "./section.js";
 import { hasSource, passageOf } from "./source-text.js";
 import { ACTIVITIES, splitBar } from "./split.js";
-import { isAddressDamaged, linkTo } from "./store.js";
-import { pathSubject, spotSubject } from "./subject.js";
-import { TIME, VISITS, metricNamed, shareOf } from "./values.js";
+import { isAddressDamaged, linkTo, selection } from "./store.js";
+import { pathSubject, regionSubject, spotSubject, subjectFigures } from "./subject.js";
+import {
+  MEASURED_TIME,
+  TIME,
+  VISITS,
+  heaviestFirst,
+  metricNamed,
+  regionValues,
+  shareOf,
+} from "./values.js";
 
 /** @import { Selection } from "./address.js" */
-/** @import { Efficiency, Finding, Time } from "./data.js" */
+/** @import { Efficiency, Finding, Section, Time } from "./data.js" */
 /** @import { Child } from "./dom.js" */
+/** @import { Span } from "./narrowing.js" */
 /** @import { View } from "./store.js" */
 
 /** The POP centre of excellence advises looking into anything lower. */
 const GOOD_EFFICIENCY = 0.8;
+const HOT_REGIONS = 8;
 const NETWORK_FACTORS = ["\u2003= serialisation", "\u2003× transfer"];
 
 /** @returns {View} */
 export function createOverview() {
-  const { incomplete, standings, alarms, time, work, resources, notes } = run.overview;
-  const remarks = notes.map(({ lead, text }) => lead + text);
   const damage = element(
     "p",
     "note",
     "The address names nothing in this page, so here is the overview.",
   );
-  const overTime = run.intervals.length > 1 ? createOverTime() : undefined;
-  const page = element(
-    "div",
-    { class: "overview", tabindex: 0, role: "group", "aria-label": "Sections" },
-    damage,
-    sentences("This run is incomplete", "alert", incomplete),
-    sentences(standings[0], "", standings[1]),
-    ...alarms.map((section) => sectionPanel(section)),
-    tiles(),
-    findingsPanel(),
-    ...(time ? timePanels(time) : []),
-    overTime?.element,
-    ...[...work, ...resources].map((section) => sectionPanel(section)),
-    sentences("About these figures", "", remarks),
-    factsPanel(),
-  );
+  const attributes = { class: "overview", tabindex: 0, role: "group", "aria-label": "Sections" };
+  const page = element("div", attributes);
+  let shown = "";
 
   function update() {
     damage.hidden = !isAddressDamaged;
-    overTime?.update();
+    const span = selection.intervals;
+    if (String(span) === shown) return;
+    shown = String(span);
+    const incomplete = sentences("This run is incomplete", "alert", run.overview.incomplete);
+    fill(page, [damage, incomplete, ...(span ? panelsOfStretch(span) : panelsOfRun())]);
   }
   return { element: page, update };
+}
+
+function panelsOfRun() {
+  const { standings, alarms, time, work, resources, notes } = run.overview;
+  const remarks = notes.map(({ lead, text }) => lead + text);
+  const verdict = work.find(({ title }) => title === "Findings");
+  return [
+    sentences(standings[0], "", standings[1]),
+    ...alarms.map((section) => sectionPanel(section)),
+    tiles(run.overview.wallTime),
+    findingsPanel(verdict),
+    ...(time ? timePanels(time) : []),
+    ...[...work, ...resources]
+      .filter((section) => section !== verdict)
+      .map((section) => sectionPanel(section)),
+    sentences("About these figures", "", remarks),
+    factsPanel(),
+  ];
+}
+
+/** @param {Span} span */
+function panelsOfStretch(span) {
+  const [from, to] = endsOf(span);
+  const command = element("code", {}, `rsinst report --from ${from} --to ${to}`);
+  const about = element(
+    "p",
+    "text plain",
+    "These figures are estimates, and leave out loops, files, the heap and locks. ",
+    "For the findings and efficiencies of this stretch, run ",
+    command,
+    " on the experiment.",
+  );
+  return [
+    tiles(to - from),
+    element("div", "pair", timeSplitPanel([]), hottestOfStretch()),
+    panel("About this stretch", [], about),
+    factsPanel(),
+  ];
+}
+
+function hottestOfStretch() {
+  const { own } = regionValues(MEASURED_TIME);
+  const { intervals } = selection;
+  const regions = [...run.regions.keys()].filter((region) => region > 0 && own[region] > 0);
+  const rows = heaviestFirst(regions, own)
+    .slice(0, HOT_REGIONS)
+    .map((region) => {
+      const subject = regionSubject(region);
+      const target = { view: "regions", subject, withCallees: false, intervals };
+      return [
+        linkTo(target, "link", regionLabel(run.regions[region])),
+        markedFigures(subjectFigures(subject, MEASURED_TIME), MEASURED_TIME)[0],
+        formatPercent(shareOf(own[region], MEASURED_TIME)),
+      ];
+    });
+  const all = linkTo({ view: "regions", intervals }, "action", "All regions");
+  return panel("Hottest regions", [all], table(["Region", "Own", "Share"], rows));
 }
 
 /**
@@ -64,8 +120,9 @@ function sentences(title, className, lines) {
   return lines.length > 0 && panel(title, [], element("ul", `sentences ${className}`, ...items));
 }
 
-function tiles() {
-  const { wallTime, size, overhead } = run.overview;
+/** @param {number} wallTime */
+function tiles(wallTime) {
+  const { size, overhead } = run.overview;
   const figures = [
     ["Wall time", wallTime > 0 && formatValue(wallTime, "sec")],
     ["Size", size.replace(" x ", " × ")],
@@ -78,9 +135,12 @@ function tiles() {
   return element("dl", "tiles", ...figures.map(tile));
 }
 
-function findingsPanel() {
+/** @param {Section} [verdict] Where the time is, in a run with samples and without findings. */
+function findingsPanel(verdict) {
   const { findings, firstNotes, time } = run.overview;
-  const none = "Nothing stands out: no imbalance, waiting or fine-grained work costs much time.";
+  const none =
+    verdict?.blocks.find((block) => "text" in block)?.text ??
+    "Nothing stands out: no imbalance, waiting or fine-grained work costs much time.";
   return panel(
     "Findings",
     [findings.length > 1 && element("span", "muted", "by the time that could be won")],
@@ -123,15 +183,16 @@ function findingItem({ text, advice, path, metric, file, line }) {
 /** @param {Time} time */
 function timePanels(time) {
   return [
-    element("div", "pair", timeSplitPanel(time), efficiencyPanel(time)),
+    element("div", "pair", timeSplitPanel(time.remarks), efficiencyPanel(time)),
     sectionPanel(time.hottest, linkTo({ view: "regions" }, "action", "All regions")),
   ];
 }
 
-/** @param {Time} time */
-function timeSplitPanel({ remarks }) {
+/** @param {string[]} remarks */
+function timeSplitPanel(remarks) {
+  const { intervals } = selection;
   const rows = ACTIVITIES.map(({ metric, colour }) => [
-    linkTo({ view: "trees", metric }, "link", keyEntry(colour, metric.title)),
+    linkTo({ view: "trees", metric, intervals }, "link", keyEntry(colour, metric.title)),
     formatValue(metric.total ?? 0, "sec"),
     formatPercent(shareOf(metric.total ?? 0, TIME)),
   ]);

@@ -234,7 +234,8 @@ function relatives(title, groups, targetOf, labelOf = (to) => regionLabel(run.re
       },
       cell({ paths }) {
         const subject = targetOf(paths);
-        return linkTo({ view: "regions", metric, subject }, "link", labelOf(subject));
+        const { intervals } = selection;
+        return linkTo({ view: "regions", metric, subject, intervals }, "link", labelOf(subject));
       },
     },
     {

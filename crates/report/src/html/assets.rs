@@ -15,6 +15,7 @@ const MODULES: &[&str] = embed![
     "dom.js",
     "format.js",
     "values.js",
+    "narrowing.js",
     "subject.js",
     "address.js",
     "store.js",

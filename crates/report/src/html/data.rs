@@ -6,6 +6,7 @@ use rsinst_analysis::{Activity, Breakdown, Summary};
 use rsinst_model::{Aggregation, Kind, RegionId, StandardMetric};
 use serde::Serialize;
 
+use super::courses::Courses;
 use super::grid::{Grid, GridBuilder};
 use super::links::Links;
 use super::matrix::Matrix;
@@ -40,6 +41,9 @@ pub struct Page<'a> {
     matrix: Matrix,
     timeline: Option<Timeline>,
     intervals: Vec<Interval>,
+    /// Missing without several intervals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    courses: Option<Courses<'a>>,
     /// `None` if they were not wanted.
     sources: Option<BTreeMap<String, Source>>,
 }
@@ -111,8 +115,11 @@ impl<'a> Page<'a> {
         let regions = regions.map(|&id| region(&context, id, &mut links));
         let regions = [whole].into_iter().chain(regions).collect();
         let overview = overview::data(&context, &mut links);
+        let several = context.intervals().filter(|all| all.overall.len() > 1);
+        let block = by_path.processes_per_block;
         Self {
             overview,
+            courses: several.map(|all| Courses::new(summary, all, &numbering, block)),
             intervals: (context.intervals())
                 .map_or_else(Vec::new, |all| Interval::all(&context, all)),
             metrics: metrics(summary, &breakdown),

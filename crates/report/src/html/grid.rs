@@ -22,7 +22,7 @@ const MOST_COLUMNS: usize = 65_536;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Grid {
-    processes_per_block: usize,
+    pub processes_per_block: usize,
     threads_per_column: usize,
     blocks: Vec<Block>,
     /// For each part.

@@ -4,6 +4,7 @@
 //! `page/data.js` declares, and put its texts on the screen only as text nodes.
 
 mod assets;
+mod courses;
 mod data;
 mod diff;
 mod grid;
