@@ -180,13 +180,20 @@ fn a_counter_on_a_location_of_its_own_has_its_value() {
 }
 
 #[test]
-fn a_plug_in_that_frees_unseen_is_named() {
+fn a_deeply_bound_plug_in_is_found_as_ever_and_its_blocks_are_followed() {
     let scratch = with_program("deepbind_leak.c");
     scratch.run(
-        "gcc -shared -fPIC -DPLUGIN deepbind_leak.c -o plugin.so && gcc deepbind_leak.c && \
-         rsinst run -e MEMLEAK ./a.out",
+        "mkdir lib && gcc -shared -fPIC -DPLUGIN deepbind_leak.c -o lib/plugin.so && \
+         gcc deepbind_leak.c -Wl,--enable-new-dtags,-rpath,'$ORIGIN/lib'",
     );
-    let warnings = &scratch.report().0["measurement"]["warnings"];
-    let first = warnings[0].as_str().unwrap();
-    assert!(first.starts_with("plugin.so calls the allocator directly"));
+    for options in ["-e MEMLEAK", "-memory_debug"] {
+        scratch.run(&format!("rsinst run {options} ./a.out"));
+        let report = scratch.report().0;
+        assert_eq!(report["measurement"]["warnings"], serde_json::json!([]));
+        assert_eq!(
+            number(&report["metrics"]["bytes_leaked"]),
+            777.0,
+            "{options}"
+        );
+    }
 }
