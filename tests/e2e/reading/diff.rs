@@ -157,7 +157,7 @@ fn the_start_of_mpi_neither_fails_the_gate_nor_hides_a_slowdown() {
 }
 
 /// Adds a run whose regions take 1 s, `n` s and `n² / 100` s, shared among its ranks.
-fn add_problem(scratch: &Scratch, experiment: &str, ranks: i32, n: i32) {
+pub fn add_problem(scratch: &Scratch, experiment: &str, ranks: i32, n: i32) {
     let [linear, quadratic] = [n * 100, n * n].map(|work| f64::from(work) / f64::from(100 * ranks));
     for rank in 0..ranks {
         let mut image = Image::of_rank(rank, ranks);

@@ -26,24 +26,34 @@ pub fn write_list_json(runs: &[ListedRun], out: &mut dyn Write) -> io::Result<()
 mod tests {
     use std::{env, fs};
 
+    use schemars::JsonSchema;
     use schemars::generate::SchemaSettings;
 
     use super::Report;
+    use super::diff::Diff;
 
-    #[test]
-    fn the_published_schema_is_current() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../spec/report.schema.json");
+    fn assert_current<T: JsonSchema>(name: &str) {
+        let path = format!(
+            "{}/../../spec/{name}.schema.json",
+            env!("CARGO_MANIFEST_DIR")
+        );
         let generator = SchemaSettings::draft2020_12()
             .for_serialize()
             .into_generator();
-        let schema = generator.into_root_schema_for::<Report>();
+        let schema = generator.into_root_schema_for::<T>();
         let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
         if env::var_os("UPDATE_TABLES").is_some() {
-            fs::write(path, &text).unwrap();
+            fs::write(&path, &text).unwrap();
         }
         assert!(
             fs::read_to_string(path).unwrap() == text,
-            "the schema is stale; run `UPDATE_TABLES=1 cargo test --lib schema`"
+            "the schema of `{name}` is stale; run `UPDATE_TABLES=1 cargo test --lib schema`"
         );
+    }
+
+    #[test]
+    fn the_published_schemas_are_current() {
+        assert_current::<Report>("report");
+        assert_current::<Diff>("diff");
     }
 }
