@@ -24,6 +24,13 @@ pub fn sections(comparison: &Comparison, least_share: f64) -> Vec<Section> {
         comparison.failed[0],
     );
     let runs = side(runs, "After:  ", comparison.after, comparison.failed[1]);
+    let sides = comparison.before.last().zip(comparison.after.last());
+    let differing = sides.filter(|(before, after)| before.arguments != after.arguments);
+    let differing = differing.map(|(before, after)| {
+        let [before, after] = [before, after].map(|run| run.arguments.join(" "));
+        format!("The arguments differ: \"{before}\" before, and \"{after}\" after.")
+    });
+    let runs = runs.say(Tone::Plain, differing.unwrap_or_default());
     let mut sections = vec![runs, totals(comparison)];
 
     let measured = comparison.change(Digest::measured_time);

@@ -51,10 +51,10 @@ pub fn draw(growth: &Growth) -> String {
         let points = (0..=CURVE_POINTS)
             .filter(|_| trend.curve.fits())
             .map(|step| {
-                let size =
-                    smallest * (largest / smallest).powf(f64::from(step) / f64::from(CURVE_POINTS));
-                format!("{:.1},{:.1} ", x(size), y(trend.curve.at(size)))
-            });
+                smallest * (largest / smallest).powf(f64::from(step) / f64::from(CURVE_POINTS))
+            })
+            .filter(|&size| trend.curve.at(size) >= shortest * 0.99)
+            .map(|size| format!("{:.1},{:.1} ", x(size), y(trend.curve.at(size))));
         let points = String::from_iter(points);
         _ = writeln!(marks, "<polyline class=\"{colour}\" points=\"{points}\"/>");
         for (&size, &time) in sizes.iter().zip(&trend.times) {
@@ -72,7 +72,7 @@ pub fn draw(growth: &Growth) -> String {
     }
     format!(
         "<svg viewBox=\"0 0 760 325\" role=\"img\" aria-label=\"Time against size\">\n{marks}</svg>\n\
-         <p>{key}</p>\n<p class=\"muted\">Across: {}. Points are measured, and lines are fitted.</p>\n",
+         <p>{key}</p>\n<p class=\"muted\">Across: {}. Both axes are logarithmic. Points are measured, and lines are fitted.</p>\n",
         axis_name(growth.axis).1
     )
 }

@@ -21,7 +21,7 @@ const HEAD: &str = concat!(
     "<title>rsinst diff</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n",
     include_str!("../../../page/base.css"),
     include_str!("../../../page/diff.css"),
-    "</style>\n<body class=\"diff\">\n",
+    "</style>\n<body class=\"diff\">\n<h1>rsinst diff</h1>\n",
 );
 
 /// `union` has the call paths of all runs.
