@@ -116,7 +116,7 @@ pub fn annotated(jobs: Jobs, loops: &[Loop]) -> Option<Vec<Loop>> {
     let text = String::from_utf8_lossy(&bytes);
     let said = match jobs.session.compiler.family {
         _ if intel::is_wanted(jobs) => intel::read(&text),
-        Family::Gnu => Vec::from_iter(text.lines().filter_map(of_gcc)),
+        Family::Gnu => attempts_of_gcc(&text),
         _ => Vec::from_iter(text.split("\n--- ").filter_map(of_llvm)),
     };
     let mut loops = loops.to_vec();
@@ -131,6 +131,27 @@ fn file_name(path: &str) -> &str {
 fn meaning(table: &[(&str, Remark)], text: &str) -> Option<Remark> {
     let found = table.iter().find(|(part, _)| text.contains(part));
     found.map(|&(_, remark)| remark)
+}
+
+/// GCC ends what it says of a loop with its verdict and the loop's place. It tries an outer loop
+/// first, and may give that the place of the inner one. So only the last failure at a place counts.
+fn attempts_of_gcc(dump: &str) -> Vec<Said<'_>> {
+    let (mut said, mut failures, mut reason) = (Vec::new(), HashMap::new(), Remark::Other);
+    for (file, line, remark) in dump.lines().filter_map(of_gcc) {
+        reason = reason.min(remark);
+        match remark {
+            Remark::Vectorised => said.push((file, line, remark)),
+            Remark::Other => _ = failures.insert((file, line), reason),
+            _ => continue,
+        }
+        reason = Remark::Other;
+    }
+    said.extend(
+        failures
+            .into_iter()
+            .map(|((file, line), it)| (file, line, it)),
+    );
+    said
 }
 
 /// `a.c:4:17: missed: couldn't vectorize loop`.
@@ -179,6 +200,15 @@ fn annotate(loops: &mut [Loop], said: &[Said]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_gcc_says_of_an_outer_loop_is_not_held_against_the_inner_one() {
+        let dump = "a.c:7:9: missed: not vectorized: control flow in loop.\n\
+            a.c:7:9: missed: couldn't vectorize loop\n\
+            a.c:8:3: missed: would need a runtime alias check\n\
+            a.c:7:9: missed: couldn't vectorize loop\n";
+        assert_eq!(attempts_of_gcc(dump), [("a.c", 7, Remark::Level)]);
+    }
 
     #[test]
     fn places_are_read_however_files_are_spelt() {
