@@ -11,6 +11,17 @@ pub struct Placement {
     pub queued: Option<f64>,
 }
 
+impl crate::Profile {
+    /// The thread time that is known to have passed in waiting for a processor. It is not known for
+    /// a part of the run.
+    pub fn queued(&self) -> f64 {
+        let processes = self.processes.iter().filter(|_| self.run.focus.is_none());
+        processes.fold(0.0, |sum, it| {
+            sum + it.resources.placement.queued.unwrap_or(0.0)
+        })
+    }
+}
+
 /// What samples saw of one thread's way among the processors.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Travel {

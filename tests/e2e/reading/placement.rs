@@ -148,3 +148,22 @@ fn cores_are_unused_only_if_they_are_the_jobs_and_idle() {
     }
     assert_eq!(team(&even[..1], job(16, 1, 1.0)), "\n");
 }
+
+#[test]
+fn waiting_on_a_crowded_machine_comes_with_a_caution() {
+    let scratch = Scratch::new();
+    for rank in 0..2 {
+        let mut image = Image::of_rank(rank, 2);
+        image
+            .spend("main@1", 1, 4.0)
+            .spend("main@1 > MPI_Recv", 9, 6.0);
+        finish(&mut image, 1, QUIET);
+        let host = image.bytes.len() - 64;
+        image
+            .set(host + 40, 5_000_000_000_u64.to_le_bytes())
+            .set(host + 48, [1]);
+        image.save(&scratch, RUN, rank);
+    }
+    let advice = &scratch.report().0["findings"][0]["advice"];
+    insta::assert_snapshot!(advice.as_str().unwrap(), @"Threads waited 50% of their time for a processor, which may be the cause: measure again with enough free ones. Otherwise: Compute while messages travel (MPI_Isend, MPI_Irecv), or give each rank more work.");
+}

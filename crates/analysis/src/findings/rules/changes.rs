@@ -44,6 +44,17 @@ pub fn search(search: &mut Search) {
 fn slowing_down(search: &mut Search, intervals: &Intervals) {
     let paths = intervals.paths.iter();
     let work = paths.filter(|&(&path, _)| search.is_in(path, &[Comp]));
+    // A machine that gets more crowded slows everything down, but only on the wall clock.
+    let off = sum(intervals.overall.iter().map(|it| it.off_processor));
+    let queued = ratio(search.summary.profile.queued(), off).min(1.0);
+    let work = work.filter(|(_, track)| {
+        let times = track.time.iter().zip(&intervals.overall);
+        let time = times.map(|(time, all)| {
+            time * (1.0 - queued * ratio(all.off_processor, all.shares.measured()).min(1.0))
+        });
+        let (time, visits) = (time.collect(), track.visits.clone());
+        slowing(intervals, &Track { time, visits }).is_some()
+    });
     let slowing = work.filter_map(|(&path, track)| Some((path, slowing(intervals, track)?)));
     if let Some((path, (loss, trend))) = heaviest(slowing, |(_, (loss, _))| loss) {
         search.report(loss, path, Evidence::Trend(trend));

@@ -51,8 +51,7 @@ pub fn search(search: &mut Search) {
     // Moves and the host's load are known only for the whole run.
     let is_whole = summary.profile.run.focus.is_none();
     // Samples miss what threads lose before and after their sleep at a barrier.
-    let processes = summary.profile.processes.iter().filter(|_| is_whole);
-    let queued = sum(processes.filter_map(|it| it.resources.placement.queued));
+    let queued = summary.profile.queued();
     let displaced = sum(running.spots().map(|it| it.usage.off)).max(queued);
     let losses = match crowded(summary, code, &hosts, displaced) {
         None if is_whole => vec![moving(&hosts), straddling(search), unused(search, &hosts)],

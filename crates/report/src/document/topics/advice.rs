@@ -1,9 +1,35 @@
 //! What to try against each finding, in a sentence that fits a line of the first screen.
 
 use rsinst_analysis::findings::{Evidence, Finding, Trend};
+use rsinst_analysis::ratio;
 use rsinst_model::{Profile, Role, Setting};
 
+/// From this share of thread time on, waiting for a processor distorts other waiting.
+const CROWDED: f64 = 0.2;
+
 pub fn advice(profile: &Profile, finding: &Finding) -> String {
+    let is_of_waiting = !matches!(
+        finding.evidence,
+        Evidence::Slow(_)
+            | Evidence::SerialCode { .. }
+            | Evidence::SingleBlock
+            | Evidence::SmallTeam { .. }
+            | Evidence::InputOutput(_)
+            | Evidence::Trend(Trend::MemoryGrowth { .. })
+    );
+    let (queued, cure) = (profile.queued(), cure(profile, finding));
+    let share = ratio(queued * finding.share, finding.seconds).min(1.0);
+    match is_of_waiting && share >= CROWDED && queued >= finding.seconds / 2.0 {
+        true => format!(
+            "Threads waited {:.0}% of their time for a processor, which may be the cause: measure \
+             again with enough free ones. Otherwise: {cure}",
+            share * 100.0
+        ),
+        false => cure,
+    }
+}
+
+fn cure(profile: &Profile, finding: &Finding) -> String {
     let role = profile.region_at(finding.place.path).role;
     match finding.evidence {
         Evidence::Slow(ref slowness) => super::causes::advice(profile, slowness),
