@@ -95,6 +95,21 @@ fn sleep_in_a_parallel_region_is_blocked_time_and_sleep_at_its_barriers_is_not()
     );
 }
 
+#[test]
+fn no_cure_is_offered_for_a_running_sum_or_a_search() {
+    let scratch = scratch_with("misleading.c");
+    for build in ["gcc -O2", "gcc -O3 -march=native", "clang -O2"] {
+        scratch.run(&format!("rsinst {build} misleading.c -o app && ./app"));
+        let report = scratch.report();
+        assert!(list(&report, "loops").len() >= 3);
+        assert!(
+            !kinds(&report).contains(&"scalar_loop"),
+            "{build}: {:#}",
+            report.0["findings"]
+        );
+    }
+}
+
 /// Few test machines have hardware counters, so three clocks are given their names afterwards.
 #[test]
 fn sampled_counters_join_the_evidence() {

@@ -29,6 +29,9 @@ pub struct Loop {
     pub accesses: Vec<Access>,
     pub carried: Vec<CarriedRead>,
     pub temporaries: Vec<Temporary>,
+    /// Whether its body has a statement that may end it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_leave: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remark: Option<Remark>,
 }

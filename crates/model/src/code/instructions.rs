@@ -26,8 +26,11 @@ pub struct Block {
     pub calls: u32,
     /// The block is a loop by itself.
     pub repeats: bool,
-    /// It is one that adds single numbers to a sum, one after the other.
+    /// It is one that adds single numbers to a sum, one after the other, and computes nothing from it,
     pub sums: bool,
+    /// though it may store it at each step.
+    #[serde(default)]
+    pub stores_sum: bool,
 }
 
 /// Processor time, shared equally among the instructions of each sample's block. The fields are
@@ -47,6 +50,7 @@ pub struct Mix {
     pub roots: f64,
     pub calls: f64,
     pub sums: f64,
+    pub stores_sum: f64,
 }
 
 impl Mix {
@@ -65,6 +69,7 @@ impl Mix {
             roots: part(block.roots),
             calls: part(block.calls),
             sums: if block.sums { seconds } else { 0.0 },
+            stores_sum: if block.stores_sum { seconds } else { 0.0 },
         }
     }
 
@@ -81,6 +86,7 @@ impl Mix {
         self.roots += other.roots;
         self.calls += other.calls;
         self.sums += other.sums;
+        self.stores_sum += other.stores_sum;
     }
 
     pub fn arithmetic(&self) -> f64 {

@@ -70,6 +70,7 @@ pub struct ScannedLoop {
     pub branch: usize,
     pub references: Vec<(Moment, Reference)>,
     pub temporaries: Vec<Temporary>,
+    pub may_leave: bool,
 }
 
 #[derive(Default)]
@@ -105,6 +106,7 @@ impl Nests {
             branch: self.branches.len() - 1,
             references: Vec::new(),
             temporaries: Vec::new(),
+            may_leave: false,
         });
     }
 
@@ -163,6 +165,13 @@ impl Nests {
     pub fn add_temporaries(&mut self, temporaries: Vec<Temporary>) {
         if let Some(open) = self.innermost {
             self.loops[open].temporaries.extend(temporaries);
+        }
+    }
+
+    /// Notes a statement that may end the innermost loop.
+    pub fn leave(&mut self) {
+        if let Some(open) = self.innermost {
+            self.loops[open].may_leave = true;
         }
     }
 

@@ -303,6 +303,7 @@ impl Nests {
                 accesses: self.accesses(of),
                 carried: self.carried(of),
                 temporaries: scanned.temporaries.clone(),
+                may_leave: scanned.may_leave,
                 remark: None,
             }
         };

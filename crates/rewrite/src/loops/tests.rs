@@ -91,6 +91,18 @@ fn fortran_array_statements_have_their_temporaries() {
 }
 
 #[test]
+fn only_the_loop_that_holds_an_exit_may_be_left() {
+    let c = "void f(int *a) {\nfor (;;)\nwhile (*a) if (*a++ > 4) break;\n}";
+    let fortran = "do i=1,9\nexit_code=1\ndo j=1,9\nif (j>i) exit\nend do\nend do\nend\n";
+    for all in [loops(Language::C, c), loops(FORTRAN, fortran)] {
+        assert_eq!(
+            Vec::from_iter(all.iter().map(|it| it.may_leave)),
+            [false, true]
+        );
+    }
+}
+
+#[test]
 fn flags_that_resize_types_leave_the_bytes_unknown() {
     let text = b"real u(9,9)\ndo i=1,9\nu(1,i)=0\nend do\nend\n";
     let options = Options {

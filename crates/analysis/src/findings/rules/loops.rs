@@ -146,7 +146,15 @@ fn reason(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle> {
         let pattern = access.steps.first().map(|step| step.pattern);
         matches!(pattern, Some(Pattern::Same | Pattern::Contiguous))
     });
-    if !is_in_order || !source.carried.is_empty() {
+    // A sum that is stored along an array is a running one, which a reduction would get wrong.
+    let moves = |access: &Access| {
+        access
+            .steps
+            .first()
+            .is_some_and(|it| it.pattern != Pattern::Same)
+    };
+    let is_running = mix.stores_sum > 0.0 && accesses(source).any(|it| it.is_written && moves(it));
+    if !is_in_order || !source.carried.is_empty() || source.may_leave || is_running {
         return None;
     }
     if mix.calls == 0.0 && (mix.sums > mix.all / 2.0 || source.remark == Some(Remark::Sum)) {

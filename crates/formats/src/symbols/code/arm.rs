@@ -110,6 +110,12 @@ fn describe(code: &a64::Instruction, address: u64) -> Instruction {
             is_on_stack: STACK_REGISTERS.contains(&base),
         }),
         result: registers[0].filter(|_| !is_store).map(|(number, _)| number),
+        reads: match operation {
+            Some(_) => [registers[1], registers[2], registers[3]],
+            None if is_store => [registers[0], registers[1], None],
+            None => [None; 3],
+        }
+        .map(|source| Some(source?.0)),
         carries: match code.opcode {
             FADD | FSUB | FMOV => [registers[1], registers[2]],
             FMADD | FMSUB => [registers[3], None],

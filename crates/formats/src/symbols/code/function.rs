@@ -15,6 +15,8 @@ pub struct Instruction {
     pub result: Option<u16>,
     /// The registers whose values it copies there, or adds to something on the way.
     pub carries: [Option<u16>; 2],
+    /// Those that it computes with, or stores.
+    pub reads: [Option<u16>; 3],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,16 +120,35 @@ fn count(code: &[Instruction]) -> Block {
     }
     // With several sums, the additions overlap.
     let registers = BTreeSet::from_iter(code.iter().filter_map(|it| it.result));
-    let sums = registers.into_iter().filter(|&it| holds_sum(code, it));
-    block.sums = block.repeats && sums.count() == 1;
+    let sums = Vec::from_iter(registers.into_iter().filter_map(|it| sum_in(code, it)));
+    if let ([sum], true) = (&sums[..], block.repeats) {
+        block.sums = !sum.is_used;
+        block.stores_sum = sum.is_stored;
+    }
     block
 }
 
-/// Whether a register ends with its first value plus single numbers, by way of whichever others.
-fn holds_sum(code: &[Instruction], register: u16) -> bool {
+/// What else a loop does with a sum while it grows.
+#[derive(Default)]
+struct Sum {
+    is_used: bool,
+    is_stored: bool,
+}
+
+/// If a register ends with its first value plus single numbers, by way of whichever others.
+fn sum_in(code: &[Instruction], register: u16) -> Option<Sum> {
     // The registers that have the value, and whether something has been added to it.
     let mut holders = BTreeMap::from([(register, false)]);
+    let mut sum = Sum::default();
     for instruction in code {
+        let mut reads = instruction
+            .reads
+            .iter()
+            .filter(|it| !instruction.carries.contains(it));
+        if reads.any(|it| it.is_some_and(|it| holders.contains_key(&it))) {
+            sum.is_used |= instruction.arithmetic.is_some();
+            sum.is_stored |= instruction.arithmetic.is_none();
+        }
         let Some(result) = instruction.result else {
             continue;
         };
@@ -139,5 +160,5 @@ fn holds_sum(code: &[Instruction], register: u16) -> bool {
             _ => holders.remove(&result),
         };
     }
-    holders.get(&register) == Some(&true)
+    (holders.get(&register) == Some(&true)).then_some(sum)
 }

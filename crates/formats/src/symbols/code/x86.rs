@@ -31,12 +31,23 @@ fn describe(code: &iced_x86::Instruction) -> Instruction {
     let [result, second, third] = [first, code.op1_register(), code.op2_register()]
         .map(|it| it.is_vector_register().then(|| it.number() as u16));
     let adds = name.starts_with("add") || name.starts_with("sub");
+    let (arithmetic, access) = (arithmetic(name, first), access(code));
+    let is_fused = name.starts_with("fm") || name.starts_with("fnm");
     Instruction {
         address: code.ip(),
         flow: flow(code),
-        arithmetic: arithmetic(name, first),
-        access: access(code),
+        arithmetic,
+        access,
         result,
+        reads: match arithmetic {
+            Some(_) if code.op_count() == 2 || is_fused => [result, second, third],
+            Some(_) => [None, second, third],
+            None => [
+                None,
+                second.filter(|_| access.is_some_and(|it| it.is_store)),
+                None,
+            ],
+        },
         // The digits of a fused instruction name its factors, and then what is added.
         carries: match code.op_count() {
             2 if adds => [result, second],
@@ -107,7 +118,13 @@ mod tests {
         let block = Function::new(&decode(scalar, 64)).block_at(68);
         assert_eq!((block.instructions, block.scalar, block.loads), (3, 1, 1));
         assert!(block.sums);
-        // The same with vaddpd (%rdi),%ymm0,%ymm0
+        // With movsd %xmm0,(%rdi) in place of the second, and with movapd %xmm0,%xmm1; mulsd %xmm1,%xmm1
+        let stored = b"\xf2\x0f\x58\x07\xf2\x0f\x11\x07\x75\xf6";
+        assert!(!block.stores_sum && Function::new(&decode(stored, 64)).block_at(68).stores_sum);
+        let used = b"\xf2\x0f\x58\x07\x66\x0f\x28\xc8\xf2\x0f\x59\xc9\x75\xf2";
+        let block = Function::new(&decode(used, 64)).block_at(68);
+        assert!(block.repeats && !block.sums);
+        // The first with vaddpd (%rdi),%ymm0,%ymm0
         let vector = b"\xc5\xfd\x58\x07\x48\x83\xc7\x20\x75\xf6";
         let block = Function::new(&decode(vector, 64)).block_at(68);
         assert_eq!(

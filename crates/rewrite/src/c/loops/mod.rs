@@ -95,6 +95,7 @@ impl Scanner<'_> {
                 self.waiting.extend(found);
             }
             _ if !self.nests.is_in_loop() => {}
+            "break" | "return" | "goto" | "throw" => self.nests.leave(),
             "if" | "switch" => self.open_branch(code.skip(at + 1)),
             "else" => self.open_branch(at + 1),
             "case" | "default" if self.open.last().is_some_and(|open| open.body.is_none()) => {

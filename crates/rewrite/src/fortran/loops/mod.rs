@@ -227,6 +227,7 @@ impl<'a> Scanner<'a> {
                 }
             }
             (Action::Call, _) => self.call(&text["call".len()..]),
+            _ if starts(&["exit", "return", "goto", "stop", "errorstop"]) => self.nests.leave(),
             (_, Some((keyword @ ("forall" | "where"), list, rest))) => {
                 let last = self.ends.get(&index).copied().unwrap_or(index);
                 if keyword == "forall" {
