@@ -167,10 +167,10 @@ fn metrics(rows: &[Row]) -> String {
 fn settings(rows: &[Row]) -> String {
     let entries = rows.iter().map(|row| {
         format!(
-            "{} = Row {{ name: \"RSINST_{}\", other_name: {:?}, values: &{:?}, usage: {:?}, meaning: {:?} }},\n",
+            "{} = Row {{ name: \"RSINST_{}\", other_names: &{:?}, values: &{:?}, usage: {:?}, meaning: {:?} }},\n",
             variant(&row["name"].to_lowercase()),
             row["name"],
-            items(row["also"]).next(),
+            Vec::from_iter(items(row["also"])),
             Vec::from_iter(items(row["values"])),
             row["use"],
             row["meaning"],

@@ -33,7 +33,8 @@ fn a_run_leaves_out_regions_and_the_report_says_so() {
     let scratch = built();
     scratch.write("rules", excluding("middle mark typo"));
     for variables in [
-        "SCOREP_FILTERING_FILE=rules",
+        "SCOREP_FILTERING_FILE=rules TAU_SELECT_FILE=absent",
+        "TAU_SELECT_FILE=rules",
         "RSINST_FILTER=rules SCOREP_FILTERING_FILE=absent",
     ] {
         assert_eq!(run_with(&scratch, variables), "");

@@ -98,7 +98,7 @@ impl Filter {
         entries
     }
 
-    /// The instructions of TAU's `INSTRUMENT_SECTION`, which have no effect.
+    /// The names of TAU's sections that have no effect, each with the line of its first entry.
     pub fn ignored(&self) -> &[Entry] {
         &self.0.ignored
     }

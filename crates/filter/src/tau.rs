@@ -6,12 +6,13 @@ use crate::rule::{Entry, Rule, RuleSet, SyntaxError, Target};
 /// A section's name, and for a list its target and whether it excludes.
 type Section = (&'static str, Option<(Target, bool)>);
 
-const SECTIONS: [Section; 5] = [
+const SECTIONS: [Section; 6] = [
     ("EXCLUDE_LIST", Some((Target::Name, true))),
     ("INCLUDE_LIST", Some((Target::Name, false))),
     ("FILE_EXCLUDE_LIST", Some((Target::File, true))),
     ("FILE_INCLUDE_LIST", Some((Target::File, false))),
     ("INSTRUMENT_SECTION", None),
+    ("LOOPS_LIST", None),
 ];
 
 fn section_after(prefix: &str, keyword: &str) -> Option<Section> {
@@ -46,24 +47,27 @@ pub fn parse<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<RuleSe
                     "stands in an open section; close that with END_{name}"
                 ));
             }
-            Some((_, list)) => {
+            Some((name, None)) => {
+                if filter.ignored.iter().all(|known| known.text != name) {
+                    let text = name.into();
+                    filter.ignored.push(Entry { line, text });
+                }
+            }
+            Some((_, Some((target, excludes)))) => {
                 let entry = Entry {
                     line,
                     text: text.into(),
                 };
-                match (list, unquoted(text)) {
-                    (None, _) => filter.ignored.push(entry),
-                    (_, None) => return fail("lacks its closing quote; add it"),
-                    (Some((target, excludes)), Some(text)) => {
-                        let any_run = if target == Target::File { '*' } else { '#' };
-                        let pattern = glob::from_wildcards(text, any_run);
-                        filter
-                            .rules
-                            .push(Rule::new(target, excludes, pattern, entry));
-                        if !excludes && !filter.required.contains(&target) {
-                            filter.required.push(target);
-                        }
-                    }
+                let Some(text) = unquoted(text) else {
+                    return fail("lacks its closing quote; add it");
+                };
+                let any_run = if target == Target::File { '*' } else { '#' };
+                let pattern = glob::from_wildcards(text, any_run);
+                filter
+                    .rules
+                    .push(Rule::new(target, excludes, pattern, entry));
+                if !excludes && !filter.required.contains(&target) {
+                    filter.required.push(target);
                 }
             }
         }

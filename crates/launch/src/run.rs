@@ -162,7 +162,8 @@ fn experiment(request: &Request, program: &OsStr) -> Result<PathBuf> {
 pub fn chosen_experiment(request: &Request) -> Result<Option<PathBuf>> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let Some(folder) = request.value_of("-o") else {
-        let folder = variable(Setting::Out.name()).or_else(|| variable(Setting::Out.other_name()?));
+        let mut others = Setting::Out.other_names().iter().copied();
+        let folder = variable(Setting::Out.name()).or_else(|| others.find_map(variable));
         return Ok(folder.map(path::absolute).transpose()?);
     };
     let folder = path::absolute(folder)?;

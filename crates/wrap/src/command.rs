@@ -192,8 +192,8 @@ impl Session<'_> {
     }
 
     fn give_notes(&self) {
-        for option in &self.options.ignored {
-            say(format_args!("note: {option} is accepted and ignored"));
+        for note in &self.options.notes {
+            say(format_args!("note: {note}"));
         }
         self.filters.note_ignored();
         let wants_openmp = matches!(self.options.mode, Mode::Chosen(variant) if variant.openmp);

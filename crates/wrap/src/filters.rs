@@ -32,10 +32,10 @@ impl Filters {
 
     pub fn note_ignored(&self) {
         for (path, filter) in &self.0 {
-            if let Some(first) = filter.ignored().first() {
-                let (path, line) = (path.display(), first.line);
+            for section in filter.ignored() {
+                let (path, line, name) = (path.display(), section.line, &section.text);
                 say(format_args!(
-                    "note: {path}:{line}: the INSTRUMENT_SECTION is accepted and ignored"
+                    "note: {path}:{line}: the {name} is accepted and ignored"
                 ));
             }
         }

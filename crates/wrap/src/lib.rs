@@ -19,6 +19,7 @@ mod nvcc;
 mod options;
 mod plan;
 mod process;
+mod scorep_options;
 mod session;
 mod slip;
 mod table;

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use rsinst_adapters::{ADAPTERS, Adapter, Wishes};
 use rsinst_rewrite::{Disabled, Functions};
 
+use crate::scorep_options::{self, Meaning};
+
 /// The wrapper's options, for `--help`.
 pub const OPTIONS_HELP: &str = "\
 Wrapper options (before the compiler, or in RSINST_OPTIONS; one dash or two):
@@ -96,10 +98,6 @@ pub enum UsageError {
     Option(String),
     #[error("{0}: AMD's GPUs are not supported yet; leave it out to measure the host's code")]
     Device(String),
-    #[error(
-        "{0} is a flag of the launcher: build without it, then use `rsinst run -opencl PROGRAM`"
-    )]
-    OpenCl(String),
     #[error("-disable: {0}")]
     Construct(String),
     #[error("`{option}` needs {expected}")]
@@ -107,8 +105,8 @@ pub enum UsageError {
         option: String,
         expected: &'static str,
     },
-    #[error("RSINST_OPTIONS {0}; it takes rsinst's options, split like a shell line")]
-    Environment(String),
+    #[error("{0} {1}; it takes rsinst's options, split like a shell line")]
+    Environment(&'static str, String),
 }
 
 impl UsageError {
@@ -142,8 +140,8 @@ pub struct Options {
     pub keep: bool,
     pub verbose: bool,
     pub dry_run: bool,
-    /// The options that were accepted and have no effect.
-    pub ignored: Vec<String>,
+    /// A sentence for each option that was accepted and has no effect.
+    pub notes: Vec<String>,
 }
 
 impl Options {
@@ -156,9 +154,12 @@ impl Options {
         if let Some(mode) = variable("RSINST_MODE").or_else(|| variable("SKIN_MODE")) {
             options.mode = Mode::parse(&mode.to_string_lossy())?;
         }
-        let line = variable("RSINST_OPTIONS").unwrap_or_default();
+        let (name, line) = ["RSINST_OPTIONS", "SCOREP_WRAPPER_INSTRUMENTER_FLAGS"]
+            .into_iter()
+            .find_map(|name| Some((name, variable(name)?)))
+            .unwrap_or_default();
         let words = shell_words::split(&line.to_string_lossy())
-            .map_err(|_| UsageError::Environment("has an unclosed quote".into()))?;
+            .map_err(|_| UsageError::Environment(name, "has an unclosed quote".into()))?;
         let words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
         let stray = match options.read(&words) {
             Ok([]) => return Ok(options),
@@ -166,7 +167,7 @@ impl Options {
             Err(UsageError::Option(word)) => word,
             Err(error) => return Err(error),
         };
-        Err(UsageError::Environment(format!("holds `{stray}`")))
+        Err(UsageError::Environment(name, format!("holds `{stray}`")))
     }
 
     /// Takes the options at the start of `words`, and returns the rest.
@@ -190,11 +191,48 @@ impl Options {
                 (value, words) = (Some(next.as_os_str()), rest);
             }
             // OPARI's options end in `--`.
-            if word != "--" {
-                self.set(word, &name, value)?;
+            if word == "--" {
+                continue;
+            }
+            let option = String::from_utf8_lossy(bytes.strip_prefix(b"-").unwrap_or(bytes));
+            match scorep_options::meaning_of(&option) {
+                Some(meaning) => self.follow(word, meaning, value)?,
+                None => self.set(word, &name, value)?,
             }
         }
         Ok(words)
+    }
+
+    fn follow(
+        &mut self,
+        word: &OsStr,
+        meaning: Meaning,
+        value: Option<&OsStr>,
+    ) -> Result<(), UsageError> {
+        match meaning {
+            Meaning::Renamed(name) => self.set(word, name, value)?,
+            Meaning::Like(name, "") => self.set(word, name, None)?,
+            Meaning::Like(name, value) => self.set(word, name, Some(value.as_ref()))?,
+            Meaning::OpenMp(true) => self.disabled.0.retain(|name| name != "omp"),
+            Meaning::OpenMp(false) => self.disabled.0.push("omp".into()),
+            Meaning::Opari => {
+                let line = value.unwrap_or_default().to_string_lossy();
+                for part in line.split_whitespace() {
+                    let list = part.strip_prefix("--disable=");
+                    if list.is_none_or(|list| self.disabled.add(list).is_err()) {
+                        self.ignore(format!("OPARI2's {part}").as_ref(), "");
+                    }
+                }
+            }
+            Meaning::Usual => {}
+            Meaning::Ignored(more) => self.ignore(word, more),
+        }
+        Ok(())
+    }
+
+    fn ignore(&mut self, word: &OsStr, more: &str) {
+        let note = format!("{} is accepted and ignored{more}", word.display());
+        self.notes.push(note);
     }
 
     fn set(&mut self, word: &OsStr, name: &str, value: Option<&OsStr>) -> Result<(), UsageError> {
@@ -219,41 +257,47 @@ impl Options {
                 self.filters.push(file.ok_or(needs("a file"))?.into());
             }
             ("libwrap", _) => {
-                let folder = value.filter(|folder| !folder.is_empty());
+                // Score-P puts the way of wrapping before the name.
+                let mut ways = ["linktime:", "runtime:"].into_iter();
+                let bare = ways.find_map(|way| text.strip_prefix(way)).map(OsStr::new);
+                let folder = bare.or(value).filter(|folder| !folder.is_empty());
                 self.libwrap.push(folder.ok_or(needs("a folder"))?.into());
             }
-            ("mpp", _) if text.eq_ignore_ascii_case("mpi") => {
+            ("mpp", _) if matches!(&*text.to_lowercase(), "mpi" | "none") => {
+                let is_none = text.eq_ignore_ascii_case("none");
+                self.wishes.set("mpi", is_none.then_some(false));
                 for layer in ADAPTERS.iter().filter(|row| row.is_layer) {
                     self.wishes.set(layer.name, Some(false));
                 }
             }
             ("mpp", _) => {
                 let layer = Adapter::named(&text).filter(|row| row.is_layer);
-                let layer = layer.ok_or(needs("one of shmem, armci, ga and mpi"))?;
+                let layer = layer.ok_or(needs("one of shmem, armci, ga, mpi and none"))?;
                 self.wishes.set(layer.name, Some(true));
             }
             ("cupti", None) => self.wishes.set("cuda", Some(true)),
             ("hip", None) => return Err(UsageError::Device(spelled())),
-            ("opencl", None) => return Err(UsageError::OpenCl(spelled())),
+            ("thread", _) => {
+                return Err(needs("one of omp, pthread and none, after an equals sign"));
+            }
             ("disable", None) => return Err(needs("a list of OpenMP constructs")),
             ("disable", _) => {
                 let added = self.disabled.add(&text);
                 added.map_err(|cause| UsageError::Construct(cause.to_string()))?;
             }
             ("pdt" | "tau", None) => self.source_probes = true,
-            ("user", None) => self.annotations = true,
+            ("user" | "nouser", None) => self.annotations = name == "user",
             ("strict", None) => self.strict = true,
             ("nosrc", None) => self.no_line_markers = true,
             ("keep" | "optKeepFiles", None) => self.keep = true,
             ("v" | "@" | "verbose" | "optVerbose", None) => self.verbose = true,
             ("dry-run", None) => self.dry_run = true,
             ("otf", None) => self.traces = true,
-            ("nodecl", None) => self.ignored.push(spelled()),
-            _ if name.starts_with("opt") => self.ignored.push(spelled()),
+            ("nodecl", None) => self.ignore(word, ""),
+            _ if name.starts_with("opt") => self.ignore(word, ""),
             _ => {
                 let bare = name.strip_prefix("no").unwrap_or(name);
-                // The mode decides on MPI.
-                let is_it = |row: &&Adapter| row.name == bare && bare != "mpi" && value.is_none();
+                let is_it = |row: &&Adapter| row.name == bare && value.is_none();
                 let adapter = ADAPTERS
                     .iter()
                     .find(is_it)
@@ -334,6 +378,33 @@ mod tests {
             read("-pdt -comp=none cc").unwrap().0.functions(),
             Functions::Auto
         );
+    }
+
+    #[test]
+    fn scoreps_options_mean_what_ours_do() {
+        for (theirs, ours) in [
+            ("--nocompiler", "-comp=none"),
+            ("--nocompiler --compiler", "-comp=auto"),
+            ("--pdt=-v --nocompiler", "-pdt -comp=none"),
+            ("--instrument-filter=a=b", "-filter=a=b"),
+            ("--keep-files --verbose=2 --pomp", "-keep -v -user"),
+            ("--nompi", "-mpp=none"),
+            ("--mpp=none --mpi", "-mpp=mpi"),
+            ("--thread=none", "-disable=omp"),
+            ("--noopenmp --thread=omp:ompt --user --nouser", "--"),
+            (
+                "--opari=--disable=omp:atomic,flush",
+                "-disable=atomic,flush",
+            ),
+            ("--libwrap=linktime:fftw", "-libwrap=fftw"),
+            ("--verbose=0 --io=none --nomemory --nohip", "--"),
+        ] {
+            assert_eq!(read(theirs), read(ours), "{theirs}");
+        }
+        let flags = [("SCOREP_WRAPPER_INSTRUMENTER_FLAGS", "--user")];
+        assert!(environment(&flags).unwrap().annotations);
+        let both = [flags[0], ("RSINST_OPTIONS", "-keep")];
+        assert!(!environment(&both).unwrap().annotations);
     }
 
     proptest::proptest! {

@@ -2,21 +2,21 @@
 #include "core/process.h"
 #include "rsinst_text.h"
 
-enum { MOST_VALUES = 8, VALUE_SIZE = 14 };
+enum { MOST_NAMES = 3, MOST_VALUES = 8, VALUE_SIZE = 14 };
 
 /* Any odd one means yes. */
 #define SWITCH "0", "1", "no", "yes", "off", "on", "false", "true"
 
 /* Texts, not pointers, so that the loader has nothing to relocate. */
 static const struct {
-    char names[2][32];
+    char names[MOST_NAMES][32];
     char values[MOST_VALUES][VALUE_SIZE];
 } settings[] = {
     /* generated: settings.txt */
     {{"RSINST_OUT", "SCOREP_EXPERIMENT_DIRECTORY"}, {""}},
     {{"RSINST_LABEL", ""}, {""}},
     {{"RSINST_ADAPT", ""}, {"auto", "count", "off"}},
-    {{"RSINST_FILTER", "SCOREP_FILTERING_FILE"}, {""}},
+    {{"RSINST_FILTER", "SCOREP_FILTERING_FILE", "TAU_SELECT_FILE"}, {""}},
     {{"RSINST_TRACE", "SCOREP_ENABLE_TRACING"}, {SWITCH}},
     {{"RSINST_STORAGE", ""}, {"auto", "direct", "node"}},
     {{"RSINST_ENABLE", ""}, {SWITCH}},
@@ -45,7 +45,11 @@ static const struct {
 
 static const char *name_in_use(enum setting setting)
 {
-    return settings[setting].names[*settings[setting].names[1] && !rsinst_variable(settings[setting].names[0])];
+    const char(*names)[32] = settings[setting].names;
+    size_t i = 0;
+    while (i + 1 < MOST_NAMES && *names[i + 1] && !rsinst_variable(names[i]))
+        i++;
+    return names[i];
 }
 
 const char *rsinst_setting(enum setting setting)

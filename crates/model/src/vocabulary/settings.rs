@@ -3,7 +3,7 @@
 #[cfg_attr(not(test), expect(dead_code, reason = "tests make C and the manual"))]
 pub(super) struct Row {
     name: &'static str,
-    other_name: Option<&'static str>,
+    other_names: &'static [&'static str],
     pub(super) values: &'static [&'static str],
     pub(super) usage: &'static str,
     pub(super) meaning: &'static str,
@@ -37,9 +37,9 @@ impl Setting {
         self.row().name
     }
 
-    /// Another tool's variable, which is read if this one is unset.
-    pub const fn other_name(self) -> Option<&'static str> {
-        self.row().other_name
+    /// Other tools' variables, which are read in this order if this one is unset.
+    pub const fn other_names(self) -> &'static [&'static str] {
+        self.row().other_names
     }
 
     /// Its value in an entry `NAME=VALUE` of an environment, if the entry is its own.

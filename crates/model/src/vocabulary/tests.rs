@@ -118,9 +118,9 @@ fn the_runtime_has_the_table_of_settings() {
             ["switch"] => "SWITCH".into(),
             _ => format!("\"{}\"", values.join("\", \"")),
         };
-        let other = setting.other_name().unwrap_or_default();
+        let other = setting.other_names().join("\", \"");
         rows += &format!(
-            "    {{{{{:?}, {other:?}}}, {{{values}}}}},\n",
+            "    {{{{{:?}, \"{other}\"}}, {{{values}}}}},\n",
             setting.name()
         );
     }
@@ -144,14 +144,15 @@ fn the_manual_has_the_table_of_settings() {
         let settings = Setting::ALL.iter().filter(|s| s.row().usage == usage);
         let rows = settings.map(|setting| {
             let other = setting
-                .other_name()
+                .other_names()
+                .iter()
                 .map(|name| format!(", or else `{name}`"));
             let values = match setting.row().values {
                 [] => String::new(),
                 ["switch"] => "`1`, `0`".into(),
                 [usual, others @ ..] => format!("`{usual}` (default), `{}`", others.join("`, `")),
             };
-            let names = format!("`{}`{}", setting.name(), other.unwrap_or_default());
+            let names = format!("`{}`{}", setting.name(), String::from_iter(other));
             [names, values, setting.row().meaning.into()]
         });
         let (name, headings) = (

@@ -72,7 +72,9 @@ const CLEARED: &[&str] = &[
     "RSINST_OUT",
     "SCOREP_EXPERIMENT_DIRECTORY",
     "SCOREP_FILTERING_FILE",
+    "SCOREP_WRAPPER_INSTRUMENTER_FLAGS",
     "SKIN_MODE",
+    "TAU_SELECT_FILE",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]

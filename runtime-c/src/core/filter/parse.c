@@ -18,6 +18,7 @@ static const struct block {
     {"BEGIN_FILE_EXCLUDE_LIST", "END_FILE_EXCLUDE_LIST", TARGET_FILE, true, true},
     {"BEGIN_FILE_INCLUDE_LIST", "END_FILE_INCLUDE_LIST", TARGET_FILE, true, false},
     {"BEGIN_INSTRUMENT_SECTION", "END_INSTRUMENT_SECTION", TARGETS, true, false},
+    {"BEGIN_LOOPS_LIST", "END_LOOPS_LIST", TARGETS, true, false},
 };
 
 struct parser {
