@@ -19,7 +19,7 @@ struct source_line {
 
 void rsinst_append_file(struct text *text, struct source_line where);
 
-enum imbalance { UNENDED = 1, NOT_BEGUN = 2, ENDED_ELSEWHERE = 4 };
+enum imbalance { UNENDED = 1, NOT_BEGUN = 2, ENDED_ELSEWHERE = 4, NOT_NESTED = 8 };
 
 /* Reports an end that does not fit, once for each region. */
 void rsinst_report_end(struct region *region, enum imbalance imbalance, struct source_line where);

@@ -93,6 +93,7 @@ def main() -> None:
         bench = Bench(Path(folder), options.rounds, options.build_rounds, options.shares)
         parts = {
             "calls": probes.calls,
+            "nvtx": probes.nvtx,
             "mpi": probes.mpi,
             "openmp": probes.openmp,
             "startup": probes.startup,

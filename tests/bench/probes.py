@@ -62,6 +62,21 @@ def calls(bench: Bench) -> None:
     show("visit, uftrace", floors(rounds, "uftrace", "call", "floor"), "floors")
 
 
+def nvtx(bench: Bench) -> None:
+    (headers,) = (REPOSITORY / "target/venv").glob("lib/*/site-packages/nvidia/cu13/include")
+    for suffix, compiler in [("plain", "gcc"), ("probed", "rsinst -user gcc")]:
+        shell(
+            f'{compiler} -O2 -I "$HEADERS" "$SOURCE" -o nvtx_cost.{suffix}',
+            bench.folder,
+            HEADERS=str(headers),
+            SOURCE=str(PROGRAMS / "bench/nvtx_cost.c"),
+        )
+    lines = {setting: f"RSINST_ADAPT={setting} ./nvtx_cost.probed" for setting in ["auto", "off"]}
+    rounds = rounds_of(bench, {**lines, "plain": "./nvtx_cost.plain"})
+    for setting in lines:
+        show(f"NVTX range, RSINST_ADAPT={setting}", floors(rounds, setting, "range"), "floors", 2)
+
+
 def mpi(bench: Bench) -> None:
     build(bench, PROGRAMS / "bench/mpi_cost.c", "mpicc")
     lines = {

@@ -20,6 +20,7 @@ mod launches;
 mod layering;
 mod libwrap;
 mod manual;
+mod markup;
 mod mpi;
 mod otf2;
 mod over_time;

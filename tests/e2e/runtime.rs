@@ -229,7 +229,15 @@ fn the_runtimes_own_tests_pass_under_the_sanitizers() {
 /// the few adapters that others build on.
 #[test]
 fn the_core_and_the_adapters_know_each_other_only_by_the_public_headers() {
-    const BUILT_ON: [&str; 5] = ["interpose", "kokkos", "library", "omp", "sample"];
+    const BUILT_ON: &[&str] = &[
+        "interpose",
+        "kokkos",
+        "library",
+        "nvtx",
+        "omp",
+        "sample",
+        "user",
+    ];
     let root = repository("runtime-c");
     let listing = Scratch::new().run(&format!(
         "cd {} && grep -rE '^ *# *include \"' include src",

@@ -6,6 +6,7 @@ mod layers;
 pub mod libwrap;
 mod method;
 pub mod mpi;
+mod nvtx;
 mod opencl;
 pub mod program;
 mod registry;

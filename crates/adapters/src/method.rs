@@ -31,6 +31,7 @@ pub struct Link<'a> {
     /// A compiler of C for the link's target.
     pub compiler: &'a Toolchain,
     pub targets_host: bool,
+    pub is_shared: bool,
     /// The folder of the `mpi.h` that the program was compiled with, if that is known.
     pub mpi_header_folder: Option<&'a Path>,
     /// Where objects for this link alone go.

@@ -7,7 +7,7 @@ use rsinst_filter::Subject;
 
 use crate::libwrap::Folder;
 use crate::method::{Insertion, Launch, Link, Method, Preload};
-use crate::{cuda, kokkos, layers, mpi, opencl};
+use crate::{cuda, kokkos, layers, mpi, nvtx, opencl};
 
 pub struct Adapter {
     /// The kind of its regions. The wrapper takes `-NAME` and `-noNAME`.
@@ -86,6 +86,15 @@ pub static ADAPTERS: &[Adapter] = &[
         tested_on: "Kokkos 3.4, serial back end",
         is_layer: false,
         method: &kokkos::Kokkos,
+    },
+    Adapter {
+        name: "nvtx",
+        title: "NVTX",
+        events: &["NVTX"],
+        help: "NVTX ranges and marks; detected otherwise, but not in Python",
+        tested_on: "NVIDIA's headers and libraries of CUDA 11.8 and 13, and Python's nvtx 0.2",
+        is_layer: false,
+        method: &nvtx::Nvtx,
     },
 ];
 

@@ -7,6 +7,7 @@ mod edit;
 mod fortran;
 mod loops;
 pub mod marker;
+mod markup;
 mod mpi_layer;
 pub mod openmp;
 mod options;

@@ -5,6 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::markup;
+
 /// A loop whose constant trip count is at most this is as good as straight code.
 pub const SMALL_TRIP_COUNT: u64 = 32;
 /// Code that executes this many statements is long enough to matter without any loop.
@@ -74,7 +76,9 @@ fn is_slow_library_call(name: &str) -> bool {
 
 /// Whether a call sets a parameter, which would go to the caller of a function without a probe.
 fn sets_parameter(name: &str) -> bool {
-    name.starts_with("rsinst_parameter") || name.starts_with("link_with_rsinst_user_parameter")
+    let starts =
+        "rsinst_parameter link_with_rsinst_user_parameter SCOREP_User_Parameter tau_profile_param";
+    starts.split(' ').any(|start| name.starts_with(start))
 }
 
 /// For each name, the functions that call it.
@@ -120,6 +124,8 @@ fn trunk(functions: &[Facts]) -> HashSet<&str> {
 
 /// For each function of one file, the reason to leave it out, or `None` if it is worth a probe.
 pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
+    let markup_helpers = markup::helpers(functions);
+    let functions = &*markup::emptied(functions, &markup_helpers);
     let mut callers = Callers::new();
     let mut deepest_call: HashMap<&str, u32> = HashMap::new();
     for (index, function) in functions.iter().enumerate() {
@@ -160,6 +166,9 @@ pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
     };
 
     let verdict = |(index, function): (usize, &Facts)| {
+        if markup_helpers[index] {
+            return Some(markup::HELPER);
+        }
         let kept = leads_to_parallel[index]
             || has_loop(function)
             || leads_to_loop[index] && gives_structure(function);

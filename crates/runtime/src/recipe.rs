@@ -22,7 +22,15 @@ pub const START_SOURCE: &str = "src/core/start.c";
 pub const SAMPLER_SOURCE: &str = "src/adapters/sample/start.c";
 
 /// The adapters that stand in the archive with the core.
-const ARCHIVED_ADAPTERS: &[&str] = &["interpose", "kokkos", "library", "omp", "sample", "user"];
+const ARCHIVED_ADAPTERS: &[&str] = &[
+    "interpose",
+    "kokkos",
+    "library",
+    "nvtx",
+    "omp",
+    "sample",
+    "user",
+];
 
 /// Those that need the user's headers, and are compiled on first use. Any other is a module.
 const LATE_ADAPTERS: &[&str] = &["cuda", "mpi", "mpi_preload"];

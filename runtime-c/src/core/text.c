@@ -8,10 +8,14 @@
 
 size_t rsinst_length(const char *text)
 {
-    size_t length = 0;
-    for (; text[length]; length++)
+    /* Each visit of an annotation by name comes here. */
+    for (size_t length = 0;; length += 8) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++)
+            if (!text[length + i])
+                return length + i;
         OPAQUE(length);
-    return length;
+    }
 }
 
 void rsinst_copy(void *to, const void *from, size_t size)

@@ -53,8 +53,9 @@ static void report(struct region *region, enum imbalance imbalance, struct sourc
 void rsinst_report_end(struct region *region, enum imbalance imbalance, struct source_line where)
 {
     report(region, imbalance, where,
-           imbalance == NOT_BEGUN
-               ? "is ended here but was not begun; this end is ignored"
+           imbalance == NOT_BEGUN ? "is ended here but was not begun; this end is ignored"
+           : imbalance == NOT_NESTED
+               ? "ends on another thread, or too many are open at once; its visits are exact, but its time is not"
                : "is ended inside a function or construct that began in it, whose time is cut off here");
 }
 

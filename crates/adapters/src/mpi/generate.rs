@@ -281,6 +281,13 @@ extern __typeof__(wrap_{symbol}) export_{symbol} __asm__("{exported}")
                 let outputs = outputs.map(|names| name_or(names, "0")).join(", ");
                 format!("if (node) rsinst_mpi_completed(node, &watch, outcome, {outputs});")
             }
+            Action::Controls => {
+                let level = self.argument("level");
+                return steps.before.push(format!(
+                    "if (rsinst_mpi_process) \
+                     rsinst_mpi_control(&node, &entry, __builtin_return_address(0), {level});"
+                ));
+            }
             Action::Handler(name) => {
                 let step = format!("if (rsinst_mpi_process) {name} = rsinst_mpi_stand_in({name});");
                 return steps.before.push(step);

@@ -35,6 +35,7 @@ pub enum Action {
     Meets,
     Starts,
     Completes,
+    Controls,
     Handler(&'static str),
     Before(Call),
     After(Call),
@@ -125,6 +126,7 @@ fn parse_action(text: &'static str) -> Option<Action> {
         ("meets", "") => Some(Action::Meets),
         ("starts", "") => Some(Action::Starts),
         ("completes", "") => Some(Action::Completes),
+        ("controls", "") => Some(Action::Controls),
         _ => None,
     }
 }

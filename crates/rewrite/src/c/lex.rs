@@ -84,6 +84,7 @@ fn is_library(name: &[u8]) -> bool {
     name.starts_with(b"/usr/include/")
         || name.starts_with(b"/usr/lib/")
         || name.ends_with(b"/mpi.h")
+        || name.windows(6).any(|part| part == b"nvtx3/")
 }
 
 fn is_word_byte(byte: u8) -> bool {

@@ -20,6 +20,8 @@ const PLACED_ROUTINES: &[&str] = &[
     "rsinst_f_named",
     "rsinst_pause",
     "tau_disable_instrumentation",
+    "tau_dynamic_phase_start",
+    "tau_dynamic_timer_start",
     "tau_phase_create_dynamic",
     "tau_phase_create_static",
     "tau_phase_stop",

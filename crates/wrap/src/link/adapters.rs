@@ -21,6 +21,7 @@ pub fn addition(
         inputs,
         compiler: &session.compiler.c_toolchain(),
         targets_host: session.compiler.shares_host_libc(),
+        is_shared: super::is_shared(&session.line),
         mpi_header_folder,
         scratch: &session.runner.folder,
         cache: &session.cache,
@@ -29,6 +30,9 @@ pub fn addition(
     if let Mode::Chosen(variant) = options.mode {
         wishes.set("mpi", Some(variant.mpi));
         wishes.close_layers();
+    }
+    if options.annotations && !wishes.is_off("nvtx") {
+        wishes.set("nvtx", Some(true));
     }
     let mut addition = wishes.for_link(&link);
     for path in &options.libwrap {

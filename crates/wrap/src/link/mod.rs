@@ -19,7 +19,7 @@ use rsinst_toolchain::link::{Inputs, Line, as_chosen, driver_line};
 use crate::compile::{Unit, drop_unused_flag_warnings, line_tables};
 use crate::compiler::Family;
 use crate::interrupt;
-use crate::line::{self, Argument, Role};
+use crate::line::{self, Argument, CommandLine, Role};
 use crate::message::say;
 use crate::options::{Mode, Variant};
 use crate::plan::is_special_file;
@@ -253,9 +253,7 @@ impl<'a> Link<'a> {
     fn library(&self) -> Result<Library> {
         let session = self.session;
         let (line, compiler) = (&session.line, &session.compiler);
-        let is_shared =
-            line.has(Role::Shared) || line.tells_linker(&["-shared", "--shared", "-Bshareable"]);
-        let flavour = if is_shared {
+        let flavour = if is_shared(line) {
             Flavour::SharedLibrary
         } else {
             Flavour::Executable
@@ -315,6 +313,10 @@ impl<'a> Link<'a> {
         }
         self.session.users_job([words, tail].concat())
     }
+}
+
+fn is_shared(line: &CommandLine) -> bool {
+    line.has(Role::Shared) || line.tells_linker(&["-shared", "--shared", "-Bshareable"])
 }
 
 /// Whether the linker names one of the files that the wrapper added.

@@ -2,20 +2,7 @@
 #ifndef RSINST_SCOREP_USER_H
 #define RSINST_SCOREP_USER_H
 
-typedef void *SCOREP_User_RegionHandle;
-typedef unsigned SCOREP_User_RegionType;
-
-#define SCOREP_USER_REGION_TYPE_COMMON 0
-#define SCOREP_USER_REGION_TYPE_FUNCTION 1
-#define SCOREP_USER_REGION_TYPE_LOOP 2
-#define SCOREP_USER_REGION_TYPE_DYNAMIC 4
-#define SCOREP_USER_REGION_TYPE_PHASE 8
-#define SCOREP_USER_METRIC_TYPE_INT64 0
-#define SCOREP_USER_METRIC_TYPE_UINT64 1
-#define SCOREP_USER_METRIC_TYPE_DOUBLE 2
-#define SCOREP_USER_METRIC_CONTEXT_GLOBAL 0
-#define SCOREP_USER_METRIC_CONTEXT_CALLPATH 1
-#define SCOREP_USER_INVALID_REGION 0
+#include "SCOREP_User_Types.h"
 
 /* Rewinding concerns traces, and topologies the display of ranks; neither changes a profile. */
 #define SCOREP_USER_REWIND_DEFINE(h)
@@ -29,6 +16,7 @@ typedef unsigned SCOREP_User_RegionType;
 
 #ifdef SCOREP_USER_ENABLE
 #include "../rsinst_entries.h"
+#include "SCOREP_User_Functions.h"
 
 #define SCOREP_USER_REGION_DEFINE(handle) RSINST_HANDLE_(handle);
 #define SCOREP_USER_GLOBAL_REGION_DEFINE(handle) void *handle = 0;

@@ -54,6 +54,9 @@ __asm__(".weak _Unwind_Resume, __gcc_personality_v0");
  * rsinst_mpi_enter. Rules and hooks need it. */
 extern struct rsinst_mpi_process *_Atomic rsinst_mpi_process;
 
+/* Pauses or resumes for a call of MPI_Pcontrol, whose visit is counted either way (control.c). */
+void rsinst_mpi_control(struct rsinst_node **node, struct rsinst_mpi_entry *entry, const void *caller, int level);
+
 /* Errors (errors.c) */
 
 /* The function to give the library in place of one of the program's error handlers. */

@@ -24,8 +24,10 @@ struct annotation {
     rsinst_site site;
     unsigned type;
     bool is_global;      /* of a metric: it belongs to no call path */
+    bool ends_elsewhere; /* of a range: another thread has ended it */
     uint64_t unrecorded; /* of a region: visits that began unrecorded, and whose ends are still to come */
     unsigned values;     /* of a parameter: how many different ones it has had */
+    void *value;         /* of an entry that only leads from its key to something else */
 };
 
 static inline struct name rsinst_name(const char *text)
@@ -33,10 +35,29 @@ static inline struct name rsinst_name(const char *text)
     return text ? (struct name){text, rsinst_length(text)} : (struct name){"(null)", 6};
 }
 
-/* The family keeps equal names of different things apart. */
+static inline uint64_t rsinst_scrambled(uint64_t word)
+{
+    word = (word ^ word >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    word = (word ^ word >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    return word ^ word >> 32;
+}
+
+/* The family, a letter, keeps equal names of different things apart. Each visit by name comes here, so the name is
+ * taken in words that do not wait for each other. The last one may overlap the one before. */
 static inline uint64_t rsinst_key_of(const char *family, struct name name)
 {
-    return rsinst_hash(rsinst_hash_text(HASH_START, family), name.start, name.length);
+    const uint64_t step = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t salt = ((uint64_t)name.length << 24 | (uint64_t)(unsigned char)*family << 16) * step, key = 0, word = 0;
+    for (size_t at = 0; at + sizeof word < name.length; at += sizeof word, salt += step) {
+        __builtin_memcpy(&word, name.start + at, sizeof word);
+        key += rsinst_scrambled(word ^ salt);
+    }
+    if (name.length >= sizeof word)
+        __builtin_memcpy(&word, name.start + name.length - sizeof word, sizeof word);
+    else
+        for (size_t at = 0; at < name.length; at++)
+            word = word << 8 | (unsigned char)name.start[at];
+    return key + rsinst_scrambled(word ^ salt);
 }
 
 /* The annotation with this key, or null. */
@@ -55,9 +76,23 @@ struct annotation *rsinst_named_region(struct name name, unsigned type, struct s
 struct annotation *rsinst_handled_region(struct annotation **handle, struct name name, unsigned type,
                                          struct source_line where);
 
-void rsinst_annotation_begin(struct annotation *annotation);
+/* Returns null if the visit is not recorded. */
+struct rsinst_node *rsinst_annotation_begin(struct annotation *annotation);
 void rsinst_annotation_end(struct annotation *annotation, struct source_line where);
 void rsinst_annotation_end_named(struct name name, struct source_line where);
+
+/* A visit without a duration. */
+void rsinst_mark(struct annotation *annotation);
+
+/* A pop ends what this thread last pushed for the same owner, and says whether there was anything. rsinst_entries.h has
+ * further owners. */
+enum { RANGES_OF_NVTX = 1, RANGES_WITH_ID = 4 };
+void rsinst_range_push(uint64_t owner, struct annotation *annotation);
+bool rsinst_range_pop(uint64_t owner);
+
+/* A range that is ended by its id, in any order and perhaps on another thread. */
+uint64_t rsinst_range_start(struct annotation *annotation);
+void rsinst_range_end(uint64_t id);
 
 /* Whether the innermost annotation of this thread is one that is not recorded. */
 bool rsinst_in_unrecorded_annotation(void);

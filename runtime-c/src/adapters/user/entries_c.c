@@ -50,9 +50,9 @@ void link_with_rsinst_user_end_named(const char *name, const char *file, int lin
     rsinst_annotation_end_named(rsinst_name(name), source_line_at(file, line));
 }
 
-void *link_with_rsinst_user_begin_scope(const char *name, int type, const char *file, int line)
+void *link_with_rsinst_user_enter_scope(void *region)
 {
-    struct annotation *annotation = link_with_rsinst_user_named(name, type, file, line);
+    struct annotation *annotation = region;
     /* Only exit and longjmp leave a scope open, and they are no fault of the annotation's. */
     uint8_t *excused = annotation ? &((struct region *)annotation->site)->excused : NULL;
     if (excused && !(__atomic_load_n(excused, __ATOMIC_RELAXED) & UNENDED))
@@ -61,10 +61,44 @@ void *link_with_rsinst_user_begin_scope(const char *name, int type, const char *
     return annotation;
 }
 
+void *link_with_rsinst_user_begin_scope(const char *name, int type, const char *file, int line)
+{
+    return link_with_rsinst_user_enter_scope(link_with_rsinst_user_named(name, type, file, line));
+}
+
 void link_with_rsinst_user_end_scope(void **scope)
 {
     if (*scope)
         rsinst_annotation_end(*scope, (struct source_line){0});
+}
+
+void link_with_rsinst_user_push(__UINT64_TYPE__ owner, void *region)
+{
+    rsinst_range_push(owner, region);
+}
+
+int link_with_rsinst_user_pop(__UINT64_TYPE__ owner)
+{
+    return rsinst_range_pop(owner);
+}
+
+static uint64_t key_of_number(uint64_t number)
+{
+    return rsinst_key_of("k", (struct name){(const char *)&number, sizeof number});
+}
+
+void link_with_rsinst_user_map(__UINT64_TYPE__ number, void *region)
+{
+    struct annotation *entry = rsinst_annotation_find(key_of_number(number));
+    entry = entry ? entry : rsinst_annotation_add((struct annotation){.key = key_of_number(number)});
+    if (entry)
+        __atomic_store_n(&entry->value, region, __ATOMIC_RELEASE);
+}
+
+void *link_with_rsinst_user_mapped(__UINT64_TYPE__ number)
+{
+    const struct annotation *entry = rsinst_annotation_find(key_of_number(number));
+    return entry ? load(&entry->value) : NULL;
 }
 
 void link_with_rsinst_user_parameter_int64(const char *name, __INT64_TYPE__ value)

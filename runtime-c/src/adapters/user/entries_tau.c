@@ -22,6 +22,8 @@ FORTRAN_SUBROUTINE(tau_start, TAU_START, const char *name, fortran_length length
 {
     rsinst_annotation_begin(timer(name, length, 0));
 }
+SAME_AS(tau_start, tau_pure_start, TAU_PURE_START);
+SAME_AS(tau_start, tau_static_timer_start, TAU_STATIC_TIMER_START);
 
 FORTRAN_SUBROUTINE(tau_static_phase_start, TAU_STATIC_PHASE_START, const char *name, fortran_length length)
 {
@@ -33,6 +35,45 @@ FORTRAN_SUBROUTINE(tau_stop, TAU_STOP, const char *name, fortran_length length)
     rsinst_annotation_end_named(rsinst_fortran_name(name, length), rsinst_take_source_line());
 }
 SAME_AS(tau_stop, tau_static_phase_stop, TAU_STATIC_PHASE_STOP);
+SAME_AS(tau_stop, tau_pure_stop, TAU_PURE_STOP);
+SAME_AS(tau_stop, tau_static_timer_stop, TAU_STATIC_TIMER_STOP);
+
+/* The runtime counts the instances itself. */
+#define ITERATION __attribute__((unused)) const void *iteration
+
+FORTRAN_SUBROUTINE(tau_dynamic_timer_start, TAU_DYNAMIC_TIMER_START, ITERATION, const char *name, fortran_length length)
+{
+    rsinst_annotation_begin(timer(name, length, REGION_DYNAMIC));
+}
+
+FORTRAN_SUBROUTINE(tau_dynamic_phase_start, TAU_DYNAMIC_PHASE_START, ITERATION, const char *name, fortran_length length)
+{
+    rsinst_annotation_begin(timer(name, length, REGION_DYNAMIC | REGION_PHASE));
+}
+
+FORTRAN_SUBROUTINE(tau_dynamic_timer_stop, TAU_DYNAMIC_TIMER_STOP, ITERATION, const char *name, fortran_length length)
+{
+    tau_stop(name, length);
+}
+SAME_AS(tau_dynamic_timer_stop, tau_dynamic_phase_stop, TAU_DYNAMIC_PHASE_STOP);
+
+FORTRAN_SUBROUTINE(tau_profile_dynamic_iter, TAU_PROFILE_DYNAMIC_ITER, ITERATION, fortran_handle *handle,
+                   const char *name, fortran_length length)
+{
+    *handle = timer(name, length, REGION_DYNAMIC);
+}
+
+FORTRAN_SUBROUTINE(tau_phase_dynamic_iter, TAU_PHASE_DYNAMIC_ITER, ITERATION, fortran_handle *handle, const char *name,
+                   fortran_length length)
+{
+    *handle = timer(name, length, REGION_DYNAMIC | REGION_PHASE);
+}
+
+FORTRAN_SUBROUTINE(tau_profile_param_1l, TAU_PROFILE_PARAM_1L, const char *name, const int32_t *value,
+                   fortran_length length)
+{
+    rsinst_parameter_signed(rsinst_fortran_name(name, length), *value);
+}
 
 FORTRAN_SUBROUTINE(tau_profile_timer_dynamic, TAU_PROFILE_TIMER_DYNAMIC, fortran_handle *handle, const char *name,
                    fortran_length length)
@@ -45,6 +86,12 @@ FORTRAN_SUBROUTINE(tau_profile_timer, TAU_PROFILE_TIMER, fortran_handle *handle,
 {
     if (!*handle)
         *handle = timer(name, length, 0);
+}
+
+FORTRAN_SUBROUTINE(tau_profile_timer_group, TAU_PROFILE_TIMER_GROUP, fortran_handle *handle, const char *name,
+                   __attribute__((unused)) const void *group, fortran_length length)
+{
+    tau_profile_timer(handle, name, length);
 }
 
 FORTRAN_SUBROUTINE(tau_phase_create_dynamic, TAU_PHASE_CREATE_DYNAMIC, fortran_handle *handle, const char *name,
@@ -116,3 +163,42 @@ SAME_AS(tau_profile_init, tau_profile_set_context, TAU_PROFILE_SET_CONTEXT);
 SAME_AS(tau_profile_init, tau_register_thread, TAU_REGISTER_THREAD);
 SAME_AS(tau_profile_init, tau_profile_exit, TAU_PROFILE_EXIT);
 SAME_AS(tau_profile_init, tau_db_dump, TAU_DB_DUMP);
+SAME_AS(tau_profile_init, tau_db_dump_incr, TAU_DB_DUMP_INCR);
+SAME_AS(tau_profile_init, tau_db_dump_prefix, TAU_DB_DUMP_PREFIX);
+SAME_AS(tau_profile_init, tau_db_purge, TAU_DB_PURGE);
+SAME_AS(tau_profile_init, tau_online_dump, TAU_ONLINE_DUMP);
+SAME_AS(tau_profile_init, tau_profile_snapshot, TAU_PROFILE_SNAPSHOT);
+SAME_AS(tau_profile_init, tau_profile_snapshot_1l, TAU_PROFILE_SNAPSHOT_1L);
+SAME_AS(tau_profile_init, tau_report_statistics, TAU_REPORT_STATISTICS);
+SAME_AS(tau_profile_init, tau_report_thread_statistics, TAU_REPORT_THREAD_STATISTICS);
+
+/* Groups, messages and resources are not the program's to report. */
+SAME_AS(tau_profile_init, tau_enable_group, TAU_ENABLE_GROUP);
+SAME_AS(tau_profile_init, tau_disable_group, TAU_DISABLE_GROUP);
+SAME_AS(tau_profile_init, tau_enable_group_name, TAU_ENABLE_GROUP_NAME);
+SAME_AS(tau_profile_init, tau_disable_group_name, TAU_DISABLE_GROUP_NAME);
+SAME_AS(tau_profile_init, tau_enable_all_groups, TAU_ENABLE_ALL_GROUPS);
+SAME_AS(tau_profile_init, tau_disable_all_groups, TAU_DISABLE_ALL_GROUPS);
+SAME_AS(tau_profile_init, tau_trace_sendmsg, TAU_TRACE_SENDMSG);
+SAME_AS(tau_profile_init, tau_trace_recvmsg, TAU_TRACE_RECVMSG);
+SAME_AS(tau_profile_init, tau_alloc, TAU_ALLOC);
+SAME_AS(tau_profile_init, tau_dealloc, TAU_DEALLOC);
+SAME_AS(tau_profile_init, tau_set_interrupt_interval, TAU_SET_INTERRUPT_INTERVAL);
+SAME_AS(tau_profile_init, tau_track_memory, TAU_TRACK_MEMORY);
+SAME_AS(tau_profile_init, tau_track_memory_here, TAU_TRACK_MEMORY_HERE);
+SAME_AS(tau_profile_init, tau_enable_tracking_memory, TAU_ENABLE_TRACKING_MEMORY);
+SAME_AS(tau_profile_init, tau_disable_tracking_memory, TAU_DISABLE_TRACKING_MEMORY);
+SAME_AS(tau_profile_init, tau_track_memory_headroom, TAU_TRACK_MEMORY_HEADROOM);
+SAME_AS(tau_profile_init, tau_track_memory_headroom_here, TAU_TRACK_MEMORY_HEADROOM_HERE);
+SAME_AS(tau_profile_init, tau_enable_tracking_memory_headroom, TAU_ENABLE_TRACKING_MEMORY_HEADROOM);
+SAME_AS(tau_profile_init, tau_disable_tracking_memory_headroom, TAU_DISABLE_TRACKING_MEMORY_HEADROOM);
+SAME_AS(tau_profile_init, tau_track_power, TAU_TRACK_POWER);
+SAME_AS(tau_profile_init, tau_track_power_here, TAU_TRACK_POWER_HERE);
+SAME_AS(tau_profile_init, tau_enable_tracking_power, TAU_ENABLE_TRACKING_POWER);
+SAME_AS(tau_profile_init, tau_disable_tracking_power, TAU_DISABLE_TRACKING_POWER);
+SAME_AS(tau_profile_init, tau_track_load, TAU_TRACK_LOAD);
+SAME_AS(tau_profile_init, tau_track_load_here, TAU_TRACK_LOAD_HERE);
+SAME_AS(tau_profile_init, tau_enable_tracking_load, TAU_ENABLE_TRACKING_LOAD);
+SAME_AS(tau_profile_init, tau_disable_tracking_load, TAU_DISABLE_TRACKING_LOAD);
+SAME_AS(tau_profile_init, tau_track_memory_footprint, TAU_TRACK_MEMORY_FOOTPRINT);
+SAME_AS(tau_profile_init, tau_track_memory_footprint_here, TAU_TRACK_MEMORY_FOOTPRINT_HERE);

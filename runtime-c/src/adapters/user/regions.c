@@ -42,10 +42,10 @@ struct annotation *rsinst_handled_region(struct annotation **handle, struct name
     return annotation;
 }
 
-void rsinst_annotation_begin(struct annotation *annotation)
+struct rsinst_node *rsinst_annotation_begin(struct annotation *annotation)
 {
     if (!annotation)
-        return;
+        return NULL;
     struct region *region = (struct region *)annotation->site;
     struct rsinst_node *node = rsinst_gate_is_open(region) ? link_with_rsinst_enter(&annotation->site) : NULL;
     if (!node) {
@@ -55,6 +55,7 @@ void rsinst_annotation_begin(struct annotation *annotation)
     } else if (annotation->type & REGION_DYNAMIC) {
         rsinst_parameter_unsigned(rsinst_name("instance"), node->visits);
     }
+    return node;
 }
 
 bool rsinst_in_unrecorded_annotation(void)

@@ -1,0 +1,2 @@
+/* The older name of TAU's header. */
+#include "../TAU.h"
