@@ -24,6 +24,7 @@ from timing import REPOSITORY, Bench, require_perf
 
 PARTS = [
     "calls",
+    "nvtx",
     "mpi",
     "openmp",
     "startup",
