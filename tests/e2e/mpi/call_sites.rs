@@ -75,8 +75,13 @@ fn each_fortran_binding_has_call_sites() {
     {
         let build = format!("rsinst $FC -DBINDING={binding} call_sites.F90 -o app");
         scratch.run(&mpi.line(&format!("{build}; $RUN -np 2 ./app")));
+        let report = scratch.report();
+        let all = report.0["call_sites"].as_array().unwrap().iter();
+        let mut lines = Vec::from_iter(all.map(|site| site["line"].as_u64().unwrap()));
+        lines.sort();
+        assert_eq!(lines, [11, 12, 16, 17, 21, 24, 25, 25], "{build}");
         assert_eq!(
-            sites(&scratch.report()),
+            sites(&report),
             "call_sites.F90:16 MPI_Send x 3, 12/0 B: 3 <= 4\n\
              call_sites.F90:17 MPI_Send x 3, 1200/0 B: 3 <= 512\n\
              call_sites.F90:21 MPI_Recv x 6, 0/1212 B: 3 <= 4, 3 <= 512",

@@ -1,4 +1,4 @@
-! Messages of two sizes from two lines, in each binding.
+! Messages of two sizes from two lines, and calls with nothing but variables, in each binding.
 program call_sites
 #if BINDING == 3
   use mpi_f08
@@ -20,5 +20,7 @@ program call_sites
   do i = 1, 6 * rank
     call MPI_Recv(data, 100, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE, error)
   end do
-  call MPI_Finalize(error)
+  do 10 i = 1, 2
+10  call MPI_Get_version(data(1), data(2), error)
+  call MPI_Get_version(rank, i, error); call MPI_Finalize(error)
 end program

@@ -18,6 +18,7 @@ mod lines;
 mod locks;
 mod loop_constructs;
 mod loops;
+mod mpi_calls;
 mod normalise;
 mod outline;
 mod pomp;
@@ -104,6 +105,9 @@ pub fn rewrite(
         let layer = layers[scope].then_some(MEASURED_AS_MPI);
         rewriter.probe_procedure(prologue, barred[scope].or(layer).or(omission));
         rewriter.probe_annotations(prologue.execution, barred[scope].is_none());
+        if barred[scope].is_none() && options.effort < Effort::FunctionsOnly {
+            rewriter.keep_lines_of_mpi_calls();
+        }
         if options.openmp && options.effort < Effort::FunctionsOnly && barred[scope].is_none() {
             rewriter.probe_openmp(&blocks[scope]);
         }
