@@ -46,6 +46,29 @@ static bool follows_system_call(const ucontext_t *context)
 #endif
 }
 
+/* Whether a sample shows if its instruction has just faulted. Perf's samples are never taken in the kernel. */
+static bool can_see_faults(const struct sampler *sampler)
+{
+#if defined(__x86_64__)
+    return !sampler->sources[rsinst_sampling->time_event].ring;
+#else
+    (void)sampler;
+    return false;
+#endif
+}
+
+static bool follows_fault(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    /* The processor sets this flag for an instruction that is to be tried again. */
+    enum { RESUME = 1 << 16 };
+    return context->uc_mcontext.gregs[REG_EFL] & RESUME;
+#else
+    (void)context;
+    return false;
+#endif
+}
+
 /* The ticks say how much of the time was the kernel's, but several may lie between two samples. So that time waits for
  * a sample that can have found the kernel at work: after a system call, or while pages are faulted in. */
 static void book_kernel(struct sampler *sampler, struct thread *thread, struct rsinst_node *node, struct usage now,
@@ -59,7 +82,10 @@ static void book_kernel(struct sampler *sampler, struct thread *thread, struct r
     int64_t unplaced = sampler->unplaced_in_kernel + share, placed = unplaced < used ? unplaced : used;
     bool is_call = context && share > 0 && follows_system_call(context);
     bool is_fault = context && share > 0 && !is_call && now.faults != last->faults;
-    if (is_call && unplaced > -LONGEST_WAIT)
+    bool is_sure = is_call;
+    if (is_fault && can_see_faults(sampler))
+        is_sure = is_fault = follows_fault(context);
+    if (is_sure && unplaced > -LONGEST_WAIT)
         placed = used;
     else if (placed < 0 || !(is_fault || unplaced > LONGEST_WAIT || !context))
         placed = 0;
