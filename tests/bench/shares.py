@@ -1,7 +1,8 @@
 """Whether the default report shows the hot functions and lines that perf finds in the program without probes.
 
 Both sides count processor time in user mode, on one thread. perf knows no inlined function, so the report's time goes to
-the innermost function that perf has seen. Functions are matched by their bare names, so namesakes merge.
+the innermost function that perf has seen. Functions are matched by their bare names, so namesakes merge. The two sides run
+at the same time, since a shared machine's memory is faster at some moments than at others.
 """
 
 import json
@@ -9,14 +10,15 @@ import re
 import shlex
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from timing import shell, show
+from timing import REPOSITORY, shell, show
 
-ROUNDS = 3
 HOT_PERCENT = 2
-PERF = "perf record -q -o perf.data -e cpu-clock:u -F 500"
+PERF = "perf record -q -o perf.data -e cpu-clock:u -F 1000"
+WITHOUT_PERF = REPOSITORY / "tests/programs/sampling/without_perf.c"
 SAMPLE = re.compile(r"^ *[0-9a-f]+ (.*)\n +(\S*)", re.MULTILINE)
 
 
@@ -26,7 +28,7 @@ def bare(symbol: str) -> str:
     while nested:
         symbol, nested = re.subn(r"<[^<>]*>", "", symbol)
     name = re.split(r"::|_MOD_| ", re.split(r"\.| ?\[", symbol)[0])[-1]
-    return name.rstrip("_").lower()
+    return name.strip("_").lower()
 
 
 def sample(folder: Path, run: str, functions: Counter[str], lines: Counter[str]) -> None:
@@ -53,20 +55,20 @@ def add_times(report: Any, known: Counter[str], times: dict[str, float]) -> None
         times[owners[-1]] = times.get(owners[-1], 0) + path["time_exclusive"] - elsewhere
 
 
-def compare(name: str, unprobed: Path, default: Path, run: str) -> None:
-    functions, lines, reports = Counter[str](), Counter[str](), []
-    for _ in range(ROUNDS):
-        sample(unprobed, run, functions, lines)
-        reports.append(report_of(default, run))
-    if not functions:
-        sys.exit("perf has taken no sample")
+def own_time(line: Any, metrics: Any) -> float:
+    """A line's time in its own instructions. On a crowded machine, all times stretch alike."""
+    stretch = metrics["time"] / (metrics["time"] - metrics["off_cpu_time"])
+    return float(max(0, line["time"] - line["library_time"] - stretch * line["kernel_time"]))
+
+
+def judge(name: str, functions: Counter[str], lines: Counter[str], reports: list[Any]) -> None:
     times: dict[str, float] = {}
     own_lines: dict[str, float] = {}
     for report in reports:
         add_times(report, functions, times)
         for line in report["lines"]:
             place = f"{Path(line['file']).name}:{line['line']}"
-            own_lines[place] = own_lines.get(place, 0) + line["time"] - line["library_time"]
+            own_lines[place] = own_lines.get(place, 0) + own_time(line, report["metrics"])
 
     print(f"{name + ': hot functions':42}     perf   report")
     gaps = []
@@ -80,3 +82,21 @@ def compare(name: str, unprobed: Path, default: Path, run: str) -> None:
     hottest = max(own_lines, key=own_lines.__getitem__)
     place_in_perf = 1 + sum(count > lines[hottest] for count in lines.values())
     show(f"{name}: {hottest} in perf", [place_in_perf], "place", 3)
+    for place in dict.fromkeys([*dict(lines.most_common(3)), hottest]):
+        print(f"  {place:40} {100 * lines[place] / lines.total():7.1f}%")
+
+
+def compare(name: str, unprobed: Path, default: Path, run: str, rounds: int) -> None:
+    shell('cc "$SOURCE" -o without_perf', default, SOURCE=str(WITHOUT_PERF))
+    commands = {name: run, f"{name}, perf forbidden": f"./without_perf sh -c {shlex.quote(run)}"}
+    functions, lines = Counter[str](), Counter[str]()
+    reports: dict[str, list[Any]] = {title: [] for title in commands}
+    with ThreadPoolExecutor() as pool:
+        for title in [*commands] * rounds:
+            sampling = pool.submit(sample, unprobed, run, functions, lines)
+            reports[title].append(report_of(default, commands[title]))
+            sampling.result()
+    if not functions:
+        sys.exit("perf has taken no sample")
+    for title, series in reports.items():
+        judge(title, functions, lines, series)

@@ -84,6 +84,26 @@ def interleave(
     ]
 
 
+def side_by_side(line: str, folders: Mapping[str, Path]) -> dict[str, float]:
+    """The processor time of a command in each folder, with one thread.
+
+    The commands take turns on one processor, so that whatever disturbs one disturbs all.
+    """
+    pinned = ["taskset", "-c", str(random.choice(list(os.sched_getaffinity(0)))), "sh", "-c", line]
+    environment = {**ENVIRONMENT, **os.environ, "OMP_NUM_THREADS": "1"}
+    jobs = {
+        name: subprocess.Popen(pinned, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+        for name, folder in folders.items()
+    }
+    times = {}
+    for name, job in jobs.items():
+        before = processor_time()
+        if job.wait(LONGEST_COMMAND):
+            sys.exit(f"`{line}` failed in {folders[name]}")
+        times[name] = processor_time() - before
+    return times
+
+
 def show(title: str, ratios: Iterable[float], unit: str, target: float | None = None) -> None:
     values = list(ratios)
     low, median, high = (
