@@ -12,6 +12,8 @@ const ROW: usize = 22;
 const MOST_LEVELS: usize = 100;
 /// Of the whole width.
 const NARROWEST: f64 = 0.001;
+/// In per cent. On a deeper colour, the names would be hard to read.
+const STRONGEST_TINT: f64 = 55.0;
 
 /// Each call path is as wide as the longer of its two times, so that one which is gone shows too.
 pub fn draw(comparison: &Comparison) -> String {
@@ -65,7 +67,7 @@ pub fn draw(comparison: &Comparison) -> String {
             100.0 * left,
             100.0 * width,
             ROW * depth,
-            70.0 * ratio(change.abs(), largest),
+            STRONGEST_TINT * ratio(change.abs(), largest),
             escaped(&tip),
             escaped(&region.short_name),
         );
