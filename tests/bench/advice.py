@@ -11,7 +11,10 @@ KINDS = "scalar_loop strided_loop library_time allocation page_faults io blocked
 
 
 def twins(bench: Bench) -> None:
-    """Each figure is the part of the predicted gain that the plain twin wins."""
+    """Each figure is the part of the predicted gain that the plain twin wins.
+
+    That of `placement` needs two processors on which nothing else runs.
+    """
     one_processor = f"taskset -c {min(os.sched_getaffinity(0))}"
     pairs = {kind: (f"./fast {kind}", f"./fast {kind} twin") for kind in KINDS.split()}
     pairs["unoptimised"] = ("./slow unoptimised", "./fast unoptimised")
