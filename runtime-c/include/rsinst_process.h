@@ -43,6 +43,9 @@ uint64_t rsinst_long_visit(void);
  * has run. */
 bool rsinst_may_record(rsinst_site *site);
 
+/* A word that adapters keep above 0 while a device may be working for the process; or null. Safe in signal handlers. */
+unsigned *rsinst_busy_devices(void);
+
 /* Makes the process a rank, whatever started it. */
 void rsinst_set_rank(int rank, int size);
 

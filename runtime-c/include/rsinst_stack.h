@@ -13,6 +13,9 @@
 struct rsinst_node *rsinst_enter_from_stack(rsinst_site *site);
 void rsinst_exit_from_stack(struct rsinst_node *node);
 
+/* The same without the calling function's frame, which in an executable is not known to be rsinst's own. */
+struct rsinst_node *rsinst_enter_from_callers_stack(rsinst_site *site);
+
 /* The node that rsinst_enter_from_stack would open, with one more visit that is not timed and is not left open. With a
  * null site, the node of the caller's own frame, and no visit. May return null. */
 struct rsinst_node *rsinst_count_from_stack(rsinst_site *site);

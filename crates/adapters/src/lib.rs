@@ -7,6 +7,7 @@ pub mod libwrap;
 mod method;
 pub mod mpi;
 mod nvtx;
+mod offload;
 mod opencl;
 pub mod program;
 mod registry;

@@ -7,7 +7,7 @@ use rsinst_filter::Subject;
 
 use crate::libwrap::Folder;
 use crate::method::{Insertion, Launch, Link, Method, Preload};
-use crate::{cuda, kokkos, layers, mpi, nvtx, opencl};
+use crate::{cuda, kokkos, layers, mpi, nvtx, offload, opencl};
 
 pub struct Adapter {
     /// The kind of its regions. The wrapper takes `-NAME` and `-noNAME`.
@@ -50,6 +50,24 @@ pub static ADAPTERS: &[Adapter] = &[
         tested_on: "PoCL 3.1 on the processor; no GPU",
         is_layer: false,
         method: &opencl::OpenCl,
+    },
+    Adapter {
+        name: "offload",
+        title: "OpenMP offloading",
+        events: &["gpu=openmp"],
+        help: "OpenMP's target regions, kernels and copies, which are measured anyway",
+        tested_on: "Clang 14, 19 and 22, with devices on the processor; GCC 12 without a device; no GPU",
+        is_layer: false,
+        method: &offload::OpenMp,
+    },
+    Adapter {
+        name: "openacc",
+        title: "OpenACC",
+        events: &["gpu=openacc"],
+        help: "OpenACC's constructs, kernels and copies; with GCC they are measured anyway",
+        tested_on: "GCC 12 and 16 on the processor; no GPU, and no other vendor's library",
+        is_layer: false,
+        method: &offload::OpenAcc,
     },
     Adapter {
         name: "shmem",
@@ -167,10 +185,15 @@ impl Wishes {
         self.0.get(name) == Some(&false)
     }
 
+    /// Decides for the user, unless they have.
+    pub fn suggest(&mut self, name: &'static str, is_on: bool) {
+        self.0.entry(name).or_insert(is_on);
+    }
+
     /// Turns off the layers that are not turned on.
     pub fn close_layers(&mut self) {
         for layer in ADAPTERS.iter().filter(|row| row.is_layer) {
-            self.0.entry(layer.name).or_insert(false);
+            self.suggest(layer.name, false);
         }
     }
 

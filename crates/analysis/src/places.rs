@@ -58,13 +58,13 @@ impl<'a> Places<'a> {
         self.hottest[region.index()]
     }
 
-    /// The function in whose text an OpenMP construct stands, if that is on its hottest path.
+    /// The function in whose text a construct stands, if that is on its hottest path.
     pub fn owner(&self, construct: RegionId) -> Option<&'a Region> {
         let profile = self.summary.profile;
         let inner = profile.region(construct);
         let outer = profile.region(self.caller(self.hottest_path(construct)?)?);
         let within =
             inner.line >= outer.line && (outer.end_line == 0 || inner.line <= outer.end_line);
-        (inner.kind == Kind::Omp && inner.file == outer.file && within).then_some(outer)
+        (inner.is_of_directive() && inner.file == outer.file && within).then_some(outer)
     }
 }

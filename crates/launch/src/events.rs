@@ -10,7 +10,7 @@ use rsinst_model::Setting;
 use crate::row::{Request, Row, refused, row};
 use crate::sampling;
 
-/// What is measured when the command line names no event. The sampler then keeps wall times,
+/// What is measured when the command line names no event, or only devices. The sampler then keeps wall times,
 /// unless `RSINST_EVENTS` names one.
 pub static DEFAULT: Row = row(&[], "Samples").modules(&["sample"]);
 

@@ -43,6 +43,15 @@ pub const MEASURING: &[Row] = &[
     row(&["-opencl", "--opencl"], "The same as -e gpu=opencl").event("gpu=opencl"),
     row(&["-cuda", "-cupti", "--cuda"], "The same as -e gpu=nvidia").event("gpu=nvidia"),
     row(&["--nocuda"], "Do not measure CUDA").sets(&[(Setting::Cuda.name(), "0")]),
+    row(&["-openacc", "--openacc"], "The same as -e gpu=openacc").event("gpu=openacc"),
+    row(
+        &["--noopenacc"],
+        "Do not ask OpenACC's library for its events",
+    )
+    .sets(&[(Setting::Openacc.name(), "0")]),
+    row(&["--offload"], "The same as -e gpu=openmp").event("gpu=openmp"),
+    row(&["--nooffload"], "Do not measure OpenMP's offloading")
+        .sets(&[(Setting::Offload.name(), "0")]),
     row(&["-armci"], "The same as -e ARMCI").event("ARMCI"),
     row(&["--kokkos"], "The same as -e KOKKOS").event("KOKKOS"),
     row(&["--nokokkos"], "Do not measure Kokkos"),
@@ -211,7 +220,6 @@ const NEEDLESS: &[Row] = &[
             "--nopomp",
             "--nomemory",
             "--noopencl",
-            "--noopenacc",
             "--noonline-access",
         ],
         "",
@@ -220,10 +228,6 @@ const NEEDLESS: &[Row] = &[
 
 const REFUSED: &[Row] = &[
     refused(&["--rocprofiler-path"], events::NO_GPU),
-    refused(
-        &["--openacc"],
-        "OpenACC's constructs are not measured yet; --cuda shows their kernels and copies on NVIDIA's GPUs",
-    ),
     refused(
         &[
             "-md",

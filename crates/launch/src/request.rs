@@ -47,7 +47,8 @@ impl Request {
         if let Some(event) = tau::sampling_event(self) {
             self.add_event(event.as_ref())?;
         }
-        if self.events.is_empty() {
+        // Only samples show what the host does while a device idles.
+        if self.events.iter().all(|event| event.starts_with("gpu=")) {
             self.choose(&events::DEFAULT, "".as_ref())?;
         }
         for Choice { row, value } in &self.choices {

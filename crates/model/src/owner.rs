@@ -17,7 +17,7 @@ pub enum Owner {
 const LIBRARIES: &[(Owner, &str)] = &[
     (
         Owner::OpenMp,
-        "libgomp libomp. libomp- libomptarget libiomp libnvomp",
+        "libgomp libomp. libomp- libomptarget libiomp libnvomp libacchost libaccdevice",
     ),
     (Owner::Mpi, "libmpi. libmpi_ libmpich libmpifort"),
     (Owner::Mpi, "libopen-pal libopen-rte libmca_ mca_"),

@@ -62,6 +62,17 @@ impl Region {
         self.kind == Kind::Omp && self.role == Role::Parallel
     }
 
+    /// Whether it stands for a directive, or for a device's work on one. Only lines tell such
+    /// regions apart.
+    pub fn is_of_directive(&self) -> bool {
+        matches!(self.kind, Kind::Omp | Kind::Offload | Kind::Openacc)
+    }
+
+    /// Whether it is a kernel or a copy, which a device does for the region above it.
+    pub fn is_device_work(&self) -> bool {
+        matches!(self.role, Role::Kernel | Role::DataTransfer)
+    }
+
     /// What follows from its kind and role.
     pub fn traits(&self) -> &'static Traits {
         self.kind.traits(self.role)

@@ -9,6 +9,7 @@ mod loops;
 pub mod marker;
 mod markup;
 mod mpi_layer;
+mod openacc;
 pub mod openmp;
 mod options;
 mod pomp;

@@ -106,6 +106,8 @@ pub struct Options {
     pub openmp: bool,
     /// Whether the compiler obeys OpenACC directives.
     pub openacc: bool,
+    /// Whether those then get probes.
+    pub probes_openacc: bool,
     /// Whether `inline` in C has its meaning from before C99.
     pub gnu_inline: bool,
     /// Whether `long` and the kinds of Fortran have the sizes that they have without flags.
@@ -135,6 +137,7 @@ impl Options {
             functions: Functions::default(),
             openmp: false,
             openacc: false,
+            probes_openacc: true,
             gnu_inline: false,
             has_usual_sizes: true,
             changes: Changes::ALL,

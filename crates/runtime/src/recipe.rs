@@ -23,11 +23,14 @@ pub const SAMPLER_SOURCE: &str = "src/adapters/sample/start.c";
 
 /// The adapters that stand in the archive with the core.
 const ARCHIVED_ADAPTERS: &[&str] = &[
+    "device",
     "interpose",
     "kokkos",
     "library",
     "nvtx",
+    "offload",
     "omp",
+    "openacc",
     "sample",
     "user",
 ];

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rsinst_runtime::{Flavour, Library};
 use rsinst_toolchain::launchers::is_launcher;
 
-use crate::compile::{self, Unit, Unprobed, device};
+use crate::compile::{self, Unit, Unprobed, device, line_tables};
 use crate::compiler::{Compiler, Family};
 use crate::driver::DriverName;
 use crate::filters::Filters;
@@ -68,6 +68,7 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
         runner,
         working_folder,
         unprobed_records: Vec::new(),
+        flags_for_host: Vec::new(),
     }
     .execute()
 }
@@ -130,10 +131,15 @@ impl Session<'_> {
             self.fall_short(&self.subject(), &what)?;
             return Ok(Outcome::PassThrough("the runtime cannot be linked"));
         }
-        let obstacle = obstacle.or_else(|| device::asked_for(&self)).or(doubt);
+        let device_pass = device::asked_for(&self).filter(|_| obstacle.is_none());
+        let has_device_pass = device_pass.is_some();
+        let obstacle = obstacle.or(device_pass).or(doubt);
         let unprobed = Unprobed::among(&self, obstacle.as_deref());
         let records = unprobed.iter().map(|source| source.record(&self));
         self.unprobed_records = table::lines(records);
+        if has_device_pass && !self.plan.sources.is_empty() {
+            self.flags_for_host = line_tables::for_host_alone(&self);
+        }
         if obstacle.is_some() {
             self.plan.sources.clear();
         }
@@ -254,7 +260,7 @@ impl Session<'_> {
             return Ok(ExitStatus::default());
         }
         let words = match self.plan.sources[..] {
-            [] => self.invocation.words.clone(),
+            [] => [&self.invocation.words[..], &self.flags_for_host].concat(),
             _ => line::render(rest),
         };
         let status = self.show_or_print(&self.users_job(words))?;

@@ -308,6 +308,10 @@ impl Options {
         Ok(())
     }
 
+    pub fn measures_directives(&self) -> bool {
+        !matches!(self.mode, Mode::Chosen(variant) if !variant.openmp)
+    }
+
     /// Scalasca's users write `-pdt -comp=none` to get function probes, not to lose them.
     pub fn functions(&self) -> Functions {
         let by_comp = self.compiler_probes.filter(|_| !self.source_probes);

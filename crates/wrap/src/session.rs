@@ -37,6 +37,8 @@ pub struct Session<'a> {
     pub working_folder: PathBuf,
     /// The records of the sources without probes that the link itself compiles.
     pub unprobed_records: Vec<u8>,
+    /// What gives the host's side of such sources its lines, if they have a device pass.
+    pub flags_for_host: Vec<OsString>,
 }
 
 /// Tries the places that GCC does.

@@ -81,6 +81,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
     bool *is_own;        /* true, but zeroed by any kind of fork; null unless the process has been measured */
     struct trace trace;
     struct counter_choice *counters; /* null unless some are read at boundaries */
+    _Alignas(64) unsigned busy_devices;
 
     /* The rest changes under the lock. */
     _Alignas(64) pthread_t lock_owner;

@@ -53,6 +53,11 @@ bool rsinst_may_record(rsinst_site *site)
     return region && rsinst_gate_is_open(region);
 }
 
+unsigned *rsinst_busy_devices(void)
+{
+    return rsinst_process ? &rsinst_process->busy_devices : NULL;
+}
+
 void rsinst_set_rank(int rank, int size)
 {
     if (!rsinst_measuring())

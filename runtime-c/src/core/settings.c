@@ -37,6 +37,8 @@ static const struct {
     {{"RSINST_LOCAL_RANKS", ""}, {""}},
     {{"RSINST_MERGE_THREADS", ""}, {SWITCH}},
     {{"RSINST_CUDA", ""}, {SWITCH}},
+    {{"RSINST_OFFLOAD", ""}, {SWITCH}},
+    {{"RSINST_OPENACC", ""}, {SWITCH}},
     {{"RSINST_REPORTER", ""}, {""}},
     {{"RSINST_KOKKOS_VARIABLE", ""}, {""}},
     {{"RSINST_KOKKOS_TOOL", ""}, {""}},

@@ -193,7 +193,7 @@ impl Aligner {
         let mut numbers = vec![0; profile.regions.len()];
         for (id, _) in summary.used_regions() {
             let region = profile.region(id);
-            let line = if region.kind == Kind::Omp {
+            let line = if region.is_of_directive() {
                 region.line
             } else {
                 0

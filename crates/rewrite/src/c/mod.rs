@@ -27,6 +27,7 @@ mod missed;
 mod names;
 mod nvcc;
 mod nvcc_origins;
+mod openacc;
 mod outline;
 mod output;
 mod recursion;
@@ -75,6 +76,7 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
     let switches = annotations.switches(&code);
     let left_alone = |at: usize| closed(at).or(switches.is_off(at).then_some(NOT_INSTRUMENTED));
     constructs::probe(&unit, &left_alone, &mut output);
+    let may_hide_errors = options.openacc && openacc::probe(&unit, &left_alone, &mut output);
     let sealed = constructs::sealed_tokens(&unit);
     let is_closed = |at: usize| sealed[at] || closed(at).is_some();
     annotations.probe(&unit, &is_closed, &mut output);
@@ -94,6 +96,6 @@ pub fn rewrite(source: Source, options: &Options, host: &dyn Host) -> Result<Rew
             |at| takes_no_mark(at) || unit.owners[at].is_none_or(|owner| keeps_frame[owner]);
         unwinding::probe_handlers(&code, &is_left, &mut output);
     }
-    output.result.may_hide_errors = leniency::may_hide_errors(&unit, &output);
+    output.result.may_hide_errors = may_hide_errors || leniency::may_hide_errors(&unit, &output);
     output.finish(source.text)
 }

@@ -6,6 +6,7 @@ use super::code::Code;
 use super::declarations::Declarations;
 use super::directives::WrittenDirective;
 use super::functions::{self, Function};
+use super::openacc;
 use crate::Options;
 use crate::openmp::is_lock_routine;
 
@@ -36,8 +37,10 @@ impl<'a> Unit<'a> {
         let locks =
             (0..code.tokens.len()).filter(|&at| options.openmp && is_lock_routine(code.text(at)));
         let mut has_openmp = vec![false; functions.len()];
+        let accelerated = openacc::constructs(code).filter(|_| options.openacc);
         for owner in executed
             .map(|written| written.block.start)
+            .chain(accelerated.map(|(_, _, block)| block.start))
             .chain(locks)
             .filter_map(|at| owners[at])
         {

@@ -20,6 +20,7 @@ mod loop_constructs;
 mod loops;
 mod mpi_calls;
 mod normalise;
+mod openacc;
 mod outline;
 mod pomp;
 mod probes;
@@ -110,6 +111,9 @@ pub fn rewrite(
         }
         if options.openmp && options.effort < Effort::FunctionsOnly && barred[scope].is_none() {
             rewriter.probe_openmp(&blocks[scope]);
+        }
+        if options.openacc && barred[scope].is_none() {
+            rewriter.probe_openacc();
         }
         let mut probes = std::mem::take(&mut rewriter.probes);
         let declarations = probes.declarations(styles[scope]);

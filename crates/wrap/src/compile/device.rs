@@ -33,6 +33,9 @@ const CRAY_DRIVERS: &[&str] = &["cc", "CC", "ftn", "craycc", "crayCC", "craycxx"
 /// The suffixes and `-x` names of the languages that always have a device pass.
 const LANGUAGES: &[&str] = &["cu", "cuda", "cuf", "CUF", "hip", "cl"];
 
+/// How LLVM's drivers mark the jobs for a device in their plans.
+pub const PASSES: [&str; 2] = ["-is-device\"", "-is-target-device\""];
+
 /// A device pass as the reason for no probes, with what gave it away.
 #[derive(Debug)]
 pub struct Pass(String);
@@ -114,7 +117,6 @@ pub fn check_plan(jobs: Jobs, text: Option<&[u8]>) -> Result<()> {
         "OMP TARGET",
         "DECLARE TARGET",
     ];
-    const DEVICE_PASSES: [&str; 2] = ["-is-device\"", "-is-target-device\""];
     let session = jobs.session;
     let may_offload =
         || text.is_none_or(|text| session.has_openmp() && holds_any(text, &DIRECTIVES));
@@ -122,7 +124,7 @@ pub fn check_plan(jobs: Jobs, text: Option<&[u8]>) -> Result<()> {
         && (may_offload() || !session.compiler.is_direct())
         && holds_any(
             &session.runner.capture(&jobs.question("-###"))?.stderr,
-            &DEVICE_PASSES,
+            &PASSES,
         )
     {
         bail!(Pass("its driver says so".into()));

@@ -6,10 +6,11 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 
 use super::jobs::Jobs;
-use super::precompiled;
 use super::rewriting::is_tested;
+use super::{device, precompiled};
 use crate::compiler::Family;
 use crate::line::{CommandLine, Role};
+use crate::session::Session;
 
 const NO_RECORD: &str = "-gno-record-gcc-switches";
 
@@ -43,6 +44,52 @@ const STRIPPING: &[&str] = &["-s", "-S", "--strip-all", "--strip-debug"];
 pub fn flags<'a>(jobs: Jobs<'a>) -> &'a [OsString] {
     let chosen = || choose(jobs).unwrap_or_default();
     jobs.unit.line_flags.get_or_init(chosen)
+}
+
+/// What to add to a command whose sources Clang compiles for OpenMP's devices too. The flags give
+/// lines to the host's side alone, and its directives then tell the library where they stand. They
+/// are taken only if the driver's plan shows that they reach nothing that makes the devices' code.
+pub fn for_host_alone(session: &Session) -> Vec<OsString> {
+    /// The first is for Clang 17 and later.
+    const WAYS: [&str; 2] = [
+        "-Xarch_host -gline-tables-only -Xarch_host -fdebug-info-for-profiling",
+        "-gline-tables-only -fdebug-info-for-profiling -Xopenmp-target -g0",
+    ];
+    let compiler = &session.compiler;
+    let is_wanted = compiler.family == Family::Clang
+        && !compiler.banner.starts_with("Intel")
+        && is_tested(compiler, false)
+        && session.has_openmp()
+        && !(session.options.no_line_markers || session.options.dry_run)
+        && !(is_settled_by(&session.line) || is_settled_by(&compiler.added));
+    let with_plan = |way: &str| {
+        let flags = Vec::from_iter(way.split(' ').chain([NO_RECORD]).map(OsString::from));
+        let words = [&session.invocation.words[..], &flags, &["-###".into()]].concat();
+        let answer = session.runner.capture(&session.job(words)).ok()?;
+        let plan = String::from_utf8_lossy(&answer.stderr);
+        (answer.status.success() && spares_devices(&plan)).then_some(flags)
+    };
+    let mut ways = WAYS.into_iter().filter(|_| is_wanted);
+    ways.find_map(with_plan).unwrap_or_default()
+}
+
+/// Whether a driver's plan has jobs for OpenMP's devices, and gives them no debugging information.
+fn spares_devices(plan: &str) -> bool {
+    fn architecture(job: &str) -> Option<&str> {
+        job.split_once(r#""-triple" ""#)?.1.split('-').next()
+    }
+    let is_devices = |job: &&str| device::PASSES.iter().any(|flag| job.contains(flag));
+    let jobs = plan.lines().filter(|job| job.contains(r#""-cc1""#));
+    let (devices, hosts): (Vec<_>, Vec<_>) = jobs.partition(is_devices);
+    // Where a link only joins the objects of the host's own processor, it ignores that flag.
+    let is_only_joined =
+        |job: &&str| hosts.first().map(|host| architecture(host)) == Some(architecture(job));
+    let is_plain = |job: &&str| job.contains("-fopenmp-is-") && !job.contains("-debug-info-kind=");
+    !devices.is_empty()
+        && devices.iter().all(is_plain)
+        && (!plan.contains("--device-debug") || devices.iter().all(is_only_joined))
+        && !plan.contains(" warning: ")
+        && !plan.contains(" error: ")
 }
 
 /// With line tables, GCC refuses a header that was precompiled without. Nor may the header get them,

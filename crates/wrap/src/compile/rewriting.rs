@@ -6,7 +6,6 @@ use rsinst_rewrite::{Changes, Effort, Functions, Options};
 use super::jobs::Jobs;
 use crate::compiler::{Compiler, Family};
 use crate::line::Role;
-use crate::options::Mode;
 
 /// Who may put a name before LLVM's banner without having changed its OpenMP.
 const DISTRIBUTORS: &[&str] = &["Debian ", "Ubuntu ", "Alpine "];
@@ -104,7 +103,9 @@ pub fn options(jobs: Jobs, effort: Effort, has_functions: bool) -> Options {
     options.locates_macros_at_end = session.compiler.family == Family::Clang;
     options.annotations = session.options.annotations;
     options.disabled = session.options.disabled.clone();
-    if matches!(session.options.mode, Mode::Chosen(variant) if !variant.openmp) {
+    let measures_directives = session.options.measures_directives();
+    options.probes_openacc = measures_directives && !session.options.wishes.is_off("openacc");
+    if !measures_directives {
         options.disabled.0.push("omp".into());
     }
     options

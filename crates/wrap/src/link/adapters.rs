@@ -7,6 +7,8 @@ use rsinst_adapters::libwrap::Folder;
 use rsinst_adapters::{Addition, Link};
 use rsinst_toolchain::link::Inputs;
 
+use crate::compiler::Family;
+use crate::line::Role;
 use crate::message::say;
 use crate::options::Mode;
 use crate::session::Session;
@@ -33,6 +35,21 @@ pub fn addition(
     }
     if options.annotations && !wishes.is_off("nvtx") {
         wishes.set("nvtx", Some(true));
+    }
+    // A source that is compiled in the link has no object to look into, and one for link-time
+    // optimisation does not show the calls that directives make.
+    let hides_calls = !session.unprobed_records.is_empty()
+        || session.line.switch(Role::LinkTimeOptimisation) == Some(true);
+    let has_openacc = session.line.switch(Role::OpenAcc) == Some(true);
+    if !options.measures_directives() {
+        wishes.suggest("offload", false);
+        wishes.suggest("openacc", false);
+    }
+    if hides_calls && session.has_openmp() {
+        wishes.suggest("offload", true);
+    }
+    if hides_calls && has_openacc && session.compiler.family == Family::Gnu {
+        wishes.suggest("openacc", true);
     }
     let mut addition = wishes.for_link(&link);
     for path in &options.libwrap {

@@ -118,6 +118,7 @@ impl<'a> Link<'a> {
             arguments.retain(|argument| argument.role != Role::WarningsAreErrors);
         }
         let mut words = line::render(&arguments);
+        words.extend(session.flags_for_host.iter().cloned());
         words.extend(line_tables::link_flag(
             session.compiler.family,
             &session.line,

@@ -5,6 +5,7 @@
 #include <cupti_runtime_cbid.h>
 
 #include "adapters/cuda/adapter.h"
+#include "adapters/device/work.h"
 
 enum { LONGEST_NAME = 96 };
 
@@ -12,6 +13,7 @@ struct function {
     rsinst_site site;
     bool launches;
     bool waits;
+    bool only_asks;
 };
 
 struct cuda_paths rsinst_cuda_paths;
@@ -44,6 +46,7 @@ static void describe(struct function *function, const char *given)
     function->launches = HAS_ANY(name, "Launch", "Memcpy", "Memset");
     function->waits = HAS_ANY(name, "Synchronize", "Query", "Free", "Reset", "CtxDestroy", "CtxRelease") ||
                       (HAS_ANY(name, "Memcpy") && !HAS_ANY(name, "Async"));
+    function->only_asks = HAS_ANY(name, "Query");
     __atomic_store_n(&function->site, rsinst_define("cuda", "wrapper", name, NULL, NULL, 0), __ATOMIC_RELEASE);
 }
 
@@ -81,6 +84,8 @@ void rsinst_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const
         /* What CUPTI calls meanwhile is not the program's, and its time is this call's. */
         if (open_call.depth == 1)
             rsinst_cuda_after_call(function->waits);
+        if (function->launches || (function->waits && !function->only_asks))
+            rsinst_device_has_queued(!function->waits);
         if (--open_call.depth == 0 && open_call.node)
             rsinst_cuda_paths.exit(open_call.node);
     }

@@ -3,19 +3,12 @@
 #include <errno.h>
 
 #include "adapters/cuda/adapter.h"
+#include "adapters/library/stay.h"
 
 /* The link asks for this. */
 __attribute__((visibility("hidden"))) const char rsinst_cuda_linked = 0;
 
 #pragma weak cuptiActivityEnable
-
-/* CUPTI cannot be made to forget its callbacks for buffers, so a plug-in that holds them must stay. */
-static void stay_loaded(void)
-{
-    Dl_info own;
-    if (dladdr(&rsinst_cuda_linked, &own))
-        dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
 
 static void start_if_possible(void)
 {
@@ -25,7 +18,8 @@ static void start_if_possible(void)
     } else if (&cuptiActivityEnable || dlsym(RTLD_DEFAULT, "cuptiActivityEnable")) {
         WARN("CUDA is not measured: the program is linked with CUPTI, and goes first");
     } else {
-        stay_loaded();
+        /* CUPTI cannot be made to forget its callbacks for buffers. */
+        rsinst_stay_loaded();
         rsinst_cuda_start((struct cuda_paths){link_with_rsinst_enter, link_with_rsinst_exit});
     }
 }

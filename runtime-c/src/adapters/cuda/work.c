@@ -2,11 +2,12 @@
  *
  * CUPTI delivers them on a thread of its own. They are booked during the program's next call, so that this thread does
  * not appear in the report. The KERNEL_RECORD and the like are the newest in the toolkit's header. */
+#include "adapters/device/work.h"
 #include "adapters/cuda/adapter.h"
 #include "rsinst_trace.h"
 
 /* A buffer is held back until all its work is done, so a small one keeps the profile recent. */
-enum { BUFFER_SIZE = 256 * 1024, MOST_STREAMS = 4096 };
+enum { BUFFER_SIZE = 256 * 1024 };
 
 static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                            CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
@@ -21,43 +22,23 @@ static struct buffer *spare, *delivered, **end_of_delivered = &delivered;
 static bool are_lists_locked, is_booking;
 static uint64_t dropped;
 
-#define METRIC(type, name, unit) RSINST_RECORD("metric", type, name, unit)
-static rsinst_site device_time = METRIC("double", "device_time", "sec");
-static rsinst_site dropped_records = METRIC("uint64", "device_records_dropped", "occ");
+static rsinst_site dropped_records = RSINST_RECORD("metric", "uint64", "device_records_dropped", "occ");
 
-enum direction { TO_DEVICE, FROM_DEVICE, WITHIN_DEVICE, BETWEEN_DEVICES, WITHIN_HOST, FILL };
-
-#define TRANSFER(name, metric)                                                                                         \
-    {                                                                                                                  \
-        RSINST_RECORD("cuda", "data%20transfer", name, ""), METRIC("uint64", metric, "bytes")                          \
-    }
-
-static struct transfer {
-    rsinst_site site, metric;
-} transfers[] = {
-    [TO_DEVICE] = TRANSFER("copy%20to%20device", "bytes_to_device"),
-    [FROM_DEVICE] = TRANSFER("copy%20from%20device", "bytes_from_device"),
-    [WITHIN_DEVICE] = TRANSFER("copy%20within%20device", "bytes_copied"),
-    [BETWEEN_DEVICES] = TRANSFER("copy%20between%20devices", "bytes_copied"),
-    [WITHIN_HOST] = TRANSFER("copy%20within%20host", "bytes_copied"),
-    [FILL] = TRANSFER("fill", "bytes_copied"),
-};
-
-static struct transfer *transfer_of(uint8_t kind)
+static enum device_copy copy_of(uint8_t kind)
 {
     switch (kind) {
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-        return &transfers[TO_DEVICE];
+        return COPY_TO_DEVICE;
     case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
     case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-        return &transfers[FROM_DEVICE];
+        return COPY_FROM_DEVICE;
     case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-        return &transfers[BETWEEN_DEVICES];
+        return COPY_BETWEEN_DEVICES;
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-        return &transfers[WITHIN_HOST];
+        return COPY_WITHIN_HOST;
     default:
-        return &transfers[WITHIN_DEVICE];
+        return COPY_WITHIN_DEVICE;
     }
 }
 
@@ -95,20 +76,6 @@ static void compare_clocks(void)
         anchor = (__typeof__(anchor)){before + (after - before) / 2, nanosecond, rsinst_trace_rate() / 1e9};
 }
 
-/* Streams are numbered as they first do work. Programs that make ever new ones come to share rows. */
-static unsigned row_of(uint64_t stream)
-{
-    static uint64_t streams[MOST_STREAMS];
-    static unsigned count;
-    for (unsigned row = count; row-- > 0;)
-        if (streams[row] == stream)
-            return row;
-    if (count == MOST_STREAMS)
-        return stream % MOST_STREAMS;
-    streams[count] = stream;
-    return count++;
-}
-
 static void warn_once(bool *has_warned, const char *text)
 {
     if (try_lock(has_warned))
@@ -126,28 +93,26 @@ static struct launch launch_of(uint32_t correlation)
     return (struct launch){ledger ? rsinst_ledger_visit(ledger, NULL, &site) : NULL, ledger, correlation};
 }
 
-static void book(struct work work, rsinst_site *site, rsinst_site *metric, uint64_t bytes)
+static struct device_account book(struct work work, rsinst_site *site)
 {
     static bool has_warned;
     struct launch launch = launch_of(work.correlation);
     struct rsinst_node *node = launch.node && site ? rsinst_ledger_visit(launch.ledger, launch.node, site) : NULL;
-    if (!node)
-        return;
-    if (metric)
-        rsinst_ledger_add_uint64(launch.ledger, node, metric, bytes);
-    if (work.start == 0 || work.end < work.start) {
+    struct device_account account = {node, launch.ledger};
+    if (node && (work.start == 0 || work.end < work.start)) {
         warn_once(&has_warned, "Some CUDA kernels or copies had not finished when the program ended, or CUPTI gave no "
                                "times for them. They are counted, but their device time is missing.");
-        return;
+    } else if (node) {
+        rsinst_device_time(account, work.end - work.start);
+        rsinst_device_trace(account, work.stream, tick_of(work.start), tick_of(work.end));
     }
-    rsinst_ledger_add_double(launch.ledger, node, &device_time, (double)(work.end - work.start) / 1e9);
-    if (rsinst_tracing())
-        rsinst_trace_activity(node, row_of(work.stream), tick_of(work.start), tick_of(work.end));
+    return account;
 }
 
-static void book_transfer(struct work work, struct transfer *transfer, uint64_t bytes)
+static void book_copy(struct work work, enum device_copy copy, uint64_t bytes)
 {
-    book(work, &transfer->site, &transfer->metric, bytes);
+    static rsinst_site sites[] = COPY_SITES("cuda");
+    rsinst_device_bytes(book(work, &sites[copy]), copy, bytes, NULL);
 }
 
 static void book_record(const CUpti_Activity *record)
@@ -157,13 +122,13 @@ static void book_record(const CUpti_Activity *record)
     const PEER_COPY_RECORD *peer_copy = (const void *)record;
     const FILL_RECORD *fill = (const void *)record;
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-        book(WORK_OF(kernel), rsinst_cuda_kernel_site(kernel->name), NULL, 0);
+        book(WORK_OF(kernel), rsinst_cuda_kernel_site(kernel->name));
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
-        book_transfer(WORK_OF(copy), transfer_of(copy->copyKind), copy->bytes);
+        book_copy(WORK_OF(copy), copy_of(copy->copyKind), copy->bytes);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
-        book_transfer(WORK_OF(peer_copy), &transfers[BETWEEN_DEVICES], peer_copy->bytes);
+        book_copy(WORK_OF(peer_copy), COPY_BETWEEN_DEVICES, peer_copy->bytes);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET)
-        book_transfer(WORK_OF(fill), &transfers[FILL], fill->bytes);
+        book_copy(WORK_OF(fill), COPY_FILL, fill->bytes);
 }
 
 static void count_dropped(void)
@@ -246,11 +211,13 @@ CUptiResult rsinst_cuda_watch_work(void)
         result = rsinst_cupti.ActivityEnable(kinds[i]);
     if (result != CUPTI_SUCCESS)
         rsinst_cuda_ignore_work();
+    rsinst_device_watch_driver(result == CUPTI_SUCCESS);
     return result;
 }
 
 void rsinst_cuda_ignore_work(void)
 {
+    rsinst_device_watch_driver(false);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         rsinst_cupti.ActivityDisable(kinds[i]);
 }

@@ -47,7 +47,7 @@ static __attribute__((noreturn)) void fail_as_the_loader_would(const char *symbo
     _exit(127);
 }
 
-void rsinst_find_next(struct rsinst_wrapped *function, const char *const *libraries, const void *caller)
+int rsinst_look_for_next(struct rsinst_wrapped *function, const char *const *libraries, const void *caller)
 {
     int saved = errno;
     union address next = {look_up(RTLD_NEXT, function)};
@@ -57,8 +57,16 @@ void rsinst_find_next(struct rsinst_wrapped *function, const char *const *librar
         next.object = look_in(place.dli_fname, RTLD_NOLOAD, function);
     for (; !next.object && *libraries; libraries++)
         next.object = look_in(*libraries, RTLD_LOCAL, function);
-    if (!next.object)
-        fail_as_the_loader_would(function->symbol);
-    __atomic_store_n(&function->next, next.function, __ATOMIC_RELEASE);
+    if (next.object)
+        __atomic_store_n(&function->next, next.function, __ATOMIC_RELEASE);
+    else
+        (void)dlerror();
     errno = saved;
+    return next.object != NULL;
+}
+
+void rsinst_find_next(struct rsinst_wrapped *function, const char *const *libraries, const void *caller)
+{
+    if (!rsinst_look_for_next(function, libraries, caller))
+        fail_as_the_loader_would(function->symbol);
 }

@@ -22,6 +22,9 @@ struct rsinst_wrapped {
 void rsinst_take_linked(struct rsinst_wrapped *function, rsinst_any_function real);
 void rsinst_find_next(struct rsinst_wrapped *function, const char *const *libraries, const void *caller);
 
+/* As the second, but returns 0 where no definition exists. */
+int rsinst_look_for_next(struct rsinst_wrapped *function, const char *const *libraries, const void *caller);
+
 /* Opens a call. `frame` is where the wrapper stands on the stack. May return null. */
 struct rsinst_node *rsinst_enter_library(struct rsinst_wrapped *function, const void *frame);
 

@@ -1,7 +1,8 @@
-/* A tool for OMPT, the interface through which LLVM's and Intel's libraries report. Its numbers and types are those of
- * the OpenMP specification, declared here because omp-tools.h comes only with those compilers. */
+/* The tool for OMPT in a program that `rsinst run` has started. The numbers are those of the OpenMP specification. */
+#include "adapters/offload/ompt.h"
 #include <dlfcn.h>
 
+#include "adapters/offload/offload.h"
 #include "adapters/omp_preload/constructs.h"
 #include "rsinst_process.h"
 #include "rsinst_system.h"
@@ -36,25 +37,15 @@ enum { MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
 enum { TASK_IMPLICIT = 2, TASK_EXPLICIT = 4, PARALLEL_LEAGUE = 0x40000000 };
 enum { STATUS_YIELD = 2, STATUS_EARLY_FULFILL = 5, STATUS_LATE_FULFILL = 6, STATUS_SWITCH = 7 };
 
-/* The word that the library keeps for each region and task. That of a region or an implicit task is its team. */
-typedef uint64_t tool_data;
+/* The tool_data of a region or an implicit task is its team. */
 enum { MEASURED_TASK = 2 };
 
 struct task_frames {
     void *exit_frame; /* null while the task's own code is not running */
 };
 
-typedef void any_function(void);
-typedef any_function *lookup_function(const char *name);
-typedef int set_callback_function(int event, any_function *callback);
 typedef int task_info_function(int level, int *flags, tool_data **task, struct task_frames **frames,
                                tool_data **parallel, int *thread_number);
-
-struct tool {
-    int (*initialize)(lookup_function *lookup, int device, tool_data *data);
-    void (*finalize)(tool_data *data);
-    tool_data data;
-};
 
 static task_info_function *get_task_info;
 
@@ -202,6 +193,7 @@ static int initialize(lookup_function *lookup, int device, tool_data *data)
         return 0;
     for (size_t i = 0; i < COUNT_OF(callbacks); i++)
         set_callback(callbacks[i].event, callbacks[i].function);
+    rsinst_target_join_ompt(set_callback);
     return 1;
 }
 
@@ -222,7 +214,7 @@ __attribute__((visibility("default"))) struct tool *ompt_start_tool(unsigned ver
     dlerror();
     if (!rsinst_measuring())
         return other;
-    if (!other && !rsinst_variable("OMP_TOOL_LIBRARIES"))
+    if (!other && !rsinst_library_seeks_tool())
         return &own;
     WARN("OpenMP constructs without probes are not measured, because another OMPT tool is in use");
     return other;

@@ -1,34 +1,26 @@
 /* The calls that give a device work: kernels, which become regions of their own, and transfers, which book bytes. */
+#include "adapters/device/work.h"
 #include "adapters/library/named.h"
 #include "adapters/opencl/pending.h"
 #include "rsinst_trace.h"
 
 enum { LONGEST_KERNEL_NAME = 4096 };
 
-static rsinst_site to_device = RSINST_RECORD("metric", "uint64", "bytes_to_device", "bytes");
-static rsinst_site from_device = RSINST_RECORD("metric", "uint64", "bytes_from_device", "bytes");
-static rsinst_site copied = RSINST_RECORD("metric", "uint64", "bytes_copied", "bytes");
-static rsinst_site mapped = RSINST_RECORD("metric", "uint64", "bytes_mapped", "bytes");
-
 UNSEEN_QUERY(clGetImageInfo)
 UNSEEN_QUERY(clGetKernelInfo)
 
 /* Each of the next three returns the node that is to get the command's time on the device. */
 
-static struct rsinst_node *moves(struct rsinst_node *call, rsinst_site *metric, uint64_t bytes)
+static struct rsinst_node *moves(struct rsinst_node *call, enum device_copy copy, uint64_t bytes, const void *host)
 {
-    rsinst_add_uint64(call, metric, bytes);
+    rsinst_device_bytes((struct device_account){call, NULL}, copy, bytes, host);
     return call;
 }
 
-/* The visit only counts the launch; the host spends no time in it. */
 static struct rsinst_node *runs_named(const char *name)
 {
     rsinst_site site = rsinst_site_named("opencl", "kernel", name);
-    struct rsinst_node *node = site ? link_with_rsinst_enter(&site) : NULL;
-    if (node)
-        link_with_rsinst_exit(node);
-    return node;
+    return rsinst_device_visit(&site).node;
 }
 
 static struct rsinst_node *runs(word kernel)
@@ -91,39 +83,39 @@ static void watch(const struct launch *launch, word queue, struct rsinst_node *n
         return memory;                                                                                                 \
     }
 
-#define BYTES(metric, bytes) moves(call, &(metric), (uintptr_t)(bytes))
+#define WRITES(bytes) moves(call, COPY_TO_DEVICE, (uintptr_t)(bytes), from)
+#define READS(bytes) moves(call, COPY_FROM_DEVICE, (uintptr_t)(bytes), to)
+#define COPIES(bytes) moves(call, COPY_WITHIN_DEVICE, (uintptr_t)(bytes), NULL)
+#define MAPS(bytes) moves(call, COPY_MAPPING, (uintptr_t)(bytes), NULL)
 
 COMMAND(clEnqueueNDRangeKernel, runs(kernel), kernel, dimensions, offsets, global_sizes, local_sizes)
 COMMAND(clEnqueueTask, runs(kernel), kernel)
 COMMAND(clEnqueueNativeKernel, runs_named("(native kernel)"), code, arguments, size, buffer_count, buffers, places)
 
-COMMAND(clEnqueueWriteBuffer, BYTES(to_device, size), buffer, blocks, offset, size, from)
-COMMAND(clEnqueueWriteBufferRect, BYTES(to_device, volume(region)), buffer, blocks, origin, host_origin, region,
-        row_pitch, slice_pitch, host_row_pitch, host_slice_pitch, from)
-COMMAND(clEnqueueWriteImage, BYTES(to_device, pixels(image, region)), image, blocks, origin, region, row_pitch,
-        slice_pitch, from)
+COMMAND(clEnqueueWriteBuffer, WRITES(size), buffer, blocks, offset, size, from)
+COMMAND(clEnqueueWriteBufferRect, WRITES(volume(region)), buffer, blocks, origin, host_origin, region, row_pitch,
+        slice_pitch, host_row_pitch, host_slice_pitch, from)
+COMMAND(clEnqueueWriteImage, WRITES(pixels(image, region)), image, blocks, origin, region, row_pitch, slice_pitch, from)
 
-COMMAND(clEnqueueReadBuffer, BYTES(from_device, size), buffer, blocks, offset, size, to)
-COMMAND(clEnqueueReadBufferRect, BYTES(from_device, volume(region)), buffer, blocks, origin, host_origin, region,
-        row_pitch, slice_pitch, host_row_pitch, host_slice_pitch, to)
-COMMAND(clEnqueueReadImage, BYTES(from_device, pixels(image, region)), image, blocks, origin, region, row_pitch,
-        slice_pitch, to)
+COMMAND(clEnqueueReadBuffer, READS(size), buffer, blocks, offset, size, to)
+COMMAND(clEnqueueReadBufferRect, READS(volume(region)), buffer, blocks, origin, host_origin, region, row_pitch,
+        slice_pitch, host_row_pitch, host_slice_pitch, to)
+COMMAND(clEnqueueReadImage, READS(pixels(image, region)), image, blocks, origin, region, row_pitch, slice_pitch, to)
 
-COMMAND(clEnqueueCopyBuffer, BYTES(copied, size), from, to, from_offset, to_offset, size)
-COMMAND(clEnqueueCopyBufferRect, BYTES(copied, volume(region)), from, to, from_origin, to_origin, region,
-        from_row_pitch, from_slice_pitch, to_row_pitch, to_slice_pitch)
-COMMAND(clEnqueueCopyImage, BYTES(copied, pixels(from, region)), from, to, from_origin, to_origin, region)
-COMMAND(clEnqueueCopyImageToBuffer, BYTES(copied, pixels(image, region)), image, buffer, origin, region, offset)
-COMMAND(clEnqueueCopyBufferToImage, BYTES(copied, pixels(image, region)), buffer, image, offset, origin, region)
-COMMAND(clEnqueueFillBuffer, BYTES(copied, size), buffer, pattern, pattern_size, offset, size)
-COMMAND(clEnqueueFillImage, BYTES(copied, pixels(image, region)), image, colour, origin, region)
-COMMAND(clEnqueueSVMMemcpy, BYTES(copied, size), blocks, to, from, size)
-COMMAND(clEnqueueSVMMemFill, BYTES(copied, size), to, pattern, pattern_size, size)
+COMMAND(clEnqueueCopyBuffer, COPIES(size), from, to, from_offset, to_offset, size)
+COMMAND(clEnqueueCopyBufferRect, COPIES(volume(region)), from, to, from_origin, to_origin, region, from_row_pitch,
+        from_slice_pitch, to_row_pitch, to_slice_pitch)
+COMMAND(clEnqueueCopyImage, COPIES(pixels(from, region)), from, to, from_origin, to_origin, region)
+COMMAND(clEnqueueCopyImageToBuffer, COPIES(pixels(image, region)), image, buffer, origin, region, offset)
+COMMAND(clEnqueueCopyBufferToImage, COPIES(pixels(image, region)), buffer, image, offset, origin, region)
+COMMAND(clEnqueueFillBuffer, COPIES(size), buffer, pattern, pattern_size, offset, size)
+COMMAND(clEnqueueFillImage, COPIES(pixels(image, region)), image, colour, origin, region)
+COMMAND(clEnqueueSVMMemcpy, COPIES(size), blocks, to, from, size)
+COMMAND(clEnqueueSVMMemFill, COPIES(size), to, pattern, pattern_size, size)
 
-MAPPING(clEnqueueMapBuffer, BYTES(mapped, size), buffer, blocks, flags, offset, size)
-MAPPING(clEnqueueMapImage, BYTES(mapped, pixels(image, region)), image, blocks, flags, origin, region, row_pitch,
-        slice_pitch)
-COMMAND(clEnqueueSVMMap, BYTES(mapped, size), blocks, flags, address, size)
+MAPPING(clEnqueueMapBuffer, MAPS(size), buffer, blocks, flags, offset, size)
+MAPPING(clEnqueueMapImage, MAPS(pixels(image, region)), image, blocks, flags, origin, region, row_pitch, slice_pitch)
+COMMAND(clEnqueueSVMMap, MAPS(size), blocks, flags, address, size)
 
 /* Only the driver knows how much these move. */
 COMMAND(clEnqueueUnmapMemObject, call, buffer, address)

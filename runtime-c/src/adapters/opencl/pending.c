@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "adapters/device/work.h"
 #include "rsinst_process.h"
 #include "rsinst_system.h"
 #include "rsinst_trace.h"
@@ -18,7 +19,6 @@ struct pending {
 struct queue {
     struct queue *next;
     word handle;
-    unsigned number;
     struct disguise disguise;
     struct pending *first;
     struct pending **end;
@@ -33,7 +33,6 @@ struct queue {
 /* Queues are only ever added, at the front, so that readers need no lock. */
 static struct queue *_Atomic queues;
 static struct pending *spare;
-static unsigned queue_count;
 static bool is_locked;
 static _Atomic bool has_lost_a_time;
 /* A forked child has no use of its parent's driver. */
@@ -77,7 +76,7 @@ static struct queue *find_or_add(word handle)
     struct queue *queue = find(handle);
     bool is_first = !queues;
     if (!queue && (queue = rsinst_allocate(sizeof *queue))) {
-        *queue = (struct queue){.next = queues, .handle = handle, .number = queue_count++, .end = &queue->first};
+        *queue = (struct queue){.next = queues, .handle = handle, .end = &queue->first};
         queues = queue;
     }
     unlock();
@@ -92,8 +91,10 @@ static struct queue *find_or_add(word handle)
 void rsinst_opencl_created(word handle, const struct disguise *disguise)
 {
     struct queue *queue = find_or_add(handle);
-    if (queue)
+    if (queue) {
         queue->disguise = *disguise;
+        rsinst_device_add_stream((uintptr_t)queue);
+    }
 }
 
 struct disguise *rsinst_opencl_disguise_of(word handle)
@@ -119,19 +120,19 @@ static void trace(struct queue *queue, const struct command *command, uint64_t s
         queue->anchor_tick = tick < command->before ? command->before : command->after;
         queue->anchor_nanosecond = queued;
     }
-    rsinst_trace_activity(command->node, queue->number, tick_of(queue, start), tick_of(queue, end));
+    rsinst_device_trace((struct device_account){command->node, NULL}, (uintptr_t)queue, tick_of(queue, start),
+                        tick_of(queue, end));
 }
 
 static void book(struct queue *queue, const struct command *command)
 {
-    static rsinst_site metric = RSINST_RECORD("metric", "double", "device_time", "sec");
     uint64_t start, end;
     if (!unseen_clGetEventProfilingInfo(command->event, CL_PROFILING_COMMAND_START, sizeof start, &start) ||
         !unseen_clGetEventProfilingInfo(command->event, CL_PROFILING_COMMAND_END, sizeof end, &end) || end < start) {
         has_lost_a_time = true;
         return;
     }
-    rsinst_add_double(command->node, &metric, (double)(end - start) / 1e9);
+    rsinst_device_time((struct device_account){command->node, NULL}, end - start);
     if (rsinst_tracing())
         trace(queue, command, start, end);
 }
@@ -181,10 +182,19 @@ static void collect(struct queue *queue, bool goes_on)
     __atomic_store_n(&queue->is_being_collected, false, __ATOMIC_RELEASE);
 }
 
+static bool is_any_pending(void)
+{
+    const struct queue *queue = queues;
+    while (queue && !__atomic_load_n(&queue->first, __ATOMIC_RELAXED))
+        queue = queue->next;
+    return queue != NULL;
+}
+
 void rsinst_opencl_collect(word finished)
 {
     for (struct queue *queue = queues; queue; queue = queue->next)
         collect(queue, queue->handle == finished);
+    rsinst_device_has_queued(is_any_pending());
 }
 
 void rsinst_opencl_watch(word handle, struct command command, bool is_retained)
@@ -208,6 +218,7 @@ void rsinst_opencl_watch(word handle, struct command command, bool is_retained)
     unlock();
     if (pending) {
         collect(queue, false);
+        rsinst_device_has_queued(is_any_pending());
     } else {
         has_lost_a_time = true;
         call_on(&release, command.event);

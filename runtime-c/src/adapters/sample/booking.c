@@ -8,6 +8,7 @@
 #include "rsinst_trace.h"
 
 static rsinst_site dropped_metric = RSINST_RECORD("metric", "uint64", "samples_dropped", "occ");
+static rsinst_site beside_device_metric = RSINST_RECORD("metric", "uint64", "samples_beside_device", "occ");
 
 void rsinst_forget_amounts(struct sampler *sampler)
 {
@@ -125,6 +126,8 @@ static void place(struct sampler *sampler, struct thread *thread, const ucontext
         rsinst_thread_add_uint64(thread, NULL, &dropped_metric, lost);
     if (has_place && !node)
         return;
+    if (node && samples->total && __atomic_load_n(rsinst_busy_devices(), __ATOMIC_RELAXED))
+        rsinst_thread_add_uint64(thread, node, &beside_device_metric, samples->total);
     if (node && sampler->waited_for && sampling->time_kind == TIME_WALL)
         rsinst_book_wait(sampler, thread, node, samples->now);
     for (unsigned i = 0; i < sampling->count; i++)

@@ -1,4 +1,5 @@
 /* Starts and ends the sampling of threads. */
+#include "adapters/device/directive.h"
 #include "adapters/sample/sampler.h"
 #include "rsinst_process.h"
 #include "rsinst_records.h"
@@ -27,9 +28,15 @@ static void discard(struct sampler *sampler)
     rsinst_unguard(guard);
 }
 
+/* The threads that a device's driver starts do the device's work, which has a time of its own. */
+static bool makes_drivers_thread(void)
+{
+    return (IS_IN("opencl", "wrapper") || IS_IN("cuda", "wrapper")) && !rsinst_setting(SETTING_EVENTS);
+}
+
 struct sampler *rsinst_before_new_thread(void *routine, void *argument)
 {
-    struct sampler *sampler = rsinst_sampler_start() ? new_sampler() : NULL;
+    struct sampler *sampler = rsinst_sampler_start() && !makes_drivers_thread() ? new_sampler() : NULL;
     if (sampler) {
         const struct sampler *maker = rsinst_own_sampler();
         const struct rsinst_node *call = rsinst_current();

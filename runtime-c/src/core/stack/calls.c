@@ -2,7 +2,7 @@
 #include "core/stack/stacks.h"
 #include "rsinst_call_tree.h"
 
-/* Only preloaded modules have this file, and they stay loaded. */
+/* Only preloaded modules and executables have this file, and they stay loaded. */
 __attribute__((constructor(103))) static void watch_entries(void)
 {
     if (rsinst_measuring() && rsinst_start_walking())
@@ -20,7 +20,7 @@ static struct thread *recording_thread(void)
     return thread;
 }
 
-struct rsinst_node *rsinst_enter_from_stack(rsinst_site *site)
+HOT struct rsinst_node *enter_below_frames(rsinst_site *site, unsigned skipped)
 {
     struct region *region = rsinst_region_at(site);
     struct thread *thread = region && rsinst_gate_is_open(region) ? recording_thread() : NULL;
@@ -29,11 +29,21 @@ struct rsinst_node *rsinst_enter_from_stack(rsinst_site *site)
     struct cursor cursor;
     rsinst_cursor_here(&cursor);
     struct rsinst_node *open = thread->current;
-    thread->current = rsinst_node_at(thread, &cursor, 1);
+    thread->current = rsinst_node_at(thread, &cursor, skipped);
     struct rsinst_node *node = link_with_rsinst_enter(site);
     if (!node)
         thread->current = open;
     return node;
+}
+
+struct rsinst_node *rsinst_enter_from_stack(rsinst_site *site)
+{
+    return enter_below_frames(site, 1);
+}
+
+struct rsinst_node *rsinst_enter_from_callers_stack(rsinst_site *site)
+{
+    return enter_below_frames(site, 2);
 }
 
 void rsinst_exit_from_stack(struct rsinst_node *node)

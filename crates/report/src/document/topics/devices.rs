@@ -2,7 +2,7 @@
 
 use rsinst_analysis::units::{bytes, seconds};
 use rsinst_analysis::{ratio, sum};
-use rsinst_model::{MetricId, Profile, Role, StandardMetric};
+use rsinst_model::{MetricId, Profile, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -23,15 +23,19 @@ pub struct DeviceWork {
 
 fn metrics_of_bytes(profile: &Profile) -> Vec<MetricId> {
     let all = (0..profile.metrics.len()).filter(|&at| profile.metrics[at].unit == "bytes");
-    all.map(MetricId::new).collect()
+    let counted_already = profile.metric_named(StandardMetric::BytesSentBack);
+    Vec::from_iter(
+        all.map(MetricId::new)
+            .filter(|&id| Some(id) != counted_already),
+    )
 }
 
 impl DeviceWork {
     pub fn all(context: &Context) -> Vec<Self> {
         let moved = metrics_of_bytes(context.profile);
         let regions = context.summary.used_regions().filter_map(|(id, totals)| {
-            let (role, device_time) = (context.profile.region(id).role, context.device_time(id));
-            let works = matches!(role, Role::Kernel | Role::DataTransfer) || device_time.is_some();
+            let device_time = context.device_time(id);
+            let works = context.profile.region(id).is_device_work() || device_time.is_some();
             works.then(|| Self {
                 region: context.region(id),
                 launches: totals.visits,

@@ -1,6 +1,7 @@
 //! Where in the call tree a node has ended up, and what that means for the frames below it.
 
-use rsinst_model::{FramesBelow, Kind, PathId, Profile, RegionId};
+use rsinst_model::owner::Owner;
+use rsinst_model::{FramesBelow, Kind, PathId, Profile, Region, RegionId};
 
 /// An index into the frames of the run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,10 +81,14 @@ impl TreePlace {
     /// The place of a region that was entered by a probe or wrapper, or that an interpreter named.
     pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
         let region = profile.region(id);
-        let in_construct = region.kind == Kind::Omp;
+        let in_construct = region.is_of_directive();
         let (above, function) = match self.openmp_caller {
             Some(caller) if in_construct => (caller.path, caller.function),
             _ => (self.path, self.function),
+        };
+        let above = match region.kind {
+            Kind::Offload => without_helpers(profile, above),
+            _ => above,
         };
         Self {
             openmp_caller: None,
@@ -128,4 +133,14 @@ impl TreePlace {
             _ => self,
         }
     }
+}
+
+/// Drops from a path's end the functions that the compiler and the library put between the program
+/// and a construct for a device.
+fn without_helpers(profile: &Profile, path: Option<PathId>) -> Option<PathId> {
+    profile.tree.ancestry(path?).find(|&path| {
+        let Region { name, file, .. } = profile.region_at(path);
+        let is_generated = name.starts_with(".omp_") || name.starts_with("__omp_offloading_");
+        !is_generated && Owner::of_library(file) != Owner::OpenMp
+    })
 }

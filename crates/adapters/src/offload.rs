@@ -1,0 +1,93 @@
+//! The adapters for the directives that give devices work: OpenMP's and OpenACC's. The module for
+//! OpenMP, which `rsinst run` always preloads, serves both.
+
+use std::env;
+use std::ffi::OsString;
+
+use anyhow::Result;
+use rsinst_runtime::modules;
+use rsinst_toolchain::link::{Kind, Symbols};
+
+use crate::method::{Insertion, Launch, Link, Method, Preload};
+
+/// What the runtime wraps (`src/adapters/offload/entries.h`). The linker takes a wrapper only if the
+/// program calls one of its library's entry points.
+const ENTRY_POINTS: &str = "__tgt_target_data_begin_mapper __tgt_target_data_begin_nowait_mapper \
+    __tgt_target_data_end_mapper __tgt_target_data_end_nowait_mapper \
+    __tgt_target_data_update_mapper __tgt_target_data_update_nowait_mapper \
+    __tgt_target_mapper __tgt_target_nowait_mapper \
+    __tgt_target_teams_mapper __tgt_target_teams_nowait_mapper \
+    __tgt_target_kernel __tgt_target_kernel_nowait \
+    __tgt_register_lib __tgt_unregister_lib __tgt_register_requires \
+    GOMP_target_ext GOMP_target_data_ext GOMP_target_end_data GOMP_target_update_ext \
+    GOMP_target_enter_exit_data";
+
+/// The tools that an OpenACC library loads, with semicolons between them.
+const TOOLS_VARIABLE: &str = "ACC_PROFLIB";
+
+pub struct OpenMp;
+
+impl Method for OpenMp {
+    fn link(&self, link: &Link, is_named: bool) -> Result<Insertion> {
+        if !is_named && !calls_any(link, &["__tgt_target", "GOMP_target"]) {
+            return Ok(Insertion::default());
+        }
+        let options = ENTRY_POINTS
+            .split(' ')
+            .map(|name| format!(",--wrap={name}"));
+        Ok(linker_options(&String::from_iter(options)))
+    }
+
+    fn preload(&self, launch: &Launch, is_named: bool) -> Result<Preload> {
+        Ok(match is_named {
+            true => Preload::of(modules::file(launch.cache, "omp")?),
+            false => Preload::default(),
+        })
+    }
+}
+
+/// Only GCC's library is joined without being asked for, since no other has been tested.
+pub struct OpenAcc;
+
+impl Method for OpenAcc {
+    fn link(&self, link: &Link, is_named: bool) -> Result<Insertion> {
+        let calls_gccs = calls_any(link, &["GOACC_"]);
+        let mut options = String::from(",-u,rsinst_openacc_linked");
+        if calls_gccs || link.inputs.given.is_static {
+            // The runtime refers to it weakly, which takes nothing from an archive.
+            options += ",-u,GOMP_PLUGIN_goacc_thread";
+        }
+        Ok(match is_named || calls_gccs {
+            true => linker_options(&options),
+            false => Insertion::default(),
+        })
+    }
+
+    fn preload(&self, launch: &Launch, is_named: bool) -> Result<Preload> {
+        if !is_named {
+            return Ok(Preload::default());
+        }
+        let module = modules::file(launch.cache, "openacc")?;
+        let mut tools = env::var_os(TOOLS_VARIABLE).unwrap_or_default();
+        tools.extend((!tools.is_empty()).then(|| OsString::from(";")));
+        tools.push(&module);
+        Ok(Preload {
+            variables: vec![(TOOLS_VARIABLE, tools)],
+            ..Preload::of(module)
+        })
+    }
+}
+
+fn linker_options(list: &str) -> Insertion {
+    Insertion {
+        arguments: vec![format!("-Wl{list}").into()],
+        ..Insertion::default()
+    }
+}
+
+/// Whether the user's objects or archives call a function with one of these words in its name.
+fn calls_any(link: &Link, words: &'static [&'static str]) -> bool {
+    let files = link.inputs.given_or(|_| false);
+    let mut symbols = files.filter_map(|file| Symbols::read_some(&file.path, words));
+    symbols.any(|file| file.kind != Kind::Shared && !file.used.is_empty())
+}
