@@ -95,6 +95,25 @@ pub enum Evidence {
     /// What samples show of the code that runs at the place.
     Slow(Slowness),
     Trend(Trend),
+    Device(DeviceLoss),
+}
+
+/// Why a device gets less done than it could.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DeviceLoss {
+    /// It waits for the host, for `here` of that while the place runs. A place that also gives it
+    /// work has the file and line of its own hottest code.
+    Idle {
+        here: f64,
+        line: Option<(String, u32)>,
+    },
+    /// So many `bytes` come from it and go back, most of them in the place's `copies`. The time is
+    /// an estimate if the library has given none.
+    Transfers {
+        bytes: f64,
+        copies: Calls,
+        is_estimate: bool,
+    },
 }
 
 /// How a place changes as the run goes on. Moments are seconds of the run, and processes are indices.
@@ -143,6 +162,8 @@ impl Evidence {
             Self::Trend(Trend::SlowingDown { .. }) => "slowing_down",
             Self::Trend(Trend::Spike { .. }) => "spike",
             Self::Trend(Trend::MemoryGrowth { .. }) => "memory_growth",
+            Self::Device(DeviceLoss::Idle { .. }) => "device_idle",
+            Self::Device(DeviceLoss::Transfers { .. }) => "device_transfers",
         }
     }
 

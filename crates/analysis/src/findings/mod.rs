@@ -9,7 +9,7 @@ mod rules;
 mod search;
 
 pub use cause::{Cause, Launch, Misplacement, Obstacle, Shortcoming, Slowness};
-pub use finding::{Busiest, Calls, Evidence, Finding, Holder, Place, Trend};
+pub use finding::{Busiest, Calls, DeviceLoss, Evidence, Finding, Holder, Place, Trend};
 pub use rules::obstacle;
 
 use crate::{Places, Spread, Summary};

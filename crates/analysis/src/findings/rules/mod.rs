@@ -3,6 +3,7 @@
 mod builds;
 mod changes;
 mod delays;
+mod devices;
 mod granularity;
 mod inlining;
 mod libraries;
@@ -24,6 +25,7 @@ pub const ALL: &[fn(&mut Search)] = &[
     openmp::search,
     serial::search,
     mpi::search,
+    devices::search,
     builds::search,
     inlining::search,
     loops::search,

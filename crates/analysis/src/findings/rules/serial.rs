@@ -12,7 +12,6 @@ const DOMINANT: f64 = 0.8;
 
 pub fn search(search: &mut Search) {
     let summary = search.summary;
-    let tree = &summary.profile.tree;
     let own = search.paths().map(|path| {
         let serial = summary.enclosing_parallel[path.index()].is_none();
         match serial && search.is_in(path, &[Comp]) {
@@ -26,21 +25,30 @@ pub fn search(search: &mut Search) {
         return;
     }
 
-    // A function that never leads to a parallel region is serial with all its callees.
-    let mut inclusive = own.clone();
+    let is_parallel = |path| search.region(path).is_parallel();
+    let Some((place, idle)) = culprit(search, &own, is_parallel) else {
+        return;
+    };
+    search.report(total, place, Evidence::SerialCode { idle });
+}
+
+/// The call path that has most of the seconds in `own`, during which others wait, and how many it
+/// has. A function that never leads to a path which `employs` them counts with all its callees.
+pub fn culprit(
+    search: &Search,
+    own: &[f64],
+    employs: impl Fn(PathId) -> bool,
+) -> Option<(PathId, f64)> {
+    let tree = &search.summary.profile.tree;
+    let mut inclusive = own.to_vec();
     tree.accumulate(&mut inclusive);
-    let parallel_below = search
-        .paths()
-        .map(|p| f64::from(search.region(p).is_parallel()));
-    let mut parallel_below: Vec<_> = parallel_below.collect();
-    tree.accumulate(&mut parallel_below);
-    let weight = |path: PathId| match parallel_below[path.index()] {
+    let mut employing = Vec::from_iter(search.paths().map(|path| f64::from(employs(path))));
+    tree.accumulate(&mut employing);
+    let weight = |path: PathId| match employing[path.index()] {
         0.0 => inclusive[path.index()],
         _ => own[path.index()],
     };
-    let Some(mut place) = heaviest(search.paths(), weight) else {
-        return;
-    };
+    let mut place = heaviest(search.paths(), weight)?;
     let (children, enough) = (tree.children(), DOMINANT * weight(place));
     while let Some(&callee) = children
         .of(Some(place))
@@ -49,7 +57,5 @@ pub fn search(search: &mut Search) {
     {
         place = callee;
     }
-
-    let idle = weight(place);
-    search.report(total, place, Evidence::SerialCode { idle });
+    Some((place, weight(place)))
 }

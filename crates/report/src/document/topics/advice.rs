@@ -1,8 +1,8 @@
 //! What to try against each finding, in a sentence that fits a line of the first screen.
 
-use rsinst_analysis::findings::{Evidence, Finding, Trend};
+use rsinst_analysis::findings::{DeviceLoss, Evidence, Finding, Trend};
 use rsinst_analysis::ratio;
-use rsinst_model::{Profile, Role, Setting};
+use rsinst_model::{Kind, Profile, Role, Setting};
 
 /// From this share of thread time on, waiting for a processor distorts other waiting.
 const CROWDED: f64 = 0.2;
@@ -15,6 +15,7 @@ pub fn advice(profile: &Profile, finding: &Finding) -> String {
             | Evidence::SingleBlock
             | Evidence::SmallTeam { .. }
             | Evidence::InputOutput(_)
+            | Evidence::Device(_)
             | Evidence::Trend(Trend::MemoryGrowth { .. })
     );
     let (queued, cure) = (profile.queued(), cure(profile, finding));
@@ -80,6 +81,17 @@ fn cure(profile: &Profile, finding: &Finding) -> String {
             "Call them less often, combine several in one, or use their non-blocking forms.".into()
         }
         Evidence::InputOutput(_) => "Read and write less often, and in larger pieces.".into(),
+        Evidence::Device(DeviceLoss::Idle { .. }) => {
+            "Move that work to the device, or start the device's next work before it.".into()
+        }
+        Evidence::Device(DeviceLoss::Transfers { .. }) => {
+            let how = match profile.region_at(finding.place.path).kind {
+                Kind::Offload => "put `omp target data` around the loop",
+                Kind::Openacc => "put `acc data` around the loop",
+                _ => "copy it once, outside the loop",
+            };
+            format!("Keep the data on the device: {how}.")
+        }
         Evidence::Trend(Trend::SlowingDown { .. }) => {
             "Look for data that grows from step to step; compare `--to` early with `--from` late."
                 .into()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rsinst_analysis::findings::{self, Busiest, Calls, Evidence, Place, Trend};
+use rsinst_analysis::findings::{self, Busiest, Calls, DeviceLoss, Evidence, Place, Trend};
 use rsinst_analysis::units::{bytes, count, counted, seconds};
 use rsinst_analysis::{call_sites, source_of};
 use rsinst_model::{Bound, Kind, OFF_THE_PROCESSOR, PathId, Profile, Region, Role, StandardMetric};
@@ -54,6 +54,10 @@ impl<'a> Finding<'a> {
             let (share, file, line) = match &finding.evidence {
                 Evidence::Slow(it) if it.line > 0 => (it.share, it.file.clone().into(), it.line),
                 Evidence::Slow(it) => (it.share, Cow::from(file), line),
+                Evidence::Device(DeviceLoss::Idle {
+                    line: Some((file, line)),
+                    ..
+                }) => (finding.share, file.clone().into(), *line),
                 _ => (finding.share, Cow::from(file), line),
             };
             Self {
@@ -239,6 +243,41 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
         Evidence::InputOutput(calls) => calls_in("file I/O", calls, false),
         Evidence::Slow(ref slowness) => causes::predicate(profile, slowness, &place),
         Evidence::Trend(trend) => intervals::describe(profile, trend, &place),
+        Evidence::Device(DeviceLoss::Idle { here, ref line }) => {
+            let region = profile.region_at(finding.place.path);
+            let does = match line.clone() {
+                _ if region.name == OFF_THE_PROCESSOR => "is blocked".into(),
+                Some((file, line)) => {
+                    let source = source_of(&Region {
+                        file,
+                        line,
+                        ..region.clone()
+                    });
+                    format!("runs {}", placed(noun(region), &source))
+                }
+                None => format!("runs {place}"),
+            };
+            format!(
+                "passes while the device has nothing to do; for {:.0}% of that ({}), the host {does}",
+                here / finding.seconds * 100.0,
+                seconds(here),
+            )
+        }
+        Evidence::Device(DeviceLoss::Transfers {
+            bytes: size,
+            copies,
+            is_estimate,
+        }) => format!(
+            "{} into copying {} from the device and back again, most of all in {place}: {} of {} each",
+            if is_estimate {
+                "is estimated to go"
+            } else {
+                "goes"
+            },
+            bytes(size),
+            counted(copies.count, "transfer"),
+            bytes(copies.bytes),
+        ),
     }
 }
 
