@@ -22,6 +22,7 @@ mod libwrap;
 mod manual;
 mod markup;
 mod mpi;
+mod offload;
 mod otf2;
 mod over_time;
 mod page;

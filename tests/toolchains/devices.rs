@@ -1,5 +1,13 @@
-//! A compilation with a device pass keeps its device code, and says that it has no probes.
+//! A compilation with a device pass keeps its device code, and says that it has no probes. Its
+//! constructs are measured all the same.
 
+#[path = "../e2e/offload/checks.rs"]
+mod checks;
+
+use checks::{
+    FOR_HOST_DEVICES, TARGET_ROWS, assert_planted_faults_are_found, copy_programs, device_code,
+    rows,
+};
 use serde_json::Value;
 
 use crate::support::{Scratch, text};
@@ -7,17 +15,12 @@ use crate::support::{Scratch, text};
 /// Compiles `file` with and without rsinst, and compares the sections whose names match `pattern`.
 #[track_caller]
 fn assert_same_device_code(scratch: &Scratch, command: &str, file: &str, pattern: &str) {
-    let device_code = |wrapper: &str| {
-        let output = scratch.attempt(&format!(
-            "{wrapper} {command} -c {file} -o a.o && \
-             readelf $(readelf -SW a.o | grep -o '[^ ]*{pattern}[^ ]*' | sed 's/^/-x/') a.o"
-        ));
-        let (dump, stderr) = (text(&output.stdout), text(&output.stderr));
-        assert!(dump.lines().count() > 10, "{command}\n{dump}{stderr}");
-        (dump, stderr)
+    let compiled = |wrapper: &str| {
+        let stderr = scratch.run(&format!("{wrapper} {command} -c {file} -o a.o 2>&1"));
+        (device_code(scratch, pattern), stderr)
     };
-    let (plain, _) = device_code("");
-    let (dump, stderr) = device_code("rsinst");
+    let (plain, _) = compiled("");
+    let (dump, stderr) = compiled("rsinst");
     assert!(dump == plain, "{command}: the device code differs");
     let warning = format!("{file}: compiled without probes: it is compiled for a device too");
     assert!(stderr.contains(&warning), "{stderr}");
@@ -87,4 +90,68 @@ fn intels_images_are_the_plain_ones() {
     ] {
         assert_same_device_code(&scratch, command, "icpx_offload.cpp", pattern);
     }
+}
+
+#[test]
+fn ompt_gives_each_constructs_kernels_and_copies() {
+    let scratch = Scratch::with(&["clang19"]);
+    copy_programs(&scratch, &["target.c"]);
+    let clang = format!("clang-19 {FOR_HOST_DEVICES} target.c");
+    let linked_image = |command: &str| {
+        scratch.run(&format!("{command} -o a.o"));
+        device_code(&scratch, "llvm.offloading")
+    };
+    assert!(linked_image(&clang) == linked_image(&format!("rsinst {clang}")));
+    scratch.run(&format!("mv a.o built && {clang} -g -o plain"));
+    for line in ["rsinst run ./plain", "rsinst run ./built", "./built"] {
+        assert_eq!(scratch.run(&format!("{line} 2>&1")), "7 8 7\n");
+        let report = scratch.report();
+        assert_eq!(rows(&report, "offload"), TARGET_ROWS, "{line}");
+        let mut work = report.0["devices"].as_array().unwrap().iter();
+        assert!(work.all(|it| it["device_time"].is_f64()), "{line}");
+    }
+    scratch.run("WITH_ROUTINES=1 ./built");
+    let routines = rows(&scratch.report(), "offload").replace(TARGET_ROWS, "");
+    insta::assert_snapshot!(routines, @r"
+    target.c:37 copy to device 1 64 B
+    target.c:37 omp_target_memcpy 1
+    target.c:38 copy from device 1 32 B
+    target.c:38 omp_target_memcpy 1
+    ");
+    // Without lines, a kernel's symbol still has its function and its line.
+    scratch.run(&format!("{clang} -o plain && rsinst run ./plain"));
+    let rows = rows(&scratch.report(), "offload");
+    assert_eq!(rows.lines().nth(2), Some(":8 omp kernel in scale 7"));
+}
+
+#[test]
+fn another_ompt_tool_goes_first() {
+    let scratch = Scratch::with(&["clang19"]);
+    copy_programs(&scratch, &["target.c", "ompt_tool.c"]);
+    let clang = format!("rsinst clang-19 {FOR_HOST_DEVICES}");
+    scratch.run(&format!(
+        "clang-19 -fPIC -c ompt_tool.c && clang-19 -shared ompt_tool.o -o tool.so && \
+         {clang} -c target.c && {clang} target.o -o built && {clang} target.o ompt_tool.o -o own"
+    ));
+    for line in [
+        "OMP_TOOL_LIBRARIES=./tool.so ./built",
+        "LD_PRELOAD=./tool.so ./built",
+        "OMP_TOOL_LIBRARIES=./tool.so rsinst run ./built",
+        "./own",
+    ] {
+        let output = scratch.attempt(line);
+        assert_eq!(text(&output.stdout), "7 8 7\ntool 1\n", "{line}");
+        assert_eq!(text(&output.stderr).lines().count(), 1, "{output:?}");
+        assert_eq!(rows(&scratch.report(), "offload"), TARGET_ROWS, "{line}");
+    }
+}
+
+#[test]
+fn faults_planted_in_offloading_are_found() {
+    let scratch = Scratch::with(&["clang19"]);
+    copy_programs(&scratch, &["planted.c"]);
+    scratch.run(&format!(
+        "rsinst clang-19 {FOR_HOST_DEVICES} planted.c -o planted"
+    ));
+    assert_planted_faults_are_found(&scratch, Some(35));
 }
