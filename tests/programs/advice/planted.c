@@ -15,10 +15,10 @@ static int is_twin;
 
 static void unoptimised(void)
 {
-    unsigned long state = 1;
-    for (long i = 0; i < 60000000; i++) /* unoptimised */
-        state += (i ^ i >> 3) * 5 + (i & 7) * (i & 9) + (i << 2 | i >> 9) - (i ^ 85) * (i | 3);
-    sink = (double)state;
+    static unsigned cells[2][SHORT] = {{1, 2, 3}};
+    for (int i = 0, j = 0; i < 60000000; i++, j = i % (SHORT - 2)) /* unoptimised */
+        cells[1][j + 1] += cells[0][j] + 2 * cells[0][j + 1] + cells[0][j + 2];
+    sink = cells[1][1];
 }
 
 static void scalar_loop(void)

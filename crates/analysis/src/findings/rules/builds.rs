@@ -8,7 +8,6 @@ use rsinst_model::code::{Code, Mix};
 use super::samples::{At, Group, mix, mostly_computes, report, stretch};
 use crate::findings::cause::{Cause, Shortcoming};
 use crate::findings::search::Search;
-use crate::ratio;
 
 /// Unoptimised code keeps each variable on the stack, and this part of it moves them at least.
 const ON_STACK: f64 = 0.25;
@@ -39,11 +38,7 @@ pub fn search(search: &mut Search) {
     }
     for (shortcoming, group) in faulty {
         let gain = match &shortcoming {
-            // What optimisation saves above all is the way of each variable through the stack.
-            Shortcoming::NoOptimisation => {
-                let mix = mix(group.spots());
-                ratio(mix.stack_accesses + mix.calls, mix.all).clamp(0.3, 0.7)
-            }
+            Shortcoming::NoOptimisation => 0.6,
             Shortcoming::Checks(flag) if flag.starts_with("-fsanitize") => 0.5,
             _ => 0.3,
         };
