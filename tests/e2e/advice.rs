@@ -88,6 +88,7 @@ fn sleep_in_a_parallel_region_is_blocked_time_and_sleep_at_its_barriers_is_not()
         "OMP_WAIT_POLICY=passive {ONE_PROCESSOR} ./app meets"
     ));
     let report = scratch.report();
+    assert!(kinds(&report).contains(&"placement"));
     assert!(
         !kinds(&report).contains(&"blocked"),
         "{:#}",

@@ -10,7 +10,7 @@ use rsinst_model::{Location, PathId};
 use super::samples::{At, BRIEF, Group, may_sleep, report};
 use crate::crowding::{Bindings, processors};
 use crate::findings::cause::{Cause, Launch, Misplacement};
-use crate::findings::finding::Evidence;
+use crate::findings::finding::{Evidence, Finding};
 use crate::findings::search::{Search, UNEVEN, heaviest};
 use crate::{Summary, ratio, sum};
 
@@ -53,6 +53,11 @@ pub fn search(search: &mut Search) {
     // Samples miss what threads lose before and after their sleep at a barrier.
     let queued = summary.profile.queued();
     let displaced = sum(running.spots().map(|it| it.usage.off)).max(queued);
+    let at_barriers = search
+        .found
+        .iter()
+        .filter(|it| is_for_want_of_processors(it));
+    let displaced = displaced + sum(at_barriers.map(|it| it.seconds));
     let losses = match crowded(summary, code, &hosts, displaced) {
         None if is_whole => vec![moving(&hosts), straddling(search), unused(search, &hosts)],
         crowded => vec![crowded],
@@ -63,17 +68,32 @@ pub fn search(search: &mut Search) {
         team: teams.max().unwrap_or(1),
     };
     for (seconds, gain, misplacement) in losses.into_iter().flatten() {
-        let explains_imbalance = matches!(misplacement, Misplacement::Straddling { .. });
-        let cause = Cause::Placement(misplacement, launch);
-        if report(search, seconds, gain, at, cause) && explains_imbalance {
-            search.found.retain(|it| match it.evidence {
-                Evidence::UnevenWork(_) | Evidence::UnevenConstructs { .. } => {
-                    it.seconds > UNEVEN * seconds
+        let cause = Cause::Placement(misplacement.clone(), launch);
+        if report(search, seconds, gain, at, cause) {
+            search.found.retain(|it| match misplacement {
+                Misplacement::Crowded { .. } => !is_for_want_of_processors(it),
+                Misplacement::Straddling { .. } => {
+                    !is_of_imbalance(it, launch) || it.seconds > UNEVEN * seconds
                 }
-                Evidence::SlowRank { .. } => launch.team > 1 || it.seconds > UNEVEN * seconds,
                 _ => true,
             });
         }
+    }
+}
+
+/// Threads that take turns wait for one another at barriers, however even their work.
+fn is_for_want_of_processors(finding: &Finding) -> bool {
+    matches!(
+        finding.evidence,
+        Evidence::MovingImbalance | Evidence::ManyBarriers { busiest: None, .. }
+    )
+}
+
+fn is_of_imbalance(finding: &Finding, launch: Launch) -> bool {
+    match finding.evidence {
+        Evidence::UnevenWork(_) | Evidence::UnevenConstructs { .. } => true,
+        Evidence::SlowRank { .. } => launch.team == 1,
+        _ => false,
     }
 }
 

@@ -161,6 +161,9 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
         }
         Cause::ScalarLoop { index, obstacle, .. } => against(obstacle, source(index)),
         Cause::StridedLoop { index, access, better } => return swap(source(index), access, *better),
+        Cause::LibraryTime { function, .. } if function.contains("memset") => {
+            "Fill less: clear only what is read before it is written, and keep arrays between calls."
+        }
         Cause::LibraryTime { service, .. } => instead_of(*service),
         Cause::Allocation(Some(temporary)) | Cause::PageFaults { temporary: Some(temporary), .. } => {
             match temporary.cause {
