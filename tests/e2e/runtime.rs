@@ -230,11 +230,14 @@ fn the_runtimes_own_tests_pass_under_the_sanitizers() {
 #[test]
 fn the_core_and_the_adapters_know_each_other_only_by_the_public_headers() {
     const BUILT_ON: &[&str] = &[
+        "device",
         "interpose",
         "kokkos",
         "library",
         "nvtx",
+        "offload",
         "omp",
+        "openacc",
         "sample",
         "user",
     ];

@@ -23,7 +23,9 @@ struct devices {
 static struct devices *shared_devices(void)
 {
     static struct devices *_Atomic devices;
-    return devices ? devices : (devices = rsinst_shared("devices", sizeof *devices));
+    if (!devices)
+        devices = rsinst_shared("devices", sizeof(struct devices));
+    return devices;
 }
 
 struct device_account rsinst_device_visit(rsinst_site *site)

@@ -131,6 +131,7 @@ static inline void end_target(struct target_call *call, bool has_offloaded)
  * unless a probe does that. */
 #define GOMP_SITE(role, name) RSINST_RECORD("offload", role, "omp%20" name, "")
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments come with their own
 #define GOMP_WRAPPER(name, version, site, parameters, arguments)                                                       \
     WRAPPER(void, name, version, parameters)                                                                           \
     {                                                                                                                  \
@@ -140,6 +141,7 @@ static inline void end_target(struct target_call *call, bool has_offloaded)
         NEXT(name) arguments;                                                                                          \
         EXIT_DIRECTIVE(node);                                                                                          \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define GOMP_WRAPPERS                                                                                                  \
     enum { GOMP_EXITS = 2 };                                                                                           \
