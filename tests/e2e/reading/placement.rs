@@ -120,8 +120,8 @@ fn another_numa_node_is_blamed_only_if_all_threads_there_are_slower() {
         team(&of([2.5, 5.0, 7.5, 10.0]), QUIET),
     ];
     insta::assert_snapshot!(said.concat(), @"
-    39% of thread time is lost because 2 threads on another NUMA node than their process began on compute 1.6 times as long as the rest, probably for their memory's distance. Set OMP_PROC_BIND=spread OMP_PLACES=cores, and fill arrays first in parallel loops; or try numactl --interleave=all.
-    39% of thread time is lost because 2 ranks on another NUMA node than their process began on compute 1.6 times as long as the rest, probably for their memory's distance. Bind each rank to a core of its own: mpirun --bind-to core, or srun -c 1 --cpu-bind=cores.
+    39% of thread time is lost because 2 threads on another NUMA node than their process began on compute 1.6 times as long as the rest, probably as their memory is far away. Set OMP_PROC_BIND=spread OMP_PLACES=cores, and fill arrays first in parallel loops; or try numactl --interleave=all.
+    39% of thread time is lost because 2 ranks on another NUMA node than their process began on compute 1.6 times as long as the rest, probably as their memory is far away. Bind each rank to a core of its own: mpirun --bind-to core, or srun -c 1 --cpu-bind=cores.
     thread_imbalance
     ");
     assert_eq!(team(&of([SECONDS; 4]), QUIET), "\n");

@@ -24,7 +24,7 @@ pub fn predicate(profile: &Profile, misplacement: &Misplacement, launch: Launch)
         ),
         Misplacement::Straddling { threads, factor } => format!(
             "is lost because {threads} {who} on another NUMA node than their process began on \
-             compute {factor:.1} times as long as the rest, probably for their memory's distance"
+             compute {factor:.1} times as long as the rest, probably as their memory is far away"
         ),
         Misplacement::Unused { used, allocated } => format!(
             "is computing on only {used} of the job's {allocated} cores, while the others are idle"
