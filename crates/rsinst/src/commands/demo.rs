@@ -63,7 +63,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     writeln!(out)?;
     write(&folder.join(SOURCE), &cured)?;
     measure(folder)?;
-    rsinst(folder, &["diff", "plume.rsinst"])?;
+    rsinst(folder, &["diff"])?;
     writeln!(
         out,
         "\nFor your own program, put `rsinst` before its compiler. The tutorial takes this one on to MPI."

@@ -26,8 +26,8 @@ use super::output::{StandardError, print, say, write_file};
 /// compared.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An experiment; EXPERIMENT@3 or EXPERIMENT@1-4 chooses its runs
-    #[arg(required = true, value_name = "EXPERIMENT", value_hint = clap::ValueHint::AnyPath)]
+    /// An experiment; EXPERIMENT@3 or EXPERIMENT@1-4 chooses its runs. By default the newest one here
+    #[arg(value_name = "EXPERIMENT", value_hint = clap::ValueHint::AnyPath)]
     experiments: Vec<PathBuf>,
 
     /// Exit with status 1 if a run failed, or the wall time grew by more than this, and more than the repeats vary
@@ -58,7 +58,10 @@ pub struct Arguments {
     html: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.experiments.is_empty() {
+        arguments.experiments.push(PathBuf::new());
+    }
     if let Some(file) = &arguments.html {
         spare_measurement(file, "--html")?;
     }
