@@ -196,94 +196,95 @@ extern "C++" {
 namespace cali
 {
 /* Files that are built with and without `-user`, or with the real Caliper, may meet in one program. */
-inline namespace RSINST_CALI_(rsinst_recorded, rsinst_accepted)
+#define RSINST_CALI_SPACE_ RSINST_CALI_(rsinst_recorded, rsinst_accepted)
+inline namespace RSINST_CALI_SPACE_
 {
-    class ScopeAnnotation
+class ScopeAnnotation
+{
+    void *region_;
+
+  public:
+    explicit ScopeAnnotation(const char *name, int type = 0)
+        : region_(RSINST_CALI_(link_with_rsinst_user_begin_scope(name, type, NULL, 0), NULL))
     {
-        void *region_;
+    }
+    ~ScopeAnnotation()
+    {
+        RSINST_CALI_DO_(link_with_rsinst_user_end_scope(&region_));
+    }
+};
 
-      public:
-        explicit ScopeAnnotation(const char *name, int type = 0)
-            : region_(RSINST_CALI_(link_with_rsinst_user_begin_scope(name, type, NULL, 0), NULL))
-        {
-        }
-        ~ScopeAnnotation()
-        {
-            RSINST_CALI_DO_(link_with_rsinst_user_end_scope(&region_));
-        }
-    };
+struct Function : ScopeAnnotation {
+    Function(const char *name) : ScopeAnnotation(name, RSINST_CALI_(RSINST_FUNCTION_, 0))
+    {
+    }
+};
 
-    struct Function : ScopeAnnotation {
-        Function(const char *name) : ScopeAnnotation(name, RSINST_CALI_(RSINST_FUNCTION_, 0))
-        {
-        }
-    };
+class Annotation
+{
+    cali_id_t attribute_;
 
-    class Annotation
+  public:
+    class Guard
     {
         cali_id_t attribute_;
 
       public:
-        class Guard
-        {
-            cali_id_t attribute_;
-
-          public:
-            Guard(Annotation &annotation) : attribute_(annotation.attribute_)
-            {
-            }
-            ~Guard()
-            {
-                cali_end(attribute_);
-            }
-        };
-        typedef Guard AutoScope;
-
-        Annotation(const char *name, int = 0) : attribute_(cali_find_attribute(name))
+        Guard(Annotation &annotation) : attribute_(annotation.attribute_)
         {
         }
-        Annotation &begin()
-        {
-            return cali_begin(attribute_), *this;
-        }
-        Annotation &begin(const char *text)
-        {
-            return cali_begin_string(attribute_, text), *this;
-        }
-        Annotation &begin(double number)
-        {
-            return cali_begin_double(attribute_, number), *this;
-        }
-        Annotation &set(const char *text)
-        {
-            return cali_set_string(attribute_, text), *this;
-        }
-        Annotation &set(double)
-        {
-            return *this;
-        }
-        template <class Number> Annotation &begin(Number number)
-        {
-            return begin(static_cast<double>(number));
-        }
-        template <class Number> Annotation &set(Number)
-        {
-            return *this;
-        }
-        Annotation &begin(char *text)
-        {
-            return begin(static_cast<const char *>(text));
-        }
-        Annotation &set(char *text)
-        {
-            return set(static_cast<const char *>(text));
-        }
-        void end()
+        ~Guard()
         {
             cali_end(attribute_);
         }
     };
-} // namespace )
+    typedef Guard AutoScope;
+
+    Annotation(const char *name, int = 0) : attribute_(cali_find_attribute(name))
+    {
+    }
+    Annotation &begin()
+    {
+        return cali_begin(attribute_), *this;
+    }
+    Annotation &begin(const char *text)
+    {
+        return cali_begin_string(attribute_, text), *this;
+    }
+    Annotation &begin(double number)
+    {
+        return cali_begin_double(attribute_, number), *this;
+    }
+    Annotation &set(const char *text)
+    {
+        return cali_set_string(attribute_, text), *this;
+    }
+    Annotation &set(double)
+    {
+        return *this;
+    }
+    template <class Number> Annotation &begin(Number number)
+    {
+        return begin(static_cast<double>(number));
+    }
+    template <class Number> Annotation &set(Number)
+    {
+        return *this;
+    }
+    Annotation &begin(char *text)
+    {
+        return begin(static_cast<const char *>(text));
+    }
+    Annotation &set(char *text)
+    {
+        return set(static_cast<const char *>(text));
+    }
+    void end()
+    {
+        cali_end(attribute_);
+    }
+};
+} // namespace RSINST_CALI_SPACE_
 } // namespace cali
 }
 #endif

@@ -32,7 +32,7 @@ fn each_form_of_range_is_a_region_however_the_program_is_built() {
     for line in [
         "rsinst -strict -user gcc -Inew/include nvtx.c && ./a.out",
         "rsinst run ./a.out",
-        "rsinst -user -functions=all clang -O2 -Iold/include nvtx.c && RSINST_TRACE=1 ./a.out",
+        "rsinst -user -functions=all clang -fuse-ld=gold -O2 -Iold/include nvtx.c && RSINST_TRACE=1 ./a.out",
         "rsinst -user gcc -O2 -flto -shared -fPIC -Dmain=work -Inew/include nvtx.c -o libwork.so \
          && echo 'int work(void); int main(void) { return work(); }' >main.c \
          && gcc main.c ./libwork.so && ./a.out",
@@ -94,6 +94,18 @@ fn another_tool_goes_first_with_one_warning() {
     ];
     let text = crate::snapshots::transcript(&scratch, lines);
     assert_snapshot("markup-nvtx-other-tool", &text);
+}
+
+#[test]
+fn a_program_without_nvtx_hears_nothing_of_it() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "int main(void) { return 0; }");
+    for linker in ["bfd", "gold"] {
+        let line = format!(
+            "rsinst -user gcc -fuse-ld={linker} a.c && ./a.out && NVTX_INJECTION64_PATH=tool.so ./a.out"
+        );
+        assert_eq!(measure(&scratch, &line, ""), "");
+    }
 }
 
 #[test]

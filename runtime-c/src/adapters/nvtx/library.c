@@ -60,9 +60,8 @@ static void make_it_look(void)
     destroy_domain(NULL);
     environ = programs;
     if (!*is_served)
-        WARN(
-            "the ranges that go through NVIDIA's NVTX library are not measured, since it could not be reached in time; "
-            "start the program with `rsinst run -e NVTX`");
+        WARN("NVTX ranges are not measured: NVIDIA's library did not take rsinst as its tool; start the program with "
+             "`rsinst run -e NVTX`");
 }
 
 __attribute__((constructor(102))) static void offer(void)
