@@ -47,11 +47,10 @@ pub fn parse<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<RuleSe
                     "stands in an open section; close that with END_{name}"
                 ));
             }
+            Some((name, None)) if filter.ignored.iter().any(|known| known.text == name) => {}
             Some((name, None)) => {
-                if filter.ignored.iter().all(|known| known.text != name) {
-                    let text = name.into();
-                    filter.ignored.push(Entry { line, text });
-                }
+                let text = name.into();
+                filter.ignored.push(Entry { line, text });
             }
             Some((_, Some((target, excludes)))) => {
                 let entry = Entry {
