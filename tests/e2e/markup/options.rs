@@ -61,7 +61,7 @@ fn what_has_no_effect_gets_a_note_and_a_slip_an_error() {
     );
     let lines = [
         "--thread=pthread --io=posix --memory --opencl --nopomp --static --opari=--omp-tpd",
-        "--noopencl --nokokkos --nohip --verbose=0",
+        "--noopencl --nokokkos --nohip --noopenacc --verbose=0",
         "-optTauSelectFile=select.tau",
         "--thread=fibers",
         "--mpp=upc",
