@@ -107,6 +107,7 @@ fn ompt_gives_each_constructs_kernels_and_copies() {
         assert_eq!(scratch.run(&format!("{line} 2>&1")), "7 8 7\n");
         let report = scratch.report();
         assert_eq!(rows(&report, "offload"), TARGET_ROWS, "{line}");
+        assert_eq!(report.visits("omp parallel"), 0, "{line}");
         let mut work = report.0["devices"].as_array().unwrap().iter();
         assert!(work.all(|it| it["device_time"].is_f64()), "{line}");
     }

@@ -2,6 +2,7 @@
 #include "adapters/offload/ompt.h"
 #include <dlfcn.h>
 
+#include "adapters/interpose/interpose.h"
 #include "adapters/offload/offload.h"
 #include "adapters/omp_preload/constructs.h"
 #include "rsinst_process.h"
@@ -39,6 +40,13 @@ enum { STATUS_YIELD = 2, STATUS_EARLY_FULFILL = 5, STATUS_LATE_FULFILL = 6, STAT
 
 /* The tool_data of a region or an implicit task is its team. */
 enum { MEASURED_TASK = 2 };
+/* In place of a team: the threads run a kernel for a device that is the host itself, and its time is the device's. */
+enum { ON_DEVICE = 4 };
+
+static omp_team team_in(const tool_data *data)
+{
+    return *data == ON_DEVICE ? 0 : *data;
+}
 
 struct task_frames {
     void *exit_frame; /* null while the task's own code is not running */
@@ -49,32 +57,52 @@ typedef int task_info_function(int level, int *flags, tool_data **task, struct t
 
 static task_info_function *get_task_info;
 
+/* For `target nowait`, LLVM's library starts a thread that forks a team of helpers. They sleep until the program ends.
+ */
+static bool forks_helpers(const void *caller)
+{
+    static __thread bool has_forked;
+    bool is_first = !has_forked;
+    has_forked = true;
+    const struct offloading *state = is_first && !rsinst_current() ? rsinst_offloading() : NULL;
+    return state && (state->has_host_code || state->has_other_code) && SYSTEM(gettid) != SYSTEM(getpid) &&
+           rsinst_is_within(rsinst_extent_around((uintptr_t)get_task_info), caller);
+}
+
 /* Callbacks leave out the trailing parameters that they do not need. */
 
-static void on_parallel_begin(tool_data *task, const void *frames, tool_data *parallel, unsigned threads, int flags)
+static void on_parallel_begin(tool_data *task, const void *frames, tool_data *parallel, unsigned threads, int flags,
+                              const void *caller)
 {
-    (void)task, (void)frames, (void)threads;
-    *parallel = flags & PARALLEL_LEAGUE ? 0 : rsinst_omp_fork();
+    (void)frames, (void)threads;
+    if ((task && *task == ON_DEVICE) || rsinst_target_open_call())
+        *parallel = ON_DEVICE;
+    else
+        *parallel = flags & PARALLEL_LEAGUE || forks_helpers(caller) ? 0 : rsinst_omp_fork();
 }
 
 static void on_parallel_end(const tool_data *parallel)
 {
-    rsinst_omp_join(*parallel);
+    rsinst_omp_join(team_in(parallel));
 }
 
 static void arrive(tool_data *task)
 {
-    rsinst_omp_arrive(*task);
+    rsinst_omp_arrive(team_in(task));
     *task = 0;
 }
 
 static void on_implicit_task(int endpoint, const tool_data *parallel, tool_data *task, unsigned size, unsigned number,
                              int flags)
 {
+    if (endpoint == SCOPE_BEGIN && parallel && *parallel == ON_DEVICE) {
+        *task = ON_DEVICE;
+        return;
+    }
     if (!(flags & TASK_IMPLICIT))
         return;
     if (endpoint == SCOPE_BEGIN) {
-        *task = *parallel;
+        *task = parallel ? *parallel : 0;
         rsinst_omp_begin(*task, (int)number, (int)size);
     } else if (number == 0) {
         /* A team of one has no barrier at which to arrive. */
