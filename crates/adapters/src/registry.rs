@@ -53,7 +53,7 @@ pub static ADAPTERS: &[Adapter] = &[
     },
     Adapter {
         name: "offload",
-        title: "OpenMP offloading",
+        title: "OpenMP target",
         events: &["gpu=openmp"],
         help: "OpenMP's target regions, kernels and copies, which are measured anyway",
         tested_on: "Clang 14, 19 and 22, with devices on the processor; GCC 12 without a device; no GPU",
