@@ -101,10 +101,10 @@ pub enum Evidence {
 /// Why a device gets less done than it could.
 #[derive(Clone, Debug, PartialEq)]
 pub enum DeviceLoss {
-    /// It waits for the host, for `here` of that while the place runs. A place that also gives it
+    /// It waits for the host, for this `share` of that while the place runs. A place that also gives it
     /// work has the file and line of its own hottest code.
     Idle {
-        here: f64,
+        share: f64,
         line: Option<(String, u32)>,
     },
     /// So many `bytes` come from it and go back, most of them in the place's `copies`. The time is

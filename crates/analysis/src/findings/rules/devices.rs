@@ -29,9 +29,29 @@ enum Part {
 
 pub fn search(search: &mut Search) {
     if !search.paths_in(&[AcceleratorTime]).is_empty() {
-        idling(search);
-        round_trips(search);
+        let parts = parts(search);
+        let reach = reach(search, &parts);
+        idling(search, &parts, reach);
+        round_trips(search, reach);
     }
+}
+
+/// The thread time that passes in a second of the threads which give devices work. The others of
+/// their processes wait for them, or are the device.
+fn reach(search: &Search, parts: &[Part]) -> f64 {
+    let time = |thread: &Location| sum(thread.cells.iter().map(|cell| cell.time));
+    let gives_work = |thread: &&Location| {
+        (thread.cells.iter()).any(|cell| parts[cell.path.index()] == Part::Working)
+    };
+    let (mut all, mut giving) = (0.0, 0.0);
+    for process in &search.summary.profile.processes {
+        let own = sum(process.threads.iter().filter(gives_work).map(time));
+        if own > 0.0 {
+            all += sum(process.threads.iter().map(time));
+            giving += own;
+        }
+    }
+    ratio(all, giving)
 }
 
 fn total(search: &Search, path: PathId, metric: StandardMetric) -> f64 {
@@ -68,11 +88,10 @@ fn parts(search: &Search) -> Vec<Part> {
     parts
 }
 
-fn idling(search: &mut Search) {
-    let parts = parts(search);
+fn idling(search: &mut Search, parts: &[Part], reach: f64) {
     let mut idle = vec![0.0; parts.len()];
     for process in &search.summary.profile.processes {
-        add_idle_time(search, process, &parts, &mut idle);
+        add_idle_time(search, process, parts, &mut idle);
     }
     let is_call = |path: PathId| parts[path.index()] != Part::HostCode;
     let Some((place, here)) = culprit(search, &idle, is_call) else {
@@ -85,8 +104,10 @@ fn idling(search: &mut Search) {
     let hottest = Group::of(own, |spot| spot.usage.time()).hottest();
     let line = hottest.filter(|_| gives_work);
     let line = line.map(|spot| (spot.file.clone(), spot.line));
-    let evidence = Evidence::Device(DeviceLoss::Idle { here, line });
-    search.report(sum(idle), place, evidence);
+    let seconds = sum(idle);
+    let share = ratio(here, seconds);
+    let evidence = Evidence::Device(DeviceLoss::Idle { share, line });
+    search.report(seconds * reach, place, evidence);
 }
 
 /// Adds the time for which a process's devices wait to the code that its feeding thread then runs.
@@ -133,7 +154,7 @@ fn add_idle_time(search: &Search, process: &Process, parts: &[Part], idle: &mut 
     }
 }
 
-fn round_trips(search: &mut Search) {
+fn round_trips(search: &mut Search, reach: f64) {
     let back = |path| total(search, path, BytesSentBack);
     let Some(worst) = heaviest(search.paths(), back) else {
         return;
@@ -164,5 +185,5 @@ fn round_trips(search: &mut Search) {
         copies: calls(count, cost(worst, sent, BytesToDevice), sent),
         is_estimate: !is_timed(worst),
     };
-    search.report(seconds, call_of(worst), Evidence::Device(loss));
+    search.report(seconds * reach, call_of(worst), Evidence::Device(loss));
 }

@@ -243,7 +243,7 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
         Evidence::InputOutput(calls) => calls_in("file I/O", calls, false),
         Evidence::Slow(ref slowness) => causes::predicate(profile, slowness, &place),
         Evidence::Trend(trend) => intervals::describe(profile, trend, &place),
-        Evidence::Device(DeviceLoss::Idle { here, ref line }) => {
+        Evidence::Device(DeviceLoss::Idle { share, ref line }) => {
             let region = profile.region_at(finding.place.path);
             let does = match line.clone() {
                 _ if region.name == OFF_THE_PROCESSOR => "is blocked".into(),
@@ -258,9 +258,8 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
                 None => format!("runs {place}"),
             };
             format!(
-                "passes while the device has nothing to do; for {:.0}% of that ({}), the host {does}",
-                here / finding.seconds * 100.0,
-                seconds(here),
+                "passes while the device has nothing to do; for {:.0}% of that, the host {does}",
+                share * 100.0,
             )
         }
         Evidence::Device(DeviceLoss::Transfers {
