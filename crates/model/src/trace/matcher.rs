@@ -3,9 +3,8 @@
 //! Among the ends with one envelope, the kth send to be started belongs to the kth receive to be
 //! started. An end is known only once it is complete, so its user puts it back into that order.
 
-use foldhash::HashMap;
-
-use super::{Communicator, CommunicatorId, Message, RequestId};
+use super::requests::Requests;
+use super::{Communicator, CommunicatorId, Message, QuickMap, RequestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Envelope {
@@ -30,9 +29,9 @@ pub struct MessageEnd<M> {
 pub struct Matcher<'a, M> {
     communicators: &'a [Communicator],
     rank: Option<u32>,
-    peers: HashMap<CommunicatorId, Option<&'a [u32]>>,
+    peers: QuickMap<CommunicatorId, Option<&'a [u32]>>,
     /// When each request started, and a send's message.
-    open: HashMap<RequestId, (M, Option<Message>)>,
+    open: Requests<(M, Option<Message>)>,
 }
 
 impl Communicator {
@@ -60,8 +59,8 @@ impl<'a, M> Matcher<'a, M> {
         Self {
             communicators,
             rank,
-            peers: HashMap::default(),
-            open: HashMap::default(),
+            peers: QuickMap::default(),
+            open: Requests::default(),
         }
     }
 
@@ -90,7 +89,10 @@ impl<'a, M> Matcher<'a, M> {
         request: Option<RequestId>,
         now: M,
     ) -> MessageEnd<M> {
-        let posted = request.and_then(|request| self.open.remove(&request));
+        let posted = match request {
+            Some(request) => self.open.remove(request),
+            None => None,
+        };
         self.end(
             false,
             Some(message),
@@ -102,13 +104,13 @@ impl<'a, M> Matcher<'a, M> {
     /// A send is done, or any request is dropped.
     #[inline(always)]
     pub fn close(&mut self, request: RequestId, is_done: bool) -> Option<MessageEnd<M>> {
-        let (started, sent) = self.open.remove(&request)?;
+        let (started, sent) = self.open.remove(request)?;
         Some(self.end(sent.is_some(), sent, started, is_done && sent.is_some()))
     }
 
     /// The requests that were never closed, in no particular order.
     pub fn unclosed(&self) -> Vec<RequestId> {
-        self.open.keys().copied().collect()
+        self.open.ids().collect()
     }
 
     /// A request that is started again has been dropped.
@@ -133,7 +135,10 @@ impl<'a, M> Matcher<'a, M> {
     ) -> MessageEnd<M> {
         MessageEnd {
             is_send,
-            envelope: message.and_then(|message| self.envelope(message, is_send)),
+            envelope: match message {
+                Some(message) => self.envelope(message, is_send),
+                None => None,
+            },
             started,
             is_complete,
         }
@@ -148,7 +153,7 @@ impl<'a, M> Matcher<'a, M> {
                 .position_of(own)
                 .map(|_| groups.addressed_by(Some(own)))
         };
-        let peer = match (*self.peers.entry(communicator).or_insert_with(find))? {
+        let peer = match (*self.peers.get_or(communicator, find))? {
             [] => own,
             peers => *peers.get(message.peer as usize)?,
         };

@@ -9,7 +9,9 @@ mod event;
 mod focused;
 mod matcher;
 mod merged;
+mod quick_map;
 mod recorded;
+mod requests;
 
 pub use analysed::{Analysed, Dependency};
 pub use arrows::{ArrowEnd, Arrows};
@@ -19,6 +21,7 @@ pub use event::{
 pub use focused::FocusedTrace;
 pub use matcher::{Envelope, Matcher, MessageEnd};
 pub use merged::{Merged, locations_by_process};
+pub use quick_map::{Digest, QuickMap};
 pub use recorded::RecordedTrace;
 
 use crate::Damage;

@@ -1,7 +1,9 @@
 //! A sorted row of records from one job for another.
 
+use std::borrow::Cow;
+
 use super::scratch::{Place, Scratch, fills_piece};
-use super::wire::{Fields, record};
+use super::wire::{Fields, Source, record};
 
 /// Names a job.
 pub type Address = u64;
@@ -35,16 +37,22 @@ impl Bundle {
         }
     }
 
-    /// It will not be read again.
-    pub(super) fn release(&self, scratch: &Scratch) {
+    pub(super) fn read<'a>(&self, scratch: &'a Scratch) -> Option<Cow<'a, [u8]>> {
+        scratch.read(self.place, self.length as usize)
+    }
+
+    /// # Safety
+    /// As for [`Scratch::release`].
+    pub(super) unsafe fn release(&self, scratch: &Scratch) {
         if self.is_piece {
-            scratch.release(self.place);
+            // SAFETY: the caller has promised the same.
+            unsafe { scratch.release(self.place) };
         }
     }
 }
 
 /// The length and key of the record that `bytes` start with.
-#[inline]
+#[inline(always)]
 pub(super) fn header(bytes: &[u8]) -> (usize, Key) {
     let mut fields = Fields(&bytes[..HEADER]);
     (fields.take::<u32>() as usize, fields.take())

@@ -1,13 +1,13 @@
 //! Reads the mail of one address in order, holding only the bundles that overlap.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use super::bundle::{Bundle, HEADER, Key, header};
 use super::scratch::Scratch;
-use super::wire::Fields;
+use super::wire::{Room, Source, Window, Wire};
 
-/// Besides two for each sender, so many bundles may be in memory.
+/// Besides two for each sender, so many bundles may be copied from files at a time.
 const SPARE_BUNDLES: usize = 64;
 
 /// A bundle's next key and its position, as one number that sorts as they do.
@@ -15,26 +15,62 @@ const SPARE_BUNDLES: usize = 64;
 struct Turn(i128);
 
 impl Turn {
-    #[inline]
-    fn new(key: Key, bundle: u32) -> Self {
-        Self(i128::from(key.0) << 64 | i128::from(key.1) << 32 | i128::from(bundle))
+    #[inline(always)]
+    fn new(key: Key, bundle: usize) -> Self {
+        Self(i128::from(key.0) << 64 | i128::from(key.1) << 32 | i128::from(bundle as u32))
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(self) -> Key {
         ((self.0 >> 64) as i64, (self.0 >> 32) as u32)
     }
 
-    #[inline]
-    fn bundle(self) -> u32 {
-        self.0 as u32
+    #[inline(always)]
+    fn bundle(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// A binary heap of turns, made for replacing the earliest.
+struct Turns(Vec<Turn>);
+
+impl Turns {
+    #[inline(always)]
+    fn replace_first(&mut self, turn: Turn) {
+        let (heap, mut at) = (self.0.as_mut_slice(), 0);
+        while let Some(&left) = heap.get(2 * at + 1) {
+            let (child, next) = match heap.get(2 * at + 2) {
+                Some(&right) if right < left => (2 * at + 2, right),
+                _ => (2 * at + 1, left),
+            };
+            if turn < next {
+                break;
+            }
+            (heap[at], at) = (next, child);
+        }
+        heap[at] = turn;
+    }
+
+    fn remove_first(&mut self) {
+        if let Some(last) = self.0.pop().filter(|_| !self.0.is_empty()) {
+            self.replace_first(last);
+        }
+    }
+
+    fn push(&mut self, turn: Turn) {
+        let mut at = self.0.len();
+        self.0.push(turn);
+        while at > 0 && turn < self.0[(at - 1) / 2] {
+            self.0.swap(at, (at - 1) / 2);
+            at = (at - 1) / 2;
+        }
     }
 }
 
 #[derive(Clone, Default)]
-struct Cursor {
-    /// Empty while the bundle is not in memory.
-    bytes: Vec<u8>,
+struct Cursor<'a> {
+    /// Empty while the bundle is not at hand.
+    bytes: Cow<'a, [u8]>,
     position: u32,
     /// Its sender's place in `Inbox::unfinished`.
     sender: u32,
@@ -44,16 +80,17 @@ pub struct Inbox<'a> {
     scratch: &'a Scratch,
     /// By sender and number.
     bundles: &'a [Bundle],
-    cursors: Vec<Cursor>,
-    /// The turn of the bundle with the next record, and those of the other unfinished ones.
-    next: Option<Turn>,
-    later: BinaryHeap<Reverse<Turn>>,
-    /// The length of the record that was handed out last.
-    handed_out: u32,
-    loaded: Vec<u32>,
+    cursors: Vec<Cursor<'a>>,
+    /// Of the bundles that have been begun, and of the first that has not.
+    turns: Turns,
+    /// Those of the others, the earliest last.
+    later: Vec<Turn>,
+    copied: Vec<usize>,
     /// For each sender, how many bundles.
     unfinished: Vec<u32>,
     senders_left: usize,
+    /// The end of a bundle, where that does not fill a window.
+    tail: Window,
 }
 
 impl<'a> Inbox<'a> {
@@ -67,122 +104,125 @@ impl<'a> Inbox<'a> {
             cursors.extend(std::iter::repeat_n(cursor, own.len()));
             unfinished.push(own.len() as u32);
         }
-        let firsts = bundles.iter().zip(0..);
-        let mut later: BinaryHeap<_> = firsts
-            .map(|(b, at)| Reverse(Turn::new(b.first, at)))
-            .collect();
+        let firsts = bundles.iter().enumerate();
+        let mut later = Vec::from_iter(firsts.map(|(at, bundle)| Turn::new(bundle.first, at)));
+        later.sort_unstable_by_key(|&turn| Reverse(turn));
         Self {
             scratch,
             bundles,
             cursors,
-            next: later.pop().map(|turn| turn.0),
+            turns: Turns(Vec::from_iter(later.pop())),
             later,
-            handed_out: 0,
-            loaded: Vec::new(),
+            copied: Vec::new(),
             senders_left: unfinished.len(),
             unfinished,
+            tail: [0; _],
         }
     }
 
     /// The key of the record that comes next.
-    #[inline]
-    pub fn peek(&mut self) -> Option<Key> {
-        if self.handed_out > 0 {
-            self.advance();
-        }
-        self.next.map(Turn::key)
+    #[inline(always)]
+    pub fn peek(&self) -> Option<Key> {
+        self.turns.0.first().map(|turn| turn.key())
     }
 
-    #[inline]
-    pub fn receive(&mut self) -> Option<(Key, Fields<'_>)> {
-        let (key, at) = (self.peek()?, self.next?.bundle());
-        if self.cursors[at as usize].bytes.is_empty() {
+    /// Gives the next record to `visit`, with its key and its list.
+    #[inline(always)]
+    pub fn receive<T: Wire>(&mut self, visit: impl FnOnce(Key, T, &[u8])) -> Option<()> {
+        let turn = *self.turns.0.first()?;
+        let at = turn.bundle();
+        if self.cursors[at].bytes.is_empty() {
             self.load(at)?;
         }
-        let cursor = &self.cursors[at as usize];
+        let cursor = &mut self.cursors[at];
         let bytes = &cursor.bytes[cursor.position as usize..];
-        let length = header(bytes).0;
-        self.handed_out = length as u32;
-        Some((key, Fields(&bytes[HEADER..length])))
-    }
-
-    /// Replaces `records` with all that have the next key, as `read` makes them.
-    #[inline]
-    pub fn receive_alike<T>(
-        &mut self,
-        records: &mut Vec<T>,
-        mut read: impl FnMut(Fields) -> T,
-    ) -> Option<Key> {
-        records.clear();
-        let key = self.peek()?;
-        while self.peek() == Some(key) {
-            records.push(read(self.receive()?.1));
-        }
-        Some(key)
-    }
-
-    /// Whether all that follows comes from the sender of the last record.
-    pub fn is_one_sided(&self) -> bool {
-        self.senders_left <= 1
-    }
-
-    #[inline]
-    fn advance(&mut self) {
-        let length = std::mem::take(&mut self.handed_out);
-        let Some(at) = self.next.map(Turn::bundle) else {
-            return;
+        let window = match bytes.first_chunk() {
+            Some(window) => window,
+            None => {
+                self.tail[..bytes.len()].copy_from_slice(bytes);
+                &self.tail
+            }
         };
-        let cursor = &mut self.cursors[at as usize];
-        cursor.position += length;
-        let rest = &cursor.bytes[cursor.position as usize..];
+        let mut room = Room::new(window);
+        let length = room.take::<u32>();
+        room.used = HEADER;
+        let record = room.take();
+        let (own, rest) = bytes.split_at(length as usize);
+        visit(turn.key(), record, own.get(room.used..).unwrap_or_default());
         if rest.is_empty() {
-            return self.finish(at);
-        }
-        let mut turn = Turn::new(header(rest).1, at);
-        if self.later.peek().is_some_and(|other| other.0 < turn)
-            && let Some(mut other) = self.later.peek_mut()
-        {
-            std::mem::swap(&mut other.0, &mut turn);
-        }
-        self.next = Some(turn);
-    }
-
-    #[cold]
-    fn finish(&mut self, at: u32) {
-        let cursor = &mut self.cursors[at as usize];
-        cursor.bytes = Vec::new();
-        self.bundles[at as usize].release(self.scratch);
-        let unfinished = &mut self.unfinished[cursor.sender as usize];
-        *unfinished -= 1;
-        self.senders_left -= usize::from(*unfinished == 0);
-        self.next = self.later.pop().map(|turn| turn.0);
-    }
-
-    #[cold]
-    fn load(&mut self, at: u32) -> Option<()> {
-        self.make_room();
-        let (bundle, cursor) = (&self.bundles[at as usize], &mut self.cursors[at as usize]);
-        cursor.bytes = vec![0; bundle.length as usize];
-        self.loaded.push(at);
-        if !self.scratch.read(bundle.place, &mut cursor.bytes) {
-            self.next = None;
-            return None;
+            self.finish(at);
+        } else {
+            self.turns.replace_first(Turn::new(header(rest).1, at));
+            cursor.position += length;
         }
         Some(())
     }
 
-    /// Bundles bundle up where each holds a few records that are due much later.
+    /// As [`Self::receive`], for all records that have the next key.
+    #[inline(always)]
+    pub fn receive_alike<T: Wire>(&mut self, mut visit: impl FnMut(T, &[u8])) -> Option<Key> {
+        let key = self.peek()?;
+        loop {
+            self.receive(
+                #[inline(always)]
+                |_, record, list| visit(record, list),
+            )?;
+            if self.peek() != Some(key) {
+                return Some(key);
+            }
+        }
+    }
+
+    /// As [`Self::receive`], for all records.
+    #[inline(always)]
+    pub fn receive_all<T: Wire>(mut self, mut visit: impl FnMut(Key, T, &[u8])) {
+        while self.receive(&mut visit).is_some() {}
+    }
+
+    /// Whether all that follows comes from one sender.
+    pub fn is_one_sided(&self) -> bool {
+        self.senders_left <= 1
+    }
+
+    #[cold]
+    fn finish(&mut self, at: usize) {
+        let cursor = &mut self.cursors[at];
+        cursor.bytes = Cow::default();
+        // SAFETY: its bytes are gone, it gets no further turn, and its address has no other reader.
+        unsafe { self.bundles[at].release(self.scratch) };
+        let unfinished = &mut self.unfinished[cursor.sender as usize];
+        *unfinished -= 1;
+        self.senders_left -= usize::from(*unfinished == 0);
+        self.turns.remove_first();
+    }
+
+    #[cold]
+    fn load(&mut self, at: usize) -> Option<()> {
+        self.make_room();
+        let Some(bytes) = self.bundles[at].read(self.scratch) else {
+            self.turns.0.clear();
+            return None;
+        };
+        self.copied
+            .extend(matches!(bytes, Cow::Owned(_)).then_some(at));
+        self.cursors[at].bytes = bytes;
+        if let Some(next) = self.later.pop_if(|_| self.cursors[at].position == 0) {
+            self.turns.push(next);
+        }
+        Some(())
+    }
+
+    /// Bundles pile up where each holds a few records that are due much later.
     fn make_room(&mut self) {
         let most = 2 * self.unfinished.len() + SPARE_BUNDLES;
-        if self.loaded.len() < 2 * most {
+        if self.copied.len() < 2 * most {
             return;
         }
         let cursors = &mut self.cursors;
-        self.loaded
-            .retain(|&at| !cursors[at as usize].bytes.is_empty());
-        if self.loaded.len() > most {
-            for at in self.loaded.drain(..) {
-                cursors[at as usize].bytes = Vec::new();
+        self.copied.retain(|&at| !cursors[at].bytes.is_empty());
+        if self.copied.len() > most {
+            for at in self.copied.drain(..) {
+                cursors[at].bytes = Cow::default();
             }
         }
     }

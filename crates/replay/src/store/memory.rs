@@ -39,19 +39,17 @@ impl Memory {
     /// # Safety
     /// No other thread may use the stretch meanwhile.
     pub unsafe fn write(&self, offset: usize, bytes: &[u8]) {
-        // SAFETY: the stretch lies in the mapping, to which no reference exists.
+        // SAFETY: the stretch lies in the mapping, and no reference to it exists.
         unsafe {
             (self.at(offset, bytes.len())).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
         }
     }
 
     /// # Safety
-    /// No other thread may write the stretch meanwhile.
-    pub unsafe fn read(&self, offset: usize, bytes: &mut [u8]) {
-        // SAFETY: as for `write`.
-        unsafe {
-            (self.at(offset, bytes.len())).copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len())
-        }
+    /// Nobody may write the stretch while the result lives.
+    pub unsafe fn read(&self, offset: usize, length: usize) -> &[u8] {
+        // SAFETY: the stretch lies in the mapping, which starts as zeros.
+        unsafe { std::slice::from_raw_parts(self.at(offset, length), length) }
     }
 }
 

@@ -5,6 +5,7 @@ mod bundle;
 mod inbox;
 mod mail;
 mod memory;
+mod outbox;
 mod path_times;
 mod scratch;
 mod tape;
@@ -12,7 +13,8 @@ pub mod wire;
 
 pub use bundle::{Address, Key};
 pub use inbox::Inbox;
-pub use mail::{Delivered, Mail, Outbox};
-pub use path_times::{NOWHERE, PathTimes, Slot, path_of, slot_of};
+pub use mail::{Delivered, Mail};
+pub use outbox::Outbox;
+pub use path_times::{NOWHERE, PathTimes, Slot, TimeList, path_of, slot_of};
 pub use scratch::Scratch;
 pub use tape::Tape;

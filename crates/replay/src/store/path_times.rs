@@ -2,6 +2,8 @@
 
 use rsinst_model::PathId;
 
+use super::wire::{Fields, Source};
+
 /// A call path's index plus one, or [`NOWHERE`].
 pub type Slot = u32;
 
@@ -17,39 +19,84 @@ pub fn path_of(slot: Slot) -> Option<PathId> {
     slot.checked_sub(1).map(|index| PathId::new(index as usize))
 }
 
-#[derive(Default)]
+const UNUSED: i64 = i64::MIN;
+
 pub struct PathTimes {
-    amounts: Vec<Option<i64>>,
-    used: Vec<Slot>,
+    amounts: Box<[i64]>,
+    /// So many slots have an amount.
+    count: usize,
+    /// Those, in the order in which they got it.
+    used: Box<[Slot]>,
 }
 
 impl PathTimes {
-    #[inline(always)]
-    pub fn add(&mut self, slot: Slot, amount: i64) {
-        match self.amounts.get_mut(slot as usize) {
-            Some(Some(total)) => *total += amount,
-            Some(unused) => {
-                *unused = Some(amount);
-                self.used.push(slot);
-            }
-            None => self.grow_and_add(slot, amount),
+    /// For the slots of so many call paths.
+    pub fn new(paths: usize) -> Self {
+        Self {
+            amounts: vec![UNUSED; paths + 1].into(),
+            count: 0,
+            used: vec![NOWHERE; paths + 1].into(),
         }
     }
 
-    #[cold]
-    fn grow_and_add(&mut self, slot: Slot, amount: i64) {
-        self.amounts.resize(slot as usize + 1, None);
-        self.amounts[slot as usize] = Some(amount);
-        self.used.push(slot);
+    #[inline(always)]
+    pub fn add(&mut self, slot: Slot, amount: i64) {
+        match &mut self.amounts[slot as usize] {
+            total @ &mut UNUSED => {
+                *total = amount;
+                self.used[self.count] = slot;
+                self.count += 1;
+            }
+            total => *total += amount,
+        }
     }
 
     /// Empties it, and tells `visit` of each amount above zero.
-    #[inline]
+    #[inline(always)]
     pub fn drain(&mut self, mut visit: impl FnMut(Slot, i64)) {
-        for slot in self.used.drain(..) {
-            if let Some(amount @ 1..) = self.amounts[slot as usize].take() {
+        let amounts = &mut *self.amounts;
+        for &slot in &self.used[..std::mem::take(&mut self.count)] {
+            if let amount @ 1.. = std::mem::replace(&mut amounts[slot as usize], UNUSED) {
                 visit(slot, amount);
             }
         }
+    }
+}
+
+/// Pairs of slot and amount, as they follow a record in the mail.
+#[derive(Default)]
+pub struct TimeList {
+    room: Vec<[u8; 12]>,
+    length: usize,
+}
+
+impl TimeList {
+    /// Replaces the list with what `times` has above zero, and returns the sum of that.
+    #[inline(never)]
+    pub fn take_from(&mut self, times: &mut PathTimes) -> i64 {
+        if self.room.len() < times.count {
+            self.room.resize(times.count, [0; _]);
+        }
+        let (mut sum, mut free) = (0, self.room.iter_mut());
+        times.drain(|slot, amount| {
+            let pair = free.next().expect("there is room for all");
+            pair[..4].copy_from_slice(&slot.to_le_bytes());
+            pair[4..].copy_from_slice(&amount.to_le_bytes());
+            sum += amount;
+        });
+        let unused = free.len();
+        self.length = self.room.len() - unused;
+        sum
+    }
+
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        self.room[..self.length].as_flattened()
+    }
+
+    #[inline(always)]
+    pub fn read(bytes: &[u8]) -> impl Iterator<Item = (Slot, i64)> {
+        let pairs = bytes.as_chunks::<12>().0.iter();
+        pairs.map(|pair| Fields(pair).take())
     }
 }

@@ -1,5 +1,6 @@
 //! Room that many threads write and read: memory up to a budget, and nameless files beyond it.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -97,23 +98,26 @@ impl Scratch {
     }
 
     /// Gives up what has been stored as a piece.
-    pub fn release(&self, place: Place) {
+    ///
+    /// # Safety
+    /// Nothing that was read from it may be left, and it may not be read or released again.
+    pub unsafe fn release(&self, place: Place) {
         let (file, offset) = split(place);
         self.space(file).free_pieces.push(offset);
     }
 
-    /// Returns whether `bytes` could be filled.
-    pub fn read(&self, place: Place, bytes: &mut [u8]) -> bool {
+    /// What lies in memory is not copied. `None` after a failure.
+    pub fn read(&self, place: Place, length: usize) -> Option<Cow<'_, [u8]>> {
         match split(place) {
             (Some(number), offset) => {
-                let read = |file: &File| self.note(file.read_exact_at(bytes, offset));
-                self.file(number).and_then(read).is_some()
+                let mut bytes = vec![0; length];
+                self.note(self.file(number)?.read_exact_at(&mut bytes, offset))?;
+                Some(bytes.into())
             }
-            (None, offset) => self.memory.as_ref().is_some_and(|memory| {
-                // SAFETY: a place is written before it is known, and read only until it is released.
-                unsafe { memory.read(offset as usize, bytes) };
-                true
-            }),
+            // SAFETY: a place is written before it is known, and not again until it is released.
+            (None, offset) => {
+                Some(unsafe { self.memory.as_ref()?.read(offset as usize, length) }.into())
+            }
         }
     }
 
@@ -149,8 +153,7 @@ mod tests {
     fn any_writer_gets_its_bytes_back() {
         let scratch = Scratch::new(PIECE);
         let written = vec![7; PIECE + 1];
-        let mut read = vec![0; written.len()];
-        assert!(scratch.read(scratch.append(u64::MAX, &written, false), &mut read));
-        assert_eq!(read, written);
+        let place = scratch.append(u64::MAX, &written, false);
+        assert_eq!(scratch.read(place, written.len()).unwrap(), written);
     }
 }

@@ -3,239 +3,296 @@
 //! Each block of a tape starts with the sums of all blocks before it. So the time by call path
 //! between any two moments takes two blocks to find, however far apart they are.
 
+use std::borrow::Cow;
+
 use rsinst_model::trace::Time;
 
 use super::path_times::{PathTimes, Slot};
-use super::scratch::Scratch;
+use super::scratch::{Place, Scratch};
 
 /// A change of call path is one word: the time since its block's start, then the slot.
 const SLOT_BITS: u32 = 28;
+const LAST_SLOT: Slot = (1 << SLOT_BITS) - 1;
 const LONGEST_BLOCK: Time = 1 << (64 - SLOT_BITS);
-const BLOCK_CHANGES: usize = 2048;
+/// A block ends when it has so many, and its vector is full.
+const BLOCK_CHANGES: usize = 1024;
 const CACHED_BLOCKS: usize = 3;
-/// How far from the end of one search the next is expected, in changes.
-const NEAR: usize = 16;
+/// A search is expected to end among so many changes around the end of the last.
+const NEAR: usize = 64;
 
 type Word = [u8; 8];
 
-#[inline]
-fn change(offset: Time, slot: Slot) -> Word {
-    ((offset as u64) << SLOT_BITS | u64::from(slot)).to_le_bytes()
+#[inline(always)]
+fn change(offset: Time, slot: Slot) -> u64 {
+    (offset as u64) << SLOT_BITS | u64::from(slot)
 }
 
-#[inline]
+#[inline(always)]
 fn offset_of(word: Word) -> Time {
     (u64::from_le_bytes(word) >> SLOT_BITS) as Time
 }
 
-#[inline]
+#[inline(always)]
 fn slot_in(word: Word) -> Slot {
-    (u64::from_le_bytes(word) & ((1 << SLOT_BITS) - 1)) as Slot
-}
-
-#[derive(Default)]
-struct Block {
-    start: Time,
-    end: Time,
-    /// The sums before it as pairs of slot and amount, then its changes.
-    words: Vec<Word>,
-    first_change: usize,
-    /// Where the last search ended.
-    hint: usize,
-}
-
-impl Block {
-    fn sums_before(&self, mut add: impl FnMut(Slot, i64)) {
-        for pair in self.words[..self.first_change].chunks_exact(2) {
-            add(slot_in(pair[0]), i64::from_le_bytes(pair[1]));
-        }
-    }
-
-    #[inline]
-    fn walk(&mut self, from: Time, to: Time, mut add: impl FnMut(Slot, i64)) {
-        let changes = &self.words[self.first_change..];
-        let mut now = from.max(self.start) - self.start;
-        let to = to.min(self.end) - self.start;
-        if now >= to || changes.is_empty() {
-            return;
-        }
-        let mut at = find(changes, self.hint, now);
-        while let Some(&next) = changes.get(at + 1).filter(|&&next| offset_of(next) < to) {
-            add(slot_in(changes[at]), offset_of(next) - now);
-            now = offset_of(next);
-            at += 1;
-        }
-        add(slot_in(changes[at]), to - now);
-        self.hint = at;
-    }
+    u64::from_le_bytes(word) as Slot & LAST_SLOT
 }
 
 /// The last change that is not after `offset`.
-#[inline]
+#[inline(always)]
 fn find(changes: &[Word], hint: usize, offset: Time) -> usize {
-    let is_past = |&word: &Word| offset_of(word) <= offset;
-    let (mut low, mut high) = (hint.saturating_sub(NEAR), hint + NEAR);
-    if !changes.get(low).is_some_and(is_past) {
-        low = 0;
-    }
-    if changes.get(high).is_none_or(is_past) {
-        high = changes.len();
-    }
-    (low + changes[low..high].partition_point(is_past)).saturating_sub(1)
+    let latest = change(offset.min(LONGEST_BLOCK - 1), LAST_SLOT);
+    let is_past = |word: &Word| u64::from_le_bytes(*word) <= latest;
+    let low = hint
+        .saturating_sub(NEAR / 2)
+        .min(changes.len().saturating_sub(NEAR));
+    let past = match changes[low..].first_chunk::<NEAR>() {
+        Some(near)
+            if is_past(&near[0]) && (!is_past(&near[NEAR - 1]) || low + NEAR == changes.len()) =>
+        {
+            low + near.partition_point(is_past)
+        }
+        _ => changes.partition_point(is_past),
+    };
+    past.saturating_sub(1)
 }
 
-/// Where a block is stored.
-struct Stored {
+/// What is known of a block without reading it.
+#[derive(Clone, Copy, Default)]
+struct Extent {
     start: Time,
-    place: u64,
-    words: u32,
-    first_change: u32,
+    end: Time,
+    /// The words before this one are the earlier blocks' sums, as pairs of slot and amount.
+    first_change: usize,
+}
+
+struct Block<'b> {
+    extent: Extent,
+    words: &'b [Word],
+    /// Where the last search ended.
+    hint: &'b mut usize,
+}
+
+impl Block<'_> {
+    fn sums_before(&self, mut add: impl FnMut(Slot, i64)) {
+        let sums = self.words.get(..self.extent.first_change);
+        for &[slot, amount] in sums.unwrap_or_default().as_chunks().0 {
+            add(slot_in(slot), i64::from_le_bytes(amount));
+        }
+    }
+
+    #[inline(always)]
+    fn walk(&mut self, from: Time, to: Time, mut add: impl FnMut(Slot, i64)) {
+        let Extent {
+            start,
+            end,
+            first_change,
+        } = self.extent;
+        let changes = self.words.get(first_change..).unwrap_or_default();
+        let (mut now, to) = (from.max(start) - start, to.min(end) - start);
+        let rest = &changes[find(changes, *self.hint, now)..];
+        let Some((&first, mut rest)) = rest.split_first().filter(|_| now < to) else {
+            return;
+        };
+        let mut slot = slot_in(first);
+        while let Some((&next, later)) = rest.split_first().filter(|it| offset_of(*it.0) < to) {
+            add(slot, offset_of(next) - now);
+            (slot, now, rest) = (slot_in(next), offset_of(next), later);
+        }
+        add(slot, to - now);
+        *self.hint = changes.len() - rest.len();
+    }
+}
+
+struct Stored {
+    extent: Extent,
+    place: Place,
+    words: usize,
+}
+
+/// A stored block that has been read. After a failure it has no bytes.
+struct Cached<'a> {
+    number: usize,
+    extent: Extent,
+    bytes: Cow<'a, [u8]>,
+    hint: usize,
+}
+
+impl Cached<'_> {
+    #[inline(always)]
+    fn block(&mut self) -> Block<'_> {
+        Block {
+            extent: self.extent,
+            words: self.bytes.as_chunks().0,
+            hint: &mut self.hint,
+        }
+    }
 }
 
 pub struct Tape<'a> {
     scratch: &'a Scratch,
     writer: u64,
     stored: Vec<Stored>,
-    /// The block that is being written.
-    open: Block,
-    /// The time of the last change, with which the tape ends.
-    end: Time,
-    /// With their numbers, the most recently used first.
-    cache: Vec<(usize, Block)>,
-    sums: PathTimes,
+    /// The block that is being written. The tape ends with it, at the last change.
+    open: Extent,
+    words: Vec<Word>,
+    hint: usize,
+    /// The most recently used first.
+    cache: Vec<Cached<'a>>,
+    paths: usize,
+    /// Made when the first block ends.
+    sums: Option<PathTimes>,
 }
 
 impl<'a> Tape<'a> {
-    pub fn new(scratch: &'a Scratch, writer: u64) -> Self {
+    pub fn new(scratch: &'a Scratch, writer: u64, paths: usize) -> Self {
         Self {
             scratch,
             writer,
             stored: Vec::new(),
-            open: Block::default(),
-            end: Time::MIN,
+            open: Extent {
+                end: Time::MIN,
+                ..Extent::default()
+            },
+            words: Vec::new(),
+            hint: 0,
             cache: Vec::new(),
-            sums: PathTimes::default(),
+            paths,
+            sums: None,
         }
     }
 
+    #[inline(always)]
     pub fn end(&self) -> Time {
-        self.end
+        self.open.end
     }
 
     /// From `time` on, which is not before the tape's end, the thread is in `slot`.
-    #[inline]
+    #[inline(always)]
     pub fn switch(&mut self, time: Time, slot: Slot) {
-        if time == self.end {
-            self.open.words.pop();
-        } else if self.open.words.is_empty() {
-            self.open.start = time;
-        } else if self.open.words.len() >= BLOCK_CHANGES + 3 * self.open.first_change
-            || time - self.open.start >= LONGEST_BLOCK
-        {
-            self.begin_block(time);
+        let offset = time - self.open.start;
+        if time == self.open.end {
+            if let Some(last) = self.words.last_mut() {
+                *last = change(offset, slot).to_le_bytes();
+            }
+        } else if self.words.len() != self.words.capacity() && offset < LONGEST_BLOCK {
+            self.words.push(change(offset, slot).to_le_bytes());
+            self.open.end = time;
+        } else {
+            self.make_room_and_switch(time, slot);
         }
-        self.open.words.push(change(time - self.open.start, slot));
-        self.end = time;
     }
 
     #[cold]
-    fn begin_block(&mut self, time: Time) {
+    fn make_room_and_switch(&mut self, time: Time, slot: Slot) {
+        self.open.end = time;
+        if self.words.is_empty() {
+            self.open.start = time;
+        } else if self.words.len() >= BLOCK_CHANGES + 3 * self.open.first_change
+            || time - self.open.start >= LONGEST_BLOCK
+        {
+            self.begin_block();
+        }
+        let word = change(time - self.open.start, slot);
+        self.words.push(word.to_le_bytes());
+    }
+
+    #[cold]
+    fn begin_block(&mut self) {
         self.store_open();
-        let (open, sums) = (&mut self.open, &mut self.sums);
-        open.end = time;
-        open.sums_before(|slot, amount| sums.add(slot, amount));
-        open.walk(open.start, time, |slot, amount| sums.add(slot, amount));
-        open.words.clear();
-        sums.drain(|slot, amount| open.words.extend([change(0, slot), amount.to_le_bytes()]));
-        (open.start, open.first_change, open.hint) = (time, open.words.len(), 0);
+        let Extent { start, end, .. } = self.open;
+        let mut sums = (self.sums.take()).unwrap_or_else(|| PathTimes::new(self.paths));
+        let mut block = self.block(self.stored.len());
+        block.sums_before(|slot, amount| sums.add(slot, amount));
+        block.walk(start, end, |slot, amount| sums.add(slot, amount));
+        self.words.clear();
+        sums.drain(|slot, amount| {
+            (self.words).extend([change(0, slot).to_le_bytes(), amount.to_le_bytes()]);
+        });
+        (self.open.start, self.open.first_change) = (end, self.words.len());
+        (self.hint, self.sums) = (0, Some(sums));
     }
 
     fn store_open(&mut self) {
         self.stored.push(Stored {
-            start: self.open.start,
-            place: self
-                .scratch
-                .append(self.writer, self.open.words.as_flattened(), false),
-            words: self.open.words.len() as u32,
-            first_change: self.open.first_change as u32,
+            extent: self.open,
+            place: (self.scratch).append(self.writer, self.words.as_flattened(), false),
+            words: self.words.len(),
         });
     }
 
     /// Frees its memory. Afterwards it can be read, but no longer written.
     pub fn rest(&mut self) {
-        if !self.open.words.is_empty() {
+        if !self.words.is_empty() {
             self.store_open();
         }
-        (self.open, self.cache, self.sums) = Default::default();
+        (self.words, self.cache, self.sums) = Default::default();
     }
 
     /// Calls `add` with amounts, some negative, that come to each slot's time between two moments.
-    #[inline]
-    pub fn sum(&mut self, from: Time, to: Time, mut add: impl FnMut(Slot, i64)) {
-        let to = to.min(self.end);
-        if from >= to {
-            return;
-        }
-        let last = self.number_at(to - 1);
-        let block = self.block(last);
-        if from >= block.start || last == 0 {
-            return block.walk(from, to, add);
-        }
-        block.walk(from, to, &mut add);
-        let first = self.number_at(from);
+    #[inline(always)]
+    pub fn sum(&mut self, from: Time, to: Time, add: impl FnMut(Slot, i64)) {
+        let to = to.min(self.open.end);
+        let is_open = !self.words.is_empty() && from >= self.open.start;
+        let mut block = match self.cache.first_mut() {
+            _ if from >= to => return,
+            Some(recent) if from >= recent.extent.start && to <= recent.extent.end => {
+                recent.block()
+            }
+            _ if is_open => self.block(self.stored.len()),
+            _ => return self.sum_blocks(from, to, add),
+        };
+        block.walk(from, to, add);
+    }
+
+    #[inline(never)]
+    fn sum_blocks(&mut self, from: Time, to: Time, mut add: impl FnMut(Slot, i64)) {
+        let (first, last) = (self.number_at(from), self.number_at(to - 1));
         if first + 1 == last {
-            return self.block(first).walk(from, to, add);
+            self.block(first).walk(from, to, &mut add);
+        } else if first < last {
+            let mut block = self.block(first);
+            block.sums_before(|slot, amount| add(slot, -amount));
+            block.walk(block.extent.start, from, |slot, amount| add(slot, -amount));
+            self.block(last).sums_before(&mut add);
         }
-        self.block(last).sums_before(&mut add);
-        let block = self.block(first);
-        block.sums_before(|slot, amount| add(slot, -amount));
-        block.walk(block.start, from, |slot, amount| add(slot, -amount));
+        self.block(last).walk(from, to, add);
     }
 
     /// The number of the block that holds a moment. The open one follows those that are stored.
-    #[inline]
     fn number_at(&self, time: Time) -> usize {
-        let is_open = !self.open.words.is_empty();
-        match self.cache.first() {
-            _ if is_open && time >= self.open.start => self.stored.len(),
-            Some((number, block)) if (block.start..block.end).contains(&time) => *number,
-            _ => (self.stored.partition_point(|block| block.start <= time)).saturating_sub(1),
+        match !self.words.is_empty() && time >= self.open.start {
+            true => self.stored.len(),
+            false => (self.stored.partition_point(|it| it.extent.start <= time)).saturating_sub(1),
         }
     }
 
-    #[inline]
-    fn block(&mut self, number: usize) -> &mut Block {
+    #[inline(always)]
+    fn block(&mut self, number: usize) -> Block<'_> {
         if number == self.stored.len() {
-            self.open.end = self.end;
-            return &mut self.open;
+            return Block {
+                extent: self.open,
+                words: &self.words,
+                hint: &mut self.hint,
+            };
         }
-        if self.cache.first().is_none_or(|recent| recent.0 != number) {
-            self.fetch(number);
-        }
-        &mut self.cache[0].1
+        self.fetch(number);
+        self.cache[0].block()
     }
 
     fn fetch(&mut self, number: usize) {
-        if let Some(at) = self.cache.iter().position(|cached| cached.0 == number) {
+        if let Some(at) = self.cache.iter().position(|cached| cached.number == number) {
             return self.cache[..=at].rotate_right(1);
         }
         let stored = &self.stored[number];
-        let mut block = Block {
-            start: stored.start,
-            end: match self.stored.get(number + 1) {
-                Some(next) => next.start,
-                None if self.open.words.is_empty() => self.end,
-                None => self.open.start,
-            },
-            words: vec![[0; 8]; stored.words as usize],
-            first_change: stored.first_change as usize,
+        let bytes = (self.scratch).read(stored.place, stored.words * size_of::<Word>());
+        let cached = Cached {
+            number,
+            extent: stored.extent,
+            bytes: bytes.unwrap_or_default(),
             hint: 0,
         };
-        if !(self.scratch).read(stored.place, block.words.as_flattened_mut()) {
-            (block.words, block.first_change) = (Vec::new(), 0);
-        }
         self.cache.truncate(CACHED_BLOCKS - 1);
-        self.cache.insert(0, (number, block));
+        self.cache.insert(0, cached);
     }
 }
 
@@ -246,14 +303,16 @@ mod tests {
     #[test]
     fn any_interval_is_summed_exactly_while_writing_and_afterwards() {
         let scratch = Scratch::new(1 << 16);
-        let mut tape = Tape::new(&scratch, 0);
+        let mut tape = Tape::new(&scratch, 0, 2);
         // Slot k holds the kth third of every 30 ns.
         (0..=30_000).for_each(|step| tape.switch(step * 10, (step % 3) as Slot));
         let before = |time: Time, slot: i64| {
             let time = time.clamp(0, 300_000);
             time / 30 * 10 + (time % 30 - slot * 10).clamp(0, 10)
         };
-        let moments = [-5, 0, 7, 20_479, 20_480, 20_491, 70_003, 299_999, 400_000];
+        let moments = [
+            -5, 0, 7, 10_239, 10_240, 10_251, 40_000, 70_003, 299_999, 400_000,
+        ];
         for _ in 0..2 {
             for (&from, &to) in moments
                 .iter()

@@ -2,30 +2,36 @@
 
 use rsinst_analysis::waits::State;
 
-/// Bytes that are being read. Past their end come zeros.
-pub struct Fields<'a>(pub &'a [u8]);
+/// Where bytes are read.
+pub trait Source: Sized {
+    fn bytes<const N: usize>(&mut self) -> [u8; N];
 
-impl Fields<'_> {
+    fn is_empty(&self) -> bool;
+
     #[inline(always)]
-    pub fn take<T: Wire>(&mut self) -> T {
+    fn take<T: Wire>(&mut self) -> T {
         T::read(self)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// The values that fill the rest.
-    #[inline(always)]
-    pub fn rest<T: Wire>(mut self) -> impl Iterator<Item = T> {
+    fn rest<T: Wire>(mut self) -> impl Iterator<Item = T> {
         std::iter::from_fn(move || (!self.is_empty()).then(|| self.take()))
     }
+}
 
+/// Bytes that are being read. Past their end come zeros.
+pub struct Fields<'a>(pub &'a [u8]);
+
+impl Source for Fields<'_> {
     #[inline(always)]
     fn bytes<const N: usize>(&mut self) -> [u8; N] {
         let (bytes, rest) = self.0.split_first_chunk().unwrap_or((&[0; N], &[]));
         self.0 = rest;
         *bytes
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
@@ -41,23 +47,46 @@ impl Sink for Vec<u8> {
     }
 }
 
-/// Room that is known to suffice, which saves asking a vector for it field by field.
-pub struct Room<'a> {
-    pub bytes: &'a mut [u8],
+/// Room for any one record. Its size is fixed, so the compiler checks the fields' bounds.
+pub type Window = [u8; 112];
+
+/// A window that is being read or written.
+pub struct Room<W> {
+    window: W,
     pub used: usize,
 }
 
-impl Sink for Room<'_> {
+impl<W> Room<W> {
+    #[inline(always)]
+    pub fn new(window: W) -> Self {
+        Self { window, used: 0 }
+    }
+}
+
+impl Sink for Room<&mut Window> {
     #[inline(always)]
     fn put<const N: usize>(&mut self, bytes: [u8; N]) {
-        self.bytes[self.used..self.used + N].copy_from_slice(&bytes);
+        self.window[self.used..self.used + N].copy_from_slice(&bytes);
         self.used += N;
+    }
+}
+
+impl Source for Room<&Window> {
+    #[inline(always)]
+    fn bytes<const N: usize>(&mut self) -> [u8; N] {
+        let bytes = self.window[self.used..].first_chunk();
+        self.used += N;
+        *bytes.expect("a record fits into a window")
+    }
+
+    fn is_empty(&self) -> bool {
+        self.used == self.window.len()
     }
 }
 
 pub trait Wire: Sized {
     fn write(&self, out: &mut impl Sink);
-    fn read(fields: &mut Fields) -> Self;
+    fn read(fields: &mut impl Source) -> Self;
 }
 
 macro_rules! numbers {
@@ -69,7 +98,7 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
-            fn read(fields: &mut Fields) -> Self {
+            fn read(fields: &mut impl Source) -> Self {
                 Self::from_le_bytes(fields.bytes())
             }
         }
@@ -84,7 +113,7 @@ impl Wire for bool {
     }
 
     #[inline(always)]
-    fn read(fields: &mut Fields) -> Self {
+    fn read(fields: &mut impl Source) -> Self {
         fields.take::<u8>() != 0
     }
 }
@@ -99,8 +128,11 @@ impl<T: Wire> Wire for Option<T> {
     }
 
     #[inline(always)]
-    fn read(fields: &mut Fields) -> Self {
-        fields.take::<bool>().then(|| fields.take())
+    fn read(fields: &mut impl Source) -> Self {
+        match fields.take() {
+            true => Some(fields.take()),
+            false => None,
+        }
     }
 }
 
@@ -112,7 +144,7 @@ impl<A: Wire, B: Wire> Wire for (A, B) {
     }
 
     #[inline(always)]
-    fn read(fields: &mut Fields) -> Self {
+    fn read(fields: &mut impl Source) -> Self {
         (fields.take(), fields.take())
     }
 }
@@ -124,7 +156,7 @@ impl Wire for State {
     }
 
     #[inline(always)]
-    fn read(fields: &mut Fields) -> Self {
+    fn read(fields: &mut impl Source) -> Self {
         Self::ALL[usize::from(fields.take::<u8>()).min(Self::ALL.len() - 1)]
     }
 }
@@ -135,11 +167,10 @@ impl Wire for String {
         self.bytes().for_each(|byte| out.put([byte]));
     }
 
-    fn read(fields: &mut Fields) -> Self {
-        let length = (fields.take::<u32>() as usize).min(fields.0.len());
-        let (text, rest) = fields.0.split_at(length);
-        fields.0 = rest;
-        Self::from_utf8_lossy(text).into_owned()
+    fn read(fields: &mut impl Source) -> Self {
+        let length = fields.take::<u32>();
+        let text = (0..length).map_while(|_| (!fields.is_empty()).then(|| fields.take::<u8>()));
+        Self::from_utf8_lossy(&Vec::from_iter(text)).into_owned()
     }
 }
 
@@ -161,7 +192,7 @@ macro_rules! record {
             }
 
             #[inline(always)]
-            fn read(fields: &mut $crate::store::wire::Fields) -> Self {
+            fn read(fields: &mut impl $crate::store::wire::Source) -> Self {
                 Self { $($field: fields.take(),)* }
             }
         }
@@ -189,7 +220,7 @@ macro_rules! choice {
             }
 
             #[inline(always)]
-            fn read(fields: &mut $crate::store::wire::Fields) -> Self {
+            fn read(fields: &mut impl $crate::store::wire::Source) -> Self {
                 Self::ALL[usize::from(fields.take::<u8>()).min(Self::ALL.len() - 1)]
             }
         }

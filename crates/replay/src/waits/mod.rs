@@ -84,7 +84,7 @@ pub fn compute(
         transport,
         observer: observer.as_ref(),
         workers: (0..budget.threads.get())
-            .map(|_| Worker::default())
+            .map(|_| Worker::new(profile.tree.len()))
             .collect(),
     };
     let notes = trace.definitions().notes.clone();

@@ -8,7 +8,7 @@ use rsinst_model::{Cell, Metric, MetricId, PathId, Profile, StandardMetric, Valu
 
 use super::shared::layout::LocationId;
 use super::shared::tally::{Entry, Figure, Quantity, Tally};
-use crate::store::wire::{Fields, Wire};
+use crate::store::wire::{Fields, Source, Wire};
 use crate::store::{NOWHERE, Slot, path_of};
 
 const MANAGEMENT: &str = StandardMetric::OmpManagement.name();

@@ -16,7 +16,7 @@ use super::shared::observer::SharedObserver;
 use super::shared::tally::{Figure, Tally};
 use super::shared::timeline::{HORIZON, Timeline};
 use super::shared::worker::Worker;
-use crate::store::wire::{Fields, Wire};
+use crate::store::wire::{Fields, Source, Wire};
 use crate::store::{Address, Delivered, Inbox, Mail, Scratch};
 use crate::transport::{Alone, Transport};
 
@@ -52,7 +52,8 @@ impl<'a> Stages<'a, '_> {
         let (rank, ranks) = (self.transport.rank(), self.transport.size());
         let own = (0..).zip(&layout.processes);
         let own = own.filter(|&(_, &process)| layout.reader_of(process, ranks) == rank);
-        let mut timelines: Vec<_> = own.map(|(id, _)| Timeline::new(id, scratch)).collect();
+        let paths = layout.classes.len();
+        let mut timelines = Vec::from_iter(own.map(|(id, _)| Timeline::new(id, scratch, paths)));
 
         let parts = self.read(&mut timelines)?;
         scratch.check()?;
@@ -252,24 +253,21 @@ impl<'a> Stages<'a, '_> {
 }
 
 fn book_critical_path(
-    mut inbox: Inbox,
+    inbox: Inbox,
     timeline: &mut Timeline,
     observer: SharedObserver,
     worker: &mut Worker,
 ) {
     let (location, times) = (timeline.location, &mut worker.times);
-    while let Some(((start, _), mut fields)) = inbox.receive() {
-        let end = fields.take::<Time>().min(timeline.activity.end());
-        let start = match start == -HORIZON {
-            true => timeline.first,
-            false => start,
-        };
+    inbox.receive_all(|(key, _), end: Time, _| {
+        let end = end.min(timeline.activity.end());
+        let start = if key == HORIZON { timeline.first } else { -key };
         (timeline.activity).sum(start, end, |slot, amount| times.add(slot, amount));
         if let Some(observer) = observer.filter(|_| start < end) {
             let mut observer = observer.lock().expect("the observer does not panic");
             observer.critical(location as usize, start, end);
         }
-    }
+    });
     times.drain(|slot, amount| (worker.tally).book(Figure::CriticalPath, location, slot, amount));
     timeline.rest();
 }

@@ -1,16 +1,17 @@
 //! Follows a thread's open visits, to supply the events that the runtime leaves implicit.
 
-use rsinst_model::trace::{Event, EventKind, Events, TeamId, Time};
+use rsinst_model::trace::{Event, EventKind, Events, QuickMap, TeamId, Time};
 use rsinst_model::{Damage, PathId};
 
 use super::process::TracedProcess;
 use super::scan::{Operands, Scanner, Step};
 use super::source::Source;
-use crate::native::image::trace_parts::Thread;
+use crate::native::image::trace_parts::{Node, Thread};
 
-const BATCH: usize = 1024;
+/// So many events stay in the processor's first cache.
+const BATCH: usize = 256;
 /// A batch goes on inside an MPI call up to this size, so that a send can be put at the call's start.
-const LARGEST_BATCH: usize = 4 * BATCH;
+const LARGEST_BATCH: usize = 4096;
 /// A team's id has the index of its master above these bits.
 const TEAM_BITS: u32 = 40;
 /// Only tasks open a call path that is open already, and never this often.
@@ -54,6 +55,8 @@ pub struct Decoder<'a> {
     thread_index: u64,
     scanner: Scanner<'a>,
     time: Time,
+    /// Those of the process that the thread has entered.
+    nodes: QuickMap<u32, Option<Node>>,
     visits: Vec<Visit>,
     call: Option<Call>,
     searched: usize,
@@ -63,9 +66,13 @@ pub struct Decoder<'a> {
 }
 
 /// Inserts an event at the time of the one before its place, and moves the place behind it.
+#[inline(always)]
 fn insert(events: &mut Vec<Event>, place: &mut usize, kind: EventKind) {
     let time = events[*place - 1].time;
-    events.insert(*place, Event { time, kind });
+    match *place == events.len() {
+        true => events.push(Event { time, kind }),
+        false => events.insert(*place, Event { time, kind }),
+    }
     *place += 1;
 }
 
@@ -78,6 +85,7 @@ impl<'a> Decoder<'a> {
             thread_index: index as u64,
             scanner: Scanner::new(source, thread.start_tick),
             time: process.time(thread.start_tick.max(process.parts.start_tick)),
+            nodes: QuickMap::default(),
             visits: Vec::new(),
             call: None,
             searched: 0,
@@ -95,6 +103,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Adds an event that happened at the start of the innermost visit, before all inside it.
+    #[inline(always)]
     fn emit_at_start(&mut self, events: &mut Vec<Event>, kind: EventKind) {
         let call = self.call.as_mut();
         match call.filter(|call| call.depth == self.visits.len()) {
@@ -108,6 +117,7 @@ impl<'a> Decoder<'a> {
 
     /// Before a batch ends inside an MPI call, looks ahead for what belongs at the call's start.
     /// A long wait may hold any number of samples.
+    #[inline(never)]
     fn fetch_openings(&mut self, events: &mut Vec<Event>) -> Option<()> {
         let call = self.call.as_mut()?;
         let mut place = call.place.take()?;
@@ -163,7 +173,8 @@ impl<'a> Decoder<'a> {
 
     #[inline(always)]
     fn enter(&mut self, events: &mut Vec<Event>, node: u32, ending: EndsWithVisit) -> Option<()> {
-        let Some(&known) = self.process.parts.nodes.get(&node) else {
+        let nodes = &self.process.parts.nodes;
+        let Some(known) = *self.nodes.get_or(node, move || nodes.get(&node).copied()) else {
             self.process.parts.is_live.then_some(())?;
             return self.open(node, None, ending);
         };
@@ -181,6 +192,24 @@ impl<'a> Decoder<'a> {
 
     #[inline(always)]
     fn leave(&mut self, events: &mut Vec<Event>) {
+        match self.visits.last() {
+            Some(&Visit {
+                path: Some(path),
+                ending: EndsWithVisit::None,
+                ..
+            }) => {
+                self.visits.pop();
+                self.emit(events, EventKind::Leave(path));
+            }
+            _ => self.leave_with_ending(events),
+        }
+        if (self.call.as_ref()).is_some_and(|call| call.depth > self.visits.len()) {
+            self.call = None;
+        }
+    }
+
+    #[inline(never)]
+    fn leave_with_ending(&mut self, events: &mut Vec<Event>) {
         let Some(visit) = self.visits.pop() else {
             return;
         };
@@ -196,12 +225,15 @@ impl<'a> Decoder<'a> {
         if let EndsWithVisit::Master(team) | EndsWithVisit::Fork(team) = visit.ending {
             self.emit(events, EventKind::Join { team });
         }
-        self.call.take_if(|call| call.depth > self.visits.len());
     }
 
     fn leave_through(&mut self, events: &mut Vec<Event>, node: u32) -> Option<()> {
         match self.visits.iter().rposition(|visit| visit.node == node) {
-            Some(depth) => (depth..self.visits.len()).for_each(|_| self.leave(events)),
+            Some(depth) => {
+                while self.visits.len() > depth {
+                    self.leave(events);
+                }
+            }
             None => self.searched += self.visits.len(),
         }
         (self.searched < MOST_SEARCHED).then_some(())
@@ -241,22 +273,25 @@ impl<'a> Decoder<'a> {
     }
 
     /// The codes are those of `spec/trace-format.md`. Unknown ones are skipped.
+    #[inline(never)]
     fn follow_other(&mut self, events: &mut Vec<Event>, code: u64) -> Option<()> {
         let (process, operands) = (self.process, self.scanner.operands);
         let [first, second, ..] = operands;
         match code {
             0 => self.leave_through(events, first as u32)?,
-            1..=8 | 14..=16 => {
-                let opening = process.opening(code, operands);
-                let occurrence = process.occurrence(code, operands);
-                if let Some(kind) = opening {
-                    self.emit_at_start(events, kind);
+            1 | 3 | 7 | 8 => match process.opening(code, operands) {
+                Some(kind) => self.emit_at_start(events, kind),
+                None => process.parts.is_live.then_some(())?,
+            },
+            2 | 4..=6 | 14..=16 => match process.occurrence(code, operands) {
+                Some(kind) => {
+                    if let EventKind::CollectiveEnd(_) = kind {
+                        self.emit_at_start(events, EventKind::CollectiveBegin);
+                    }
+                    self.emit(events, kind);
                 }
-                match occurrence {
-                    Some(kind) => self.emit(events, kind),
-                    None => (opening.is_some() || process.parts.is_live).then_some(())?,
-                }
-            }
+                None => process.parts.is_live.then_some(())?,
+            },
             9 => {
                 let team = self.thread_index << TEAM_BITS | second;
                 self.open(first as u32, None, EndsWithVisit::Fork(team))?;
@@ -278,6 +313,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// What is open at the end lasts as long as its thread, unless the events end early.
+    #[cold]
     fn close(&mut self, events: &mut Vec<Event>, full: usize) {
         if self.scanner.source.damage.is_none() && !self.thread.is_cut {
             self.time = self.time.max(self.process.time(self.thread.until));
@@ -290,10 +326,9 @@ impl<'a> Decoder<'a> {
 
 impl Events for Decoder<'_> {
     fn read(&mut self, events: &mut Vec<Event>) {
-        let start = events.len();
+        let (full, fullest) = (events.len() + BATCH, events.len() + LARGEST_BATCH);
         while !self.is_closing {
-            let size = events.len() - start;
-            if size >= BATCH && (self.call.is_none() || size >= LARGEST_BATCH) {
+            if events.len() >= full && (self.call.is_none() || events.len() >= fullest) {
                 self.fetch_openings(events);
                 return;
             }

@@ -21,11 +21,21 @@ pub struct ClockScale {
 }
 
 impl ClockScale {
-    #[inline]
+    #[inline(always)]
     pub fn time(&self, tick: u64) -> Time {
         let ticks = tick.wrapping_sub(self.tick).cast_signed();
-        self.time
-            .saturating_add((ticks as f64 * self.nanoseconds_per_tick) as Time)
+        let since = ticks as f64 * self.nanoseconds_per_tick;
+        // SAFETY: the number is in range. A saturating cast would cost a tenth of all decoding.
+        let usual = (since.abs() < 9e18).then(|| unsafe { since.to_int_unchecked() });
+        match usual.and_then(|since| self.time.checked_add(since)) {
+            Some(time) => time,
+            None => self.saturated(since),
+        }
+    }
+
+    #[cold]
+    fn saturated(&self, since: f64) -> Time {
+        self.time.saturating_add(since as Time)
     }
 }
 
@@ -38,7 +48,7 @@ pub struct TracedProcess {
 }
 
 impl TracedProcess {
-    #[inline]
+    #[inline(always)]
     pub fn time(&self, tick: u64) -> Time {
         self.scale.time(tick)
     }
@@ -49,11 +59,13 @@ impl TracedProcess {
     }
 
     /// The communicator's id, and a bound on its ranks.
+    #[inline(always)]
     pub fn communicator(&self, group: u64, number: u64) -> Option<(CommunicatorId, u32)> {
         let family = self.families.get(&(group as u32))?;
         Some((family.id(number)?, family.size))
     }
 
+    #[inline(always)]
     fn message(&self, [group, number, peer, tag, bytes, ..]: Operands) -> Option<Message> {
         let (communicator, size) = self.communicator(group, number)?;
         let peer = u32::try_from(peer).ok().filter(|&peer| peer < size)?;
@@ -65,6 +77,7 @@ impl TracedProcess {
         })
     }
 
+    #[inline(always)]
     fn collective(
         &self,
         [group, number, operation, root, sent, received, _]: Operands,
@@ -81,6 +94,7 @@ impl TracedProcess {
     }
 
     /// What a code puts at the start of its MPI call, if anything.
+    #[inline(always)]
     pub(super) fn opening(&self, code: u64, operands: Operands) -> Option<EventKind> {
         let [first, bytes, _, _, _, request, _] = operands;
         let target = first as u32;
@@ -97,6 +111,7 @@ impl TracedProcess {
     }
 
     /// What a code puts in its own place. `None` if it names something unknown.
+    #[inline(always)]
     pub(super) fn occurrence(&self, code: u64, operands: Operands) -> Option<EventKind> {
         let [first, second, third, fourth, _, request, _] = operands;
         let parts = &self.parts;

@@ -3,6 +3,7 @@
 use super::source::Source;
 
 const LONGEST_EVENT: usize = 96;
+const WINDOW: usize = 256;
 const TAG_BITS: u32 = 2;
 const COUNT_BITS: u32 = 3;
 /// The code that gives the tick and the node anew.
@@ -17,14 +18,38 @@ pub enum Step {
     Other(u64),
 }
 
+/// The bytes from an event's start on. No `u8` reaches beyond them, so nothing has to be checked.
+struct Window<'a> {
+    bytes: &'a [u8; WINDOW],
+    used: u8,
+}
+
+impl Window<'_> {
+    #[inline(always)]
+    fn number(&mut self) -> Option<u64> {
+        let mut number = 0;
+        for place in 0..u64::BITS.div_ceil(7) {
+            let byte = self.bytes[usize::from(self.used)];
+            self.used = self.used.wrapping_add(1);
+            number |= u64::from(byte & 0x7f) << (7 * place);
+            if byte < 0x80 {
+                return Some(number);
+            }
+        }
+        None
+    }
+}
+
 #[derive(Clone)]
 pub struct Scanner<'a> {
     pub source: Source<'a>,
     /// Of the latest step.
     pub tick: u64,
     pub operands: Operands,
+    /// Those up to `end` are the source's, and a window of zeros follows.
     bytes: Vec<u8>,
     at: usize,
+    end: usize,
     node: u32,
 }
 
@@ -36,6 +61,7 @@ impl<'a> Scanner<'a> {
             operands: Operands::default(),
             bytes: Vec::new(),
             at: 0,
+            end: 0,
             node: 0,
         }
     }
@@ -43,7 +69,7 @@ impl<'a> Scanner<'a> {
     /// `None` at the end, which the source's damage may explain.
     #[inline(always)]
     pub fn step(&mut self) -> Option<Step> {
-        if self.bytes.len() - self.at < LONGEST_EVENT && !self.refill() {
+        if self.end - self.at < LONGEST_EVENT && !self.refill() {
             return None;
         }
         let step = self.parse();
@@ -57,60 +83,49 @@ impl<'a> Scanner<'a> {
     #[cold]
     pub fn fail(&mut self) {
         self.source.fail("it holds an impossible event");
-        self.at = self.bytes.len();
+        self.at = self.end;
     }
 
     /// Gets a whole event at hand, if there is one. Returns false at the end.
+    #[cold]
     fn refill(&mut self) -> bool {
+        self.bytes.truncate(self.end);
         self.bytes.drain(..self.at);
-        self.at = 0;
         while self.bytes.len() < LONGEST_EVENT && self.source.read(&mut self.bytes) {}
-        !self.bytes.is_empty()
-    }
-
-    #[inline(always)]
-    fn number(&mut self) -> Option<u64> {
-        let mut number = 0;
-        for shift in (0..u64::BITS).step_by(7) {
-            let byte = *self.bytes.get(self.at)?;
-            self.at += 1;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Some(number);
-            }
-        }
-        None
+        (self.at, self.end) = (0, self.bytes.len());
+        self.bytes.reserve_exact(WINDOW);
+        self.bytes.resize(self.end + WINDOW, 0);
+        self.end > 0
     }
 
     #[inline(always)]
     fn parse(&mut self) -> Option<Step> {
-        let head = self.number()?;
+        let bytes = self.bytes.get(self.at..)?.first_chunk()?;
+        let mut window = Window { bytes, used: 0 };
+        let head = window.number()?;
         self.tick = self.tick.checked_add(head >> TAG_BITS)?;
-        match head & ((1 << TAG_BITS) - 1) {
-            0 => Some(Step::Leave),
+        let step = match head & ((1 << TAG_BITS) - 1) {
+            0 => Step::Leave,
             1 => {
-                let step = self.number()? as u32;
-                self.node = self
-                    .node
-                    .wrapping_add(step >> 1 ^ (step & 1).wrapping_neg());
-                Some(Step::Enter(self.node))
+                let step = window.number()? as u32;
+                self.node = (self.node).wrapping_add(step >> 1 ^ (step & 1).wrapping_neg());
+                Step::Enter(self.node)
             }
-            2 => self.parse_other(),
-            _ => None,
-        }
-    }
-
-    fn parse_other(&mut self) -> Option<Step> {
-        let head = self.number()?;
-        self.operands = Operands::default();
-        for operand in 0..head as usize & ((1 << COUNT_BITS) - 1) {
-            self.operands[operand] = self.number()?;
-        }
-        let code = head >> COUNT_BITS;
-        if code == RESTATE {
-            let [tick, node, ..] = self.operands;
-            (self.tick, self.node) = ((tick >= self.tick).then_some(tick)?, node as u32);
-        }
-        Some(Step::Other(code))
+            2 => {
+                let head = window.number()?;
+                self.operands = Operands::default();
+                for operand in &mut self.operands[..head as usize & ((1 << COUNT_BITS) - 1)] {
+                    *operand = window.number()?;
+                }
+                if head >> COUNT_BITS == RESTATE {
+                    let [tick, node, ..] = self.operands;
+                    (self.tick, self.node) = ((tick >= self.tick).then_some(tick)?, node as u32);
+                }
+                Step::Other(head >> COUNT_BITS)
+            }
+            _ => return None,
+        };
+        self.at += usize::from(window.used);
+        (self.at <= self.end).then_some(step)
     }
 }

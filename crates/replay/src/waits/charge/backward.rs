@@ -6,10 +6,10 @@
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
-use rsinst_model::trace::Time;
+use rsinst_model::trace::{QuickMap, Time};
 
-use crate::store::wire::{Wire, record};
-use crate::store::{Address, Inbox, Outbox, Slot};
+use crate::store::wire::record;
+use crate::store::{Address, Inbox, Outbox, Slot, TimeList};
 use crate::waits::shared::layout::LocationId;
 use crate::waits::shared::tally::{Figure, Tally};
 use crate::waits::shared::timeline::HORIZON;
@@ -17,7 +17,7 @@ use crate::waits::shared::timeline::HORIZON;
 pub const ADDRESS: Address = 0;
 
 record! {
-    /// A wait and its blame. The delays of its cause follow as pairs of slot and time.
+    /// A wait and its blame. The delays of its cause follow as a [`TimeList`].
     pub struct Step {
         pub waiter: LocationId,
         pub cause: LocationId,
@@ -30,11 +30,9 @@ record! {
     }
 }
 
-#[inline]
-pub fn send_step(steps: &mut Outbox, end: Time, step: &Step, delays: &[(Slot, Time)]) {
-    steps.send_with(ADDRESS, (-end, 0), step, |out| {
-        delays.iter().for_each(|delay| delay.write(out));
-    });
+#[inline(always)]
+pub fn send_step(steps: &mut Outbox, end: Time, step: &Step, delays: &[u8]) {
+    steps.send_with(ADDRESS, (-end, 0), step, delays);
 }
 
 /// Before the fork, the critical path of a worker is that of its master.
@@ -59,14 +57,14 @@ struct Charges {
 }
 
 impl Charges {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, since: Time, rate: f64) {
         self.rates.push((since, rate.to_bits()));
         self.total += rate;
     }
 
     /// What a wait costs others. No later wait of the location is asked for afterwards.
-    #[inline]
+    #[inline(always)]
     fn of_wait(&mut self, start: Time, end: Time) -> f64 {
         let mut cost = 0.0;
         while let Some(&(since, bits)) = self.rates.peek().filter(|rate| rate.0 > start) {
@@ -91,19 +89,27 @@ const COSTS: [[Figure; 2]; 2] = [
 struct Costs {
     /// For each location.
     charges: Vec<[Charges; 2]>,
-    by_delay: HashMap<(LocationId, Slot), [[f64; 2]; 2]>,
+    by_delay: QuickMap<(LocationId, Slot), [[f64; 2]; 2]>,
 }
 
 impl Costs {
     /// Divides a wait, and what it costs others, among its cause's delays and excess waiting.
-    #[inline]
-    fn divide(&mut self, step: &Step, end: Time, delays: &[(Slot, Time)]) {
-        let charges = self.charges[step.waiter as usize].each_mut();
-        let mut rates = charges.map(|charges| [0.0, charges.of_wait(end - step.length, end)]);
-        rates[usize::from(step.is_mpi)][0] = step.length as f64;
-        let rates = rates.map(|pair| pair.map(|cost| cost / step.excess as f64));
-        for &(slot, delay) in delays {
-            let costs = self.by_delay.entry((step.cause, slot)).or_default();
+    #[inline(always)]
+    fn divide(&mut self, step: &Step, end: Time, delays: &[u8]) {
+        let [omp, mpi] = &mut self.charges[step.waiter as usize];
+        let (start, direct) = (end - step.length, step.length as f64);
+        let [of_omp, of_mpi] = if step.is_mpi {
+            [0.0, direct]
+        } else {
+            [direct, 0.0]
+        };
+        let costs = [
+            [of_omp, omp.of_wait(start, end)],
+            [of_mpi, mpi.of_wait(start, end)],
+        ];
+        let rates = costs.map(|pair| pair.map(|cost| cost / step.excess as f64));
+        for (slot, delay) in TimeList::read(delays) {
+            let costs = self.by_delay.get_or_default((step.cause, slot));
             for (cost, rate) in (costs.as_flattened_mut().iter_mut()).zip(rates.as_flattened()) {
                 *cost += rate * delay as f64;
             }
@@ -122,7 +128,8 @@ impl Costs {
 /// A step, and the place of its delays among those of its moment.
 type Placed = (Step, std::ops::Range<usize>);
 
-/// `finish` is the location on which the critical path ends. Each location is sent its stretches.
+/// `finish` is the location on which the critical path ends. Each location is sent the ends of its
+/// stretches, whose keys are their starts, negated.
 pub fn walk(
     mut inbox: Inbox,
     locations: usize,
@@ -133,29 +140,31 @@ pub fn walk(
     let (mut critical, mut until) = (finish, HORIZON);
     let mut costs = Costs {
         charges: vec![Default::default(); locations],
-        by_delay: HashMap::default(),
+        by_delay: QuickMap::default(),
     };
-    let (mut steps, mut delays) = (Vec::<Placed>::new(), Vec::<(Slot, Time)>::new());
-    while let Some((key, _)) = inbox.receive_alike(&mut steps, |mut fields| {
-        let (step, start) = (fields.take(), delays.len());
-        delays.extend(fields.rest::<(Slot, Time)>());
-        (step, start..delays.len())
+    let (mut steps, mut delays) = (Vec::<Placed>::new(), Vec::new());
+    while let Some((key, _)) = inbox.receive_alike(|step, list| {
+        steps.push((step, delays.len()..delays.len() + list.len()));
+        delays.extend_from_slice(list);
     }) {
         let end = -key;
-        put_effects_first(&mut steps);
+        if steps.iter().any(|step| step.0.cause != steps[0].0.cause) {
+            put_effects_first(&mut steps);
+        }
         for (step, own) in &steps {
             if step.waiter == critical {
-                stretches.send(critical.into(), (end, 0), &until);
+                stretches.send(critical.into(), (key, 0), &until);
                 (critical, until) = (step.cause, end);
             }
             if step.length > 0 {
                 costs.divide(step, end, &delays[own.clone()]);
             }
         }
+        steps.clear();
         delays.clear();
     }
-    stretches.send(critical.into(), (-HORIZON, 0), &until);
-    for ((location, slot), amounts) in costs.by_delay {
+    stretches.send(critical.into(), (HORIZON, 0), &until);
+    for ((location, slot), amounts) in costs.by_delay.into_entries() {
         for (&figure, amount) in COSTS.as_flattened().iter().zip(amounts.as_flattened()) {
             tally.book(figure, location, slot, amount.round() as i64);
         }
@@ -164,11 +173,7 @@ pub fn walk(
 
 /// Of waits that end at one moment, a wait for a location must come before that location's own.
 /// Where they form a circle, which only wrong clocks can make, their order stays.
-#[inline]
 fn put_effects_first(steps: &mut Vec<Placed>) {
-    if steps.iter().all(|step| step.0.cause == steps[0].0.cause) {
-        return;
-    }
     let mut awaited: HashMap<LocationId, usize> = HashMap::default();
     for (step, _) in steps.iter() {
         *awaited.entry(step.cause).or_default() += 1;

@@ -5,13 +5,13 @@ use rsinst_model::trace::Time;
 
 use super::backward::{Step, send_step};
 use crate::store::wire::record;
-use crate::store::{Address, Inbox, NOWHERE, Outbox, PathTimes, Slot};
+use crate::store::{Address, Inbox, NOWHERE, Outbox, PathTimes, TimeList};
 use crate::waits::shared::layout::LocationId;
 use crate::waits::shared::timeline::Timeline;
 
 record! {
     /// A wait, as its cause hears of it. Its key is the wait's end, and the waiter's work follows
-    /// as pairs of slot and time.
+    /// as a [`TimeList`].
     pub struct Claim {
         pub waiter: LocationId,
         pub cause: LocationId,
@@ -44,56 +44,32 @@ pub fn address(cause: LocationId, locations: usize) -> Address {
     })
 }
 
-pub fn relay(mut inbox: Inbox, claims: &mut Outbox) {
-    while let Some((key, mut fields)) = inbox.receive() {
-        let claim: Claim = fields.take();
-        claims.send_with(claim.cause.into(), key, &claim, |out| {
-            out.extend_from_slice(fields.0)
-        });
-    }
+pub fn relay(inbox: Inbox, claims: &mut Outbox) {
+    inbox.receive_all(|key, claim: Claim, work| {
+        claims.send_with(claim.cause.into(), key, &claim, work);
+    });
 }
 
-/// The cause's time in an interval. The members of a collective mostly ask for the same one.
-#[derive(Default)]
-struct Account {
-    interval: (Time, Time),
-    work: Vec<(Slot, Time)>,
-    waited: Time,
-}
-
-pub fn blame(mut inbox: Inbox, timeline: &mut Timeline, steps: &mut Outbox, times: &mut PathTimes) {
-    let (mut own, mut delays) = (Account::default(), Vec::new());
-    while let Some(((end, _), mut fields)) = inbox.receive() {
-        let claim: Claim = fields.take();
-        let since = claim.since;
-        if own.interval != (since, end) {
-            own.interval = (since, end);
-            own.waited = timeline.work(since, end, times);
-            own.work.clear();
-            times.drain(|slot, amount| own.work.push((slot, amount)));
+pub fn blame(inbox: Inbox, timeline: &mut Timeline, steps: &mut Outbox, times: &mut PathTimes) {
+    let mut delays = TimeList::default();
+    inbox.receive_all(|(end, _), claim: Claim, work| {
+        let waited = timeline.work(claim.since, end, times);
+        TimeList::read(work).for_each(|(slot, amount)| times.add(slot, -amount));
+        let passed_on = (waited - claim.waited).max(0);
+        let mut excess = passed_on + delays.take_from(times);
+        if excess == 0 {
+            times.add(NOWHERE, 1);
+            excess = delays.take_from(times);
         }
-        for &(slot, amount) in &own.work {
-            times.add(slot, amount);
-        }
-        for (slot, amount) in fields.rest::<(Slot, Time)>() {
-            times.add(slot, -amount);
-        }
-        delays.clear();
-        times.drain(|slot, amount| delays.push((slot, amount)));
-        let passed_on = (own.waited - claim.waited).max(0);
-        if delays.is_empty() && passed_on == 0 {
-            delays.push((NOWHERE, 1));
-        }
-        let excess = passed_on + delays.iter().map(|delay| delay.1).sum::<Time>();
         let step = Step {
             waiter: claim.waiter,
             cause: timeline.location,
             length: claim.length,
             is_mpi: claim.is_mpi,
             excess,
-            passed_on: (passed_on > 0).then(|| (since, passed_on as f64 / own.waited as f64)),
+            passed_on: (passed_on > 0).then(|| (claim.since, passed_on as f64 / waited as f64)),
         };
-        send_step(steps, end, &step, &delays);
-    }
+        send_step(steps, end, &step, delays.bytes());
+    });
     timeline.rest();
 }

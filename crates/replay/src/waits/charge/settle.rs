@@ -3,13 +3,12 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
 use rsinst_analysis::waits::State;
-use rsinst_model::trace::{CommunicatorId, Time};
+use rsinst_model::trace::{CommunicatorId, QuickMap, Time};
 
 use super::blame::{self, Claim};
-use crate::store::wire::{Wire, record};
-use crate::store::{Address, Inbox, Outbox, Slot, path_of};
+use crate::store::wire::record;
+use crate::store::{Inbox, Outbox, Slot, TimeList, path_of};
 use crate::waits::shared::layout::{Layout, LocationId};
 use crate::waits::shared::observer::{SharedObserver, Wait};
 use crate::waits::shared::tally::{Figure, Quantity, Tally};
@@ -47,7 +46,7 @@ record! {
 }
 
 impl Notice {
-    #[inline]
+    #[inline(always)]
     pub fn of_wait(slot: Slot, wait: Option<Candidate>) -> Self {
         Self {
             slot,
@@ -58,7 +57,7 @@ impl Notice {
     }
 
     /// The notices of one call share a key, and calls come in the order in which they were left.
-    #[inline]
+    #[inline(always)]
     pub fn send(&self, notices: &mut Outbox, location: LocationId, enter: Time, leave: Time) {
         // One that took no time follows the one that it starts after.
         let length = u32::try_from(leave - enter).unwrap_or(u32::MAX);
@@ -70,27 +69,30 @@ impl Notice {
 #[derive(Default)]
 struct Steps {
     /// The ends of its waits, by their cause.
-    waits: HashMap<LocationId, Time>,
+    waits: QuickMap<LocationId, Option<Time>>,
     /// The latest first.
-    collectives: VecDeque<(CommunicatorId, Time)>,
+    collectives: Vec<(CommunicatorId, Time)>,
 }
 
 impl Steps {
-    #[inline]
+    #[inline(always)]
     fn note_collective(&mut self, step: (CommunicatorId, Time)) {
+        if let Some(latest) = self.collectives.first_mut().filter(|it| it.0 == step.0) {
+            return *latest = step;
+        }
         match self.collectives.iter().position(|known| known.0 == step.0) {
-            Some(at) => drop(self.collectives.remove(at)),
+            Some(at) => _ = self.collectives.remove(at),
             None => self.collectives.truncate(REMEMBERED_COMMUNICATORS),
         }
-        self.collectives.push_front(step);
+        self.collectives.insert(0, step);
     }
 
     /// Returns the last moment before a wait at which its cause was in step.
-    #[inline]
+    #[inline(always)]
     fn note_wait(&mut self, layout: &Layout, wait: &Candidate) -> Option<Time> {
         let mut collectives = self.collectives.iter();
         let shared = collectives.find(|step| layout.holds(step.0, wait.cause));
-        let waited = self.waits.insert(wait.cause, wait.end);
+        let waited = self.waits.get_or_default(wait.cause).replace(wait.end);
         waited.max(shared.map(|step| step.1))
     }
 }
@@ -100,7 +102,7 @@ impl Steps {
 struct InOrder(VecDeque<(Slot, Time, Time)>);
 
 impl InOrder {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, slot: Slot, wait: &Candidate) {
         if self.0.len() == REMEMBERED_WAITS {
             self.0.pop_front();
@@ -108,7 +110,7 @@ impl InOrder {
         self.0.push_back((slot, wait.start, wait.end));
     }
 
-    #[inline]
+    #[inline(always)]
     fn receive(&mut self, sent: Time, location: LocationId, tally: &mut Tally) {
         while let Some(&(slot, start, end)) = self.0.back().filter(|wait| wait.2 > sent) {
             tally.book(Figure::WrongOrder, location, slot, end - start);
@@ -127,12 +129,22 @@ pub fn settle(
 ) {
     let location = timeline.location;
     let (mut steps, mut in_order) = (Steps::default(), InOrder::default());
-    let (mut notices, mut observed) = (Vec::<Notice>::new(), Vec::new());
-    while (inbox.receive_alike(&mut notices, |mut fields| fields.take())).is_some() {
-        if let Some(sent) = notices.iter().filter_map(|notice| notice.sent).min() {
-            in_order.receive(sent, location, &mut worker.tally);
-        }
-        if let Some((slot, mut wait)) = weightiest(&notices) {
+    let (mut in_step, mut observed, mut work) = (Vec::new(), Vec::new(), TimeList::default());
+    while inbox.peek().is_some() {
+        let (mut first_sent, mut weightiest) = (Time::MAX, None::<(Slot, Candidate)>);
+        inbox.receive_alike(|notice: Notice, _| {
+            first_sent = first_sent.min(notice.sent.unwrap_or(Time::MAX));
+            if let Some(wait) = notice.wait
+                && weightiest.is_none_or(|(_, other)| weight(&wait) > weight(&other))
+            {
+                weightiest = Some((notice.slot, wait));
+            }
+            if let Some(step) = notice.in_step {
+                in_step.push(step);
+            }
+        });
+        in_order.receive(first_sent, location, &mut worker.tally);
+        if let Some((slot, mut wait)) = weightiest {
             if wait.state == State::LateSender {
                 in_order.push(slot, &wait);
             }
@@ -140,14 +152,15 @@ pub fn settle(
                 wait.since = wait.since.max(steps.note_wait(layout, &wait));
             }
             let address = blame::address(wait.cause, layout.locations());
-            claim(slot, &wait, timeline, (claims, address), worker);
+            let claim = book(slot, &wait, timeline, worker);
+            work.take_from(&mut worker.times);
+            claims.send_with(address, (wait.end, 0), &claim, work.bytes());
             if observer.is_some() {
                 observed.extend(for_observer(location, slot, &wait));
             }
         }
-        for step in notices.iter().filter_map(|notice| notice.in_step) {
-            steps.note_collective(step);
-        }
+        in_step.iter().for_each(|&step| steps.note_collective(step));
+        in_step.clear();
         if observed.len() >= OBSERVED_BATCH {
             tell(observer, &mut observed);
         }
@@ -157,23 +170,14 @@ pub fn settle(
 }
 
 /// A late sender goes before a late receiver, and otherwise the longest wait counts.
-#[inline]
-fn weightiest(notices: &[Notice]) -> Option<(Slot, Candidate)> {
-    let waits = notices.iter().rev();
-    let waits = waits.filter_map(|notice| Some((notice.slot, notice.wait.as_ref()?)));
-    let found = waits.max_by_key(|(_, wait)| (wait.state != State::LateReceiver, wait.end));
-    found.map(|(slot, wait)| (slot, *wait))
+#[inline(always)]
+fn weight(wait: &Candidate) -> (bool, Time) {
+    (wait.state != State::LateReceiver, wait.end)
 }
 
-/// Books a wait, and sends its cause the bill.
-#[inline]
-fn claim(
-    slot: Slot,
-    wait: &Candidate,
-    timeline: &mut Timeline,
-    (claims, address): (&mut Outbox, Address),
-    worker: &mut Worker,
-) {
+/// Books a wait, and returns the bill for its cause. The waiter's work is left in the worker's times.
+#[inline(always)]
+fn book(slot: Slot, wait: &Candidate, timeline: &mut Timeline, worker: &mut Worker) -> Claim {
     let (waiter, length) = (timeline.location, wait.end - wait.start);
     (worker.tally).add(Quantity::Wait(wait.state), waiter, slot, length);
     (worker.tally).add(Quantity::Caused(wait.state), wait.cause, slot, length);
@@ -187,9 +191,7 @@ fn claim(
         waited: timeline.work(since, wait.start, &mut worker.times),
     };
     timeline.note_wait(slot, wait.start, wait.end);
-    claims.send_with(address, (wait.end, 0), &claim, |out| {
-        (worker.times).drain(|slot, amount| (slot, amount).write(out));
-    });
+    claim
 }
 
 fn for_observer(location: LocationId, slot: Slot, wait: &Candidate) -> Option<Wait> {

@@ -11,7 +11,7 @@ use crate::waits::shared::layout::Layout;
 use crate::waits::shared::tally::{Figure, Tally};
 
 /// A communicator's operations are dealt out to so many jobs,
-const JOBS: i64 = 32;
+const JOBS: Address = 32;
 /// in rows of about so many parts.
 const PARTS_IN_A_ROW: usize = 1 << 16;
 
@@ -57,11 +57,13 @@ record! {
 }
 
 /// Where the parts of an operation meet.
+#[inline]
 pub fn address(communicator: CommunicatorId, size: usize, number: i64) -> Address {
-    let row = (PARTS_IN_A_ROW / size).max(16) as i64;
-    Address::from(communicator) << 32 | (number / row % JOBS) as Address
+    let row = PARTS_IN_A_ROW.ilog2().saturating_sub(size.ilog2()).max(4);
+    Address::from(communicator) << 32 | (number.max(0) >> row) as Address % JOBS
 }
 
+#[inline(never)]
 pub fn meet(
     layout: &Layout,
     address: Address,
@@ -76,7 +78,7 @@ pub fn meet(
         tally,
     };
     let mut parts = Vec::<Part>::new();
-    while (inbox.receive_alike(&mut parts, |mut fields| fields.take())).is_some() {
+    while inbox.receive_alike(|part, _| parts.push(part)).is_some() {
         let is_alike = parts.iter().all(|part| part.shape == parts[0].shape);
         if !is_alike || parts.len() != layout.size_of(communicator) {
             meeting.tally.count(Figure::IncompleteCollectives, 1);
@@ -84,6 +86,7 @@ pub fn meet(
         if is_alike {
             meeting.examine(&mut parts);
         }
+        parts.clear();
     }
 }
 
@@ -175,6 +178,7 @@ impl Meeting<'_, '_> {
         }
     }
 
+    #[inline(always)]
     fn notify(&mut self, call: &Call, wait: Option<Candidate>, in_step: Option<Time>) {
         if wait.is_some() || in_step.is_some() {
             let notice = Notice {

@@ -1,11 +1,9 @@
 //! Matches the sends and receives between two processes, and finds which end waited.
 
 use std::collections::VecDeque;
-use std::collections::hash_map::Entry;
 
-use foldhash::HashMap;
 use rsinst_analysis::waits::State;
-use rsinst_model::trace::{CommunicatorId, Time};
+use rsinst_model::trace::{CommunicatorId, Digest, QuickMap, Time};
 
 use super::call::Call;
 use crate::store::wire::record;
@@ -25,6 +23,13 @@ record! {
     }
 }
 
+impl Digest for Channel {
+    #[inline(always)]
+    fn digest(self) -> u64 {
+        ((u32::from(self.is_upward), self.communicator), self.tag).digest()
+    }
+}
+
 record! {
     /// A send or receive. Its key is the time at which the call that started it was entered.
     pub struct End {
@@ -37,6 +42,8 @@ record! {
     }
 }
 
+const SPARE_QUEUES: usize = 64;
+
 type Started = (Time, End);
 
 /// Where the messages between two processes meet, in both directions.
@@ -47,28 +54,29 @@ pub fn address(one: ProcessId, other: ProcessId) -> Address {
 /// The ends that lack a partner so far.
 #[derive(Default)]
 struct Unpaired {
-    /// Each holds only sends or only receives, and is never empty.
-    queues: HashMap<Channel, VecDeque<Started>>,
-    spare: Vec<VecDeque<Started>>,
+    /// Each holds only sends or only receives.
+    queues: QuickMap<Channel, VecDeque<Started>>,
+    /// With more queues than this, the empty ones are removed.
+    most: usize,
 }
 
 impl Unpaired {
     /// Returns an end's partner. Without one the end is kept, if one can still come.
-    #[inline]
+    #[inline(always)]
     fn offer(&mut self, end: Started, can_come: bool) -> Option<Started> {
-        match self.queues.entry(end.1.channel) {
-            Entry::Occupied(mut queue) if queue.get()[0].1.is_send != end.1.is_send => {
-                let partner = queue.get_mut().pop_front();
-                if queue.get().is_empty() {
-                    self.spare.push(queue.remove());
-                }
-                return partner;
-            }
-            entry if can_come => {
-                let spare = || self.spare.pop().unwrap_or_default();
-                entry.or_insert_with(spare).push_back(end);
-            }
-            _ => {}
+        if self.queues.entries().len() > self.most {
+            self.queues.retain(|queue| !queue.is_empty());
+            self.most = 2 * self.queues.entries().len() + SPARE_QUEUES;
+        }
+        let queue = self.queues.get_or_default(end.1.channel);
+        if queue
+            .front()
+            .is_some_and(|it| it.1.is_send != end.1.is_send)
+        {
+            return queue.pop_front();
+        }
+        if can_come {
+            queue.push_back(end);
         }
         None
     }
@@ -76,11 +84,11 @@ impl Unpaired {
 
 /// For each pair of locations, the last two moments at which one stopped waiting for the other.
 #[derive(Default)]
-struct Meetings(HashMap<(LocationId, LocationId), [Option<Time>; 2]>);
+struct Meetings(QuickMap<(LocationId, LocationId), [Option<Time>; 2]>);
 
 impl Meetings {
     /// The wait of a call for something that `cause` did at `time`, if it waited.
-    #[inline]
+    #[inline(always)]
     fn wait(
         &mut self,
         state: State,
@@ -93,7 +101,7 @@ impl Meetings {
             return None;
         }
         let pair = (call.location.min(cause), call.location.max(cause));
-        let [before, last] = self.0.entry(pair).or_default();
+        let [before, last] = self.0.get_or_default(pair);
         // One call can wait for several messages of one peer.
         if *last <= Some(call.enter) {
             *before = *last;
@@ -109,27 +117,33 @@ impl Meetings {
     }
 }
 
+#[inline(never)]
 pub fn meet(address: Address, mut inbox: Inbox, notices: &mut Outbox, tally: &mut Tally) {
     let is_to_itself = address >> 32 == address & Address::from(u32::MAX);
     let (mut unpaired, mut meetings) = (Unpaired::default(), Meetings::default());
     let (mut receives_and_sends, mut matched) = ([0; 2], 0);
-    while let Some(((time, _), mut fields)) = inbox.receive() {
-        let end: Started = (time, fields.take());
-        receives_and_sends[usize::from(end.1.is_send)] += 1;
-        if let Some(partner) = unpaired.offer(end, is_to_itself || !inbox.is_one_sided()) {
-            matched += 1;
-            match end.1.is_send {
-                true => notify(&end, &partner, &mut meetings, notices),
-                false => notify(&partner, &end, &mut meetings, notices),
+    while inbox.peek().is_some() {
+        let can_come = is_to_itself || !inbox.is_one_sided();
+        inbox.receive(|(time, _), end: End, _| {
+            receives_and_sends[usize::from(end.is_send)] += 1;
+            if let Some(partner) = unpaired.offer((time, end), can_come) {
+                matched += 1;
+                let (own, partner) = (&(time, end), &partner);
+                let (send, receive) = if end.is_send {
+                    (own, partner)
+                } else {
+                    (partner, own)
+                };
+                notify(send, receive, &mut meetings, notices);
             }
-        }
+        });
     }
     tally.count(Figure::Messages, matched);
     tally.count(Figure::UnmatchedReceives, receives_and_sends[0] - matched);
     tally.count(Figure::UnmatchedSends, receives_and_sends[1] - matched);
 }
 
-#[inline]
+#[inline(always)]
 fn notify(
     &(sent, ref send): &Started,
     &(posted, ref receive): &Started,

@@ -1,18 +1,22 @@
 //! Brings together the members of each OpenMP team: waits at barriers, and fork and join.
 
 use rsinst_analysis::waits::State;
-use rsinst_model::trace::Time;
+use rsinst_model::trace::{TeamId, Time};
 
 use crate::store::wire::record;
-use crate::store::{Inbox, NOWHERE, Outbox, Slot};
+use crate::store::{Address, Inbox, NOWHERE, Outbox, Slot};
 use crate::waits::charge::backward::send_handover;
 use crate::waits::charge::settle::{Candidate, Notice};
-use crate::waits::shared::layout::LocationId;
+use crate::waits::shared::layout::{LocationId, ProcessId};
 use crate::waits::shared::tally::{Figure, Tally};
 
 /// The number of the phase with which a member leaves its team. So the last barriers pair up even
 /// where cancellation made some threads skip earlier ones.
 pub const LAST_PHASE: u32 = u32::MAX;
+
+/// A process's teams are dealt out to so many jobs, in rows of so many.
+const JOBS: u64 = 16;
+const TEAMS_IN_A_ROW: u64 = 1 << 14;
 
 record! {
     /// One thread's visit of a barrier.
@@ -70,10 +74,16 @@ struct Team {
     is_incomplete: bool,
 }
 
-/// Takes the phases of one process.
+/// Where the phases of a team meet.
+#[inline]
+pub fn address(process: ProcessId, team: TeamId) -> Address {
+    Address::from(process) << 32 | (team / TEAMS_IN_A_ROW % JOBS)
+}
+
+#[inline(never)]
 pub fn meet(mut inbox: Inbox, notices: &mut Outbox, steps: &mut Outbox, tally: &mut Tally) {
     let (mut phases, mut team) = (Vec::<Phase>::new(), Team::default());
-    while let Some((id, _)) = inbox.receive_alike(&mut phases, |mut fields| fields.take()) {
+    while let Some((id, _)) = inbox.receive_alike(|phase, _| phases.push(phase)) {
         if team.id != Some(id) {
             let master = phases.iter().find(|phase| phase.is_master);
             let fork = master.and_then(|m| Some((m.location, m.forked.or(m.entered)?)));
@@ -90,14 +100,14 @@ pub fn meet(mut inbox: Inbox, notices: &mut Outbox, steps: &mut Outbox, tally: &
         }
         book_management(&team, &phases, tally);
         let last = wait_at_barrier(&mut team, &phases, notices);
-        let Some((master, forked)) = team.fork else {
-            continue;
-        };
-        for worker in phases.iter().filter(|phase| !phase.is_master) {
-            if worker.is_linked || Some(worker.location) == last {
-                send_handover(steps, worker.location, master, forked);
+        if let Some((master, forked)) = team.fork {
+            for worker in phases.iter().filter(|phase| !phase.is_master) {
+                if worker.is_linked || Some(worker.location) == last {
+                    send_handover(steps, worker.location, master, forked);
+                }
             }
         }
+        phases.clear();
     }
 }
 

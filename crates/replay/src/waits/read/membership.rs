@@ -3,7 +3,7 @@
 use rsinst_model::trace::{TeamId, Time};
 
 use crate::store::{Outbox, Slot};
-use crate::waits::meet::teams::{Arrival, LAST_PHASE, Phase};
+use crate::waits::meet::teams::{self, Arrival, LAST_PHASE, Phase};
 use crate::waits::shared::layout::{LocationId, ProcessId};
 
 struct Membership {
@@ -13,6 +13,13 @@ struct Membership {
     has_entered: bool,
     phases: u32,
     phase: Phase,
+}
+
+impl Membership {
+    fn send(&self, outbox: &mut Outbox, process: ProcessId, number: u32) {
+        let address = teams::address(process, self.team);
+        outbox.send(address, (self.team as i64, number), &self.phase);
+    }
 }
 
 pub struct Memberships<'a> {
@@ -39,11 +46,6 @@ impl<'a> Memberships<'a> {
             forked: None,
             ended: None,
         }
-    }
-
-    #[inline]
-    pub fn is_in_team(&self) -> bool {
-        !self.open.is_empty()
     }
 
     /// Whether a visit with so many open around it is the innermost team's parallel region.
@@ -100,8 +102,7 @@ impl<'a> Memberships<'a> {
             return;
         };
         if member.phase.arrival.is_some() {
-            let key = (member.team as i64, member.phases);
-            self.outbox.send(self.process.into(), key, &member.phase);
+            member.send(&mut self.outbox, self.process, member.phases);
             member.phases = (member.phases + 1).min(LAST_PHASE - 1);
             (member.phase.forked, member.phase.entered) = (None, None);
         }
@@ -109,37 +110,39 @@ impl<'a> Memberships<'a> {
     }
 
     pub fn end(&mut self, team: TeamId) {
-        let Some(member) = self.open.pop_if(|member| member.team == team) else {
+        let Some(member) = self.open.last().filter(|member| member.team == team) else {
             return;
         };
+        match member.phase.is_master {
+            true => {
+                if let Some(earlier) = &self.ended {
+                    earlier.send(&mut self.outbox, self.process, LAST_PHASE);
+                }
+                self.ended = self.open.pop();
+            }
+            false => {
+                member.send(&mut self.outbox, self.process, LAST_PHASE);
+                self.open.pop();
+            }
+        }
         self.depth = self.open.last().map(|outer| outer.depth);
-        let due = match member.phase.is_master {
-            true => self.ended.replace(member),
-            false => Some(member),
-        };
-        due.into_iter().for_each(|member| self.send_last(&member));
     }
 
     pub fn join(&mut self, team: TeamId, time: Time) {
-        if let Some(mut member) = self.ended.take_if(|member| member.team == team) {
+        if let Some(member) = self.ended.as_mut().filter(|member| member.team == team) {
             member.phase.joined = Some(time);
-            self.send_last(&member);
+            member.send(&mut self.outbox, self.process, LAST_PHASE);
+            self.ended = None;
         }
-    }
-
-    fn send_last(&mut self, member: &Membership) {
-        let key = (member.team as i64, LAST_PHASE);
-        self.outbox.send(self.process.into(), key, &member.phase);
     }
 
     /// Sends what is known of the teams in which the events ended.
     pub fn finish(mut self) {
         if let Some(member) = self.ended.take() {
-            self.send_last(&member);
+            member.send(&mut self.outbox, self.process, LAST_PHASE);
         }
         for member in std::mem::take(&mut self.open) {
-            let key = (member.team as i64, member.phases);
-            self.outbox.send(self.process.into(), key, &member.phase);
+            member.send(&mut self.outbox, self.process, member.phases);
         }
     }
 }

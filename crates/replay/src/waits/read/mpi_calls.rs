@@ -1,10 +1,11 @@
 //! Follows one process's MPI calls: finds the ends of its messages, numbers the
 //! collective operations, and sends both to where they meet their other parts.
 
-use foldhash::HashMap;
-use rsinst_model::trace::{Collective, CommunicatorId, Matcher, Message, MessageEnd, RequestId};
+use rsinst_model::trace::{
+    Collective, CommunicatorId, Matcher, Message, MessageEnd, QuickMap, RequestId,
+};
 
-use crate::store::wire::{Fields, Sink, Wire, record};
+use crate::store::wire::{Sink, Source, Wire, record};
 use crate::store::{Inbox, Key, Mail, Outbox};
 use crate::waits::meet::call::Call;
 use crate::waits::meet::collectives::{self, Part, Shape};
@@ -27,7 +28,7 @@ impl Wire for Message {
         (self.communicator, (self.peer, self.tag)).write(out);
     }
 
-    fn read(fields: &mut Fields) -> Self {
+    fn read(fields: &mut impl Source) -> Self {
         Self {
             communicator: fields.take(),
             peer: fields.take(),
@@ -92,7 +93,7 @@ impl Wire for Action {
         }
     }
 
-    fn read(fields: &mut Fields) -> Self {
+    fn read(fields: &mut impl Source) -> Self {
         match fields.take::<u8>() {
             0 => Self::Send(fields.take(), fields.take()),
             1 => Self::SendDone(fields.take()),
@@ -125,7 +126,7 @@ pub struct MpiCalls<'a> {
     process: ProcessId,
     messages: Outbox<'a>,
     collectives: Outbox<'a>,
-    members: HashMap<CommunicatorId, Option<Member>>,
+    members: QuickMap<CommunicatorId, Option<Member>>,
     matcher: Matcher<'a, Start>,
     starts: u32,
     /// Receives and sends whose peer is not in the trace.
@@ -141,7 +142,7 @@ impl<'a> MpiCalls<'a> {
             process,
             messages: parts.messages.outbox(location.into()),
             collectives: parts.collectives.outbox(location.into()),
-            members: HashMap::default(),
+            members: QuickMap::default(),
             matcher: Matcher::new(layout.communicators, layout.rank_of(process)),
             starts: 0,
             unmatched: [0; 2],
@@ -149,26 +150,24 @@ impl<'a> MpiCalls<'a> {
     }
 
     /// Takes the actions of a process whose threads share MPI.
-    pub fn take_all(layout: &Layout, parts: &Parts, mut inbox: Inbox, tally: &mut Tally) {
+    pub fn take_all(layout: &Layout, parts: &Parts, inbox: Inbox, tally: &mut Tally) {
         let mut calls = None;
-        while let Some((_, mut fields)) = inbox.receive() {
-            let (action, call): (Action, Call) = fields.take();
+        inbox.receive_all(|_, (action, call): (Action, Call), _| {
             let begin = || MpiCalls::new(layout, parts, call.location);
-            calls.get_or_insert_with(begin).take(action, call);
-        }
+            calls.get_or_insert_with(begin).take(&action, &call);
+        });
         if let Some(calls) = calls {
             calls.finish(tally);
         }
     }
 
-    #[inline]
-    pub fn take(&mut self, action: Action, call: Call) {
+    pub fn take(&mut self, action: &Action, call: &Call) {
         self.starts = self.starts.wrapping_add(1);
         let start = Start {
             key: (call.enter, self.starts),
             location: call.location,
         };
-        let end = match action {
+        let end = match *action {
             Action::Send(message, request) => self.matcher.send(message, request, start),
             Action::SendDone(request) => self.matcher.close(request, true),
             Action::Posted(request) => self.matcher.post(request, start),
@@ -176,10 +175,10 @@ impl<'a> MpiCalls<'a> {
                 Some(self.matcher.receive(message, request, start))
             }
             Action::Dropped(request) => self.matcher.close(request, false),
-            Action::Collective(role) => return self.send_part(role, call),
+            Action::Collective(role) => return self.send_part(role, *call),
         };
         if let Some(end) = end {
-            let done = end.is_complete.then_some(call);
+            let done = end.is_complete.then_some(*call);
             self.send_end(end, done);
         }
     }
@@ -211,7 +210,7 @@ impl<'a> MpiCalls<'a> {
     fn send_part(&mut self, role: Role, call: Call) {
         let size = self.layout.size_of(role.communicator);
         let find = || find_member(self.layout, self.process, role.communicator);
-        let member = self.members.entry(role.communicator).or_insert_with(find);
+        let member = self.members.get_or(role.communicator, find);
         let Some(member) = member.as_mut().filter(|_| size > 1) else {
             return;
         };

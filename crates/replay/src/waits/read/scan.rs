@@ -31,7 +31,20 @@ struct Frame {
 enum Route<'a> {
     Direct(Box<MpiCalls<'a>>),
     /// To be put in order with those of the other threads.
-    Shared(Outbox<'a>, Address),
+    Shared(Box<Outbox<'a>>, Address),
+}
+
+impl Route<'_> {
+    #[inline(always)]
+    fn pass_on(&mut self, (start, end): (Time, Time), action: &Action, mut call: Call) {
+        if matches!(action, Action::Collective(_)) {
+            (call.enter, call.leave) = (start, end);
+        }
+        match self {
+            Self::Direct(calls) => calls.take(action, &call),
+            Self::Shared(outbox, process) => outbox.send(*process, (start, 0), &(*action, call)),
+        }
+    }
 }
 
 struct Scan<'a, 't> {
@@ -76,7 +89,7 @@ pub fn scan(
         recorder: Recorder::new(&mut timeline.activity, &mut worker.times),
         corrections: &mut worker.spare,
         route: match layout.shares_mpi[process as usize] {
-            true => Route::Shared(parts.shared.outbox(sender), process.into()),
+            true => Route::Shared(Box::new(parts.shared.outbox(sender)), process.into()),
             false => Route::Direct(Box::new(MpiCalls::new(layout, parts, location))),
         },
         memberships: Memberships::new(parts.teams.outbox(sender), location, process),
@@ -148,7 +161,7 @@ impl Scan<'_, '_> {
         self.frames.last().map_or(NOWHERE, |frame| frame.slot)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn take_other(&mut self, kind: &EventKind) {
         let now = self.now;
         match *kind {
@@ -215,27 +228,30 @@ impl Scan<'_, '_> {
 
     #[inline(always)]
     fn leave(&mut self) {
-        let Some(frame) = self.frames.pop() else {
+        let Some((frame, around)) = self.frames.split_last_mut() else {
             return;
         };
-        let outer = self.frames.last_mut().map_or(NOWHERE, |outer| {
+        let outer = around.last_mut().map_or(NOWHERE, |outer| {
             outer.inner += self.now - frame.enter;
             outer.slot
         });
+        let class = frame.class;
         if self.meetings > 0 {
             self.recorder.pin();
         }
         self.recorder.switch(self.now, outer);
-        if frame.class != Class::Plain {
-            self.leave_meeting(&frame);
+        if class != Class::Plain {
+            self.leave_meeting();
         }
+        self.frames.pop();
         if self.memberships.is_at_region(self.frames.len()) {
             self.memberships.leave_region(self.now);
         }
     }
 
     #[inline(never)]
-    fn leave_meeting(&mut self, frame: &Frame) {
+    fn leave_meeting(&mut self) {
+        let frame = self.frames.last().expect("a meeting is open");
         self.meetings -= 1;
         let shape = match frame.class {
             Class::Barrier(state) => {
@@ -265,8 +281,9 @@ impl Scan<'_, '_> {
             leave: self.now,
             may_wait: frame.class != Class::Test,
         };
-        for at in frame.first_action..self.actions.len() {
-            self.pass_on(self.actions[at], call);
+        for (start, end, action) in &self.actions[frame.first_action..] {
+            self.memberships.link();
+            self.route.pass_on((*start, *end), action, call);
         }
         self.actions.truncate(frame.first_action);
     }
@@ -280,36 +297,28 @@ impl Scan<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn act(&mut self, start: Time, action: Action) {
-        let frame = self.frames.last();
-        if frame.is_some_and(|frame| frame.class.is_mpi()) {
-            return self.actions.push((start, self.now, action));
+        self.actions.push((start, self.now, action));
+        if !(self.frames.last()).is_some_and(|frame| frame.class.is_mpi()) {
+            self.act_outside_call();
         }
-        // The call's own visit is not in the trace, so the event is all that is known of it.
+    }
+
+    /// The call's own visit is not in the trace, so the event is all that is known of it.
+    #[cold]
+    fn act_outside_call(&mut self) {
+        let (.., action) = self.actions.pop().expect("it has just been pushed");
         let call = Call {
             location: self.location,
-            slot: frame.map_or(NOWHERE, |frame| frame.slot),
+            slot: self.innermost(),
             enter: self.now,
             leave: self.now,
             may_wait: false,
         };
         self.recorder.pin();
-        self.pass_on((self.now, self.now, action), call);
-    }
-
-    #[inline]
-    fn pass_on(&mut self, (start, end, action): (Time, Time, Action), mut call: Call) {
-        if matches!(action, Action::Collective(_)) {
-            (call.enter, call.leave) = (start, end);
-        }
-        if self.memberships.is_in_team() {
-            self.memberships.link();
-        }
-        match &mut self.route {
-            Route::Direct(calls) => calls.take(action, call),
-            Route::Shared(outbox, process) => outbox.send(*process, (start, 0), &(action, call)),
-        }
+        self.memberships.link();
+        self.route.pass_on((self.now, self.now), &action, call);
     }
 
     /// Returns when the location entered `MPI_Finalize`.

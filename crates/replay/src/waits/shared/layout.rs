@@ -55,6 +55,8 @@ pub struct Layout<'a> {
     /// For each process, whether several of its threads may call MPI.
     pub shares_mpi: Vec<bool>,
     by_rank: HashMap<u32, ProcessId>,
+    /// The ranks below this one are the processes with their numbers.
+    in_place: u32,
     /// For each communicator, its processes in order; `None` if it has all ranks.
     groups: Vec<Option<Vec<ProcessId>>>,
 }
@@ -90,6 +92,7 @@ impl<'a> Layout<'a> {
             processes,
             shares_mpi,
             groups: groups.collect(),
+            in_place: (0..).take_while(|it| by_rank.get(it) == Some(it)).count() as u32,
             by_rank,
         }
     }
@@ -104,7 +107,10 @@ impl<'a> Layout<'a> {
 
     #[inline]
     pub fn process_of_rank(&self, rank: u32) -> Option<ProcessId> {
-        self.by_rank.get(&rank).copied()
+        match rank < self.in_place {
+            true => Some(rank),
+            false => self.by_rank.get(&rank).copied(),
+        }
     }
 
     pub fn is_initial_thread(&self, location: LocationId) -> bool {

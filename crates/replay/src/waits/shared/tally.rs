@@ -3,11 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use rsinst_analysis::waits::State;
+use rsinst_model::trace::QuickMap;
 
 use super::layout::LocationId;
-use crate::store::wire::{Fields, Sink, Wire, choice};
+use crate::store::wire::{Fields, Sink, Source, Wire, choice};
 use crate::store::{NOWHERE, Slot};
 
 choice! {
@@ -35,7 +35,7 @@ choice! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Quantity {
     /// Under the location that waited.
     Wait(State),
@@ -44,44 +44,78 @@ pub enum Quantity {
     Other(Figure),
 }
 
-impl Wire for Quantity {
-    fn write(&self, out: &mut impl Sink) {
-        match *self {
-            Self::Wait(state) => (0_u8, state).write(out),
-            Self::Caused(state) => (1_u8, state).write(out),
-            Self::Other(figure) => (2_u8, figure).write(out),
+impl Quantity {
+    /// Its class and its number, as `spec/analysis-format.md` has them.
+    #[inline(always)]
+    fn code(self) -> (u8, u8) {
+        match self {
+            Self::Wait(state) => (0, state as u8),
+            Self::Caused(state) => (1, state as u8),
+            Self::Other(figure) => (2, figure as u8),
         }
     }
 
-    fn read(fields: &mut Fields) -> Self {
-        match fields.take::<u8>() {
-            0 => Self::Wait(fields.take()),
-            1 => Self::Caused(fields.take()),
-            _ => Self::Other(fields.take()),
+    fn with_code((class, number): (u8, u8)) -> Self {
+        let mut number = Fields(&[number]);
+        match class {
+            0 => Self::Wait(number.take()),
+            1 => Self::Caused(number.take()),
+            _ => Self::Other(number.take()),
         }
+    }
+}
+
+/// A quantity's code with a slot, and a location.
+type Account = (u64, LocationId);
+
+#[inline(always)]
+fn account(quantity: Quantity, location: LocationId, slot: Slot) -> Account {
+    let (class, number) = quantity.code();
+    let code = u64::from(class) << 8 | u64::from(number);
+    (code << 32 | u64::from(slot), location)
+}
+
+impl Wire for Quantity {
+    fn write(&self, out: &mut impl Sink) {
+        self.code().write(out);
+    }
+
+    fn read(fields: &mut impl Source) -> Self {
+        Self::with_code(fields.take())
     }
 }
 
 pub type Entry = ((Quantity, (LocationId, Slot)), i64);
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Tally {
-    sums: HashMap<(Quantity, (LocationId, Slot)), i64>,
+    sums: QuickMap<Account, i64>,
     /// For each location whose events end early, the file and the cause.
     pub truncated: BTreeMap<LocationId, (String, String)>,
 }
 
+impl PartialEq for Tally {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_bytes() == other.to_bytes()
+    }
+}
+
 impl Tally {
     /// An amount below zero counts as none.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, quantity: Quantity, location: LocationId, slot: Slot, amount: i64) {
         if amount > 0 {
-            let sum = self.sums.entry((quantity, (location, slot))).or_default();
-            *sum = sum.saturating_add(amount);
+            self.add_to(account(quantity, location, slot), amount);
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn add_to(&mut self, account: Account, amount: i64) {
+        let sum = self.sums.get_or_default(account);
+        *sum = sum.saturating_add(amount);
+    }
+
+    #[inline(always)]
     pub fn book(&mut self, figure: Figure, location: LocationId, slot: Slot, amount: i64) {
         self.add(Quantity::Other(figure), location, slot, amount);
     }
@@ -92,19 +126,27 @@ impl Tally {
 
     /// A sum that belongs to no location.
     pub fn overall(&self, figure: Figure, slot: Slot) -> i64 {
-        let sum = self.sums.get(&(Quantity::Other(figure), (0, slot)));
+        let sum = self.sums.get(account(Quantity::Other(figure), 0, slot));
         sum.copied().unwrap_or(0)
     }
 
     pub fn absorb(&mut self, mut other: Self) {
-        for ((quantity, (location, slot)), amount) in other.sums {
-            self.add(quantity, location, slot, amount);
+        for (account, amount) in other.sums.into_entries() {
+            self.add_to(account, amount);
         }
         self.truncated.append(&mut other.truncated);
     }
 
     pub fn sorted(&self) -> Vec<Entry> {
-        let mut entries: Vec<_> = self.sums.iter().map(|(&key, &sum)| (key, sum)).collect();
+        let entries = self
+            .sums
+            .entries()
+            .iter()
+            .map(|&((number, location), sum)| {
+                let quantity = Quantity::with_code(((number >> 40) as u8, (number >> 32) as u8));
+                ((quantity, (location, number as Slot)), sum)
+            });
+        let mut entries = Vec::from_iter(entries);
         entries.sort_unstable();
         entries
     }
@@ -122,9 +164,13 @@ impl Tally {
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let mut fields = Fields(bytes);
         let truncated = std::iter::from_fn(|| fields.take::<Option<_>>()).collect();
-        Self {
+        let mut tally = Self {
             truncated,
-            sums: fields.rest::<Entry>().collect(),
+            ..Self::default()
+        };
+        for ((quantity, (location, slot)), amount) in fields.rest::<Entry>() {
+            tally.add(quantity, location, slot, amount);
         }
+        tally
     }
 }

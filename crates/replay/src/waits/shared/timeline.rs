@@ -23,18 +23,18 @@ pub struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new(location: LocationId, scratch: &'a Scratch) -> Self {
+    pub fn new(location: LocationId, scratch: &'a Scratch, paths: usize) -> Self {
         Self {
             location,
             first: HORIZON,
             finalized: None,
-            activity: Tape::new(scratch, location.into()),
-            waits: Tape::new(scratch, location.into()),
+            activity: Tape::new(scratch, location.into(), paths),
+            waits: Tape::new(scratch, location.into(), paths),
         }
     }
 
     /// Of a wait that overlaps earlier ones, only the rest is noted.
-    #[inline]
+    #[inline(always)]
     pub fn note_wait(&mut self, slot: Slot, start: Time, end: Time) {
         if end > self.waits.end() {
             self.waits.switch(start.max(self.waits.end()), slot);
@@ -43,7 +43,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// Adds its time between two moments to `work`, less its waiting, which it returns.
-    #[inline]
+    #[inline(never)]
     pub fn work(&mut self, from: Time, to: Time, work: &mut PathTimes) -> i64 {
         let mut waited = 0;
         (self.activity).sum(from, to, |slot, amount| work.add(slot, amount));
@@ -98,17 +98,22 @@ impl<'a, 't> Recorder<'a, 't> {
     }
 
     /// An interval may start or end at this moment, or before the next few changes.
-    #[inline]
+    #[inline(always)]
     pub fn pin(&mut self) {
         if self.exact_changes == 0 {
-            let (mut time, tape) = (self.tape.end(), &mut *self.tape);
-            self.sums.drain(|slot, amount| {
-                tape.switch(time, slot);
-                time += amount;
-            });
-            tape.switch(self.since, self.slot);
+            self.write_sums();
         }
         self.exact_changes = EXACT_CHANGES;
+    }
+
+    #[inline(never)]
+    fn write_sums(&mut self) {
+        let (mut time, tape) = (self.tape.end(), &mut *self.tape);
+        self.sums.drain(|slot, amount| {
+            tape.switch(time, slot);
+            time += amount;
+        });
+        tape.switch(self.since, self.slot);
     }
 
     /// Puts the present stay down to another slot, and returns when it began.
