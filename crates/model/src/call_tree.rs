@@ -20,6 +20,8 @@ pub struct CallPath {
 pub struct CallTree {
     paths: Vec<CallPath>,
     ids: HashMap<CallPath, PathId>,
+    /// The index after that which [`Self::child`] gave last. Processes mostly ask in one order.
+    expected: usize,
 }
 
 impl CallTree {
@@ -27,10 +29,13 @@ impl CallTree {
     #[inline]
     pub fn child(&mut self, parent: Option<PathId>, region: RegionId) -> PathId {
         let path = CallPath { parent, region };
-        *self.ids.entry(path).or_insert_with(|| {
-            self.paths.push(path);
-            PathId::new(self.paths.len() - 1)
-        })
+        let has_twins = self.ids.len() < self.paths.len();
+        let id = match self.paths.get(self.expected) {
+            Some(&expected) if expected == path && !has_twins => PathId::new(self.expected),
+            _ => self.find(path).unwrap_or_else(|| self.add(parent, region)),
+        };
+        self.expected = id.index() + 1;
+        id
     }
 
     /// A new path, even if `parent` has one of that region: some inputs keep call sites apart.

@@ -74,6 +74,7 @@ impl Region {
     }
 
     /// What follows from its kind and role.
+    #[inline]
     pub fn traits(&self) -> &'static Traits {
         self.kind.traits(self.role)
     }

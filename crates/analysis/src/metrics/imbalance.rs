@@ -28,10 +28,11 @@ impl Imbalance {
         let masters = processes().filter(|p| !p.is_child).count();
         // The time of each call path, and how many threads took it.
         let mut paths = vec![(0.0, 0); profile.tree.len()];
-        for cell in locations().flat_map(|thread| &thread.cells) {
+        let cells = || locations().flat_map(|thread| &thread.cells);
+        cells().for_each(|cell| {
             let (time, takers) = &mut paths[cell.path.index()];
             (*time, *takers) = (*time + cell.time, *takers + 1);
-        }
+        });
         let (mut means, mut busy) = (vec![f64::INFINITY; paths.len()], Vec::new());
         for at in (0..paths.len()).filter(|&at| activities[at] == Activity::Computation) {
             let is_parallel = enclosing_parallel[at].is_some();
@@ -40,9 +41,9 @@ impl Imbalance {
             busy.extend((means[at] > 0.0).then_some((PathId::new(at), is_parallel)));
         }
         let mut by_path = vec![0.0; paths.len()];
-        for cell in locations().flat_map(|thread| &thread.cells) {
+        cells().for_each(|cell| {
             by_path[cell.path.index()] += (cell.time - means[cell.path.index()]).max(0.0);
-        }
+        });
         Self {
             means,
             busy,

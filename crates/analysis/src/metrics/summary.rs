@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rsinst_model::{Kind, Location, PathId, Process, Profile, RegionId, StandardMetric, Value};
 
 use super::hierarchy::{self, MetricTotal};
@@ -49,9 +50,6 @@ impl<'a> Summary<'a> {
     /// As [`Self::of`], but idle-thread time can be left out. It always is when POSIX thread calls
     /// were measured, since threads then do not follow a master, and with a focus within teams.
     pub fn with_idle_threads(profile: &'a Profile, wanted: bool) -> Self {
-        let paths = totals::of_paths(profile);
-        let outermost = totals::outermost_visits(profile);
-        let regions = totals::of_regions(profile, &paths, &outermost);
         let time_metrics = Vec::from_iter(profile.regions.iter().map(|r| r.time_metric()));
         let of_paths = profile
             .tree
@@ -59,11 +57,17 @@ impl<'a> Summary<'a> {
             .map(|(_, path)| time_metrics[path.region.index()]);
         let activities = Vec::from_iter(of_paths.map(Activity::from));
         let parts = Parts::of(profile, &time_metrics);
+        let (enclosing_parallel, cohort) = (profile.enclosing_parallel(), Cohort::of(profile));
+        let (paths, imbalance) = rayon::join(
+            || totals::of_paths(profile),
+            || Imbalance::of(profile, &cohort, &activities, &enclosing_parallel),
+        );
+        let outermost = totals::outermost_visits(profile);
+        let regions = totals::of_regions(profile, &paths, &outermost);
 
         let mut described = profile.regions.iter().zip(&regions);
         let pthreads =
             described.any(|(region, sums)| region.kind == Kind::Pthread && sums.visits > 0);
-        let enclosing_parallel = profile.enclosing_parallel();
         let within_teams = (profile.run.focus.as_ref()).is_some_and(|focus| focus.is_within_teams);
         let idle = Idle::of(
             profile,
@@ -71,7 +75,6 @@ impl<'a> Summary<'a> {
             wanted && !pthreads && !within_teams,
         );
         let shares = shares(profile, &parts, &idle);
-        let cohort = Cohort::of(profile);
         let locations = profile.processes.iter().flat_map(|process| {
             let is_compared = cohort.has(process);
             let threads = process.threads.iter().enumerate();
@@ -80,7 +83,7 @@ impl<'a> Summary<'a> {
 
         let mut summary = Self {
             profile,
-            imbalance: Imbalance::of(profile, &cohort, &activities, &enclosing_parallel),
+            imbalance,
             locations: locations.collect(),
             parts,
             paths,
@@ -247,25 +250,23 @@ impl<'a> Summary<'a> {
 
 fn shares(profile: &Profile, parts: &Parts, idle: &Idle) -> Vec<Shares> {
     let activities = Vec::from_iter(parts.times.iter().copied().map(Activity::from));
-    let shares = profile
-        .locations()
-        .zip(&idle.by_location)
-        .map(|(thread, &idle)| {
-            let mut times = [0.0; 4];
-            let cells = thread.cells.iter().map(|c| (c.path, c.visits, c.time));
-            parts.divide(cells, thread.values.iter().copied(), |part, _, time| {
-                if let Some(&activity) = activities.get(part) {
-                    times[activity as usize] += time;
-                }
-            });
-            let [computation, mpi, openmp, other] = times;
-            Shares {
-                computation,
-                mpi,
-                openmp,
-                other,
-                idle,
+    let locations = Vec::from_iter(profile.locations());
+    let shares = (locations.par_iter().zip(&idle.by_location)).map(|(thread, &idle)| {
+        let mut times = [0.0; 4];
+        let cells = thread.cells.iter().map(|c| (c.path, c.visits, c.time));
+        parts.divide(cells, thread.values.iter().copied(), |part, _, time| {
+            if let Some(&activity) = activities.get(part) {
+                times[activity as usize] += time;
             }
         });
+        let [computation, mpi, openmp, other] = times;
+        Shares {
+            computation,
+            mpi,
+            openmp,
+            other,
+            idle,
+        }
+    });
     shares.collect()
 }

@@ -17,6 +17,7 @@ pub struct Cell {
 
 impl Cell {
     /// A cell whose shortest and longest visits are unknown.
+    #[inline]
     pub fn new(path: PathId, visits: u64, time: f64) -> Self {
         Self {
             path,

@@ -175,6 +175,14 @@ impl Iterator for CellIter<'_> {
     }
 
     #[inline]
+    fn fold<B, F: FnMut(B, Cell) -> B>(self, start: B, add: F) -> B {
+        match self.0 {
+            Reading::Plain(cells) => cells.copied().fold(start, add),
+            Reading::Packed(cells) => cells.fold(start, add),
+        }
+    }
+
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         match &self.0 {
             Reading::Plain(cells) => cells.size_hint(),

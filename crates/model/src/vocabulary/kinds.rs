@@ -151,6 +151,7 @@ impl Traits {
 }
 
 impl Kind {
+    #[inline]
     pub fn traits(self, role: Role) -> &'static Traits {
         &TRAITS[row_of(self, role)]
     }

@@ -91,18 +91,19 @@ fn define(definition: Definition, profile: &mut Profile, frames: &mut Frames) ->
 }
 
 pub fn steps_of_paths(image: &Image, meanings: &[Meaning]) -> Result<Vec<Step>, Fault> {
-    let steps = image.paths.iter().map(|path| {
+    let mut steps = Vec::with_capacity(image.paths.len());
+    for path in &image.paths {
         let definition = path.definition as usize;
-        match meanings[definition] {
-            Meaning::Region(region) => Ok(Step::Region(region)),
-            Meaning::Frame(frame) => Ok(Step::Frame(frame)),
+        steps.push(match meanings[definition] {
+            Meaning::Region(region) => Step::Region(region),
+            Meaning::Frame(frame) => Step::Frame(frame),
             _ => {
                 let offset = image.definitions[definition].offset;
-                Err(corrupt("no region where a call path expects one", offset))
+                return Err(corrupt("no region where a call path expects one", offset));
             }
-        }
-    });
-    steps.collect()
+        });
+    }
+    Ok(steps)
 }
 
 /// The image's values with their types applied, in the same order.

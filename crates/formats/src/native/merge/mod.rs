@@ -63,8 +63,15 @@ impl Merger {
         let values = values(&image, &meanings)?;
 
         self.is_traced |= image.trace.is_some();
-        teams::adopt_private_copies(&mut image, &steps, &self.profile);
-        let places = self.add_paths(&mut image, &steps);
+        let defines = |kind| {
+            let is_of_kind = |id| self.profile.region(id).kind == kind;
+            (meanings.iter()).any(|it| matches!(*it, Meaning::Region(id) if is_of_kind(id)))
+        };
+        if defines(Kind::Omp) {
+            teams::adopt_private_copies(&mut image, &steps, &self.profile);
+        }
+        let of_cuda = defines(Kind::Cuda).then(|| self.frames_of_cuda(&image, &steps));
+        let places = self.add_paths(&mut image, &steps, &of_cuda.unwrap_or_default());
         self.frames
             .collect_code(&self.profile, &image, &values, &steps, &places);
         resources::find_lines(&mut image, |local| match steps[local] {
@@ -115,7 +122,12 @@ impl Merger {
     }
 
     /// Adds the image's call paths to the tree.
-    fn add_paths(&mut self, image: &mut Image, steps: &[Step]) -> Vec<TreePlace> {
+    fn add_paths(
+        &mut self,
+        image: &mut Image,
+        steps: &[Step],
+        is_of_cuda: &HashSet<usize>,
+    ) -> Vec<TreePlace> {
         let is_kept = |note: &(String, String)| note.1 == "RSINST_RECURSION=keep";
         self.frames.keeps_recursion = image.notes.iter().any(is_kept);
         let mut has_values = vec![false; steps.len()];
@@ -126,7 +138,6 @@ impl Merger {
             has_values[call_site.path.index()] = true;
         }
         let mut places: Vec<TreePlace> = Vec::with_capacity(steps.len());
-        let is_of_cuda = self.frames_of_cuda(image, steps);
         for ((local, &step), has_values) in image.paths.iter().zip(steps).zip(has_values) {
             let above = local
                 .parent
@@ -218,7 +229,7 @@ impl Merger {
         self.profile.run.unmatched_patterns = unmatched.into_iter().map(|(text, _)| text).collect();
         self.profile.add_resource_metrics();
         // The analysis of a trace knows these times exactly.
-        if !self.is_traced {
+        if !self.is_traced && self.profile.regions.iter().any(Region::is_parallel) {
             teams::add_fork_times(&mut self.profile);
         }
         self.profile.date_processes();

@@ -67,6 +67,7 @@ pub(super) struct Caller {
 
 impl TreePlace {
     /// What the nodes below hang on.
+    #[inline(always)]
     pub fn for_callees(self) -> Self {
         match self.is_hidden {
             true => Self {
@@ -79,6 +80,7 @@ impl TreePlace {
     }
 
     /// The place of a region that was entered by a probe or wrapper, or that an interpreter named.
+    #[inline(always)]
     pub fn of_region(self, profile: &mut Profile, id: RegionId) -> Self {
         let region = profile.region(id);
         let in_construct = region.is_of_directive();
