@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-const GUESSES: usize = 64;
+const GUESSES: usize = 256;
 
 /// A key that can be made one number, which differs for most keys.
 pub trait Digest: Copy + Eq + Hash {

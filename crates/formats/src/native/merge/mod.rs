@@ -243,7 +243,7 @@ impl Merger {
                 .zip(self.traces.unwrap_or_default()),
         );
         traces.sort_by_key(|(key, _)| *key);
-        processes.sort_by_key(order);
+        processes.sort_by_cached_key(order);
         self.profile.withhold_secrets();
         (
             self.profile,

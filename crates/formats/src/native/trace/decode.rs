@@ -1,12 +1,12 @@
 //! Follows a thread's open visits, to supply the events that the runtime leaves implicit.
 
-use rsinst_model::trace::{Event, EventKind, Events, QuickMap, TeamId, Time};
+use rsinst_model::trace::{Event, EventKind, Events, TeamId, Time};
 use rsinst_model::{Damage, PathId};
 
 use super::process::TracedProcess;
 use super::scan::{Operands, Scanner, Step};
 use super::source::Source;
-use crate::native::image::trace_parts::{Node, Thread};
+use crate::native::image::trace_parts::Thread;
 
 /// So many events stay in the processor's first cache.
 const BATCH: usize = 256;
@@ -55,8 +55,6 @@ pub struct Decoder<'a> {
     thread_index: u64,
     scanner: Scanner<'a>,
     time: Time,
-    /// Those of the process that the thread has entered.
-    nodes: QuickMap<u32, Option<Node>>,
     visits: Vec<Visit>,
     call: Option<Call>,
     searched: usize,
@@ -85,7 +83,6 @@ impl<'a> Decoder<'a> {
             thread_index: index as u64,
             scanner: Scanner::new(source, thread.start_tick),
             time: process.time(thread.start_tick.max(process.parts.start_tick)),
-            nodes: QuickMap::default(),
             visits: Vec::new(),
             call: None,
             searched: 0,
@@ -173,8 +170,7 @@ impl<'a> Decoder<'a> {
 
     #[inline(always)]
     fn enter(&mut self, events: &mut Vec<Event>, node: u32, ending: EndsWithVisit) -> Option<()> {
-        let nodes = &self.process.parts.nodes;
-        let Some(known) = *self.nodes.get_or(node, move || nodes.get(&node).copied()) else {
+        let Some(&known) = self.process.parts.nodes.get(&node) else {
             self.process.parts.is_live.then_some(())?;
             return self.open(node, None, ending);
         };

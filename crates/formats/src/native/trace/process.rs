@@ -25,7 +25,7 @@ impl ClockScale {
     pub fn time(&self, tick: u64) -> Time {
         let ticks = tick.wrapping_sub(self.tick).cast_signed();
         let since = ticks as f64 * self.nanoseconds_per_tick;
-        // SAFETY: the number is in range. A saturating cast would cost a tenth of all decoding.
+        // SAFETY: the number is in range. A saturating cast is slower, and every event needs one.
         let usual = (since.abs() < 9e18).then(|| unsafe { since.to_int_unchecked() });
         match usual.and_then(|since| self.time.checked_add(since)) {
             Some(time) => time,
