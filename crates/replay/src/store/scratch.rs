@@ -114,9 +114,10 @@ impl Scratch {
                 self.note(self.file(number)?.read_exact_at(&mut bytes, offset))?;
                 Some(bytes.into())
             }
-            // SAFETY: a place is written before it is known, and not again until it is released.
             (None, offset) => {
-                Some(unsafe { self.memory.as_ref()?.read(offset as usize, length) }.into())
+                // SAFETY: a place is written before it is known, and not again until it is released.
+                let bytes = unsafe { self.memory.as_ref()?.read(offset as usize, length) };
+                Some(bytes.into())
             }
         }
     }

@@ -59,8 +59,9 @@ record! {
 /// Where the parts of an operation meet.
 #[inline]
 pub fn address(communicator: CommunicatorId, size: usize, number: i64) -> Address {
-    let row = PARTS_IN_A_ROW.ilog2().saturating_sub(size.ilog2()).max(4);
-    Address::from(communicator) << 32 | (number.max(0) >> row) as Address % JOBS
+    let row_bits = PARTS_IN_A_ROW.ilog2().saturating_sub(size.ilog2()).max(4);
+    let job = (number.max(0) >> row_bits) as Address % JOBS;
+    Address::from(communicator) << 32 | job
 }
 
 #[inline(never)]

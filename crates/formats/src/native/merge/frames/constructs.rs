@@ -8,9 +8,11 @@ use super::{Frames, file_name};
 
 impl Frames {
     /// The place of a region below `above`. Such a construct becomes a region of the line that met it.
+    #[inline(always)]
     pub fn enter(&mut self, profile: &mut Profile, above: TreePlace, id: RegionId) -> TreePlace {
         let region = profile.region(id);
-        let Some(placed) = self.placed(profile, above, region) else {
+        let placed = (region.is_of_directive()).then(|| self.placed(profile, above, region));
+        let Some(Some(placed)) = placed else {
             let is_named = |own: &OwnLine| {
                 let is_of_device = || region.time_metric().is_within(AcceleratorTime);
                 region.traits().origin != Origin::Program
@@ -31,9 +33,9 @@ impl Frames {
         above.of_region(profile, id)
     }
 
-    /// The region at its line, if its record does not say all of that.
+    /// A directive's region at its line, if its record does not say all of that.
     fn placed(&self, profile: &Profile, above: TreePlace, region: &Region) -> Option<Region> {
-        if !region.is_of_directive() || region.file.starts_with('/') {
+        if region.file.starts_with('/') {
             return None;
         }
         if region.is_device_work() {
