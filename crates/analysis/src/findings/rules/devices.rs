@@ -4,7 +4,7 @@ use rsinst_model::StandardMetric::{
     self, AcceleratorTime, AcceleratorWait, BytesFromDevice, BytesSentBack, BytesToDevice,
     DeviceTime, Hits, SamplesBesideDevice,
 };
-use rsinst_model::{Location, PathId, Process, Role};
+use rsinst_model::{Kind, Location, PathId, Process, Role};
 
 use super::samples::{BRIEF, Group};
 use super::serial::culprit;
@@ -98,6 +98,11 @@ fn idling(search: &mut Search, parts: &[Part], reach: f64) {
         return;
     };
     let profile = search.summary.profile;
+    // What would move to the device is the program's function, and not one of a library below it.
+    let place = match search.region(place).kind {
+        Kind::Function => profile.calls.get(&place).map_or(place, |call| call.caller),
+        _ => place,
+    };
     let mut calls = search.paths().filter(|&path| is_call(path));
     let gives_work = calls.any(|call| profile.tree.ancestry(call).any(|above| above == place));
     let own = profile.code.spots.iter().filter(|spot| spot.path == place);
