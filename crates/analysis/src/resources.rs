@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use rsinst_model::resources::{CallSite, FileUse, Heap};
+use rsinst_model::CallSite;
+use rsinst_model::resources::{FileUse, Heap};
 use rsinst_model::{Origin, PathId, Process, Profile, Role};
 
 use crate::{Summary, sum};

@@ -1,5 +1,6 @@
 //! Reads a run, alone or together with what its trace shows.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::ensure;
@@ -10,8 +11,19 @@ use rsinst_replay::waits::{self, Observer};
 use rsinst_replay::{Alone, clocks};
 
 use crate::budget;
-use crate::runs::split_numbers;
 use crate::stored::{AnalysisFile, Stored};
+
+/// Splits `EXPERIMENT@1-4`, unless a file has that very name. An empty name means the newest.
+pub(crate) fn split_numbers(word: &Path) -> (Option<&Path>, Option<RangeInclusive<usize>>) {
+    let split = || {
+        let (path, numbers) = word.to_str().filter(|_| !word.exists())?.rsplit_once('@')?;
+        let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
+        let [first, last]: [usize; 2] = [first.parse().ok()?, last.parse().ok()?];
+        Some((Path::new(path), Some(first.min(last)..=first.max(last))))
+    };
+    let (path, numbers) = split().unwrap_or((word, None));
+    (Some(path).filter(|path| *path != Path::new("")), numbers)
+}
 
 /// Hears what the user should know while the work goes on.
 pub trait Listener {

@@ -1,6 +1,5 @@
 //! Several runs of one experiment.
 
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -10,25 +9,13 @@ use rsinst_model::Profile;
 use rsinst_model::algebra::Method;
 
 use crate::focus;
-use crate::run::{Listener, Run};
+use crate::run::{Listener, Run, split_numbers};
 
 pub struct Runs<T> {
     /// Oldest first, and never none.
     pub runs: Vec<T>,
     /// All of them count: the user chose them by number, or Scalasca made them as repeats.
     pub chosen: bool,
-}
-
-/// Splits `EXPERIMENT@1-4`, unless a file has that very name. An empty name means the newest.
-pub(crate) fn split_numbers(word: &Path) -> (Option<&Path>, Option<RangeInclusive<usize>>) {
-    let split = || {
-        let (path, numbers) = word.to_str().filter(|_| !word.exists())?.rsplit_once('@')?;
-        let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
-        let [first, last]: [usize; 2] = [first.parse().ok()?, last.parse().ok()?];
-        Some((Path::new(path), Some(first.min(last)..=first.max(last))))
-    };
-    let (path, numbers) = split().unwrap_or((word, None));
-    (Some(path).filter(|path| *path != Path::new("")), numbers)
 }
 
 /// An experiment whose runs have been listed, so that reading all takes no longer than reading each.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::resources::CallSite;
+use crate::CallSite;
 use crate::{
     Aggregation, CallTree, Location, MetricId, PathId, Position, Process, Profile, StandardMetric,
 };

@@ -55,7 +55,7 @@ pub struct History {
 /// The longest visit of a call path on one thread, if it was long and not the first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LongVisit {
-    pub call_site: crate::resources::CallSite,
+    pub call_site: crate::CallSite,
     /// Seconds from the start of the process.
     pub start: f64,
     pub time: f64,

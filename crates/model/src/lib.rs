@@ -7,6 +7,7 @@
 //! Call paths can be 100,000 deep, so nothing that walks the tree may recurse.
 
 pub mod algebra;
+mod call_site;
 mod call_tree;
 mod cells;
 pub mod code;
@@ -33,6 +34,7 @@ pub mod tally;
 pub mod trace;
 mod vocabulary;
 
+pub use call_site::CallSite;
 pub use call_tree::{CallPath, CallTree, Children};
 pub use cells::{Cell, CellIter, Cells};
 pub use definition::{Address, Build, Definition, Frame, Module, RecordedMetric, ValueType};

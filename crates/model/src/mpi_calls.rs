@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::resources::CallSite;
+use crate::CallSite;
 
 /// The calls from one address, on one call path of one thread.
 #[derive(Clone, Debug, PartialEq)]

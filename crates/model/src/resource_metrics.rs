@@ -1,6 +1,6 @@
 //! Adds what the resources say of call paths to the metrics, so that every view has it.
 
-use crate::resources::CallSite;
+use crate::CallSite;
 use crate::{Process, Profile, StandardMetric, Value};
 
 impl Profile {

@@ -1,20 +1,9 @@
 //! What a process did with files, memory, locks and MPI, where sums by call path do not say it all.
 
-use crate::PathId;
+use crate::CallSite;
 use crate::history::{History, LongVisit, Usage};
 use crate::mpi_calls::MpiCalls;
 use crate::placement::Placement;
-
-/// A call path of one thread, with the line of the program's own source that is nearest to its end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct CallSite {
-    pub path: PathId,
-    /// An index into `Process::threads`.
-    pub thread: usize,
-    /// Empty if unknown.
-    pub file: String,
-    pub line: u32,
-}
 
 /// Whether a source file is not a system library's or header. Distributions build their libraries
 /// with relative paths.

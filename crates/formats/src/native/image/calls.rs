@@ -1,10 +1,10 @@
 //! Decodes MPI's call sites, and the longest visits.
 
 use foldhash::HashMap;
+use rsinst_model::CallSite;
 use rsinst_model::PathId;
 use rsinst_model::history::LongVisit;
 use rsinst_model::mpi_calls::{CallSums, MpiCalls};
-use rsinst_model::resources::CallSite;
 
 use super::decoded::Image;
 use super::nodes::{Node, Placement};

@@ -1,9 +1,9 @@
 //! The records of the io, heap and pthread modules.
 
-use rsinst_model::PathId;
 use rsinst_model::resources::{
-    Blocks, CallSite, Discovery, FileUse, Heap, Holder, Operations, Overrun, Resources,
+    Blocks, Discovery, FileUse, Heap, Holder, Operations, Overrun, Resources,
 };
+use rsinst_model::{CallSite, PathId};
 
 use crate::native::layout::header::Header;
 use crate::native::layout::records::{

@@ -2,8 +2,9 @@
 
 use rsinst_analysis::units::{count, counted};
 use rsinst_analysis::{resources, source_of};
+use rsinst_model::CallSite;
 use rsinst_model::Profile;
-use rsinst_model::resources::{CallSite, Discovery};
+use rsinst_model::resources::Discovery;
 use schemars::JsonSchema;
 use serde::Serialize;
 
