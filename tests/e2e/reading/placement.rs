@@ -167,3 +167,24 @@ fn waiting_on_a_crowded_machine_comes_with_a_caution() {
     let advice = &scratch.report().0["findings"][0]["advice"];
     insta::assert_snapshot!(advice.as_str().unwrap(), @"Threads waited 50% of their time for a processor, which may be the cause: measure again with enough free ones. Otherwise: Compute while messages travel (MPI_Isend, MPI_Irecv), or give each rank more work.");
 }
+
+#[test]
+fn tiny_messages_are_blamed_for_the_turns_that_they_wait_for() {
+    let first = |queued: u64| {
+        let scratch = Scratch::new();
+        for rank in 0..2 {
+            let mut image = Image::of_rank(rank, 2);
+            image.spend("main@1", 1, 2.0);
+            image.spend("main@1 > MPI_Send", 2000, 8.0);
+            finish(&mut image, 1, QUIET);
+            let host = image.bytes.len() - 64;
+            image
+                .set(host + 40, queued.to_le_bytes())
+                .set(host + 48, [1]);
+            image.save(&scratch, RUN, rank);
+        }
+        scratch.report().0["findings"][0]["kind"].clone()
+    };
+    assert_eq!(first(0), "point_to_point");
+    assert_eq!(first(4_000_000_000), "tiny_messages");
+}

@@ -75,7 +75,9 @@ fn tiny_messages(search: &mut Search, paths: &[PathId], unexplained: f64) -> boo
         .collect();
     let number = sum(tiny.iter().map(|&path| visits(path)));
     let total = cost_of(search, paths) * unexplained;
-    let gain = (total * ratio(number, sum(sends.map(visits)))).min(number * MESSAGE_COST);
+    // On a crowded machine, a message also waits for its rank's turn, and so does the partner.
+    let latency = number * MESSAGE_COST + 2.0 * search.summary.profile.queued();
+    let gain = (total * ratio(number, sum(sends.map(visits)))).min(latency);
     let most_frequent = heaviest(tiny.iter().copied(), visits);
     let Some(path) = most_frequent.filter(|_| number >= MANY as f64) else {
         return false;
