@@ -7,6 +7,7 @@ use rsinst_model::history::Track;
 use rsinst_model::resources::is_programs_own;
 use rsinst_model::{PathId, Process};
 
+use super::samples::may_sleep;
 use crate::findings::finding::{Evidence, Finding, Place, Trend};
 use crate::findings::search::{Search, heaviest};
 use crate::intervals::{Figures, Intervals};
@@ -22,7 +23,7 @@ const SLOWER: f64 = 1.5;
 const ONSET: f64 = 1.25;
 /// A spike lasts this many usual visits,
 const SPIKE: f64 = 10.0;
-/// this many seconds, which is more than a busy machine takes away at once,
+/// this many seconds, which is more than a busy machine usually takes away at once,
 const SHORTEST_SPIKE: f64 = 0.1;
 /// and this share of its call path's time. With less, there may be many like it.
 const SPIKE_SHARE: f64 = 0.2;
@@ -108,9 +109,14 @@ struct Spike {
 
 fn spikes(search: &mut Search) {
     let profile = search.summary.profile;
+    let mut displaced = vec![0.0; search.summary.paths.len()];
+    for spot in profile.code.spots.iter().filter(|it| !may_sleep(it)) {
+        displaced[spot.path.index()] += spot.usage.off;
+    }
+    profile.tree.accumulate(&mut displaced);
     let mut found = BTreeMap::<PathId, Spike>::new();
     for (index, process) in profile.processes.iter().enumerate() {
-        for (path, spike) in spikes_of(search, process, index) {
+        for (path, spike) in spikes_of(search, process, index, &displaced) {
             let known = found.entry(path).or_insert(Spike {
                 excess: 0.0,
                 ..spike
@@ -136,8 +142,15 @@ fn spikes(search: &mut Search) {
 }
 
 /// A visit that a callee's explains is that callee's spike, and none at all if the callee waits.
-fn spikes_of(search: &Search, process: &Process, index: usize) -> Vec<(PathId, Spike)> {
+/// `displaced` is the time for which each call path and its callees had lost their processor.
+fn spikes_of(
+    search: &Search,
+    process: &Process,
+    index: usize,
+    displaced: &[f64],
+) -> Vec<(PathId, Spike)> {
     let tree = &search.summary.profile.tree;
+    let queued = process.resources.placement.queued.unwrap_or(0.0);
     let start = process
         .resources
         .history
@@ -170,7 +183,10 @@ fn spikes_of(search: &Search, process: &Process, index: usize) -> Vec<(PathId, S
             };
             let (total, longest_callee) = below[&path];
             let usual = (total - visit.time).max(0.0) / (cell.visits - 1) as f64;
-            let stands_out = visit.time >= SPIKE * usual && visit.time >= SPIKE_SHARE * total;
+            // What other programs have taken may all lie in this visit.
+            let own = visit.time - queued.min(displaced[path.index()]);
+            let stands_out =
+                own >= SHORTEST_SPIKE.max(SPIKE * usual) && visit.time >= SPIKE_SHARE * total;
             // A callee that is seldom called, such as a checkpoint, has no spike of its own.
             let is_explained = longest_callee >= visit.time / 2.0 && {
                 let cells = thread.cells.iter().filter(|it| it.max >= visit.time / 2.0);
@@ -180,7 +196,7 @@ fn spikes_of(search: &Search, process: &Process, index: usize) -> Vec<(PathId, S
             };
             if stands_out && !is_explained && search.is_in(path, &[Comp]) {
                 let spike = Spike {
-                    excess: visit.time - usual,
+                    excess: own - usual,
                     at: start + visit.start,
                     time: visit.time,
                     usual,
