@@ -74,6 +74,16 @@ fn each_rank_has_its_peak_memory_and_the_first_screen_names_the_largest() {
 }
 
 #[test]
+fn a_function_whose_probe_was_stopped_does_not_seem_to_slow_down() {
+    let line = "rsinst -functions=all gcc -O2 steady_helper.c -o app && ./app";
+    let report = ran("steady_helper.c", line).report();
+    let helper = report.regions("helper").next().unwrap();
+    assert_eq!(helper["fidelity"], "stopped");
+    let mut findings = report.0["findings"].as_array().unwrap().iter();
+    assert_eq!(findings.find(|it| it["kind"] == "slowing_down"), None);
+}
+
+#[test]
 fn a_slowing_step_and_a_spike_are_found_and_a_stretch_has_only_its_own_phase() {
     let scratch = ran(
         "slowing_down.c",

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rsinst_model::StandardMetric::{Comp, PageFaultTime};
 use rsinst_model::history::Track;
 use rsinst_model::resources::is_programs_own;
-use rsinst_model::{PathId, Process};
+use rsinst_model::{Fidelity, PathId, Process};
 
 use super::samples::may_sleep;
 use crate::findings::finding::{Evidence, Finding, Place, Trend};
@@ -45,6 +45,8 @@ pub fn search(search: &mut Search) {
 fn slowing_down(search: &mut Search, intervals: &Intervals) {
     let paths = intervals.paths.iter();
     let work = paths.filter(|&(&path, _)| search.is_in(path, &[Comp]));
+    // A stopped region has all its time, from samples, but ever fewer of its visits.
+    let work = work.filter(|&(&path, _)| search.region(path).fidelity != Fidelity::Stopped);
     // A machine that gets more crowded slows everything down, but only on the wall clock.
     let off = sum(intervals.overall.iter().map(|it| it.off_processor));
     let queued = ratio(search.summary.profile.queued(), off).min(1.0);
