@@ -21,7 +21,13 @@ const START_UP: &[&str] = &[
 /// The runtime's functions that a program can reach without passing through one of its own names.
 const OWN_NAMES: &[&str] = &["enter_sibling", "enter_elsewhere", "unwind_to", "fork_team"];
 /// In a module with the runtime, the last two are its wrappers.
-const OWN_PREFIXES: &[&str] = &["link_with_rsinst_", "rsinst_", "MPI_", "PMPI_"];
+const OWN_PREFIXES: &[&str] = &[
+    "link_with_rsinst_",
+    "LINK_WITH_RSINST_",
+    "rsinst_",
+    "MPI_",
+    "PMPI_",
+];
 
 const OUTLINED_MARKS: &[&str] = &[
     "._omp_fn.",
@@ -312,5 +318,12 @@ mod tests {
             assert_eq!((&*call.name, &*call.short_name), (name, short_name));
         }
         assert_eq!(of_symbol("begin_", false).name, "begin_");
+    }
+
+    #[test]
+    fn fortrans_probes_are_the_runtimes_in_either_case() {
+        for symbol in ["link_with_rsinst_fenter_", "LINK_WITH_RSINST_FENTER"] {
+            assert!(matches!(purpose(symbol, true), Purpose::Own), "{symbol}");
+        }
     }
 }
