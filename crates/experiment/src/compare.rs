@@ -18,6 +18,8 @@ struct Side {
 pub struct Plan {
     pair: Option<[Side; 2]>,
     pub series: Option<Series>,
+    /// What else the user may have meant.
+    pub hint: Option<String>,
 }
 
 impl Plan {
@@ -54,7 +56,11 @@ impl Plan {
             "--strong and --weak need complete runs with different numbers of threads or ranks; \
              `rsinst list` shows those of each run"
         );
-        Ok(Self { pair, series })
+        let hint = match &named[..] {
+            [only] if pair.is_some() => earlier_build(&only.runs),
+            _ => None,
+        };
+        Ok(Self { pair, series, hint })
     }
 
     pub fn comparison<'a>(&'a self, aligner: &'a Aligner) -> Option<Comparison<'a>> {
@@ -79,6 +85,20 @@ fn last_two(runs: &[Digest]) -> anyhow::Result<[Side; 2]> {
     Ok(match before.is_like(after) {
         true => [count - 2, count - 1].map(|at| with_repeats(&runs[at..=at], true)),
         false => [count - 1, count].map(|end| with_repeats(&runs[..end], false)),
+    })
+}
+
+/// How to compare the last two builds, where the last two runs are of one.
+fn earlier_build(runs: &[Digest]) -> Option<String> {
+    let mut groups = runs.chunk_by(Digest::is_like).rev();
+    let (after, before) = (groups.next()?, groups.next()?);
+    let [old, new] = [before, after].map(|group| {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let runs = format!("{}@{}-{}", first.experiment, first.number, last.number);
+        shell_words::quote(&runs).into_owned()
+    });
+    (after.len() > 1 && !after[0].is_of_build(&before[0])).then(|| {
+        format!("the last two runs are of one build. To compare it with the one before: rsinst diff {old} {new}")
     })
 }
 

@@ -141,6 +141,11 @@ fn repeats_are_of_one_build_and_a_failed_one_fails_the_gate() {
     let lines = ["app@1-2 app", "app@3 app@5", "app@4 app@5"];
     let lines = lines.map(|runs| format!("rsinst diff {runs} --fail-above 5%"));
     assert_snapshot("diff-builds", &transcript(&scratch, lines));
+    assert_eq!(
+        scratch.run("rsinst diff app 2>&1 >/dev/null"),
+        "rsinst: the last two runs are of one build. To compare it with the one before: \
+         rsinst diff app@1-2 app@3-5\n"
+    );
 }
 
 #[test]

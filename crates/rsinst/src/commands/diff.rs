@@ -74,6 +74,7 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     let declared =
         (arguments.strong.then_some(Scaling::Strong)).or(arguments.weak.then_some(Scaling::Weak));
     let plan = Plan::of(named.collect::<Result<_, _>>()?, declared)?;
+    plan.hint.iter().for_each(|hint| say(hint));
     let series = plan.series.as_ref();
     let difference = Difference {
         comparison: plan.comparison(&aligner),
