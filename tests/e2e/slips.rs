@@ -29,6 +29,7 @@ fn a_slip_is_told_what_to_type() {
         "rsinst app.c",
         "rsinst -e IO ./plain",
         "rsinst probed.rsinst",
+        "rsinst scorep gcc app.c",
         "rsinst reprot",
         "rsinst Report --tree",
         "rsinst rnu ./plain",

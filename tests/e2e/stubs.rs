@@ -77,6 +77,7 @@ fn stubs_replace_only_themselves() {
         "rsinst stubs own",
         "rsinst stubs rsinst.h",
         "cat own/rsinst.h",
+        "echo '/* edited */' >>rsinst.h && rsinst stubs",
     ];
     assert_snapshot("stubs", &transcript(&scratch, lines));
 }

@@ -34,6 +34,11 @@ pub fn mistake(words: &[OsString], commands: &Command) -> Option<String> {
     {
         return None;
     }
+    if first == "scorep" {
+        return Some(
+            "rsinst takes the place of `scorep`, and its options; leave that word out".into(),
+        );
+    }
     if Path::new(first).is_dir() && first.trim_end_matches('/').ends_with(".rsinst") {
         return Some(format!(
             "{first} is an experiment. To read it: rsinst report {}",

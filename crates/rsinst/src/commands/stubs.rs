@@ -46,9 +46,6 @@ const STUBS: [(Language, &str, &str); 2] = [
     ),
 ];
 
-/// Every version of the files has these words, so an earlier copy can be told from the user's own file.
-const MARK: &str = "`rsinst stubs`";
-
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let folder = &arguments.folder;
     fs::create_dir_all(folder)
@@ -58,16 +55,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             continue;
         }
         let path = folder.join(name);
-        let earlier = fs::read(&path).ok();
+        let text = rsinst_runtime::sources::content(&format!("include/user/{name}"));
+        let text = text.expect("the runtime has both files");
         ensure!(
-            earlier.is_none_or(|text| String::from_utf8_lossy(&text).contains(MARK)),
-            "{} exists, and rsinst did not write it; move it away or choose another folder",
+            fs::read(&path).ok().is_none_or(|earlier| earlier == text),
+            "{} exists, and differs from this version's; move it away or choose another folder",
             path.display()
         );
-        let text = rsinst_runtime::sources::content(&format!("include/user/{name}"));
-        write_file(&path, |out| {
-            out.write_all(text.expect("the runtime has both files"))
-        })?;
+        write_file(&path, |out| out.write_all(text))?;
         writeln!(io::stdout(), "wrote {}; {next_step}", path.display())?;
     }
     Ok(ExitCode::SUCCESS)
