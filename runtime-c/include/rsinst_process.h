@@ -56,12 +56,9 @@ void rsinst_hold_open(void);
 /* Disconnects this copy at exit or dlclose. The last copy ends the measurement. */
 void rsinst_detach(void);
 
-/* The process is about to end on purpose, or has failed to. These three are safe in signal handlers. */
+/* The process is about to end on purpose by exec or _exit, or has failed to. Safe in signal handlers. They wait for
+ * nothing, since the other threads run on meanwhile. */
 void rsinst_announce_end(bool is_leaving);
-
-/* For _exit, which must follow. Ends the image and waits for the keeper, so that the executable is free once the
- * process has gone. Only the second makes it a normal ending. */
-void rsinst_end_at_once(void);
 void rsinst_announce_exit(int status);
 
 /* For a copy of the process that must leave no mark: nothing is recorded from here on. */

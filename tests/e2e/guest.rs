@@ -126,27 +126,11 @@ fn the_executable_is_free_when_the_program_has_ended() {
 }
 
 #[test]
-fn the_executable_is_free_after_an_exit_without_handlers() {
+fn an_exit_without_handlers_makes_no_other_system_call() {
     let scratch = built("leaves");
-    scratch.run("rsinst -functions=all gcc -static leaves.c -o static; gcc leaves.c -o plain");
-    for storage in STORAGES {
-        for (launcher, program, argument) in [
-            ("", "app", ""),
-            ("", "app", "handler"),
-            ("", "static", "handler"),
-            ("rsinst run", "app", ""),
-            ("rsinst run", "plain", "handler"),
-        ] {
-            let line = format!("RSINST_STORAGE={storage} {launcher} ./{program} {argument}");
-            scratch.run(&format!(
-                "export RSINST_OUT=out
-                 for i in 1 2 3 4 5; do {line}; [ $? = 7 ] && : >>{program} || exit; done"
-            ));
-            let report = scratch.report_of("out");
-            assert_eq!(report.0["complete"], !launcher.is_empty(), "{line}");
-            assert_eq!(report.visits("main"), u64::from(program != "plain"));
-        }
-    }
+    let status = scratch.run("RSINST_EVENTS=none ./app || echo $?");
+    assert_eq!(status, "7\n");
+    assert_eq!(scratch.report().visits("main"), 1);
 }
 
 #[test]

@@ -1,8 +1,6 @@
 /* How a process's image ends: at exit, when the last measured library is unloaded, or by exec and _exit. */
 #include "core/ending.h"
 
-#include <signal.h>
-
 #include "core/binaries.h"
 #include "core/checksum.h"
 #include "core/host.h"
@@ -117,8 +115,11 @@ static void close_image(struct process *process)
     SYSTEM(close, file);
 }
 
-static void end_image(struct process *process)
+void rsinst_end_image(struct process *process)
 {
+    process->header->state = STATE_EXITED;
+    if (process->exit_stage == EXIT_AWAITED)
+        return;
     const struct membership *own = &process->membership;
     bool is_member = own->held_page;
     keep_keeper_away(process->header);
@@ -129,41 +130,6 @@ static void end_image(struct process *process)
         is_left = rsinst_binaries_advance(&process->place);
     if (is_member)
         rsinst_keeper_await(process, own->held_page ? rsinst_keeper_let_go(process) : roster);
-}
-
-void rsinst_end_image(struct process *process)
-{
-    process->header->state = STATE_EXITED;
-    if (process->exit_stage != EXIT_AWAITED)
-        end_image(process);
-}
-
-static void end_abruptly(void *unused)
-{
-    (void)unused;
-    struct process *process = rsinst_process;
-    struct guard guard = rsinst_guard_and_lock();
-    if (process->membership.held_page) {
-        if (process->header->state == STATE_OPEN)
-            process->header->state = STATE_DIED;
-        process->exit_stage = EXIT_REACHED;
-        end_image(process);
-    }
-    rsinst_unguard(guard);
-}
-
-void rsinst_end_at_once(void)
-{
-    /* The call may come from a signal handler whose stack has little room. */
-    enum { STACK_SIZE = 128 * 1024 };
-    /* A forked child leaves its image to the keeper, which costs it nothing. */
-    if (!is_own_image() || rsinst_is_guarded() || rsinst_process->parents_header)
-        return;
-    const uint64_t all = UINT64_MAX;
-    SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
-    char *stack = rsinst_map(STACK_SIZE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (stack)
-        rsinst_call_on_stack(NULL, end_abruptly, stack + STACK_SIZE);
 }
 
 static void announce(int status, bool is_leaving)
@@ -188,5 +154,4 @@ void rsinst_announce_end(bool is_leaving)
 void rsinst_announce_exit(int status)
 {
     announce(status & 0xff, true);
-    rsinst_end_at_once();
 }

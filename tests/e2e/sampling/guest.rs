@@ -49,6 +49,23 @@ fn an_instrumented_program_notices_no_sample() {
     }
 }
 
+#[test]
+fn a_handler_that_a_librarys_constructor_has_set_gets_its_stack() {
+    let scratch = built(
+        &["early_handler.c"],
+        "gcc -shared -fPIC early_handler.c -o libearly.so
+         gcc -DPROGRAM early_handler.c ./libearly.so -o plain
+         rsinst gcc -DPROGRAM early_handler.c ./libearly.so -o app",
+    );
+    for way in ["./plain", "./app", "rsinst run ./plain", "rsinst run ./app"] {
+        assert_eq!(
+            scratch.run(&format!("{way} && {way} alternate")),
+            "set 1, on the stack 0, changed 0\nset 1, on the stack 1, changed 0\n",
+            "{way}"
+        );
+    }
+}
+
 /// `RSINST_STRESS_ROUNDS=100` makes it the whole test.
 fn stress_rounds() -> u32 {
     std::env::var("RSINST_STRESS_ROUNDS").map_or(4, |text| text.parse().unwrap())

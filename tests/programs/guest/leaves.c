@@ -1,20 +1,19 @@
-/* Ends by _exit: at once, or with an argument from a handler whose stack has little room left. */
-#include <signal.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
+/* Ends by _exit, under a filter that allows no other system call. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static void leave(int number) { _exit(number == SIGUSR1 ? 7 : 1); }
-
-int main(int count, char **words)
+int main(void)
 {
-    if (count == 1)
-        _exit(7);
-    size_t page = getpagesize(), size = getauxval(AT_MINSIGSTKSZ) > 8192 ? getauxval(AT_MINSIGSTKSZ) + 1024 : 8192;
-    char *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(memory, page, PROT_NONE);
-    sigaltstack(&(stack_t){.ss_sp = memory + page, .ss_size = size}, NULL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = leave, .sa_flags = SA_ONSTACK}, NULL);
-    raise(SIGUSR1);
-    return 1;
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    _exit(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) ? 1 : 7);
 }

@@ -25,8 +25,9 @@ stack_t rsinst_own_signal_stack(struct sampler *sampler)
 {
     if (!sampler->own_stack.ss_sp)
         sampler->own_stack = (stack_t){.ss_sp = first_stack(sampler), .ss_size = SIGNAL_STACK};
-    /* Without us, a handler of the program's could have had all of an ordinary stack. */
-    if (rsinst_sampling->has_stack_handler && !sampler->hides_stack && sampler->own_stack.ss_size < ORDINARY_STACK) {
+    /* Without us, a handler of the program's could have had all of an ordinary stack. One that has no stand-in
+     * runs here in place of the hidden stack. */
+    if ((rsinst_sampling->has_stack_handler || sampler->hides_stack) && sampler->own_stack.ss_size < ORDINARY_STACK) {
         char *memory = rsinst_map(ORDINARY_STACK, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
         if (memory) {
             SYSTEM(madvise, memory, ORDINARY_STACK, MADV_NOHUGEPAGE);

@@ -1,7 +1,19 @@
-/* The object that brings the sampler into a link. In a program, it also stands in for the calls that make threads, for
- * those that would show the handler's stack, and for _exit. A shared library must not export those: its threads are
- * sampled from their first probe on. */
+/* The object that brings the sampler into a link. In a program, it also stands in for the calls that make threads, and
+ * for those that would show the handler's stack. A shared library must not export those: its threads are sampled from
+ * their first probe on. */
 #include "adapters/sample/sampler.h"
+
+/* A library's constructor may set one before the sampler starts. */
+static bool has_stack_handler;
+
+static void make_room_for_handlers(void)
+{
+    if (rsinst_sampling && has_stack_handler)
+        rsinst_sampling->has_stack_handler = true;
+    struct sampler *sampler = rsinst_own_sampler();
+    if (sampler && (has_stack_handler || sampler->hides_stack))
+        rsinst_set_signal_stack(sampler, false);
+}
 
 #ifndef RSINST_SHARED
 #include "adapters/interpose/interpose.h"
@@ -21,17 +33,8 @@ static int call_sigaltstack(const stack_t *stack, stack_t *previous)
     return error ? -1 : 0;
 }
 
-static void call_exit(int status)
-{
-    SYSTEM(exit_group, status);
-}
-
-/* The launcher's module makes _exit a normal ending, and so must come to the image first. */
-static bool is_exit_watched;
-
 static void look_up(void)
 {
-    is_exit_watched = rsinst_is_preloaded("/librsinst-ending.so");
     if (!__pthread_create)
         rsinst_look_up_all();
 }
@@ -79,37 +82,22 @@ static uint64_t *mask_of(struct sigaction *action)
 WEAK_STAND_IN(int, sigaction, (int number, const struct sigaction *action, struct sigaction *previous))
 {
     struct sigaction wider;
-    bool wants_stack = rsinst_sampling && action && action->sa_flags & SA_ONSTACK;
-    if (wants_stack) {
-        rsinst_sampling->has_stack_handler = true;
+    if (action && action->sa_flags & SA_ONSTACK) {
+        has_stack_handler = true;
         wider = *action;
         wider.sa_sigaction = rsinst_handler_stand_in(action->sa_sigaction);
         *mask_of(&wider) |= action->sa_flags & SA_NODEFER ? 0 : SAMPLE_SIGNAL_BIT;
         action = &wider;
     }
-    struct sampler *sampler = rsinst_own_sampler();
-    if (sampler && (wants_stack || sampler->hides_stack))
-        rsinst_set_signal_stack(sampler, false);
+    const struct sampler *sampler = rsinst_own_sampler();
+    if (action == &wider || (sampler && sampler->hides_stack))
+        make_room_for_handlers();
     int result = NEXT_OR(sigaction, __sigaction)(number, action, previous);
-    if (rsinst_sampling && result == 0 && previous) {
+    if (result == 0 && previous) {
         previous->sa_sigaction = rsinst_handler_behind(previous->sa_sigaction);
         *mask_of(previous) &= previous->sa_flags & SA_ONSTACK ? ~SAMPLE_SIGNAL_BIT : UINT64_MAX;
     }
     return result;
-}
-
-WEAK_STAND_IN(void, _exit, (int status))
-{
-    if (!is_exit_watched)
-        rsinst_end_at_once();
-    NEXT_OR(_exit, call_exit)(status);
-}
-
-WEAK_STAND_IN(void, _Exit, (int status))
-{
-    if (!is_exit_watched)
-        rsinst_end_at_once();
-    NEXT_OR(_Exit, call_exit)(status);
 }
 #else
 static void look_up(void)
@@ -121,6 +109,7 @@ __attribute__((constructor(102))) static void start(void)
 {
     look_up();
     rsinst_sampler_start();
+    make_room_for_handlers();
 }
 
 __attribute__((destructor(102))) static void finish(void)
