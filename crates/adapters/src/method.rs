@@ -30,6 +30,7 @@ pub struct Link<'a> {
     pub inputs: &'a Inputs,
     /// A compiler of C for the link's target.
     pub compiler: &'a Toolchain,
+    pub is_gcc: bool,
     pub targets_host: bool,
     pub is_shared: bool,
     /// The folder of the `mpi.h` that the program was compiled with, if that is known.

@@ -18,9 +18,10 @@ const ENTRY_POINTS: &str = "__tgt_target_data_begin_mapper __tgt_target_data_beg
     __tgt_target_mapper __tgt_target_nowait_mapper \
     __tgt_target_teams_mapper __tgt_target_teams_nowait_mapper \
     __tgt_target_kernel __tgt_target_kernel_nowait \
-    __tgt_register_lib __tgt_unregister_lib __tgt_register_requires \
-    GOMP_target_ext GOMP_target_data_ext GOMP_target_end_data GOMP_target_update_ext \
-    GOMP_target_enter_exit_data";
+    __tgt_register_lib __tgt_unregister_lib __tgt_register_requires";
+/// LLVM's library has only some of these, and lld takes a wrapper for whatever a library has.
+const GCCS_ENTRY_POINTS: &str = "GOMP_target_ext GOMP_target_data_ext GOMP_target_end_data \
+    GOMP_target_update_ext GOMP_target_enter_exit_data";
 
 /// The tools that an OpenACC library loads, with semicolons between them.
 const TOOLS_VARIABLE: &str = "ACC_PROFLIB";
@@ -32,8 +33,10 @@ impl Method for OpenMp {
         if !is_named && !calls_any(link, &["__tgt_target", "GOMP_target"]) {
             return Ok(Insertion::default());
         }
+        let may_call_gccs = link.is_gcc || calls_any(link, &["GOMP_target"]);
         let options = ENTRY_POINTS
             .split(' ')
+            .chain(GCCS_ENTRY_POINTS.split(' ').filter(|_| may_call_gccs))
             .map(|name| format!(",--wrap={name}"));
         Ok(linker_options(&String::from_iter(options)))
     }

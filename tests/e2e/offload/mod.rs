@@ -39,6 +39,22 @@ fn a_library_without_ompt_has_its_copies_worked_out_from_the_clauses() {
 }
 
 #[test]
+fn gold_links_a_program_with_code_for_a_device() {
+    let scratch = with_programs(&["target.c"]);
+    let line = format!("rsinst {CLANG} {FOR_HOST_DEVICES} -fuse-ld=gold target.c && ./a.out");
+    assert_eq!(scratch.run(&line), "7 8 7\n");
+    assert_eq!(rows(&scratch.report(), "offload"), TARGET_ROWS);
+}
+
+#[test]
+fn lld_takes_no_wrapper_for_gccs_entry_points_in_llvms_library() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "int main(void) {\n#pragma omp parallel\n;\n}\n");
+    let line = "rsinst -strict clang -fopenmp -flto -fuse-ld=lld a.c 2>&1 && ./a.out";
+    assert_eq!(scratch.run(line), "");
+}
+
+#[test]
 fn gccs_target_constructs_count_once_with_probes_and_without() {
     let scratch = with_programs(&["target.c"]);
     scratch

@@ -22,6 +22,7 @@ pub fn addition(
     let link = Link {
         inputs,
         compiler: &session.compiler.c_toolchain(),
+        is_gcc: session.compiler.family == Family::Gnu,
         targets_host: session.compiler.shares_host_libc(),
         is_shared: super::is_shared(&session.line),
         mpi_header_folder,
@@ -48,7 +49,7 @@ pub fn addition(
     if hides_calls && session.has_openmp() {
         wishes.suggest("offload", true);
     }
-    if hides_calls && has_openacc && session.compiler.family == Family::Gnu {
+    if hides_calls && has_openacc && link.is_gcc {
         wishes.suggest("openacc", true);
     }
     let mut addition = wishes.for_link(&link);

@@ -6,8 +6,9 @@ mod objects;
 mod stubs;
 
 use std::cmp::Reverse;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::path::Path;
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result, ensure};
@@ -16,7 +17,7 @@ use rsinst_adapters::Addition;
 use rsinst_runtime::{Flavour, Library};
 use rsinst_toolchain::link::{Inputs, Line, as_chosen, driver_line};
 
-use crate::compile::{Unit, drop_unused_flag_warnings, line_tables};
+use crate::compile::{Unit, device, drop_unused_flag_warnings, line_tables};
 use crate::compiler::Family;
 use crate::interrupt;
 use crate::line::{self, Argument, CommandLine, Role};
@@ -301,7 +302,29 @@ impl<'a> Link<'a> {
                 .into_iter()
                 .chain([word])
         };
-        inputs.into_iter().flat_map(protected).collect()
+        let inputs = inputs.into_iter();
+        let inputs = inputs.map(|word| self.for_host_only(&word).unwrap_or(word));
+        inputs.flat_map(protected).collect()
+    }
+
+    /// Clang takes a device's part out of each `.o` file, and gold refuses one that is empty. A file
+    /// with another ending goes to the host's link alone, unlike one after `-Xlinker`.
+    fn for_host_only(&self, word: &OsStr) -> Option<OsString> {
+        let session = self.session;
+        let chooses_gold = |word: &OsString| {
+            let word = word.to_string_lossy();
+            word.ends_with("=gold") || word.ends_with("ld.gold")
+        };
+        let object = Path::new(word).strip_prefix("/").ok()?;
+        let is_refused = object.extension()? == "o"
+            && session.compiler.family == Family::Clang
+            && self.words.iter().any(chooses_gold)
+            && device::asked_for(session).is_some();
+        // With the whole path in it, the linker's complaints still name the object.
+        let alias = is_refused.then(|| session.runner.folder.join(object))?;
+        let alias = alias.with_extension("o.host");
+        fs::create_dir_all(alias.parent()?).ok()?;
+        fs::copy(word, &alias).ok().map(|_| alias.into())
     }
 
     fn job(&self, addition: &Addition, tail: Vec<OsString>) -> Job {

@@ -7,10 +7,7 @@
 #ifndef RSINST_OFFLOAD_ENTRIES_H
 #define RSINST_OFFLOAD_ENTRIES_H
 
-#include <errno.h>
-
-#include "adapters/device/directive.h"
-#include "adapters/offload/offload.h"
+#include "adapters/offload/call.h"
 
 typedef void *word;
 
@@ -23,24 +20,6 @@ struct kernel_arguments {
     const int64_t *sizes;
     const int64_t *types;
 };
-
-static inline __attribute__((always_inline)) void begin_target(struct target_call *call)
-{
-    int saved = errno;
-    if (rsinst_target_prepare(call)) {
-        call->node = ENTER_DIRECTIVE(&call->site);
-        rsinst_target_begin(call);
-    }
-    errno = saved;
-}
-
-static inline void end_target(struct target_call *call, bool has_offloaded)
-{
-    int saved = errno;
-    rsinst_target_end(call, has_offloaded);
-    EXIT_DIRECTIVE(call->node);
-    errno = saved;
-}
 
 #define CALL(what, its_kernel, ...)                                                                                    \
     struct target_call call = {.construct = (what),                                                                    \

@@ -1,7 +1,6 @@
 /* OMPT's events of devices, which come on the thread that runs the construct. The numbers are the specification's, and
  * the callbacks leave out the trailing parameters that they do not need. */
-#include "adapters/device/directive.h"
-#include "adapters/offload/offload.h"
+#include "adapters/offload/call.h"
 #include "rsinst_trace.h"
 
 enum { ON_DEVICE_INITIALIZE = 12, ON_TARGET = 33, ON_DATA_OPERATION = 34, ON_SUBMIT = 35 };
@@ -21,16 +20,7 @@ static void on_device_initialize(void)
 static inline __attribute__((always_inline)) void begin_own_call(enum target_construct construct)
 {
     own_call.construct = construct;
-    if (rsinst_target_prepare(&own_call)) {
-        own_call.node = ENTER_DIRECTIVE(&own_call.site);
-        rsinst_target_begin(&own_call);
-    }
-}
-
-static void end_own_call(void)
-{
-    rsinst_target_end(&own_call, true);
-    EXIT_DIRECTIVE(own_call.node);
+    begin_target(&own_call);
 }
 
 static void on_target(int kind, int endpoint, int device)
@@ -42,7 +32,7 @@ static void on_target(int kind, int endpoint, int device)
     if (endpoint == SCOPE_BEGIN && !call && kind >= TARGET && kind <= TARGET_UPDATE)
         begin_own_call((enum target_construct)kind);
     else if (endpoint == SCOPE_END && call == &own_call)
-        end_own_call();
+        end_target(&own_call, true);
 }
 
 static void on_submit(int endpoint)
@@ -82,7 +72,7 @@ static void on_data_operation(int endpoint, const void *task, const void *target
     if (call->node)
         rsinst_target_copy(goes_out ? to_device : from_device, copy, bytes, goes_out ? from : to, call->start, now);
     if (call->construct == TARGET_MEMCPY)
-        end_own_call();
+        end_target(&own_call, true);
 }
 
 void rsinst_target_join_ompt(int (*set_callback)(int event, void (*callback)(void)))
