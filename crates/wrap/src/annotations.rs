@@ -45,6 +45,10 @@ pub fn provide(invocation: &mut Invocation, cache: &Cache) {
     };
     let headers = sources.join("include/user");
     search_last(&headers);
+    if options.annotations {
+        // A program that finds one of these with `__has_include` compiles other code.
+        search_last(&sources.join("include/user_if_asked"));
+    }
 
     // Not every Fortran compiler reads the variables, so a source that needs us gets flags.
     let texts: Vec<_> = line.arguments.iter().filter_map(fortran_text).collect();

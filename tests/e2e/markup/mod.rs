@@ -67,20 +67,17 @@ fn calipers_marks_are_regions() {
 }
 
 #[test]
-fn without_the_option_a_caliper_of_the_system_wins() {
+fn a_program_that_looks_for_headers_finds_them_only_with_the_option() {
     let scratch = Scratch::new();
-    scratch
-        .write("system/caliper/cali.h", "#define REAL\n")
-        .write(
-            "a.c",
-            "#include <caliper/cali.h>\n#ifdef REAL\nreal\n#else\nours\n#endif\n",
-        );
-    let last_word = |options| {
-        scratch.run(&format!(
-            "rsinst {options} gcc -idirafter system -E -P a.c | tail -n 1"
-        ))
-    };
-    assert_eq!([last_word(""), last_word("-user")], ["real\n", "ours\n"]);
+    let headers = [
+        "caliper/cali.h",
+        "Profile/Profiler.h",
+        "scorep/SCOREP_User_Types.h",
+    ];
+    let probes = headers.map(|name| format!("#if __has_include(<{name}>)\nfound\n#endif\n"));
+    scratch.write("a.c", &probes.concat());
+    let found = |options| scratch.run(&format!("rsinst {options} gcc -E -P a.c | xargs"));
+    assert_eq!([found(""), found("-user")], ["\n", "found found found\n"]);
 }
 
 #[test]
@@ -93,16 +90,17 @@ fn taus_rarer_macros_and_subroutines_record_or_are_accepted() {
 }
 
 #[test]
-fn without_the_option_calipers_and_taus_macros_do_nothing() {
+fn without_a_measurement_calipers_and_taus_macros_do_nothing() {
     for file in ["caliper.c", "tau.cpp"] {
-        let report = measure(&format!("g++ {STRICT} -Wno-empty-body -x c++"), file);
-        assert_eq!(outline(&report, &[]), "");
+        let build = format!("-user -mode=none g++ {STRICT} -Wno-empty-body -x c++");
+        let line = format!("rsinst {build} {file} -o app 2>&1 && ./app 2>&1 && ls");
+        assert_eq!(with_program(file).run(&line), format!("app\n{file}\n"));
     }
 }
 
 #[test]
 fn score_ps_functions_record() {
-    for (name, compiler) in [("c", "clang"), ("cpp", "-user g++ -x c++")] {
+    for (name, compiler) in [("c", "-user clang"), ("cpp", "-user g++ -x c++")] {
         let report = measure(&format!("{compiler} {STRICT}"), "scorep_functions.c");
         let text = outline(&report, &["cells"]);
         assert_snapshot(&format!("markup-scorep-{name}"), &text);

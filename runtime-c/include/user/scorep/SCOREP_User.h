@@ -2,7 +2,7 @@
 #ifndef RSINST_SCOREP_USER_H
 #define RSINST_SCOREP_USER_H
 
-#include "SCOREP_User_Types.h"
+#include "../rsinst_scorep_types.h"
 
 /* Rewinding concerns traces, and topologies the display of ranks; neither changes a profile. */
 #define SCOREP_USER_REWIND_DEFINE(h)
@@ -16,7 +16,7 @@
 
 #ifdef SCOREP_USER_ENABLE
 #include "../rsinst_entries.h"
-#include "SCOREP_User_Functions.h"
+#include "../rsinst_scorep_functions.h"
 
 #define SCOREP_USER_REGION_DEFINE(handle) RSINST_HANDLE_(handle);
 #define SCOREP_USER_GLOBAL_REGION_DEFINE(handle) void *handle = 0;

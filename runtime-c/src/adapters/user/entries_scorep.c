@@ -2,7 +2,7 @@
  * one. */
 #include "adapters/user/annotation.h"
 #include "user/rsinst_entries.h"
-#include "user/scorep/SCOREP_User_Functions.h"
+#include "user/rsinst_scorep_functions.h"
 
 #define UNUSED __attribute__((unused))
 

@@ -1,2 +1,2 @@
 /* The older name of TAU's header. */
-#include "../TAU.h"
+#include "../../user/TAU.h"

@@ -1,8 +1,8 @@
-/* The functions behind Score-P's annotations. rsinst's runtime has them, and they record with or without `-user`. */
+/* The functions behind Score-P's annotations. rsinst's runtime has them. */
 #ifndef RSINST_SCOREP_USER_FUNCTIONS_H
 #define RSINST_SCOREP_USER_FUNCTIONS_H
 
-#include "SCOREP_User_Variables.h"
+#include "rsinst_scorep_variables.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,0 +1,2 @@
+/* Caliper's classes for annotations. */
+#include "../../user/rsinst_caliper.h"

@@ -1,0 +1,2 @@
+/* What configures Caliper's own measurement. */
+#include "../../user/rsinst_caliper_manager.h"

@@ -1,0 +1,4 @@
+/* Caliper's support for MPI. */
+#include <mpi.h>
+
+#include "../../user/rsinst_caliper_manager.h"

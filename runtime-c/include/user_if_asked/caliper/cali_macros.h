@@ -1,0 +1,2 @@
+/* Caliper's macros. */
+#include "../../user/rsinst_caliper.h"

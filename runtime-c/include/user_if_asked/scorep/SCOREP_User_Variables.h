@@ -1,0 +1,2 @@
+/* A part of SCOREP_User.h. */
+#include "../../user/rsinst_scorep_variables.h"
