@@ -247,6 +247,7 @@ fn a_link_that_fails_in_the_c_library_only_with_the_runtime_steps_down() {
 /// Symbols that glibc 2.28 has in libpthread or libdl, and that got a new version when they moved.
 const MOVED_SYMBOLS: &[&str] = &[
     "dladdr",
+    "dladdr1",
     "dlclose",
     "dlerror",
     "dlopen",
@@ -263,8 +264,10 @@ fn the_runtime_needs_nothing_newer_than_glibc_2_28() {
     let scratch = Scratch::new();
     for flavour in [Flavour::Executable, Flavour::SharedLibrary] {
         Library::precompiled(flavour, &scratch.path("")).unwrap();
+        // Only a link with `--wrap` has the functions that the wrappers call.
         let imports = scratch.run(
             "gcc -shared start.o -Wl,--whole-archive librsinst.a -Wl,--no-whole-archive,-z,defs \
+             $(nm -u librsinst.a | sed -n 's/.* \\(__real_.*\\)/-Wl,--defsym,\\1=0/p') \
              -lpthread -ldl -o all.so && nm -D --undefined-only all.so",
         );
         let versioned = imports
