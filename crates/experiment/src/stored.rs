@@ -22,7 +22,7 @@ pub enum Stored {
     Nothing,
     /// It is of other files, or damaged.
     Stale,
-    Fresh(Results),
+    Fresh(Box<Results>),
 }
 
 pub struct AnalysisFile {
@@ -126,7 +126,7 @@ impl AnalysisFile {
         let bytes = fs::read(&self.path).unwrap_or_default();
         match bytes.split_at_checked(HEAD) {
             Some((head, body)) if head == self.head(body) => {
-                Stored::Fresh(Results::from_bytes(body))
+                Stored::Fresh(Box::new(Results::from_bytes(body)))
             }
             Some((head, _)) if head.starts_with(MAGIC) && head[8..12] != VERSION.to_le_bytes() => {
                 Stored::Nothing

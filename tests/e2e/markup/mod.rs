@@ -75,7 +75,7 @@ fn a_program_that_looks_for_headers_finds_them_only_with_the_option() {
         "scorep/SCOREP_User_Types.h",
     ];
     let probes = headers.map(|name| format!("#if __has_include(<{name}>)\nfound\n#endif\n"));
-    scratch.write("a.c", &probes.concat());
+    scratch.write("a.c", probes.concat());
     let found = |options| scratch.run(&format!("rsinst {options} gcc -E -P a.c | xargs"));
     assert_eq!([found(""), found("-user")], ["\n", "found found found\n"]);
 }
