@@ -234,9 +234,13 @@ impl<'a, 'b> Ladder<'a, 'b> {
         let Jobs { session, unit } = self.jobs;
         let is_in_place = session.line.has(Role::PairedFile);
         let mut job = self.jobs.rewritten(how);
-        job.arguments
-            .extend(remarks::flags(self.jobs, &self.listed));
+        let question = remarks::flags(self.jobs, &self.listed);
+        job.arguments.extend_from_slice(&question);
         let mut ran = self.run_with_current_modules(text, &job)?;
+        if !ran.status.success() && !question.is_empty() && remarks::may_crash(self.jobs) {
+            job = self.jobs.rewritten(how);
+            ran = self.run_with_current_modules(text, &job)?;
+        }
         let was_compiled = self.original.is_compiled();
         self.settle(Some((&ran, how)))?;
         if !ran.status.success() {

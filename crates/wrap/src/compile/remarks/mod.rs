@@ -110,6 +110,11 @@ pub fn flags(jobs: Jobs, loops: &[Loop]) -> Vec<OsString> {
     }
 }
 
+/// Whether the question itself can make the compiler fail, as icx does on some OpenMP loops.
+pub fn may_crash(jobs: Jobs) -> bool {
+    intel::is_wanted(jobs)
+}
+
 /// The loops with their remarks, if the compilation has left any.
 pub fn annotated(jobs: Jobs, loops: &[Loop]) -> Option<Vec<Loop>> {
     let bytes = fs::read(path(jobs)).ok()?;
