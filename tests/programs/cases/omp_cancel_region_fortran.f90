@@ -9,7 +9,8 @@ program cancelled
   logical, volatile :: inside
   passed = 0
   inside = .false.
-  if (.not. omp_get_cancellation()) then
+  call get_environment_variable('OMP_CANCELLATION', status=status)
+  if (status /= 0) then
     call execute_command_line('OMP_CANCELLATION=true timeout 100 ./app', exitstat=status)
     if (status /= 0) error stop
     stop
