@@ -18,7 +18,7 @@ fn fidelity(report: &Report, name: &str) -> String {
 fn each_setting_goes_as_far_as_it_may() {
     let scratch = lengths();
     for (setting, expected) in [("off", "timed"), ("count", "sampled"), ("auto", "stopped")] {
-        scratch.run(&format!("RSINST_ADAPT={setting} ./app tiny"));
+        scratch.run_undisturbed(&format!("RSINST_ADAPT={setting} ./app tiny"));
         let report = scratch.report();
         assert_eq!(fidelity(&report, "tiny"), expected);
         assert_eq!(report.visits("tiny") == 3_000_000, expected != "stopped");
@@ -30,7 +30,7 @@ fn each_setting_goes_as_far_as_it_may() {
 
 fn assert_estimates_are_within_a_tenth(case: &str, functions: usize) {
     let scratch = lengths();
-    let truth = scratch.run(&format!("RSINST_ADAPT=count ./app {case}"));
+    let truth = scratch.run_undisturbed(&format!("RSINST_ADAPT=count ./app {case}"));
     let report = scratch.report();
     assert_eq!(truth.lines().count(), functions);
     for line in truth.lines() {
@@ -62,7 +62,7 @@ fn a_sampled_caller_has_the_time_of_its_rare_long_callees() {
 fn long_callees_in_a_row_are_counted_once() {
     let scratch = lengths();
     let truth: f64 = scratch
-        .run("RSINST_ADAPT=count ./app chores")
+        .run_undisturbed("RSINST_ADAPT=count ./app chores")
         .parse()
         .unwrap();
     let report = scratch.report();
@@ -73,7 +73,7 @@ fn long_callees_in_a_row_are_counted_once() {
 #[test]
 fn a_region_whose_time_is_in_a_few_of_its_visits_keeps_that_time() {
     let scratch = lengths();
-    scratch.run("./app spikes");
+    scratch.run_undisturbed("./app spikes");
     let report = scratch.report();
     let [spiky, main] = ["spiky", "main"].map(|name| report.sum(name, "time_inclusive"));
     assert!(spiky > 0.8 * main, "{spiky} of {main}");
@@ -82,7 +82,7 @@ fn a_region_whose_time_is_in_a_few_of_its_visits_keeps_that_time() {
 #[test]
 fn a_caller_that_does_most_of_the_work_is_not_stopped_with_its_helper() {
     let scratch = lengths();
-    scratch.run("./app caller");
+    scratch.run_undisturbed("./app caller");
     let report = scratch.report();
     assert_eq!(fidelity(&report, "tiny"), "stopped");
     assert_eq!(report.visits("works_and_calls"), 300_000);
@@ -92,7 +92,7 @@ fn a_caller_that_does_most_of_the_work_is_not_stopped_with_its_helper() {
 #[test]
 fn a_stopped_region_that_turns_long_is_timed_again() {
     let scratch = lengths();
-    scratch.run("./app turns-long");
+    scratch.run_undisturbed("./app turns-long");
     let report = scratch.report();
     assert_eq!(fidelity(&report, "tiny"), "stopped");
     assert!(report.sum("tiny", "time_inclusive") > report.sum("main", "time_exclusive"));
@@ -102,7 +102,7 @@ fn a_stopped_region_that_turns_long_is_timed_again() {
 fn a_region_that_is_long_on_another_path_is_not_stopped() {
     let scratch = lengths();
     for (case, visits) in [("long-elsewhere", 3_400_300), ("long-by-turns", 3_000_040)] {
-        scratch.run(&format!("./app {case}"));
+        scratch.run_undisturbed(&format!("./app {case}"));
         let report = scratch.report();
         assert_eq!(fidelity(&report, "tiny"), "sampled");
         assert_eq!(report.visits("tiny"), visits);
@@ -114,7 +114,7 @@ fn a_few_long_visits_at_the_start_do_not_keep_a_region_for_good() {
     let scratch = lengths();
     // A time slice that is lost inside those visits makes them matter.
     let is_stopped = |_| {
-        scratch.run("./app long-at-first");
+        scratch.run_undisturbed("./app long-at-first");
         fidelity(&scratch.report(), "tiny") == "stopped"
     };
     assert!((0..3).any(is_stopped));

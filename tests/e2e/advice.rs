@@ -40,7 +40,7 @@ fn planted(compiler: &str, source: &str) {
     scratch.run(&format!("{build} -O0 -o slow && {build} -O2 -o fast"));
     let mut faults = Vec::new();
     for kind in KINDS.split(' ').chain(["unoptimised"]) {
-        scratch.run(&match kind {
+        scratch.run_undisturbed(&match kind {
             "unoptimised" => format!("./slow {kind}"),
             "placement" => format!("{ONE_PROCESSOR} ./fast {kind}"),
             _ => format!("./fast {kind}"),
@@ -50,7 +50,7 @@ fn planted(compiler: &str, source: &str) {
         if first["kind"] != kind || first["line"] != line {
             faults.push(format!("{kind} at {line}: {:#}", report.0["findings"]));
         }
-        scratch.run(&format!("rm -f out.dat; ./fast {kind} twin"));
+        scratch.run_undisturbed(&format!("rm -f out.dat; ./fast {kind} twin"));
         let twin = scratch.report();
         if kinds(&twin).contains(&kind) {
             faults.push(format!("twin of {kind}: {:#}", twin.0["findings"]));
@@ -77,14 +77,14 @@ fn each_cause_in_fortran_comes_first_and_goes_with_its_advice() {
 #[test]
 fn sleep_in_a_parallel_region_is_blocked_time_and_sleep_at_its_barriers_is_not() {
     let scratch = scratch_with("teams.c");
-    scratch.run("rsinst gcc -O2 -fopenmp teams.c -o app && ./app sleeps");
+    scratch.run_undisturbed("rsinst gcc -O2 -fopenmp teams.c -o app && ./app sleeps");
     let first = &scratch.report().0["findings"][0];
     let line = marked_line(&scratch, "teams.c", "blocked");
     assert_eq!(
         (&first["kind"], &first["line"]),
         (&"blocked".into(), &line.into())
     );
-    scratch.run(&format!(
+    scratch.run_undisturbed(&format!(
         "OMP_WAIT_POLICY=passive {ONE_PROCESSOR} ./app meets"
     ));
     let report = scratch.report();
@@ -100,7 +100,7 @@ fn sleep_in_a_parallel_region_is_blocked_time_and_sleep_at_its_barriers_is_not()
 fn no_cure_is_offered_for_a_running_sum_or_a_search() {
     let scratch = scratch_with("misleading.c");
     for build in ["gcc -O2", "gcc -O3 -march=native", "clang -O2"] {
-        scratch.run(&format!("rsinst {build} misleading.c -o app && ./app"));
+        scratch.run_undisturbed(&format!("rsinst {build} misleading.c -o app && ./app"));
         let report = scratch.report();
         assert!(list(&report, "loops").len() >= 3);
         assert!(
@@ -157,7 +157,7 @@ fn sampled_counters_join_the_evidence() {
 const REFERENCE_BLAS: &str = "$(ls -d /usr/lib/*/blas)";
 
 fn kernels(scratch: &Scratch, build: &str, kernel: &str) -> Report {
-    scratch.run(&format!(
+    scratch.run_undisturbed(&format!(
         "rsinst {build} kernels.c -lblas -lm -o app && LD_LIBRARY_PATH={REFERENCE_BLAS} ./app {kernel}"
     ));
     scratch.report()
@@ -300,7 +300,7 @@ fn small_functions_are_blamed_only_where_another_file_keeps_them_from_being_inli
     let scratch = scratch_with("caller.c");
     scratch.copy("tests/programs/advice/callee.c");
     let report = |line: &str| {
-        scratch.run(line);
+        scratch.run_undisturbed(line);
         scratch.report()
     };
     let apart = report("rsinst gcc -O2 caller.c callee.c -o app && ./app");
@@ -321,7 +321,7 @@ fn small_functions_are_blamed_only_where_another_file_keeps_them_from_being_inli
 #[test]
 fn sums_in_array_statements_make_one_finding_that_its_flags_remove() {
     let scratch = scratch_with("sums.f90");
-    scratch.run("rsinst gfortran -O3 sums.f90 -o app && ./app");
+    scratch.run_undisturbed("rsinst gfortran -O3 sums.f90 -o app && ./app");
     let report = scratch.report();
     assert_eq!(kinds(&report), ["scalar_loop"]);
     insta::assert_snapshot!(first_finding(&report), @"
@@ -329,6 +329,6 @@ fn sums_in_array_statements_make_one_finding_that_its_flags_remove() {
       Build with -O3 -fassociative-math -fno-signed-zeros (gfortran: also -fno-trapping-math); the last digits will change.
     ");
     let flags = "-O3 -fassociative-math -fno-signed-zeros -fno-trapping-math";
-    scratch.run(&format!("rsinst gfortran {flags} sums.f90 -o app && ./app"));
+    scratch.run_undisturbed(&format!("rsinst gfortran {flags} sums.f90 -o app && ./app"));
     assert!(!kinds(&scratch.report()).contains(&"scalar_loop"));
 }

@@ -44,7 +44,7 @@ fn each_example_has_exact_visits_and_bytes() {
 fn the_demo_cures_a_loop_with_one_thread_and_only_a_c_compiler() {
     let scratch = Scratch::new();
     let rsinst = only_programs(&scratch, "gcc as ld");
-    let output = scratch.run(&format!("{rsinst} demo kept"));
+    let output = scratch.run_undisturbed(&format!("{rsinst} demo kept"));
     let is_fixed = |line: &&str| {
         ["$ ", "pollutant", "The cure"]
             .iter()

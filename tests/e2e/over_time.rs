@@ -9,7 +9,7 @@ const MIB: f64 = 1024.0 * 1024.0;
 fn ran(source: &str, line: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.copy(&format!("tests/programs/figures/{source}"));
-    scratch.run(line);
+    scratch.run_undisturbed(line);
     scratch
 }
 

@@ -20,7 +20,9 @@ fn debug_information_with_macros_stays_out_of_the_experiment() {
         "a.c",
         "#include \"burn.h\"\nint main(void) { burn(0.05); }\n",
     );
-    scratch.run("rsinst gcc -g3 -DAPI_KEY=HUSH1 a.c -o a && ./a && ls a.rsinst/binaries/*");
+    scratch.run_undisturbed(
+        "rsinst gcc -g3 -DAPI_KEY=HUSH1 a.c -o a && ./a && ls a.rsinst/binaries/*",
+    );
     assert_eq!(scratch.report().0["lines"][0]["line"], 9);
     assert_eq!(scratch.run("grep -rla HUSH a.rsinst || true"), "");
 }

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Mutex;
 
 use serde_json::Value;
 
@@ -77,8 +78,13 @@ impl Scratch {
 
     /// Runs a shell line, for five minutes at most.
     pub fn attempt(&self, line: &str) -> Output {
-        self.command("timeout")
-            .args(["-k", "5", "300", "sh", "-c", line])
+        self.attempt_with_niceness(line, "12")
+    }
+
+    fn attempt_with_niceness(&self, line: &str, niceness: &str) -> Output {
+        self.command("nice")
+            .args(["-n", niceness, "timeout", "-k", "5", "300"])
+            .args(["sh", "-c", line])
             .output()
             .unwrap()
     }
@@ -86,14 +92,19 @@ impl Scratch {
     /// Runs a shell line that must succeed, and returns its standard output.
     #[track_caller]
     pub fn run(&self, line: &str) -> String {
-        let output = self.attempt(line);
-        let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
-        assert!(
-            output.status.success(),
-            "`{line}`: {}\n{stdout}{stderr}",
-            output.status
-        );
-        stdout
+        output_of_success(line, &self.attempt(line))
+    }
+
+    /// The same for a program whose times or samples the test will judge. Such lines run one at a
+    /// time, and all others give way. On a shared processor, a thread may miss the kernel's ticks,
+    /// and so its samples, for tens of milliseconds.
+    #[track_caller]
+    pub fn run_undisturbed(&self, line: &str) -> String {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock();
+        let output = self.attempt_with_niceness(line, "0");
+        drop(turn);
+        output_of_success(line, &output)
     }
 
     /// The newest run of the newest experiment here.
@@ -108,6 +119,17 @@ impl Scratch {
         let json = self.run(&format!("rsinst report --json {arguments}"));
         Report(serde_json::from_str(&json).unwrap())
     }
+}
+
+#[track_caller]
+fn output_of_success(line: &str, output: &Output) -> String {
+    let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
+    assert!(
+        output.status.success(),
+        "`{line}`: {}\n{stdout}{stderr}",
+        output.status
+    );
+    stdout
 }
 
 pub fn text(bytes: &[u8]) -> String {

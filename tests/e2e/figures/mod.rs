@@ -21,7 +21,7 @@ fn parsed(scratch: &Scratch, line: &str) -> Value {
 #[test]
 fn a_program_without_messages_loses_nothing_to_communication() {
     let scratch = with_program("no_communication.c");
-    scratch.run("rsinst mpicc no_communication.c && mpirun -np 2 ./a.out");
+    scratch.run_undisturbed("rsinst mpicc no_communication.c && mpirun -np 2 ./a.out");
     let figures = &scratch.report().0["efficiencies"];
     assert!(number(&figures["communication"]) > 0.999, "{figures}");
     assert!((number(&figures["openmp"]["parallel"]) - 1.0).abs() < 1e-9);
@@ -30,7 +30,8 @@ fn a_program_without_messages_loses_nothing_to_communication() {
 #[test]
 fn efficiencies_are_those_of_the_sleeps_whole_and_focused() {
     let scratch = with_program("phases.c");
-    let printed = scratch.run("rsinst -user mpicc -fopenmp phases.c && mpirun -np 2 ./a.out");
+    let printed =
+        scratch.run_undisturbed("rsinst -user mpicc -fopenmp phases.c && mpirun -np 2 ./a.out");
     // About 58%, 100% and 38%.
     for (focus, phases) in [
         ("", ""),
@@ -135,7 +136,9 @@ fn a_library_without_probes_or_build_id_is_part_of_the_build() {
 #[test]
 fn a_linear_and_a_quadratic_region_are_told_apart() {
     let scratch = with_program("problem_sizes.c");
-    scratch.run("rsinst gcc problem_sizes.c && for n in 4 8 12 18 24; do ./a.out $n & done; wait");
+    scratch.run_undisturbed(
+        "rsinst gcc problem_sizes.c && for n in 4 8 12 18 24; do ./a.out $n & done; wait",
+    );
     let growth = &parsed(&scratch, "rsinst diff --json a.out.rsinst")["growth"];
     let formula = |name: &str| {
         let mut regions = growth["regions"].as_array().unwrap().iter();

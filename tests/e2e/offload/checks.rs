@@ -72,7 +72,7 @@ pub fn assert_planted_faults_are_found(scratch: &Scratch, transfers: Option<u32>
     let transfers = transfers.map(|line| format!("device_transfers {line}"));
     let idle = Some("device_idle 24".to_owned());
     for (fault, expected) in [("none", None), ("idle", idle), ("transfers", transfers)] {
-        scratch.run(&format!("./planted {fault}"));
+        scratch.run_undisturbed(&format!("./planted {fault}"));
         let found = findings(scratch);
         let report = || scratch.run("rsinst report");
         assert_eq!(found, Vec::from_iter(expected), "{fault}\n{}", report());

@@ -202,7 +202,7 @@ fn faults_planted_in_directives_are_found() {
 fn faults_planted_in_opencl_are_found() {
     let scratch = with_programs(&["opencl_planted.c"]);
     scratch.run("gcc -g -O1 opencl_planted.c -lOpenCL -o plain");
-    let run = |fault| scratch.run(&format!("rsinst run -opencl ./plain {fault}"));
+    let run = |fault| scratch.run_undisturbed(&format!("rsinst run -opencl ./plain {fault}"));
     run("streams");
     assert!(scratch.report().0["metrics"]["bytes_sent_back"].is_null());
     run("idle");

@@ -8,7 +8,7 @@ pub fn check(scratch: &Scratch, python: &str) {
     scratch.copy("tests/programs/python/native.c");
     scratch.run("gcc -O2 -g -shared -fPIC native.c -o native.so");
     let line = format!("rsinst run -a python -e CPUTIME -e IO {python} work.py");
-    assert_eq!(scratch.run(&line), "done\n");
+    assert_eq!(scratch.run_undisturbed(&line), "done\n");
     let report = scratch.report();
     let count = report.0["call_paths"].as_array().unwrap().len();
     let paths = Vec::from_iter((0..count).map(|index| path_name(&report, &index.into())));

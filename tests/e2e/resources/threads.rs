@@ -5,7 +5,10 @@ use super::{built, line_with, path_name};
 #[test]
 fn waiting_is_counted_and_blamed_on_the_holder() {
     let scratch = built("waiting.c", "gcc -O0");
-    assert_eq!(scratch.run("rsinst run -e PTHREAD_WAIT ./app"), "3000\n");
+    assert_eq!(
+        scratch.run_undisturbed("rsinst run -e PTHREAD_WAIT ./app"),
+        "3000\n"
+    );
     let report = scratch.report();
     for (path, visits) in [
         ("main > pthread_create", 3),

@@ -29,7 +29,8 @@ fn assert_samples_found(report: &Report, phase: &str, what: &str) {
 fn every_thread_of_a_program_is_sampled_however_it_is_linked() {
     let scratch = unprobed("true");
     for flags in ["", "-static", "-static-pie -fPIE", "-no-pie"] {
-        scratch.run(&format!("{LINK} {flags}; ./app"));
+        scratch.run(&format!("{LINK} {flags}"));
+        scratch.run_undisturbed("./app");
         let report = scratch.report();
         assert_samples_found(&report, "main > phase", flags);
         assert_near(flags, busy(&report, "hot_thread > hot"), 0.19, 0.04);
@@ -42,7 +43,7 @@ fn a_library_is_sampled_under_a_plain_program() {
         "rsinst gcc -shared phase.o plain.o -o libphase.so
          gcc -O2 -pthread unprobed.c ./libphase.so -o app",
     );
-    scratch.run("./app");
+    scratch.run_undisturbed("./app");
     assert_samples_found(&scratch.report(), "phase", "");
     let exported =
         scratch.run("nm -D --defined-only --format=just-symbols libphase.so | grep -v rsinst");
@@ -53,7 +54,7 @@ fn a_library_is_sampled_under_a_plain_program() {
 fn samples_need_either_perf_or_timers_that_interrupt_nothing() {
     let scratch = unprobed(LINK);
     for prefix in ["./without-perf", "setarch --uname-2.6"] {
-        scratch.run(&format!("{prefix} ./app"));
+        scratch.run_undisturbed(&format!("{prefix} ./app"));
         assert_samples_found(&scratch.report(), "main > phase", prefix);
     }
     assert_eq!(
@@ -75,20 +76,21 @@ fn samples_can_be_chosen_or_turned_off() {
         (metric(&report, "hits"), report.regions("hot").count()),
         (0.0, 0)
     );
-    scratch.run("RSINST_EVENTS=task-clock@f2000 ./app");
+    scratch.run_undisturbed("RSINST_EVENTS=task-clock@f2000 ./app");
     assert_near("hits", metric(&scratch.report(), "hits"), 800.0, 200.0);
 }
 
 #[test]
 fn samples_survive_a_kill() {
     let scratch = unprobed(LINK);
-    assert!(!scratch.attempt("./app kill").status.success());
+    assert_eq!(scratch.run_undisturbed("./app kill; echo $?"), "137\n");
     assert_samples_found(&scratch.report(), "main > phase", "");
 }
 
 #[test]
 fn time_in_the_kernel_is_told_from_the_rest() {
-    let scratch = built(&["in_kernel.c"], "rsinst gcc -O2 in_kernel.c -o app; ./app");
+    let scratch = built(&["in_kernel.c"], "rsinst gcc -O2 in_kernel.c -o app");
+    scratch.run_undisturbed("./app");
     let report = scratch.report();
     let share = |name: &str, metric| {
         let path = format!("main > {name}");

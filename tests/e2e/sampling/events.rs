@@ -10,7 +10,7 @@ fn several_events_are_sampled_by_period_and_by_rate() {
         "-e page-faults@10",
         "-c 10 -e page-faults -e task-clock@f1000",
     ] {
-        scratch.run(&format!("rsinst run {options} ./app"));
+        scratch.run_undisturbed(&format!("rsinst run {options} ./app"));
         let report = scratch.report();
         assert_near(
             options,
@@ -26,7 +26,7 @@ fn several_events_are_sampled_by_period_and_by_rate() {
         );
         assert!(below(&report, "main > touches", "hits") >= 195.0);
     }
-    scratch.run("rsinst run -ebs_period=10 -ebs_source=perf::minor_faults ./app");
+    scratch.run_undisturbed("rsinst run -ebs_period=10 -ebs_source=perf::minor_faults ./app");
     let report = scratch.report();
     assert!(below(&report, "main > touches", "hits") > 0.8 * metric(&report, "hits"));
     scratch.run("rsinst run -e faults@f2000 ./app");
@@ -36,7 +36,7 @@ fn several_events_are_sampled_by_period_and_by_rate() {
 #[test]
 fn delayed_sampling_runs_from_the_start_call_to_the_stop_call() {
     let scratch = built(&["events.c"], "gcc -O2 events.c -o app");
-    scratch.run("rsinst run -ds -e CPUTIME@1000 ./app");
+    scratch.run_undisturbed("rsinst run -ds -e CPUTIME@1000 ./app");
     let report = scratch.report();
     assert_near("all", metric(&report, "time"), 0.05, 0.01);
     assert_near(

@@ -8,7 +8,7 @@ use crate::support::{Report, Scratch};
 fn ran(source: &str, lines: &str) -> (Scratch, Report) {
     let scratch = Scratch::new();
     scratch.copy(&format!("tests/programs/figures/{source}"));
-    scratch.run(&format!("set -e; S={source}; {lines}"));
+    scratch.run_undisturbed(&format!("set -e; S={source}; {lines}"));
     let report = scratch.report();
     (scratch, report)
 }
@@ -143,7 +143,7 @@ fn a_short_function_that_blocks_is_named_or_its_caller_is_marked() {
     let (scratch, report) = ran("rare_long_calls.c", "rsinst gcc -O2 $S -o app; ./app 5000");
     assert!(number(&region(&report, "put")["time_inclusive"]) > 1.8);
     // It is stopped before it first sleeps, so all that can be known is that its caller is not alone.
-    scratch.run("./app 100000");
+    scratch.run_undisturbed("./app 100000");
     let report = scratch.report();
     let [put, compute, other] = ["put", "compute", "other"].map(|name| region(&report, name));
     assert!(number(&put["time_inclusive"]) > 1.8 || compute["own_time"] == "upper_bound");

@@ -10,7 +10,10 @@ fn signals_waits_and_descriptors_are_undisturbed() {
     );
     let plain = scratch.run("./app");
     for events in ["", "-e CPUTIME@f5000 -e page-faults@1", "-e REALTIME@f2000"] {
-        assert_eq!(scratch.run(&format!("rsinst run {events} ./app")), plain);
+        assert_eq!(
+            scratch.run_undisturbed(&format!("rsinst run {events} ./app")),
+            plain
+        );
         let last = below(&scratch.report(), "main > after_closing", "time_exclusive");
         assert!(last > 0.03, "{events}: {last}");
     }
@@ -92,7 +95,8 @@ fn throwing_forking_loading_and_allocating_survive_five_kilohertz() {
     let build = format!("g++ -O2 -pthread stress.cpp -o app -ldl; {BUILD_PLUGINS}");
     let scratch = built(&["stress.cpp", "plugin.c"], &build);
     for round in 0..stress_rounds() {
-        let output = scratch.run("rm -rf app.rsinst; rsinst run -e CPUTIME@f5000 ./app 0.1");
+        let output =
+            scratch.run_undisturbed("rm -rf app.rsinst; rsinst run -e CPUTIME@f5000 ./app 0.1");
         assert_eq!(output, "done\n", "round {round}");
         let report = scratch.report();
         let hits = metric(&report, "hits");

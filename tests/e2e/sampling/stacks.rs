@@ -28,7 +28,7 @@ fn assert_shares(report: &Report, seconds: f64) {
 #[test]
 fn shares_in_c_are_right_at_the_default_rate() {
     let scratch = built(&["shares.c"], "gcc -O2 -g shares.c -o app");
-    scratch.run("rsinst run -e CPUTIME ./app 1.5");
+    scratch.run_undisturbed("rsinst run -e CPUTIME ./app 1.5");
     let report = scratch.report();
     assert_shares(&report, 1.5);
 
@@ -69,7 +69,7 @@ fn shares_in_cxx_and_fortran_are_right() {
         ("gfortran -O2 -g shares.f90", ["work::heavy", "light"]),
     ] {
         let scratch = built(&["shares.cpp", "shares.f90"], &format!("{build} -o app"));
-        scratch.run("rsinst run -e CPUTIME@f2000 ./app 0.7");
+        scratch.run_undisturbed("rsinst run -e CPUTIME@f2000 ./app 0.7");
         let report = scratch.report();
         assert_shares(&report, 0.7);
         for (short_name, name) in ["heavy", "light"].into_iter().zip(names) {
@@ -82,7 +82,7 @@ fn shares_in_cxx_and_fortran_are_right() {
 fn threads_children_libraries_and_handlers_are_followed() {
     let build = format!("gcc -O2 -g -pthread family.c -o app -ldl; {BUILD_PLUGINS}");
     let scratch = built(&["family.c", "plugin.c"], &build);
-    scratch.run("rsinst run -e CPUTIME@1000 ./app");
+    scratch.run_undisturbed("rsinst run -e CPUTIME@1000 ./app");
     let report = scratch.report();
     assert_eq!(report.0["complete"], true);
     for path in [
@@ -104,10 +104,10 @@ fn threads_children_libraries_and_handlers_are_followed() {
         0.02,
     );
 
-    scratch.run("rsinst run -r ./app");
+    scratch.run_undisturbed("rsinst run -r ./app");
     let deep = format!("main{}", " > descend".repeat(501));
     assert!(below(&scratch.report(), &deep, "hits") > 0.0);
-    scratch.run("rsinst run -e CPUTIME -a flat ./app");
+    scratch.run_undisturbed("rsinst run -e CPUTIME -a flat ./app");
     let flat = scratch.report();
     assert_near("flat", below(&flat, "one", "time_exclusive"), 0.1, 0.04);
     assert_eq!(flat.regions("load").count(), 0);
@@ -120,7 +120,7 @@ fn workers_hang_under_the_code_that_opened_their_region() {
             &["team.c"],
             &format!("{compiler} -O2 -g -fopenmp team.c -o app"),
         );
-        scratch.run("rsinst run -e CPUTIME@1000 ./app");
+        scratch.run_undisturbed("rsinst run -e CPUTIME@1000 ./app");
         let work = "main > unprobed_driver > solve > omp parallel > unprobed_work";
         assert_near(
             compiler,
@@ -129,7 +129,7 @@ fn workers_hang_under_the_code_that_opened_their_region() {
             0.03,
         );
 
-        scratch.run("rsinst run --omp-serial-only ./app");
+        scratch.run_undisturbed("rsinst run --omp-serial-only ./app");
         let serial = scratch.report();
         assert_eq!(serial.regions("unprobed_work").count(), 0);
         assert!(below(&serial, "main > unprobed_setup", "hits") > 0.0);
@@ -143,7 +143,7 @@ fn samples_show_the_functions_that_got_no_probe() {
         "printf 'SCOREP_REGION_NAMES_BEGIN\\nEXCLUDE unprobed_* burn\\nSCOREP_REGION_NAMES_END\\n' >f
          rsinst -filter=f gcc -O2 -g -fopenmp team.c -o app",
     );
-    scratch.run("rsinst run -t -e CPUTIME@1000 ./app");
+    scratch.run_undisturbed("rsinst run -t -e CPUTIME@1000 ./app");
     let report = scratch.report();
     let work = "main > solve > omp parallel > unprobed_work";
     assert_near(work, below(&report, work, "time_exclusive"), 0.3, 0.03);
@@ -165,7 +165,7 @@ fn samples_show_the_functions_that_got_no_probe() {
 #[test]
 fn samples_that_cannot_be_unwound_are_shown_as_such() {
     let scratch = built(&["lost.c"], "gcc -O2 -fomit-frame-pointer lost.c -o app");
-    scratch.run("rsinst run -e CPUTIME@1000 ./app");
+    scratch.run_undisturbed("rsinst run -e CPUTIME@1000 ./app");
     let report = scratch.report();
     let lost = below(&report, "(incomplete stack) > misleading", "hits");
     assert_near("lost", lost / metric(&report, "hits"), 0.5, 0.1);

@@ -10,7 +10,7 @@ use crate::support::{Report, Scratch};
 /// Builds and traces `planted.c` on three ranks, and returns what it printed.
 fn run_planted(scratch: &Scratch, suffix: &str) -> String {
     scratch.copy("tests/programs/waits/planted.c");
-    scratch.run(&format!(
+    scratch.run_undisturbed(&format!(
         "rsinst mpicc{suffix} -O1 planted.c -o planted && RSINST_TRACE=1 mpirun{suffix} -np 3 ./planted"
     ))
 }

@@ -116,7 +116,7 @@ fn offsets_and_drifts_of_clocks_leave_the_waits_as_they_were() {
     scratch.copy("tests/programs/waits/planted.c");
     let rank = |skew| format!("-np 1 env RSINST_CLOCK_SKEW={skew} ./a.out");
     let ranks = ["4000,0", "0,30000", "9000,10000"].map(rank).join(" : ");
-    let printed = scratch.run(&format!(
+    let printed = scratch.run_undisturbed(&format!(
         "rsinst -otf mpicc -O1 planted.c && mpirun {ranks}"
     ));
     check(&scratch, &printed, MPI_CASES);
@@ -132,7 +132,8 @@ fn offsets_and_drifts_of_clocks_leave_the_waits_as_they_were() {
 fn openmp_threads_wait_as_long_as_was_planted() {
     let scratch = Scratch::new();
     scratch.copy("tests/programs/waits/threads.c");
-    let printed = scratch.run("rsinst gcc -O1 -fopenmp threads.c && RSINST_TRACE=1 ./a.out");
+    let printed =
+        scratch.run_undisturbed("rsinst gcc -O1 -fopenmp threads.c && RSINST_TRACE=1 ./a.out");
     check(&scratch, &printed, OPENMP_CASES);
 
     let metrics = &scratch.report().0["metrics"];
