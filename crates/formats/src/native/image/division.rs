@@ -152,10 +152,9 @@ impl Division<'_> {
         for (index, node) in self.nodes.iter().enumerate().filter(|n| !n.1.is_frame) {
             let deficit = (shares[index].time - node.weight).max(0.0);
             let noise = sampling.noise(in_frames[index] + node.weight);
-            let parts = [(deficit - noise).max(0.0), deficit.min(noise)];
-            let sums = &mut self.accounts[node.thread].deficits;
-            *sums = [sums[0] + parts[0], sums[1] + parts[1]];
-            regions.push((index, parts, noise));
+            let kind = usize::from(deficit <= noise);
+            self.accounts[node.thread].deficits[kind] += deficit;
+            regions.push((index, deficit, kind, noise));
         }
 
         // For each thread: the share of either kind of deficit that is blocked time, and whether
@@ -176,11 +175,11 @@ impl Division<'_> {
         let verdicts = Vec::from_iter(verdicts);
 
         let mut growth = vec![1.0; shares.len()];
-        for (index, [sure, doubtful], noise) in regions {
+        for (index, deficit, kind, noise) in regions {
             let (fractions, has_missed) = verdicts[self.nodes[index].thread];
             let share = &mut shares[index];
-            share.blocked = sure * fractions[0] + doubtful * fractions[1];
-            let rest = (sure + doubtful - share.blocked).max(0.0);
+            share.blocked = deficit * fractions[kind];
+            let rest = deficit - share.blocked;
             share.is_unexplained = has_missed && rest > noise;
             if sampling.time == SampledTime::Wall && in_frames[index] > 0.0 && !share.is_unexplained
             {
@@ -277,9 +276,10 @@ mod tests {
             timed(None, 1.0),
             frame(2, 1.1),
             timed(None, 3.0),
+            frame(4, 0.5),
         ];
-        let (shares, _) = divided(&mut nodes, 3.0, 5.0, WALL);
-        assert_eq!((shares[0], shares[4]), ([13, 13], [3000, 2987]));
+        let (shares, _) = divided(&mut nodes, 2.5, 5.0, WALL);
+        assert_eq!((shares[0], shares[4]), ([0, 0], [2500, 2500]));
     }
 
     #[test]
