@@ -38,7 +38,8 @@ def system_calls(name: str, command: str, per_node: int) -> tuple[float, float]:
     launch(name, f"{trace} {command}", per_node)
     files = Path(os.environ["STATE"], "local").glob(f"{name}.*")
     lines = [line for file in files for line in file.read_text(errors="replace").splitlines()]
-    shared = [line for line in lines if HOME in line and "resumed>" not in line]
+    # Only a debug build of rsinst asks F_GETFD, before it closes a file.
+    shared = [line for line in lines if HOME in line and not re.search("resumed>|F_GETFD", line)]
     experiment = sum(f"{name}.rsinst" in line for line in shared)
     return experiment / NODES, (len(shared) - experiment) / NODES
 

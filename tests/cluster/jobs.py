@@ -210,6 +210,17 @@ def nothing_stays() -> str:
     return "nothing"
 
 
+def prepared_once() -> str:
+    """No other run may end meanwhile, since it would remove what the first rank hands on."""
+    trace = "strace -e trace=openat -o /srv/local/opened.$SLURM_PROCID"
+    run(f"srun -N{len(NODES)} --ntasks-per-node=3 sh -c 'exec {trace} rsinst run ./plain 1'")
+    checked = [".checksum" in file.read_text() for file in LOCAL.glob("opened.*")]
+    assert (len(checked), sum(checked)) == (3 * len(NODES), len(NODES)), checked
+    for node in NODES:
+        assert cluster("on", node, "find /dev/shm -name 'rsinst-handout-*'") == ""
+    return f"{sum(checked)} of {len(checked)} ranks check the cache"
+
+
 def kill_last_node(jobs: list[Job]) -> None:
     for job in jobs:
         job.reach(STEPS_LOST_WITH_A_NODE + 2 * STEPS)
@@ -260,6 +271,7 @@ def main() -> None:
         short = pool.map(short_jobs, RANKS_PER_NODE)
         results = [passes(f"time limit, {j.ranks} ranks", partial(time_limit, j)) for j in limited]
         results += [result for some in short for result in some]
+    results.append(passes("one rank of a node prepares", prepared_once))
     results.append(passes("what stays on the nodes", nothing_stays))
     kill_last_node(doomed)
     results += [passes(f"a dead node, {j.ranks} ranks", partial(dead_node, j)) for j in doomed]

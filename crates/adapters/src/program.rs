@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use std::{error, fmt, ptr};
 
 use anyhow::{Context, Result, bail, ensure};
+use object::elf::ELFMAG;
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Architecture, Endianness, Object, ObjectSymbol};
 use rsinst_toolchain::find_program;
@@ -73,9 +74,12 @@ impl Program {
             let path = &program.executable;
             // What may only be executed keeps its secrets, but the loader still preloads into it.
             let mut start = Vec::new();
-            let read =
-                File::open(path).and_then(|f| f.take(LONGEST_SCRIPT).read_to_end(&mut start));
-            if read.is_err() || start.starts_with(b"\x7fELF") {
+            let read = File::open(path).and_then(|file| {
+                (&file).take(ELFMAG.len() as u64).read_to_end(&mut start)?;
+                let rest = if start == ELFMAG { 0 } else { LONGEST_SCRIPT };
+                file.take(rest).read_to_end(&mut start)
+            });
+            if read.is_err() || start == ELFMAG {
                 refuse_privileged(path)?;
                 read.map_or(Ok(()), |_| program.read_executable())?;
                 return Ok(program);

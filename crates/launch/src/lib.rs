@@ -3,6 +3,7 @@
 
 mod events;
 mod flags;
+mod handout;
 mod heap;
 mod help;
 mod launchers;

@@ -13,6 +13,7 @@ use rsinst_model::Setting;
 use rsinst_toolchain::launchers::{is_launcher, own_rank};
 use rsinst_toolchain::{Cache, find_program};
 
+use crate::handout::{Handout, Prepared};
 use crate::message::{note, say};
 use crate::row::{Plan, Request};
 use crate::start::{self, Start};
@@ -32,12 +33,13 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
             help::RUN_USAGE
         )
     })?;
+    let handout = Handout::of_rank();
     let start = if request.has("-qsub") {
         through_queue(&request)?
     } else if is_launcher(first) {
         through_launcher(&request, &words[..words.len() - request.command.len()])?
     } else {
-        directly(&request)?
+        directly(&request, handout.as_ref())?
     };
     if request.has("-v") {
         start
@@ -55,32 +57,49 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     match start.exec()? {}
 }
 
-fn directly(request: &Request) -> Result<Start> {
+fn directly(request: &Request, handout: Option<&Handout>) -> Result<Start> {
     let mut command = request.command.clone();
     // Open MPI and Slurm look in the working folder too, and `rsinst run` stands in for them here.
     let here = Path::new(".").join(&command[0]).into_os_string();
-    if own_rank().is_some() && find_program(&command[0]).is_none() && find_program(&here).is_some()
+    if own_rank().is_some()
+        && !command[0].as_bytes().contains(&b'/')
+        && find_program(&command[0]).is_none()
+        && find_program(&here).is_some()
     {
         command[0] = here;
     }
-    measured(request, &command[0].clone(), command)
+    let name = &command[0];
+    let prepared = match handout {
+        Some(handout) => handout.take_or(name, || prepare(request, name)),
+        None => prepare(request, name),
+    };
+    Ok(measured(request, prepared?, command))
 }
 
-/// Starts `command` in the environment that measures the program `name`.
-fn measured(request: &Request, name: &OsStr, command: Vec<OsString>) -> Result<Start> {
+/// Finds the environment that measures the program `name`.
+fn prepare(request: &Request, name: &OsStr) -> Result<Prepared> {
     let program = Program::inspect(name)?;
     let mut plan = Plan::of(request, Some(&program))?;
     plan.set(Setting::Out.name(), experiment(request, name)?);
-    request.notes.iter().chain(&plan.warnings).for_each(note);
-    let start = Start {
+    Ok(Prepared {
         variables: plan.environment(),
-        command,
-    };
-    Ok(if request.has("-gdb") {
+        warnings: plan.warnings,
+    })
+}
+
+/// Starts `command` in that environment.
+fn measured(request: &Request, prepared: Prepared, command: Vec<OsString>) -> Start {
+    let Prepared {
+        variables,
+        warnings,
+    } = prepared;
+    request.notes.iter().chain(&warnings).for_each(note);
+    let start = Start { variables, command };
+    if request.has("-gdb") {
         start.in_debugger()
     } else {
         start
-    })
+    }
 }
 
 /// Repeats `rsinst run OPTIONS` before each program of the launcher.
@@ -94,7 +113,8 @@ fn through_launcher(request: &Request, options: &[OsString]) -> Result<Start> {
             .file
             .as_deref()
             .map_or(&*request.command[only.position], Path::as_os_str);
-        return measured(request, name, request.command.clone());
+        let prepared = prepare(request, name)?;
+        return Ok(measured(request, prepared, request.command.clone()));
     }
     // What is wrong is said once, and the cache is filled while a compiler is at hand.
     for file in programs.iter().filter_map(|program| program.file.as_ref()) {

@@ -84,13 +84,13 @@ impl Start {
     /// Returns only if the command cannot be started.
     pub fn exec(&self) -> Result<std::convert::Infallible> {
         let name = &self.command[0];
-        program::locate(name)?;
         let mut command = Command::new(name);
         command
             .args(&self.command[1..])
             .envs(self.variables.iter().cloned());
         // SAFETY: nothing is forked, so the function may do anything.
         let cause = unsafe { command.pre_exec(restore_inheritance) }.exec();
+        program::locate(name)?;
         let message = format!("cannot run {}: {cause}", name.display());
         let status = if cause.kind() == io::ErrorKind::NotFound {
             127

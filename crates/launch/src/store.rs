@@ -12,24 +12,18 @@ use rsinst_toolchain::{create_folders, is_protected, spare_folders};
 
 /// The user's cache, or else a folder of the user's among the temporary files.
 pub fn open() -> Result<Cache> {
-    let is_usable = |folder: &PathBuf| {
-        check_folder(folder).is_ok() && create_folders(folder).is_ok() && is_writable(folder)
-    };
     // The runtime needs it to tell masked commands apart.
     Cache::users_key();
     let own = Cache::users_folder().and_then(|folder| std::path::absolute(folder).ok());
-    let own = own.filter(|folder| is_protected(folder));
-    let folder = own
-        .clone()
-        .into_iter()
-        .chain(spare_folders())
-        .find(is_usable)
-        .context(
-            "found no folder for the libraries to preload; set RSINST_CACHE to a writable one \
+    let own = own.filter(|folder| is_protected(folder) && check_folder(folder).is_ok());
+    let spares = spare_folders().filter(|folder| check_folder(folder).is_ok());
+    let is_usable = |folder: &PathBuf| create_folders(folder).is_ok() && is_writable(folder);
+    let folder = own.clone().into_iter().chain(spares).find(is_usable);
+    let folder = folder.context(
+        "found no folder for the libraries to preload; set RSINST_CACHE to a writable one \
          without blanks or colons in its path",
-        )?;
+    )?;
     // What a cache holds is of use even where it has become read-only, as on some compute nodes.
-    let own = own.filter(|own| check_folder(own).is_ok());
     Ok(Cache::at(
         Some(own.as_ref().unwrap_or(&folder)),
         &folder,

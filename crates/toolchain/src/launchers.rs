@@ -74,6 +74,16 @@ pub fn own_rank() -> Option<Rank> {
     LAUNCHERS.iter().find_map(|launcher| launcher.rank())
 }
 
+/// Whether a launcher may give each rank of a node its own value of this variable.
+pub fn differs_by_rank(variable: &OsStr) -> bool {
+    static STARTS: LazyLock<Vec<&str>> =
+        LazyLock::new(|| Vec::from_iter(LAUNCHERS.iter().flat_map(|row| row.get("differs"))));
+    let name = variable.as_encoded_bytes();
+    STARTS
+        .iter()
+        .any(|start| name.starts_with(start.as_bytes()))
+}
+
 fn name_of(program: &Path) -> &str {
     program
         .file_name()
@@ -112,6 +122,18 @@ mod tests {
         }
         for name in ["run", "mpirun.sh", "srun_test", "mpirun/app"] {
             assert!(!is_launcher(name.as_ref()), "{name}");
+        }
+    }
+
+    #[test]
+    fn the_variables_of_a_rank_are_known_to_differ() {
+        for row in LAUNCHERS.iter() {
+            for name in row.get("rank").chain(row.get("local")) {
+                assert!(differs_by_rank(name.as_ref()), "{name}");
+            }
+        }
+        for name in ["MPICC", "PATH", "I_MPI_ROOT", "CUDA_HOME", "RSINST_OUT"] {
+            assert!(!differs_by_rank(name.as_ref()), "{name}");
         }
     }
 

@@ -10,6 +10,6 @@ pub mod link;
 pub mod message;
 mod programs;
 
-pub use cache::{Cache, create_folders, is_protected, spare_folders};
+pub use cache::{Cache, create_folders, is_protected, spare_folders, user};
 pub use error::Error;
 pub use programs::{Toolchain, find_program, output_of, stamp};

@@ -8,6 +8,7 @@
 #include "core/fork.h"
 #include "core/host.h"
 #include "core/image.h"
+#include "core/node/handouts.h"
 #include "core/node/history.h"
 #include "core/node/keeper.h"
 #include "core/node/roster.h"
@@ -217,6 +218,9 @@ void rsinst_detach(void)
         rsinst_report_open_annotations();
         rsinst_end_image(process);
     }
+    /* A node on which no rank is measured has no keeper to do it. */
+    if (process->copies == 0 && process->phase == PHASE_OFF && rsinst_is_preloaded("/librsinst-"))
+        rsinst_remove_handouts();
     rsinst_unguard(guard);
     rsinst_await_ending_threads();
     rsinst_await_forking_threads();

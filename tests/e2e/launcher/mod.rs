@@ -2,6 +2,7 @@
 
 mod endings;
 mod mpi;
+mod nodes;
 mod openmp;
 mod options;
 mod preload;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use crc32fast::Hasher;
@@ -22,9 +22,12 @@ pub fn seal(folder: &Path) -> io::Result<()> {
 
 /// Whether the folder holds just what was sealed, and no other user can change that.
 pub fn is_sound(folder: &Path) -> bool {
-    let seal = folder.join(SEAL);
-    let is_file = fs::symlink_metadata(&seal).is_ok_and(|facts| facts.is_file());
-    is_file && checksum(folder).is_ok_and(|sum| fs::read(seal).is_ok_and(|noted| noted == sum))
+    let mut options = File::options();
+    let options = options.custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    let mut noted = [0; 16];
+    let seal = options.read(true).open(folder.join(SEAL));
+    seal.and_then(|mut file| file.read(&mut noted))
+        .is_ok_and(|size| checksum(folder).is_ok_and(|sum| sum == noted[..size]))
 }
 
 /// Makes `entry` hold what `draft` does. Files are replaced one by one, and only if they differ, so
@@ -104,7 +107,7 @@ fn add(path: &Path, sum: &mut Hasher, buffer: &mut [u8]) -> io::Result<()> {
         sum.update(fs::read_link(path)?.as_os_str().as_bytes());
     } else if facts.is_file() {
         sum.update(&facts.len().to_le_bytes());
-        let mut file = File::open(path)?;
+        let mut file = File::open(path)?.take(facts.len());
         while let size @ 1.. = file.read(buffer)? {
             sum.update(&buffer[..size]);
         }

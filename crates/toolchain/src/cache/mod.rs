@@ -10,8 +10,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use trust::user;
-pub use trust::{create_folders, is_protected, spare_folders};
+pub use trust::{create_folders, is_protected, spare_folders, user};
 
 use crate::error::Error;
 

@@ -11,6 +11,7 @@
 
 #include "core/binaries.h"
 #include "core/node/delivery.h"
+#include "core/node/handouts.h"
 #include "core/node/snapshot.h"
 
 /* In nanoseconds. */
@@ -45,6 +46,7 @@ static bool make_round(struct keeper *keeper, bool is_prompt)
             struct stat facts = {0};
             if (SYSTEM(fstat, keeper->file, &facts) == 0 && facts.st_nlink > 0)
                 rsinst_remove_node_folder(keeper->folder, AT_FDCWD, keeper->place->node_folder);
+            rsinst_remove_handouts();
             __atomic_store_n(&roster->is_closed, true, __ATOMIC_RELEASE);
         }
     }
