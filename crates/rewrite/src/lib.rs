@@ -4,6 +4,7 @@
 mod c;
 mod cycles;
 mod edit;
+mod facts;
 mod fortran;
 mod loops;
 pub mod marker;

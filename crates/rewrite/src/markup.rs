@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::selection::Facts;
+use crate::facts::Facts;
 
 pub const HELPER: &str = "begins or ends a marked region for its caller";
 

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::facts::{Call, Facts};
 use crate::markup;
 
 /// A loop whose constant trip count is at most this is as good as straight code.
@@ -25,39 +26,6 @@ const SLOW_LIBRARIES: &str =
     "cblas_ LAPACKE_ fftw H5D H5F nc_put nc_get cuda __cudaPushCall cublas shmem_";
 
 pub const RECURSIVE: &str = "recursive, and a probe would need more stack";
-
-/// One call in a function's text.
-#[derive(Clone, Debug, Default)]
-pub struct Call {
-    /// The callee's bare name, spelled like `Facts::name`.
-    pub name: String,
-    /// How many loops enclose the call.
-    pub loop_depth: u32,
-}
-
-/// What a function's text shows.
-#[derive(Clone, Debug, Default)]
-pub struct Facts {
-    /// The bare name; in lower case in Fortran.
-    pub name: String,
-    /// Whether it is the main program, or marked `noinline` or `noipa`.
-    pub always: bool,
-    /// Whether it may lead back to itself.
-    pub is_recursive: bool,
-    /// Whether it holds an OpenMP construct or lock call. MPI shows in `calls`.
-    pub has_openmp: bool,
-    /// Whether all its callers can inline it: `static`, `inline`, or an internal procedure.
-    pub is_local: bool,
-    /// The number of its executable statements.
-    pub statements: u64,
-    /// The same, with each multiplied by the trip counts of the small loops around it.
-    pub work: u64,
-    /// How deeply its loops over data nest; 0 without any. These are all but the small loops, and
-    /// in Fortran array operations too.
-    pub loop_depth: u32,
-    /// Its calls, except those of intrinsics and builtins.
-    pub calls: Vec<Call>,
-}
 
 /// Whether a name is that of an MPI routine.
 fn is_mpi(name: &str) -> bool {

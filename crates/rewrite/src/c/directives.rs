@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::code::{Attribute, Code};
 use super::lex::{Position, Pragma};
+use crate::openacc;
 use crate::openmp::{Construct, Dialect, Directive};
 
 /// One pragma or attribute.
@@ -156,4 +157,18 @@ pub fn accelerated_blocks(code: &Code) -> Vec<Range<usize>> {
         .filter(|pragma| in_namespace(pragma, "acc").is_some_and(computes))
         .filter_map(|pragma| code.statement(code.token_at(pragma.range.end)))
         .collect()
+}
+
+/// The OpenACC constructs in the order of the text, each with the tokens of its block. Without one that is
+/// empty, and starts at the next token.
+pub fn openacc_constructs<'a>(
+    code: &'a Code,
+) -> impl Iterator<Item = (openacc::Construct, &'a Pragma<'a>, Range<usize>)> {
+    code.pragmas.iter().filter_map(|pragma| {
+        let construct = openacc::Construct::parse(in_namespace(pragma, "acc")?)?;
+        let next = code.token_at(pragma.range.end);
+        let block = code.statement(next);
+        let block = block.filter(|_| construct.extent != openacc::Extent::Nothing);
+        Some((construct, pragma, block.unwrap_or(next..next)))
+    })
 }

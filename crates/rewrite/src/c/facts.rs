@@ -7,7 +7,8 @@ use super::code::Code;
 use super::declarations::INLINE;
 use super::functions::Function;
 use super::unit::Unit;
-use crate::selection::{Call, Facts, SMALL_TRIP_COUNT};
+use crate::facts::{Call, Facts};
+use crate::selection::SMALL_TRIP_COUNT;
 
 /// A loop whose end has not been reached. Both figures include the loops around it.
 #[derive(Clone, Copy)]

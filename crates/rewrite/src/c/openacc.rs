@@ -1,27 +1,9 @@
-//! Finds the OpenACC constructs, and inserts their probes.
+//! Inserts the probes of OpenACC constructs.
 
-use std::ops::Range;
-
-use super::code::Code;
-use super::directives::in_namespace;
-use super::lex::Pragma;
+use super::directives::openacc_constructs;
 use super::output::Output;
 use super::unit::Unit;
-use crate::openacc::{Construct, Extent, ON_DEVICE, omission};
-
-/// The constructs in the order of the text, each with the tokens of its block. Without one that is
-/// empty, and starts at the next token.
-pub fn constructs<'a>(
-    code: &'a Code,
-) -> impl Iterator<Item = (Construct, &'a Pragma<'a>, Range<usize>)> {
-    code.pragmas.iter().filter_map(|pragma| {
-        let construct = Construct::parse(in_namespace(pragma, "acc")?)?;
-        let next = code.token_at(pragma.range.end);
-        let block = code.statement(next);
-        let block = block.filter(|_| construct.extent != Extent::Nothing);
-        Some((construct, pragma, block.unwrap_or(next..next)))
-    })
-}
+use crate::openacc::{Extent, ON_DEVICE, omission};
 
 /// `closed` tells why the function at a token takes no probes. Returns whether there is one around
 /// a directive without a block, which is then a statement even where it must not be one.
@@ -32,7 +14,7 @@ pub fn probe(
 ) -> bool {
     let code = unit.code;
     let (mut on_device_until, mut may_hide_errors) = (0, false);
-    for (construct, pragma, block) in constructs(code) {
+    for (construct, pragma, block) in openacc_constructs(code) {
         let last = block.clone().last().map(|at| code.tokens[at]);
         let end = last.map_or(pragma.range.end, |token| token.end);
         let last_position = last.map_or(pragma.position, |token| token.position);

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::code::Code;
 use super::declarations::Declarations;
-use super::directives::WrittenDirective;
+use super::directives::{WrittenDirective, openacc_constructs};
 use super::functions::{self, Function};
-use super::openacc;
 use crate::Options;
 use crate::openmp::is_lock_routine;
 
@@ -37,7 +36,7 @@ impl<'a> Unit<'a> {
         let locks =
             (0..code.tokens.len()).filter(|&at| options.openmp && is_lock_routine(code.text(at)));
         let mut has_openmp = vec![false; functions.len()];
-        let accelerated = openacc::constructs(code).filter(|_| options.openacc);
+        let accelerated = openacc_constructs(code).filter(|_| options.openacc);
         for owner in executed
             .map(|written| written.block.start)
             .chain(accelerated.map(|(_, _, block)| block.start))

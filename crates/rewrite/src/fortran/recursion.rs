@@ -10,7 +10,7 @@ use super::probes::Routine;
 use super::rewriter::Rewriter;
 use super::splice::Inserted;
 use crate::cycles::on_cycles;
-use crate::selection::Facts;
+use crate::facts::Facts;
 
 /// No way to a procedure's end is followed over more statements than this.
 const LONGEST_WAY: usize = 2000;

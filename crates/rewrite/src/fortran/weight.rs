@@ -10,7 +10,8 @@ use super::grammar::{Parsed, children};
 use super::intrinsics::Intrinsic;
 use super::locks::lock_call;
 use super::outline::ScopeKind;
-use crate::selection::{Call, Facts, SMALL_TRIP_COUNT};
+use crate::facts::{Call, Facts};
+use crate::selection::SMALL_TRIP_COUNT;
 
 /// A procedure that calls this many others is a step of the algorithm. It takes fewer than in C,
 /// where much that Fortran has operators and intrinsics for is a call.
