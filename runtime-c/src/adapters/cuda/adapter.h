@@ -53,11 +53,12 @@ void rsinst_cuda_start(struct cuda_paths paths);
 /* Leaves CUPTI to a tool that the program brings. */
 void rsinst_cuda_give_way(void);
 
-/* The program has made a call. With `has_waited`, the devices may have finished something. */
-void rsinst_cuda_after_call(bool has_waited);
-
 extern struct cuda_paths rsinst_cuda_paths;
-void rsinst_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *data);
+
+/* `after_call` runs at the end of each call of the program's. With `has_waited`, the devices may have finished
+ * something. */
+void rsinst_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *data,
+                         void (*after_call)(bool has_waited));
 
 /* A call that may have given a device work. Without a node, it was not recorded. */
 struct launch {

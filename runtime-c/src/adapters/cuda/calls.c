@@ -24,7 +24,6 @@ static __thread struct {
     unsigned depth;
     struct rsinst_node *node;
     uint32_t correlation; /* the latest that was remembered */
-    struct rsinst_ledger *ledger;
 } open_call;
 
 static bool has_any(const char *name, const char *const *parts)
@@ -61,14 +60,8 @@ static struct function *function_of(CUpti_CallbackDomain domain, CUpti_CallbackI
     return function->site ? function : NULL;
 }
 
-struct rsinst_ledger *rsinst_cuda_ledger(void)
-{
-    if (!open_call.ledger)
-        open_call.ledger = rsinst_open_ledger();
-    return open_call.ledger;
-}
-
-void rsinst_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *data)
+void rsinst_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *data,
+                         void (*after_call)(bool has_waited))
 {
     struct function *function = function_of(domain, id, data->functionName);
     if (!function)
@@ -83,7 +76,7 @@ void rsinst_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const
     } else if (open_call.depth > 0) { /* The adapter may have started inside this call. */
         /* What CUPTI calls meanwhile is not the program's, and its time is this call's. */
         if (open_call.depth == 1)
-            rsinst_cuda_after_call(function->waits);
+            after_call(function->waits);
         if (function->launches || (function->waits && !function->only_asks))
             rsinst_device_has_queued(!function->waits);
         if (--open_call.depth == 0 && open_call.node)

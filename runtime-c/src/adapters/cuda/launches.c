@@ -38,3 +38,11 @@ bool rsinst_cuda_recall(uint32_t correlation, struct launch *launch)
     unlock(&is_locked);
     return is_found;
 }
+
+struct rsinst_ledger *rsinst_cuda_ledger(void)
+{
+    static __thread struct rsinst_ledger *ledger;
+    if (!ledger)
+        ledger = rsinst_open_ledger();
+    return ledger;
+}

@@ -66,18 +66,7 @@ static void watch(void)
     unlock(&is_locked);
 }
 
-static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
-{
-    (void)unused;
-    int saved = errno;
-    if (domain != CUPTI_CB_DOMAIN_RESOURCE)
-        rsinst_cuda_on_call(domain, id, data);
-    else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
-        watch();
-    errno = saved;
-}
-
-void rsinst_cuda_after_call(bool has_waited)
+static void after_call(bool has_waited)
 {
     if (stage < WATCHING)
         return;
@@ -88,6 +77,17 @@ void rsinst_cuda_after_call(bool has_waited)
     } else {
         rsinst_cuda_book_work(false);
     }
+}
+
+static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    (void)unused;
+    int saved = errno;
+    if (domain != CUPTI_CB_DOMAIN_RESOURCE)
+        rsinst_cuda_on_call(domain, id, data, after_call);
+    else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        watch();
+    errno = saved;
 }
 
 bool rsinst_cuda_is_injected(void)

@@ -9,6 +9,8 @@ enum { STEP_SHARE = 64 };
 static rsinst_site allocated_metric = RSINST_RECORD("metric", "uint64", "bytes_allocated", "bytes");
 static rsinst_site in_use_metric = RSINST_RECORD("metric", "uint64", "heap_in_use", "bytes");
 
+bool rsinst_is_guarding;
+
 static struct {
     struct heap_record *record;
     uint32_t generation;

@@ -39,7 +39,10 @@ static __attribute__((noinline)) void start(void)
     if (rsinst_measuring() && rsinst_blocks_start()) {
         rsinst_call_in_forked_child(rsinst_blocks_forget_all);
         rsinst_memos_start();
-        rsinst_guards_start();
+        if (rsinst_guards_start()) {
+            rsinst_catch_overruns();
+            rsinst_is_guarding = true;
+        }
         rsinst_heap_fraction_start();
     }
     rsinst_own_work--;

@@ -8,7 +8,6 @@
 #include <stdio_ext.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 
 #include "heap.h"
 
@@ -77,20 +76,6 @@ static int list_library_blocks(void)
     if (__libc_freeres)
         __libc_freeres();
     return 0;
-}
-
-bool rsinst_run_unseen(int (*function)(void))
-{
-    /* With no exit signal, neither wait() nor SIGCHLD shows it. */
-    struct guard guard = rsinst_guard();
-    long child = SYSTEM(clone, 0, 0, 0, 0, 0);
-    if (child == 0)
-        SYSTEM(exit_group, function());
-    int status = 1;
-    while (child > 0 && SYSTEM(wait4, child, &status, __WALL, NULL) == -EINTR)
-        continue;
-    rsinst_unguard(guard);
-    return status == 0;
 }
 
 static bool release_library_blocks(void)

@@ -27,8 +27,6 @@ struct leaf {
     } pages[1 << LEAF_BITS];
 };
 
-bool rsinst_is_guarding;
-
 static struct leaf **root;
 static struct leaf *all_leaves;
 static size_t page_size;
@@ -59,20 +57,19 @@ static void read_tight_size(void)
         tight_size = size;
 }
 
-void rsinst_guards_start(void)
+bool rsinst_guards_start(void)
 {
     if (rsinst_choice(SETTING_HEAP) != HEAP_GUARD)
-        return;
+        return false;
     root = rsinst_map(sizeof(struct leaf *) << ROOT_BITS, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (!root) {
         WARN("out of memory; blocks get no guard pages");
-        return;
+        return false;
     }
     page_size = (size_t)getpagesize();
     budget = blocks_allowed();
     read_tight_size();
-    rsinst_catch_overruns();
-    rsinst_is_guarding = true;
+    return true;
 }
 
 static struct leaf *add_leaf(struct leaf **slot)

@@ -30,6 +30,8 @@ struct block rsinst_blocks_take(const void *address);
 
 /* account.c: the sums in the image. */
 
+extern bool rsinst_is_guarding;
+
 /* This image's record, or null. */
 struct heap_record *rsinst_heap_record(void);
 bool rsinst_heap_has_record(void);
@@ -62,12 +64,11 @@ struct guarded {
     uint32_t generation; /* of the image that has that node */
 };
 
-extern bool rsinst_is_guarding;
-
 /* Stands for an alignment that the program has not asked for. */
 #define USUAL_ALIGNMENT SIZE_MAX
 
-void rsinst_guards_start(void);
+/* Returns whether blocks are to get guards, and can. */
+bool rsinst_guards_start(void);
 /* Zeroed memory; or null if the block must do without a guard. */
 void *rsinst_guarded_allocate(size_t size, size_t alignment);
 /* Null for any other pointer. */
@@ -78,14 +79,18 @@ const struct guarded *rsinst_block_guarded_by(const void *address);
 /* Looks for overruns that were too short to reach a guard page. */
 void rsinst_guarded_check_all(void);
 
-/* overrun.c */
+/* fault.c */
 void rsinst_catch_overruns(void);
+
+/* overrun.c */
+
 /* `node` is where it happened or was seen, or null; `offset` counts from the block's start. */
 void rsinst_record_overrun(const struct guarded *block, const struct rsinst_node *node, size_t offset, uint16_t flags);
 /* Says on standard error what has been recorded, if anything. */
 void rsinst_tell_overruns(void);
 
-/* Runs a function in a copy of the process that the program cannot see, and returns whether that exited with 0. */
+/* unseen.c: runs a function in a copy of the process that the program cannot see, and returns whether that exited with
+ * 0. */
 bool rsinst_run_unseen(int (*function)(void));
 
 #pragma GCC visibility pop

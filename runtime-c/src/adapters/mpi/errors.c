@@ -55,6 +55,18 @@ ALL_SLOTS(DEFINE_STAND_IN)
 #define LIST_STAND_IN(slot) {.function = (error_handler *)stand_in_##slot},
 static const union handler_address stand_ins[SLOTS] = {ALL_SLOTS(LIST_STAND_IN)};
 
+int rsinst_mpi_class_of(int result)
+{
+#ifdef OPEN_MPI
+    /* A callback's or a handler's code may be any number, whose class Open MPI refuses with a further error. */
+    return result;
+#else
+    int error_class = MPI_SUCCESS;
+    PMPI_Error_class(result, &error_class);
+    return error_class;
+#endif
+}
+
 void *rsinst_mpi_stand_in(void *handler)
 {
     for (int slot = 0; handler && slot < SLOTS; slot++) {

@@ -154,18 +154,6 @@ void *rsinst_mpi_watch(struct rsinst_mpi_watch *watch, void *statuses)
     return watch->statuses ? watch->statuses : statuses;
 }
 
-int rsinst_mpi_class_of(int result)
-{
-#ifdef OPEN_MPI
-    /* A callback's or a handler's code may be any number, whose class Open MPI refuses with a further error. */
-    return result;
-#else
-    int error_class = MPI_SUCCESS;
-    PMPI_Error_class(result, &error_class);
-    return error_class;
-#endif
-}
-
 /* How many statuses the call has filled. */
 static int filled_statuses(const struct rsinst_mpi_watch *watch, int result, const void *flag, const void *outcount,
                            const void *indices)
