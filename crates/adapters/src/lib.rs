@@ -1,5 +1,6 @@
 //! What measures the calls of libraries, in a link and under `rsinst run`.
 
+mod building;
 mod cuda;
 mod kokkos;
 mod layers;

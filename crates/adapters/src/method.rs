@@ -1,5 +1,6 @@
 //! What an adapter is asked in a link, before a launch and by `rsinst doctor`, and what it answers.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -38,6 +39,8 @@ pub struct Link<'a> {
     /// Where objects for this link alone go.
     pub scratch: &'a Path,
     pub cache: &'a Cache,
+    /// Starts empty. The adapters of directives keep in it which of their functions the inputs call.
+    pub device_calls: OnceCell<Vec<String>>,
 }
 
 /// What to add to a link. The runtime's core follows it.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use rsinst_runtime::modules;
+use rsinst_toolchain::link::name_starts_with;
 
 use crate::libwrap::text_in;
 use crate::method::{Insertion, Launch, Link, Method, Preload};
@@ -50,6 +51,5 @@ impl Method for Nvtx {
 }
 
 fn is_nvtx(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    LIBRARIES.iter().any(|start| name.starts_with(start))
+    name_starts_with(file, &LIBRARIES)
 }

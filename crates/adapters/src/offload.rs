@@ -23,6 +23,12 @@ const ENTRY_POINTS: &str = "__tgt_target_data_begin_mapper __tgt_target_data_beg
 const GCCS_ENTRY_POINTS: &str = "GOMP_target_ext GOMP_target_data_ext GOMP_target_end_data \
     GOMP_target_update_ext GOMP_target_enter_exit_data";
 
+/// What the names of the entry points have in them.
+const LLVM_TARGET: &str = "__tgt_target";
+const GCC_TARGET: &str = "GOMP_target";
+const GCC_OPENACC: &str = "GOACC_";
+const FAMILIES: &[&str] = &[LLVM_TARGET, GCC_TARGET, GCC_OPENACC];
+
 /// The tools that an OpenACC library loads, with semicolons between them.
 const TOOLS_VARIABLE: &str = "ACC_PROFLIB";
 
@@ -30,10 +36,10 @@ pub struct OpenMp;
 
 impl Method for OpenMp {
     fn link(&self, link: &Link, is_named: bool) -> Result<Insertion> {
-        if !is_named && !calls_any(link, &["__tgt_target", "GOMP_target"]) {
+        if !is_named && !calls_any(link, &[LLVM_TARGET, GCC_TARGET]) {
             return Ok(Insertion::default());
         }
-        let may_call_gccs = link.is_gcc || calls_any(link, &["GOMP_target"]);
+        let may_call_gccs = link.is_gcc || calls_any(link, &[GCC_TARGET]);
         let options = ENTRY_POINTS
             .split(' ')
             .chain(GCCS_ENTRY_POINTS.split(' ').filter(|_| may_call_gccs))
@@ -54,7 +60,7 @@ pub struct OpenAcc;
 
 impl Method for OpenAcc {
     fn link(&self, link: &Link, is_named: bool) -> Result<Insertion> {
-        let calls_gccs = calls_any(link, &["GOACC_"]);
+        let calls_gccs = calls_any(link, &[GCC_OPENACC]);
         let mut options = String::from(",-u,rsinst_openacc_linked");
         if calls_gccs || link.inputs.given.is_static {
             // The runtime refers to it weakly, which takes nothing from an archive.
@@ -88,9 +94,16 @@ fn linker_options(list: &str) -> Insertion {
     }
 }
 
-/// Whether the user's objects or archives call a function with one of these words in its name.
-fn calls_any(link: &Link, words: &'static [&'static str]) -> bool {
-    let files = link.inputs.given_or(|_| false);
-    let mut symbols = files.filter_map(|file| Symbols::read_some(&file.path, words));
-    symbols.any(|file| file.kind != Kind::Shared && !file.used.is_empty())
+/// Whether the user's objects or archives call a function with one of these words in its name. They
+/// are read once, and only for [`FAMILIES`], since all symbols of a large archive would take long.
+fn calls_any(link: &Link, words: &[&str]) -> bool {
+    let called = link.device_calls.get_or_init(|| {
+        let files = link.inputs.given_or(|_| false);
+        let symbols = files.filter_map(|file| Symbols::read_some(&file.path, FAMILIES));
+        let own = symbols.filter(|file| file.kind != Kind::Shared);
+        own.flat_map(|file| file.used).collect()
+    });
+    called
+        .iter()
+        .any(|name| words.iter().any(|word| name.contains(word)))
 }

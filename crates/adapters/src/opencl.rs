@@ -8,6 +8,7 @@ use std::{env, fs, mem, ptr};
 use anyhow::{Result, ensure};
 use rsinst_runtime::modules;
 use rsinst_toolchain::Cache;
+use rsinst_toolchain::link::name_starts_with;
 
 use crate::method::{Launch, Method, Preload};
 
@@ -39,10 +40,8 @@ fn require(launch: &Launch) -> Result<()> {
     let Some(program) = launch.program else {
         return Ok(());
     };
-    let is_opencl = |path: &&_| {
-        Path::file_name(path).is_some_and(|name| name.as_bytes().starts_with(b"libOpenCL"))
-    };
-    let own = program.libraries.iter().map(AsRef::as_ref).find(is_opencl);
+    let mut libraries = program.libraries.iter().map(AsRef::as_ref);
+    let own = libraries.find(|file| name_starts_with(file, &["libOpenCL"]));
     let is_registered = fs::read_dir(VENDORS).is_ok_and(|mut files| files.next().is_some());
     let is_redirected = REDIRECTIONS.iter().any(|name| env::var_os(name).is_some());
     if own.is_some() && is_registered && !is_redirected {

@@ -7,14 +7,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{error, fmt, ptr};
+use std::ptr;
 
 use anyhow::{Context, Result, bail, ensure};
 use object::elf::ELFMAG;
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Architecture, Endianness, Object, ObjectSymbol};
 use rsinst_toolchain::find_program;
-use rsinst_toolchain::link::map_file;
+use rsinst_toolchain::link::{map_file, name_starts_with};
 
 /// As many scripts as Linux lets interpret one another.
 const MOST_SCRIPTS: usize = 5;
@@ -32,20 +32,13 @@ const HOST: Architecture = if cfg!(target_arch = "aarch64") {
 };
 
 /// A program that the shell could not have started either.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Unstartable {
     pub message: String,
     /// The shell's exit status in this case.
     pub status: u8,
 }
-
-impl fmt::Display for Unstartable {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.message)
-    }
-}
-
-impl error::Error for Unstartable {}
 
 /// What will run.
 #[derive(Debug, Default)]
@@ -142,8 +135,9 @@ impl Program {
 
     /// Whether it starts with a library whose file name begins so.
     pub fn loads(&self, start: &str) -> bool {
-        let mut names = self.libraries.iter().filter_map(|path| path.file_name());
-        names.any(|name| name.as_bytes().starts_with(start.as_bytes()))
+        self.libraries
+            .iter()
+            .any(|file| name_starts_with(file, &[start]))
     }
 }
 

@@ -17,13 +17,11 @@ const SILENCE: f64 = 1.0;
 /// Each rank, and the seconds for which it is known. They count from the end of `MPI_Init`, which
 /// ranks leave together however far apart they were started.
 fn stretches(profile: &Profile) -> Vec<(&Process, f64)> {
-    let mut is_start_up: Vec<bool> = Vec::with_capacity(profile.tree.len());
-    for (id, path) in profile.tree.iter() {
-        let region = profile.region_at(id);
-        let starts = region.short_name.starts_with("MPI_Init")
-            && region.time_metric() == StandardMetric::MpiInitExit;
-        is_start_up.push(starts || path.parent.is_some_and(|it| is_start_up[it.index()]));
-    }
+    let is_start_up = profile.tree.within(|path| {
+        let region = profile.region_at(path);
+        region.short_name.starts_with("MPI_Init")
+            && region.time_metric() == StandardMetric::MpiInitExit
+    });
     let ranks = profile.processes.iter().filter(|p| p.own_rank().is_some());
     Vec::from_iter(ranks.map(|rank| {
         let cells = rank.threads.iter().take(1).flat_map(|thread| &thread.cells);

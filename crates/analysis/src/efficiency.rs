@@ -4,7 +4,7 @@
 use rsinst_model::StandardMetric::{self, IoTime, MpiInitExit, Overhead, RecordingPaused};
 
 use crate::waits::State;
-use crate::{Activity, Measure, Selection, Summary, ratio, sum};
+use crate::{Measure, Selection, Summary, ratio, sum};
 
 /// With more than this share of the time on other threads (POSIX threads, nested teams, child
 /// processes), the model of ranks with fixed teams does not describe the run.
@@ -97,18 +97,9 @@ fn times_by_location(summary: &Summary, left_out: &[bool]) -> Vec<Times> {
                 true => stretch.start_up += cell.time,
                 false => stretch.paused += cell.time,
             }
-            *match summary.activities[at] {
-                Activity::Computation => &mut shares.computation,
-                Activity::Mpi => &mut shares.mpi,
-                Activity::OpenMp => &mut shares.openmp,
-                Activity::Other => &mut shares.other,
-            } -= cell.time;
+            *shares.of_mut(summary.activities[at]) -= cell.time;
         }
-        let pauses = thread
-            .values
-            .iter()
-            .filter(|v| Some(v.metric) == paused_time);
-        let hidden_pauses = sum(pauses.map(|value| value.amount)) - shown_pauses;
+        let hidden_pauses = sum(thread.amounts(paused_time)) - shown_pauses;
         let hidden_pauses = hidden_pauses.min(shares.computation).max(0.0);
         stretch.paused += hidden_pauses;
         stretch.covered = shares.measured() - hidden_pauses;

@@ -203,12 +203,7 @@ impl Intervals {
             for (at, figures) in own.iter_mut().enumerate() {
                 let time = track.time[at];
                 self.times[metric][at] += time;
-                *match activity {
-                    Activity::Computation => &mut figures.shares.computation,
-                    Activity::Mpi => &mut figures.shares.mpi,
-                    Activity::OpenMp => &mut figures.shares.openmp,
-                    Activity::Other => &mut figures.shares.other,
-                } += time;
+                *figures.shares.of_mut(activity) += time;
                 figures.io += if is_io { time } else { 0.0 };
                 figures.visits += track.visits[at];
             }
@@ -312,7 +307,5 @@ impl Intervals {
 
 fn total(summary: &Summary, process: &Process, metric: StandardMetric) -> f64 {
     let metric = summary.profile.metric_named(metric);
-    let values = process.threads.iter().flat_map(|thread| &thread.values);
-    let own = values.filter(|value| Some(value.metric) == metric);
-    sum(own.map(|value| value.amount))
+    sum(process.threads.iter().flat_map(|it| it.amounts(metric)))
 }

@@ -28,7 +28,7 @@ pub use metrics::{
     Activity, Amount, Breakdown, Idle, Measure, MetricTotal, Selection, Shares, Summary, Totals,
     remapped,
 };
-pub use places::{Places, source_of};
+pub use places::{Places, file_and_line, source_of};
 pub use spread::Spread;
 pub use standing::{Standing, ThreadRef, standings};
 
@@ -40,4 +40,13 @@ pub fn sum(values: impl IntoIterator<Item = f64>) -> f64 {
 /// `part / whole`, or 0 of nothing.
 pub fn ratio(part: f64, whole: f64) -> f64 {
     if whole == 0.0 { 0.0 } else { part / whole }
+}
+
+/// The item with the largest weight, which must be above zero.
+pub fn heaviest<T: Copy>(
+    items: impl IntoIterator<Item = T>,
+    weight: impl Fn(T) -> f64,
+) -> Option<T> {
+    let items = items.into_iter().filter(|&item| weight(item) > 0.0);
+    items.max_by(|&a, &b| weight(a).total_cmp(&weight(b)))
 }

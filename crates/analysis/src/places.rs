@@ -1,16 +1,22 @@
 //! Finds the function around a region that has no telling name or no source of its own.
 
+use rsinst_model::files::file_name;
 use rsinst_model::{Kind, Origin, PathId, Region, RegionId};
 
 use crate::Summary;
 
-/// `solver.f90:212`; empty for a region without a source.
+/// `solver.f90:212`.
+pub fn file_and_line(file: &str, line: u32) -> String {
+    format!("{}:{line}", file_name(file))
+}
+
+/// The same for a region; empty for one without a source.
 pub fn source_of(region: &Region) -> String {
-    let file = region.file.rsplit('/').next().unwrap_or_default();
+    let file = file_name(&region.file);
     match region.line {
         _ if region.kind == Kind::Mpi || file.is_empty() => String::new(),
         0 => file.into(),
-        line => format!("{file}:{line}"),
+        line => file_and_line(file, line),
     }
 }
 

@@ -6,7 +6,7 @@ use rsinst_model::CallSite;
 use rsinst_model::resources::{FileUse, Heap};
 use rsinst_model::{Origin, PathId, Process, Profile, Role};
 
-use crate::{Summary, sum};
+use crate::{Summary, file_and_line, sum};
 
 /// A call site on whichever thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,9 +27,9 @@ impl<'a> Site<'a> {
 
     /// `solver.f90:212`; empty if the line is unknown.
     pub fn source(&self) -> String {
-        match self.file.rsplit('/').next().unwrap_or_default() {
+        match self.file {
             "" => String::new(),
-            file => format!("{file}:{}", self.line),
+            file => file_and_line(file, self.line),
         }
     }
 }

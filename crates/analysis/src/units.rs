@@ -62,6 +62,11 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+/// `38%` for 0.382.
+pub fn whole_percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
 /// A value in a metric's unit.
 pub fn amount(value: f64, unit: &str, integral: bool) -> String {
     let number = match value.abs() {

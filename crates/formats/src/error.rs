@@ -80,3 +80,17 @@ impl ReadError {
         }
     }
 }
+
+/// The run with this number, counted from 1, among those of an experiment.
+pub(crate) fn numbered_run<'a>(
+    experiment: &Path,
+    runs: &'a [PathBuf],
+    wanted: usize,
+) -> Result<&'a PathBuf, ReadError> {
+    runs.get(wanted.wrapping_sub(1))
+        .ok_or_else(|| ReadError::NoSuchRun {
+            path: experiment.into(),
+            wanted,
+            count: runs.len(),
+        })
+}

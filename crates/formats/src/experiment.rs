@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rsinst_model::Profile;
 
+use crate::error::numbered_run;
 use crate::{ReadError, Traced, cube, native, otf2};
 
 /// Reads one run of an experiment: by default the newest run, and the newest experiment in the
@@ -46,13 +47,7 @@ fn named_or_newest(experiment: Option<&Path>) -> Result<PathBuf, ReadError> {
 
 /// The folder of one run of a traced experiment, or the file if the experiment is one.
 pub fn run_path(experiment: &Path, number: usize) -> Result<PathBuf, ReadError> {
-    let runs = native::runs(experiment)?;
-    let run = runs.get(number.saturating_sub(1));
-    run.cloned().ok_or_else(|| ReadError::NoSuchRun {
-        path: experiment.into(),
-        wanted: number,
-        count: runs.len(),
-    })
+    numbered_run(experiment, &native::runs(experiment)?, number).cloned()
 }
 
 /// The runs of one of rsinst's own experiments, oldest first. Each can be opened as an experiment,

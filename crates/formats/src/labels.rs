@@ -1,10 +1,11 @@
 //! What all writers call processes, and say of regions.
 
+use rsinst_model::files::file_name;
 use rsinst_model::{Fidelity, Process, Region};
 
 /// A process's name in a viewer.
 pub fn process_name(process: &Process) -> String {
-    let program = one_line(process.program.rsplit('/').next().unwrap_or_default());
+    let program = one_line(file_name(&process.program));
     match (process.rank, process.is_child) {
         (Some(rank), false) => format!("rank {rank}"),
         (Some(rank), true) => format!("{program} (process {}, child of rank {rank})", process.pid),

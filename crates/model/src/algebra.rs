@@ -51,12 +51,8 @@ impl Union {
     /// Adds a profile's tree, and returns the new id of each of its paths.
     fn include(&mut self, profile: &Profile) -> Vec<PathId> {
         let regions: Vec<_> = profile.regions.iter().map(|r| self.region(r)).collect();
-        let mut paths: Vec<PathId> = Vec::with_capacity(profile.tree.len());
-        for (_, path) in profile.tree.iter() {
-            let parent = path.parent.map(|parent| paths[parent.index()]);
-            paths.push(self.tree.child(parent, regions[path.region.index()]));
-        }
-        paths
+        let region = |path| regions[profile.tree[path].region.index()];
+        (profile.tree).top_down(|path, parent| self.tree.child(parent, region(path)))
     }
 }
 

@@ -71,6 +71,20 @@ impl CallTree {
         std::iter::successors(Some(path), |&path| self[path].parent)
     }
 
+    /// A value for each path, which follows from that of its parent.
+    pub fn top_down<T: Copy>(&self, mut value: impl FnMut(PathId, Option<T>) -> T) -> Vec<T> {
+        let mut values = Vec::with_capacity(self.len());
+        for (id, path) in self.iter() {
+            values.push(value(id, path.parent.map(|parent| values[parent.index()])));
+        }
+        values
+    }
+
+    /// For each path, whether it is a chosen one or lies below one.
+    pub fn within(&self, is_chosen: impl Fn(PathId) -> bool) -> Vec<bool> {
+        self.top_down(|path, above| above == Some(true) || is_chosen(path))
+    }
+
     /// Turns exclusive values, one for each path, into inclusive ones.
     pub fn accumulate(&self, values: &mut [f64]) {
         for (id, path) in self.iter().rev() {

@@ -68,7 +68,7 @@ pub struct Module {
 
 impl Module {
     pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        crate::files::file_name(&self.path)
     }
 }
 

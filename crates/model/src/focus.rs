@@ -40,7 +40,8 @@ impl Profile {
             wall_time: self.wall_time(),
             is_within_teams,
         });
-        self.focus_lines(&map);
+        let kept = self.times_of_regions(|path| map[path.index()].is_some());
+        self.shrink_lines(&self.times_of_regions(|_| true), &kept);
         self.code.keep_paths(&map);
         self.tree = tree;
 
@@ -74,30 +75,7 @@ impl Profile {
     }
 
     fn total_of(&self, metric: Option<MetricId>) -> f64 {
-        let values = self.locations().flat_map(|thread| &thread.values);
-        let own = values.filter(|value| Some(value.metric) == metric);
-        own.map(|value| value.amount).sum()
-    }
-
-    /// Lines are not kept by call path, so each shrinks as its function's own time does, with that
-    /// of the libraries which it calls.
-    fn focus_lines(&mut self, map: &PathMap) {
-        let mut times = vec![(0.0, 0.0); self.regions.len()];
-        for cell in self.locations().flat_map(|thread| &thread.cells) {
-            let caller = self.calls.get(&cell.path).map(|call| call.caller);
-            for path in caller.into_iter().chain([cell.path]) {
-                let (kept, all) = &mut times[self.tree[path].region.index()];
-                *kept += map[path.index()].map_or(0.0, |_| cell.time);
-                *all += cell.time;
-            }
-        }
-        self.lines.retain_mut(|line| {
-            let (kept, all) = times[line.region.index()];
-            line.scale(kept / all);
-            line.hits = (line.hits as f64 * kept / all).round() as u64;
-            kept > 0.0
-        });
-        self.lines.sort_by(|a, b| b.time.total_cmp(&a.time));
+        self.locations().flat_map(|it| it.amounts(metric)).sum()
     }
 }
 

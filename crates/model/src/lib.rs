@@ -12,6 +12,7 @@ mod call_tree;
 mod cells;
 pub mod code;
 mod definition;
+pub mod files;
 mod focus;
 pub mod history;
 mod id;

@@ -26,37 +26,18 @@ fn share(amounts: impl Iterator<Item = f64>, within: &[f64]) -> Option<f64> {
 impl Profile {
     /// Keeps what happened between two seconds of the run.
     pub fn narrow(&mut self, from: f64, to: f64) {
-        let before = self.times_of_regions();
+        let before = self.times_of_regions(|_| true);
         let mut processes = std::mem::take(&mut self.processes);
         for process in &mut processes {
             self.narrow_process(process, from, to);
         }
         self.processes = processes;
-        let after = self.times_of_regions();
-        self.lines.retain_mut(|line| {
-            let kept = after[line.region.index()] / before[line.region.index()];
-            line.scale(kept);
-            line.hits = part_of(line.hits, kept);
-            kept > 0.0
-        });
-        self.lines.sort_by(|a, b| b.time.total_cmp(&a.time));
+        self.shrink_lines(&before, &self.times_of_regions(|_| true));
         // Loops are not recorded over time.
         self.code = Default::default();
         if let Some(analysed) = &mut self.analysed {
             analysed.dependencies.clear();
         }
-    }
-
-    /// With that of the libraries that they call, as their lines have it.
-    fn times_of_regions(&self) -> Vec<f64> {
-        let mut times = vec![0.0; self.regions.len()];
-        for cell in self.locations().flat_map(|thread| &thread.cells) {
-            let caller = self.calls.get(&cell.path).map(|call| call.caller);
-            for path in caller.into_iter().chain([cell.path]) {
-                times[self.tree[path].region.index()] += cell.time;
-            }
-        }
-        times
     }
 
     fn narrow_process(&self, process: &mut Process, from: f64, to: f64) {

@@ -29,7 +29,7 @@ const LIBRARIES: &[(Owner, &str)] = &[
 
 impl Owner {
     pub fn of_library(path: &str) -> Self {
-        let file = path.rsplit('/').next().unwrap_or(path);
+        let file = crate::files::file_name(path);
         let mut rows = LIBRARIES.iter();
         let row = rows.find(|(_, starts)| starts.split(' ').any(|start| file.starts_with(start)));
         row.map_or(Self::Program, |&(owner, _)| owner)

@@ -1,7 +1,7 @@
 //! Processes, their threads, and what each thread measured.
 
 use crate::resources::Resources;
-use crate::{Cell, Cells, PathId, Sampling, Statistic, Value};
+use crate::{Cell, Cells, MetricId, PathId, Sampling, Statistic, Value};
 
 /// Where a thread stood when it was last seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,6 +41,15 @@ impl Location {
     /// All that was measured on it.
     pub fn time(&self) -> f64 {
         self.cells.iter().fold(0.0, |sum, cell| sum + cell.time)
+    }
+
+    /// Its values of a metric, on whichever call paths; none of a metric that the run lacks.
+    pub fn amounts(&self, metric: Option<MetricId>) -> impl Iterator<Item = f64> {
+        let own = self
+            .values
+            .iter()
+            .filter(move |it| Some(it.metric) == metric);
+        own.map(|value| value.amount)
     }
 
     /// The cell of a call path, if the thread took it.

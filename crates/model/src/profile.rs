@@ -109,6 +109,18 @@ impl Profile {
         self.region(self.tree[path].region)
     }
 
+    pub fn add_region(&mut self, region: Region) -> RegionId {
+        self.regions.push(region);
+        RegionId::new(self.regions.len() - 1)
+    }
+
+    /// Whether some probes were switched off during the run.
+    pub fn has_stopped_regions(&self) -> bool {
+        self.regions
+            .iter()
+            .any(|it| it.fidelity == Fidelity::Stopped)
+    }
+
     /// A region is sampled path by path, but stopped on all paths at once.
     pub fn fidelity_at(&self, path: PathId) -> Fidelity {
         match (self.region_at(path).fidelity, &self.sampled_paths) {
@@ -123,12 +135,9 @@ impl Profile {
     pub fn enclosing_parallel(&self) -> Vec<Option<PathId>> {
         let are_all = self.run.focus.as_ref().is_some_and(|f| f.is_within_teams);
         let parallel = Vec::from_iter(self.regions.iter().map(|r| are_all || r.is_parallel()));
-        let mut enclosing: Vec<Option<PathId>> = Vec::with_capacity(self.tree.len());
-        for (id, path) in self.tree.iter() {
-            let above = path.parent.and_then(|parent| enclosing[parent.index()]);
-            enclosing.push(above.or(parallel[path.region.index()].then_some(id)));
-        }
-        enclosing
+        let own = |path: PathId| parallel[self.tree[path].region.index()].then_some(path);
+        self.tree
+            .top_down(|path, above| above.flatten().or(own(path)))
     }
 
     /// The metric with this unique name.

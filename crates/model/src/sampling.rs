@@ -82,15 +82,6 @@ pub struct HotLine {
     pub is_repeated: bool,
 }
 
-impl HotLine {
-    /// Keeps this part of its times.
-    pub(crate) fn scale(&mut self, kept: f64) {
-        self.time *= kept;
-        self.library_time *= kept;
-        self.kernel_time *= kept;
-    }
-}
-
 /// The line of the program's own source from which a call path gets most of its time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallingLine {
@@ -127,13 +118,37 @@ impl Profile {
                 is_frame[cell.path.index()] &= cell.visits == 0;
             }
         }
-        let mut probed: Vec<Option<PathId>> = Vec::with_capacity(is_frame.len());
-        for (id, path) in self.tree.iter() {
-            probed.push(match is_frame[id.index()] {
-                true => path.parent.and_then(|parent| probed[parent.index()]),
-                false => Some(id),
-            });
+        self.tree
+            .top_down(|path, above| match is_frame[path.index()] {
+                true => above.flatten(),
+                false => Some(path),
+            })
+    }
+
+    /// Each region's own time on the chosen call paths. As in its lines, that of the libraries which
+    /// it calls is included.
+    pub(crate) fn times_of_regions(&self, is_chosen: impl Fn(PathId) -> bool) -> Vec<f64> {
+        let mut times = vec![0.0; self.regions.len()];
+        let cells = self.locations().flat_map(|thread| &thread.cells);
+        for cell in cells.filter(|cell| is_chosen(cell.path)) {
+            let caller = self.calls.get(&cell.path).map(|call| call.caller);
+            for path in caller.into_iter().chain([cell.path]) {
+                times[self.tree[path].region.index()] += cell.time;
+            }
         }
-        probed
+        times
+    }
+
+    /// Lines are kept neither by call path nor over time, so each shrinks as its region's time does.
+    pub(crate) fn shrink_lines(&mut self, before: &[f64], after: &[f64]) {
+        self.lines.retain_mut(|line| {
+            let kept = after[line.region.index()] / before[line.region.index()];
+            line.time *= kept;
+            line.library_time *= kept;
+            line.kernel_time *= kept;
+            line.hits = (line.hits as f64 * kept).round() as u64;
+            kept > 0.0
+        });
+        self.lines.sort_by(|a, b| b.time.total_cmp(&a.time));
     }
 }

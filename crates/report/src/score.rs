@@ -6,7 +6,8 @@ use std::io::{self, Write};
 
 use rsinst_analysis::score::{Load, Part, RegionScore, Score};
 use rsinst_analysis::{ratio, units};
-use rsinst_model::{Fidelity, Profile, Region};
+use rsinst_model::files::file_name;
+use rsinst_model::{Profile, Region};
 
 use crate::words::harmless;
 
@@ -164,12 +165,17 @@ fn filtered_rows(score: &Score) -> Vec<Row> {
 
 fn region_row(profile: &Profile, score: &RegionScore, mangled: bool) -> Row {
     let region = profile.region(score.id);
-    let name = match region.file.rsplit('/').next() {
-        _ if mangled && !region.mangled_name.is_empty() => region.mangled_name.clone(),
-        Some(file) if region.name.starts_with("omp ") => {
-            format!("{} @{file}:{}", region.name, region.line)
-        }
-        _ => region.name.clone(),
+    let name = if mangled && !region.mangled_name.is_empty() {
+        region.mangled_name.clone()
+    } else if region.name.starts_with("omp ") {
+        format!(
+            "{} @{}:{}",
+            region.name,
+            file_name(&region.file),
+            region.line
+        )
+    } else {
+        region.name.clone()
     };
     Row {
         mark: if score.is_filtered { '+' } else { '-' },
@@ -224,11 +230,7 @@ fn write_columns(lines: &[Option<Vec<String>>], out: &mut dyn Write) -> io::Resu
 }
 
 fn write_caveats(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    if profile
-        .regions
-        .iter()
-        .any(|region| region.fidelity == Fidelity::Stopped)
-    {
+    if profile.has_stopped_regions() {
         writeln!(
             out,
             "\nSome regions were stopped during the run, so these are lower bounds."

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use rsinst_report::terminal::harmless;
+use rsinst_report::words::harmless;
 
 use commands::Subcommand;
 

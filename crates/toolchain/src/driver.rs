@@ -5,25 +5,25 @@ use std::path::Path;
 
 /// The language that a driver is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tongue {
+pub enum SourceLanguage {
     C,
     Cxx,
     Fortran,
 }
 
-const NAMES: &[(Tongue, &str)] = &[
+const NAMES: &[(SourceLanguage, &str)] = &[
     (
-        Tongue::C,
+        SourceLanguage::C,
         "cc gcc clang icc icx nvc pgcc craycc amdclang armclang \
          mpicc mpigcc mpiicc mpiicx oshcc h5cc h5pcc",
     ),
     (
-        Tongue::Cxx,
+        SourceLanguage::Cxx,
         "c++ g++ clang++ icpc icpx nvc++ pgc++ CC crayCC craycxx amdclang++ armclang++ \
          mpicxx mpic++ mpiCC mpigxx mpiicpc mpiicpx oshcxx oshc++ h5c++",
     ),
     (
-        Tongue::Fortran,
+        SourceLanguage::Fortran,
         "f77 f95 gfortran flang ifort ifx nvfortran pgfortran pgf77 pgf90 pgf95 ftn crayftn \
          amdflang armflang mpif77 mpif90 mpifort mpifc mpiifort mpiifx oshfort h5fc h5pfc",
     ),
@@ -34,7 +34,7 @@ const NAMES: &[(Tongue, &str)] = &[
 pub struct DriverName {
     /// `g++` for `/usr/bin/aarch64-linux-gnu-g++-12`.
     pub bare: &'static str,
-    pub tongue: Tongue,
+    pub language: SourceLanguage,
 }
 
 impl DriverName {
@@ -46,9 +46,9 @@ impl DriverName {
     }
 
     fn exactly(word: &str) -> Option<Self> {
-        NAMES.iter().find_map(|&(tongue, names)| {
+        NAMES.iter().find_map(|&(language, names)| {
             let bare = names.split(' ').find(|name| *name == word)?;
-            Some(Self { bare, tongue })
+            Some(Self { bare, language })
         })
     }
 }

@@ -8,9 +8,9 @@ use memchr::memmem;
 use rsinst_runtime::sources;
 use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
 
-use crate::driver::Tongue;
+use crate::driver::SourceLanguage;
 use crate::invocation::Invocation;
-use crate::line::{self, Argument, CommandLine, Kind, Role, response_file};
+use crate::line::{Argument, CommandLine, Kind, Role, response_file};
 use crate::options::Mode;
 use crate::process::NESTED_VARIABLE;
 
@@ -57,10 +57,7 @@ pub fn provide(invocation: &mut Invocation, cache: &Cache) {
             .iter()
             .any(|text| memmem::find(text, word.as_bytes()).is_some())
     };
-    let toolchain = Toolchain {
-        compiler: invocation.compiler.clone(),
-        flags: line::render(line.with_role(Role::Target)),
-    };
+    let toolchain = crate::compiler::toolchain(&invocation.compiler, &line);
     if mentions(&FORTRAN_MACRO.to_lowercase()) && options.mode != Mode::None {
         invocation
             .words
@@ -80,7 +77,9 @@ pub fn provide(invocation: &mut Invocation, cache: &Cache) {
 /// Whether an operand may go through the preprocessor; for Fortran that is up to flags.
 fn is_preprocessed(argument: &Argument) -> bool {
     match argument.kind() {
-        Some(Kind::Source(source)) => source.preprocess || source.tongue == Tongue::Fortran,
+        Some(Kind::Source(source)) => {
+            source.preprocess || source.language == SourceLanguage::Fortran
+        }
         kind => matches!(kind, Some(Kind::Header | Kind::Foreign)),
     }
 }
@@ -88,8 +87,7 @@ fn is_preprocessed(argument: &Argument) -> bool {
 /// The text of a Fortran source, in lower case. A pipe is not touched.
 fn fortran_text(argument: &Argument) -> Option<Vec<u8>> {
     let path = Path::new(&argument.value);
-    let is_fortran =
-        matches!(argument.kind()?, Kind::Source(source) if source.tongue == Tongue::Fortran);
+    let is_fortran = matches!(argument.kind()?, Kind::Source(source) if source.language == SourceLanguage::Fortran);
     let mut text = (is_fortran && path.is_file())
         .then(|| fs::read(path))?
         .ok()?;

@@ -1,7 +1,7 @@
 //! Carries the list of loops in an object that is LLVM bitcode and comes from Fortran, which has no
 //! way to write a section. LLVM's readers skip a top-level block that they do not know.
 
-pub const MAGIC: &[u8] = b"BC\xc0\xde";
+use rsinst_toolchain::link::BITCODE_MAGIC;
 
 /// ENTER_SUBBLOCK for the block 114, in which an abbreviation's number has 7 bits.
 const BLOCK_START: [u8; 4] = u32::to_le_bytes(1 | 114 << 2 | 7 << 10);
@@ -16,7 +16,7 @@ const BLOB_START: usize = 12;
 pub fn with_block(bitcode: &[u8], content: &[u8]) -> Option<Vec<u8>> {
     let fits = (1..1 << (5 * LENGTH_GROUPS)).contains(&content.len());
     let whole: usize = blocks(bitcode).map(|block| block.len()).sum();
-    (fits && MAGIC.len() + whole == bitcode.len() && whole > 0).then_some(())?;
+    (fits && BITCODE_MAGIC.len() + whole == bitcode.len() && whole > 0).then_some(())?;
     let groups = (0..LENGTH_GROUPS).map(|group| {
         let more = u128::from(group + 1 < LENGTH_GROUPS) << 5;
         (content.len() as u128 >> (5 * group) & 31 | more, 6)
@@ -44,7 +44,7 @@ pub fn block_content(bitcode: &[u8]) -> Option<&[u8]> {
 
 /// The top-level blocks. Each has a word that starts it, and one for the number of words after that.
 fn blocks(bitcode: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut rest = bitcode.strip_prefix(MAGIC).unwrap_or_default();
+    let mut rest = bitcode.strip_prefix(BITCODE_MAGIC).unwrap_or_default();
     std::iter::from_fn(move || {
         let words = u32::from_le_bytes(*rest.get(4..)?.first_chunk()?);
         rest.split_off(..8 + 4 * words as usize)

@@ -80,10 +80,7 @@ fn append(path: &Path, text: &str) -> io::Result<()> {
 
 /// All that decides the object, beside the compiler's flags and the source.
 fn fingerprint(invocation: &Invocation) -> u64 {
-    let program = |compiler| {
-        let flags = Vec::new();
-        Toolchain { compiler, flags }.fingerprint()
-    };
+    let program = |compiler: OsString| Toolchain::of(compiler).fingerprint();
     let options = &invocation.options;
     let mut hasher = DefaultHasher::new();
     (

@@ -40,13 +40,13 @@ pub fn run(invocation: &Invocation) -> Result<Outcome> {
     } else {
         Compiler::identify(&invocation.compiler, &line, &cache)
     };
-    if compiler.dialect() != likely {
-        (line, plan) = match read(invocation, compiler.dialect(), &working_folder) {
+    if compiler.dialect != likely {
+        (line, plan) = match read(invocation, compiler.dialect, &working_folder) {
             Ok(read) => read,
             Err(reason) => return Ok(Outcome::PassThrough(reason)),
         };
     }
-    plan.leave_sources_if_in_doubt(&line, compiler.dialect());
+    plan.leave_sources_if_in_doubt(&line, compiler.dialect);
     if !compiler.has_syntax_check() {
         line.take_missing_inputs_as_values();
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rsinst_runtime::HOST_TARGET;
 use rsinst_toolchain::{Cache, Error, Toolchain, find_program, output_of};
 
-use crate::driver::{DriverName, Tongue};
+use crate::driver::{DriverName, SourceLanguage};
 use crate::line::{CommandLine, Dialect, Role, likely_dialect};
 
 /// Whose flags and habits a compiler has.
@@ -132,7 +132,7 @@ impl Answers {
 pub struct Compiler {
     pub toolchain: Toolchain,
     pub family: Family,
-    dialect: Dialect,
+    pub dialect: Dialect,
     pub major_version: u32,
     /// Its answer to `--version`.
     pub banner: String,
@@ -214,10 +214,6 @@ impl Compiler {
         matches!(self.family, Family::Gnu | Family::Clang | Family::Flang)
     }
 
-    pub fn dialect(&self) -> Dialect {
-        self.dialect
-    }
-
     /// Whether the driver itself is run, and no cache or script that would read a source first.
     pub fn is_direct(&self) -> bool {
         let driver = self.wrapped.as_ref().unwrap_or(&self.toolchain.compiler);
@@ -231,7 +227,8 @@ impl Compiler {
 
     /// Whether it reads C sources as C++.
     pub fn is_cxx(&self) -> bool {
-        self.name.is_some_and(|name| name.tongue == Tongue::Cxx)
+        self.name
+            .is_some_and(|name| name.language == SourceLanguage::Cxx)
     }
 
     /// Whether its objects are for this kind of machine and operating system.
@@ -292,10 +289,11 @@ impl Compiler {
 }
 
 fn is_fortran(name: Option<DriverName>) -> bool {
-    name.is_some_and(|name| name.tongue == Tongue::Fortran)
+    name.is_some_and(|name| name.language == SourceLanguage::Fortran)
 }
 
-fn toolchain(program: &OsStr, line: &CommandLine) -> Toolchain {
+/// The program with the flags that choose its target.
+pub fn toolchain(program: &OsStr, line: &CommandLine) -> Toolchain {
     Toolchain {
         compiler: program.to_owned(),
         flags: crate::line::render(line.with_role(Role::Target)),

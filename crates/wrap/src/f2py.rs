@@ -5,7 +5,7 @@ use std::os::unix::process::parent_id;
 use std::path::Path;
 use std::{env, fs};
 
-use crate::driver::Tongue;
+use crate::driver::SourceLanguage;
 use crate::line::{CommandLine, Kind, Role};
 
 pub const OBSTACLE: &str =
@@ -19,7 +19,7 @@ pub fn will_link_plainly(line: &CommandLine) -> bool {
             && folder.join("fortranobject.h").exists()
     };
     let has_c = line.arguments.iter().any(
-        |argument| matches!(argument.kind(), Some(Kind::Source(source)) if source.tongue != Tongue::Fortran),
+        |argument| matches!(argument.kind(), Some(Kind::Source(source)) if source.language != SourceLanguage::Fortran),
     );
     let mut folders = line.with_role(Role::IncludeFolder);
     has_c

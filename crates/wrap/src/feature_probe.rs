@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use rsinst_model::files::file_name;
+
 use crate::line::{CommandLine, Role};
 
 /// Parts of the paths where CMake and Meson make their tests.
@@ -52,8 +54,9 @@ pub fn command_in(variables: &[&str]) -> Option<Vec<OsString>> {
 
 /// `conftest.c`, `conftest1.o`, `libconftest.so`, `conftest_f`.
 fn is_autoconf_test(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let rest = name.trim_start_matches("lib").strip_prefix("conftest");
+    let rest = file_name(path)
+        .trim_start_matches("lib")
+        .strip_prefix("conftest");
     rest.is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
 }
 

@@ -31,7 +31,6 @@ use std::process::ExitCode;
 use interrupt::Interrupted;
 use invocation::Invocation;
 pub use links::{linked_compiler, make_links};
-pub use message::printable;
 use message::say;
 pub use options::OPTIONS_HELP;
 use rsinst_toolchain::{driver, line};

@@ -1,5 +1,6 @@
 //! What all steps of a command share.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -79,6 +80,17 @@ impl Session<'_> {
             return Ok(ExitStatus::default());
         }
         self.runner.show(job)
+    }
+
+    /// What the compiler is told: by an MPI wrapper, and then by the user.
+    pub fn words(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.compiler.added.words().chain(self.line.words())
+    }
+
+    /// Whether one of those words has one of these starts, which stand between blanks.
+    pub fn has_word_starting(&self, starts: &str) -> bool {
+        self.words()
+            .any(|word| starts.split(' ').any(|start| word.starts_with(start)))
     }
 
     pub fn has_openmp(&self) -> bool {

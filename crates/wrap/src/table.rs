@@ -17,9 +17,8 @@ use object::read::archive::ArchiveFile;
 use rsinst_model::loops::{self, Loop};
 use rsinst_model::{Build, Definition, RECORD_MARKER, secrets};
 use rsinst_toolchain::Cache;
-use rsinst_toolchain::link::thin_member_path;
+use rsinst_toolchain::link::{BITCODE_MAGIC, thin_member_path};
 
-use crate::bitcode;
 use crate::elf::{self, Section};
 use crate::line::{CommandLine, Role};
 
@@ -162,7 +161,7 @@ pub fn read_records(path: &Path) -> Result<BTreeSet<Definition>> {
     } else if bytes.starts_with(&object::elf::ELFMAG) {
         let damaged = || format!("{name} is damaged or cut short; build it again");
         object::File::parse(&*bytes).with_context(damaged)?;
-    } else if bytes.starts_with(bitcode::MAGIC) {
+    } else if bytes.starts_with(BITCODE_MAGIC) {
         bail!(
             "{name} is LLVM bitcode, whose regions appear once it is linked; give the program or library"
         );
@@ -180,7 +179,7 @@ fn read_file(path: &Path) -> Result<Vec<u8>> {
         "{} is not a file; give an object, a library or an executable",
         path.display()
     );
-    io::Result::with_context(fs::read(path), unreadable)
+    fs::read(path).with_context(unreadable)
 }
 
 fn scan(bytes: &[u8]) -> impl Iterator<Item = Definition> {

@@ -5,13 +5,14 @@ mod toolkit;
 use std::env;
 use std::ffi::OsString;
 use std::hash::Hash;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use rsinst_runtime::{Flavour, Library, MODULE_LINK_FLAGS, compile, sources};
-use rsinst_toolchain::{Cache, Error, Toolchain, output_of, stamp};
+use rsinst_runtime::{Flavour, Library, compile, sources};
+use rsinst_toolchain::link::name_starts_with;
+use rsinst_toolchain::{Cache, Error, Toolchain, stamp};
 
+use crate::building::link_module;
 use crate::method::{Insertion, Launch, Link, Method, Preload};
 use toolkit::Toolkit;
 
@@ -28,11 +29,11 @@ pub struct Cuda;
 
 impl Method for Cuda {
     fn link(&self, link: &Link, is_named: bool) -> Result<Insertion> {
-        let mut files = link.inputs.files.iter().map(|file| &*file.path);
-        let library = files.find(|file| is_library(file));
         if !is_named {
             return Ok(Insertion::default());
         }
+        let mut files = link.inputs.files.iter().map(|file| &*file.path);
+        let library = files.find(|file| is_library(file));
         let arguments = Toolkit::find(library)?.link_arguments(link.compiler, link.cache)?;
         Ok(Insertion {
             arguments: arguments.into(),
@@ -42,13 +43,13 @@ impl Method for Cuda {
 
     /// Whatever is missing costs a warning, and the program runs on.
     fn preload(&self, launch: &Launch, is_named: bool) -> Result<Preload> {
+        if !is_named {
+            return Ok(Preload::default());
+        }
         let library = launch.libraries().iter().find(|file| is_library(file));
         // `preload` may prepare on a login node for the nodes with GPUs.
         let is_here = launch.program.is_some() && !launch.is_for_later;
         let driver = if is_here { check_driver() } else { Ok(()) };
-        if !is_named {
-            return Ok(Preload::default());
-        }
         let warning = |cause| format!("CUDA is not measured: {cause:#}");
         Ok(match injection(library.map(AsRef::as_ref), launch.cache) {
             Ok(module) => Preload {
@@ -89,9 +90,7 @@ fn check_driver() -> Result<()> {
 
 /// Whether a file's name is that of CUDA's runtime or driver.
 fn is_library(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().as_bytes();
-    let starts: [&[u8]; 3] = [b"libcudart.", b"libcudart_static.", b"libcuda."];
-    starts.iter().any(|start| name.starts_with(start))
+    name_starts_with(file, &["libcudart.", "libcudart_static.", "libcuda."])
 }
 
 impl Toolkit {
@@ -120,12 +119,13 @@ impl Toolkit {
             let archive = scratch.path().join(ARCHIVE);
             self.compile(&compiler, cache, "src/adapters/cuda/linked.c", &archive)?;
             let runtime = Library::precompiled(Flavour::SharedLibrary, scratch.path())?;
-            let mut link = compiler.command();
-            link.arg("-Wl,-u,InitializeInjection");
-            link.args([runtime.start, archive, runtime.archive])
-                .args(MODULE_LINK_FLAGS);
-            output_of(link.arg("-o").arg(folder.join(MODULE)))?;
-            anyhow::Ok(())
+            let inputs = ["-Wl,-u,InitializeInjection".into(), archive.into()];
+            anyhow::Ok(link_module(
+                &compiler,
+                &runtime,
+                &inputs,
+                &folder.join(MODULE),
+            )?)
         })?;
         Ok(folder.join(MODULE))
     }

@@ -7,8 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rsinst_toolchain::link::Symbols;
+use rsinst_toolchain::link::{Symbols, name_starts_with};
 use rsinst_toolchain::{Error, find_program};
+
+use crate::building::c_literal;
 
 /// The variables by which sites' modules name a toolkit.
 const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDATOOLKIT_HOME"];
@@ -91,10 +93,9 @@ impl Toolkit {
             .filter_map(|folder| fs::read_dir(folder).ok())
             .flatten()
             .flatten();
-        let library = files.map(|file| file.path()).find(|file| {
-            file.file_name()
-                .is_some_and(|name| name.as_bytes().starts_with(b"libcupti.so"))
-        });
+        let library = files
+            .map(|file| file.path())
+            .find(|file| name_starts_with(file, &["libcupti.so"]));
         Some(Self {
             headers,
             library: library?.canonicalize().ok()?,
@@ -125,8 +126,7 @@ impl Toolkit {
             ("CUPTI_PATH", self.library.as_os_str()),
             ("CUPTI_SONAME", &soname),
         ] {
-            let escaped = value.as_bytes().iter().map(|byte| format!("\\{byte:03o}"));
-            flags.push(format!("-D{name}=\"{}\"", String::from_iter(escaped)).into());
+            flags.push(format!("-D{name}={}", c_literal(value.as_bytes())).into());
         }
         Ok(flags)
     }

@@ -32,7 +32,7 @@ const RETURNING_TWICE: &[&str] = &["setjmp", "sigsetjmp", "vfork", "getcontext",
 
 /// What the user asks `rsinst libwrap` for.
 #[derive(Debug, Default)]
-pub struct Order {
+pub struct Request {
     pub name: String,
     /// Paths, or names that the compiler finds.
     pub headers: Vec<String>,
@@ -59,12 +59,12 @@ pub struct Folder {
 
 impl Folder {
     /// Makes the wrappers. A failure leaves `path` as it was.
-    pub fn create(order: &Order, path: &Path, cache: &Cache) -> Result<Listing> {
-        order.check()?;
-        let toolchain = Toolchain::of(&order.compiler);
+    pub fn create(request: &Request, path: &Path, cache: &Cache) -> Result<Listing> {
+        request.check()?;
+        let toolchain = Toolchain::of(&request.compiler);
         let mut defined = Selection::new();
-        let mut recipe = order.recipe()?;
-        for (file, symbols) in order.read_libraries(&toolchain, cache)? {
+        let mut recipe = request.recipe()?;
+        for (file, symbols) in request.read_libraries(&toolchain, cache)? {
             if symbols.kind == Kind::Shared {
                 recipe.libraries.extend(symbols.soname);
                 recipe.libraries.push(absolute(&file)?);
@@ -72,13 +72,13 @@ impl Folder {
             defined.extend(symbols.defined);
         }
         let draft = tempfile::tempdir().context("cannot make a temporary folder; set TMPDIR")?;
-        let listing = order.build(&recipe, &toolchain, &defined, draft.path(), cache)?;
+        let listing = request.build(&recipe, &toolchain, &defined, draft.path(), cache)?;
         let wrapped = BTreeSet::from_iter(listing.wrapped.values());
         defined.retain(|symbol, _| wrapped.contains(symbol));
         let folder = Self {
             path: path.to_owned(),
             runtime: runtime_fingerprint(),
-            compiler: order.compiler.clone(),
+            compiler: request.compiler.clone(),
             recipe,
             functions: defined,
         };
@@ -228,7 +228,7 @@ impl Folder {
     }
 }
 
-impl Order {
+impl Request {
     fn check(&self) -> Result<()> {
         check_name(&self.name)?;
         ensure!(

@@ -2,6 +2,7 @@
 
 use rsinst_model::Record;
 
+use crate::building::c_literal;
 use crate::libwrap::header::{Function, Signature};
 use crate::libwrap::table::{RESULT, Row};
 
@@ -28,16 +29,11 @@ pub struct Wrapper<'a> {
 
 /// The list of libraries in which preloaded wrappers look last.
 pub fn library_list(libraries: &[String]) -> String {
-    let items: String = libraries.iter().map(|name| literal(name) + ", ").collect();
+    let items: String = libraries
+        .iter()
+        .map(|name| c_literal(name.as_bytes()) + ", ")
+        .collect();
     format!("static const char *const rsinst_libraries[] = {{{items}0}};\n")
-}
-
-fn literal(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"{}\"", String::from_iter(text.bytes().map(escape)))
 }
 
 impl Wrapper<'_> {
@@ -58,7 +54,9 @@ impl Wrapper<'_> {
                     .to_owned(),
             ),
         };
-        let version = self.version.map_or("0".to_owned(), literal);
+        let version = self
+            .version
+            .map_or("0".to_owned(), |it| c_literal(it.as_bytes()));
         let (record, enter, call) = (self.record(), self.entry_point(), self.call(&wrapper));
         format!(
             r#"

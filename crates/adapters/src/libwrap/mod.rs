@@ -12,7 +12,7 @@ mod recipe;
 mod table;
 
 pub(crate) use executable::{Executable, text_in};
-pub use folder::{Folder, Order};
+pub use folder::{Folder, Request};
 pub(crate) use link::{Callers, insertion, wrap_option};
 pub use recipe::Listing;
 pub(crate) use recipe::{Generator, Recipe, Selection, module_name};

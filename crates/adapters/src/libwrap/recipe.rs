@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail};
-use rsinst_runtime::{Flavour, Library, MODULE_LINK_FLAGS, modules, sources};
+use rsinst_runtime::{Flavour, Library, modules, sources};
 use rsinst_toolchain::{Cache, Error, Toolchain, output_of};
 use serde::{Deserialize, Serialize};
 
+use crate::building::link_module;
 use crate::libwrap::generate::{self, FILE_PREFIX, Route, Wrapper};
 use crate::libwrap::header::Header;
 use crate::libwrap::table::Table;
@@ -108,15 +109,14 @@ impl<'a> Generator<'a> {
         let object = self.folder.path().join("wrappers.o");
         let listing = self.object(selection, Route::Preloaded, &object)?;
         let runtime = Library::precompiled(Flavour::Executable, self.folder.path())?;
-        let mut link = self.toolchain.command();
-        link.args([runtime.start, object, runtime.archive]);
+        let mut inputs = vec![object.into()];
         if let Some(script) = version_script(selection, &listing) {
             let script = write(self.folder.path().join("versions"), &script)?;
-            link.args(["-Xlinker", "--version-script", "-Xlinker"])
-                .arg(script);
+            inputs.extend(["-Xlinker", "--version-script", "-Xlinker"].map(Into::into));
+            inputs.push(script.into());
         }
-        link.args(MODULE_LINK_FLAGS).arg("-o");
-        output_of(link.arg(folder.join(module_name(&self.recipe.name))))?;
+        let module = folder.join(module_name(&self.recipe.name));
+        link_module(self.toolchain, &runtime, &inputs, &module)?;
         Ok(listing)
     }
 

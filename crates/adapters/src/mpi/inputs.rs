@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use rsinst_toolchain::link::{self, Kind, Symbols};
+use rsinst_toolchain::link::{self, Kind, Symbols, name_starts_with};
 
 use super::binding::{Binding, profiling_name};
 use super::generate::{Route, Wrapper};
@@ -53,8 +53,7 @@ impl File {
 
     /// Whether it has the binary interface of MPI 5, whose library the standard names.
     pub fn has_standard_abi(&self) -> bool {
-        let name = self.path.file_name().unwrap_or_default();
-        name.as_encoded_bytes().starts_with(b"libmpi_abi")
+        name_starts_with(&self.path, &["libmpi_abi"])
     }
 
     /// The macros that wrappers for this library need. The standard's header does not tell whose it is.

@@ -12,12 +12,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rsinst_runtime::{Flavour, HOST_TARGET, Library, MODULE_LINK_FLAGS, compile};
-use rsinst_toolchain::{Cache, Error, Toolchain, output_of, stamp};
+use rsinst_runtime::{Flavour, HOST_TARGET, Library, compile};
+use rsinst_toolchain::{Cache, Error, Toolchain, stamp};
 
 use super::compile::{Compiler, Part};
 use super::installation::{self, Installation};
 use super::transport;
+use crate::building::{c_literal, link_module};
 
 pub const CACHED_AS: &str = "mpi-preload";
 const ADAPTER: &str = "librsinst-mpi.so";
@@ -64,10 +65,8 @@ fn build(mpi: &Installation, parts: &[Part], cache: &Cache, folder: &Path) -> Re
             &[],
             &object,
         )?;
-        let mut command = toolchain.command();
-        command.arg(&runtime.start).arg(object).args(inputs);
-        command.arg(&runtime.archive).args(MODULE_LINK_FLAGS);
-        output_of(command.arg("-o").arg(folder.join(name)))
+        let inputs = [&[object.into()], inputs].concat();
+        link_module(toolchain, &runtime, &inputs, &folder.join(name))
     };
     let main = mpi.main_library();
     let redirections = REDIRECTIONS.map(OsString::from);
@@ -129,9 +128,7 @@ fn gate_source<'a>(libraries: impl Iterator<Item = &'a Path>, parts: &[Part]) ->
          const char *const rsinst_gate_libraries[] = {{\n"
     );
     for library in libraries.filter_map(|library| library.canonicalize().ok()) {
-        let bytes = library.as_os_str().as_bytes().iter();
-        let escaped = String::from_iter(bytes.map(|byte| format!("\\{byte:03o}")));
-        let _ = writeln!(text, "\"{escaped}\",");
+        let _ = writeln!(text, "{},", c_literal(library.as_os_str().as_bytes()));
     }
     text += "NULL};\nconst char *const rsinst_gate_symbols[] = {\n";
     for symbol in BTreeSet::from_iter(symbols(parts)) {

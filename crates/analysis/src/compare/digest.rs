@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use rsinst_model::StandardMetric::{Comp, MpiInitExit, OmpIdleThreads};
+use rsinst_model::files::file_name;
 use rsinst_model::{Ending, Kind, PathId, Profile, Region, RegionId, StandardMetric};
 
 use crate::resources::times_only_library_calls;
@@ -122,7 +123,7 @@ fn identity(region: &Region) -> Identity<'_> {
         Kind::Omp => &region.short_name,
         _ => &region.name,
     };
-    let file = region.file.rsplit('/').next().unwrap_or_default();
+    let file = file_name(&region.file);
     [region.kind.name(), name, file]
 }
 
@@ -230,28 +231,22 @@ impl Aligner {
             }
         }
 
-        let mut aligned: Vec<PathId> = Vec::with_capacity(order.len());
-        for (id, path) in profile.tree.iter() {
-            let region = profile.region(path.region);
-            let parent = path.parent.map(|parent| aligned[parent.index()]);
+        profile.tree.top_down(|id, parent| {
+            let region = profile.region_at(id);
             let key = (
                 parent,
                 identity(region).map(String::from),
                 ordinals[id.index()],
             );
-            let regions = &mut self.union.regions;
-            let shared = *self.path_regions.entry(key).or_insert_with(|| {
-                regions.push(Region::default());
-                RegionId::new(regions.len() - 1)
-            });
-            let kept = &mut regions[shared.index()];
+            let known = self.path_regions.entry(key);
+            let shared = *known.or_insert_with(|| self.union.add_region(Region::default()));
+            let kept = &mut self.union.regions[shared.index()];
             *kept = Region {
                 fidelity: kept.fidelity.max(region.fidelity),
                 ..region.clone()
             };
-            aligned.push(self.union.tree.child(parent, shared));
-        }
-        aligned
+            self.union.tree.child(parent, shared)
+        })
     }
 }
 

@@ -45,7 +45,7 @@ pub enum Cause {
     },
     /// In this function, if it is known.
     Blocked(Option<String>),
-    Placement(Misplacement, Launch),
+    Placement(Misplacement, Parallelism),
 }
 
 impl Cause {
@@ -81,7 +81,7 @@ pub enum Misplacement {
 
 /// How a run is parallel, which decides the settings that place it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Launch {
+pub struct Parallelism {
     pub has_ranks: bool,
     /// The most threads of a process.
     pub team: usize,

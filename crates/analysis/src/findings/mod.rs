@@ -8,7 +8,7 @@ mod finding;
 mod rules;
 mod search;
 
-pub use cause::{Cause, Launch, Misplacement, Obstacle, Shortcoming, Slowness};
+pub use cause::{Cause, Misplacement, Obstacle, Parallelism, Shortcoming, Slowness};
 pub use finding::{Busiest, Calls, DeviceLoss, Evidence, Finding, Holder, Place, Trend};
 pub use rules::obstacle;
 

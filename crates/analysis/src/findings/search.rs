@@ -1,6 +1,6 @@
 //! What the rules share: the run, the limits, and the findings so far.
 
-use rsinst_model::resources::is_programs_own;
+use rsinst_model::files::is_programs_own;
 use rsinst_model::{Kind, PathId, Profile, Region, RegionId, Role, StandardMetric};
 
 use super::finding::{Calls, Evidence, Finding, Place};
@@ -111,6 +111,12 @@ impl<'a> Search<'a> {
         self.summary.paths[path.index()].visits as f64
     }
 
+    /// A call path's exclusive value of a metric that is recorded.
+    pub fn amount(&self, path: PathId, metric: StandardMetric) -> f64 {
+        let id = self.summary.profile.metric_named(metric);
+        self.summary.paths[path.index()].sum_of(id.as_slice())
+    }
+
     /// The few regions of some metrics that take the most time: the hottest path and time of each.
     pub fn costliest(&self, metrics: &[StandardMetric]) -> Vec<(PathId, f64)> {
         let regions = self.summary.used_regions();
@@ -165,13 +171,4 @@ fn combined_regions(profile: &Profile) -> Vec<bool> {
 
 pub fn shares_work(region: &Region) -> bool {
     region.kind == Kind::Omp && matches!(region.role, Role::Loop | Role::Sections | Role::Workshare)
-}
-
-/// The item with the largest weight, which must be above zero.
-pub fn heaviest<T: Copy>(
-    items: impl IntoIterator<Item = T>,
-    weight: impl Fn(T) -> f64,
-) -> Option<T> {
-    let items = items.into_iter().filter(|&item| weight(item) > 0.0);
-    items.max_by(|&a, &b| weight(a).total_cmp(&weight(b)))
 }

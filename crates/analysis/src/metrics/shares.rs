@@ -43,6 +43,15 @@ impl Shares {
         self.measured() + self.idle
     }
 
+    pub(crate) fn of_mut(&mut self, activity: Activity) -> &mut f64 {
+        match activity {
+            Activity::Computation => &mut self.computation,
+            Activity::Mpi => &mut self.mpi,
+            Activity::OpenMp => &mut self.openmp,
+            Activity::Other => &mut self.other,
+        }
+    }
+
     /// The sum of several.
     pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         parts.into_iter().fold(Self::default(), |a, b| Self {

@@ -151,12 +151,8 @@ impl<'a> Summary<'a> {
 
     /// For each call path, whether it lies in or below a region of one of these time metrics.
     pub fn paths_within(&self, metrics: &[StandardMetric]) -> Vec<bool> {
-        let mut within: Vec<bool> = Vec::with_capacity(self.paths.len());
-        for (_, path) in self.profile.tree.iter() {
-            let above = path.parent.is_some_and(|parent| within[parent.index()]);
-            within.push(above || metrics.contains(&self.time_metrics[path.region.index()]));
-        }
-        within
+        let tree = &self.profile.tree;
+        tree.within(|path| metrics.contains(&self.time_metrics[tree[path].region.index()]))
     }
 
     /// An estimate of the thread time that the probes added.

@@ -11,6 +11,7 @@ use rsinst_model::algebra::{Combination, Method, structural_difference};
 
 use super::archive;
 use crate::ReadError;
+use crate::error::numbered_run;
 
 /// Its presence makes a folder a multi-run experiment.
 const MULTI_RUN_MARK: &str = "scalasca_run.cfg";
@@ -85,14 +86,7 @@ pub fn read(path: &Path, run: Option<usize>, progress: Progress) -> Result<Profi
             false => read_single(path, progress),
         };
     };
-    let chosen = runs
-        .get(wanted.wrapping_sub(1))
-        .ok_or_else(|| ReadError::NoSuchRun {
-            path: path.into(),
-            wanted,
-            count: runs.len(),
-        })?;
-    let mut profile = read_single(chosen, progress)?;
+    let mut profile = read_single(numbered_run(path, &runs, wanted)?, progress)?;
     (profile.run.number, profile.run.count) = (wanted, runs.len());
     Ok(profile)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rsinst_model::files::file_name;
 use rsinst_model::{Kind, Region, Role};
 
 use super::anchor::RegionEntry;
@@ -184,7 +185,7 @@ pub fn scorep_name(region: &Region) -> Cow<'_, str> {
     let Some(construct) = construct else {
         return region.name.as_str().into();
     };
-    let file = region.file.rsplit('/').next().unwrap_or_default();
+    let file = file_name(&region.file);
     let line = match region.role {
         Role::ImplicitBarrier => region.end_line.max(region.line),
         _ => region.line,

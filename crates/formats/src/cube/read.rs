@@ -105,8 +105,7 @@ fn define_call_tree(anchor: &Anchor, profile: &mut Profile) -> Result<()> {
                     };
                     let texts = [&copy.name, &copy.mangled_name, &copy.file];
                     copied += texts.iter().map(|text| text.len()).sum::<usize>();
-                    profile.regions.push(copy);
-                    RegionId::new(profile.regions.len() - 1)
+                    profile.add_region(copy)
                 });
         }
         if copied > MOST_COPIED_TEXT {
@@ -213,7 +212,7 @@ fn define_metrics(anchor: &Anchor, profile: &mut Profile) -> Vec<Option<MetricId
         }
         let value_type = readable_type(entry);
         let mut above = std::iter::successors(entry.parent, |&at| anchor.metrics[at].parent);
-        profile.metrics.push(Metric {
+        let id = profile.define_metric(Metric {
             name: entry.name.clone(),
             unit: entry.unit.clone(),
             integral: value_type.is_some_and(|values| values.amount.number != Number::Float),
@@ -221,7 +220,7 @@ fn define_metrics(anchor: &Anchor, profile: &mut Profile) -> Vec<Option<MetricId
             parent: above.find_map(|at| ids[at]),
             not_computed: value_type.is_none(),
         });
-        ids.push(Some(MetricId::new(profile.metrics.len() - 1)));
+        ids.push(Some(id));
     }
     ids
 }

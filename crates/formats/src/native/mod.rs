@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rsinst_model::{Damage, Profile};
 
+use crate::error::numbered_run;
 use crate::{ReadError, Traced};
 use folder::ProfileFile;
 pub(crate) use folder::{latest_start, runs};
@@ -55,12 +56,7 @@ fn read_as_wanted(
     let runs = folder::runs(path)?;
     let count = runs.len();
     let number = run.unwrap_or(count);
-    let chosen = number.checked_sub(1).and_then(|index| runs.get(index));
-    let chosen = chosen.ok_or_else(|| ReadError::NoSuchRun {
-        path: path.into(),
-        wanted: number,
-        count,
-    })?;
+    let chosen = numbered_run(path, &runs, number)?;
     let (mut profile, trace) =
         read_run(chosen, with_trace, progress).map_err(|cause| match count {
             1 => cause,

@@ -20,7 +20,7 @@ pub struct Code {
     /// Those in which samples fell. An outer loop precedes its inner ones.
     pub loops: Vec<SampledLoop>,
     pub builds: Vec<Build>,
-    pub spots: Vec<Spot>,
+    pub spots: Vec<HotSpot>,
     /// The time for which threads slept in a timed region, where no sample says in which call.
     pub waits: BTreeMap<PathId, f64>,
     /// The width of vectors that the processors are known to have, or 0.
@@ -64,7 +64,7 @@ pub struct SampledLoop {
 
 /// The samples of one line of the program on one call path, over all threads.
 #[derive(Clone, Debug)]
-pub struct Spot {
+pub struct HotSpot {
     /// That of the function or construct that holds the line.
     pub path: PathId,
     pub file: String,

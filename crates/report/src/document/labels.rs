@@ -132,7 +132,7 @@ pub fn marked_own(fidelities: Fidelities, value: f64, unit: &str, integral: bool
 
 /// A value with its unit and its mark. Sampling leaves counts exact, and an estimate or a bound of
 /// zero says nothing.
-pub fn marked(fidelity: Fidelity, value: f64, unit: &str, integral: bool) -> String {
+fn marked(fidelity: Fidelity, value: f64, unit: &str, integral: bool) -> String {
     let amount = units::amount(value, unit, integral);
     match fidelity {
         Fidelity::Timed => amount,
@@ -140,6 +140,11 @@ pub fn marked(fidelity: Fidelity, value: f64, unit: &str, integral: bool) -> Str
         _ if value == 0.0 => "-".into(),
         _ => format!("{}{amount}", time_mark(fidelity)),
     }
+}
+
+/// A time that samples give.
+pub fn estimate(time: f64) -> String {
+    marked(Fidelity::Sampled, time, "sec", false)
 }
 
 /// A number of visits, with `>` if it is a lower bound. Nothing for a function that only stacks show.

@@ -153,7 +153,7 @@ pub enum Link {
 }
 
 /// Lines of source that hold a part of the value of a row's [`Link`]. The page can select them.
-pub struct Spot {
+pub struct SourceSpot {
     pub kind: SpotKind,
     pub file: String,
     pub line: u32,
@@ -175,7 +175,7 @@ pub enum SpotKind {
 #[derive(Default)]
 pub struct Row {
     pub link: Option<Link>,
-    pub spot: Option<Spot>,
+    pub spot: Option<SourceSpot>,
     /// What the page says beside the spot's source, after its figures.
     pub aside: String,
     pub cells: Vec<Cell>,
@@ -191,7 +191,7 @@ impl Row {
         }
     }
 
-    pub fn at(mut self, spot: Spot) -> Self {
+    pub fn at(mut self, spot: SourceSpot) -> Self {
         self.spot = Some(spot);
         self
     }

@@ -14,4 +14,3 @@ pub use runs::{difference, list};
 pub use top::{Monitor, watch};
 
 pub use crate::document::views::{View, ViewError, ViewOptions};
-pub use crate::words::harmless;

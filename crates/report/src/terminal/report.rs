@@ -1,7 +1,7 @@
 //! `rsinst report`: its first screen, and its views.
 
 use anstyle::{AnsiColor, Style};
-use rsinst_analysis::units::{counted, percent, seconds};
+use rsinst_analysis::units::{counted, percent, seconds, whole_percent};
 use rsinst_analysis::{Summary, ratio};
 use rsinst_model::StandardMetric;
 
@@ -162,14 +162,17 @@ fn time_split(out: &mut Printout, time: &TimeSplit) {
     if let Some(system) = &time.system {
         out.paragraph(PLAIN, "", system);
     }
-    let (mut facts, whole) = (Vec::new(), |share: f64| format!("{:.0}%", share * 100.0));
+    let mut facts = Vec::new();
     if let Some(all) = &time.efficiencies {
         let of = all.overall;
-        let [parallel, balance, rest] = [of.parallel, of.load_balance, of.communication].map(whole);
+        let [parallel, balance, rest] =
+            [of.parallel, of.load_balance, of.communication].map(whole_percent);
         facts.push(format!(
             "Parallel efficiency {parallel} = load balance {balance} x communication {rest}."
         ));
-        if let Some([serialisation, transfer]) = all.network().map(|factors| factors.map(whole)) {
+        if let Some([serialisation, transfer]) =
+            all.network().map(|factors| factors.map(whole_percent))
+        {
             facts.push(format!(
                 "Communication = serialisation {serialisation} x transfer {transfer}."
             ));

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use rsinst_analysis::units::counted;
 use rsinst_experiment::analyze::analyze;
-use rsinst_report::terminal::harmless;
+use rsinst_report::words::harmless;
 
 use super::choice::Choice;
 use super::output::{print, say};

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 
-use super::example::{EXAMPLES, command_in, output_of};
+use super::example::{EXAMPLES, command_in, output_of, write_source};
 
 /// Build and run a slow example, show the report, cure what it finds, and compare the runs
 #[derive(clap::Args)]
@@ -38,9 +38,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
     };
     let mut out = io::stdout();
-    write(&folder.join(SOURCE), PLUME)?;
+    write_source(&folder.join(SOURCE), PLUME)?;
     if arguments.files {
-        write(&folder.join("scaling.py"), SCALING)?;
+        write_source(&folder.join("scaling.py"), SCALING)?;
         writeln!(
             out,
             "wrote {SOURCE} and scaling.py into {}",
@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         writeln!(out, "{text}")?;
     }
     writeln!(out)?;
-    write(&folder.join(SOURCE), &cured)?;
+    write_source(&folder.join(SOURCE), &cured)?;
     measure(folder)?;
     rsinst(folder, &["diff"])?;
     writeln!(
@@ -81,10 +81,6 @@ fn empty_folder(folder: &Path) -> anyhow::Result<&Path> {
         folder.display()
     );
     Ok(folder)
-}
-
-fn write(path: &Path, text: &str) -> anyhow::Result<()> {
-    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The line of the first loop, and the source in which it has changed places with the one inside it.

@@ -130,9 +130,7 @@ impl Example {
 
 impl Trial {
     pub fn compile(&self, folder: &Path) -> anyhow::Result<()> {
-        let source = folder.join(self.example.file);
-        fs::write(&source, self.example.text)
-            .with_context(|| format!("cannot write {}", source.display()))?;
+        write_source(&folder.join(self.example.file), self.example.text)?;
         output_of(std::env::current_exe()?, &self.build, folder).map(drop)
     }
 
@@ -144,6 +142,10 @@ impl Trial {
         };
         output_of(program, &[&self.launch[1..], arguments].concat(), folder)
     }
+}
+
+pub fn write_source(path: &Path, text: &str) -> anyhow::Result<()> {
+    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn experiment_in(folder: &Path) -> anyhow::Result<Profile> {

@@ -8,12 +8,11 @@ use anyhow::bail;
 use rsinst_experiment::export::{write_otf2, write_perfetto, write_tau};
 use rsinst_experiment::files::{is_measurement, spare_measurement};
 use rsinst_formats::{cube, export};
-use rsinst_model::{Fidelity, Profile};
-use rsinst_report::terminal::harmless;
+use rsinst_model::Profile;
 use rsinst_report::words;
 
 use super::choice::{Choice, Focus};
-use super::output::write_file;
+use super::output::{say, write_file};
 
 /// Write a run in another tool's format
 #[derive(clap::Args)]
@@ -92,25 +91,21 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 /// Says what not every format can say itself.
 fn note_caveats(profile: &Profile) -> ExitCode {
     for cause in words::incompleteness(profile) {
-        eprintln!("rsinst: the run is incomplete: {}", harmless(&cause));
+        say(&format!("the run is incomplete: {cause}"));
     }
-    if profile
-        .regions
-        .iter()
-        .any(|region| region.fidelity == Fidelity::Stopped)
-    {
-        eprintln!(
-            "rsinst: the probes of some short, frequent functions were stopped, so their figures \
-             are lower bounds; RSINST_ADAPT=count prevents that"
+    if profile.has_stopped_regions() {
+        say(
+            "the probes of some short, frequent functions were stopped, so their figures \
+             are lower bounds; RSINST_ADAPT=count prevents that",
         );
     }
     let left_out = profile.metrics.iter().filter(|metric| metric.not_computed);
-    let names: Vec<_> = left_out.map(|metric| harmless(&metric.name)).collect();
+    let names: Vec<_> = left_out.map(|metric| &*metric.name).collect();
     if !names.is_empty() {
-        eprintln!(
-            "rsinst: these metrics are left out, since rsinst does not compute their formulas: {}",
+        say(&format!(
+            "these metrics are left out, since rsinst does not compute their formulas: {}",
             names.join(", ")
-        );
+        ));
     }
     ExitCode::SUCCESS
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use rsinst_adapters::libwrap::{Folder, Order};
+use rsinst_adapters::libwrap::{Folder, Request};
 use rsinst_filter::Filter;
-use rsinst_report::terminal::harmless;
+use rsinst_report::words::harmless;
 
 use super::output::print;
 
@@ -66,7 +66,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     );
     flags.extend(arguments.definitions.iter().map(|name| format!("-D{name}")));
     let filter = arguments.filter.as_deref().map(Filter::read).transpose()?;
-    let order = Order {
+    let request = Request {
         name: arguments.name,
         headers: arguments.headers,
         libraries: arguments.libraries,
@@ -77,7 +77,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     };
     let spare = tempfile::tempdir().context("cannot make a temporary folder; set TMPDIR")?;
     let listing = Folder::create(
-        &order,
+        &request,
         &arguments.output,
         &rsinst_runtime::open_cache(spare.path()),
     )?;
@@ -92,7 +92,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         writeln!(
             out,
             "Wrapped {wrapped} of {all} functions of {}.",
-            order.name
+            request.name
         )?;
         for (name, reason) in &listing.left_out {
             writeln!(out, "  left out {}: {}", harmless(name), harmless(reason))?;

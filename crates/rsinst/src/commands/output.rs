@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use rsinst_experiment::{Listener, files};
-use rsinst_report::terminal::harmless;
+use rsinst_report::words::harmless;
 
 /// How long reading may take before its progress is shown.
 const PATIENCE: Duration = Duration::from_millis(500);

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use rsinst_report::regions::RegionTable;
-use rsinst_wrap::printable;
+use rsinst_toolchain::message::printable;
 
 use super::output::print;
 

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use crate::driver::Tongue;
+use crate::driver::SourceLanguage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -18,16 +18,16 @@ pub enum Kind {
 /// A source that can get probes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SourceKind {
-    pub tongue: Tongue,
+    pub language: SourceLanguage,
     /// Whether it goes through the preprocessor, unless a flag says otherwise.
     pub preprocess: bool,
     /// Whether it is in Fortran's fixed form, unless a flag says otherwise.
     pub fixed_form: bool,
 }
 
-const fn source(tongue: Tongue, preprocess: bool, fixed_form: bool) -> Kind {
+const fn source(language: SourceLanguage, preprocess: bool, fixed_form: bool) -> Kind {
     Kind::Source(SourceKind {
-        tongue,
+        language,
         preprocess,
         fixed_form,
     })
@@ -36,14 +36,14 @@ const fn source(tongue: Tongue, preprocess: bool, fixed_form: bool) -> Kind {
 /// Each kind with its suffixes, and its names after `-x`.
 #[rustfmt::skip]
 const TABLE: &[(Kind, &str, &str)] = &[
-    (source(Tongue::C, true, false), "c", "c"),
-    (source(Tongue::C, false, false), "i", "cpp-output"),
-    (source(Tongue::Cxx, true, false), "C cc cp cpp CPP cxx c++ CC CXX C++", "c++"),
-    (source(Tongue::Cxx, false, false), "ii", "c++-cpp-output"),
-    (source(Tongue::Fortran, false, true), "f for ftn", "f77"),
-    (source(Tongue::Fortran, true, true), "F FOR FTN fpp FPP", "f77-cpp-input"),
-    (source(Tongue::Fortran, false, false), "f90 f95 f03 f08 f18", "f95"),
-    (source(Tongue::Fortran, true, false), "F90 F95 F03 F08 F18", "f95-cpp-input"),
+    (source(SourceLanguage::C, true, false), "c", "c"),
+    (source(SourceLanguage::C, false, false), "i", "cpp-output"),
+    (source(SourceLanguage::Cxx, true, false), "C cc cp cpp CPP cxx c++ CC CXX C++", "c++"),
+    (source(SourceLanguage::Cxx, false, false), "ii", "c++-cpp-output"),
+    (source(SourceLanguage::Fortran, false, true), "f for ftn", "f77"),
+    (source(SourceLanguage::Fortran, true, true), "F FOR FTN fpp FPP", "f77-cpp-input"),
+    (source(SourceLanguage::Fortran, false, false), "f90 f95 f03 f08 f18", "f95"),
+    (source(SourceLanguage::Fortran, true, false), "F90 F95 F03 F08 F18", "f95-cpp-input"),
     (Kind::Header, "h H hh hp hpp HPP hxx h++ tcc",
         "c-header c++-header c++-system-header c++-user-header objective-c-header"),
     (Kind::Assembly, "s S sx ll bc", "assembler assembler-with-cpp ir"),
@@ -68,9 +68,9 @@ impl Kind {
         match (Self::named(language), by_suffix) {
             // `-x f95` leaves the form to the suffix.
             (Some(Self::Source(named)), Self::Source(suffixed))
-                if named.tongue == Tongue::Fortran && suffixed.fixed_form =>
+                if named.language == SourceLanguage::Fortran && suffixed.fixed_form =>
             {
-                source(Tongue::Fortran, named.preprocess, true)
+                source(SourceLanguage::Fortran, named.preprocess, true)
             }
             (named, _) => named.unwrap_or(Self::Foreign),
         }
@@ -81,7 +81,7 @@ impl Kind {
         let suffix = Path::new(file).extension().unwrap_or_default();
         if is_forced || lists("i i90", suffix) {
             let is_free = lists("f90 F90 i90", suffix);
-            return Some(source(Tongue::Fortran, false, !is_free));
+            return Some(source(SourceLanguage::Fortran, false, !is_free));
         }
         lists("f95 f03 f08 f18 F95 F03 F08 F18", suffix).then_some(Self::LinkerInput)
     }

@@ -8,6 +8,7 @@ pub mod response_file;
 mod tests;
 mod unknown;
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -134,6 +135,12 @@ impl CommandLine {
         if let Some(flag) = last_flag.filter(|flag| flag.words == ["--"]) {
             flag.words.clear();
         }
+    }
+
+    /// As text, for finding flags that have no role.
+    pub fn words(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let words = self.arguments.iter().flat_map(|argument| &argument.words);
+        words.map(|word| word.to_string_lossy())
     }
 
     pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = &Argument> {

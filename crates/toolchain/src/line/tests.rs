@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::driver::Tongue;
+use crate::driver::SourceLanguage;
 
 fn parse(line: &str) -> CommandLine {
     CommandLine::parse(&Vec::from_iter(line.split(' ').map(OsString::from)))
@@ -69,19 +69,19 @@ fn the_last_assumption_counts() {
 #[test]
 fn a_language_holds_until_the_next() {
     let line = parse("a.c -x c++ b.c -xHost c.txt -xnone d.f e.o -x f95-cpp-input f.f");
-    let tongue = |operand: &(_, Option<Kind>)| match operand.1 {
-        Some(Kind::Source(kind)) => Some((kind.tongue, kind.preprocess, kind.fixed_form)),
+    let language = |operand: &(_, Option<Kind>)| match operand.1 {
+        Some(Kind::Source(kind)) => Some((kind.language, kind.preprocess, kind.fixed_form)),
         _ => None,
     };
     assert_eq!(
-        Vec::from_iter(operands(&line).iter().map(tongue)),
+        Vec::from_iter(operands(&line).iter().map(language)),
         [
-            Some((Tongue::C, true, false)),
-            Some((Tongue::Cxx, true, false)),
-            Some((Tongue::Cxx, true, false)),
-            Some((Tongue::Fortran, false, true)),
+            Some((SourceLanguage::C, true, false)),
+            Some((SourceLanguage::Cxx, true, false)),
+            Some((SourceLanguage::Cxx, true, false)),
+            Some((SourceLanguage::Fortran, false, true)),
             None,
-            Some((Tongue::Fortran, true, true)),
+            Some((SourceLanguage::Fortran, true, true)),
         ]
     );
 }

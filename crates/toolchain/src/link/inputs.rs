@@ -91,6 +91,12 @@ impl Inputs {
     }
 }
 
+/// Whether a library's file name has one of these starts. Its version and its ending vary.
+pub fn name_starts_with(file: &Path, starts: &[&str]) -> bool {
+    let name = file.file_name().unwrap_or_default().as_encoded_bytes();
+    starts.iter().any(|it| name.starts_with(it.as_bytes()))
+}
+
 /// The text of a linker script that names inputs, without its comments.
 fn script_in(path: &Path) -> Option<String> {
     let file = fs::File::open(path).ok()?;

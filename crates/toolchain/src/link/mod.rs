@@ -6,6 +6,6 @@ mod line;
 mod symbols;
 
 pub use driver_line::{as_chosen, driver_line};
-pub use inputs::{File, Inputs};
+pub use inputs::{File, Inputs, name_starts_with};
 pub use line::Line;
-pub use symbols::{Kind, Symbols, for_each_object, map_file, thin_member_path};
+pub use symbols::{BITCODE_MAGIC, Kind, Symbols, for_each_object, map_file, thin_member_path};

@@ -13,7 +13,8 @@ use object::read::archive::ArchiveFile;
 use object::read::elf::{Dyn, ElfFile, FileHeader, Sym};
 use object::{Endianness, FileKind, Object, ObjectSection, ReadRef, elf};
 
-const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+/// What a file of LLVM's bitcode starts with.
+pub const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const LTO_TABLE: &str = ".gnu.lto_.symtab";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -149,14 +149,11 @@ impl Jobs<'_> {
             role => (self.concerns_compiling(role) && keep(role)).then_some(argument),
         });
         let mut words = line::render(kept);
-        words.extend(self.unused_flag_quieter());
+        // In a command that also links, a flag that compiling does not use is no fault.
+        if self.family() == Family::Clang && self.session.plan.goal != Goal::Objects {
+            words.push("-Qunused-arguments".into());
+        }
         words
-    }
-
-    /// In a command that also links, a flag that compiling does not use is no fault.
-    fn unused_flag_quieter(&self) -> Option<OsString> {
-        let is_needed = self.family() == Family::Clang && self.session.plan.goal != Goal::Objects;
-        is_needed.then(|| "-Qunused-arguments".into())
     }
 
     pub(super) fn ending_in_object(

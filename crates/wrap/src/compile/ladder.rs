@@ -318,7 +318,7 @@ impl<'a, 'b> Ladder<'a, 'b> {
         if is_fixed_form && session.compiler.family == Family::Flang && session.has_openmp() {
             bytes = fortran::with_indented_markers(&bytes);
         }
-        if session.compiler.dialect() == Dialect::IntelFortran && unit.is_fortran() {
+        if session.compiler.dialect == Dialect::IntelFortran && unit.is_fortran() {
             fortran::drop_repeated_first_marker(&mut bytes);
         }
         if self.is_bitcode() {

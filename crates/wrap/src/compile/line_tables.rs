@@ -2,7 +2,6 @@
 //! given their lines and their inlined functions. The flags for that leave the machine code alone,
 //! and record no command line, which may hold a secret.
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 
 use super::jobs::Jobs;
@@ -132,7 +131,7 @@ fn choose(jobs: Jobs) -> Option<Vec<OsString>> {
         Family::Clang if compiler.banner.starts_with("Intel") => ICX,
         Family::Clang => CLANG,
         Family::Flang => FLANG,
-        _ if words(&session.line).any(|word| word.starts_with("-O")) => &[IFX],
+        _ if session.line.words().any(|word| word.starts_with("-O")) => &[IFX],
         // Beside any `-g`, its level of optimisation would be 0 by default.
         _ => &[IFX, planned.rfind(|word| word.starts_with("-O"))?],
     };
@@ -145,13 +144,8 @@ fn drivers_plan(jobs: Jobs) -> Option<String> {
     (answer.status.success()).then(|| String::from_utf8_lossy(&text).into_owned())
 }
 
-pub fn words(line: &CommandLine) -> impl Iterator<Item = Cow<'_, str>> {
-    let words = line.arguments.iter().flat_map(|argument| &argument.words);
-    words.map(|word| word.to_string_lossy())
-}
-
 fn is_settled_by(line: &CommandLine) -> bool {
-    line.tells_linker(STRIPPING) || words(line).any(|word| is_choice(&word))
+    line.tells_linker(STRIPPING) || line.words().any(|word| is_choice(&word))
 }
 
 /// Whether this flag asks for debugging information or for none.

@@ -4,7 +4,6 @@
 //! Otherwise its syntax is checked, and it is compiled in full only where the check cannot settle
 //! the matter.
 
-use std::ffi::OsString;
 use std::fs;
 use std::process::ExitStatus;
 
@@ -57,13 +56,8 @@ impl<'a> Original<'a> {
     pub fn needs_check(jobs: Jobs) -> bool {
         let Jobs { session, unit } = jobs;
         let compiler = &session.compiler;
-        let asks_for_it = |word: &OsString| {
-            let word = word.to_string_lossy();
-            CHECKED_FLAGS.iter().any(|flag| word.contains(flag))
-        };
-        let arguments = session.line.arguments.iter();
-        let arguments = arguments.chain(&compiler.added.arguments);
-        arguments.flat_map(|flag| &flag.words).any(asks_for_it)
+        let asks_for_it = |word: &str| CHECKED_FLAGS.iter().any(|flag| word.contains(flag));
+        session.words().any(|word| asks_for_it(&word))
             || !compiler.is_direct()
             || unit.is_fortran() && compiler.family != Family::Gnu
             || session.options.annotations

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 use object::{Object, ObjectSection, SectionKind};
+use rsinst_toolchain::link::BITCODE_MAGIC;
 
 const LIBRARY_ROUTINE: &[u8; 20] = b"__gxx_personality_v0";
 const STAND_IN: &[u8; 20] = b"link_with_rsinst_cxx";
@@ -24,9 +25,8 @@ const LIBRARY_NAMES: &[&str] = &[
 
 /// The parts of an object that hold the names of its symbols.
 fn name_tables(object: &[u8]) -> Vec<Range<usize>> {
-    const BITCODE: &[u8] = b"BC\xc0\xde";
     let Ok(file) = object::File::parse(object) else {
-        return Vec::from_iter(object.starts_with(BITCODE).then_some(0..object.len()));
+        return Vec::from_iter(object.starts_with(BITCODE_MAGIC).then_some(0..object.len()));
     };
     let tables = file
         .sections()

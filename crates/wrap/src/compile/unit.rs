@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs::{self};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -13,7 +13,7 @@ use rsinst_rewrite::Language;
 use super::file_names::FileNames;
 use super::fortran::form;
 use crate::compiler::Family;
-use crate::driver::Tongue;
+use crate::driver::SourceLanguage;
 use crate::interrupt;
 use crate::line::{Argument, Kind, Role};
 use crate::plan::{Goal, is_special_file};
@@ -55,12 +55,12 @@ impl Unit {
         let Some(Kind::Source(kind)) = source.kind() else {
             unreachable!("the plan lists sources only");
         };
-        let (language, needs_preprocessing) = match kind.tongue {
-            Tongue::Fortran => (
+        let (language, needs_preprocessing) = match kind.language {
+            SourceLanguage::Fortran => (
                 Language::Fortran(form::of(session, kind)),
                 line.switch(Role::Preprocess).unwrap_or(kind.preprocess),
             ),
-            Tongue::C if source.language.is_some() || !session.compiler.is_cxx() => {
+            SourceLanguage::C if source.language.is_some() || !session.compiler.is_cxx() => {
                 (Language::C, kind.preprocess)
             }
             _ => (Language::Cxx, kind.preprocess),
@@ -211,13 +211,11 @@ fn padded(mut path: PathBuf, length: usize) -> PathBuf {
 fn drain(path: &OsStr) -> Result<Vec<u8>> {
     let path = path.to_owned();
     let reader = thread::spawn(move || {
-        let mut text = Vec::new();
-        if path == "-" {
-            io::stdin().read_to_end(&mut text)?;
-        } else {
-            File::open(path)?.read_to_end(&mut text)?;
+        if path != "-" {
+            return fs::read(path);
         }
-        io::Result::Ok(text)
+        let mut text = Vec::new();
+        io::stdin().read_to_end(&mut text).map(|_| text)
     });
     while !reader.is_finished() {
         interrupt::check()?;

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use rsinst_model::Record;
+use rsinst_model::files::file_name;
 
 use super::file_names::FileNames;
 use super::unit::suffixed;
@@ -60,8 +61,7 @@ impl Unprobed {
     /// Adds the record to the object that `-c` has made. Unlike the usual table, it is not loaded
     /// with the program, whose layout may be its own affair.
     pub fn list_in_object(&self, session: &Session) {
-        let mut words = session.line.arguments.iter().flat_map(|flag| &flag.words);
-        let is_devices = words.any(|word| word.as_encoded_bytes().ends_with(b"-device-only"));
+        let is_devices = session.line.words().any(|it| it.ends_with("-device-only"));
         if is_devices || stamp(&self.object) == self.earlier_stamp {
             return;
         }
@@ -77,7 +77,7 @@ impl Unprobed {
 /// The record of a file that is left out as a whole.
 pub fn file_record(session: &Session, path: &OsStr, reason: &str) -> Record {
     let file = FileNames::new(session).recorded(path.as_encoded_bytes());
-    let name = file.rsplit('/').next().unwrap_or_default().to_owned();
+    let name = file_name(&file).to_owned();
     Record {
         kind: rsinst_model::Kind::File,
         role: rsinst_model::Role::File,

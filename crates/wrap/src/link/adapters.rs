@@ -28,6 +28,7 @@ pub fn addition(
         mpi_header_folder,
         scratch: &session.runner.folder,
         cache: &session.cache,
+        device_calls: Default::default(),
     };
     let mut wishes = options.wishes.clone();
     if let Mode::Chosen(variant) = options.mode {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use object::{Object, ObjectKind, ObjectSection, ReadRef};
 use rsinst_model::loops;
-use rsinst_toolchain::link::{Inputs, Kind, Symbols, for_each_object};
+use rsinst_toolchain::link::{BITCODE_MAGIC, Inputs, Kind, Symbols, for_each_object};
 
 use crate::bitcode;
 use crate::table::{self, Table};
@@ -35,7 +35,7 @@ impl Objects {
     /// An archive's member may never be linked, so its records stay where they are. Its loops
     /// have no other copy, as probes' records do, and those that never run do no harm.
     fn add<'a>(&mut self, data: impl ReadRef<'a>, is_operand: bool) -> Option<()> {
-        if data.read_bytes_at(0, 4) == Ok(bitcode::MAGIC) {
+        if data.read_bytes_at(0, 4) == Ok(BITCODE_MAGIC) {
             let bytes = data.read_bytes_at(0, data.len().ok()?).ok()?;
             self.table.loops.extend(bitcode::block_content(bytes)?);
             return Some(());

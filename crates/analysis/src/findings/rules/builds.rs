@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use rsinst_model::Build;
 use rsinst_model::code::{Code, Mix};
+use rsinst_model::files::file_name;
 
-use super::samples::{At, Group, mix, mostly_computes, report, stretch};
+use super::samples::{At, Group, crowding, mix, mostly_computes, report};
 use crate::findings::cause::{Cause, Shortcoming};
 use crate::findings::search::Search;
 
@@ -47,7 +48,7 @@ pub fn search(search: &mut Search) {
                 At::loop_or_line(code, spot),
                 Cause::Unoptimised(shortcoming),
             );
-            report(search, group.seconds() * stretch(code), gain, at, cause);
+            report(search, group.seconds() * crowding(code), gain, at, cause);
         }
     }
 }
@@ -62,7 +63,7 @@ pub fn level(build: &Build) -> Option<&str> {
 
 /// Other compilers and their wrappers may optimise unasked, so the instructions must agree.
 fn is_unoptimised(build: &Build, mix: &Mix) -> bool {
-    let name = build.compiler.rsplit('/').next().unwrap_or_default();
+    let name = file_name(&build.compiler);
     let is_plain = || {
         PLAIN_COMPILERS
             .split(' ')

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use rsinst_model::StandardMetric::{Comp, PageFaultTime};
+use rsinst_model::files::is_programs_own;
 use rsinst_model::history::Track;
-use rsinst_model::resources::is_programs_own;
 use rsinst_model::{Fidelity, PathId, Process};
 
 use super::samples::may_sleep;
 use crate::findings::finding::{Evidence, Finding, Place, Trend};
-use crate::findings::search::{Search, heaviest};
+use crate::findings::search::Search;
 use crate::intervals::{Figures, Intervals};
-use crate::{ratio, sum};
+use crate::{heaviest, ratio, sum};
 
 /// A trend needs visits in this many intervals,
 const FEWEST_INTERVALS: usize = 5;
@@ -47,19 +47,21 @@ fn slowing_down(search: &mut Search, intervals: &Intervals) {
     let work = paths.filter(|&(&path, _)| search.is_in(path, &[Comp]));
     // A stopped region has all its time, from samples, but ever fewer of its visits.
     let work = work.filter(|&(&path, _)| search.region(path).fidelity != Fidelity::Stopped);
+    let slower = work.filter_map(|(&path, track)| Some((path, slowing(intervals, track)?)));
     // A machine that gets more crowded slows everything down, but only on the wall clock.
     let off = sum(intervals.overall.iter().map(|it| it.off_processor));
     let queued = ratio(search.summary.profile.queued(), off).min(1.0);
-    let work = work.filter(|(_, track)| {
-        let times = track.time.iter().zip(&intervals.overall);
-        let time = times.map(|(time, all)| {
-            time * (1.0 - queued * ratio(all.off_processor, all.shares.measured()).min(1.0))
-        });
-        let (time, visits) = (time.collect(), track.visits.clone());
-        slowing(intervals, &Track { time, visits }).is_some()
+    let without_queueing = |path| {
+        let mut track = intervals.paths[&path].clone();
+        for (time, all) in track.time.iter_mut().zip(&intervals.overall) {
+            *time *= 1.0 - queued * ratio(all.off_processor, all.shares.measured()).min(1.0);
+        }
+        track
+    };
+    let slower = slower.filter(|&(path, _)| {
+        queued == 0.0 || slowing(intervals, &without_queueing(path)).is_some()
     });
-    let slowing = work.filter_map(|(&path, track)| Some((path, slowing(intervals, track)?)));
-    if let Some((path, (loss, trend))) = heaviest(slowing, |(_, (loss, _))| loss) {
+    if let Some((path, (loss, trend))) = heaviest(slower, |(_, (loss, _))| loss) {
         search.report(loss, path, Evidence::Trend(trend));
     }
 }
@@ -240,10 +242,8 @@ fn memory_growth(search: &mut Search, intervals: &Intervals) {
     };
     // Memory becomes resident by page faults. Where no sample met one, the hottest path must do.
     let meanwhile = |track: &Track<f64>| sum(track.time[first + 1..=last].iter().copied());
-    let faults = summary.profile.metric_named(PageFaultTime);
     let faulting = |(&path, track): (&PathId, &Track<f64>)| {
-        let own = faults.map_or(0.0, |id| summary.paths[path.index()].sum_of(&[id]));
-        own * ratio(meanwhile(track), search.time(path))
+        search.amount(path, PageFaultTime) * ratio(meanwhile(track), search.time(path))
     };
     let hottest = || heaviest(&intervals.paths, |(_, track)| meanwhile(track));
     let Some((&path, _)) = heaviest(&intervals.paths, faulting).or_else(hottest) else {

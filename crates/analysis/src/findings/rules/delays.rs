@@ -4,9 +4,9 @@ use rsinst_model::PathId;
 use rsinst_model::StandardMetric::{DelayMpi, Mpi};
 
 use crate::findings::finding::Evidence;
-use crate::findings::search::{Search, heaviest};
+use crate::findings::search::Search;
 use crate::waits::PathTime;
-use crate::{ratio, sum};
+use crate::{heaviest, ratio, sum};
 
 const MOST_DELAYS: usize = 3;
 

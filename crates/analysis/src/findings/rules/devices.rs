@@ -1,16 +1,16 @@
 //! Devices that wait for the host, and data that moves back and forth between the two.
 
 use rsinst_model::StandardMetric::{
-    self, AcceleratorTime, AcceleratorWait, BytesFromDevice, BytesSentBack, BytesToDevice,
-    DeviceTime, Hits, SamplesBesideDevice,
+    AcceleratorTime, AcceleratorWait, BytesFromDevice, BytesSentBack, BytesToDevice, DeviceTime,
+    Hits, SamplesBesideDevice,
 };
 use rsinst_model::{Kind, Location, PathId, Process, Role};
 
 use super::samples::{BRIEF, Group};
 use super::serial::culprit;
 use crate::findings::finding::{DeviceLoss, Evidence};
-use crate::findings::search::{Search, calls, heaviest};
-use crate::{ratio, sum};
+use crate::findings::search::{Search, calls};
+use crate::{heaviest, ratio, sum};
 
 /// Every program prepares its data on the host. That is a finding from this share of a thread's time.
 const LEAST_IDLE: f64 = 0.25;
@@ -39,31 +39,29 @@ pub fn search(search: &mut Search) {
 /// The thread time that passes in a second of the threads which give devices work. The others of
 /// their processes wait for them, or are the device.
 fn reach(search: &Search, parts: &[Part]) -> f64 {
-    let time = |thread: &Location| sum(thread.cells.iter().map(|cell| cell.time));
     let gives_work = |thread: &&Location| {
         (thread.cells.iter()).any(|cell| parts[cell.path.index()] == Part::Working)
     };
     let (mut all, mut giving) = (0.0, 0.0);
     for process in &search.summary.profile.processes {
-        let own = sum(process.threads.iter().filter(gives_work).map(time));
+        let own = sum(process
+            .threads
+            .iter()
+            .filter(gives_work)
+            .map(Location::time));
         if own > 0.0 {
-            all += sum(process.threads.iter().map(time));
+            all += sum(process.threads.iter().map(Location::time));
             giving += own;
         }
     }
     ratio(all, giving)
 }
 
-fn total(search: &Search, path: PathId, metric: StandardMetric) -> f64 {
-    let id = search.summary.profile.metric_named(metric);
-    search.summary.paths[path.index()].sum_of(id.as_slice())
-}
-
 /// The call or construct that has asked for the work at a path. OpenCL's copies are such calls.
 fn asking_call(search: &Search, path: PathId) -> Option<PathId> {
     let call = match search.region(path).is_device_work() {
         true => search.summary.profile.tree[path].parent?,
-        false => Some(path).filter(|&path| total(search, path, DeviceTime) > 0.0)?,
+        false => Some(path).filter(|&path| search.amount(path, DeviceTime) > 0.0)?,
     };
     search.is_in(call, &[AcceleratorTime]).then_some(call)
 }
@@ -73,19 +71,16 @@ fn parts(search: &Search) -> Vec<Part> {
     for call in search.paths().filter_map(|path| asking_call(search, path)) {
         gives_work[call.index()] = true;
     }
-    let mut parts = Vec::with_capacity(gives_work.len());
-    for (id, path) in search.summary.profile.tree.iter() {
-        parts.push(
-            if gives_work[id.index()] || search.is_in(id, &[AcceleratorWait]) {
-                Part::Working
-            } else if search.is_in(id, &[AcceleratorTime]) {
-                Part::Managing
-            } else {
-                (path.parent).map_or(Part::HostCode, |parent| parts[parent.index()])
-            },
-        );
-    }
-    parts
+    let tree = &search.summary.profile.tree;
+    tree.top_down(|path, above| {
+        if gives_work[path.index()] || search.is_in(path, &[AcceleratorWait]) {
+            Part::Working
+        } else if search.is_in(path, &[AcceleratorTime]) {
+            Part::Managing
+        } else {
+            above.unwrap_or(Part::HostCode)
+        }
+    })
 }
 
 fn idling(search: &mut Search, parts: &[Part], reach: f64) {
@@ -134,7 +129,7 @@ fn add_idle_time(search: &Search, process: &Process, parts: &[Part], idle: &mut 
 
     // Samples tell code that runs while the device has work queued from code that runs after it.
     let beside = |path| {
-        let samples = [SamplesBesideDevice, Hits].map(|metric| total(search, path, metric));
+        let samples = [SamplesBesideDevice, Hits].map(|metric| search.amount(path, metric));
         ratio(samples[0], samples[1]).min(1.0)
     };
     let cells = feeder.cells.iter().map(|cell| (cell.path, cell.time));
@@ -142,8 +137,10 @@ fn add_idle_time(search: &Search, process: &Process, parts: &[Part], idle: &mut 
     let on_host = time_in(feeder, Part::HostCode);
     let queued = sum(host.iter().map(|&(path, time)| time * beside(path)));
     let device_time = search.summary.profile.metric_named(DeviceTime);
-    let values = process.threads.iter().flat_map(|thread| &thread.values);
-    let busy = sum(values.filter_map(|it| (Some(it.metric) == device_time).then_some(it.amount)));
+    let busy = sum(process
+        .threads
+        .iter()
+        .flat_map(|it| it.amounts(device_time)));
     // The queued work may have been done long before the host asked.
     let overlap = if busy > 0.0 { queued.min(busy) } else { queued };
     // What the device has done while the host was not waiting for it overlaps too, sampled or not.
@@ -160,30 +157,30 @@ fn add_idle_time(search: &Search, process: &Process, parts: &[Part], idle: &mut 
 }
 
 fn round_trips(search: &mut Search, reach: f64) {
-    let back = |path| total(search, path, BytesSentBack);
+    let back = |path| search.amount(path, BytesSentBack);
     let Some(worst) = heaviest(search.paths(), back) else {
         return;
     };
     let tree = &search.summary.profile.tree;
     let call_of = |path| asking_call(search, path).unwrap_or(path);
-    let is_timed = |path| total(search, path, DeviceTime) > 0.0;
+    let is_timed = |path| search.amount(path, DeviceTime) > 0.0;
     // The time of a part of a path's bytes.
     let cost = |path, part: f64, metric| {
-        let bytes = total(search, path, metric);
+        let bytes = search.amount(path, metric);
         let time = match is_timed(path) {
-            true => total(search, path, DeviceTime),
+            true => search.amount(path, DeviceTime),
             false => (bytes / BYTES_A_SECOND).min(search.time(call_of(path))),
         };
         time * ratio(part, bytes)
     };
-    let fetched = |path| total(search, path, BytesFromDevice);
+    let fetched = |path| search.amount(path, BytesFromDevice);
     let bytes = sum(search.paths().map(back));
     let returning = ratio(bytes, sum(search.paths().map(fetched)));
     let seconds = sum(tree.iter().map(|(path, _)| {
         cost(path, back(path), BytesToDevice)
             + cost(path, fetched(path) * returning, BytesFromDevice)
     }));
-    let sent = total(search, worst, BytesToDevice);
+    let sent = search.amount(worst, BytesToDevice);
     let count = search.summary.paths[worst.index()].visits;
     let loss = DeviceLoss::Transfers {
         bytes,

@@ -6,8 +6,8 @@ use rsinst_model::StandardMetric::{OmpIbarrier, OmpTime};
 use rsinst_model::{PathId, Role};
 
 use crate::findings::finding::Evidence;
-use crate::findings::search::{MANY, Search, calls, heaviest};
-use crate::sum;
+use crate::findings::search::{MANY, Search, calls};
+use crate::{heaviest, sum};
 
 /// With less work than this, in seconds for each thread, forking and joining cost as much.
 pub const TINY_REGION: f64 = 25e-6;

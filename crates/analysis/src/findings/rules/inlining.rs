@@ -1,19 +1,20 @@
 //! Small functions that the compiler cannot inline into the loops that call them.
 
-use rsinst_model::code::{Code, Spot};
+use rsinst_model::code::{Code, HotSpot};
 
 use super::builds::slowing;
-use super::samples::{At, Group, report, stretch};
+use super::samples::{At, Group, crowding, report};
 use crate::findings::cause::{Cause, Shortcoming};
 use crate::findings::search::Search;
+use crate::heaviest;
 
 pub fn search(search: &mut Search) {
     let code = &search.summary.profile.code;
     let spots = code.spots.iter().filter(|spot| would_gain(code, spot));
     let group = Group::of(spots, |spot| spot.usage.in_user_mode());
     let functions = group.split_by(|spot| spot.brief_callee);
-    let heaviest = (functions.iter()).max_by(|a, b| a.1.seconds().total_cmp(&b.1.seconds()));
-    if let Some((&function, spots)) = heaviest.filter(|_| group.has_enough_samples())
+    let hottest = heaviest(&functions, |(_, spots)| spots.seconds());
+    if let Some((&function, spots)) = hottest.filter(|_| group.has_enough_samples())
         && let Some(spot) = spots.hottest()
     {
         let profile = search.summary.profile;
@@ -25,12 +26,12 @@ pub fn search(search: &mut Search) {
             line: profile.region(function).line,
         };
         let cause = Cause::Unoptimised(Shortcoming::NoInlining);
-        report(search, group.seconds() * stretch(code), 0.4, at, cause);
+        report(search, group.seconds() * crowding(code), 0.4, at, cause);
     }
 }
 
 /// A division or a square root takes longer than the call.
-fn would_gain(code: &Code, spot: &Spot) -> bool {
+fn would_gain(code: &Code, spot: &HotSpot) -> bool {
     let is_ready = |build: usize| {
         let build = &code.builds[build];
         let links_whole = |flag: &str| flag.starts_with("-flto") || flag.starts_with("-ipo");

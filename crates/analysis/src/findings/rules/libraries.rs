@@ -1,8 +1,8 @@
 //! Work that the program's lines ask of libraries and of the kernel.
 
-use rsinst_model::code::{Code, Service, Spot};
+use rsinst_model::code::{Code, HotSpot, Service};
 
-use super::samples::{At, BRIEF, Group, report, service, stretch, temporary};
+use super::samples::{At, BRIEF, Group, crowding, report, service, temporary};
 use crate::findings::cause::Cause;
 use crate::findings::search::Search;
 use crate::ratio;
@@ -22,7 +22,7 @@ pub fn search(search: &mut Search) {
     input_and_output(search, code);
 }
 
-fn calling(code: &Code, is_wanted: fn(Service) -> bool) -> impl Iterator<Item = &Spot> {
+fn calling(code: &Code, is_wanted: fn(Service) -> bool) -> impl Iterator<Item = &HotSpot> {
     code.spots
         .iter()
         .filter(move |spot| service(spot).is_some_and(is_wanted))
@@ -35,7 +35,7 @@ fn library_time(search: &mut Search, code: &Code, group: &Group, gain: f64) {
         let cause = Cause::LibraryTime { service, function };
         report(
             search,
-            group.seconds() * stretch(code),
+            group.seconds() * crowding(code),
             gain,
             At::line(spot),
             cause,
@@ -58,7 +58,7 @@ fn computing(search: &mut Search, code: &Code) {
 
 fn allocation(search: &mut Search, code: &Code) {
     use Service::{Allocation, Packing, Release};
-    let seconds = |spot: &Spot| spot.usage.in_user_mode();
+    let seconds = |spot: &HotSpot| spot.usage.in_user_mode();
     let all = Group::of(
         calling(code, |it| matches!(it, Allocation | Packing | Release)),
         seconds,
@@ -72,7 +72,7 @@ fn allocation(search: &mut Search, code: &Code) {
         let cause = Cause::Allocation(temporary(code, spot));
         report(
             search,
-            all.seconds() * stretch(code),
+            all.seconds() * crowding(code),
             0.8,
             At::line(spot),
             cause,
@@ -97,7 +97,7 @@ fn page_faults(search: &mut Search, code: &Code) {
     let returns = Group::of(returns, |spot| spot.usage.kernel - spot.usage.faults).seconds();
     let temporary = temporary(code, spot);
     let is_repeated = returns > 0.01 * faults.seconds() || temporary.is_some();
-    let seconds = (faults.seconds() + returns) * stretch(code);
+    let seconds = (faults.seconds() + returns) * crowding(code);
     if is_repeated || search.share(seconds) >= FIRST_TOUCH && faults.seconds() > BRIEF {
         let gain = if is_repeated { 0.9 } else { 0.5 };
         let cause = Cause::PageFaults {
@@ -110,7 +110,7 @@ fn page_faults(search: &mut Search, code: &Code) {
 
 fn input_and_output(search: &mut Search, code: &Code) {
     let spots = || calling(code, Service::is_input_or_output);
-    let (busy, stretch) = (Group::of(spots(), |spot| spot.usage.busy), stretch(code));
+    let (busy, crowding) = (Group::of(spots(), |spot| spot.usage.busy), crowding(code));
     let all = Group::of(spots(), |spot| spot.usage.time());
     let in_library = Group::of(spots(), |spot| spot.usage.in_user_mode());
     let on_text = in_library
@@ -118,7 +118,7 @@ fn input_and_output(search: &mut Search, code: &Code) {
         .filter(|&spot| service(spot) != Some(Service::Files));
     let on_text = Group::of(on_text, |spot| spot.usage.in_user_mode());
     // Time off the processor is waiting only as far as other code has less of it.
-    let waiting = all.seconds() - busy.seconds() * stretch;
+    let waiting = all.seconds() - busy.seconds() * crowding;
     let waiting = if waiting > BRIEF.max(all.seconds() / 2.0) {
         waiting
     } else {
@@ -136,7 +136,7 @@ fn input_and_output(search: &mut Search, code: &Code) {
         let cause = Cause::InputOutput { in_system };
         report(
             search,
-            busy.seconds() * stretch + waiting,
+            busy.seconds() * crowding + waiting,
             0.6,
             At::line(spot),
             cause,

@@ -4,8 +4,8 @@ use rsinst_model::StandardMetric::{self, OmpCritical, OmpLockApi, OmpOrdered, Pt
 use rsinst_model::{Kind, PathId, RegionId, Role};
 
 use crate::findings::finding::{Evidence, Holder};
-use crate::findings::search::{Search, calls, heaviest};
-use crate::sum;
+use crate::findings::search::{Search, calls};
+use crate::{heaviest, sum};
 
 pub const OF_OPENMP: [StandardMetric; 3] = [OmpCritical, OmpLockApi, OmpOrdered];
 

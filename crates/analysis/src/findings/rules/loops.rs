@@ -5,9 +5,10 @@ use rsinst_model::code::{Code, Mix};
 use rsinst_model::loops::{Access, Loop, LoopKind, Pattern, Remark};
 
 use super::builds::{level, slowing};
-use super::samples::{At, Group, mostly_computes, report, stretch};
+use super::samples::{At, Group, crowding, mostly_computes, report};
 use crate::findings::cause::{Cause, Obstacle};
 use crate::findings::search::Search;
+use crate::heaviest;
 use crate::loops::{LoopTotals, totals};
 
 /// Processors fetch ahead well enough at shorter distances, in bytes.
@@ -63,11 +64,11 @@ pub fn search(search: &mut Search) {
 fn report_loops(search: &mut Search, loops: &Loops, gain: f64, cause: impl FnOnce(usize) -> Cause) {
     let code = &search.summary.profile.code;
     let all = Group(loops.iter().flat_map(|(_, own)| own.0.clone()).collect());
-    let hottest = (loops.iter()).max_by(|a, b| a.1.seconds().total_cmp(&b.1.seconds()));
+    let hottest = heaviest(loops, |(_, own)| own.seconds());
     if let Some((index, own)) = hottest.filter(|_| all.has_enough_samples())
         && let Some(spot) = own.hottest()
     {
-        let (seconds, at) = (all.seconds() * stretch(code), At::loop_or_line(code, spot));
+        let (seconds, at) = (all.seconds() * crowding(code), At::loop_or_line(code, spot));
         report(search, seconds, gain, at, cause(*index));
     }
 }

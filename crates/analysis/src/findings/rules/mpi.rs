@@ -1,12 +1,12 @@
 //! Time in communication and I/O, and the imbalance between ranks that shows up there.
 
-use rsinst_model::StandardMetric::{self, *};
+use rsinst_model::StandardMetric::*;
 use rsinst_model::{Kind, PathId};
 
 use super::{delays, ranks};
 use crate::findings::finding::{Calls, Evidence};
-use crate::findings::search::{MANY, Search, calls, heaviest};
-use crate::{call_sites, ratio, sum};
+use crate::findings::search::{MANY, Search, calls};
+use crate::{call_sites, heaviest, ratio, sum};
 
 /// Communication or I/O dominates from this share of thread time on.
 const DOMINANT: f64 = 0.15;
@@ -51,19 +51,9 @@ fn cost_of(search: &Search, paths: &[PathId]) -> f64 {
     sum(paths.iter().map(|&path| search.cost(path)))
 }
 
-/// The bytes of a call path: the largest of some metrics.
-fn moved(search: &Search, path: PathId, metrics: &[StandardMetric]) -> f64 {
-    let summary = search.summary;
-    let ids = metrics
-        .iter()
-        .filter_map(|m| summary.profile.metric_named(m));
-    let amounts = ids.map(|id| summary.paths[path.index()].sum_of(&[id]));
-    amounts.fold(0.0, f64::max)
-}
-
 /// Returns whether tiny messages explain most of the point-to-point time.
 fn tiny_messages(search: &mut Search, paths: &[PathId], unexplained: f64) -> bool {
-    let sent = |path: PathId| moved(search, path, &[BytesSent]);
+    let sent = |path: PathId| search.amount(path, BytesSent);
     let visits = |path: PathId| search.visits(path);
     let sends = paths.iter().copied().filter(|&path| {
         let name = search.region(path).short_name.to_ascii_lowercase();
@@ -99,7 +89,11 @@ fn dominant(
     let hottest = heaviest(paths.iter().copied(), |path| search.cost(path));
     if let Some(path) = hottest.filter(|_| search.share(gain) >= DOMINANT) {
         let metrics = [BytesSent, BytesReceived, IoBytesRead, IoBytesWritten];
-        let (visits, bytes) = (search.visits(path) as u64, moved(search, path, &metrics));
+        let moved = metrics.map(|metric| search.amount(path, metric));
+        let (visits, bytes) = (
+            search.visits(path) as u64,
+            moved.into_iter().fold(0.0, f64::max),
+        );
         let calls = match call_sites::hottest_line(search.summary.profile, path) {
             Some((_, sums)) => {
                 let bytes = sums

@@ -8,8 +8,8 @@ use rsinst_model::{Kind, PathId, RegionId, Role};
 use super::granularity::{self, TINY_REGION};
 use super::locks;
 use crate::findings::finding::{Busiest, Evidence};
-use crate::findings::search::{MANY, Search, UNEVEN, heaviest, shares_work};
-use crate::{Spread, ratio, sum};
+use crate::findings::search::{MANY, Search, UNEVEN, shares_work};
+use crate::{Spread, heaviest, ratio, sum};
 
 /// Waiting at a barrier that uneven totals do not explain is excused up to this share of thread time.
 const EXCUSED_WAITING: f64 = 0.2;
@@ -72,16 +72,12 @@ fn uneven_constructs(search: &mut Search, blamed: &[RegionId], waiting: f64) {
     let summary = search.summary;
     let blamed: BTreeSet<_> = blamed.iter().collect();
     // For each call path, whether it is left out, and the innermost construct that shares out its work.
-    let mut places: Vec<(bool, Option<RegionId>)> = Vec::new();
-    for (id, path) in summary.profile.tree.iter() {
-        let (left_out, outer) = path.parent.map_or((false, None), |p| places[p.index()]);
-        let region = search.region(id);
-        let is_construct = region.is_parallel() || shares_work(region);
-        places.push((
-            left_out || blamed.contains(&path.region),
-            is_construct.then_some(path.region).or(outer),
-        ));
-    }
+    let places = summary.profile.tree.top_down(|path, above| {
+        let (left_out, outer) = above.unwrap_or((false, None));
+        let (id, region) = (search.region_id(path), search.region(path));
+        let own = (region.is_parallel() || shares_work(region)).then_some(id);
+        (left_out || blamed.contains(&id), own.or(outer))
+    });
     let spreads = Spread::of_groups(summary, summary.regions.len(), |path| {
         let (left_out, construct) = places[path.index()];
         let is_work = !left_out && !search.is_in(path, &[OmpTime]);
@@ -190,11 +186,7 @@ impl Barrier {
             Some(team) if search.paths().any(is_task) => team,
             _ => construct,
         };
-        let mut within: Vec<bool> = Vec::with_capacity(tree.len());
-        for (_, node) in tree.iter() {
-            let below = node.parent.is_some_and(|parent| within[parent.index()]);
-            within.push(below || node.region == tree[scope].region);
-        }
+        let within = tree.within(|path| tree[path].region == tree[scope].region);
         let is_work = |p: PathId| within[p.index()] && !search.is_in(p, &[OmpTime]);
         let is_lock = |p: PathId| within[p.index()] && search.is_in(p, &locks::OF_OPENMP);
         let time = |path| search.time(path);

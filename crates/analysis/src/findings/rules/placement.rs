@@ -9,10 +9,10 @@ use rsinst_model::{Location, PathId};
 
 use super::samples::{At, BRIEF, Group, may_sleep, report};
 use crate::crowding::{Bindings, processors};
-use crate::findings::cause::{Cause, Launch, Misplacement};
+use crate::findings::cause::{Cause, Misplacement, Parallelism};
 use crate::findings::finding::{Evidence, Finding};
-use crate::findings::search::{Search, UNEVEN, heaviest};
-use crate::{Summary, ratio, sum};
+use crate::findings::search::{Search, UNEVEN};
+use crate::{Summary, heaviest, ratio, sum};
 
 /// Fewer moves may be those of the start.
 const MANY_MOVES: u64 = 10;
@@ -63,17 +63,17 @@ pub fn search(search: &mut Search) {
         crowded => vec![crowded],
     };
     let teams = summary.processes().map(|(_, all)| summary.team_size(all));
-    let launch = Launch {
+    let parallelism = Parallelism {
         has_ranks: summary.profile.ranks().len() > 1,
         team: teams.max().unwrap_or(1),
     };
     for (seconds, gain, misplacement) in losses.into_iter().flatten() {
-        let cause = Cause::Placement(misplacement.clone(), launch);
+        let cause = Cause::Placement(misplacement.clone(), parallelism);
         if report(search, seconds, gain, at, cause) {
             search.found.retain(|it| match misplacement {
                 Misplacement::Crowded { .. } => !is_for_want_of_processors(it),
                 Misplacement::Straddling { .. } => {
-                    !is_of_imbalance(it, launch) || it.seconds > UNEVEN * seconds
+                    !is_of_imbalance(it, parallelism) || it.seconds > UNEVEN * seconds
                 }
                 _ => true,
             });
@@ -89,10 +89,10 @@ fn is_for_want_of_processors(finding: &Finding) -> bool {
     )
 }
 
-fn is_of_imbalance(finding: &Finding, launch: Launch) -> bool {
+fn is_of_imbalance(finding: &Finding, parallelism: Parallelism) -> bool {
     match finding.evidence {
         Evidence::UnevenWork(_) | Evidence::UnevenConstructs { .. } => true,
-        Evidence::SlowRank { .. } => launch.team == 1,
+        Evidence::SlowRank { .. } => parallelism.team == 1,
         _ => false,
     }
 }
@@ -150,7 +150,7 @@ fn crowded(
         let possible = threads.min(code.host_processors);
         (possible > now).then(|| (crowd, 1.0 - now as f64 / possible as f64))
     });
-    let (crowd, part) = crowds.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let (crowd, part) = heaviest(crowds, |(_, part)| part)?;
     let misplacement = Misplacement::Crowded {
         threads: crowd.threads,
         cpus: crowd.cpus.into(),

@@ -7,8 +7,8 @@ use rsinst_model::StandardMetric::Comp;
 use rsinst_model::{PathId, RegionId};
 
 use crate::findings::finding::Evidence;
-use crate::findings::search::{Search, UNEVEN, heaviest};
-use crate::{Spread, sum};
+use crate::findings::search::{Search, UNEVEN};
+use crate::{Spread, heaviest, sum};
 
 /// A callee with this share of its caller's excess is worth naming.
 const MOST: f64 = 0.5;

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use rsinst_model::PathId;
-use rsinst_model::code::{Code, Mix, Service, Spot};
+use rsinst_model::code::{Code, HotSpot, Mix, Service};
 use rsinst_model::loops::Temporary;
 
 use crate::findings::cause::{Cause, Slowness};
 use crate::findings::finding::Evidence;
 use crate::findings::search::Search;
-use crate::sum;
+use crate::{heaviest, sum};
 
 /// Fewer samples may be chance.
 const FEWEST_SAMPLES: u64 = 10;
@@ -17,16 +17,16 @@ const FEWEST_SAMPLES: u64 = 10;
 /// are no finding.
 pub const BRIEF: f64 = 0.15;
 
-pub fn service(spot: &Spot) -> Option<Service> {
+pub fn service(spot: &HotSpot) -> Option<Service> {
     spot.callee.as_ref().map(|(service, _)| *service)
 }
 
 /// Whether its time off the processor is that of waiting, rather than of being displaced.
-pub fn may_sleep(spot: &Spot) -> bool {
+pub fn may_sleep(spot: &HotSpot) -> bool {
     service(spot).is_some_and(|it| it == Service::Sleep || it.is_input_or_output())
 }
 
-pub fn mix<'a>(spots: impl IntoIterator<Item = &'a Spot>) -> Mix {
+pub fn mix<'a>(spots: impl IntoIterator<Item = &'a HotSpot>) -> Mix {
     let mut mix = Mix::default();
     spots.into_iter().for_each(|spot| mix.absorb(&spot.mix));
     mix
@@ -39,22 +39,25 @@ pub fn mostly_computes(mix: &Mix) -> bool {
 }
 
 /// The temporary array that a spot's line is likely to need.
-pub fn temporary(code: &Code, spot: &Spot) -> Option<Temporary> {
+pub fn temporary(code: &Code, spot: &HotSpot) -> Option<Temporary> {
     let mut listed = code.loops[spot.in_loop?].source.temporaries.iter();
     listed.find(|it| it.line == spot.line).cloned()
 }
 
 /// Some spots, with the seconds that each has of one cause.
 #[derive(Default)]
-pub struct Group<'a>(pub Vec<(&'a Spot, f64)>);
+pub struct Group<'a>(pub Vec<(&'a HotSpot, f64)>);
 
 impl<'a> Group<'a> {
-    pub fn of(spots: impl IntoIterator<Item = &'a Spot>, seconds: impl Fn(&Spot) -> f64) -> Self {
+    pub fn of(
+        spots: impl IntoIterator<Item = &'a HotSpot>,
+        seconds: impl Fn(&HotSpot) -> f64,
+    ) -> Self {
         let weighed = spots.into_iter().map(|spot| (spot, seconds(spot)));
         Self(weighed.filter(|(_, seconds)| *seconds > 0.0).collect())
     }
 
-    pub fn spots(&self) -> impl Iterator<Item = &'a Spot> {
+    pub fn spots(&self) -> impl Iterator<Item = &'a HotSpot> {
         self.0.iter().map(|(spot, _)| *spot)
     }
 
@@ -66,7 +69,7 @@ impl<'a> Group<'a> {
         sum(self.spots().map(|spot| spot.usage.samples as f64)) >= FEWEST_SAMPLES as f64
     }
 
-    pub fn split_by<K: Ord>(&self, key: impl Fn(&'a Spot) -> Option<K>) -> BTreeMap<K, Self> {
+    pub fn split_by<K: Ord>(&self, key: impl Fn(&'a HotSpot) -> Option<K>) -> BTreeMap<K, Self> {
         let mut parts = BTreeMap::<K, Self>::new();
         for &(spot, seconds) in &self.0 {
             if let Some(key) = key(spot) {
@@ -77,15 +80,10 @@ impl<'a> Group<'a> {
     }
 
     /// The heaviest spot of the heaviest line.
-    pub fn hottest(&self) -> Option<&'a Spot> {
-        let lines = self
-            .split_by(|spot| Some((&spot.file, spot.line)))
-            .into_values();
-        let line = lines.max_by(|a, b| a.seconds().total_cmp(&b.seconds()))?;
-        line.0
-            .into_iter()
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .map(|(spot, _)| spot)
+    pub fn hottest(&self) -> Option<&'a HotSpot> {
+        let lines = self.split_by(|spot| Some((&spot.file, spot.line)));
+        let line = heaviest(lines.values(), Self::seconds)?;
+        Some(heaviest(&line.0, |&(_, seconds)| seconds)?.0)
     }
 }
 
@@ -107,7 +105,7 @@ impl<'a> At<'a> {
         }
     }
 
-    pub fn line(spot: &'a Spot) -> Self {
+    pub fn line(spot: &'a HotSpot) -> Self {
         Self {
             path: spot.path,
             file: &spot.file,
@@ -116,7 +114,7 @@ impl<'a> At<'a> {
     }
 
     /// The spot's loop, unless it is only called from there.
-    pub fn loop_or_line(code: &'a Code, spot: &'a Spot) -> Self {
+    pub fn loop_or_line(code: &'a Code, spot: &'a HotSpot) -> Self {
         let holds_line = |&index: &usize| {
             let source = &code.loops[index].source;
             source.file == spot.file && (source.line..=source.end_line).contains(&spot.line)
@@ -137,7 +135,7 @@ impl<'a> At<'a> {
 
 /// The thread time for each second of computing. On a crowded machine it is above 1, and which
 /// sample finds that the thread was displaced is chance.
-pub fn stretch(code: &Code) -> f64 {
+pub fn crowding(code: &Code) -> f64 {
     let running = || code.spots.iter().filter(|spot| !may_sleep(spot));
     let busy = sum(running().map(|spot| spot.usage.busy));
     1.0 + crate::ratio(sum(running().map(|spot| spot.usage.off)), busy)

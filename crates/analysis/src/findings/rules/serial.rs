@@ -4,8 +4,8 @@ use rsinst_model::PathId;
 use rsinst_model::StandardMetric::Comp;
 
 use crate::findings::finding::Evidence;
-use crate::findings::search::{Search, heaviest};
-use crate::sum;
+use crate::findings::search::Search;
+use crate::{heaviest, sum};
 
 /// A callee with this share of its caller's serial time is the better place to name.
 const DOMINANT: f64 = 0.8;

@@ -7,8 +7,8 @@ use rsinst_model::code::{Code, Service};
 use super::samples::{At, BRIEF, Group, may_sleep, report, service};
 use crate::findings::cause::Cause;
 use crate::findings::finding::Evidence;
-use crate::findings::search::{Search, heaviest};
-use crate::{ratio, sum};
+use crate::findings::search::Search;
+use crate::{heaviest, ratio, sum};
 
 /// On a busy machine, a short wait may be counted with the time until the thread runs again.
 const NOTABLE_WAITING: f64 = 0.15;

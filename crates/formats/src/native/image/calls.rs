@@ -7,7 +7,7 @@ use rsinst_model::history::LongVisit;
 use rsinst_model::mpi_calls::{CallSums, MpiCalls};
 
 use super::decoded::Image;
-use super::nodes::{Node, Placement};
+use super::nodes::{Node, NodeState};
 use crate::native::layout::Fault;
 use crate::native::layout::header::{Header, UNIT};
 use crate::native::layout::records::{CALL, Entry, LONGEST, Records, SIZE, Table, last_moment};
@@ -18,7 +18,7 @@ impl Image {
         &mut self,
         header: &Header,
         records: &Records,
-        (nodes, placements): (&[Node], &[Placement]),
+        (nodes, node_states): (&[Node], &[NodeState]),
         end: u64,
     ) -> Result<(), Fault> {
         let of_type = |wanted| {
@@ -27,8 +27,8 @@ impl Image {
         };
         let site_of = |entry: &Entry| -> Result<_, Fault> {
             let node = records.resolve(entry, entry.fields.u32(8), Table::Nodes)?;
-            Ok(match node.map(|node| placements[node]) {
-                Some(Placement::At(path)) => Some(CallSite {
+            Ok(match node.map(|node| node_states[node]) {
+                Some(NodeState::At(path)) => Some(CallSite {
                     path: PathId::new(path as usize),
                     thread: nodes[path as usize].thread,
                     file: String::new(),

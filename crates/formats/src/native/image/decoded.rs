@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+use rsinst_model::history::Track;
 use rsinst_model::{Process, StandardMetric};
 
-use super::history::Shapes;
 use super::trace_parts::TraceParts;
 
 /// No run is longer than this many seconds, so a later tick is damage.
@@ -56,6 +57,15 @@ pub struct LocalValue {
     pub definition: usize,
     pub count: u64,
     pub sum_min_max: [u64; 3],
+}
+
+/// How the nodes of an image divide among its stretches.
+#[derive(Default)]
+pub struct Shapes {
+    /// For each of the image's paths.
+    pub groups: Vec<usize>,
+    /// The shares of the stretches, for those groups that do not follow the rest.
+    pub of_groups: HashMap<usize, Track<f64>>,
 }
 
 #[derive(Default)]

@@ -4,22 +4,13 @@ use foldhash::HashMap;
 use rsinst_model::history::{History, Stretch, Track, Usage, scale_to};
 
 use super::decoded::Image;
-use super::nodes::Placement;
+use super::nodes::NodeState;
 use crate::native::layout::header::{Fields, Header, UNIT};
 use crate::native::layout::records::{Records, Table};
 
 const STRETCH_SIZE: usize = 384;
 const FIRST_GAIN: usize = 48;
 const GAIN_SIZE: usize = 12;
-
-/// How the nodes of an image divide among its stretches.
-#[derive(Default)]
-pub struct Shapes {
-    /// For each of the image's paths.
-    pub groups: Vec<usize>,
-    /// The shares of the stretches, for those groups that do not follow the rest.
-    pub of_groups: HashMap<usize, Track<f64>>,
-}
 
 /// What the keeper has noted of one group.
 struct Gains {
@@ -61,7 +52,7 @@ impl Image {
         &mut self,
         header: &Header,
         records: &Records,
-        placements: &[Placement],
+        node_states: &[NodeState],
     ) {
         let Some(usage) = header.usage else {
             return;
@@ -70,7 +61,7 @@ impl Image {
         let mut stretches = self.stretches(header, usage, &recorded);
         if !recorded.is_empty() {
             self.shapes.groups = self.groups();
-            self.find_shapes(records, placements, &recorded, &stretches);
+            self.find_shapes(records, node_states, &recorded, &stretches);
         }
         let shares = self.spread_rest(&recorded, &stretches, &|_| false, 0.0);
         (stretches.iter_mut().zip(shares)).for_each(|(stretch, share)| stretch.rest = share);
@@ -149,7 +140,7 @@ impl Image {
     fn find_shapes(
         &mut self,
         records: &Records,
-        placements: &[Placement],
+        node_states: &[NodeState],
         recorded: &[Fields],
         stretches: &[Stretch],
     ) {
@@ -162,7 +153,7 @@ impl Image {
         for (at, &stretch) in recorded.iter().enumerate() {
             for gain in gains(stretch) {
                 let node = records.find(gain.u32(0), Table::Nodes);
-                if let Some(Placement::At(path)) = node.map(|node| placements[node]) {
+                if let Some(NodeState::At(path)) = node.map(|node| node_states[node]) {
                     let own = listed.entry(groups[path as usize]).or_insert_with(nothing);
                     own.track.time[at] += amount(gain, 4).abs();
                     own.track.visits[at] += amount(gain, 8).abs();

@@ -27,7 +27,7 @@ pub use decoded::{Image, LocalDefinition, PARTS_OF_TIME};
 use decoded::{LocalValue, TEN_YEARS};
 use liveness::Life;
 pub use liveness::{Observer, SILENCE_ON_ANOTHER_HOST, now};
-use nodes::Placement;
+use nodes::NodeState;
 use trace_parts::TraceParts;
 
 fn lossy(bytes: &[u8]) -> String {
@@ -67,21 +67,21 @@ impl Image {
         }
         image.read_definitions(&records)?;
         image.read_sampling();
-        let (nodes, placements) = image.order_nodes(&records)?;
-        image.read_values(&records, &placements)?;
+        let (nodes, node_states) = image.order_nodes(&records)?;
+        image.read_values(&records, &node_states)?;
         image.fill_threads(header, &records, &nodes, end)?;
         image.process.traffic = traffic(&records);
-        let place = |node: usize| match placements[node] {
-            Placement::At(path) => Some((PathId::new(path as usize), nodes[path as usize].thread)),
+        let place = |node: usize| match node_states[node] {
+            NodeState::At(path) => Some((PathId::new(path as usize), nodes[path as usize].thread)),
             _ => None,
         };
         image.process.resources =
             resources::decode(&records, header, image.process.duration, &place)?;
         image.process.resources.placement = placement::decode(&records, header);
-        image.read_calls(header, &records, (&nodes, &placements), end)?;
-        image.read_history(header, &records, &placements);
-        image.trace = TraceParts::of(header, &records, end, |node| match placements[node] {
-            Placement::At(path) => Some(path),
+        image.read_calls(header, &records, (&nodes, &node_states), end)?;
+        image.read_history(header, &records, &node_states);
+        image.trace = TraceParts::of(header, &records, end, |node| match node_states[node] {
+            NodeState::At(path) => Some(path),
             _ => None,
         })?;
         Ok(image)
@@ -220,16 +220,16 @@ impl Image {
         Ok(end)
     }
 
-    fn read_values(&mut self, records: &Records, placements: &[Placement]) -> Result<(), Fault> {
+    fn read_values(&mut self, records: &Records, node_states: &[NodeState]) -> Result<(), Fault> {
         for entry in &records.values {
             let fields = entry.fields;
             let path = match fields.u32(8) {
                 0 => None,
                 id => match records
                     .resolve(entry, id, Table::Nodes)?
-                    .map(|n| placements[n])
+                    .map(|n| node_states[n])
                 {
-                    Some(Placement::At(path)) => Some(path as usize),
+                    Some(NodeState::At(path)) => Some(path as usize),
                     _ => continue,
                 },
             };

@@ -12,7 +12,7 @@ pub struct Node<'a> {
 
 /// How far a node record has come in being ordered.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Placement {
+pub enum NodeState {
     Unseen,
     Pending,
     Missed,
@@ -24,40 +24,40 @@ impl Image {
     pub(super) fn order_nodes<'a>(
         &mut self,
         records: &Records<'a>,
-    ) -> Result<(Vec<Node<'a>>, Vec<Placement>), Fault> {
+    ) -> Result<(Vec<Node<'a>>, Vec<NodeState>), Fault> {
         let mut nodes = Vec::with_capacity(records.nodes.len());
         self.paths.reserve(records.nodes.len());
-        let mut placements = vec![Placement::Unseen; records.nodes.len()];
+        let mut node_states = vec![NodeState::Unseen; records.nodes.len()];
         let mut pending = Vec::new();
         for first in 0..records.nodes.len() {
-            if placements[first] == Placement::Unseen {
+            if node_states[first] == NodeState::Unseen {
                 pending.push(first);
             }
             while let Some(&index) = pending.last() {
                 let entry = records.nodes[index];
-                placements[index] = Placement::Pending;
+                node_states[index] = NodeState::Pending;
                 let parent = match entry.fields.u32(8) {
                     0 => Some(None),
                     id => match records.resolve(&entry, id, Table::Nodes)? {
                         None => None,
-                        Some(parent) => match placements[parent] {
-                            Placement::At(at) => Some(Some(at)),
-                            Placement::Missed => None,
-                            Placement::Unseen => {
+                        Some(parent) => match node_states[parent] {
+                            NodeState::At(at) => Some(Some(at)),
+                            NodeState::Missed => None,
+                            NodeState::Unseen => {
                                 pending.push(parent);
                                 continue;
                             }
-                            Placement::Pending => {
+                            NodeState::Pending => {
                                 return Err(corrupt("a call path that calls itself", entry.offset));
                             }
                         },
                     },
                 };
                 pending.pop();
-                placements[index] = self.place(records, entry, parent, &mut nodes)?;
+                node_states[index] = self.place(records, entry, parent, &mut nodes)?;
             }
         }
-        Ok((nodes, placements))
+        Ok((nodes, node_states))
     }
 
     /// Appends a node, unless the copy missed its parent (the outer `None`), region or thread.
@@ -67,11 +67,11 @@ impl Image {
         entry: Entry<'a>,
         parent: Option<Option<u32>>,
         nodes: &mut Vec<Node<'a>>,
-    ) -> Result<Placement, Fault> {
+    ) -> Result<NodeState, Fault> {
         let region = records.resolve(&entry, entry.fields.u32(12), Table::Regions)?;
         let thread = records.resolve(&entry, entry.thread_id, Table::Threads)?;
         let (Some(parent), Some(region), Some(thread)) = (parent, region, thread) else {
-            return Ok(Placement::Missed);
+            return Ok(NodeState::Missed);
         };
         self.paths.push(LocalPath {
             parent,
@@ -84,6 +84,6 @@ impl Image {
             is_unexplained: false,
         });
         nodes.push(Node { entry, thread });
-        Ok(Placement::At(nodes.len() as u32 - 1))
+        Ok(NodeState::At(nodes.len() as u32 - 1))
     }
 }

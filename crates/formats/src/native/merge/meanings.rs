@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rsinst_model::{Definition, Metric, MetricId, Profile, RegionId, Statistic, ValueType};
 
-use super::frames::{FrameId, Frames, cuda};
+use super::frames::{FrameId, Frames, Step, cuda};
 use crate::native::image::{Image, LocalDefinition};
 use crate::native::layout::{Fault, corrupt};
 
@@ -17,13 +17,6 @@ pub enum Meaning {
     Frame(FrameId),
     /// A build or a module.
     Description,
-}
-
-/// What a node stands for.
-#[derive(Clone, Copy)]
-pub enum Step {
-    Region(RegionId),
-    Frame(FrameId),
 }
 
 #[derive(Default)]
@@ -60,10 +53,9 @@ impl Meanings {
 fn define(definition: Definition, profile: &mut Profile, frames: &mut Frames) -> Meaning {
     match definition {
         Definition::Region(record) => {
-            let id = RegionId::new(profile.regions.len());
             let mut region = record.into();
             cuda::name_kernel(&mut region);
-            profile.regions.push(region);
+            let id = profile.add_region(region);
             frames.note_probe(id, profile.region(id));
             Meaning::Region(id)
         }

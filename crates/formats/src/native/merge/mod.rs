@@ -13,8 +13,8 @@ use std::iter::successors;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use rsinst_model::files::is_programs_own;
 use rsinst_model::owner::Owner;
-use rsinst_model::resources::is_programs_own;
 use rsinst_model::{
     Cell, Damage, Fidelity, Kind, PathId, Position, Process, Profile, Region, RegionId, Role,
     Statistic, Value,
@@ -25,8 +25,8 @@ use super::image::trace_parts::{Node, TraceParts};
 use super::layout::Fault;
 use crate::symbols::Symbols;
 use bounds::Bounds;
-use frames::{Frames, TreePlace};
-use meanings::{Meaning, Meanings, Step, steps_of_paths, values};
+use frames::{Frames, Step, TreePlace};
+use meanings::{Meaning, Meanings, steps_of_paths, values};
 
 #[derive(Default)]
 pub struct Merger {

@@ -1,7 +1,7 @@
 //! Completes the blocks, lock holders and MPI calls of an image from the call paths on which they lie.
 
+use rsinst_model::files::is_programs_own;
 use rsinst_model::owner::Owner;
-use rsinst_model::resources::is_programs_own;
 
 use crate::native::image::Image;
 

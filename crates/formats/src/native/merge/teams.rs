@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use rsinst_model::{Kind, Location, PathId, Profile, Role, StandardMetric, Value};
 
-use super::meanings::Step;
+use super::frames::Step;
 use crate::native::image::Image;
 
 /// Private copies are made before a thread reports to its team, and destroyed after it has reached

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use rsinst_model::files::{file_name, is_programs_own};
 use rsinst_model::loops::{Loop, LoopKind};
-use rsinst_model::resources::is_programs_own;
 use rsinst_model::{Build, Definition};
 
 #[derive(Default)]
@@ -21,10 +21,6 @@ pub struct Source {
 #[derive(Default)]
 pub struct Sources {
     by_name: HashMap<String, Vec<Source>>,
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 impl Sources {

@@ -4,7 +4,7 @@ use rsinst_analysis::compare::{Change, Comparison, Digest, Estimate, PathChange,
 use rsinst_analysis::units::{self, counted, percent, seconds};
 use rsinst_analysis::waits::State;
 use rsinst_analysis::{source_of, split};
-use rsinst_model::{Fidelity, StandardMetric};
+use rsinst_model::StandardMetric;
 
 use crate::document::labels::part_of_time;
 use crate::document::runs::build_name;
@@ -73,8 +73,7 @@ pub fn sections(comparison: &Comparison, least_share: f64) -> Vec<Section> {
                     their callers.";
         notes = notes.say(Tone::Faint, note);
     }
-    let mut regions = comparison.union.regions.iter();
-    if regions.any(|region| region.fidelity == Fidelity::Stopped) {
+    if comparison.union.has_stopped_regions() {
         let note = "Some short regions were stopped, so time may have moved between them and their \
                     callers; RSINST_ADAPT=count prevents that.";
         notes = notes.say(Tone::Faint, note);

@@ -2,7 +2,7 @@
 
 use rsinst_analysis::compare::{Axis, Curve, Growth, Scaling, Series};
 use rsinst_analysis::source_of;
-use rsinst_analysis::units::{count, counted, seconds};
+use rsinst_analysis::units::{count, counted, seconds, whole_percent};
 
 use super::changes::{START_UP, with_spread};
 use crate::document::section::{Row, Section, Tone};
@@ -13,7 +13,6 @@ const ENOUGH_SIZES: usize = 5;
 
 /// Speed-up and efficiencies, a row for each size.
 pub fn table(series: &Series) -> Section {
-    let whole = |share: f64| format!("{:.0}%", share * 100.0);
     let rows = series.steps.iter().map(|step| {
         let (pop, arguments) = (step.pop(), shell_words::join(step.arguments()));
         Row::default()
@@ -21,12 +20,12 @@ pub fn table(series: &Series) -> Section {
             .count("threads", step.size().threads as u64)
             .word("wall time", with_spread(step.wall_time()))
             .figure("speed-up", step.speed_up, |factor| format!("{factor:.2}"))
-            .figure("efficiency", step.efficiency, whole)
-            .figure("parallel", pop.map(|pop| pop.parallel), whole)
-            .figure("balance", pop.map(|pop| pop.load_balance), whole)
-            .figure("comm.", pop.map(|pop| pop.communication), whole)
-            .figure("comp.", step.computation_scaling, whole)
-            .figure("global", step.global(), whole)
+            .figure("efficiency", step.efficiency, whole_percent)
+            .figure("parallel", pop.map(|pop| pop.parallel), whole_percent)
+            .figure("balance", pop.map(|pop| pop.load_balance), whole_percent)
+            .figure("comm.", pop.map(|pop| pop.communication), whole_percent)
+            .figure("comp.", step.computation_scaling, whole_percent)
+            .figure("global", step.global(), whole_percent)
             .name(
                 "arguments",
                 if series.problems > 1 { &arguments } else { "" },

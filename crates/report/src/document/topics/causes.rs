@@ -1,17 +1,17 @@
 //! The words for the causes of slow code: what the evidence shows, and what to try.
 
+use rsinst_analysis::file_and_line;
 use rsinst_analysis::findings::{Cause, Obstacle, Shortcoming, Slowness};
-use rsinst_analysis::units::bytes;
+use rsinst_analysis::units::{bytes, whole_percent};
 use rsinst_model::Profile;
 use rsinst_model::code::{Counts, Service};
 use rsinst_model::loops::{Access, Loop, Temporary, TemporaryCause};
 
-use super::loops::{counted, place};
 use super::placement;
 
 /// What continues "38% of thread time". `region` names the function, for want of a line.
 pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String {
-    let at = place(&slowness.file, slowness.line);
+    let at = file_and_line(&slowness.file, slowness.line);
     match &slowness.cause {
         Cause::Unoptimised(shortcoming) => {
             let how = match shortcoming {
@@ -96,17 +96,26 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
             for_temporary(temporary.as_ref())
         ),
         Cause::InputOutput { in_system } => format!(
-            "goes into file I/O, most of all at {at}; {:.0}% of it is the kernel's work or waiting",
-            in_system * 100.0
+            "goes into file I/O, most of all at {at}; {} of it is the kernel's work or waiting",
+            whole_percent(*in_system)
         ),
         Cause::Blocked(Some(function)) => format!("is spent asleep in {function}, called at {at}"),
         Cause::Blocked(None) => format!(
             "is spent off the processor, asleep or waiting for the system, most of all in {region}"
         ),
-        Cause::Placement(misplacement, launch) => {
-            placement::predicate(profile, misplacement, *launch)
+        Cause::Placement(misplacement, parallelism) => {
+            placement::predicate(profile, misplacement, *parallelism)
         }
     }
+}
+
+/// `0.41 instructions a cycle` and `32 cache misses in 1,000 instructions`, as far as they are known.
+pub fn counter_facts(counts: &Counts) -> Vec<String> {
+    let speed = counts.instructions_per_cycle();
+    let speed = speed.map(|it| format!("{it:.2} instructions a cycle"));
+    let misses = counts.cache_misses();
+    let misses = misses.map(|it| format!("{it:.1} cache misses in 1,000 instructions"));
+    speed.into_iter().chain(misses).collect()
 }
 
 /// What hardware counters say of a loop, in parentheses; empty without them.
@@ -114,7 +123,7 @@ fn counters(profile: &Profile, index: usize) -> String {
     let mut counts = Counts::default();
     let spots = profile.code.spots.iter();
     (spots.filter(|it| it.in_loop == Some(index))).for_each(|it| counts.absorb(&it.usage.counts));
-    match counted(&counts).join(", ") {
+    match counter_facts(&counts).join(", ") {
         none if none.is_empty() => none,
         known => format!(" ({known})"),
     }
@@ -187,7 +196,7 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
         Cause::Blocked(None) => {
             "Wait less, or compute meanwhile. `rsinst run PROGRAM` names the call that waits."
         }
-        Cause::Placement(misplacement, launch) => return placement::advice(profile, misplacement, *launch),
+        Cause::Placement(misplacement, parallelism) => return placement::advice(profile, misplacement, *parallelism),
     }
     .into()
 }

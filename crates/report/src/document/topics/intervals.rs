@@ -6,7 +6,7 @@ use std::ops::Range;
 use rsinst_analysis::findings::Trend;
 use rsinst_analysis::intervals::{Figures, Intervals};
 use rsinst_analysis::units::{bytes, count, percent, seconds};
-use rsinst_analysis::{ratio, sum};
+use rsinst_analysis::{heaviest, ratio, sum};
 use rsinst_model::{Profile, RegionId, StandardMetric};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -135,9 +135,7 @@ fn letter(figures: &Figures) -> char {
         ('I', figures.io),
         ('.', off),
     ];
-    let parts = parts.into_iter().filter(|part| part.1 > 0.0);
-    let most = parts.max_by(|a, b| a.1.total_cmp(&b.1));
-    most.map_or('_', |part| part.0)
+    heaviest(parts, |part| part.1).map_or('_', |part| part.0)
 }
 
 /// A line of letters for each of the first `most` processes.

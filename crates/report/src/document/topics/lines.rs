@@ -1,6 +1,7 @@
 //! The source lines at which samples found the program.
 
-use rsinst_analysis::ratio;
+use rsinst_analysis::units::whole_percent;
+use rsinst_analysis::{file_and_line, ratio};
 use rsinst_model::Fidelity;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,7 +9,7 @@ use serde::Serialize;
 use super::regions::LEAST_SHARE;
 use crate::document::context::{Context, RegionRef};
 use crate::document::labels;
-use crate::document::section::{Link, Row, Section, Spot, SpotKind};
+use crate::document::section::{Link, Row, Section, SourceSpot, SpotKind};
 
 /// So many rows show their source text.
 const QUOTED_LINES: usize = 100;
@@ -62,14 +63,12 @@ pub fn section<'a>(
     let quoted = lines.iter().take(QUOTED_LINES);
     let texts = Vec::from_iter(quoted.map(|line| context.source_line(line.file, line.line)));
     let has_room = lines.len() > BRIEF_LIST || texts.iter().all(Option::is_none);
-    let percent = |share: f64| format!("{:.0}%", share * 100.0);
     let rows = (lines.iter().enumerate()).map(|(rank, line)| {
-        let file = line.file.rsplit('/').next().unwrap_or_default();
         let in_libraries = Some(ratio(line.library_time, line.time)).filter(|&s| s >= 0.01);
         let in_kernel = Some(ratio(line.kernel_time, line.time)).filter(|&s| s >= NOTABLE_KERNEL);
         let text = texts.get(rank).cloned().flatten();
         Row::about(Link::Region(line.region.id))
-            .at(Spot {
+            .at(SourceSpot {
                 kind: SpotKind::Line,
                 file: line.file.into(),
                 line: line.line,
@@ -77,13 +76,11 @@ pub fn section<'a>(
                 value: line.time,
                 fidelity: Fidelity::Sampled,
             })
-            .path("Hottest lines", format!("{file}:{}", line.line))
-            .figure("self", line.time, |time| {
-                labels::marked(Fidelity::Sampled, time, "sec", false)
-            })
+            .path("Hottest lines", file_and_line(line.file, line.line))
+            .figure("self", line.time, labels::estimate)
             .share(ratio(line.time, measured))
-            .figure("in libraries", in_libraries, percent)
-            .figure("kernel", in_kernel, percent)
+            .figure("in libraries", in_libraries, whole_percent)
+            .figure("kernel", in_kernel, whole_percent)
             .count("samples", has_room.then_some(line.hits))
             .name(
                 "function",

@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 
 use rsinst_analysis::findings::obstacle;
 use rsinst_analysis::loops::{LoopTotals, totals};
-use rsinst_analysis::ratio;
-use rsinst_analysis::units::percent;
-use rsinst_model::code::{Counts, Mix};
+use rsinst_analysis::units::{percent, whole_percent};
+use rsinst_analysis::{file_and_line, ratio};
+use rsinst_model::code::Mix;
 use rsinst_model::loops::{self, Remark};
 use rsinst_model::{Fidelity, RegionId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::causes::reason;
+use super::causes::{counter_facts, reason};
 use super::regions::LEAST_SHARE;
 use crate::document::context::{Context, RegionRef};
-use crate::document::section::{Link, Row, Section, Spot, SpotKind, Tone};
+use crate::document::labels::estimate;
+use crate::document::section::{Link, Row, Section, SourceSpot, SpotKind, Tone};
 use crate::document::{Room, labels};
 
 const LOOPS_ON_SCREEN: usize = 3;
@@ -91,8 +92,9 @@ impl Instructions {
             (self.calls, "calls"),
         ];
         let notable = parts.iter().filter(|(share, _)| *share >= 0.005);
-        let parts =
-            Vec::from_iter(notable.map(|(share, what)| format!("{} {what}", whole(*share))));
+        let parts = Vec::from_iter(
+            notable.map(|(share, what)| format!("{} {what}", whole_percent(*share))),
+        );
         match parts.is_empty() {
             true => String::new(),
             false => format!("Its instructions: {}.", parts.join(", ")),
@@ -126,17 +128,8 @@ fn region(context: &Context, totals: &LoopTotals) -> RegionId {
     context.profile.tree[totals.sampled.path].region
 }
 
-fn whole(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
-}
-
-/// `grid.c:40`.
-pub fn place(file: &str, line: u32) -> String {
-    format!("{}:{line}", file.rsplit('/').next().unwrap_or_default())
-}
-
 fn place_of(source: &loops::Loop) -> String {
-    place(&source.file, source.line)
+    file_and_line(&source.file, source.line)
 }
 
 /// Where a finding could be about the loop, this gives the same reason.
@@ -155,15 +148,6 @@ fn remark(context: &Context, totals: &LoopTotals) -> Option<String> {
         }
         (None, _) => in_words(said).into(),
     })
-}
-
-/// `0.41 instructions a cycle` and `32 cache misses in 1,000 instructions`, as far as they are known.
-pub fn counted(counts: &Counts) -> Vec<String> {
-    let speed = counts.instructions_per_cycle();
-    let speed = speed.map(|it| format!("{it:.2} instructions a cycle"));
-    let misses = counts.cache_misses();
-    let misses = misses.map(|it| format!("{it:.1} cache misses in 1,000 instructions"));
-    speed.into_iter().chain(misses).collect()
 }
 
 fn in_words(remark: Remark) -> &'static str {
@@ -188,13 +172,9 @@ fn vectors(mix: &Mix) -> String {
     match (mix.vector_share(), mix.vector_bits()) {
         (None, _) => String::new(),
         (Some(..0.005), _) => "none".into(),
-        (Some(share), Some(bits)) => format!("{}, {bits} bits", whole(share)),
-        (Some(share), None) => whole(share),
+        (Some(share), Some(bits)) => format!("{}, {bits} bits", whole_percent(share)),
+        (Some(share), None) => whole_percent(share),
     }
-}
-
-fn estimate(time: f64) -> String {
-    labels::marked(Fidelity::Sampled, time, "sec", false)
 }
 
 /// A loop's vectors, the compiler's remark and the counters, as far as they are known.
@@ -202,7 +182,7 @@ fn vectorisation(context: &Context, totals: &LoopTotals) -> Vec<String> {
     let found = totals.mix.vector_share();
     let found = found.map(|_| format!("in vectors: {}", vectors(&totals.mix)));
     let facts = found.into_iter().chain(remark(context, totals));
-    facts.chain(counted(&totals.usage.counts)).collect()
+    facts.chain(counter_facts(&totals.usage.counts)).collect()
 }
 
 /// Those with at least this share of the time outside their inner loops, the most first.
@@ -227,7 +207,7 @@ pub fn hottest(context: &Context, room: Room) -> Section {
     let rows = hottest.enumerate().map(|(rank, it)| {
         let source = &it.sampled.source;
         let quoted = (rank < QUOTED_LOOPS).then(|| text(context, &source.file, source.line));
-        let mut row = Row::about(Link::Region(region(context, &it))).at(Spot {
+        let mut row = Row::about(Link::Region(region(context, &it))).at(SourceSpot {
             kind: SpotKind::Loop,
             file: source.file.clone(),
             line: source.line,
@@ -261,7 +241,7 @@ pub fn verdict(context: &Context) -> Section {
         ),
         _ => (sums.exclusive, labels::name(context.profile.region(id))),
     };
-    let share = whole(ratio(time, summary.overall.measured()));
+    let share = whole_percent(ratio(time, summary.overall.measured()));
     let sentence =
         format!("No cause of slowness was found. The most time, {share}, is in {place}.");
     section.say(Tone::Plain, sentence)
@@ -317,7 +297,7 @@ fn listing(context: &Context, totals: &LoopTotals) -> Section {
     });
     let rows = lines.into_iter().map(|((file, line), time)| {
         Row::default()
-            .path("line", place(file, line))
+            .path("line", file_and_line(file, line))
             .figure("self", Some(time).filter(|&time| time > 0.0), estimate)
             .name("text", text(context, file, line))
     });

@@ -1,6 +1,6 @@
 //! The words for badly placed ranks and threads, and the settings that cure it.
 
-use rsinst_analysis::findings::{Launch, Misplacement};
+use rsinst_analysis::findings::{Misplacement, Parallelism};
 use rsinst_analysis::units::count;
 use rsinst_model::Profile;
 
@@ -9,8 +9,16 @@ const BIND_THREADS: &str = "OMP_PROC_BIND=spread OMP_PLACES=cores";
 const PLACING: &[&str] = &["OMP_PLACES=", "GOMP_CPU_AFFINITY=", "KMP_AFFINITY="];
 
 /// What continues "38% of thread time".
-pub fn predicate(profile: &Profile, misplacement: &Misplacement, launch: Launch) -> String {
-    let who = if launch.team > 1 { "threads" } else { "ranks" };
+pub fn predicate(
+    profile: &Profile,
+    misplacement: &Misplacement,
+    parallelism: Parallelism,
+) -> String {
+    let who = if parallelism.team > 1 {
+        "threads"
+    } else {
+        "ranks"
+    };
     match misplacement {
         Misplacement::Crowded { threads, cpus } => format!(
             "is lost because {threads} {who} take turns on the processors that they are bound to \
@@ -62,8 +70,8 @@ fn placing_setting(profile: &Profile) -> Option<&String> {
     gathering.or_else(|| settings.find(names_processors))
 }
 
-pub fn advice(profile: &Profile, misplacement: &Misplacement, launch: Launch) -> String {
-    let Launch { has_ranks, team } = launch;
+pub fn advice(profile: &Profile, misplacement: &Misplacement, parallelism: Parallelism) -> String {
+    let Parallelism { has_ranks, team } = parallelism;
     let for_ranks = cores_for_ranks(profile, team);
     match (misplacement, has_ranks, team > 1) {
         (Misplacement::Crowded { .. }, _, true) if let Some(own) = placing_setting(profile) => {

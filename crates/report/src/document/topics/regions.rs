@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use rsinst_analysis::units::whole_percent;
 use rsinst_analysis::{Totals, ratio};
 use rsinst_model::StandardMetric::{KernelTime, OffCpuTime};
-use rsinst_model::{Fidelity, RegionId, Role};
+use rsinst_model::{Fidelity, RegionId};
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::Serialize;
 
@@ -172,7 +173,7 @@ pub fn hottest(context: &Context, most: usize) -> Section {
     let (profile, measured) = (context.profile, context.summary.overall.measured());
     let mut regions: Vec<_> = context.summary.used_regions().collect();
     // What ran only on a device has a section of its own.
-    let on_host = |id| !matches!(profile.region(id).role, Role::Kernel | Role::DataTransfer);
+    let on_host = |id| !profile.region(id).is_device_work();
     regions.retain(|&(id, totals)| totals.exclusive > 0.0 || (totals.visits > 0 && on_host(id)));
     regions.sort_by(|a, b| b.1.exclusive.total_cmp(&a.1.exclusive));
     let notable = regions.partition_point(|(_, totals)| totals.exclusive >= LEAST_SHARE * measured);
@@ -194,7 +195,6 @@ pub fn hottest(context: &Context, most: usize) -> Section {
             let is_notable = time >= (NOTABLE_PART * totals.exclusive).max(LEAST_PART * measured);
             (is_notable && time > 0.0).then(|| ratio(time, totals.exclusive).min(1.0))
         };
-        let whole = |share: f64| format!("{:.0}%", share * 100.0);
         let factor = |factor| format!("{factor:.2}x");
         Row::about(Link::Region(id))
             .name("Hottest regions", labels::name_in_list(context, id))
@@ -203,8 +203,8 @@ pub fn hottest(context: &Context, most: usize) -> Section {
             })
             .share(ratio(totals.exclusive, measured))
             .word("visits", labels::visits(profile.region(id), totals.visits))
-            .figure("kernel", part(KernelTime), whole)
-            .figure("off CPU", part(OffCpuTime), whole)
+            .figure("kernel", part(KernelTime), whole_percent)
+            .figure("off CPU", part(OffCpuTime), whole_percent)
             .figure(across, spread(id)[0], factor)
             .figure("threads", spread(id)[1], factor)
             .source(labels::source_in_list(context, id))

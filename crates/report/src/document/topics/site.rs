@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::document::context::{Context, PathRef};
-use crate::document::section::{Link, Row, Spot, SpotKind};
+use crate::document::section::{Link, Row, SourceSpot, SpotKind};
 use crate::words;
 
 /// A call path, with the line of the program's own source that is nearest to its end.
@@ -46,7 +46,7 @@ impl<'a> Site<'a> {
         value: f64,
     ) -> Row {
         let path = self.call_path.id;
-        let spot = Spot {
+        let spot = SourceSpot {
             kind: SpotKind::Call,
             file: self.file.into(),
             line: self.line,

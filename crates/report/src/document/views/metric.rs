@@ -68,11 +68,7 @@ impl MetricView<'_> {
 
     /// For each call path, whether it lies in or below a matching region.
     fn below_matches(&self) -> Vec<bool> {
-        let mut below: Vec<bool> = Vec::new();
-        for (id, path) in self.context.profile.tree.iter() {
-            below.push(self.matches(id) || path.parent.is_some_and(|p| below[p.index()]));
-        }
-        below
+        self.context.profile.tree.within(|path| self.matches(path))
     }
 
     /// The matching call paths with all below them, and the paths that lead there.

@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 
 use rsinst_analysis::{Measure, ratio, source_of};
-use rsinst_model::resources::is_programs_own;
+use rsinst_model::files::is_programs_own;
 use rsinst_model::{Aggregation, Children, Fidelity, PathId, StandardMetric};
 
 use crate::document::context::{Context, Fidelities};
@@ -87,6 +87,12 @@ impl<'a> Tree<'a> {
         (self.measure.aggregation == Aggregation::Sum).then(|| ratio(value, self.whole))
     }
 
+    /// Whether only stacks show a call path.
+    fn is_frame(&self, path: PathId) -> bool {
+        self.context.summary.paths[path.index()].visits == 0
+            && self.context.profile.fidelity_at(path) == Fidelity::Sampled
+    }
+
     /// For each call path, whether it lies inside a chain of four or more stack frames that hand on
     /// nearly all. Deep stacks would otherwise fill a short table before it reaches any work.
     fn chains(&self) -> Vec<bool> {
@@ -94,9 +100,8 @@ impl<'a> Tree<'a> {
         let heir = |path: PathId| {
             let callee = *self.children.of(Some(path)).first()?;
             let [total, handed_on] = [path, callee].map(|path| self.inclusive[path.index()]);
-            let is_frame = self.context.summary.paths[path.index()].visits == 0
-                && profile.fidelity_at(path) == Fidelity::Sampled;
-            (is_frame && handed_on >= least && total - handed_on < least).then_some(callee)
+            (self.is_frame(path) && handed_on >= least && total - handed_on < least)
+                .then_some(callee)
         };
         let mut inside = vec![false; profile.tree.len()];
         for (first, _) in profile.tree.iter() {
@@ -114,7 +119,7 @@ impl<'a> Tree<'a> {
     /// For each call path, whether it is a frame inside a library that the program has called, and
     /// leads back neither to the program nor to a measured call.
     fn inside_libraries(&self) -> Vec<bool> {
-        let (profile, paths) = (self.context.profile, &self.context.summary.paths);
+        let profile = self.context.profile;
         let is_own = Vec::from_iter(profile.regions.iter().map(|r| is_programs_own(&r.file)));
         // Whether the path or one above it is the program's, and whether it is a library's frame there.
         let mut states: Vec<(bool, bool)> = Vec::with_capacity(profile.tree.len());
@@ -122,9 +127,7 @@ impl<'a> Tree<'a> {
         for (id, path) in profile.tree.iter() {
             let above = path.parent.map_or((false, false), |at| states[at.index()]);
             let is_own = is_own[path.region.index()];
-            let is_frame =
-                paths[id.index()].visits == 0 && profile.fidelity_at(id) == Fidelity::Sampled;
-            let is_of_library = above.0 && is_frame && !is_own;
+            let is_of_library = above.0 && self.is_frame(id) && !is_own;
             states.push((above.0 || is_own, is_of_library));
             inside.push(above.1 && is_of_library);
         }

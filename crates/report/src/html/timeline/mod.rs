@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use rsinst_analysis::Summary;
 use rsinst_analysis::waits::State;
-use rsinst_analysis::{Activity, Summary};
 use rsinst_model::trace::{ArrowEnd, Time, Trace, locations_by_process};
 use rsinst_model::{Process, StandardMetric};
 use serde::Serialize;
@@ -165,12 +165,7 @@ fn doings(summary: &Summary, numbering: &Numbering) -> Vec<Doing> {
     Vec::from_iter(paths.map(|(id, _)| Doing {
         path: numbering.path(Some(id)),
         manages: false,
-        activity: match summary.activities[id.index()] {
-            Activity::Computation => 0,
-            Activity::Mpi => 1,
-            Activity::OpenMp => 2,
-            Activity::Other => 3,
-        },
+        activity: summary.activities[id.index()] as u8,
     }))
 }
 

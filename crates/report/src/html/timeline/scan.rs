@@ -135,12 +135,7 @@ impl Scanner<'_> {
     /// A sample stands for the time since the one before, but a thread that sleeps may get none.
     fn reach(&self, thread: &Location) -> Time {
         const PERIODS: f64 = 4.0;
-        let hits = thread
-            .values
-            .iter()
-            .filter(|value| Some(value.metric) == self.hits);
-        let hits: f64 = hits.map(|value| value.amount).sum();
-        let seconds: f64 = thread.cells.iter().map(|cell| cell.time).sum();
+        let (hits, seconds): (f64, _) = (thread.amounts(self.hits).sum(), thread.time());
         if hits > 0.0 && seconds > 0.0 {
             (PERIODS * 1e9 * seconds / hits) as Time
         } else {

@@ -6,12 +6,13 @@
 
 use std::cmp::Reverse;
 
+use rsinst_analysis::Activity;
 use rsinst_model::trace::Time;
 use serde::Serialize;
 
-/// Computation, MPI, OpenMP and the rest. Time in none of them is idle.
+/// Those of [`Activity`], in whose order the page has them too. Time in none of them is idle.
 const ACTIVITIES: usize = 4;
-const OPENMP: u8 = 2;
+const OPENMP: u8 = Activity::OpenMp as u8;
 /// How many call paths a block remembers to find its heaviest, and how many while it is filled.
 const CANDIDATES: usize = 4;
 const OPEN_CANDIDATES: usize = 32;

@@ -13,7 +13,7 @@ pub fn of(session: &Session, kind: SourceKind) -> FortranForm {
     let fixed = line.switch(Role::FixedForm).unwrap_or(kind.fixed_form);
     let directives = match compiler.family {
         Family::Flang | Family::CrayFortran => FormDirectives::Cray,
-        _ if compiler.dialect() == Dialect::IntelFortran => FormDirectives::Intel,
+        _ if compiler.dialect == Dialect::IntelFortran => FormDirectives::Intel,
         _ => FormDirectives::Ignored,
     };
     // `-fopenmp-simd` makes gfortran read `!$` lines.

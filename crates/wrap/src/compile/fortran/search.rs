@@ -49,7 +49,7 @@ impl<'a> Search<'a> {
         let order = match compiler.family {
             Family::Gnu => Order::Gnu,
             Family::Flang => Order::Flang,
-            _ if compiler.dialect() == Dialect::IntelFortran => Order::Intel,
+            _ if compiler.dialect == Dialect::IntelFortran => Order::Intel,
             _ => Order::Untested,
         };
         Self {

@@ -8,7 +8,7 @@ use rsinst_toolchain::Error;
 
 use super::{Said, file_name, meaning, to_file};
 use crate::compile::jobs::Jobs;
-use crate::compile::line_tables::{self, words};
+use crate::compile::line_tables;
 
 const REPORT: [&str; 2] = ["-qopt-report=2", "-qopt-report-phase=vec"];
 /// Older versions know no phases.
@@ -40,14 +40,15 @@ pub fn is_wanted(jobs: Jobs) -> bool {
 
 pub fn flags(jobs: Jobs) -> Option<Vec<OsString>> {
     let Jobs { session, unit } = jobs;
-    let all = || words(&session.compiler.added).chain(words(&session.line));
-    if all().any(|word| CONFLICTS.split(' ').any(|start| word.starts_with(start))) {
+    if session.has_word_starting(CONFLICTS) {
         return None;
     }
     if unit.is_fortran() {
         // The report would add line tables to an object that has none.
         let has_lines = !line_tables::flags(jobs).is_empty()
-            || all().any(|word| matches!(&*word, "-g" | "-g1" | "-g2" | "-g3"));
+            || session
+                .words()
+                .any(|word| matches!(&*word, "-g" | "-g1" | "-g2" | "-g3"));
         let flags = REPORT.map(OsString::from).into_iter();
         return (has_lines && session.compiler.major_version >= FIRST_IFX)
             .then(|| Vec::from_iter(flags.chain([to_file(jobs, "-qopt-report-file=")])));

@@ -10,10 +10,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 
+use rsinst_model::files::file_name;
 use rsinst_model::loops::{Loop, LoopKind, Remark};
 
 use super::jobs::Jobs;
-use super::line_tables::words;
 use super::rewriting::is_tested;
 use crate::compiler::Family;
 use crate::line::Role;
@@ -79,8 +79,7 @@ fn to_file(jobs: Jobs, flag: &str) -> OsString {
 pub fn flags(jobs: Jobs, loops: &[Loop]) -> Vec<OsString> {
     let Jobs { session, unit } = jobs;
     let compiler = &session.compiler;
-    let all = || words(&compiler.added).chain(words(&session.line));
-    let level = all().filter(|word| word.starts_with("-O")).last();
+    let level = session.words().filter(|word| word.starts_with("-O")).last();
     let vectorises = match level.as_deref() {
         // Intel's compilers optimise unasked.
         None | Some("-O") => intel::is_wanted(jobs),
@@ -88,7 +87,7 @@ pub fn flags(jobs: Jobs, loops: &[Loop]) -> Vec<OsString> {
     };
     if loops.is_empty()
         || !vectorises
-        || all().any(|word| CONFLICTS.split(' ').any(|start| word.starts_with(start)))
+        || session.has_word_starting(CONFLICTS)
         || session.line.switch(Role::LinkTimeOptimisation) == Some(true)
         || session.options.no_line_markers
         || !is_tested(compiler, unit.is_fortran())
@@ -127,10 +126,6 @@ pub fn annotated(jobs: Jobs, loops: &[Loop]) -> Option<Vec<Loop>> {
     let mut loops = loops.to_vec();
     annotate(&mut loops, &said);
     Some(loops)
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn meaning(table: &[(&str, Remark)], text: &str) -> Option<Remark> {

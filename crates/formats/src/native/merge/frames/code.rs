@@ -2,13 +2,12 @@
 //! they call.
 
 use foldhash::HashMap;
-use rsinst_model::code::{Code, Counter, Mix, SampledLoop, Service, Spot, Usage};
+use rsinst_model::code::{Code, Counter, HotSpot, Mix, SampledLoop, Service, Usage};
 use rsinst_model::owner::Owner;
 use rsinst_model::{PathId, Profile, RegionId, StandardMetric, Statistic};
 
-use super::{FrameId, Frames, TreePlace};
+use super::{FrameId, Frames, Step, TreePlace};
 use crate::native::image::Image;
-use crate::native::merge::meanings::Step;
 use crate::symbols::{Call, Insight, Purpose, Symbols};
 
 /// What a frame is, wherever it stands.
@@ -31,7 +30,7 @@ struct Stack {
     /// The innermost nodes with a line of the program, and with a loop.
     own: Option<(usize, FrameId)>,
     in_loop: Option<(usize, FrameId)>,
-    /// The frame with that line is of a [`Spot::brief_callee`].
+    /// The frame with that line is of a [`HotSpot::brief_callee`].
     is_brief_callee: bool,
     service: Option<(Service, Namer)>,
     is_apart: bool,
@@ -274,7 +273,7 @@ impl Collector {
         );
         let spots = &mut self.code.spots;
         let index = *self.spots.entry(key).or_insert_with_key(|key| {
-            spots.push(Spot {
+            spots.push(HotSpot {
                 path,
                 file: key.1.clone(),
                 line: key.2,

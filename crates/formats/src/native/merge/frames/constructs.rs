@@ -26,10 +26,7 @@ impl Frames {
         };
         let key = (placed.name.clone(), placed.file.clone(), placed.line);
         let known = self.regions.entry(key);
-        let id = *known.or_insert_with(|| {
-            profile.regions.push(placed);
-            RegionId::new(profile.regions.len() - 1)
-        });
+        let id = *known.or_insert_with(|| profile.add_region(placed));
         above.of_region(profile, id)
     }
 

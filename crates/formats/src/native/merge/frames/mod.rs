@@ -14,14 +14,14 @@ mod resolved;
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use rsinst_model::files::{file_name, is_programs_own};
 use rsinst_model::owner::Owner;
-use rsinst_model::resources::is_programs_own;
-use rsinst_model::{Fidelity, Frame, Kind, Module, PathId, Profile, Region, RegionId, Role};
+use rsinst_model::{Fidelity, Frame, Kind, Module, PathId, Profile, Region, RegionId};
 
 use crate::symbols::{Call, Purpose, Symbols};
 use lines::Lines;
 pub use lines::Portion;
-pub use place::{FrameId, TreePlace};
+pub use place::{FrameId, Step, TreePlace};
 use place::{Hiding, OwnLine};
 use resolved::ResolvedFrame;
 
@@ -41,10 +41,6 @@ pub struct Frames {
     /// The paths that frames have led to.
     paths: BTreeSet<PathId>,
     lines: Lines,
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn is_installed_library(module: &Module) -> bool {
@@ -152,16 +148,14 @@ impl Frames {
                 let mut namesakes = self.probed.get(&call.short_name).into_iter().flatten();
                 let probed = namesakes.find(|&&id| is_same(profile.region(id), call));
                 probed.copied().unwrap_or_else(|| {
-                    profile.regions.push(Region {
+                    profile.add_region(Region {
                         name: call.name.clone(),
                         short_name: call.short_name.clone(),
-                        kind: Kind::Function,
-                        role: Role::Function,
+
                         file: call.file.clone(),
                         line: call.line,
                         ..Region::default()
-                    });
-                    RegionId::new(profile.regions.len() - 1)
+                    })
                 })
             })
         })
@@ -284,14 +278,12 @@ impl Frames {
         let name = rsinst_model::OFF_THE_PROCESSOR;
         let known = self.regions.entry((name.into(), String::new(), 0));
         let region = *known.or_insert_with(|| {
-            profile.regions.push(Region {
+            profile.add_region(Region {
                 name: name.into(),
                 short_name: name.into(),
-                kind: Kind::Function,
-                role: Role::Function,
+
                 ..Region::default()
-            });
-            RegionId::new(profile.regions.len() - 1)
+            })
         });
         let path = profile.tree.child(None, region);
         self.paths.insert(path);

@@ -7,6 +7,13 @@ use rsinst_model::{FramesBelow, Kind, PathId, Profile, Region, RegionId};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FrameId(pub(super) usize);
 
+/// What a node stands for.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Region(RegionId),
+    Frame(FrameId),
+}
+
 /// Which of the next frames are left out.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Hiding {
