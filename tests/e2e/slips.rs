@@ -40,6 +40,47 @@ fn a_slip_is_told_what_to_type() {
 }
 
 #[test]
+fn a_program_stands_for_its_experiment() {
+    let scratch = with_programs();
+    scratch.run("mkdir bin && mv probed bin && bin/probed && cp bin/probed . && ./probed");
+    for program in ["./probed", "bin/probed", "probed@2"] {
+        let run = &scratch.report_of(program).0["run"];
+        assert!(
+            run["experiment"]
+                .as_str()
+                .unwrap()
+                .ends_with("probed.rsinst"),
+            "{program}: {run}"
+        );
+        assert_eq!(run["number"], 2, "{program}");
+    }
+    assert_eq!(
+        scratch.run("rsinst list ./probed"),
+        scratch.run("rsinst list")
+    );
+    assert_eq!(
+        scratch.run("! rsinst report ./plain 2>&1"),
+        "rsinst: ./plain is not an experiment. Name the folder that the run left, usually PROGRAM.rsinst\n"
+    );
+}
+
+#[test]
+fn an_export_takes_its_format_from_the_ending() {
+    let scratch = with_programs();
+    scratch.run("./probed");
+    for (file, format) in [("x.csv", "csv"), ("X.CUBEX", "cubex"), ("x.pb.gz", "pprof")] {
+        scratch.run(&format!(
+            "rsinst export -o {file} && rsinst export --format {format} -o - | cmp - {file}"
+        ));
+    }
+    scratch.run("rsinst export --format csv -o y.cubex && cmp y.cubex x.csv");
+    assert_eq!(
+        scratch.run("! rsinst export -o x.json 2>&1 && test ! -e x.json"),
+        "rsinst: the name x.json does not tell the format. Add --format, as in --format csv\n"
+    );
+}
+
+#[test]
 fn the_steps_of_a_build_are_no_slips() {
     let scratch = with_programs();
     scratch.run("ln -s $(command -v gcc) acme && gcc -c app.c");

@@ -30,8 +30,7 @@ type Reader = fn(Run) -> Result<Profile, ReadError>;
 
 impl<'a> Listed<'a> {
     fn new(path: Option<&Path>, listener: &'a dyn Listener) -> Result<Self, ReadError> {
-        let newest = || rsinst_formats::newest_experiment(Path::new("."));
-        let path = path.map_or_else(newest, |path| Ok(path.into()))?;
+        let path = rsinst_formats::named_or_newest(path)?;
         Ok(Self {
             runs: rsinst_formats::run_paths(&path)?,
             path,

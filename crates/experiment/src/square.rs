@@ -54,10 +54,7 @@ impl Square<'_> {
         &self,
         read: impl FnOnce(Run) -> Result<Profile, ReadError>,
     ) -> anyhow::Result<(Profile, String)> {
-        let path = match self.run.experiment {
-            Some(path) => path.to_owned(),
-            None => rsinst_formats::newest_experiment(Path::new("."))?,
-        };
+        let path = rsinst_formats::named_or_newest(self.run.experiment)?;
         let (run, is_cube) = (
             self.run.other(&path, self.run.number),
             rsinst_formats::is_cube(&path),

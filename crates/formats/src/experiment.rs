@@ -41,8 +41,15 @@ pub fn open_with_trace(
     native::read_with_trace(&path, run, progress)
 }
 
-fn named_or_newest(experiment: Option<&Path>) -> Result<PathBuf, ReadError> {
-    experiment.map_or_else(|| newest_experiment(Path::new(".")), |path| Ok(path.into()))
+/// The experiment that a user means. A program stands for the one that its runs have left.
+pub fn named_or_newest(experiment: Option<&Path>) -> Result<PathBuf, ReadError> {
+    let Some(path) = experiment else {
+        return newest_experiment(Path::new("."));
+    };
+    let beside = path.with_added_extension("rsinst");
+    let here = Path::new(beside.file_name().unwrap_or_default());
+    let mut folders = [&*beside, here].into_iter().filter(|_| path.is_file());
+    Ok(folders.find(|it| it.is_dir()).unwrap_or(path).into())
 }
 
 /// The folder of one run of a traced experiment, or the file if the experiment is one.
@@ -96,7 +103,7 @@ fn latest_start(folder: &Path) -> Option<i64> {
 }
 
 /// The experiment in `folder` whose last run started last; failing that, `folder` itself.
-pub fn newest_experiment(folder: &Path) -> Result<PathBuf, ReadError> {
+fn newest_experiment(folder: &Path) -> Result<PathBuf, ReadError> {
     let entries = fs::read_dir(folder).map_err(ReadError::io(folder))?;
     let dated = entries.flatten().filter_map(|entry| {
         let path = entry.path();

@@ -16,7 +16,7 @@ use rsinst_model::Profile;
 use rsinst_model::trace::Trace;
 
 pub use error::ReadError;
-pub use experiment::{is_cube, newest_experiment, open, open_with_trace, run_path, run_paths};
+pub use experiment::{is_cube, named_or_newest, open, open_with_trace, run_path, run_paths};
 
 /// A run's profile, and its trace if it has one.
 pub type Traced = (Profile, Option<Box<dyn Trace>>);

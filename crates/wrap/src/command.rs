@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rsinst_runtime::{Flavour, Library};
 use rsinst_toolchain::launchers::is_launcher;
+use rsinst_toolchain::line::Kind;
 
 use crate::compile::{self, Unit, Unprobed, device, line_tables};
 use crate::compiler::{Compiler, Family};
@@ -172,7 +173,7 @@ impl Session<'_> {
             .iter()
             .map(|&index| Unit::new(self, index));
         let units = units.collect::<Result<Vec<_>>>()?;
-        if units.len() > 1 && self.driver_refuses(&units)? {
+        if self.driver_refuses(&units)? {
             return Ok(Outcome::PassThrough("the compiler refuses it"));
         }
         // Like the driver, go on to the other sources after one has failed.
@@ -237,15 +238,20 @@ impl Session<'_> {
             .map(|cause| format!("the runtime cannot be built for {target} ({cause})")))
     }
 
-    /// A wrong flag is reported once for the command, not once for each source.
+    /// A wrong flag is reported once for the command, not once for each of its parts.
     fn driver_refuses(&self, units: &[Unit]) -> Result<bool> {
-        if self.options.dry_run
+        let compiles_only = self.plan.goal == Goal::Objects;
+        let has_rest = compiles_only && self.line.with_role(Role::Operand).count() > units.len();
+        if units.len() + usize::from(has_rest) < 2
+            || self.options.dry_run
             || !self.compiler.has_syntax_check()
             || units.iter().any(Unit::is_piped)
         {
             return Ok(false);
         }
-        let mut job = self.job(self.invocation.words.clone());
+        // With `-c`, GCC compiles the sources even if it refuses an input of the linker.
+        let is_asked = |it: &&Argument| !compiles_only || it.kind() != Some(Kind::LinkerInput);
+        let mut job = self.job(line::render(self.line.arguments.iter().filter(is_asked)));
         job.arguments.insert(0, "-###".into());
         Ok(!self.runner.capture(&job)?.status.success())
     }

@@ -24,6 +24,19 @@ fn assert_same_messages(compilers: &[&str], name: &str, cases: &[(&str, &str, &s
 }
 
 #[test]
+fn a_wrong_flag_is_reported_once_beside_other_operands() {
+    let files = [("a.c", "int f(void) { return 1; }\n"), ("b.s", "")];
+    for compiler in ["gcc", "clang"] {
+        for rest in ["a2", "b.s"] {
+            let (_, trace) = compare(&files, &format!("$W {compiler} -c a.c -fnosuch {rest}"));
+            assert_eq!(trace.stderr.matches("-fnosuch").count(), 1);
+        }
+    }
+    let (scratch, _) = compare(&files, "$W gcc -c a.c a2");
+    assert_eq!(probed(&scratch, "a.o"), ["f"]);
+}
+
+#[test]
 fn invalid_code_gets_the_compilers_errors() {
     assert_same_messages(
         &["gcc", "clang"],

@@ -1,10 +1,10 @@
 //! `rsinst export`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use rsinst_experiment::export::{write_otf2, write_perfetto, write_tau};
 use rsinst_experiment::files::{is_measurement, spare_measurement};
 use rsinst_formats::{cube, export};
@@ -17,8 +17,9 @@ use super::output::{say, write_file};
 /// Write a run in another tool's format
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// By default that of the ending: .cubex, .pb.gz, .pprof, .folded, .csv, .otf2 or .pftrace
     #[arg(long, value_enum, ignore_case = true)]
-    format: Format,
+    format: Option<Format>,
 
     /// The file to write, or - for standard output; for tau and otf2, a folder
     #[arg(short, long, value_name = "PATH")]
@@ -51,12 +52,39 @@ enum Format {
     Perfetto,
 }
 
+/// The endings that only one format has.
+const ENDINGS: [(&str, Format); 7] = [
+    (".cubex", Format::Cubex),
+    (".pb.gz", Format::Pprof),
+    (".pprof", Format::Pprof),
+    (".folded", Format::Folded),
+    (".csv", Format::Csv),
+    (".otf2", Format::Otf2),
+    (".pftrace", Format::Perfetto),
+];
+
+impl Format {
+    fn of_ending(path: &Path) -> anyhow::Result<Self> {
+        let name = path.to_string_lossy().to_lowercase();
+        let row = ENDINGS.iter().find(|(ending, _)| name.ends_with(ending));
+        row.map(|row| row.1).with_context(|| {
+            format!(
+                "the name {} does not tell the format. Add --format, as in --format csv",
+                path.display()
+            )
+        })
+    }
+}
+
 type Writer = fn(&Profile, &mut dyn Write) -> io::Result<()>;
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (path, run) = (&arguments.output, arguments.choice.run()?);
     let focus = &arguments.focus;
-    let write: Writer = match arguments.format {
+    let format = arguments
+        .format
+        .map_or_else(|| Format::of_ending(path), Ok)?;
+    let write: Writer = match format {
         Format::Cubex => |profile, out| cube::write(profile, &profile.series(), out),
         Format::Pprof => export::pprof::write,
         Format::Folded => export::folded::write,
@@ -81,7 +109,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             path.display()
         );
     }
-    if arguments.format != Format::Cubex {
+    if format != Format::Cubex {
         spare_measurement(path, "-o")?;
     }
     write_file(path, |out| write(&profile, out))?;
