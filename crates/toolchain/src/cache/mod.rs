@@ -250,7 +250,7 @@ mod tests {
 
     #[test]
     fn a_damaged_or_open_entry_is_made_again_by_many_at_once() {
-        let harms: [fn(&Path); 10] = [
+        let harms: [fn(&Path); 9] = [
             |entry| fs::write(entry.join("file"), "").unwrap(),
             |entry| fs::write(entry.join("file"), "odd").unwrap(),
             |entry| fs::remove_file(entry.join("file")).unwrap(),
@@ -259,7 +259,6 @@ mod tests {
             |entry| fs::write(entry.join(".checksum"), "").unwrap(),
             |entry| set_mode(&entry.join("file"), 0o664),
             |entry| set_mode(&entry.join("inner"), 0o757),
-            |entry| set_mode(entry, 0o1777),
             |entry| {
                 fs::rename(entry.join("file"), entry.with_file_name("moved")).unwrap();
                 std::os::unix::fs::symlink("../moved", entry.join("file")).unwrap();
@@ -283,6 +282,17 @@ mod tests {
             });
             assert!(contents::is_sound(&entry));
         }
+    }
+
+    /// Closing it makes the old entry sound for a moment, which another thread could rightly take.
+    #[test]
+    fn an_entry_whose_own_folder_is_open_is_made_again() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::at(Some(root.path()), root.path(), 0);
+        let entry = cache.entry("x", &1, write("old")).unwrap();
+        set_mode(&entry, 0o1777);
+        assert_eq!(read(cache.entry("x", &1, write("new"))), "new");
+        assert!(contents::is_sound(&entry));
     }
 
     #[test]
