@@ -11,13 +11,14 @@ enum { FIRST_CAPACITY = 16 };
 /* A task pushes one for each node that it suspends, innermost first, and then one for itself. */
 struct suspension {
     struct rsinst_node *node; /* of the task itself: the node that it hangs under */
-    uint64_t entered;         /* of the task itself: when it began */
-    uint32_t suspended;       /* of the task itself: how many entries before it are its own */
+    uint64_t entered;
+    uint64_t ticks;     /* of the visit so far */
+    uint32_t suspended; /* of the task itself: how many entries before it are its own */
     bool is_watched;
 };
 
 /* The innermost parallel region; without one, where the outermost task began. */
-static struct rsinst_node *anchor_of(const struct thread *thread)
+HOT struct rsinst_node *anchor_of(const struct thread *thread)
 {
     for (struct rsinst_node *node = thread->current; node->depth > 0; node = node->link.parent) {
         if (node->role == NODE_PARALLEL || node->role == NODE_WORKER)
@@ -28,11 +29,8 @@ static struct rsinst_node *anchor_of(const struct thread *thread)
     return thread->current;
 }
 
-static bool make_room(struct thread *thread, uint32_t entries)
+static __attribute__((noinline)) bool grow(struct thread *thread, uint32_t needed)
 {
-    uint32_t needed = thread->suspension_count + entries;
-    if (LIKELY(needed <= thread->suspension_capacity))
-        return true;
     uint32_t capacity = 2 * needed + FIRST_CAPACITY;
     struct suspension *larger = rsinst_allocate(capacity * sizeof *larger);
     if (!larger)
@@ -43,28 +41,50 @@ static bool make_room(struct thread *thread, uint32_t entries)
     return true;
 }
 
-/* A task that `resumes` has had its visit counted, perhaps on another thread. */
-static void *begin_task(struct region *region, bool resumes)
+/* Its time is booked for now, in case the process ends in the task. */
+HOT void suspend(struct suspension *entry, struct rsinst_node *node, uint64_t now)
 {
-    struct thread *thread = region && rsinst_gate_is_open(region) ? rsinst_thread() : NULL;
+    uint64_t ticks = LIKELY(node->entered > NODE_UNTIMED) ? rsinst_ticks_between(node->entered, now) : 0;
+    *entry = (struct suspension){.node = node, .entered = node->entered, .ticks = ticks};
+    node->time += ticks;
+    node->entered = NODE_CLOSED;
+    if (UNLIKELY(node->is_watched)) {
+        entry->is_watched = true;
+        node->is_watched = false;
+    }
+}
+
+HOT void resume(struct thread *thread, struct suspension entry, uint64_t now)
+{
+    thread->current = entry.node;
+    IN_ORDER();
+    entry.node->time -= entry.ticks;
+    if (UNLIKELY(entry.is_watched))
+        entry.node->is_watched = true;
+    entry.node->entered = LIKELY(entry.entered > NODE_UNTIMED) ? now - entry.ticks : entry.entered;
+}
+
+/* A task that `resumes` has had its visit counted, perhaps on another thread. */
+HOT void *begin_task(struct region *region, bool resumes)
+{
+    struct thread *thread = LIKELY(region && rsinst_gate_is_open(region)) ? rsinst_thread() : NULL;
     if (!thread)
         return NULL;
     rsinst_settle_if_released(thread);
-    struct rsinst_node *anchor = anchor_of(thread);
-    uint32_t suspended = thread->current->depth - anchor->depth;
-    if (!make_room(thread, suspended + 1))
+    struct rsinst_node *node = thread->current, *anchor = anchor_of(thread);
+    uint32_t suspended = node->depth - anchor->depth, count = thread->suspension_count + suspended + 1;
+    if (UNLIKELY(count > thread->suspension_capacity) && !grow(thread, count))
         return NULL;
+    struct suspension *entry = &thread->suspensions[thread->suspension_count];
+    thread->suspension_count = count;
 
     uint64_t now = rsinst_now();
-    for (struct rsinst_node *node; (node = thread->current) != anchor; rsinst_ascend(thread, node)) {
-        thread->suspensions[thread->suspension_count++] = (struct suspension){node, node->entered, 0, node->is_watched};
-        /* Booked for now, in case the process ends in the task. */
-        if (node->entered > NODE_UNTIMED)
-            node->time += rsinst_ticks_between(node->entered, now);
-        node->entered = NODE_CLOSED;
-        node->is_watched = false;
+    for (; node != anchor; node = node->link.parent) {
+        suspend(entry++, node, now);
+        rsinst_ascend(thread, node);
     }
-    thread->suspensions[thread->suspension_count++] = (struct suspension){anchor, now, suspended, false};
+    entry->node = anchor;
+    entry->suspended = suspended;
     struct rsinst_node *task = rsinst_child(thread, region, NODE_TASK);
     rsinst_open_at(thread, task, now);
     if (resumes && task)
@@ -72,26 +92,20 @@ static void *begin_task(struct region *region, bool resumes)
     return thread;
 }
 
-static void end_task(struct thread *thread)
+HOT void end_task(struct thread *thread)
 {
-    if (!thread || thread->suspension_count == 0)
+    if (UNLIKELY(!thread || thread->suspension_count == 0))
         return;
-    const struct suspension task = thread->suspensions[--thread->suspension_count];
-    if (rsinst_open_counterpart(thread, task.node) != task.node) {
-        thread->suspension_count -= task.suspended;
+    const struct suspension *entry = &thread->suspensions[thread->suspension_count - 1];
+    const struct suspension *first = entry - entry->suspended;
+    const struct rsinst_node *anchor = entry->node;
+    thread->suspension_count -= entry->suspended + 1;
+    if (UNLIKELY(thread->current->link.parent != anchor) && rsinst_open_counterpart(thread, anchor) != anchor)
         return;
-    }
     uint64_t now = rsinst_now();
-    rsinst_close_below(thread, task.node, now);
-    for (uint32_t i = 0; i < task.suspended; i++) {
-        const struct suspension *entry = &thread->suspensions[--thread->suspension_count];
-        uint64_t earlier = entry->entered > NODE_UNTIMED ? rsinst_ticks_between(entry->entered, task.entered) : 0;
-        thread->current = entry->node;
-        IN_ORDER();
-        entry->node->time -= earlier;
-        entry->node->is_watched = entry->is_watched;
-        entry->node->entered = entry->entered > NODE_UNTIMED ? now - earlier : entry->entered;
-    }
+    rsinst_close_below(thread, anchor, now);
+    while (entry != first)
+        resume(thread, *--entry, now);
 }
 
 /* For a task without a token, which may have begun while nothing was recorded. */
