@@ -20,6 +20,8 @@ pub struct Facts {
     pub is_recursive: bool,
     /// Whether it holds an OpenMP construct or lock call. MPI shows in `calls`.
     pub has_openmp: bool,
+    /// Whether one of those is more than an `atomic`, which is as brief as any other statement.
+    pub is_parallel: bool,
     /// Whether all its callers can inline it: `static`, `inline`, or an internal procedure.
     pub is_local: bool,
     /// The number of its executable statements.

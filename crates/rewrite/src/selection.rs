@@ -1,7 +1,7 @@
 //! `-functions=auto`: which functions of a file are worth a probe, whatever the language.
 //!
-//! The runtime sheds regions that prove hot and short, so a needless probe costs little more than
-//! the inlining that it hinders. A missing probe hides a hot spot. In doubt, a function keeps it.
+//! The runtime stops regions that prove hot and short, so a needless probe costs a test, a stack
+//! frame and some inlining. Without a probe, samples give a function's time, but not its visits.
 
 use std::collections::{HashMap, HashSet};
 
@@ -114,7 +114,7 @@ pub fn select(functions: &[Facts]) -> Vec<Option<&'static str>> {
     let has_loop = |function: &Facts| function.loop_depth > 0 && !is_inlined_helper(function);
     let is_parallel = |function: &Facts| {
         let mut names = function.calls.iter().map(|call| &call.name);
-        function.has_openmp || names.any(|name| is_mpi(name) || sets_parameter(name))
+        function.is_parallel || names.any(|name| is_mpi(name) || sets_parameter(name))
     };
     let leads_to_parallel = leading_to(functions, callers.clone(), is_parallel);
     let leads_to_loop = leading_to(functions, callers, has_loop);

@@ -10,6 +10,9 @@ use super::unit::Unit;
 use crate::facts::{Call, Facts};
 use crate::selection::SMALL_TRIP_COUNT;
 
+/// What a search is taken to need, be it by halving or along the chain of a hash table.
+const SEARCH_TRIPS: u64 = 8;
+
 /// A loop whose end has not been reached. Both figures include the loops around it.
 #[derive(Clone, Copy)]
 struct Loop {
@@ -63,7 +66,23 @@ fn constant_trips(code: &Code, open: usize, value: impl Fn(usize) -> Option<u64>
     }
 }
 
-/// How often the loop in these tokens runs, if that is known.
+/// Whether the loop in these tokens chooses its way by `if`, and neither counts, nor calls, nor has
+/// another loop inside.
+fn is_search(code: &Code, tokens: Range<usize>, known: &KnownNames) -> bool {
+    let does_more = |at: usize| match (code.text(at), code.text(at + 1)) {
+        ("for" | "do", _) | ("+", "+") | ("-", "-") => true,
+        ("+" | "-", "=") => literal(code, at + 2).is_some(),
+        ("while", _) => code.text(tokens.start) != "do" || code.skip(at + 1) + 1 != tokens.end,
+        _ => is_call(code, at, known),
+    };
+    let inside = tokens.start + 1..tokens.end;
+    let has_no_header = code.texts(inside.clone()).take(4).eq(["(", ";", ";", ")"]);
+    (code.text(tokens.start) != "for" || has_no_header)
+        && !inside.clone().any(does_more)
+        && code.texts(inside).any(|text| text == "if")
+}
+
+/// How often the loop in these tokens runs, if that is known or can be guessed.
 fn trips(
     code: &Code,
     tokens: Range<usize>,
@@ -78,9 +97,10 @@ fn trips(
     };
     let condition = [4, 3].map(|back| code.text(tokens.end.wrapping_sub(back)));
     match code.text(tokens.start) {
-        "for" => constant_trips(code, tokens.start + 1, value),
         // The `do { … } while (0)` of macros.
-        "do" => matches!(condition, ["(", "0" | "false"]).then_some(1),
+        "do" if matches!(condition, ["(", "0" | "false"]) => Some(1),
+        _ if is_search(code, tokens.clone(), known) => Some(SEARCH_TRIPS),
+        "for" => constant_trips(code, tokens.start + 1, value),
         _ => None,
     }
 }
@@ -193,6 +213,7 @@ pub fn gather(unit: &Unit, is_recursive: &[bool]) -> Vec<Facts> {
                     .says(&function.short_name, &["noinline", "noipa"]),
             is_recursive: is_recursive[index] && function.name != "main",
             has_openmp: unit.has_openmp[index],
+            is_parallel: unit.is_parallel[index],
             is_local: function.is_local
                 || function.parent.is_some()
                 || function.is_declared(unit.code, INLINE)

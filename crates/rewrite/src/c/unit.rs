@@ -7,7 +7,7 @@ use super::declarations::Declarations;
 use super::directives::{WrittenDirective, openacc_constructs};
 use super::functions::{self, Function};
 use crate::Options;
-use crate::openmp::is_lock_routine;
+use crate::openmp::{Construct, is_lock_routine};
 
 /// All that is known about a translation unit.
 pub struct Unit<'a> {
@@ -20,6 +20,8 @@ pub struct Unit<'a> {
     pub directives: &'a [WrittenDirective],
     /// For each function, whether it holds a construct or a lock call.
     pub has_openmp: Vec<bool>,
+    /// For each function, whether one of those is more than an `atomic`.
+    pub is_parallel: Vec<bool>,
 }
 
 impl<'a> Unit<'a> {
@@ -36,14 +38,17 @@ impl<'a> Unit<'a> {
         let locks =
             (0..code.tokens.len()).filter(|&at| options.openmp && is_lock_routine(code.text(at)));
         let mut has_openmp = vec![false; functions.len()];
+        let mut is_parallel = has_openmp.clone();
         let accelerated = openacc_constructs(code).filter(|_| options.openacc);
-        for owner in executed
-            .map(|written| written.block.start)
-            .chain(accelerated.map(|(_, _, block)| block.start))
-            .chain(locks)
-            .filter_map(|at| owners[at])
+        let others = accelerated.map(|(_, _, block)| block.start).chain(locks);
+        for (at, is_atomic) in executed
+            .map(|written| (written.block.start, written.is(Construct::Atomic)))
+            .chain(others.map(|at| (at, false)))
         {
-            has_openmp[owner] = true;
+            if let Some(owner) = owners[at] {
+                has_openmp[owner] = true;
+                is_parallel[owner] |= !is_atomic;
+            }
         }
         Self {
             declarations: Declarations::of(code, &owners),
@@ -53,6 +58,7 @@ impl<'a> Unit<'a> {
             owners,
             directives,
             has_openmp,
+            is_parallel,
         }
     }
 

@@ -67,13 +67,16 @@ impl Analysis<'_> {
             facts
                 .calls
                 .extend(self.calls(index, procedures, nest.depth));
-            facts.has_openmp |= self
+            let is_openmp = self
                 .obeyed(index)
                 .is_some_and(|text| !text.contains("simd"))
                 || self
                     .directive(index)
                     .is_some_and(|found| found.leaves.len() > 1)
                 || lock_call(&statement.text, kind).is_some();
+            let is_atomic = |text: &str| text.trim_start_matches("end").starts_with("atomic");
+            facts.has_openmp |= is_openmp;
+            facts.is_parallel |= is_openmp && !self.obeyed(index).is_some_and(is_atomic);
             let mut depth = nest.depth;
             match *kind {
                 Kind::Do { control, .. } => {
@@ -95,7 +98,7 @@ impl Analysis<'_> {
         }
         let callees: HashSet<&str> = facts.calls.iter().map(|call| &*call.name).collect();
         facts.always |= callees.len() >= DRIVER_CALLEES;
-        if facts.loop_depth == 0 && !facts.always && !facts.has_openmp {
+        if facts.loop_depth == 0 && !facts.always && !facts.is_parallel {
             let is_array_operation = |text: &&str| self.is_array_operation(scope, text);
             facts.loop_depth = u32::from(assignments.iter().any(is_array_operation));
         }

@@ -248,6 +248,59 @@ fn auto_keeps_what_can_take_time() {
 }
 
 #[test]
+fn auto_takes_a_search_for_a_small_loop() {
+    let is_kept = |body: &str| {
+        let text = format!("void f(void) {{ {body} }}");
+        regions(&text, &Options::new(Language::C)) == ["f"]
+    };
+    for body in [
+        "while (lo < hi) { m = (lo + hi) / 2; if (a[m] < x) lo = m + 1; else hi = m; }",
+        "for (;;) { if (n->key == key) return; n += n->next; }",
+        "do { if (n->key == key) break; } while ((n = n->next));",
+    ] {
+        assert!(!is_kept(body), "{body}");
+    }
+    for body in [
+        "while (t < end) t += dt;",
+        "while (n--) if (a[n] > x) x = a[n];",
+        "while (i < n) { if (a[i] > x) x = a[i]; i += 2; }",
+        "for (i = 0; i < n; i += step) if (a[i] > x) x = a[i];",
+        "for (;;) { if (iterate()) return; }",
+        "do { if (p) while (q) q = q->next; } while (p);",
+        &format!("while (x > 1) {{ if (y) break; {} }}", "x *= y;".repeat(20)),
+    ] {
+        assert!(is_kept(body), "{body}");
+    }
+}
+
+#[test]
+fn auto_probes_an_atomic_and_not_the_small_functions_around_it() {
+    let text = "
+        void add(int *n) {
+            #pragma omp atomic
+            ++*n;
+        }
+        void tally(int *n) { add(n); }
+        void meet(void) {
+            #pragma omp barrier
+        }";
+    let options = Options {
+        functions: Functions::Auto,
+        ..options(Language::C)
+    };
+    assert_eq!(
+        regions(text, &options),
+        [
+            "add: too small",
+            "tally: too small",
+            "meet",
+            "omp atomic",
+            "omp barrier"
+        ]
+    );
+}
+
+#[test]
 fn auto_follows_objects_and_named_constants() {
     let text = "
         const int corners = 8;

@@ -29,6 +29,7 @@ fn work_on_data_keeps_a_probe() {
         "write (*, *) x",
         "call MPI_Barrier(comm, error)",
         "!$omp barrier",
+        "real a(:); a = 0\n!$omp atomic\nx = x + 1",
         "call rhs; call x_solve; call y_solve; call add",
         "!GCC$ attributes noinline :: f",
     ] {
@@ -42,6 +43,7 @@ fn scalar_code_and_small_loops_get_none() {
         &format!("real a(5, 5)\n{}", "a(1, 2) = a(2, 1) * x\n".repeat(400)),
         "integer, parameter :: n = 5; do i = 1, n; do j = 1, 5; x = x + i; end do; end do",
         "real a(3), b(0:2); a = 2 * b; x = dot_product(a, b)",
+        "!$omp atomic\nx = x + 1\n!$omp end atomic",
         "character(8) s; s(1:2) = 'ab'",
         "real sum(9); x = sum(i)",
         "use fields; real x; x = v",
