@@ -7,19 +7,25 @@
 #include "rsinst_call_tree.h"
 
 enum {
-    /* Mean lengths of a visit, in nanoseconds. Timing adds about 2% at the first, and counting at the second. */
+    /* Mean lengths of a visit, in nanoseconds. Timing adds about 2% at the first. Counting adds 1% at the second, and
+     * 3% at the third. */
     SHORT_BELOW = 2000,
-    STOP_BELOW = 300,
+    BRIEF_BELOW = 1000,
+    TINY_BELOW = 300,
     /* A sample longer than this is a change of behaviour or a lost time slice, and says nothing of its neighbours. */
     LONG_VISIT = 200000,
     LONG_VISITS_IN_WAIT = 5,
 
-    FIRST_REVIEW = 4, /* timed visits */
-    WINDOW = 2048,    /* timed visits between reviews; eight times as many for each strike */
+    FIRST_REVIEW = 4,   /* timed visits */
+    WINDOW = 2048,      /* timed visits between reviews; eight times as many for each strike */
+    SHORT_WINDOW = 256, /* for a region that has been stopped before, whose figures cannot become exact again */
     MOST_STRIKES = 2,
     SAMPLES_PER_REVIEW = 32,
     SAMPLES_PER_RETRY = 4,
-    STOP_AFTER = 20000, /* visits */
+
+    /* The visits after which a path stops its region. Samples then give the time, so only the count is given up. */
+    STOP_TINY_AFTER = 20000,
+    STOP_BRIEF_AFTER = 500000,
 
     /* In units of LONG_VISIT. A path of long visits keeps its region for good once it has taken 2 ms. Until then it may
      * be part of starting up, and spares the region for 0.1 s at a time, by when its share is under 2%. */
@@ -35,13 +41,19 @@ enum {
     MOST_BRANCHINGS = 50000,
 };
 
+static bool was_stopped(const struct rsinst_node *node)
+{
+    return __atomic_load_n(&rsinst_region_of(node)->was_stopped, __ATOMIC_RELAXED);
+}
+
 static void start_window(struct rsinst_node *node, enum pace pace)
 {
     node->pace = (uint8_t)pace;
     node->window_time = node->time;
     node->window_visits = (uint32_t)node->visits;
     node->samples = 0;
-    node->until_review = pace == PACE_LONG ? FIRST_REVIEW : (uint32_t)WINDOW << 3 * node->strikes;
+    uint32_t window = !node->strikes && was_stopped(node) ? SHORT_WINDOW : (uint32_t)WINDOW << 3 * node->strikes;
+    node->until_review = pace == PACE_LONG ? FIRST_REVIEW : window;
 }
 
 static uint64_t window_mean(const struct rsinst_node *node)
@@ -58,18 +70,6 @@ static void draw_gap(struct thread *thread, struct rsinst_node *node, uint64_t n
     node->gap = node->skip = (uint16_t)((thread->random >> 32) * (longest + 1) >> 32);
     node->last_sample = now;
     node->until_review = 1;
-}
-
-static uint64_t time_so_far(const struct rsinst_node *node, uint64_t now)
-{
-    return node->time + (node->entered > NODE_UNTIMED ? rsinst_ticks_between(node->entered, now) : 0);
-}
-
-/* Whether most of the node's time is another region's, so that stopping it would hide no hot spot. */
-static bool is_go_between(const struct rsinst_node *node, uint64_t now)
-{
-    const struct rsinst_node *child = node->last_child;
-    return child && child->link.key != node->link.key && time_so_far(child, now) > time_so_far(node, now) / 2;
 }
 
 /* It wraps round in about a day, which can only spare a region for a moment. */
@@ -122,7 +122,7 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
     uint64_t mean = window_mean(node);
     uint64_t length = node->pace == PACE_LONG ? node->time / node->timed : node->min;
     bool is_long = length > limits->short_below || (is_whole_window && mean > limits->short_below);
-    if (is_long && !is_go_between(node, now)) {
+    if (is_long) {
         struct region *region = rsinst_region_of(node);
         if (node->time < KEEP_AFTER * limits->long_visit) {
             spare(region, now);
@@ -143,11 +143,10 @@ static void review_timed(struct thread *thread, struct rsinst_node *node, uint64
 static bool may_stop(const struct rsinst_node *node, uint64_t mean, uint64_t now)
 {
     const struct process *process = rsinst_process;
-    struct region *region = rsinst_region_of(node);
-    bool is_hot = node->visits >= STOP_AFTER || __atomic_load_n(&region->was_stopped, __ATOMIC_RELAXED);
-    /* Each go-between in a chain adds the cost of counting once more, and none of them is the hot spot. */
-    uint64_t limit = is_go_between(node, now) ? process->limits.short_below / 2 : process->limits.stop_below;
-    return process->may_stop_regions && mean < limit && is_hot &&
+    const struct region *region = rsinst_region_of(node);
+    bool is_hot = (mean < process->limits.tiny_below && node->visits >= STOP_TINY_AFTER) ||
+                  (mean < process->limits.brief_below && (node->visits >= STOP_BRIEF_AFTER || was_stopped(node)));
+    return process->may_stop_regions && is_hot &&
            __atomic_load_n(&region->treatment, __ATOMIC_RELAXED) == MAY_BE_STOPPED && !is_spared(region, now);
 }
 
@@ -277,7 +276,8 @@ void rsinst_adapt_calibrate(struct process *process)
     rsinst_stamp(process->header, &process->clock);
     double per_nanosecond = process->header->ticks_per_second / 1e9;
     process->limits = (struct limits){
-        .stop_below = (uint64_t)(STOP_BELOW * per_nanosecond),
+        .tiny_below = (uint64_t)(TINY_BELOW * per_nanosecond),
+        .brief_below = (uint64_t)(BRIEF_BELOW * per_nanosecond),
         .short_below = (uint64_t)(SHORT_BELOW * per_nanosecond),
         .long_visit = (uint64_t)(LONG_VISIT * per_nanosecond),
         /* One of the two reads of the clock falls inside the visit. */

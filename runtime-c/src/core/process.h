@@ -55,7 +55,8 @@ struct segment {
 
 /* Thresholds of adaptation, in ticks. */
 struct limits {
-    uint64_t stop_below;
+    uint64_t tiny_below;
+    uint64_t brief_below;
     uint64_t short_below;
     uint64_t long_visit;
     uint64_t clock_share; /* what an empty timed visit measures */

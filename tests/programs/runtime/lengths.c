@@ -45,6 +45,7 @@ PROBED void rarely_forks(long i)
     }
 }
 PROBED void tiny(long steps) { spin(steps); }
+PROBED void brief(void) { spin(300); }
 PROBED void sweep(long steps) { tiny(steps); }
 PROBED void works_and_calls(void) { tiny(1); spin(480); }
 
@@ -82,6 +83,11 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "spikes") == 0) {
         for (long i = 0; i < 1000000; i++)
             spiky(i);
+        return 0;
+    }
+    if (strcmp(argv[1], "brief") == 0) {
+        for (long i = 0; i < 1000000; i++)
+            brief();
         return 0;
     }
     if (strcmp(argv[1], "chores") == 0) {
