@@ -34,10 +34,9 @@ fn label(region: &Region) -> String {
 
 /// The frames of these call paths, each written in full.
 fn frames(profile: &Profile, paths: impl Iterator<Item = usize>) -> u64 {
-    let mut depths = vec![1_u64; profile.tree.len()];
-    for (id, path) in profile.tree.iter() {
-        depths[id.index()] += path.parent.map_or(0, |parent| depths[parent.index()]);
-    }
+    let depths = profile
+        .tree
+        .top_down(|_, above: Option<u64>| above.unwrap_or(0) + 1);
     paths.map(|path| depths[path]).sum()
 }
 

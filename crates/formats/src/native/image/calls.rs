@@ -2,12 +2,11 @@
 
 use foldhash::HashMap;
 use rsinst_model::CallSite;
-use rsinst_model::PathId;
 use rsinst_model::history::LongVisit;
 use rsinst_model::mpi_calls::{CallSums, MpiCalls};
 
 use super::decoded::Image;
-use super::nodes::{Node, NodeState};
+use super::nodes::Node;
 use crate::native::layout::Fault;
 use crate::native::layout::header::{Header, UNIT};
 use crate::native::layout::records::{CALL, Entry, LONGEST, Records, SIZE, Table, last_moment};
@@ -18,7 +17,8 @@ impl Image {
         &mut self,
         header: &Header,
         records: &Records,
-        (nodes, node_states): (&[Node], &[NodeState]),
+        nodes: &[Node],
+        site_of_node: &dyn Fn(usize) -> Option<CallSite>,
         end: u64,
     ) -> Result<(), Fault> {
         let of_type = |wanted| {
@@ -27,15 +27,7 @@ impl Image {
         };
         let site_of = |entry: &Entry| -> Result<_, Fault> {
             let node = records.resolve(entry, entry.fields.u32(8), Table::Nodes)?;
-            Ok(match node.map(|node| node_states[node]) {
-                Some(NodeState::At(path)) => Some(CallSite {
-                    path: PathId::new(path as usize),
-                    thread: nodes[path as usize].thread,
-                    file: String::new(),
-                    line: 0,
-                }),
-                _ => None,
-            })
+            Ok(node.and_then(site_of_node))
         };
         let seconds =
             |ticks: u64| (ticks as f64 / header.ticks_per_second).min(self.process.duration);

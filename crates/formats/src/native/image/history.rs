@@ -4,7 +4,6 @@ use foldhash::HashMap;
 use rsinst_model::history::{History, Stretch, Track, Usage, scale_to};
 
 use super::decoded::Image;
-use super::nodes::NodeState;
 use crate::native::layout::header::{Fields, Header, UNIT};
 use crate::native::layout::records::{Records, Table};
 
@@ -52,7 +51,7 @@ impl Image {
         &mut self,
         header: &Header,
         records: &Records,
-        node_states: &[NodeState],
+        path_of_node: &[Option<u32>],
     ) {
         let Some(usage) = header.usage else {
             return;
@@ -61,7 +60,7 @@ impl Image {
         let mut stretches = self.stretches(header, usage, &recorded);
         if !recorded.is_empty() {
             self.shapes.groups = self.groups();
-            self.find_shapes(records, node_states, &recorded, &stretches);
+            self.find_shapes(records, path_of_node, &recorded, &stretches);
         }
         let shares = self.spread_rest(&recorded, &stretches, &|_| false, 0.0);
         (stretches.iter_mut().zip(shares)).for_each(|(stretch, share)| stretch.rest = share);
@@ -140,7 +139,7 @@ impl Image {
     fn find_shapes(
         &mut self,
         records: &Records,
-        node_states: &[NodeState],
+        path_of_node: &[Option<u32>],
         recorded: &[Fields],
         stretches: &[Stretch],
     ) {
@@ -153,7 +152,7 @@ impl Image {
         for (at, &stretch) in recorded.iter().enumerate() {
             for gain in gains(stretch) {
                 let node = records.find(gain.u32(0), Table::Nodes);
-                if let Some(NodeState::At(path)) = node.map(|node| node_states[node]) {
+                if let Some(path) = node.and_then(|node| path_of_node[node]) {
                     let own = listed.entry(groups[path as usize]).or_insert_with(nothing);
                     own.track.time[at] += amount(gain, 4).abs();
                     own.track.visits[at] += amount(gain, 8).abs();

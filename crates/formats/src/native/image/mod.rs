@@ -16,8 +16,8 @@ mod weights;
 use std::collections::BTreeMap;
 
 use rsinst_model::{
-    Definition, Ending, Location, PathId, Process, RecordedMetric, StandardMetric, Traffic,
-    ValueType,
+    CallSite, Definition, Ending, Location, PathId, Process, RecordedMetric, StandardMetric,
+    Traffic, ValueType,
 };
 
 use crate::native::layout::header::{Header, Origin, State};
@@ -27,7 +27,6 @@ pub use decoded::{Image, LocalDefinition, PARTS_OF_TIME};
 use decoded::{LocalValue, TEN_YEARS};
 use liveness::Life;
 pub use liveness::{Observer, SILENCE_ON_ANOTHER_HOST, now};
-use nodes::NodeState;
 use trace_parts::TraceParts;
 
 fn lossy(bytes: &[u8]) -> String {
@@ -67,23 +66,25 @@ impl Image {
         }
         image.read_definitions(&records)?;
         image.read_sampling();
-        let (nodes, node_states) = image.order_nodes(&records)?;
-        image.read_values(&records, &node_states)?;
+        let (nodes, path_of_node) = image.order_nodes(&records)?;
+        image.read_values(&records, &path_of_node)?;
         image.fill_threads(header, &records, &nodes, end)?;
         image.process.traffic = traffic(&records);
-        let place = |node: usize| match node_states[node] {
-            NodeState::At(path) => Some((PathId::new(path as usize), nodes[path as usize].thread)),
-            _ => None,
+        let call_site = |node: usize| {
+            let path = path_of_node[node]? as usize;
+            Some(CallSite {
+                path: PathId::new(path),
+                thread: nodes[path].thread,
+                file: String::new(),
+                line: 0,
+            })
         };
         image.process.resources =
-            resources::decode(&records, header, image.process.duration, &place)?;
+            resources::decode(&records, header, image.process.duration, &call_site)?;
         image.process.resources.placement = placement::decode(&records, header);
-        image.read_calls(header, &records, (&nodes, &node_states), end)?;
-        image.read_history(header, &records, &node_states);
-        image.trace = TraceParts::of(header, &records, end, |node| match node_states[node] {
-            NodeState::At(path) => Some(path),
-            _ => None,
-        })?;
+        image.read_calls(header, &records, &nodes, &call_site, end)?;
+        image.read_history(header, &records, &path_of_node);
+        image.trace = TraceParts::of(header, &records, end, |node| path_of_node[node])?;
         Ok(image)
     }
 
@@ -220,17 +221,21 @@ impl Image {
         Ok(end)
     }
 
-    fn read_values(&mut self, records: &Records, node_states: &[NodeState]) -> Result<(), Fault> {
+    fn read_values(
+        &mut self,
+        records: &Records,
+        path_of_node: &[Option<u32>],
+    ) -> Result<(), Fault> {
         for entry in &records.values {
             let fields = entry.fields;
             let path = match fields.u32(8) {
                 0 => None,
                 id => match records
                     .resolve(entry, id, Table::Nodes)?
-                    .map(|n| node_states[n])
+                    .and_then(|node| path_of_node[node])
                 {
-                    Some(NodeState::At(path)) => Some(path as usize),
-                    _ => continue,
+                    Some(path) => Some(path as usize),
+                    None => continue,
                 },
             };
             let thread = records.resolve(entry, entry.thread_id, Table::Threads)?;

@@ -12,7 +12,7 @@ pub struct Node<'a> {
 
 /// How far a node record has come in being ordered.
 #[derive(Clone, Copy, PartialEq)]
-pub enum NodeState {
+enum NodeState {
     Unseen,
     Pending,
     Missed,
@@ -20,11 +20,11 @@ pub enum NodeState {
 }
 
 impl Image {
-    /// Fills `paths`, parents first. Also returns where each node record went.
+    /// Fills `paths`, parents first. Also returns the path that each node record became, if any.
     pub(super) fn order_nodes<'a>(
         &mut self,
         records: &Records<'a>,
-    ) -> Result<(Vec<Node<'a>>, Vec<NodeState>), Fault> {
+    ) -> Result<(Vec<Node<'a>>, Vec<Option<u32>>), Fault> {
         let mut nodes = Vec::with_capacity(records.nodes.len());
         self.paths.reserve(records.nodes.len());
         let mut node_states = vec![NodeState::Unseen; records.nodes.len()];
@@ -57,7 +57,11 @@ impl Image {
                 node_states[index] = self.place(records, entry, parent, &mut nodes)?;
             }
         }
-        Ok((nodes, node_states))
+        let path_of_node = node_states.into_iter().map(|state| match state {
+            NodeState::At(path) => Some(path),
+            _ => None,
+        });
+        Ok((nodes, path_of_node.collect()))
     }
 
     /// Appends a node, unless the copy missed its parent (the outer `None`), region or thread.

@@ -1,11 +1,11 @@
 //! The record of the host, and what the threads' records say of their moves.
 
 use rsinst_model::placement::{HostUse, Placement, Travel};
+use rsinst_model::tally::NANOSECOND;
 
 use crate::native::layout::header::Header;
 use crate::native::layout::records::{Entry, Records};
 
-const NANOSECOND: f64 = 1e-9;
 const HUNDREDTH: f64 = 0.01;
 
 pub fn decode(records: &Records, header: &Header) -> Placement {

@@ -1,9 +1,9 @@
 //! The records of the io, heap and pthread modules.
 
+use rsinst_model::CallSite;
 use rsinst_model::resources::{
     Blocks, Discovery, FileUse, Heap, Holder, Operations, Overrun, Resources,
 };
-use rsinst_model::{CallSite, PathId};
 
 use crate::native::layout::header::Header;
 use crate::native::layout::records::{
@@ -21,24 +21,19 @@ const SHORTEST_STEP: f64 = 200e-6;
 /// Gives the call site of the node whose id stands at an offset of a record, unless that is 0 or missed.
 type Locate<'a> = &'a dyn Fn(&Entry, usize) -> Result<Option<CallSite>, Fault>;
 
-/// `place` gives the image's own call path, and the thread, of a node record.
+/// `site_of_node` gives the image's own call path, and the thread, of a node record.
 pub fn decode(
     records: &Records,
     header: &Header,
     duration: f64,
-    place: &dyn Fn(usize) -> Option<(PathId, usize)>,
+    site_of_node: &dyn Fn(usize) -> Option<CallSite>,
 ) -> Result<Resources, Fault> {
     let locate: Locate = &|entry, offset| {
         let node = match entry.fields.u32(offset) {
             0 => None,
             id => records.resolve(entry, id, Table::Nodes)?,
         };
-        Ok(node.and_then(place).map(|(path, thread)| CallSite {
-            path,
-            thread,
-            file: String::new(),
-            line: 0,
-        }))
+        Ok(node.and_then(site_of_node))
     };
     let of_type = |wanted| {
         records

@@ -8,6 +8,7 @@ use rsinst_model::{
 };
 
 use super::PREFIX;
+use crate::otf2::ffi::definitions::{GlobalDefinitions, PropertyOwner};
 
 const ENDINGS: [Ending; 3] = [Ending::Running, Ending::WithoutFinalize, Ending::Abnormal];
 const FIDELITIES: [Fidelity; 2] = [Fidelity::Sampled, Fidelity::Stopped];
@@ -17,10 +18,11 @@ const FIDELITIES: [Fidelity; 2] = [Fidelity::Sampled, Fidelity::Stopped];
 pub struct Extras<'a>(Vec<(&'a str, &'a str)>);
 
 impl<'a> Extras<'a> {
-    pub fn among(properties: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+    pub fn of(stored: &'a GlobalDefinitions, owner: PropertyOwner) -> Self {
         let key = |name: &'a str| name.strip_prefix(PREFIX)?.split("::").next();
         Self(
-            properties
+            stored
+                .properties(owner)
                 .filter_map(|(name, value)| Some((key(name)?, value)))
                 .collect(),
         )

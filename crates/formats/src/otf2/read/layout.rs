@@ -90,7 +90,7 @@ fn threads_of(stored: &GlobalDefinitions, locations: &[u64]) -> Vec<Vec<Source>>
     threads.resize_with(threads.len().max(1), Vec::new);
     let mut queues = 0..;
     for location in served {
-        let extras = Extras::among(stored.properties(PropertyOwner::Location(*location)));
+        let extras = Extras::of(stored, PropertyOwner::Location(*location));
         let is_queue = kind(location) == location_kind::DEVICE_QUEUE;
         let queue = is_queue
             .then(|| extras.get("queue").or_else(|| queues.next()))
@@ -130,7 +130,7 @@ pub fn arrange(stored: &GlobalDefinitions) -> Layout {
                 .iter()
                 .filter_map(|&location| Some((location, rank?))),
         );
-        let extras = Extras::among(stored.properties(PropertyOwner::Group(group)));
+        let extras = Extras::of(stored, PropertyOwner::Group(group));
         // An export holds a place for each rank that was not measured.
         if !extras.has("missing") {
             let (host, threads) = (host_of(stored, group), threads_of(stored, &locations));

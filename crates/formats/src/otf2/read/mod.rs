@@ -47,7 +47,7 @@ pub fn read(
     check_members(anchor, &stored)?;
     files::allow_many_open_files();
     let layout = layout::arrange(&stored);
-    let extras = Extras::among(stored.properties(PropertyOwner::Node(0)));
+    let extras = Extras::of(&stored, PropertyOwner::Node(0));
     let is_own = extras.has("export");
     let origin = Some(stored.clock.date)
         .filter(|date| DATES.contains(date))

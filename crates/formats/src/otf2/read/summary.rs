@@ -145,10 +145,7 @@ impl<'a> Collector<'a> {
                     .filter(|_| number > 0);
             }
             if let Some((own, _)) = thread.sources.first().filter(|_| self.is_own) {
-                let extras = Extras::among(
-                    self.stored
-                        .properties(PropertyOwner::Location(own.location)),
-                );
+                let extras = Extras::of(self.stored, PropertyOwner::Location(own.location));
                 extras::restore_thread(&extras, &self.profile, layout.threads.len(), &mut location);
             }
             process.threads.push(location);
@@ -171,7 +168,7 @@ impl<'a> Collector<'a> {
             self.forks.push((location, forks));
         }
         if self.is_own {
-            let extras = Extras::among(self.stored.properties(PropertyOwner::Group(layout.group)));
+            let extras = Extras::of(self.stored, PropertyOwner::Group(layout.group));
             extras::restore_process(&extras, &mut process);
         }
         self.profile.processes.push(process);

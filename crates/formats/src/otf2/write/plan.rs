@@ -55,10 +55,11 @@ impl<'a> Plan<'a> {
                 (0..process.threads.len() as u64).map(|thread| thread * THREAD_STEP + group as u64),
             );
         }
-        let mut depths: Vec<u32> = Vec::new();
+        let depths = profile
+            .tree
+            .top_down(|_, above: Option<u32>| above.unwrap_or(0) + 1);
         let (mut seen, mut needs_naming) = (HashSet::default(), Vec::new());
         for (_, path) in profile.tree.iter() {
-            depths.push(path.parent.map_or(1, |parent| depths[parent.index()] + 1));
             needs_naming.push(!seen.insert(path) || profile.region(path.region).role == Role::Task);
         }
         Self {
