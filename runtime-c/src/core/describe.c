@@ -19,11 +19,13 @@ static void note(const char *key, const char *value)
     rsinst_image_note(0, key, value, rsinst_length(value));
 }
 
-static void note_link(const char *key, const char *link, char *buffer)
+static void note_paths(char *buffer)
 {
-    long size = SYSTEM(readlinkat, AT_FDCWD, link, buffer, LONGEST_COMMAND);
+    long size = SYSTEM(readlinkat, AT_FDCWD, "/proc/self/exe", buffer, LONGEST_COMMAND);
     if (size > 0)
-        rsinst_image_note(0, key, buffer, (size_t)size);
+        rsinst_image_note(0, "program", buffer, (size_t)size);
+    if (SYSTEM(getcwd, buffer, LONGEST_COMMAND) > 0)
+        note("directory", buffer);
 }
 
 /* Returns whether anything was masked. */
@@ -61,14 +63,13 @@ static void note_identity(void)
     rsinst_append_host(&text);
     note("host", buffer);
 
-    struct lineage lineage;
-    rsinst_read_lineage(&lineage, 1);
+    struct identity own = rsinst_own_identity();
     text = TEXT_IN(buffer);
     rsinst_append_machine(&text);
     APPEND(&text, " ");
-    rsinst_append_number(&text, lineage.members[0].pid, 10);
+    rsinst_append_number(&text, own.pid, 10);
     APPEND(&text, " ");
-    rsinst_append_number(&text, lineage.members[0].start, 10);
+    rsinst_append_number(&text, own.start, 10);
     note("process", buffer);
 }
 
@@ -96,8 +97,7 @@ void rsinst_describe_process(void)
     /* A signal handler's stack may be too small for these. */
     char *buffer = rsinst_allocate((size_t)2 * LONGEST_COMMAND);
     if (buffer) {
-        note_link("program", "/proc/self/exe", buffer);
-        note_link("directory", "/proc/self/cwd", buffer);
+        note_paths(buffer);
         note_command(buffer + LONGEST_COMMAND, buffer);
     }
     note_identity();

@@ -52,13 +52,12 @@ static long map_segment(struct process *process, int file, size_t size)
 /* A process that calls exec has several images, which a number tells apart. */
 static int create_in_run_folder(struct place *place, struct text name)
 {
-    struct lineage lineage;
-    rsinst_read_lineage(&lineage, 1);
+    struct identity own = rsinst_own_identity();
     int file = -EEXIST;
     while (file == -EEXIST) {
         name = rsinst_text(name.start, name.capacity);
         rsinst_append_file_host(&name);
-        const uint64_t parts[] = {lineage.members[0].pid, lineage.members[0].start, place->image_number++};
+        const uint64_t parts[] = {own.pid, own.start, place->image_number++};
         for (size_t i = 0; i < COUNT_OF(parts); i++) {
             APPEND(&name, "-");
             rsinst_append_number(&name, parts[i], 10);
@@ -94,9 +93,7 @@ static void write_header(struct process *process)
     header->size = process->place.size;
     header->pid = (uint32_t)process->pid;
     header->exit_status = -1;
-    struct lineage lineage;
-    rsinst_read_lineage(&lineage, 1);
-    header->own.birth = lineage.members[0].start;
+    header->own.birth = rsinst_own_identity().start;
     header->own.clock = process->clock;
     header->own.is_on_node = process->place.is_on_node;
     rsinst_stamp(header, &process->clock);

@@ -18,29 +18,50 @@ static struct identity own_identity;
 static long own_pid;
 static char machine[96];
 
-void rsinst_read_lineage(struct lineage *lineage, unsigned most)
+static bool is_shell(const char *stat)
 {
-    if (most == 1 && own_pid == SYSTEM(getpid)) {
-        *lineage = (struct lineage){.members = {own_identity}, .count = 1};
-        return;
-    }
+    static const char shells[][8] = {"(sh) ", "(bash) ", "(dash) ", "(zsh) "};
+    for (size_t i = 0; i < COUNT_OF(shells); i++)
+        if (rsinst_after(rsinst_field(stat, 1), shells[i]))
+            return true;
+    return false;
+}
+
+static void read_members(struct lineage *lineage, unsigned most)
+{
+    long self = SYSTEM(getpid);
     /* A forked child may be in another namespace. */
-    if (own_pid != SYSTEM(getpid))
+    if (own_pid != self)
         *machine = '\0';
+    own_pid = self;
     lineage->count = 0;
+    lineage->is_parent_a_shell = false;
     uint64_t pid = 0;
     char stat[512];
     while (lineage->count < most && rsinst_read_process_file(pid, "stat", stat, sizeof stat)) {
         lineage->members[lineage->count++] = (struct identity){number_in(stat), rsinst_stat_number(stat, STAT_START)};
+        lineage->is_parent_a_shell |= lineage->count == 2 && is_shell(stat);
         pid = rsinst_stat_number(stat, STAT_PARENT);
         if (pid == 0)
             break;
     }
     if (lineage->count == 0)
         lineage->members[lineage->count++] =
-            (struct identity){(uint64_t)SYSTEM(getpid), (uint64_t)rsinst_nanoseconds(CLOCK_REALTIME)};
+            (struct identity){(uint64_t)self, (uint64_t)rsinst_nanoseconds(CLOCK_REALTIME)};
     own_identity = lineage->members[0];
-    own_pid = SYSTEM(getpid);
+}
+
+void rsinst_read_lineage(struct lineage *lineage)
+{
+    read_members(lineage, COUNT_OF(lineage->members));
+}
+
+struct identity rsinst_own_identity(void)
+{
+    struct lineage lineage;
+    if (own_pid != SYSTEM(getpid))
+        read_members(&lineage, 1);
+    return own_identity;
 }
 
 void rsinst_append_host(struct text *text)

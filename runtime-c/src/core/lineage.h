@@ -18,11 +18,14 @@ struct identity {
 /* This process first, then its parent, and so on: enough for a shell, a launcher and a script in between. */
 struct lineage {
     struct identity members[6];
-    unsigned count;
+    unsigned count; /* at least 1 */
+    bool is_parent_a_shell;
 };
 
-/* Reads at most `most` members; there is always one. */
-void rsinst_read_lineage(struct lineage *lineage, unsigned most);
+void rsinst_read_lineage(struct lineage *lineage);
+
+/* The first member alone. */
+struct identity rsinst_own_identity(void);
 
 void rsinst_append_host(struct text *text);
 

@@ -230,11 +230,12 @@ static long join_family(struct process *process, struct text experiment, const s
     uint64_t base = rsinst_hash_text(HASH_START, machine);
     struct family family = {.experiment = experiment};
     /* The node knows the runs that are going on, and asking it is cheaper. */
+    bool may_know = rsinst_may_have_rosters(place->node_parent, 0);
     long found = -ENOENT;
     for (; found < 0 && family.count < lineage->count; family.count++) {
         family.keys[family.count] = rsinst_hash(base, &lineage->members[family.count], sizeof(struct identity));
         name_run(experiment, family.keys[family.count]);
-        found = rsinst_roster_exists(place) ? family.count : found;
+        found = may_know && rsinst_roster_exists(place) ? family.count : found;
     }
     found = found < 0 ? rsinst_run_errand(process, find_folder, &family, -1) : found;
     place->is_child = found >= 0;
@@ -304,7 +305,8 @@ bool rsinst_place_choose(struct process *process)
     long result = -ENAMETOOLONG;
     if (experiment.length + 32 + sizeof place->image_name <= experiment.capacity) {
         struct lineage lineage;
-        rsinst_read_lineage(&lineage, COUNT_OF(lineage.members));
+        rsinst_read_lineage(&lineage);
+        place->is_child_of_shell = lineage.is_parent_a_shell;
         struct launch launch = rsinst_find_launch(&lineage);
         place->rank = launch.rank;
         place->size = launch.size;

@@ -20,8 +20,9 @@
 #include "rsinst_thread.h"
 #include "rsinst_unbalanced.h"
 
-/* Copies find the state by this name in /proc/self/maps. Symbols would not do: plug-ins are loaded with RTLD_LOCAL,
- * version scripts hide them, and the copy that made the state may have been unloaded. */
+/* Copies find the state in /proc/self/maps: its address is the offset at which an empty file of this name is mapped.
+ * Symbols would not do: plug-ins are loaded with RTLD_LOCAL, version scripts hide them, and the copy that made the
+ * state may have been unloaded. */
 #define STATE_NAME "rsinst-state-" FINGERPRINT
 
 struct process *rsinst_process;
@@ -39,23 +40,21 @@ static bool look_at_mapping(const struct mapping *mapping, void *context)
     for (size_t i = 0; i < COUNT_OF(cards); i++)
         found->has_network_card |= rsinst_after(mapping->name, cards[i]) != NULL;
     if (!found->state && rsinst_after(mapping->name, "/memfd:" STATE_NAME " "))
-        found->state = (struct process *)mapping->start;
+        found->state = (struct process *)rsinst_at(mapping->offset);
     /* Only the first copy may have to start a keeper. */
     return !found->state || found->state->copies == 0;
 }
 
 static struct process *map_state(void)
 {
-    struct process *process = NULL;
+    struct process *process = rsinst_map(sizeof *process, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!process)
+        return NULL;
     int file = (int)SYSTEM(memfd_create, STATE_NAME, 0);
-    if (file >= 0) {
-        if (rsinst_size_allowed(sizeof *process) && SYSTEM(ftruncate, file, sizeof *process) == 0)
-            process = rsinst_map(sizeof *process, MAP_PRIVATE, file, 0);
-        SYSTEM(close, file);
-    }
-    process = process ? process : rsinst_map(sizeof *process, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    SYSTEM(mmap, 0, 1, PROT_NONE, MAP_PRIVATE, file, process);
+    SYSTEM(close, file);
     /* Without a standard error, its number goes to one of the program's own files. */
-    if (process && file <= STDERR_FILENO)
+    if (file <= STDERR_FILENO)
         process->has_warned = SYSTEM(fcntl, STDERR_FILENO, F_GETFD) < 0;
     return process;
 }

@@ -27,6 +27,7 @@ struct place {
     int32_t size;
     uint32_t image_number; /* the first that may be free */
     bool is_child;
+    bool is_child_of_shell;
     bool is_on_node; /* the image is in the node's folder, not in the run's */
     enum storage_setting storage;
     /* Whether calls in the run's folder may hang, or have. */

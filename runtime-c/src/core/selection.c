@@ -49,9 +49,8 @@ static bool is_drawn(const char *fraction)
     char machine[200];
     struct text text = TEXT_IN(machine);
     rsinst_append_machine(&text);
-    struct lineage lineage;
-    rsinst_read_lineage(&lineage, 1);
-    uint64_t lot = rsinst_hash_text(rsinst_hash(HASH_START, lineage.members, sizeof *lineage.members), machine);
+    struct identity own = rsinst_own_identity();
+    uint64_t lot = rsinst_hash_text(rsinst_hash(HASH_START, &own, sizeof own), machine);
     /* The low bits of this hash follow those of the process id. */
     return lots == 0 || (lot ^ lot >> 32) % lots < chances;
 }

@@ -113,6 +113,8 @@ static long append_ended(struct keeper *keeper)
 static void send_claims(struct keeper *keeper)
 {
     struct delivery *delivery = &keeper->roster->delivery;
+    if (!keeper->roster->is_on_node)
+        return;
     int own = rsinst_open(keeper->folder, CLAIMS_NAME, O_RDONLY);
     if (SYSTEM(lseek, own, 0, SEEK_END) > (long)delivery->claims_length) {
         int shared = rsinst_open_claims(keeper->place);

@@ -64,8 +64,24 @@ static bool has_detour(char *path)
     return has_one;
 }
 
+/* Whether the kernel remembers the path's folder as being on the root file system, without which no process would
+ * start. The call asks no file system, and is known since Linux 5.12. */
+static bool is_known_on_root(char *path)
+{
+    enum { SYS_OPENAT2 = 437, WITHIN_MOUNT = 1, FROM_CACHE = 0x20 };
+    const uint64_t how[] = {O_PATH | O_CLOEXEC, 0, WITHIN_MOUNT | FROM_CACHE};
+    char *last_slash = (char *)rsinst_after_last(path, '/') - 1;
+    *last_slash = '\0';
+    long file = rsinst_system_call(SYS_OPENAT2, AT_FDCWD, (long)path, (long)how, sizeof how, 0, 0);
+    *last_slash = '/';
+    SYSTEM(close, file);
+    return file >= 0;
+}
+
 static bool is_surely_local(char *path)
 {
+    if (*path == '/' && is_known_on_root(path))
+        return true;
     struct survey survey = {path, false, false};
     char line[512];
     rsinst_each_line(rsinst_open_process_file(0, "mounts"), line, sizeof line, look_at_mount, &survey);

@@ -3,6 +3,7 @@
 #include "core/node/history.h"
 
 #include "core/call_sites.h"
+#include "core/image.h"
 #include "rsinst_text.h"
 
 enum { STRETCHES = 64, GAINS = 28, DEEPEST_TEAMS = 4 };
@@ -65,9 +66,11 @@ struct look {
 
 void rsinst_history_begin(struct image_header *header)
 {
-    uint32_t id;
-    struct history_record *history = rsinst_process_record(sizeof *history, &id);
-    if (history) {
+    /* With a block of its own, it leaves the process's further records in a page that has been touched. */
+    struct span block;
+    if (rsinst_image_block(&block, 0, sizeof(struct history_record))) {
+        uint32_t id;
+        struct history_record *history = rsinst_take_record(&block, sizeof *history, &id);
         rsinst_publish(&history->head, TYPE_HISTORY);
         header->history = id;
     }

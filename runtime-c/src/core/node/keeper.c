@@ -127,7 +127,8 @@ static int keep(struct process *process, int file, void *thread_block)
     struct keeper keeper = keeper_of(process, file);
     keeper.roster->keeper_pid = (int)SYSTEM(getpid);
     keeper.roster->keeper_files = file + 1;
-    rsinst_remove_abandoned_folders(keeper.place->node_parent);
+    if (rsinst_may_have_rosters(keeper.place->node_parent, 1))
+        rsinst_remove_abandoned_folders(keeper.place->node_parent);
     /* Its starter has yet to enrol. */
     rsinst_lock(keeper.file, F_OFD_SETLKW, F_WRLCK, LOCK_OF_CHANGES, 1);
     rsinst_lock(keeper.file, F_OFD_SETLK, F_UNLCK, LOCK_OF_CHANGES, 1);

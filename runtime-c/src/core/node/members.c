@@ -144,7 +144,9 @@ void rsinst_members_inspect(struct keeper *keeper, bool is_prompt)
         struct image_header *header = member->header;
         uint8_t turn = TURN_FREE;
         member->is_delivered = member->has_ended && !header->own.is_on_node;
-        if (!__atomic_compare_exchange_n(&header->own.turn, &turn, TURN_OF_KEEPER, false, __ATOMIC_ACQUIRE,
+        /* The first round finds its starter barely begun, and a short run would have to wait for the look's end. */
+        if ((keeper->roster->rounds == 0 && !member->has_ended) ||
+            !__atomic_compare_exchange_n(&header->own.turn, &turn, TURN_OF_KEEPER, false, __ATOMIC_ACQUIRE,
                                          __ATOMIC_RELAXED))
             continue;
         /* A process that loads a measured library anew goes on in its image, as another member. */

@@ -8,15 +8,14 @@
 #include <sys/wait.h>
 
 #include "core/proc.h"
-#include "rsinst_text.h"
 
 enum { STACK_SIZE = 128 * 1024 };
 
-/* Under a sanitizer, this code itself uses the variables of the thread, which a go-between shares with the program. */
+/* Under a sanitizer, this code itself uses the variables of the thread, which two must not share. */
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-enum { BESIDE_PROGRAM = CLONE_VM | CLONE_VFORK };
+enum { SAME_MEMORY = 0 };
 #else
-enum { BESIDE_PROGRAM = CLONE_VM };
+enum { SAME_MEMORY = CLONE_VM };
 #endif
 
 /* glibc's own name, which no program replaces and no tool intercepts. */
@@ -48,24 +47,15 @@ static int begin(void *argument)
     return orphan->work(orphan->process, orphan->file, orphan->argument);
 }
 
-/* Its end makes the copy an orphan. It has the program's memory, and the program goes on starting meanwhile. */
+/* Its end makes the copy an orphan. It passes its memory on, so that the program need not wait for a second fork. */
 static int go_between(void *argument)
 {
     const struct orphan *orphan = argument;
     close_all_files_but(orphan->file);
-    return __clone(begin, orphan->stack + STACK_SIZE - PAGE / 2, orphan->flags | SIGCHLD, argument) < 0;
-}
-
-/* A shell reaps a child that it does not know without a word, which a container's first process may never do. */
-static bool is_child_of_shell(void)
-{
-    static const char shells[][8] = {"sh\n", "bash\n", "dash\n", "zsh\n"};
-    char name[20];
-    rsinst_read_process_file((uint64_t)SYSTEM(getppid), "comm", name, sizeof name);
-    for (size_t i = 0; i < COUNT_OF(shells); i++)
-        if (rsinst_equal(name, shells[i]))
-            return true;
-    return false;
+    char *top = orphan->stack + STACK_SIZE - PAGE / 2;
+    /* Emulators know shared memory only with threads and vfork. */
+    return __clone(begin, top, orphan->flags | SAME_MEMORY | SIGCHLD, argument) < 0 &&
+           __clone(begin, top, orphan->flags | SIGCHLD, argument) < 0;
 }
 
 /* A debugger must not follow the copy. But a tracer that has filtered the system calls, as `strace --seccomp-bpf` does,
@@ -86,24 +76,24 @@ bool rsinst_may_start_orphan(const struct process *process, bool has_relatives)
 
 void rsinst_begin_orphan(struct orphan *orphan)
 {
+    const struct process *process = orphan->process;
     orphan->stack = rsinst_map(STACK_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!orphan->stack)
         return;
     orphan->saved_errno = errno;
     orphan->flags = needs_tracer() ? 0 : CLONE_UNTRACED;
     char *top = orphan->stack + STACK_SIZE;
-    /* A process that has run for a while has files of its own making, and closing one must take effect at once. */
-    if (orphan->process->generation == 1 && is_child_of_shell())
+    /* A shell reaps a child that it does not know without a word, which a container's first process may never do. But
+     * a process that has run for a while has files of its own making, and closing one must take effect at once. */
+    if (process->generation == 1 && process->place.is_child_of_shell)
         orphan->has_started = __clone(begin, top, orphan->flags | CLONE_PARENT | SIGCHLD, orphan) > 0;
     if (orphan->has_started)
         return;
     SYSTEM(prctl, PR_GET_CHILD_SUBREAPER, &orphan->was_subreaper);
     if (orphan->was_subreaper)
         SYSTEM(prctl, PR_SET_CHILD_SUBREAPER, 0);
-    /* Without an exit signal, SIGCHLD does not tell of it. Emulators know shared memory only with threads and vfork. */
-    orphan->go_between = __clone(go_between, top, orphan->flags | BESIDE_PROGRAM, orphan);
-    if (orphan->go_between < 0)
-        orphan->go_between = __clone(go_between, top, orphan->flags | CLONE_VM | CLONE_VFORK, orphan);
+    /* Without an exit signal, SIGCHLD does not tell of it. */
+    orphan->go_between = __clone(go_between, top, orphan->flags, orphan);
 }
 
 bool rsinst_await_orphan(struct orphan *orphan)

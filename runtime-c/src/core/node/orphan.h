@@ -9,7 +9,7 @@
 /* Whether a copy would stay unseen and do no harm. `has_relatives` says that a measured ancestor may be alive. */
 bool rsinst_may_start_orphan(const struct process *process, bool has_relatives);
 
-/* A copy on its way. It gets the process's memory as that is at some moment between the next two calls. */
+/* A copy on its way. */
 struct orphan {
     int (*work)(struct process *process, int file, void *argument);
     struct process *process;

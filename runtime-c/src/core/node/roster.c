@@ -32,6 +32,14 @@ const char *rsinst_node_parent(void)
     return "";
 }
 
+bool rsinst_may_have_rosters(const char *node_parent, unsigned known)
+{
+    /* A folder has two links and one for each folder in it, or always one. */
+    struct stat facts = {0};
+    SYSTEM(newfstatat, AT_FDCWD, node_parent, &facts, 0);
+    return facts.st_nlink != 2 + known;
+}
+
 static bool name_folder(struct place *place)
 {
     struct text text = TEXT_IN(place->node_folder);

@@ -55,6 +55,9 @@ struct roster {
 /* The folder that holds the folders of rosters; empty if there is none. */
 const char *rsinst_node_parent(void);
 
+/* Whether that may hold more folders than so many. It is cheaper than looking for them. */
+bool rsinst_may_have_rosters(const char *node_parent, unsigned known);
+
 /* Whether this node has a roster for the place's run. */
 bool rsinst_roster_exists(struct place *place);
 

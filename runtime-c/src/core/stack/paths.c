@@ -32,6 +32,14 @@ static bool is_alike(const struct entry *one, const struct entry *other, const s
     return true;
 }
 
+/* What lies beyond it holds no region. A library that referred to it would make the program export it. */
+#ifdef RSINST_SHARED
+#define OUTERMOST_FUNCTION 0
+#else
+extern const char program_main[] __asm__("main") __attribute__((weak, visibility("default")));
+#define OUTERMOST_FUNCTION ((uint32_t)(uintptr_t)program_main)
+#endif
+
 void rsinst_note_entry(struct thread *thread, struct rsinst_node *node)
 {
     /* It has no frames below it. */
@@ -39,6 +47,7 @@ void rsinst_note_entry(struct thread *thread, struct rsinst_node *node)
         return;
     const struct frame *frames[ENTRY_FUNCTIONS];
     struct stack stack = {.frames = frames, .capacity = ENTRY_FUNCTIONS, .most_steps = 2 * ENTRY_FUNCTIONS};
+    stack.last_function = OUTERMOST_FUNCTION;
     struct cursor cursor;
     rsinst_cursor_here(&cursor);
     rsinst_unwind(rsinst_stacks(), thread, &cursor, 1, &stack);
