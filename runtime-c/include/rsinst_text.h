@@ -23,8 +23,19 @@ const char *rsinst_after_last(const char *text, char separator);
 /* The rest of a line from its blank-separated field `index` on. */
 const char *rsinst_field(const char *line, unsigned index);
 
+/* The rest of a region's record from its field `index` on, or an empty text (spec/probes.md). */
+const char *rsinst_record_field(const char *record, unsigned index);
+
 /* Reads digits and moves `text` past them. */
 uint64_t rsinst_parse_number(const char **text, unsigned base);
+
+/* Reads the start of a list such as `0-3,8`, and moves `list` to the comma. */
+struct number_range {
+    uint64_t first;
+    uint64_t last;
+};
+
+struct number_range rsinst_parse_range(const char **list);
 
 /* FNV-1a, continued from `hash`. */
 #define HASH_START UINT64_C(0xcbf29ce484222325)
@@ -44,6 +55,10 @@ struct text rsinst_text(char *buffer, size_t capacity);
 
 void rsinst_append_bytes(struct text *text, const char *bytes, size_t size);
 void rsinst_append_number(struct text *text, uint64_t number, unsigned base);
+void rsinst_append_hex(struct text *text, char byte);
+
+/* Appends a byte as a field of a record spells it, in three characters at most. */
+void rsinst_append_escaped(struct text *text, char byte);
 
 /* Appends what a field of a record stands for (spec/probes.md). Returns what follows the field. */
 const char *rsinst_append_unescaped(struct text *text, const char *field);

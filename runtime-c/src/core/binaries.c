@@ -40,20 +40,13 @@ static const char *joined(char name[NAME_SIZE], const char *start, const char *e
     return name;
 }
 
-/* The field of a module's record that follows `count` others. */
-static const char *field_after(const char *record, unsigned count)
-{
-    while (*record && count > 0)
-        count -= *record++ == '|';
-    return record;
-}
-
+/* Of a module's record. */
 enum { BUILD_ID_FIELD = 2, KEY_FIELD, STAMP_FIELD, PATH_FIELD };
 
 static struct stamp stamp_of(const char *record)
 {
     struct stamp stamp;
-    const char *text = field_after(record, STAMP_FIELD);
+    const char *text = rsinst_record_field(record, STAMP_FIELD);
     for (size_t i = 0; i < COUNT_OF(stamp.numbers); i++) {
         stamp.numbers[i] = rsinst_parse_number(&text, 10);
         text += *text == ':';
@@ -118,7 +111,7 @@ static bool copy(struct work *work, int requests, int run, const char *name)
         SYSTEM(close, request);
         work->record[length < 0 ? 0 : length] = '\0';
         struct text path = TEXT_IN(work->path);
-        rsinst_append_unescaped(&path, field_after(work->record, PATH_FIELD));
+        rsinst_append_unescaped(&path, rsinst_record_field(work->record, PATH_FIELD));
 
         int file = rsinst_open(run, draft, O_WRONLY | O_CREAT);
         result = rsinst_extract(work->path, stamp_of(work->record), file, &work->budget, &work->room);

@@ -14,25 +14,30 @@ struct survey {
     uint64_t digest;
 };
 
-static size_t padded(size_t size, size_t alignment)
+struct bytes rsinst_build_id_in(struct bytes notes, uint64_t alignment)
 {
-    return (size + alignment - 1) / alignment * alignment;
+    alignment = alignment == 8 ? 8 : 4;
+    while (rsinst_has_bytes(&notes)) {
+        uint64_t name_size = rsinst_take_unsigned(&notes, 4), size = rsinst_take_unsigned(&notes, 4);
+        uint64_t type = rsinst_take_unsigned(&notes, 4);
+        struct bytes name = rsinst_take_bytes(&notes, name_size);
+        rsinst_take_bytes(&notes, -notes.next % alignment);
+        struct bytes content = rsinst_take_bytes(&notes, size);
+        if (!notes.is_bad && type == NT_GNU_BUILD_ID && name_size == 4 && rsinst_equal(rsinst_at(name.next), "GNU"))
+            return content;
+        rsinst_take_bytes(&notes, -notes.next % alignment);
+    }
+    return (struct bytes){0};
 }
 
 /* Returns 0 if the linker gave the module no build id. */
 static uint64_t hash_build_id(const struct dl_phdr_info *module)
 {
     for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
-        size_t alignment = segment->p_align == 8 ? 8 : 4, size = segment->p_type == PT_NOTE ? segment->p_memsz : 0;
-        const char *notes = rsinst_at(module->dlpi_addr + segment->p_vaddr);
-        for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
-            const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
-            size_t content = padded(at + sizeof *note + note->n_namesz, alignment);
-            if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" && content + note->n_descsz <= size &&
-                rsinst_equal((const char *)(note + 1), "GNU"))
-                return rsinst_hash(HASH_START, notes + content, note->n_descsz);
-            at = padded(content + note->n_descsz, alignment);
-        }
+        uint64_t start = module->dlpi_addr + segment->p_vaddr, size = segment->p_type == PT_NOTE ? segment->p_memsz : 0;
+        struct bytes id = rsinst_build_id_in((struct bytes){start, start + size, false}, segment->p_align);
+        if (rsinst_has_bytes(&id))
+            return rsinst_hash(HASH_START, rsinst_at(id.next), id.end - id.next);
     }
     return 0;
 }

@@ -5,20 +5,11 @@
 /* Longer fields are cut, so that the record fits the stack of a signal handler. */
 enum { LONGEST_FIELD = 600 };
 
-static bool needs_escape(unsigned char c)
-{
-    bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-    return !is_letter && !(c >= '-' && c <= ':') && c != '_';
-}
-
 static void append_field(struct text *record, const char *field, size_t longest)
 {
     size_t end = record->length + longest;
-    for (const char *c = field; c && *c && record->length + 3 <= end; c++) {
-        unsigned char byte = (unsigned char)*c;
-        const char escaped[] = {'%', "0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]};
-        rsinst_append_bytes(record, needs_escape(byte) ? escaped : c, needs_escape(byte) ? sizeof escaped : 1);
-    }
+    for (const char *c = field; c && *c && record->length + 3 <= end; c++)
+        rsinst_append_escaped(record, *c);
     APPEND(record, "|");
 }
 

@@ -46,12 +46,8 @@ static uint32_t count_listed(const char *path)
     size_t length = rsinst_read_file(path, list, sizeof list);
     uint64_t count = 0;
     for (const char *at = list; *at >= '0' && *at <= '9'; at += *at == ',') {
-        uint64_t first = rsinst_parse_number(&at, 10), last = first;
-        if (*at == '-') {
-            at++;
-            last = rsinst_parse_number(&at, 10);
-        }
-        count += last - first + 1;
+        struct number_range range = rsinst_parse_range(&at);
+        count += range.last - range.first + 1;
     }
     return length < sizeof list - 1 ? (uint32_t)count : 0;
 }

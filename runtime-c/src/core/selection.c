@@ -30,12 +30,8 @@ static bool is_launcher(void)
 static bool is_listed(uint64_t rank, const char *list)
 {
     do {
-        uint64_t first = rsinst_parse_number(&list, 10), last = first;
-        if (*list == '-') {
-            list++;
-            last = rsinst_parse_number(&list, 10);
-        }
-        if (first <= rank && rank <= last)
+        struct number_range range = rsinst_parse_range(&list);
+        if (range.first <= rank && rank <= range.last)
             return true;
     } while (*list++ == ',');
     return false;

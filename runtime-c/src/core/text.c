@@ -59,6 +59,13 @@ const char *rsinst_field(const char *line, unsigned index)
     return line;
 }
 
+const char *rsinst_record_field(const char *record, unsigned index)
+{
+    for (; index > 0 && *record; record++)
+        index -= *record == '|';
+    return record;
+}
+
 uint64_t rsinst_parse_number(const char **text, unsigned base)
 {
     for (uint64_t number = 0;; ++*text) {
@@ -69,6 +76,15 @@ uint64_t rsinst_parse_number(const char **text, unsigned base)
             return number;
         number = number * base + digit;
     }
+}
+
+struct number_range rsinst_parse_range(const char **list)
+{
+    uint64_t first = rsinst_parse_number(list, 10);
+    if (**list != '-')
+        return (struct number_range){first, first};
+    ++*list;
+    return (struct number_range){first, rsinst_parse_number(list, 10)};
 }
 
 /* "NAME=VALUE" strings up to an empty one, in a library that `rsinst preload` has made. */
@@ -134,6 +150,20 @@ void rsinst_append_all(struct text *text, const char *const *strings)
 {
     for (; *strings; strings++)
         rsinst_append_bytes(text, *strings, rsinst_length(*strings));
+}
+
+void rsinst_append_hex(struct text *text, char byte)
+{
+    const char digits[] = {"0123456789ABCDEF"[byte >> 4 & 15], "0123456789ABCDEF"[byte & 15]};
+    rsinst_append_bytes(text, digits, sizeof digits);
+}
+
+void rsinst_append_escaped(struct text *text, char byte)
+{
+    bool is_plain = ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || (byte >= '-' && byte <= ':') || byte == '_';
+    rsinst_append_bytes(text, is_plain ? &byte : "%", 1);
+    if (!is_plain)
+        rsinst_append_hex(text, byte);
 }
 
 static int hex_value(char digit)

@@ -14,14 +14,6 @@ void rsinst_append_file(struct text *text, struct source_line where)
         APPEND(text, where.file);
 }
 
-static const char *field_of(const struct region *region, unsigned index)
-{
-    const char *field = region->text;
-    for (; index > 0; field++)
-        index -= *field == '|';
-    return field;
-}
-
 void rsinst_warn_at(struct source_line where, const char *sentence)
 {
     char buffer[2 * LONGEST_NAME];
@@ -45,7 +37,7 @@ static void report(struct region *region, enum imbalance imbalance, struct sourc
     char buffer[LONGEST_NAME + 128];
     struct text sentence = TEXT_IN(buffer);
     APPEND(&sentence, "the region `");
-    rsinst_append_unescaped(&sentence, field_of(region, SHORT_NAME_FIELD));
+    rsinst_append_unescaped(&sentence, rsinst_record_field(region->text, SHORT_NAME_FIELD));
     APPEND(&sentence, "` ", predicate);
     rsinst_warn_at(where, buffer);
 }
@@ -62,8 +54,9 @@ void rsinst_report_end(struct region *region, enum imbalance imbalance, struct s
 void rsinst_report_unended(const struct rsinst_node *node)
 {
     struct region *region = rsinst_region_of(node);
-    const char *line = field_of(region, LINE_FIELD);
-    struct source_line where = {field_of(region, FILE_FIELD), (unsigned)rsinst_parse_number(&line, 10), true};
+    const char *line = rsinst_record_field(region->text, LINE_FIELD);
+    struct source_line where = {rsinst_record_field(region->text, FILE_FIELD), (unsigned)rsinst_parse_number(&line, 10),
+                                true};
     report(region, UNENDED, where, "begins here and was left open; it ends with what encloses it");
 }
 

@@ -110,10 +110,7 @@ static const char *text_after(const struct look *look, uint32_t region, unsigned
     size_t size = record ? (size_t)units_at(look, region) * RECORD_ALIGNMENT : 0;
     if (size == 0 || ((const char *)record)[size - 1])
         return "";
-    const char *text = record->text;
-    for (; fields > 0 && *text; text++)
-        fields -= *text == '|';
-    return text;
+    return rsinst_record_field(record->text, fields);
 }
 
 enum { BEFORE_KIND = 1, BEFORE_NAME = 4, BEFORE_FILE = 5 };

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "core/build.h"
 #include "core/stack/stacks.h"
 #include "rsinst_text.h"
 
@@ -69,21 +70,6 @@ static struct bytes loaded_from(struct segments segments, uint64_t bias, uint64_
     return (struct bytes){.is_bad = true};
 }
 
-static struct bytes build_id_in(struct bytes notes, uint64_t alignment)
-{
-    while (rsinst_has_bytes(&notes)) {
-        uint64_t name_size = rsinst_take_unsigned(&notes, 4), size = rsinst_take_unsigned(&notes, 4);
-        uint64_t type = rsinst_take_unsigned(&notes, 4);
-        struct bytes name = rsinst_take_bytes(&notes, name_size);
-        rsinst_take_bytes(&notes, -notes.next % alignment);
-        struct bytes content = rsinst_take_bytes(&notes, size);
-        if (!notes.is_bad && type == NT_GNU_BUILD_ID && name_size == 4 && rsinst_equal(rsinst_at(name.next), "GNU"))
-            return content;
-        rsinst_take_bytes(&notes, -notes.next % alignment);
-    }
-    return (struct bytes){0};
-}
-
 /* Fills in where the module's parts are, and returns its build id. */
 static struct bytes lay_out(struct module *module, struct segments segments)
 {
@@ -96,15 +82,9 @@ static struct bytes lay_out(struct module *module, struct segments segments)
         if (segment->p_type == PT_GNU_EH_FRAME)
             module->tables = (struct unwind_tables){rest.next, low, rest.end};
         else if (!rsinst_has_bytes(&build_id))
-            build_id = build_id_in(rsinst_take_bytes(&rest, segment->p_filesz), segment->p_align == 8 ? 8 : 4);
+            build_id = rsinst_build_id_in(rsinst_take_bytes(&rest, segment->p_filesz), segment->p_align);
     }
     return build_id;
-}
-
-static void append_hex(struct text *text, unsigned char byte)
-{
-    const char digits[] = {"0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]};
-    rsinst_append_bytes(text, digits, sizeof digits);
 }
 
 /* Makes the module's record (spec/profile-format.md). */
@@ -120,7 +100,7 @@ static struct region *describe(struct stacks *stacks, struct module *module, con
     struct text record = TEXT_IN(stacks->record);
     APPEND(&record, "@rsinst1|module|");
     for (unsigned i = 0; i < LONGEST_BUILD_ID && rsinst_has_bytes(&build_id); i++)
-        append_hex(&record, (unsigned char)rsinst_take_unsigned(&build_id, 1));
+        rsinst_append_hex(&record, (char)rsinst_take_unsigned(&build_id, 1));
     APPEND(&record, "|");
     rsinst_append_number(&record, module->key, 16);
     for (size_t i = 0; i < COUNT_OF(stamp); i++) {
@@ -128,12 +108,8 @@ static struct region *describe(struct stacks *stacks, struct module *module, con
         rsinst_append_number(&record, stamp[i], 10);
     }
     APPEND(&record, "|");
-    for (const char *c = path; *c; c++) {
-        bool is_plain = ((*c | 0x20) >= 'a' && (*c | 0x20) <= 'z') || (*c >= '-' && *c <= ':') || *c == '_';
-        rsinst_append_bytes(&record, is_plain ? c : "%", 1);
-        if (!is_plain)
-            append_hex(&record, (unsigned char)*c);
-    }
+    for (const char *c = path; *c; c++)
+        rsinst_append_escaped(&record, *c);
     APPEND(&record, "|0|0|;");
     return rsinst_unlisted_region(stacks->record);
 }

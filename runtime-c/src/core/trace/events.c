@@ -89,9 +89,7 @@ void rsinst_trace_release(const void *lock)
 /* Constructs of one name share a lock, and a record's fifth field has the name. Addresses are even. */
 void rsinst_trace_critical(struct thread *thread, const struct rsinst_node *node)
 {
-    const char *name = rsinst_region_of(node)->text;
-    for (int bars = 0; *name && bars < 4; name++)
-        bars += *name == '|';
+    const char *name = rsinst_record_field(rsinst_region_of(node)->text, 4);
     size_t length = 0;
     while (name[length] && name[length] != '|')
         length++;
