@@ -37,9 +37,11 @@ static bool note_masked(const char *key, const char *previous, const char *word,
     return !rsinst_equal(buffer, word);
 }
 
-static void note_command(char *command, char *buffer)
+/* `command` has room for two of the longest. */
+static void note_command(char *command)
 {
     size_t size = rsinst_read_file("/proc/self/cmdline", command, LONGEST_COMMAND);
+    char *buffer = command + size + 1;
     bool is_cut = size == LONGEST_COMMAND - 1, is_masked = false;
     /* A URL that is cut before its `@` would pass for one without credentials. */
     while (is_cut && size && command[size - 1] && command[size - 1] != ' ')
@@ -98,7 +100,7 @@ void rsinst_describe_process(void)
     char *buffer = rsinst_allocate((size_t)2 * LONGEST_COMMAND);
     if (buffer) {
         note_paths(buffer);
-        note_command(buffer + LONGEST_COMMAND, buffer);
+        note_command(buffer);
     }
     note_identity();
     note_processors();

@@ -30,6 +30,15 @@ static void *take(struct span *memory, size_t size, bool is_unforked)
     return result;
 }
 
+struct process *rsinst_allocate_state(void)
+{
+    struct span memory = {0};
+    struct process *process = take(&memory, sizeof *process, false);
+    if (process)
+        process->memory = memory;
+    return process;
+}
+
 void *rsinst_allocate(size_t size)
 {
     if (size > CHUNK / 8)

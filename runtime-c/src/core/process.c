@@ -47,7 +47,7 @@ static bool look_at_mapping(const struct mapping *mapping, void *context)
 
 static struct process *map_state(void)
 {
-    struct process *process = rsinst_map(sizeof *process, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct process *process = rsinst_allocate_state();
     if (!process)
         return NULL;
     int file = (int)SYSTEM(memfd_create, STATE_NAME, 0);

@@ -133,6 +133,9 @@ void rsinst_attach(void);
 /* The `build` records of the module that holds this copy. */
 const char *rsinst_module_builds(size_t *size);
 
+/* Zeroed, and followed by the memory that rsinst_allocate gives out first. May be null. */
+struct process *rsinst_allocate_state(void);
+
 /* As rsinst_allocate, for small objects that any forked child finds zeroed. The caller holds the lock. */
 void *rsinst_allocate_unforked(size_t size);
 

@@ -16,7 +16,12 @@ static struct sampler *new_sampler(void)
         return sampler;
     }
     char *memory = rsinst_map(SAMPLER_MAPPING, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    return memory ? (struct sampler *)(void *)(memory + SAMPLER_MAPPING) - 1 : NULL;
+    if (!memory)
+        return NULL;
+    /* A page that is read before it is written faults twice. */
+    sampler = (struct sampler *)(void *)(memory + SAMPLER_MAPPING) - 1;
+    sampler->is_running = false;
+    return sampler;
 }
 
 static void discard(struct sampler *sampler)

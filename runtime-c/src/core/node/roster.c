@@ -151,10 +151,11 @@ static bool link_to_image(const struct process *process)
     size_t length = rsinst_length(run_folder);
     struct text path = rsinst_text(run_folder + length, sizeof process->place.run_folder - length);
     APPEND(&path, "/", process->place.image_name);
-    SYSTEM(unlinkat, own->folder, name, 0);
-    bool is_linked = SYSTEM(symlinkat, run_folder, own->folder, name) == 0;
+    long error = SYSTEM(symlinkat, run_folder, own->folder, name);
+    if (error == -EEXIST && SYSTEM(unlinkat, own->folder, name, 0) == 0)
+        error = SYSTEM(symlinkat, run_folder, own->folder, name);
     run_folder[length] = '\0';
-    return is_linked;
+    return !error;
 }
 
 void rsinst_roster_enrol(struct process *process)
