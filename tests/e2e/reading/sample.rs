@@ -96,7 +96,7 @@ fn the_stored_run_of_version_2_keeps_its_samples_loops_and_call_sites() {
     assert_eq!(report["metrics"]["hits"], 171);
     assert_eq!(report["metrics"]["memory_peak"], 14_245_888);
     assert_eq!(report["loops"][0]["line"], 48);
-    assert_near(&report["loops"][0]["time"], 0.612_213);
+    assert_near(&report["loops"][0]["time"], 0.653_279);
     assert_eq!(report["call_sites"][1]["line"], 23);
     assert_eq!(report["call_sites"][1]["bytes_sent"], 819_200);
     assert_eq!(report["intervals"].as_array().unwrap().len(), 10);

@@ -35,7 +35,11 @@ pub fn is_sound(folder: &Path) -> bool {
 pub fn mend(draft: &Path, entry: &Path) -> io::Result<()> {
     let fresh = fs::symlink_metadata(draft)?;
     let Ok(found) = fs::symlink_metadata(entry) else {
-        return fs::rename(draft, entry);
+        return match fs::rename(draft, entry) {
+            // Another process that mends the entry has been first.
+            Err(_) if entry.is_dir() => mend(draft, entry),
+            outcome => outcome,
+        };
     };
     if !(fresh.is_dir() && found.is_dir() && found.uid() == trust::user()) {
         if fresh.is_dir() || found.is_dir() {
