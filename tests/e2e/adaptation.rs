@@ -92,7 +92,7 @@ fn a_caller_that_does_most_of_the_work_is_not_stopped_with_its_helper() {
 #[test]
 fn a_region_of_under_a_microsecond_is_stopped_in_the_end() {
     let scratch = lengths();
-    scratch.run("./app brief");
+    scratch.run_undisturbed("./app brief");
     let report = scratch.report();
     assert_eq!(fidelity(&report, "brief"), "stopped");
     assert!(report.visits("brief") < 1_000_000);
