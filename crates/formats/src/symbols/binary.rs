@@ -10,7 +10,9 @@ use rsinst_model::{Address, Module};
 use super::call::{Call, Purpose};
 use super::code::{Insight, Insights, Listing};
 use super::dwarf::DebugInfo;
-use super::elf::{Elf, Unusable, by_build_id, by_debug_link, is_as_measured, is_build, with_elf};
+use super::elf::{
+    Elf, Unusable, by_build_id, by_debug_link, is_as_measured, is_build, named_symbols, with_elf,
+};
 use super::names;
 
 struct Symbol {
@@ -86,8 +88,7 @@ impl Binary {
                 _ => {}
             }
         }
-        for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
-            let name = symbol.name().unwrap_or_default();
+        for (symbol, name) in named_symbols(elf) {
             self.has_fortran |= names::shows_fortran(name);
             if symbol.kind() == SymbolKind::Text && !symbol.is_undefined() && !name.is_empty() {
                 let start = symbol.address();

@@ -5,7 +5,8 @@ use std::io::{self, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ReadCache};
+use object::read::elf::Sym;
+use object::{Object, ObjectSection, ObjectSymbol, ReadCache, StringTable};
 use rsinst_model::Module;
 
 /// Only the parts that are asked for are read.
@@ -34,6 +35,27 @@ pub fn with_elf<T>(path: &Path, read: impl FnOnce(&Elf) -> T) -> Result<T, Unusa
     };
     let cache = ReadCache::new(file);
     Ok(read(&Elf::parse(&cache).map_err(|_| Unusable::Changed)?))
+}
+
+/// The static symbols and then the dynamic ones. Their names are read at once, since asking a
+/// symbol for its own takes two system calls.
+pub fn named_symbols<'a>(elf: &Elf<'a>) -> impl Iterator<Item = (impl ObjectSymbol<'a>, &'a str)> {
+    let tables = [
+        (elf.elf_symbol_table(), elf.symbols()),
+        (elf.elf_dynamic_symbol_table(), elf.dynamic_symbols()),
+    ];
+    tables.into_iter().flat_map(|(table, symbols)| {
+        let section = elf.section_by_index(table.string_section());
+        let text = section.and_then(|it| it.data()).unwrap_or_default();
+        let names = StringTable::new(text, 0, text.len() as u64);
+        symbols.map(move |symbol| {
+            let name = symbol.elf_symbol().name(symbol.endian(), names);
+            (
+                symbol,
+                str::from_utf8(name.unwrap_or_default()).unwrap_or_default(),
+            )
+        })
+    })
 }
 
 pub fn hexadecimal(bytes: &[u8]) -> String {
