@@ -2,6 +2,7 @@
 
 mod communicators;
 mod decode;
+mod follow;
 mod process;
 mod scan;
 mod source;
@@ -34,12 +35,9 @@ fn scales<'a>(traced: &[&'a TraceParts]) -> HashMap<&'a str, ClockScale> {
     let mut scales = HashMap::default();
     for parts in longest_first {
         let number = scales.len() as u32;
-        scales.entry(parts.clock.as_str()).or_insert(ClockScale {
-            number,
-            tick: parts.start_tick,
-            time: parts.start_time,
-            nanoseconds_per_tick: 1e9 / parts.ticks_per_second,
-        });
+        scales
+            .entry(parts.clock.as_str())
+            .or_insert(ClockScale::new(number, parts));
     }
     scales
 }
@@ -116,14 +114,11 @@ impl NativeTrace {
     pub(super) fn new(profile: &mut Profile, parts: Vec<Option<TraceParts>>) -> Option<Self> {
         let traced = Vec::from_iter(parts.iter().flatten());
         let scales = scales(&traced);
-        let mut scales = Vec::from_iter(traced.iter().map(|parts| scales[parts.clock.as_str()]));
+        let scales = Vec::from_iter(traced.iter().map(|parts| scales[parts.clock.as_str()]));
         let starts = traced.iter().zip(&scales);
         let origin = starts
             .map(|(parts, scale)| scale.time(parts.start_tick))
             .min()?;
-        scales
-            .iter_mut()
-            .for_each(|scale| scale.time = scale.time.saturating_sub(origin));
         let (communicators, families) = communicators::unify(&traced, profile.run.launched_ranks);
         let notes = notes(profile, &traced);
 
@@ -132,7 +127,7 @@ impl NativeTrace {
             let (parts, (scale, families)) = (parts?, rest.next()?);
             Some(TracedProcess {
                 parts,
-                scale,
+                scale: scale.counted_from(origin),
                 families,
                 index: OnceLock::new(),
             })

@@ -4,38 +4,56 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use rsinst_model::trace::{Collective, CommunicatorId, EventKind, Message, Operation, Time};
+use rsinst_model::PathId;
+use rsinst_model::trace::{
+    Collective, CommunicatorId, EventKind, Message, Operation, RequestId, Time,
+};
 
 use super::communicators::CommunicatorsOfGroup;
 use super::scan::Operands;
 use super::source::Index;
-use crate::native::image::trace_parts::TraceParts;
+use crate::native::image::trace_parts::{Node, TraceParts};
+
+/// In nanoseconds, about half of what a [`Time`] holds.
+const FURTHEST: f64 = 4.6e18;
+/// A reader finds so many nodes without a hash table.
+const RECENT: usize = 128;
 
 /// How a clock's ticks become times.
 #[derive(Clone, Copy)]
 pub struct ClockScale {
     pub number: u32,
-    pub tick: u64,
-    pub time: Time,
-    pub nanoseconds_per_tick: f64,
+    tick: u64,
+    time: Time,
+    nanoseconds_per_tick: f64,
 }
 
 impl ClockScale {
+    pub fn new(number: u32, parts: &TraceParts) -> Self {
+        let scale = Self {
+            number,
+            tick: parts.start_tick,
+            time: parts.start_time,
+            nanoseconds_per_tick: 1e9 / parts.ticks_per_second,
+        };
+        scale.counted_from(0)
+    }
+
+    pub fn counted_from(self, origin: Time) -> Self {
+        let furthest = FURTHEST as Time;
+        let time = self.time.saturating_sub(origin).clamp(-furthest, furthest);
+        Self { time, ..self }
+    }
+
     #[inline(always)]
     pub fn time(&self, tick: u64) -> Time {
         let ticks = tick.wrapping_sub(self.tick).cast_signed();
         let since = ticks as f64 * self.nanoseconds_per_tick;
-        // SAFETY: the number is in range. A saturating cast is slower, and every event needs one.
-        let usual = (since.abs() < 9e18).then(|| unsafe { since.to_int_unchecked() });
-        match usual.and_then(|since| self.time.checked_add(since)) {
-            Some(time) => time,
-            None => self.saturated(since),
-        }
-    }
-
-    #[cold]
-    fn saturated(&self, since: f64) -> Time {
-        self.time.saturating_add(since as Time)
+        // A saturating cast is slower, and every event needs one.
+        let since = if since < FURTHEST { since } else { FURTHEST };
+        let since = if since > -FURTHEST { since } else { -FURTHEST };
+        // SAFETY: the number is in range.
+        self.time + unsafe { since.to_int_unchecked::<Time>() }
     }
 }
 
@@ -48,39 +66,82 @@ pub struct TracedProcess {
 }
 
 impl TracedProcess {
-    #[inline(always)]
-    pub fn time(&self, tick: u64) -> Time {
-        self.scale.time(tick)
-    }
-
     pub fn index(&self) -> &Index {
         self.index
             .get_or_init(|| Index::of(&self.parts.trace_file, self.parts.last_parcel))
     }
+}
 
-    /// The communicator's id, and a bound on its ranks.
-    #[inline(always)]
-    pub fn communicator(&self, group: u64, number: u64) -> Option<(CommunicatorId, u32)> {
-        let family = self.families.get(&(group as u32))?;
-        Some((family.id(number)?, family.size))
+/// One reader's way to look up operands, which remembers what it has found. Each method returns
+/// `None` for what the process does not know.
+pub struct Meanings<'a> {
+    pub process: &'a TracedProcess,
+    nodes: [(u64, Node); RECENT],
+    /// The last group and number, with the communicator's id and a bound on its ranks.
+    communicator: Option<([u64; 2], (CommunicatorId, u32))>,
+}
+
+impl<'a> Meanings<'a> {
+    pub fn new(process: &'a TracedProcess) -> Self {
+        let none = Node {
+            path: PathId::new(0),
+            is_mpi: false,
+        };
+        Self {
+            process,
+            nodes: [(u64::MAX, none); _],
+            communicator: None,
+        }
     }
 
     #[inline(always)]
-    fn message(&self, [group, number, peer, tag, bytes, ..]: Operands) -> Option<Message> {
+    pub fn node(&mut self, id: u32) -> Option<Node> {
+        let guess = id.wrapping_mul(0x9e37_79b9) >> (u32::BITS - RECENT.ilog2());
+        let recent = &mut self.nodes[guess as usize];
+        if recent.0 != u64::from(id) {
+            std::hint::cold_path();
+            *recent = (id.into(), *self.process.parts.nodes.get(&id)?);
+        }
+        Some(recent.1)
+    }
+
+    #[inline(always)]
+    fn communicator(&mut self, group: u64, number: u64) -> Option<(CommunicatorId, u32)> {
+        match self.communicator {
+            Some((last, found)) if last[0] == group && last[1] == number => Some(found),
+            _ => self.find_communicator(group, number),
+        }
+    }
+
+    #[cold]
+    fn find_communicator(&mut self, group: u64, number: u64) -> Option<(CommunicatorId, u32)> {
+        let family = self.process.families.get(&(group as u32))?;
+        let found = (family.id(number)?, family.size);
+        self.communicator = Some(([group, number], found));
+        Some(found)
+    }
+
+    /// `end` makes a send or a receive of it.
+    #[inline(always)]
+    pub fn message(
+        &mut self,
+        &[group, number, peer, tag, bytes, request, _]: &Operands,
+        end: impl FnOnce(Message, Option<RequestId>) -> EventKind,
+    ) -> Option<EventKind> {
         let (communicator, size) = self.communicator(group, number)?;
-        let peer = u32::try_from(peer).ok().filter(|&peer| peer < size)?;
-        Some(Message {
+        let message = Message {
             communicator,
-            peer,
+            peer: (peer < u64::from(size)).then_some(peer as u32)?,
             tag: tag as u32,
             bytes,
-        })
+        };
+        Some(end(message, (request != 0).then_some(request)))
     }
 
     #[inline(always)]
-    fn collective(
-        &self,
-        [group, number, operation, root, sent, received, _]: Operands,
+    pub fn collective(
+        &mut self,
+        &[group, number, operation, root, sent, received, _]: &Operands,
     ) -> Option<Collective> {
         let (communicator, size) = self.communicator(group, number)?;
         (root <= size.into()).then_some(())?;
@@ -95,11 +156,11 @@ impl TracedProcess {
 
     /// What a code puts at the start of its MPI call, if anything.
     #[inline(always)]
-    pub(super) fn opening(&self, code: u64, operands: Operands) -> Option<EventKind> {
-        let [first, bytes, _, _, _, request, _] = operands;
+    pub fn opening(&mut self, code: u64, operands: &Operands) -> Option<EventKind> {
+        let [first, bytes, ..] = *operands;
         let target = first as u32;
         Some(match code {
-            1 => EventKind::Send(self.message(operands)?, (request != 0).then_some(request)),
+            1 => self.message(operands, EventKind::Send)?,
             3 => EventKind::ReceivePosted(first),
             6 => self
                 .collective(operands)
@@ -110,30 +171,23 @@ impl TracedProcess {
         })
     }
 
-    /// What a code puts in its own place. `None` if it names something unknown.
-    #[inline(always)]
-    pub(super) fn occurrence(&self, code: u64, operands: Operands) -> Option<EventKind> {
-        let [first, second, third, fourth, _, request, _] = operands;
-        let parts = &self.parts;
-        let path = || Some(parts.nodes.get(&(first as u32))?.path);
-        let time = |tick: u64| self.time(tick.clamp(parts.start_tick, parts.end_tick));
+    /// A counter, a sample or a device's work.
+    pub fn observation(&mut self, code: u64, operands: &Operands) -> Option<EventKind> {
+        let [first, second, third, fourth, ..] = *operands;
+        let TracedProcess { parts, scale, .. } = self.process;
+        let time = |tick: u64| scale.time(tick.clamp(parts.start_tick, parts.end_tick));
         Some(match code {
-            2 => EventKind::SendDone(first),
-            4 => EventKind::Receive(self.message(operands)?, (request != 0).then_some(request)),
-            5 => EventKind::RequestDropped(first),
-            6 => EventKind::CollectiveEnd(self.collective(operands)?),
             14 => EventKind::Counter {
                 metric: *parts.metrics.get(&(first as u32))?,
                 value: f64::from_bits(second.swap_bytes()),
             },
-            15 => EventKind::Sample(path()?),
-            16 => EventKind::Activity {
-                path: path()?,
+            15 => EventKind::Sample(self.node(first as u32)?.path),
+            _ => EventKind::Activity {
+                path: self.node(first as u32)?.path,
                 queue: second as u32,
                 start: time(third),
                 end: time(third.saturating_add(fourth)),
             },
-            _ => return None,
         })
     }
 }
