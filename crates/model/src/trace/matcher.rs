@@ -147,8 +147,9 @@ impl<'a, M> Matcher<'a, M> {
     #[inline(always)]
     fn envelope(&mut self, message: Message, is_send: bool) -> Option<Envelope> {
         let (own, communicator) = (self.rank?, message.communicator);
-        let find = || {
-            let groups = self.communicators.get(communicator as usize)?;
+        let communicators = self.communicators;
+        let find = move || {
+            let groups = communicators.get(communicator as usize)?;
             groups
                 .position_of(own)
                 .map(|_| groups.addressed_by(Some(own)))

@@ -55,11 +55,11 @@ impl<K: Digest, V> QuickMap<K, V> {
     pub fn get_or(&mut self, key: K, make: impl FnOnce() -> V) -> &mut V {
         let mixed = key.digest().wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let guess = (mixed >> (u64::BITS - GUESSES.ilog2())) as usize;
-        let mut position = self.guesses[guess] as usize;
-        if self.entries.get(position).is_none_or(|it| it.0 != key) {
-            position = self.find(key, guess, make);
+        let position = self.guesses[guess] as usize;
+        match self.entries.get(position).is_some_and(|it| it.0 == key) {
+            true => &mut self.entries[position].1,
+            false => self.find(key, guess, make),
         }
-        &mut self.entries[position].1
     }
 
     #[inline(always)]
@@ -70,13 +70,14 @@ impl<K: Digest, V> QuickMap<K, V> {
         self.get_or(key, V::default)
     }
 
+    #[cold]
     #[inline(never)]
-    fn find(&mut self, key: K, guess: usize, make: impl FnOnce() -> V) -> usize {
+    fn find(&mut self, key: K, guess: usize, make: impl FnOnce() -> V) -> &mut V {
         self.guesses[guess] = *self.positions.entry(key).or_insert_with(|| {
             self.entries.push((key, make()));
             self.entries.len() as u32 - 1
         });
-        self.guesses[guess] as usize
+        &mut self.entries[self.guesses[guess] as usize].1
     }
 
     pub fn get(&self, key: K) -> Option<&V> {

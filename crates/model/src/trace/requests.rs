@@ -10,7 +10,7 @@ const PLACES: usize = 16;
 pub struct Requests<T> {
     /// By the last bits of their ids.
     placed: [Option<(RequestId, T)>; PLACES],
-    /// Those whose place was taken.
+    /// Those whose place a later one has taken.
     others: HashMap<RequestId, T>,
 }
 
@@ -28,10 +28,12 @@ impl<T> Requests<T> {
     #[inline(always)]
     pub fn insert(&mut self, id: RequestId, value: T) -> Option<T> {
         let earlier = self.remove(id);
-        match &mut self.placed[id as usize % PLACES] {
-            place @ None => *place = Some((id, value)),
-            Some(_) => _ = self.others.insert(id, value),
+        let place = &mut self.placed[id as usize % PLACES];
+        if place.is_some() {
+            std::hint::cold_path();
+            self.others.extend(place.take());
         }
+        *place = Some((id, value));
         earlier
     }
 

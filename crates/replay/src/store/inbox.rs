@@ -51,6 +51,7 @@ impl Turns {
         heap[at] = turn;
     }
 
+    #[cold]
     fn remove_first(&mut self) {
         if let Some(last) = self.0.pop().filter(|_| !self.0.is_empty()) {
             self.replace_first(last);
@@ -129,31 +130,54 @@ impl<'a> Inbox<'a> {
     /// Gives the next record to `visit`, with its key and its list.
     #[inline(always)]
     pub fn receive<T: Wire>(&mut self, visit: impl FnOnce(Key, T, &[u8])) -> Option<()> {
+        self.receive_ahead(
+            #[inline(always)]
+            |key, record, list, _| visit(key, record, list),
+        )
+    }
+
+    /// As [`Self::receive`], and tells whether the record is the last with its key.
+    #[inline(always)]
+    pub fn receive_ahead<T: Wire>(
+        &mut self,
+        visit: impl FnOnce(Key, T, &[u8], bool),
+    ) -> Option<()> {
         let turn = *self.turns.0.first()?;
         let at = turn.bundle();
-        if self.cursors[at].bytes.is_empty() {
+        let mut cursor = &mut self.cursors[at];
+        if cursor.bytes.is_empty() {
             self.load(at)?;
+            cursor = &mut self.cursors[at];
         }
-        let cursor = &mut self.cursors[at];
         let bytes = &cursor.bytes[cursor.position as usize..];
         let window = match bytes.first_chunk() {
             Some(window) => window,
             None => {
+                std::hint::cold_path();
                 self.tail[..bytes.len()].copy_from_slice(bytes);
                 &self.tail
             }
         };
         let mut room = Room::new(window);
         let length = room.take::<u32>();
+        let (own, rest) = bytes.split_at(length as usize);
+        cursor.position += length;
+        let is_finished = rest.len() < HEADER;
+        match is_finished {
+            true => self.turns.remove_first(),
+            false => self.turns.replace_first(Turn::new(header(rest).1, at)),
+        }
+        let is_last = (self.turns.0.first()).is_none_or(|next| next.key() != turn.key());
         room.used = HEADER;
         let record = room.take();
-        let (own, rest) = bytes.split_at(length as usize);
-        visit(turn.key(), record, own.get(room.used..).unwrap_or_default());
-        if rest.is_empty() {
+        visit(
+            turn.key(),
+            record,
+            own.get(room.used..).unwrap_or_default(),
+            is_last,
+        );
+        if is_finished {
             self.finish(at);
-        } else {
-            self.turns.replace_first(Turn::new(header(rest).1, at));
-            cursor.position += length;
         }
         Some(())
     }
@@ -162,15 +186,17 @@ impl<'a> Inbox<'a> {
     #[inline(always)]
     pub fn receive_alike<T: Wire>(&mut self, mut visit: impl FnMut(T, &[u8])) -> Option<Key> {
         let key = self.peek()?;
-        loop {
-            self.receive(
+        let mut is_done = false;
+        while !is_done {
+            self.receive_ahead(
                 #[inline(always)]
-                |_, record, list| visit(record, list),
+                |_, record, list, is_last| {
+                    visit(record, list);
+                    is_done = is_last;
+                },
             )?;
-            if self.peek() != Some(key) {
-                return Some(key);
-            }
         }
+        Some(key)
     }
 
     /// As [`Self::receive`], for all records.
@@ -193,7 +219,6 @@ impl<'a> Inbox<'a> {
         let unfinished = &mut self.unfinished[cursor.sender as usize];
         *unfinished -= 1;
         self.senders_left -= usize::from(*unfinished == 0);
-        self.turns.remove_first();
     }
 
     #[cold]

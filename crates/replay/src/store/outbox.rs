@@ -16,7 +16,8 @@ struct OpenBundle {
     /// The records, and room for more.
     bytes: Vec<u8>,
     length: usize,
-    last: Key,
+    /// The last key, as one number.
+    last: i128,
     is_sorted: bool,
 }
 
@@ -25,26 +26,17 @@ impl Default for OpenBundle {
         Self {
             bytes: Vec::new(),
             length: 0,
-            last: (i64::MIN, 0),
+            last: i128::MIN,
             is_sorted: true,
         }
     }
 }
 
 impl OpenBundle {
-    /// Returns by how much it has grown.
-    #[cold]
-    fn make_room(&mut self, needed: usize, bundle_bytes: usize) -> usize {
-        let more = (2 * self.length).min(bundle_bytes) + needed - self.bytes.len();
-        self.bytes.reserve_exact(more);
-        self.bytes.resize(self.bytes.len() + more, 0);
-        more
-    }
-
     /// Leaves it empty. `sorted` is room for the records, in case they are out of order.
     fn take<'a>(&'a mut self, sorted: &'a mut Vec<u8>) -> &'a [u8] {
         let mut rest = &self.bytes[..std::mem::take(&mut self.length)];
-        self.last = (i64::MIN, 0);
+        self.last = i128::MIN;
         if std::mem::replace(&mut self.is_sorted, true) {
             return rest;
         }
@@ -125,16 +117,18 @@ impl<'a> Outbox<'a> {
     /// The reader gets `list` together with the record.
     #[inline(always)]
     pub fn send_with(&mut self, address: Address, key: Key, record: &impl Wire, list: &[u8]) {
-        let bundle = self.open.get_or_default(address);
         let needed = size_of::<Window>() + list.len();
+        let mut bundle = self.open.get_or_default(address);
         if bundle.bytes.len() < bundle.length + needed {
-            self.held += bundle.make_room(needed, self.bundle_bytes);
+            bundle = self.make_room(address, needed);
         }
-        bundle.is_sorted &= key >= bundle.last;
-        bundle.last = key;
-        let rest = &mut bundle.bytes[bundle.length..];
+        let order = i128::from(key.0) << 64 | i128::from(key.1);
+        bundle.is_sorted &= order >= bundle.last;
+        bundle.last = order;
+        let rest = &mut bundle.bytes[bundle.length..][..needed];
         let mut room = Room::new(rest.first_chunk_mut().expect("there is room"));
-        (0_u32, key).write(&mut room);
+        room.used = size_of::<u32>();
+        key.write(&mut room);
         record.write(&mut room);
         let (start, length) = (room.used, room.used + list.len());
         rest[..4].copy_from_slice(&(length as u32).to_le_bytes());
@@ -142,20 +136,27 @@ impl<'a> Outbox<'a> {
             rest[start..length].copy_from_slice(list);
         }
         bundle.length += length;
-        if bundle.length >= self.bundle_bytes {
-            self.store(address);
-        }
+    }
+
+    /// Stores the address's bundle if that is full, or else lets it grow.
+    #[cold]
+    fn make_room(&mut self, address: Address, needed: usize) -> &mut OpenBundle {
         if self.held > BUDGET {
             self.store_all();
         }
-    }
-
-    #[cold]
-    fn store(&mut self, address: Address) {
-        let bytes = self.open.get_or_default(address).take(&mut self.sorted);
-        let bundle = self.sender.describe(address, bytes, 0);
-        let bundle = bundle.stored_alone(self.scratch, bytes);
-        self.stored.lock().expect("no holder panics").push(bundle);
+        let open = self.open.get_or_default(address);
+        if open.length >= self.bundle_bytes {
+            let bytes = open.take(&mut self.sorted);
+            let bundle = self.sender.describe(address, bytes, 0);
+            let bundle = bundle.stored_alone(self.scratch, bytes);
+            self.stored.lock().expect("no holder panics").push(bundle);
+        }
+        let wanted = (2 * open.length).min(self.bundle_bytes) + needed;
+        let more = wanted.saturating_sub(open.bytes.len());
+        open.bytes.reserve_exact(more);
+        open.bytes.resize(open.bytes.len() + more, 0);
+        self.held += more;
+        open
     }
 
     /// Stores all open bundles in one write.

@@ -21,6 +21,7 @@ pub fn path_of(slot: Slot) -> Option<PathId> {
 
 const UNUSED: i64 = i64::MIN;
 
+#[derive(Clone)]
 pub struct PathTimes {
     amounts: Box<[i64]>,
     /// So many slots have an amount.
@@ -51,14 +52,26 @@ impl PathTimes {
         }
     }
 
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     /// Empties it, and tells `visit` of each amount above zero.
     #[inline(always)]
     pub fn drain(&mut self, mut visit: impl FnMut(Slot, i64)) {
-        let amounts = &mut *self.amounts;
-        for &slot in &self.used[..std::mem::take(&mut self.count)] {
-            if let amount @ 1.. = std::mem::replace(&mut amounts[slot as usize], UNUSED) {
+        self.drain_all(|slot, amount| {
+            if amount > 0 {
                 visit(slot, amount);
             }
+        });
+    }
+
+    #[inline(always)]
+    fn drain_all(&mut self, mut visit: impl FnMut(Slot, i64)) {
+        let amounts = &mut *self.amounts;
+        for &slot in &self.used[..std::mem::take(&mut self.count)] {
+            visit(slot, std::mem::replace(&mut amounts[slot as usize], UNUSED));
         }
     }
 }
@@ -77,15 +90,16 @@ impl TimeList {
         if self.room.len() < times.count {
             self.room.resize(times.count, [0; _]);
         }
-        let (mut sum, mut free) = (0, self.room.iter_mut());
-        times.drain(|slot, amount| {
-            let pair = free.next().expect("there is room for all");
+        let (mut sum, mut length, room) = (0, 0, self.room.as_mut_slice());
+        // Which amounts are above zero is chance, so that costs no branch.
+        times.drain_all(|slot, amount| {
+            let pair = &mut room[length];
             pair[..4].copy_from_slice(&slot.to_le_bytes());
             pair[4..].copy_from_slice(&amount.to_le_bytes());
-            sum += amount;
+            sum += amount.max(0);
+            length += usize::from(amount > 0);
         });
-        let unused = free.len();
-        self.length = self.room.len() - unused;
+        self.length = length;
         sum
     }
 

@@ -17,8 +17,6 @@ const LONGEST_BLOCK: Time = 1 << (64 - SLOT_BITS);
 /// A block ends when it has so many, and its vector is full.
 const BLOCK_CHANGES: usize = 1024;
 const CACHED_BLOCKS: usize = 3;
-/// A search is expected to end among so many changes around the end of the last.
-const NEAR: usize = 64;
 
 type Word = [u8; 8];
 
@@ -35,25 +33,6 @@ fn offset_of(word: Word) -> Time {
 #[inline(always)]
 fn slot_in(word: Word) -> Slot {
     u64::from_le_bytes(word) as Slot & LAST_SLOT
-}
-
-/// The last change that is not after `offset`.
-#[inline(always)]
-fn find(changes: &[Word], hint: usize, offset: Time) -> usize {
-    let latest = change(offset.min(LONGEST_BLOCK - 1), LAST_SLOT);
-    let is_past = |word: &Word| u64::from_le_bytes(*word) <= latest;
-    let low = hint
-        .saturating_sub(NEAR / 2)
-        .min(changes.len().saturating_sub(NEAR));
-    let past = match changes[low..].first_chunk::<NEAR>() {
-        Some(near)
-            if is_past(&near[0]) && (!is_past(&near[NEAR - 1]) || low + NEAR == changes.len()) =>
-        {
-            low + near.partition_point(is_past)
-        }
-        _ => changes.partition_point(is_past),
-    };
-    past.saturating_sub(1)
 }
 
 /// What is known of a block without reading it.
@@ -80,6 +59,19 @@ impl Block<'_> {
         }
     }
 
+    /// Adds all from the tape's start to the block's end.
+    #[inline(never)]
+    fn add_all(&self, sums: &mut PathTimes) {
+        self.sums_before(|slot, amount| sums.add(slot, amount));
+        let mut changes = self.words[self.extent.first_change..].iter();
+        let (mut slot, mut now) = (changes.next().map_or(0, |&it| slot_in(it)), 0);
+        for &next in changes {
+            sums.add(slot, offset_of(next) - now);
+            (slot, now) = (slot_in(next), offset_of(next));
+        }
+        sums.add(slot, self.extent.end - self.extent.start - now);
+    }
+
     #[inline(always)]
     fn walk(&mut self, from: Time, to: Time, mut add: impl FnMut(Slot, i64)) {
         let Extent {
@@ -89,20 +81,35 @@ impl Block<'_> {
         } = self.extent;
         let changes = self.words.get(first_change..).unwrap_or_default();
         let (mut now, to) = (from.max(start) - start, to.min(end) - start);
-        let rest = &changes[find(changes, *self.hint, now)..];
-        let Some((&first, mut rest)) = rest.split_first().filter(|_| now < to) else {
+        if now >= to || changes.is_empty() {
             return;
+        }
+        // Intervals mostly follow each other, so the search goes on from the last.
+        let latest = change(now.min(LONGEST_BLOCK - 1), LAST_SLOT);
+        let is_past = |word: &Word| u64::from_le_bytes(*word) <= latest;
+        let hint = (*self.hint).min(changes.len() - 1);
+        let (before, after) = changes.split_at(hint + 1);
+        let at = match is_past(&changes[hint]) {
+            true => hint + after.iter().take_while(|word| is_past(word)).count(),
+            false => before.iter().rposition(is_past).unwrap_or(0),
         };
-        let mut slot = slot_in(first);
-        while let Some((&next, later)) = rest.split_first().filter(|it| offset_of(*it.0) < to) {
+        let (mut slot, mut rest) = (slot_in(changes[at]), changes[at + 1..].iter());
+        for &next in rest.by_ref() {
+            if offset_of(next) >= to {
+                break;
+            }
             add(slot, offset_of(next) - now);
-            (slot, now, rest) = (slot_in(next), offset_of(next), later);
+            (slot, now) = (slot_in(next), offset_of(next));
         }
         add(slot, to - now);
-        *self.hint = changes.len() - rest.len();
+        *self.hint = match at < hint {
+            true => at,
+            false => (changes.len() - rest.len()).saturating_sub(2),
+        };
     }
 }
 
+#[derive(Clone)]
 struct Stored {
     extent: Extent,
     place: Place,
@@ -110,6 +117,7 @@ struct Stored {
 }
 
 /// A stored block that has been read. After a failure it has no bytes.
+#[derive(Clone)]
 struct Cached<'a> {
     number: usize,
     extent: Extent,
@@ -128,6 +136,7 @@ impl Cached<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct Tape<'a> {
     scratch: &'a Scratch,
     writer: u64,
@@ -199,11 +208,9 @@ impl<'a> Tape<'a> {
     #[cold]
     fn begin_block(&mut self) {
         self.store_open();
-        let Extent { start, end, .. } = self.open;
+        let end = self.open.end;
         let mut sums = (self.sums.take()).unwrap_or_else(|| PathTimes::new(self.paths));
-        let mut block = self.block(self.stored.len());
-        block.sums_before(|slot, amount| sums.add(slot, amount));
-        block.walk(start, end, |slot, amount| sums.add(slot, amount));
+        self.block(self.stored.len()).add_all(&mut sums);
         self.words.clear();
         sums.drain(|slot, amount| {
             (self.words).extend([change(0, slot).to_le_bytes(), amount.to_le_bytes()]);
@@ -285,11 +292,12 @@ impl<'a> Tape<'a> {
         }
         let stored = &self.stored[number];
         let bytes = (self.scratch).read(stored.place, stored.words * size_of::<Word>());
+        let is_earlier = self.cache.first().is_some_and(|last| number < last.number);
         let cached = Cached {
             number,
             extent: stored.extent,
             bytes: bytes.unwrap_or_default(),
-            hint: 0,
+            hint: if is_earlier { stored.words } else { 0 },
         };
         self.cache.truncate(CACHED_BLOCKS - 1);
         self.cache.insert(0, cached);

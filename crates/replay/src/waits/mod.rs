@@ -6,9 +6,9 @@
 //! | Stage | A job for each | Finds |
 //! |---|---|---|
 //! | `read` | location | its timeline, and its part in each meeting |
-//! | `meet` | pair of processes, communicator, process | who was late |
+//! | `meet` | sender and receiver, communicator, process | who was late |
 //! | `charge::settle` | location | its waits |
-//! | `charge::blame` | location | the delays by which it caused waits |
+//! | `charge::blame` | location, and every other row of time | the delays by which it caused waits |
 //! | `charge::backward` | run | the costs of delays, and the critical path |
 
 mod charge;

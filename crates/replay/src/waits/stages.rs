@@ -11,7 +11,7 @@ use super::charge::{backward, blame};
 use super::meet::{collectives, messages, teams};
 use super::read::mpi_calls::{MpiCalls, Parts};
 use super::read::scan::scan;
-use super::shared::layout::{Layout, LocationId, ProcessId};
+use super::shared::layout::{Layout, LocationId};
 use super::shared::observer::SharedObserver;
 use super::shared::tally::{Figure, Tally};
 use super::shared::timeline::{HORIZON, Timeline};
@@ -65,11 +65,7 @@ impl<'a> Stages<'a, '_> {
             let mut claims = claims.outbox(timeline.location.into());
             settle(layout, inbox, timeline, &mut claims, observer, worker);
         })?;
-        let claims = self.relay(claims)?;
-        self.at_locations(claims, &mut timelines, |inbox, timeline, worker| {
-            let mut steps = steps.outbox(timeline.location.into());
-            blame::blame(inbox, timeline, &mut steps, &mut worker.times);
-        })?;
+        self.blame(claims, &timelines, &steps)?;
         let stretches = self.walk_back(steps, &timelines)?;
         self.at_locations(stretches, &mut timelines, |inbox, timeline, worker| {
             book_critical_path(inbox, timeline, observer, worker);
@@ -107,9 +103,9 @@ impl<'a> Stages<'a, '_> {
     /// Returns the notices to the locations.
     fn meet(&mut self, [ends, parts, phases]: [Mail; 3], steps: &Mail) -> io::Result<Mail<'a>> {
         let (layout, ranks) = (self.layout, self.transport.size());
-        // Of two processes, the first and the second take turns.
-        let of_pair = |pair: Address| {
-            let both = [(pair >> 32) as ProcessId, pair as ProcessId];
+        // Both directions meet on one rank. Of two processes, the first and the second take turns.
+        let of_pair = |address| {
+            let both = messages::pair_at(address);
             layout.reader_of(both[((both[0] ^ both[1]) & 1) as usize], ranks)
         };
         let spread = |address: Address| ((address >> 32) + (address & 0xffff)) as usize % ranks;
@@ -129,21 +125,49 @@ impl<'a> Stages<'a, '_> {
             .flat_map(|(kind, mail): &(MeetingKind, Delivered)| {
                 mail.addresses().map(move |address| (*kind, mail, address))
             });
-        let notices = self.mail();
+        let (notices, lates) = (self.mail(), Mail::new(self.scratch, 2));
         self.share_out(jobs, |(kind, mail, address), worker| {
             let (inbox, tally) = (mail.inbox(address), &mut worker.tally);
             let sender = kind.sender(address);
-            let notices = &mut notices.outbox(sender);
             match kind {
-                MeetingKind::Messages => messages::meet(address, inbox, notices, tally),
-                MeetingKind::Collectives => {
-                    collectives::meet(layout, address, inbox, notices, tally)
+                MeetingKind::Messages => {
+                    let (notices, lates) =
+                        (&mut notices.outbox(address), &mut lates.outbox(address));
+                    messages::meet(address, inbox, notices, lates, tally)
                 }
-                MeetingKind::Teams => teams::meet(inbox, notices, &mut steps.outbox(sender), tally),
+                MeetingKind::Collectives => {
+                    collectives::meet(layout, address, inbox, &mut notices.outbox(sender), tally)
+                }
+                MeetingKind::Teams => teams::meet(
+                    inbox,
+                    &mut notices.outbox(sender),
+                    &mut steps.outbox(sender),
+                    tally,
+                ),
             }
         });
         kinds.into_iter().try_for_each(|(_, mail)| mail.close())?;
+        let lates = lates.deliver(&mut Alone, |_| 0)?;
+        self.share_out(lates.addresses(), |pair, _| {
+            let sender = MeetingKind::Messages.sender(pair);
+            messages::notify(lates.inbox(pair), &mut notices.outbox(sender));
+        });
+        lates.close()?;
         Ok(notices)
+    }
+
+    /// `timelines` are those of a row of locations.
+    fn blame(&mut self, claims: Mail<'a>, timelines: &[Timeline], steps: &Mail) -> io::Result<()> {
+        let (layout, ranks) = (self.layout, self.transport.size());
+        let reader =
+            |address| layout.reader_of(layout.processes[blame::cause_at(address) as usize], ranks);
+        let claims = self.relay(claims)?.deliver(self.transport, reader)?;
+        self.share_out(claims.addresses(), |address, worker| {
+            let cause = &timelines[(blame::cause_at(address) - timelines[0].location) as usize];
+            let (inbox, steps) = (claims.inbox(address), &mut steps.outbox(address));
+            blame::blame(inbox, cause.clone(), steps, &mut worker.times);
+        });
+        claims.close()
     }
 
     /// Returns the claims, addressed to their causes.

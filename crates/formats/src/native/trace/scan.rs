@@ -75,7 +75,7 @@ impl Window<'_> {
             return self.number();
         }
         self.used = 1 + (low >> 7) as u8;
-        let both = low + (high << 7) - 0x80;
+        let both = (low ^ 0x80) + (high << 7);
         Ok(std::hint::select_unpredictable(low < 0x80, low, both))
     }
 }

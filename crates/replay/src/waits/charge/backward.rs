@@ -128,6 +128,38 @@ impl Costs {
 /// A step, and the place of its delays among those of its moment.
 type Placed = (Step, std::ops::Range<usize>);
 
+struct Walk<'a, 'o> {
+    /// Where the critical path runs, and until when.
+    critical: LocationId,
+    until: Time,
+    stretches: &'a mut Outbox<'o>,
+    costs: Costs,
+}
+
+impl Walk<'_, '_> {
+    #[inline(always)]
+    fn take(&mut self, step: &Step, end: Time, delays: &[u8]) {
+        if step.waiter == self.critical {
+            (self.stretches).send(self.critical.into(), (-end, 0), &self.until);
+            (self.critical, self.until) = (step.cause, end);
+        }
+        if step.length > 0 {
+            self.costs.divide(step, end, delays);
+        }
+    }
+
+    /// Takes, and removes, steps that end at one moment.
+    #[inline(never)]
+    fn take_together(&mut self, steps: &mut Vec<Placed>, end: Time, delays: &[u8]) {
+        if steps.iter().any(|step| step.0.cause != steps[0].0.cause) {
+            put_effects_first(steps);
+        }
+        for (step, own) in steps.drain(..) {
+            self.take(&step, end, &delays[own]);
+        }
+    }
+}
+
 /// `finish` is the location on which the critical path ends. Each location is sent the ends of its
 /// stretches, whose keys are their starts, negated.
 pub fn walk(
@@ -137,32 +169,38 @@ pub fn walk(
     stretches: &mut Outbox,
     tally: &mut Tally,
 ) {
-    let (mut critical, mut until) = (finish, HORIZON);
-    let mut costs = Costs {
-        charges: vec![Default::default(); locations],
-        by_delay: QuickMap::default(),
+    let mut walk = Walk {
+        critical: finish,
+        until: HORIZON,
+        stretches,
+        costs: Costs {
+            charges: vec![Default::default(); locations],
+            by_delay: QuickMap::default(),
+        },
     };
     let (mut steps, mut delays) = (Vec::<Placed>::new(), Vec::new());
-    while let Some((key, _)) = inbox.receive_alike(|step, list| {
-        steps.push((step, delays.len()..delays.len() + list.len()));
-        delays.extend_from_slice(list);
-    }) {
-        let end = -key;
-        if steps.iter().any(|step| step.0.cause != steps[0].0.cause) {
-            put_effects_first(&mut steps);
-        }
-        for (step, own) in &steps {
-            if step.waiter == critical {
-                stretches.send(critical.into(), (key, 0), &until);
-                (critical, until) = (step.cause, end);
-            }
-            if step.length > 0 {
-                costs.divide(step, end, &delays[own.clone()]);
-            }
-        }
-        steps.clear();
-        delays.clear();
+    while inbox.peek().is_some() {
+        inbox.receive_ahead(
+            #[inline(always)]
+            |(key, _), step: Step, list, is_last| {
+                if is_last && steps.is_empty() {
+                    return walk.take(&step, -key, list);
+                }
+                steps.push((step, delays.len()..delays.len() + list.len()));
+                delays.extend_from_slice(list);
+                if is_last {
+                    walk.take_together(&mut steps, -key, &delays);
+                    delays.clear();
+                }
+            },
+        );
     }
+    let Walk {
+        critical,
+        until,
+        costs,
+        stretches,
+    } = walk;
     stretches.send(critical.into(), (HORIZON, 0), &until);
     for ((location, slot), amounts) in costs.by_delay.into_entries() {
         for (&figure, amount) in COSTS.as_flattened().iter().zip(amounts.as_flattened()) {

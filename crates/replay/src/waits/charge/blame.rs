@@ -34,23 +34,30 @@ pub fn needs_relays(locations: usize) -> bool {
     locations > MOST_DIRECT
 }
 
-/// Where a claim on `cause` is sent first.
+/// A cause's claims are dealt out to so many jobs, in rows of about 4 ms.
+const JOBS: Address = 2;
+const ROW_BITS: u32 = 22;
+
+/// Where a claim on `cause` is sent first, if its wait ended at `end`.
 #[inline]
-pub fn address(cause: LocationId, locations: usize) -> Address {
-    Address::from(if needs_relays(locations) {
-        cause % RELAYS
-    } else {
-        cause
-    })
+pub fn address(cause: LocationId, end: Time, locations: usize) -> Address {
+    match needs_relays(locations) {
+        true => (cause % RELAYS).into(),
+        false => Address::from(cause) * JOBS + (end >> ROW_BITS) as Address % JOBS,
+    }
+}
+
+pub fn cause_at(address: Address) -> LocationId {
+    (address / JOBS) as LocationId
 }
 
 pub fn relay(inbox: Inbox, claims: &mut Outbox) {
     inbox.receive_all(|key, claim: Claim, work| {
-        claims.send_with(claim.cause.into(), key, &claim, work);
+        claims.send_with(Address::from(claim.cause) * JOBS, key, &claim, work);
     });
 }
 
-pub fn blame(inbox: Inbox, timeline: &mut Timeline, steps: &mut Outbox, times: &mut PathTimes) {
+pub fn blame(inbox: Inbox, mut timeline: Timeline, steps: &mut Outbox, times: &mut PathTimes) {
     let mut delays = TimeList::default();
     inbox.receive_all(|(end, _), claim: Claim, work| {
         let waited = timeline.work(claim.since, end, times);
@@ -71,5 +78,4 @@ pub fn blame(inbox: Inbox, timeline: &mut Timeline, steps: &mut Outbox, times: &
         };
         send_step(steps, end, &step, delays.bytes());
     });
-    timeline.rest();
 }

@@ -143,7 +143,9 @@ pub fn settle(
                 in_step.push(step);
             }
         });
-        in_order.receive(first_sent, location, &mut worker.tally);
+        if first_sent < Time::MAX {
+            in_order.receive(first_sent, location, &mut worker.tally);
+        }
         if let Some((slot, mut wait)) = weightiest {
             if wait.state == State::LateSender {
                 in_order.push(slot, &wait);
@@ -151,7 +153,7 @@ pub fn settle(
             if wait.state.is_mpi() {
                 wait.since = wait.since.max(steps.note_wait(layout, &wait));
             }
-            let address = blame::address(wait.cause, layout.locations());
+            let address = blame::address(wait.cause, wait.end, layout.locations());
             let claim = book(slot, &wait, timeline, worker);
             work.take_from(&mut worker.times);
             claims.send_with(address, (wait.end, 0), &claim, work.bytes());

@@ -56,10 +56,14 @@ record! {
     }
 }
 
+/// For a communicator of this size, a row has 2 to the power of so many operations.
+pub fn row_bits(size: usize) -> u32 {
+    PARTS_IN_A_ROW.ilog2().saturating_sub(size.ilog2()).max(4)
+}
+
 /// Where the parts of an operation meet.
 #[inline]
-pub fn address(communicator: CommunicatorId, size: usize, number: i64) -> Address {
-    let row_bits = PARTS_IN_A_ROW.ilog2().saturating_sub(size.ilog2()).max(4);
+pub fn address(communicator: CommunicatorId, row_bits: u32, number: i64) -> Address {
     let job = (number.max(0) >> row_bits) as Address % JOBS;
     Address::from(communicator) << 32 | job
 }

@@ -1,4 +1,5 @@
-//! Matches the sends and receives between two processes, and finds which end waited.
+//! Matches the messages from one process to another, and finds which end waited. The waits of both
+//! directions then come together, since either puts the two in step.
 
 use std::collections::VecDeque;
 
@@ -16,8 +17,6 @@ record! {
     /// Within a channel, the kth send belongs to the kth receive that was posted.
     #[derive(PartialEq, Eq, Hash)]
     pub struct Channel {
-        /// From the lower process to the higher.
-        pub is_upward: bool,
         pub communicator: CommunicatorId,
         pub tag: u32,
     }
@@ -26,7 +25,7 @@ record! {
 impl Digest for Channel {
     #[inline(always)]
     fn digest(self) -> u64 {
-        ((u32::from(self.is_upward), self.communicator), self.tag).digest()
+        (self.communicator, self.tag).digest()
     }
 }
 
@@ -42,13 +41,29 @@ record! {
     }
 }
 
+record! {
+    /// A call that waited for the other end of its message. Its key is that of the later end.
+    pub struct Late {
+        pub state: State,
+        pub call: Call,
+        pub end: Time,
+        pub cause: LocationId,
+    }
+}
+
 const SPARE_QUEUES: usize = 64;
 
 type Started = (Time, End);
 
-/// Where the messages between two processes meet, in both directions.
-pub fn address(one: ProcessId, other: ProcessId) -> Address {
-    Address::from(one.min(other)) << 32 | Address::from(one.max(other))
+/// Where the messages from one process to another meet.
+pub fn address(from: ProcessId, to: ProcessId) -> Address {
+    Address::from(from) << 32 | Address::from(to)
+}
+
+/// The two processes of an address, the lower first.
+pub fn pair_at(address: Address) -> [ProcessId; 2] {
+    let (from, to) = ((address >> 32) as ProcessId, address as ProcessId);
+    [from.min(to), from.max(to)]
 }
 
 /// The ends that lack a partner so far.
@@ -82,87 +97,112 @@ impl Unpaired {
     }
 }
 
-/// For each pair of locations, the last two moments at which one stopped waiting for the other.
-#[derive(Default)]
-struct Meetings(QuickMap<(LocationId, LocationId), [Option<Time>; 2]>);
-
-impl Meetings {
-    /// The wait of a call for something that `cause` did at `time`, if it waited.
-    #[inline(always)]
-    fn wait(
-        &mut self,
-        state: State,
-        call: &Call,
-        cause: LocationId,
-        time: Time,
-    ) -> Option<Candidate> {
-        let end = time.min(call.leave);
-        if !call.may_wait || end <= call.enter {
-            return None;
-        }
-        let pair = (call.location.min(cause), call.location.max(cause));
-        let [before, last] = self.0.get_or_default(pair);
-        // One call can wait for several messages of one peer.
-        if *last <= Some(call.enter) {
-            *before = *last;
-        }
-        *last = Some(end);
-        Some(Candidate {
-            state,
-            start: call.enter,
-            end,
-            cause,
-            since: *before,
-        })
-    }
-}
-
+/// Waits go to `lates`, for [`notify`].
 #[inline(never)]
-pub fn meet(address: Address, mut inbox: Inbox, notices: &mut Outbox, tally: &mut Tally) {
-    let is_to_itself = address >> 32 == address & Address::from(u32::MAX);
-    let (mut unpaired, mut meetings) = (Unpaired::default(), Meetings::default());
-    let (mut receives_and_sends, mut matched) = ([0; 2], 0);
+pub fn meet(
+    own: Address,
+    mut inbox: Inbox,
+    notices: &mut Outbox,
+    lates: &mut Outbox,
+    tally: &mut Tally,
+) {
+    let [lower, higher] = pair_at(own);
+    let (pair, mut unpaired) = (address(lower, higher), Unpaired::default());
+    let (mut ends, mut sends, mut matched) = (0, 0, 0);
     while inbox.peek().is_some() {
-        let can_come = is_to_itself || !inbox.is_one_sided();
-        inbox.receive(|(time, _), end: End, _| {
-            receives_and_sends[usize::from(end.is_send)] += 1;
+        let can_come = lower == higher || !inbox.is_one_sided();
+        inbox.receive(|(time, number), end: End, _| {
+            (ends, sends) = (ends + 1, sends + usize::from(end.is_send));
             if let Some(partner) = unpaired.offer((time, end), can_come) {
                 matched += 1;
-                let (own, partner) = (&(time, end), &partner);
-                let (send, receive) = if end.is_send {
-                    (own, partner)
-                } else {
-                    (partner, own)
-                };
-                notify(send, receive, &mut meetings, notices);
+                // Of two ends that are otherwise alike, the lower process's goes first.
+                let is_higher = lower != higher && end.is_send != (own == pair);
+                let key = (time, number << 1 | u32::from(is_higher));
+                let tell = |late: Late| lates.send(pair, key, &late);
+                match end.is_send {
+                    true => examine(&(time, end), &partner, notices, tell),
+                    false => examine(&partner, &(time, end), notices, tell),
+                }
             }
         });
     }
     tally.count(Figure::Messages, matched);
-    tally.count(Figure::UnmatchedReceives, receives_and_sends[0] - matched);
-    tally.count(Figure::UnmatchedSends, receives_and_sends[1] - matched);
+    tally.count(Figure::UnmatchedReceives, ends - sends - matched);
+    tally.count(Figure::UnmatchedSends, sends - matched);
+}
+
+/// The wait of a call for something that `cause` did at `time`, if it waited.
+#[inline(always)]
+fn wait(state: State, call: Call, cause: LocationId, time: Time) -> Option<Late> {
+    let end = time.min(call.leave);
+    (call.may_wait && end > call.enter).then_some(Late {
+        state,
+        call,
+        end,
+        cause,
+    })
 }
 
 #[inline(always)]
-fn notify(
+fn examine(
     &(sent, ref send): &Started,
     &(posted, ref receive): &Started,
-    meetings: &mut Meetings,
     notices: &mut Outbox,
+    mut tell: impl FnMut(Late),
 ) {
-    if let Some(call) = &receive.done {
-        let wait = meetings.wait(State::LateSender, call, send.location, sent);
-        let notice = Notice {
-            // What was sent during the call cannot have been overtaken before it.
-            sent: wait.is_none().then_some(sent),
-            ..Notice::of_wait(call.slot, wait)
-        };
-        notice.send(notices, call.location, call.enter, call.leave);
-    }
-    if let Some(call) = send.done.as_ref().filter(|call| posted < call.leave) {
-        let wait = meetings.wait(State::LateReceiver, call, receive.location, posted);
-        if wait.is_some() {
-            Notice::of_wait(call.slot, wait).send(notices, call.location, call.enter, call.leave);
+    if let Some(call) = receive.done {
+        match wait(State::LateSender, call, send.location, sent) {
+            Some(late) => tell(late),
+            // Only what was sent before the call can have been overtaken before it.
+            None => {
+                let notice = Notice {
+                    sent: Some(sent),
+                    ..Notice::of_wait(call.slot, None)
+                };
+                notice.send(notices, call.location, call.enter, call.leave);
+            }
         }
     }
+    if let Some(call) = send.done.filter(|call| posted < call.leave)
+        && let Some(late) = wait(State::LateReceiver, call, receive.location, posted)
+    {
+        tell(late);
+    }
+}
+
+/// Finds, for each wait between two processes, when its two locations were last in step.
+pub fn notify(inbox: Inbox, notices: &mut Outbox) {
+    // For each pair of locations, the last two moments at which one stopped waiting for the other.
+    let mut meetings = QuickMap::<(LocationId, LocationId), [Option<Time>; 2]>::default();
+    inbox.receive_all(
+        |_,
+         Late {
+             state,
+             call,
+             end,
+             cause,
+         },
+         _| {
+            let pair = (call.location.min(cause), call.location.max(cause));
+            let [before, last] = meetings.get_or_default(pair);
+            // One call can wait for several messages of one peer.
+            if *last <= Some(call.enter) {
+                *before = *last;
+            }
+            *last = Some(end);
+            let wait = Candidate {
+                state,
+                start: call.enter,
+                end,
+                cause,
+                since: *before,
+            };
+            Notice::of_wait(call.slot, Some(wait)).send(
+                notices,
+                call.location,
+                call.enter,
+                call.leave,
+            );
+        },
+    );
 }

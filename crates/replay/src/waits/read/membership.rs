@@ -16,6 +16,7 @@ struct Membership {
 }
 
 impl Membership {
+    #[inline(never)]
     fn send(&self, outbox: &mut Outbox, process: ProcessId, number: u32) {
         let address = teams::address(process, self.team);
         outbox.send(address, (self.team as i64, number), &self.phase);
@@ -28,8 +29,8 @@ pub struct Memberships<'a> {
     process: ProcessId,
     /// The innermost last.
     open: Vec<Membership>,
-    /// That of the innermost team, until its region has been left.
-    depth: Option<usize>,
+    /// That of the innermost team, until its region has been left; otherwise `usize::MAX`.
+    depth: usize,
     forked: Option<(TeamId, Time)>,
     /// A team that this thread leads and has left, but not yet joined.
     ended: Option<Membership>,
@@ -42,7 +43,7 @@ impl<'a> Memberships<'a> {
             location,
             process,
             open: Vec::new(),
-            depth: None,
+            depth: usize::MAX,
             forked: None,
             ended: None,
         }
@@ -51,24 +52,27 @@ impl<'a> Memberships<'a> {
     /// Whether a visit with so many open around it is the innermost team's parallel region.
     #[inline]
     pub fn is_at_region(&self, depth: usize) -> bool {
-        self.depth == Some(depth)
+        self.depth == depth
     }
 
     /// The thread does something through which the critical path could reach it.
+    #[inline(always)]
     pub fn link(&mut self) {
         if let Some(member) = self.open.last_mut() {
             member.phase.is_linked = true;
         }
     }
 
+    #[inline(always)]
     pub fn fork(&mut self, team: TeamId, time: Time) {
         self.link();
         self.forked = Some((team, time));
     }
 
+    #[inline(always)]
     pub fn begin(&mut self, team: TeamId, number: u32, size: u32, depth: usize) {
         let forked = self.forked.take().filter(|forked| forked.0 == team);
-        self.depth = Some(depth);
+        self.depth = depth;
         self.open.push(Membership {
             team,
             depth,
@@ -82,6 +86,7 @@ impl<'a> Memberships<'a> {
     }
 
     /// Returns whether the thread is a worker.
+    #[inline(always)]
     pub fn enter_region(&mut self, slot: Slot, time: Time) -> bool {
         let Some(member) = self.open.last_mut().filter(|member| !member.has_entered) else {
             return false;
@@ -91,12 +96,14 @@ impl<'a> Memberships<'a> {
         !member.phase.is_master
     }
 
+    #[inline(always)]
     pub fn leave_region(&mut self, time: Time) {
         if let Some(member) = self.open.last_mut() {
             member.phase.left = Some(time);
         }
     }
 
+    #[inline(always)]
     pub fn arrive(&mut self, arrival: Arrival) {
         let Some(member) = self.open.last_mut() else {
             return;
@@ -109,23 +116,24 @@ impl<'a> Memberships<'a> {
         member.phase.arrival = Some(arrival);
     }
 
-    pub fn end(&mut self, team: TeamId) {
-        let Some(member) = self.open.last().filter(|member| member.team == team) else {
+    /// `joined` is the time of the team's join, if that is known to come next.
+    pub fn end(&mut self, team: TeamId, joined: Option<Time>) {
+        let Some(member) = self.open.last_mut().filter(|member| member.team == team) else {
             return;
         };
-        match member.phase.is_master {
-            true => {
-                if let Some(earlier) = &self.ended {
-                    earlier.send(&mut self.outbox, self.process, LAST_PHASE);
-                }
-                self.ended = self.open.pop();
-            }
-            false => {
-                member.send(&mut self.outbox, self.process, LAST_PHASE);
-                self.open.pop();
-            }
+        let is_master = member.phase.is_master;
+        if let Some(earlier) = self.ended.as_ref().filter(|_| is_master) {
+            earlier.send(&mut self.outbox, self.process, LAST_PHASE);
+            self.ended = None;
         }
-        self.depth = self.open.last().map(|outer| outer.depth);
+        if is_master && joined.is_none() {
+            self.ended = self.open.pop();
+        } else {
+            member.phase.joined = joined.filter(|_| is_master);
+            member.send(&mut self.outbox, self.process, LAST_PHASE);
+            self.open.truncate(self.open.len() - 1);
+        }
+        self.depth = self.open.last().map_or(usize::MAX, |outer| outer.depth);
     }
 
     pub fn join(&mut self, team: TeamId, time: Time) {

@@ -61,6 +61,7 @@ impl Role {
     }
 
     /// `None` for an operation that has no wait state.
+    #[inline(always)]
     pub fn of(collective: &Collective) -> Option<Self> {
         Some(Self {
             root: collective.root,
@@ -118,6 +119,7 @@ struct Start {
 struct Member {
     position: u32,
     is_inter: bool,
+    row_bits: u32,
     collectives: i64,
 }
 
@@ -154,20 +156,21 @@ impl<'a> MpiCalls<'a> {
         let mut calls = None;
         inbox.receive_all(|_, (action, call): (Action, Call), _| {
             let begin = || MpiCalls::new(layout, parts, call.location);
-            calls.get_or_insert_with(begin).take(&action, &call);
+            calls.get_or_insert_with(begin).take(action, call);
         });
         if let Some(calls) = calls {
             calls.finish(tally);
         }
     }
 
-    pub fn take(&mut self, action: &Action, call: &Call) {
+    #[inline(always)]
+    pub fn take(&mut self, action: Action, call: Call) {
         self.starts = self.starts.wrapping_add(1);
         let start = Start {
             key: (call.enter, self.starts),
             location: call.location,
         };
-        let end = match *action {
+        let end = match action {
             Action::Send(message, request) => self.matcher.send(message, request, start),
             Action::SendDone(request) => self.matcher.close(request, true),
             Action::Posted(request) => self.matcher.post(request, start),
@@ -175,10 +178,10 @@ impl<'a> MpiCalls<'a> {
                 Some(self.matcher.receive(message, request, start))
             }
             Action::Dropped(request) => self.matcher.close(request, false),
-            Action::Collective(role) => return self.send_part(role, *call),
+            Action::Collective(role) => return self.send_part(role, call),
         };
         if let Some(end) = end {
-            let done = end.is_complete.then_some(*call);
+            let done = end.is_complete.then_some(call);
             self.send_end(end, done);
         }
     }
@@ -196,7 +199,6 @@ impl<'a> MpiCalls<'a> {
         };
         let record = End {
             channel: Channel {
-                is_upward: if is_send { own < peer } else { peer < own },
                 communicator: envelope.communicator,
                 tag: envelope.tag,
             },
@@ -204,14 +206,15 @@ impl<'a> MpiCalls<'a> {
             location: end.started.location,
             done,
         };
-        (self.messages).send(messages::address(own, peer), end.started.key, &record);
+        let (from, to) = if is_send { (own, peer) } else { (peer, own) };
+        (self.messages).send(messages::address(from, to), end.started.key, &record);
     }
 
+    #[inline(always)]
     fn send_part(&mut self, role: Role, call: Call) {
-        let size = self.layout.size_of(role.communicator);
-        let find = || find_member(self.layout, self.process, role.communicator);
-        let member = self.members.get_or(role.communicator, find);
-        let Some(member) = member.as_mut().filter(|_| size > 1) else {
+        let (layout, process) = (self.layout, self.process);
+        let find = move || find_member(layout, process, role.communicator);
+        let Some(member) = self.members.get_or(role.communicator, find) else {
             return;
         };
         // Counted apart, since a trace may lack either.
@@ -234,7 +237,7 @@ impl<'a> MpiCalls<'a> {
             receives: role.receives,
             call,
         };
-        let address = collectives::address(role.communicator, size, number);
+        let address = collectives::address(role.communicator, member.row_bits, number);
         self.collectives.send(address, (number, 0), &part);
     }
 
@@ -249,12 +252,14 @@ impl<'a> MpiCalls<'a> {
     }
 }
 
+/// `None` also where it has nobody to wait for.
 fn find_member(
     layout: &Layout,
     process: ProcessId,
     communicator: CommunicatorId,
 ) -> Option<Member> {
-    let rank = layout.rank_of(process)?;
+    let size = layout.size_of(communicator);
+    let rank = layout.rank_of(process).filter(|_| size > 1)?;
     let (position, is_inter) = match layout.communicators.get(communicator as usize) {
         Some(groups) => (groups.position_of(rank)?, !groups.others.is_empty()),
         None => (communicator == EVERYONE).then_some((rank, false))?,
@@ -262,6 +267,7 @@ fn find_member(
     Some(Member {
         position,
         is_inter,
+        row_bits: collectives::row_bits(size),
         collectives: 0,
     })
 }

@@ -2,12 +2,12 @@
 //! and sends its part in each message, collective operation and team to where the parts meet.
 
 use rsinst_model::PathId;
-use rsinst_model::trace::{Collective, Event, EventKind, Events, Time};
+use rsinst_model::trace::{Event, EventKind, Events, Time};
 
 use super::batches;
 use super::membership::Memberships;
 use super::mpi_calls::{Action, MpiCalls, Parts, Role};
-use crate::store::{Address, NOWHERE, Outbox, PathTimes, Slot, slot_of};
+use crate::store::{Address, NOWHERE, Outbox, PathTimes, Slot, Tape, slot_of};
 use crate::waits::meet::call::Call;
 use crate::waits::meet::collectives::Shape;
 use crate::waits::meet::teams::Arrival;
@@ -36,19 +36,25 @@ enum Route<'a> {
 
 impl Route<'_> {
     #[inline(always)]
-    fn pass_on(&mut self, (start, end): (Time, Time), action: &Action, mut call: Call) {
+    fn pass_on(&mut self, (start, end): (Time, Time), action: Action, mut call: Call) {
         if matches!(action, Action::Collective(_)) {
             (call.enter, call.leave) = (start, end);
         }
         match self {
-            Self::Direct(calls) => calls.take(action, &call),
-            Self::Shared(outbox, process) => outbox.send(*process, (start, 0), &(*action, call)),
+            Self::Direct(calls) => calls.take(action, call),
+            Self::Shared(outbox, process) => share(outbox, *process, start, &(action, call)),
         }
     }
 }
 
+#[inline(never)]
+fn share(outbox: &mut Outbox, process: Address, start: Time, deed: &(Action, Call)) {
+    outbox.send(process, (start, 0), deed);
+}
+
 struct Scan<'a, 't> {
-    layout: &'a Layout<'a>,
+    /// For each call path.
+    classes: &'a [Class],
     location: LocationId,
     now: Time,
     frames: Vec<Frame>,
@@ -77,7 +83,7 @@ pub fn scan(
     let location = timeline.location;
     let (sender, process) = (location.into(), layout.processes[location as usize]);
     let mut scan = Scan {
-        layout,
+        classes: &layout.classes,
         location,
         now: -HORIZON,
         frames: Vec::new(),
@@ -86,7 +92,7 @@ pub fn scan(
         collective_began: None,
         is_forking: false,
         finalized: None,
-        recorder: Recorder::new(&mut timeline.activity, &mut worker.times),
+        recorder: Recorder::new(timeline.activity.clone(), &mut worker.times),
         corrections: &mut worker.spare,
         route: match layout.shares_mpi[process as usize] {
             true => Route::Shared(Box::new(parts.shared.outbox(sender)), process.into()),
@@ -103,7 +109,7 @@ pub fn scan(
         scan.take_all(batch);
     });
     timeline.first = first.unwrap_or(HORIZON);
-    timeline.finalized = scan.finish(&mut worker.tally);
+    (timeline.activity, timeline.finalized) = scan.finish(&mut worker.tally);
     if let Some(damage) = reader.damage() {
         (worker.tally.truncated).insert(location, (damage.file, damage.cause));
     }
@@ -113,47 +119,95 @@ pub fn scan(
     timeline.activity.rest();
 }
 
-impl Scan<'_, '_> {
+impl<'t> Scan<'_, 't> {
     #[inline(never)]
     fn take_all(&mut self, mut events: &[Event]) {
         while let Some(event) = events.split_off_first() {
             self.advance_to(event.time);
-            match (
-                &event.kind,
-                events.first().map(|next| (&next.kind, next.time)),
-            ) {
-                (&EventKind::Enter(path), Some((EventKind::Leave(_), left)))
-                    if self.is_quiet(path) =>
-                {
-                    self.visit_leaf(path, left);
-                    events.split_off_first();
-                }
-                (&EventKind::Enter(path), _) => self.enter(path),
-                (EventKind::Leave(_), _) => self.leave(),
-                (other, _) => self.take_other(other),
+            match event.kind {
+                EventKind::Enter(path) => self.visit(path, &mut events),
+                EventKind::Leave(_) => self.leave(),
+                ref other => self.take_other(other, events.first()),
             }
         }
     }
 
     #[inline(always)]
     fn advance_to(&mut self, time: Time) {
-        self.now = time.min(HORIZON).max(self.now);
+        self.now = later(self.now, time);
     }
 
-    /// Whether a visit that began now would concern no other thread.
+    /// Most visits hold no others. Those are taken whole from the events that follow.
     #[inline(always)]
-    fn is_quiet(&self, path: PathId) -> bool {
-        self.layout.classes.get(path.index()) == Some(&Class::Plain)
-            && self.meetings == 0
-            && !self.memberships.is_at_region(self.frames.len())
+    fn visit(&mut self, path: PathId, events: &mut &[Event]) {
+        let Some(&class) = self.classes.get(path.index()) else {
+            return self.enter(NOWHERE, Class::Plain);
+        };
+        let (slot, enter) = (slot_of(path), self.now);
+        if self.meetings > 0 || self.memberships.is_at_region(self.frames.len()) {
+            return self.enter(slot, class);
+        }
+        let is_mpi = matches!(class, Class::Mpi | Class::Test);
+        let actions = events.iter().take_while(|event| is_mpi && is_action(event));
+        let (inside, rest) = events.split_at(actions.count());
+        let Some((last, rest)) = rest
+            .split_first()
+            .filter(|it| matches!(it.0.kind, EventKind::Leave(_)))
+        else {
+            return self.enter(slot, class);
+        };
+        let (leave, outer) = (later(enter, last.time), self.innermost());
+        match class {
+            Class::Plain => {
+                self.recorder.switch(enter, slot);
+                self.recorder.switch(leave, outer);
+            }
+            Class::Barrier(state) => {
+                self.recorder.meet(enter, slot, leave, outer);
+                self.memberships.arrive(Arrival {
+                    state,
+                    slot,
+                    enter,
+                    leave,
+                    tasks: 0,
+                });
+            }
+            Class::Mpi | Class::Test => {
+                self.recorder.meet(enter, slot, leave, outer);
+                self.take_call(inside, self.call(slot, class, enter, leave));
+            }
+            Class::Init | Class::Finalize => return self.enter(slot, class),
+        }
+        (self.now, *events) = (leave, rest);
     }
 
-    /// A shortcut for the commonest kind of visit, which is quiet and holds no events.
     #[inline(always)]
-    fn visit_leaf(&mut self, path: PathId, left: Time) {
-        self.recorder.switch(self.now, slot_of(path));
-        self.advance_to(left);
-        self.recorder.switch(self.now, self.innermost());
+    fn call(&self, slot: Slot, class: Class, enter: Time, leave: Time) -> Call {
+        Call {
+            location: self.location,
+            slot,
+            enter,
+            leave,
+            may_wait: class != Class::Test,
+        }
+    }
+
+    #[inline(always)]
+    fn take_call(&mut self, inside: &[Event], call: Call) {
+        for event in inside {
+            let now = event.time.max(call.enter).min(call.leave);
+            let began = &mut self.collective_began;
+            find_action(
+                &event.kind,
+                (call.enter, now),
+                began,
+                #[inline(always)]
+                |start, action| {
+                    self.memberships.link();
+                    self.route.pass_on((start, now), action, call);
+                },
+            );
+        }
     }
 
     #[inline(always)]
@@ -162,16 +216,9 @@ impl Scan<'_, '_> {
     }
 
     #[inline(always)]
-    fn take_other(&mut self, kind: &EventKind) {
+    fn take_other(&mut self, kind: &EventKind, next: Option<&Event>) {
         let now = self.now;
         match *kind {
-            EventKind::Send(message, id) => self.act(now, Action::Send(message, id)),
-            EventKind::SendDone(id) => self.act(now, Action::SendDone(id)),
-            EventKind::ReceivePosted(id) => self.act(now, Action::Posted(id)),
-            EventKind::Receive(message, id) => self.act(now, Action::Receive(message, id)),
-            EventKind::RequestDropped(id) => self.act(now, Action::Dropped(id)),
-            EventKind::CollectiveBegin => self.collective_began = Some(now),
-            EventKind::CollectiveEnd(collective) => self.end_collective(&collective),
             EventKind::Fork { team } => {
                 self.recorder.pin();
                 self.recorder.switch(now, self.innermost());
@@ -183,18 +230,19 @@ impl Scan<'_, '_> {
                 self.memberships
                     .begin(team, number, size, self.frames.len());
             }
-            EventKind::TeamEnd { team } => self.memberships.end(team),
+            EventKind::TeamEnd { team } => {
+                let is_join =
+                    |next: &&Event| matches!(next.kind, EventKind::Join { team: it } if it == team);
+                let joined = next.filter(is_join).map(|join| later(now, join.time));
+                self.memberships.end(team, joined);
+            }
             EventKind::Join { team } => self.memberships.join(team, now),
-            _ => {}
+            _ => self.note_action(kind),
         }
     }
 
     #[inline(always)]
-    fn enter(&mut self, path: PathId) {
-        let (slot, class) = match self.layout.classes.get(path.index()) {
-            Some(&class) => (slot_of(path), class),
-            None => (NOWHERE, Class::Plain),
-        };
+    fn enter(&mut self, slot: Slot, class: Class) {
         if self.memberships.is_at_region(self.frames.len()) {
             self.enter_parallel(slot);
         }
@@ -215,7 +263,7 @@ impl Scan<'_, '_> {
     /// The parallel region is to blame for a slow fork, and for a worker that wakes late. All of a
     /// worker's time since its last region goes there on the tape, of which intervals see only the
     /// part since the fork.
-    #[inline(never)]
+    #[inline(always)]
     fn enter_parallel(&mut self, slot: Slot) {
         let is_worker = self.memberships.enter_region(slot, self.now);
         if std::mem::take(&mut self.is_forking) {
@@ -274,63 +322,99 @@ impl Scan<'_, '_> {
             let role = Role::plain(shape, EVERYONE);
             (self.actions).push((frame.enter, self.now, Action::Collective(role)));
         }
-        let call = Call {
-            location: self.location,
-            slot: frame.slot,
-            enter: frame.enter,
-            leave: self.now,
-            may_wait: frame.class != Class::Test,
-        };
-        for (start, end, action) in &self.actions[frame.first_action..] {
+        let call = self.call(frame.slot, frame.class, frame.enter, self.now);
+        self.pass_on(frame.first_action, call);
+    }
+
+    /// Those of the actions from `first` on.
+    #[inline(never)]
+    fn pass_on(&mut self, first: usize, call: Call) {
+        for (start, end, action) in self.actions.drain(first..) {
             self.memberships.link();
-            self.route.pass_on((*start, *end), action, call);
-        }
-        self.actions.truncate(frame.first_action);
-    }
-
-    fn end_collective(&mut self, collective: &Collective) {
-        let began = self.collective_began.take();
-        let entered = self.frames.last().map(|frame| frame.enter);
-        if let Some(role) = Role::of(collective) {
-            let start = began.or(entered).unwrap_or(self.now);
-            self.act(start, Action::Collective(role));
+            self.route.pass_on((start, end), action, call);
         }
     }
 
-    #[inline(always)]
-    fn act(&mut self, start: Time, action: Action) {
-        self.actions.push((start, self.now, action));
-        if !(self.frames.last()).is_some_and(|frame| frame.class.is_mpi()) {
-            self.act_outside_call();
+    #[inline(never)]
+    fn note_action(&mut self, kind: &EventKind) {
+        let (frame, now, first) = (self.frames.last(), self.now, self.actions.len());
+        let is_in_call = frame.is_some_and(|frame| frame.class.is_mpi());
+        let entered = frame.map_or(now, |frame| frame.enter);
+        find_action(
+            kind,
+            (entered, now),
+            &mut self.collective_began,
+            |start, action| {
+                (self.actions).push((if is_in_call { start } else { now }, now, action));
+            },
+        );
+        // The call's own visit is not in the trace, so the event is all that is known of it.
+        if !is_in_call && self.actions.len() > first {
+            self.recorder.pin();
+            self.pass_on(first, self.call(self.innermost(), Class::Test, now, now));
         }
     }
 
-    /// The call's own visit is not in the trace, so the event is all that is known of it.
-    #[cold]
-    fn act_outside_call(&mut self) {
-        let (.., action) = self.actions.pop().expect("it has just been pushed");
-        let call = Call {
-            location: self.location,
-            slot: self.innermost(),
-            enter: self.now,
-            leave: self.now,
-            may_wait: false,
-        };
-        self.recorder.pin();
-        self.memberships.link();
-        self.route.pass_on((self.now, self.now), &action, call);
-    }
-
-    /// Returns when the location entered `MPI_Finalize`.
-    fn finish(mut self, tally: &mut Tally) -> Option<Time> {
+    /// Returns the location's activity, and when it entered `MPI_Finalize`.
+    fn finish(mut self, tally: &mut Tally) -> (Tape<'t>, Option<Time>) {
         while !self.frames.is_empty() {
             self.leave();
         }
-        self.recorder.pin();
         self.memberships.finish();
         if let Route::Direct(calls) = self.route {
             calls.finish(tally);
         }
-        self.finalized
+        (self.recorder.finish(), self.finalized)
+    }
+}
+
+/// Time neither runs backwards nor passes the horizon.
+#[inline(always)]
+fn later(now: Time, time: Time) -> Time {
+    if time < now || time > HORIZON {
+        std::hint::cold_path();
+        return time.clamp(now, HORIZON);
+    }
+    time
+}
+
+/// Whether [`find_action`] is all that it concerns.
+#[inline(always)]
+fn is_action(event: &Event) -> bool {
+    use EventKind::*;
+    matches!(
+        event.kind,
+        Send(..)
+            | SendDone(_)
+            | ReceivePosted(_)
+            | Receive(..)
+            | RequestDropped(_)
+            | CollectiveBegin
+            | CollectiveEnd(_)
+    )
+}
+
+/// Tells `act` what an event does in MPI, if anything, and since when.
+#[inline(always)]
+fn find_action(
+    kind: &EventKind,
+    (entered, now): (Time, Time),
+    collective_began: &mut Option<Time>,
+    mut act: impl FnMut(Time, Action),
+) {
+    match *kind {
+        EventKind::Send(message, id) => act(now, Action::Send(message, id)),
+        EventKind::SendDone(id) => act(now, Action::SendDone(id)),
+        EventKind::ReceivePosted(id) => act(now, Action::Posted(id)),
+        EventKind::Receive(message, id) => act(now, Action::Receive(message, id)),
+        EventKind::RequestDropped(id) => act(now, Action::Dropped(id)),
+        EventKind::CollectiveBegin => *collective_began = Some(now),
+        EventKind::CollectiveEnd(ref collective) => {
+            let start = collective_began.take().unwrap_or(entered);
+            if let Some(role) = Role::of(collective) {
+                act(start, Action::Collective(role));
+            }
+        }
+        _ => {}
     }
 }

@@ -11,6 +11,8 @@ pub const HORIZON: Time = 1 << 60;
 /// So many changes of call path after a meeting with other threads are kept one by one.
 const EXACT_CHANGES: u32 = 6;
 
+/// At rest it is cheap to copy, and each job that reads it at the same time takes its own copy.
+#[derive(Clone)]
 pub struct Timeline<'a> {
     pub location: LocationId,
     /// The time of its first event.
@@ -66,7 +68,7 @@ impl<'a> Timeline<'a> {
 /// Writes a location's activity. Intervals only ever start and end where threads meet, so a long
 /// stretch between two meetings is written as one stay in each of its call paths.
 pub struct Recorder<'a, 't> {
-    tape: &'a mut Tape<'t>,
+    tape: Tape<'t>,
     sums: &'a mut PathTimes,
     slot: Slot,
     since: Time,
@@ -74,7 +76,7 @@ pub struct Recorder<'a, 't> {
 }
 
 impl<'a, 't> Recorder<'a, 't> {
-    pub fn new(tape: &'a mut Tape<'t>, sums: &'a mut PathTimes) -> Self {
+    pub fn new(mut tape: Tape<'t>, sums: &'a mut PathTimes) -> Self {
         // A thread that begins late delays others outside all call paths.
         tape.switch(-HORIZON, NOWHERE);
         Self {
@@ -100,15 +102,29 @@ impl<'a, 't> Recorder<'a, 't> {
     /// An interval may start or end at this moment, or before the next few changes.
     #[inline(always)]
     pub fn pin(&mut self) {
-        if self.exact_changes == 0 {
+        if self.exact_changes == 0 && !self.sums.is_empty() {
             self.write_sums();
         }
         self.exact_changes = EXACT_CHANGES;
     }
 
+    /// A stay in `slot` from `enter` to `leave`, at both of which intervals may start or end.
+    #[inline(always)]
+    pub fn meet(&mut self, enter: Time, slot: Slot, leave: Time, outer: Slot) {
+        self.pin();
+        self.tape.switch(enter, slot);
+        self.tape.switch(leave, outer);
+        (self.slot, self.since, self.exact_changes) = (outer, leave, EXACT_CHANGES - 1);
+    }
+
+    pub fn finish(mut self) -> Tape<'t> {
+        self.pin();
+        self.tape
+    }
+
     #[inline(never)]
     fn write_sums(&mut self) {
-        let (mut time, tape) = (self.tape.end(), &mut *self.tape);
+        let (mut time, tape) = (self.tape.end(), &mut self.tape);
         self.sums.drain(|slot, amount| {
             tape.switch(time, slot);
             time += amount;
@@ -117,6 +133,7 @@ impl<'a, 't> Recorder<'a, 't> {
     }
 
     /// Puts the present stay down to another slot, and returns when it began.
+    #[inline(always)]
     pub fn rename_stay(&mut self, slot: Slot) -> Time {
         self.pin();
         self.switch(self.since, slot);

@@ -168,3 +168,17 @@ fn the_critical_path_spans_the_run_and_all_waiting_is_some_delays_cost() {
         assert!((outcome.total("delay_cost") - waited).abs() <= rounding);
     }
 }
+
+#[test]
+fn it_does_not_matter_where_the_rows_of_time_cut_a_trace() {
+    let (mut script, length) = hybrid(3, 200);
+    let whole = script.analyse();
+    for event in script.trace.events.iter_mut().flatten() {
+        event.time += (1 << 40) - length / 2;
+    }
+    let cut = script.analyse();
+    for metric in ["delay_mpi", "delay_omp", "critical_path"] {
+        assert!(whole.total(metric) > 0);
+        cut.has(metric, &whole.values(metric));
+    }
+}
