@@ -2,6 +2,8 @@
 
 use std::ptr::{self, NonNull};
 
+const HUGE_PAGE: usize = 2 << 20;
+
 /// It costs nothing until it is written.
 pub struct Memory {
     start: NonNull<u8>,
@@ -34,6 +36,18 @@ impl Memory {
     fn at(&self, offset: usize, length: usize) -> *mut u8 {
         assert!(offset + length <= self.length);
         self.start.as_ptr().wrapping_add(offset)
+    }
+
+    /// Call it when the used part has grown. Threads that come to a new page together would each
+    /// wait while the system clears one, so the first to reach a page asks for the next.
+    pub fn prepare(&self, before: usize, after: usize) {
+        let start = self.start.addr().get();
+        let next = |used: usize| (start + used + 1).next_multiple_of(HUGE_PAGE) - start;
+        if next(before) < next(after) && next(after) < self.length {
+            let page = self.at(next(after), 1).cast();
+            // SAFETY: the page lies in the mapping, and its bytes stay as they are.
+            unsafe { libc::madvise(page, 1, libc::MADV_POPULATE_WRITE) };
+        }
     }
 
     /// # Safety

@@ -81,16 +81,22 @@ impl Scratch {
     /// The bytes can be read back whole or in parts. Different writers mostly get different files.
     pub fn append(&self, writer: u64, bytes: &[u8], is_piece: bool) -> Place {
         assert!(!is_piece || bytes.len() <= PIECE);
-        let take = |file, limit| self.space(file).take(bytes.len(), is_piece, limit);
+        let take = |file, limit| {
+            let mut space = self.space(file);
+            let before = space.end as usize;
+            let offset = space.take(bytes.len(), is_piece, limit)?;
+            Some((offset, before..space.end as usize))
+        };
         if let Some(memory) = &self.memory
-            && let Some(offset) = take(None, memory.length() as u64)
+            && let Some((offset, new)) = take(None, memory.length() as u64)
         {
+            memory.prepare(new.start, new.end);
             // SAFETY: the room has just been taken, so nobody else knows of it.
             unsafe { memory.write(offset as usize, bytes) };
             return offset;
         }
         let number = writer.wrapping_add(writer >> 32) as usize % FILES;
-        let offset = take(Some(number), u64::MAX).expect("a file has no limit");
+        let (offset, _) = take(Some(number), u64::MAX).expect("a file has no limit");
         if let Some(file) = self.file(number) {
             self.note(file.write_all_at(bytes, offset));
         }
