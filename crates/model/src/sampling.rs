@@ -129,10 +129,10 @@ impl Profile {
     /// it calls is included.
     pub(crate) fn times_of_regions(&self, is_chosen: impl Fn(PathId) -> bool) -> Vec<f64> {
         let mut times = vec![0.0; self.regions.len()];
-        let cells = self.locations().flat_map(|thread| &thread.cells);
-        for cell in cells.filter(|cell| is_chosen(cell.path)) {
+        for cell in self.locations().flat_map(|thread| &thread.cells) {
             let caller = self.calls.get(&cell.path).map(|call| call.caller);
-            for path in caller.into_iter().chain([cell.path]) {
+            let paths = caller.into_iter().chain([cell.path]);
+            for path in paths.filter(|&path| is_chosen(path)) {
                 times[self.tree[path].region.index()] += cell.time;
             }
         }

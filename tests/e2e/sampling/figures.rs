@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{assert_near, below, metric, number};
+use super::{assert_near, below, metric, number, paths};
 use crate::support::{Report, Scratch};
 
 fn ran(source: &str, lines: &str) -> (Scratch, Report) {
@@ -46,6 +46,12 @@ fn pure_functions_and_the_lines_that_call_libraries_have_their_time() {
     let lines = report.0["lines"].as_array().unwrap();
     let line = lines.iter().find(|line| line["line"] == power).unwrap();
     assert!(number(&line["library_time"]) > 0.5 * number(&line["time"]));
+    let mut paths = paths(&report).into_iter();
+    let (library, _) = paths.find(|it| it.0.starts_with("heat > eos > ")).unwrap();
+    let library = library.rsplit(" > ").next().unwrap();
+    let focused = scratch.report_of(&format!("--focus '{library}'"));
+    assert!(!focused.0["lines"].to_string().contains(source));
+
     let is_quoted = |screen: String| screen.contains("r(i,j) = u(i-1,j)");
     assert!(is_quoted(scratch.run("COLUMNS=140 rsinst report")));
     assert!(!is_quoted(scratch.run(
