@@ -66,8 +66,8 @@ fn constant_trips(code: &Code, open: usize, value: impl Fn(usize) -> Option<u64>
     }
 }
 
-/// Whether the loop in these tokens chooses its way by `if`, and neither counts, nor calls, nor has
-/// another loop inside.
+/// Whether the loop in these tokens halves a range, or follows `next` until it leaves. It must choose
+/// its way by `if`, and neither count, nor call, nor have another loop inside.
 fn is_search(code: &Code, tokens: Range<usize>, known: &KnownNames) -> bool {
     let does_more = |at: usize| match (code.text(at), code.text(at + 1)) {
         ("for" | "do", _) | ("+", "+") | ("-", "-") => true,
@@ -77,9 +77,15 @@ fn is_search(code: &Code, tokens: Range<usize>, known: &KnownNames) -> bool {
     };
     let inside = tokens.start + 1..tokens.end;
     let has_no_header = code.texts(inside.clone()).take(4).eq(["(", ";", ";", ")"]);
+    let texts = Vec::from_iter(code.texts(inside.clone()));
+    let has = |part: &[&str]| texts.windows(part.len()).any(|found| found == part);
+    let adds = has(&["+", "="]) || has(&["-", "="]);
+    let halves = (has(&["/", "2"]) || has(&[">", ">", "1"])) && !adds;
+    let follows = has(&["next"]) && (has(&["return"]) || has(&["break"]));
     (code.text(tokens.start) != "for" || has_no_header)
+        && has(&["if"])
+        && (halves || follows)
         && !inside.clone().any(does_more)
-        && code.texts(inside).any(|text| text == "if")
 }
 
 /// How often the loop in these tokens runs, if that is known or can be guessed.

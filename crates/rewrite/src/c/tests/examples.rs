@@ -255,6 +255,7 @@ fn auto_takes_a_search_for_a_small_loop() {
     };
     for body in [
         "while (lo < hi) { m = (lo + hi) / 2; if (a[m] < x) lo = m + 1; else hi = m; }",
+        "while (hi - lo > 1) { m = (lo + hi) >> 1; if (a[m] < x) lo = m; else hi = m; }",
         "for (;;) { if (n->key == key) return; n += n->next; }",
         "do { if (n->key == key) break; } while ((n = n->next));",
     ] {
@@ -262,12 +263,19 @@ fn auto_takes_a_search_for_a_small_loop() {
     }
     for body in [
         "while (t < end) t += dt;",
+        "while (t < end) { if (t + dt > end) dt = dt / 2; t += dt; }",
+        "while (i < n) { if (a[i] > 0) s = s + a[i]; i = i + 1; }",
+        "while (i < n) { if (a[i] > x) break; i += stride; }",
+        "while (p) { if (p->mass > 0) s += p->mass; p = p->next; }",
         "while (n--) if (a[n] > x) x = a[n];",
         "while (i < n) { if (a[i] > x) x = a[i]; i += 2; }",
         "for (i = 0; i < n; i += step) if (a[i] > x) x = a[i];",
         "for (;;) { if (iterate()) return; }",
         "do { if (p) while (q) q = q->next; } while (p);",
-        &format!("while (x > 1) {{ if (y) break; {} }}", "x *= y;".repeat(20)),
+        &format!(
+            "while (x > 1) {{ if (y) x = x / 2; {} }}",
+            "x *= y;".repeat(20)
+        ),
     ] {
         assert!(is_kept(body), "{body}");
     }
