@@ -119,7 +119,7 @@ impl<'a> Outbox<'a> {
     pub fn send_with(&mut self, address: Address, key: Key, record: &impl Wire, list: &[u8]) {
         let needed = size_of::<Window>() + list.len();
         let mut bundle = self.open.get_or_default(address);
-        if bundle.bytes.len() < bundle.length + needed {
+        if bundle.length >= self.bundle_bytes || bundle.bytes.len() < bundle.length + needed {
             bundle = self.make_room(address, needed);
         }
         let order = i128::from(key.0) << 64 | i128::from(key.1);
