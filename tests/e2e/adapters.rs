@@ -181,7 +181,8 @@ fn opencl_has_kernels_and_transfers_under_their_callers_and_changes_no_answer() 
     }
     assert!(report.sum("light", "device_time") > 0.0);
     assert_eq!(report.0["locations"], 1);
-    assert!(metric(&report, "time") <= report.0["wall_time"].as_f64().unwrap());
+    // Where samples fill the thread's life, the two differ only by rounding.
+    assert!(metric(&report, "time") <= report.0["wall_time"].as_f64().unwrap() + 1e-9);
     assert!(
         scratch
             .run("rsinst report")

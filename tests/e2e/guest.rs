@@ -139,6 +139,7 @@ fn a_tracer_that_filters_system_calls_costs_no_profile() {
     for storage in STORAGES {
         let output = scratch.run(&format!(
             "rm -rf app.rsinst stop; (sleep 0.3; touch stop) &
+             export RSINST_ADAPT=count
              RSINST_STORAGE={storage} strace -f --seccomp-bpf -e trace=%file,%desc -o log ./app 2>&1"
         ));
         let report = scratch.report();

@@ -90,7 +90,8 @@ fn two_launches_at_the_same_moment_stay_two() {
     for (compiler, launcher) in [("mpicc", "mpirun"), ("mpicc.mpich", "mpirun.mpich")] {
         let scratch = heat(&format!("{compiler} -fopenmp"));
         // Two launches of Open MPI 4 race to make the same folder for their sessions.
-        let launch = |n| format!("mkdir {n}; TMPDIR=$PWD/{n} {launcher} -np 2 ./app 5");
+        let launch =
+            |n| format!("mkdir {n}; OMPI_MCA_orte_tmpdir_base=$PWD/{n} {launcher} -np 2 ./app 5");
         scratch.run(&format!("({}) & {}; wait", launch(1), launch(2)));
         for run in 1..=2 {
             assert_run(&scratch.report_of(&format!("--run {run}")), 2, 2, 5);

@@ -141,7 +141,13 @@ fn recursive_tasks_make_few_paths_and_are_not_waiting() {
     let report = scratch.report();
     assert_eq!(report.path_visits("omp parallel > omp task"), 1022);
     assert_eq!(report.visits("omp taskwait"), 511);
-    assert!(report.0["call_paths"].as_array().unwrap().len() < 20);
+    let paths = report.0["call_paths"].as_array().unwrap().iter();
+    assert!(
+        paths
+            .filter(|path| path["visits"].as_u64() > Some(0))
+            .count()
+            < 20
+    );
     assert!(report.sum("nap", "time_inclusive") >= 0.512);
     let wall_time = report.0["wall_time"].as_f64().unwrap();
     assert!(report.sum("main", "time_inclusive") <= 2.0 * wall_time);

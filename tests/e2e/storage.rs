@@ -17,14 +17,15 @@ const FUNCTIONS: &str = r#"
             SLURM_JOB_ID=$$ SLURM_STEP_ID=0 SLURM_NTASKS=$1 SLURM_PROCID=$rank ./app >steps$rank &
         done
         until_ "[ \$(processes) = $1 ]"
-        until_ "[ \$(ls -l /proc/$(keeper)/fd | grep -c 'profile$') = $1 ]"
+        until_ "[ \$(ls -l /proc/\$(keeper)/fd 2>/dev/null | grep -c 'profile$') = $1 ]"
     }"#;
 
 /// Runs a script as a node whose `/dev/shm` is its own. Returns all its output.
 fn on_node(scratch: &Scratch, storage: &str, script: &str) -> String {
     let start = "rm -rf app.rsinst begun stop; mount -t tmpfs none /dev/shm";
     scratch.write("job", format!("{FUNCTIONS}\n{start}\n{script}\n"));
-    scratch.run(&format!("RSINST_STORAGE={storage} unshare -rm sh job 2>&1"))
+    let settings = format!("RSINST_STORAGE={storage} RSINST_ADAPT=count");
+    scratch.run(&format!("{settings} unshare -rm sh job 2>&1"))
 }
 
 fn read(scratch: &Scratch, experiment: &str) -> Profile {

@@ -11,6 +11,9 @@ use serde_json::Value;
 
 pub const RSINST: &str = env!("CARGO_BIN_EXE_rsinst");
 
+/// The niceness of all commands but those of [`Scratch::run_undisturbed`].
+const GIVING_WAY: &str = "12";
+
 const ENVIRONMENT: &[(&str, &str)] = &[
     ("OMP_NUM_THREADS", "2"),
     ("OMP_WAIT_POLICY", "passive"),
@@ -35,6 +38,8 @@ pub fn repository(path: &str) -> PathBuf {
 /// A temporary folder whose commands find `rsinst` on their path.
 pub struct Scratch {
     folder: tempfile::TempDir,
+    /// Launches of Open MPI that share a folder for their sessions remove it under each other.
+    sessions: tempfile::TempDir,
     /// What its commands inherit.
     pub environment: BTreeMap<String, String>,
 }
@@ -43,6 +48,7 @@ impl Scratch {
     pub fn new() -> Self {
         Self {
             folder: tempfile::tempdir().unwrap(),
+            sessions: tempfile::tempdir().unwrap(),
             environment: [("PATH".to_owned(), std::env::var("PATH").unwrap())].into(),
         }
     }
@@ -65,12 +71,20 @@ impl Scratch {
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        self.command_with_niceness(program.as_ref(), GIVING_WAY)
+    }
+
+    fn command_with_niceness(&self, program: &OsStr, niceness: &str) -> Command {
         let folder = Path::new(RSINST).parent().unwrap().display();
-        let mut command = Command::new(program);
+        let sessions = ["OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"];
+        let mut command = Command::new("nice");
         command
+            .args(["-n", niceness])
+            .arg(program)
             .current_dir(self.folder.path())
             .envs(&self.environment)
             .envs(ENVIRONMENT.iter().copied())
+            .envs(sessions.map(|name| (name, self.sessions.path())))
             .env("PATH", format!("{folder}:{}", self.environment["PATH"]))
             .stdin(Stdio::null());
         command
@@ -78,13 +92,12 @@ impl Scratch {
 
     /// Runs a shell line, for five minutes at most.
     pub fn attempt(&self, line: &str) -> Output {
-        self.attempt_with_niceness(line, "12")
+        self.attempt_with_niceness(line, GIVING_WAY)
     }
 
     fn attempt_with_niceness(&self, line: &str, niceness: &str) -> Output {
-        self.command("nice")
-            .args(["-n", niceness, "timeout", "-k", "5", "300"])
-            .args(["sh", "-c", line])
+        self.command_with_niceness("timeout".as_ref(), niceness)
+            .args(["-k", "5", "300", "sh", "-c", line])
             .output()
             .unwrap()
     }

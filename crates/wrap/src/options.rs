@@ -412,6 +412,11 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
+
         #[test]
         fn the_compilers_words_are_left_alone(line in "((-|--|-v |-mode=|-filter|-o)?[a-z=]{0,4} ){0,6}") {
             let words = Vec::from_iter(line.split(' ').map(OsString::from));

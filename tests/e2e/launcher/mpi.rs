@@ -307,7 +307,7 @@ fn nodes_without_a_compiler_use_what_a_login_node_has_prepared() {
 
 #[test]
 fn a_rank_tells_of_an_error_that_the_first_does_not_have() {
-    let output =
-        Scratch::new().attempt("mpirun.mpich -n 1 rsinst run true : -n 2 rsinst run ./missing");
+    let launch = "mpirun.mpich -n 1 rsinst run true : -n 2 rsinst run ./missing";
+    let output = Scratch::new().attempt(&format!("RSINST_CACHE=$PWD/cache {launch}"));
     assert_eq!(text(&output.stderr), "rsinst: ./missing: no such file\n");
 }

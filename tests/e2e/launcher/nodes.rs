@@ -12,7 +12,8 @@ const FUNCTIONS: &str = r#"
     first() { rank 0 "$@" <stop >begun & exec 7>stop; read line <begun; }
     finish() { exec 7>&-; wait; ls -A /dev/shm; }
     traced() { number=$1; shift; rank $number strace -y -e trace=%file,%desc,%process -o calls$number "$@" >out; }
-    prepares() { traced "$@"; grep -q '^wait4' calls$1 && echo prepares || echo takes; }
+    has_asked() { sed -E '/^execve\("[^"]*(app|twin)"/q' $1 | grep -q '^wait4'; }
+    prepares() { traced "$@"; has_asked calls$1 && echo prepares || echo takes; }
 "#;
 
 /// Prints what it was given to preload, and stays for as long as its input is open.
@@ -61,11 +62,11 @@ fn a_further_rank_only_loads_the_libraries() {
 fn of_ranks_that_start_at_once_one_prepares() {
     let (scratch, output) = on_node(
         "for n in 0 1 2 3 4 5; do
-             mkfifo begun$n
-             rank $n strace -e trace=wait4 -o calls$n rsinst run -T serial ./app <stop >begun$n &
+             rank $n strace -e trace=wait4,execve -o calls$n rsinst run -T serial ./app <stop >out$n &
          done
-         exec 7>stop; for n in 0 1 2 3 4 5; do head -n 1 begun$n; done | uniq | wc -l
-         finish; grep -l '^wait4' calls* | wc -l",
+         exec 7>stop; for n in 0 1 2 3 4 5; do until [ -s out$n ]; do sleep 0.05; done; done
+         cat out? | uniq | wc -l
+         finish; for file in calls?; do ! has_asked $file || echo; done | wc -l",
     );
     assert_eq!(output, "1 1");
     assert_eq!(scratch.report().0["processes"], 6);

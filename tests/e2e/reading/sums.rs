@@ -105,7 +105,10 @@ fn check(profile: &Profile) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(64))]
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::with_cases(64)
+    })]
 
     #[test]
     fn all_sums_hold_whole_and_focused(ranks in prop::collection::vec(rank(), 1..4)) {

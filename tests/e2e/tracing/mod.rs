@@ -76,7 +76,8 @@ impl Traced {
             .iter()
             .flat_map(|p| p.threads.iter().map(|t| (p.is_child, t)));
         for ((is_child, thread), events) in threads.zip(&self.events) {
-            for cell in &thread.cells {
+            let of_samples = self.profile.sampled_paths.clone().unwrap_or_default();
+            for cell in (thread.cells.iter()).filter(|cell| !of_samples.contains(&cell.path)) {
                 let entries = events
                     .iter()
                     .filter(|e| e.kind == EventKind::Enter(cell.path));

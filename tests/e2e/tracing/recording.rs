@@ -131,7 +131,7 @@ fn a_long_trace_is_whole_and_compact_however_it_is_stored_or_ends() {
 #[test]
 fn hot_short_regions_leave_the_trace_and_the_report_says_so() {
     let scratch = long("");
-    scratch.run("RSINST_TRACE=1 RSINST_ADAPT=count ./long 3000000");
+    scratch.run_undisturbed("RSINST_TRACE=1 RSINST_ADAPT=count ./long 3000000");
     let traced = Traced::read(&scratch, "long.rsinst");
     assert!((1..300_000).contains(&traced.visits("step")));
     assert_eq!(traced.visits("last"), 1);

@@ -231,7 +231,10 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(64))]
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::with_cases(64)
+        })]
 
         #[test]
         fn packed_cells_keep_every_bit(cells in cells(), step in 1..4_usize) {
