@@ -114,6 +114,18 @@ fn threads_children_libraries_and_handlers_are_followed() {
 }
 
 #[test]
+fn samples_find_the_start_of_short_threads_as_well_as_their_end() {
+    let scratch = built(
+        &["short_threads.c"],
+        "gcc -O2 -pthread short_threads.c -o app",
+    );
+    scratch.run_undisturbed("rsinst run -e CPUTIME ./app");
+    let report = scratch.report();
+    let [first, second] = ["first", "second"].map(|name| report.sum(name, "time_inclusive"));
+    assert_near("first", first / (first + second), 0.5, 0.2);
+}
+
+#[test]
 fn workers_hang_under_the_code_that_opened_their_region() {
     for compiler in ["gcc", "clang"] {
         let scratch = built(

@@ -90,6 +90,7 @@ extern struct sampling *rsinst_sampling;
 /* An event on one thread. It holds no descriptor, since the program may close it or count on its number. */
 struct source {
     int timer;
+    uint64_t time_left; /* of the period that an ended thread has begun, or 0 */
     bool has_timer;
     bool has_sought_help; /* of perf, for a timer that misses ticks */
     unsigned owed;        /* the samples that fell into a wait */

@@ -68,7 +68,7 @@ static long start_timer(struct source *source, const struct event *event)
     if (error)
         return error;
     source->has_timer = true;
-    return set_timer(source, event, event->period, NULL);
+    return set_timer(source, event, source->time_left ? source->time_left : event->period, NULL);
 }
 
 int64_t rsinst_hold_source(const struct source *source, const struct event *event)
@@ -172,14 +172,18 @@ static long start(struct source *source, const struct event *event)
 
 long rsinst_open_source(struct source *source, const struct event *event)
 {
-    *source = (struct source){0};
+    *source = (struct source){.time_left = source->time_left};
     return start(source, event);
 }
 
 void rsinst_close_source(struct source *source)
 {
-    if (source->has_timer)
+    struct itimerspec last = {0};
+    if (source->has_timer) {
+        SYSTEM(timer_gettime, source->timer, &last);
         SYSTEM(timer_delete, source->timer);
+    }
+    source->time_left = (uint64_t)(last.it_value.tv_sec * SECOND + last.it_value.tv_nsec);
     if (source->ring)
         SYSTEM(munmap, source->ring, ring_size());
     source->has_timer = false;

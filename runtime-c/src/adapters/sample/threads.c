@@ -12,7 +12,10 @@ static struct sampler *new_sampler(void)
         rsinst_sampling->unused = sampler->next_unused;
     rsinst_unguard(guard);
     if (sampler) {
+        /* If each thread began a new period, no sample would find the first milliseconds of short ones. */
+        uint64_t time_left = sampler->sources[rsinst_sampling->time_event].time_left;
         *sampler = (struct sampler){.own_stack = sampler->own_stack};
+        sampler->sources[rsinst_sampling->time_event].time_left = time_left;
         return sampler;
     }
     char *memory = rsinst_map(SAMPLER_MAPPING, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
