@@ -18,7 +18,9 @@ const DRIVER_CALLEES: usize = 8;
 const INLINED_STATEMENTS: u64 = 6;
 
 /// Routines that make a caller without loops worth a probe, since they have none of their own.
-const SLOW_CALLS: &str = "sleep usleep nanosleep sleep_for system fread fwrite fsync pread pwrite \
+const SLOW_CALLS: &str = "sleep usleep nanosleep clock_nanosleep sleep_for sleep_until poll ppoll \
+    pselect epoll_wait system execute_command_line waitpid pclose sem_wait pthread_cond_wait \
+    pthread_cond_timedwait fread fwrite fsync fdatasync pread pwrite \
     pthread_join pthread_barrier_wait qsort sort stable_sort nth_element accumulate inner_product \
     transform transform_reduce for_each dgemm dgemm_ dgesv dgesv_ dsyev dsyev_ zgemm zgemm_";
 /// The prefixes of whole libraries of such routines.
