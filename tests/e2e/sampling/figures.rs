@@ -154,6 +154,12 @@ fn a_short_function_that_blocks_is_named_or_its_caller_is_marked() {
     let [put, compute, other] = ["put", "compute", "other"].map(|name| region(&report, name));
     assert!(number(&put["time_inclusive"]) > 1.8 || compute["own_time"] == "upper_bound");
     assert!(below(&report, "main > compute", "off_cpu_time") > 1.8);
+    let finding = &report.0["findings"][0];
+    assert_eq!(
+        finding["text"].to_string().contains(" or what it calls"),
+        report.0["regions"][number(&finding["region"]) as usize]["own_time"] == "upper_bound",
+        "{finding}"
+    );
     assert_ne!(other["own_time"], "upper_bound");
     assert!(below(&report, "main > other", "off_cpu_time") > 0.25);
 }

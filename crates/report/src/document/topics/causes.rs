@@ -194,7 +194,7 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
         Cause::Blocked(Some(_)) => "Sleep less, or wait for the event itself instead of polling for it.",
         Cause::Blocked(None) if profile.run.builds.is_empty() => "Wait less, or compute meanwhile.",
         Cause::Blocked(None) => {
-            "Wait less, or compute meanwhile. `rsinst run PROGRAM` names the call that waits."
+            "Wait less, or compute meanwhile. `rsinst run PROGRAM` finds the lines that sleep or poll."
         }
         Cause::Placement(misplacement, parallelism) => return placement::advice(profile, misplacement, *parallelism),
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rsinst_analysis::findings::{self, Busiest, Calls, DeviceLoss, Evidence, Place, Trend};
+use rsinst_analysis::findings::{self, Busiest, Calls, Cause, DeviceLoss, Evidence, Place, Trend};
 use rsinst_analysis::units::{bytes, count, counted, seconds};
 use rsinst_analysis::{call_sites, source_of};
 use rsinst_model::{Bound, Kind, OFF_THE_PROCESSOR, PathId, Profile, Region, Role, StandardMetric};
@@ -82,10 +82,11 @@ impl<'a> Finding<'a> {
 /// What continues "38% of thread time".
 fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
     let mut place = place(profile, finding.place);
-    let blames_own_time = matches!(
-        finding.evidence,
-        Evidence::Delay { .. } | Evidence::SlowRank { .. } | Evidence::SerialCode { .. }
-    );
+    let blames_own_time = match &finding.evidence {
+        Evidence::Delay { .. } | Evidence::SlowRank { .. } | Evidence::SerialCode { .. } => true,
+        Evidence::Slow(slowness) => matches!(slowness.cause, Cause::Blocked(None)),
+        _ => false,
+    };
     if blames_own_time && profile.bounds.get(&finding.place.path) == Some(&Bound::Upper) {
         place += " or what it calls";
     }
