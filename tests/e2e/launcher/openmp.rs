@@ -12,7 +12,7 @@ const BUILDS: [&str; 3] = [
 
 #[track_caller]
 fn teams(scratch: &Scratch, line: &str, build: &str) -> Report {
-    assert_eq!(scratch.run(line), "4990\n", "{build}");
+    assert_eq!(scratch.run_undisturbed(line), "4990\n", "{build}");
     let report = scratch.report();
     for (construct, visits) in [
         ("omp parallel", 15),

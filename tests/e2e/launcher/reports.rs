@@ -5,7 +5,7 @@ use super::scratch_with;
 #[test]
 fn a_scripts_overview_reaches_the_work_and_blames_no_imbalance_or_hot_region() {
     let scratch = scratch_with(&["deep.c"]);
-    scratch.run("gcc -g deep.c -o deep && rsinst run -t sh -c './deep; true'");
+    scratch.run_undisturbed("gcc -g deep.c -o deep && rsinst run -t sh -c './deep; true'");
     let screen = scratch.run("rsinst report");
     assert!(screen.contains("(4 more) > fifth"), "{screen}");
     for part in ["2.00x", "hot, short regions"] {
@@ -17,7 +17,7 @@ fn a_scripts_overview_reaches_the_work_and_blames_no_imbalance_or_hot_region() {
 #[test]
 fn nested_tasks_hang_under_the_code_that_made_them() {
     let scratch = scratch_with(&["deep.c"]);
-    scratch.run("gcc -g -fopenmp deep.c -o deep && rsinst run ./deep tasks");
+    scratch.run_undisturbed("gcc -g -fopenmp deep.c -o deep && rsinst run ./deep tasks");
     let report = scratch.report();
     let paths = report.0["call_paths"].as_array().unwrap();
     let regions = report.0["regions"].as_array().unwrap();
