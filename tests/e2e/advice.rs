@@ -121,7 +121,7 @@ fn sampled_counters_join_the_evidence() {
         ("perf::task-clock", "cache-misses"),
     ];
     let events = names.map(|it| format!("{}@f1000", it.0)).join(",");
-    let file = scratch.run(&format!(
+    let file = scratch.run_undisturbed(&format!(
         "rsinst gcc -O2 planted.c -lm -o app && RSINST_EVENTS=CPUTIME,{events} ./app scalar_loop
         ls $PWD/app.rsinst/*/*.profile"
     ));

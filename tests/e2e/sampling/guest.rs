@@ -46,7 +46,7 @@ fn an_instrumented_program_notices_no_sample() {
             "rsinst run ./{}",
         ] {
             let line = way.replace("{}", name);
-            assert_eq!(scratch.run(&line), plain, "{line}");
+            assert_eq!(scratch.run_undisturbed(&line), plain, "{line}");
             assert!(metric(&scratch.report(), "hits") > 0.0, "{line}");
         }
     }
