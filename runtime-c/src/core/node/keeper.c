@@ -224,6 +224,7 @@ int rsinst_keeper_let_go(struct process *process)
     struct membership *own = &process->membership;
     /* The keeper may remove the roster as soon as the lock has gone. */
     int file = rsinst_roster_reopen(process);
+    rsinst_lock(file, F_OFD_SETLK, F_RDLCK, LOCK_OF_LEAVING, 1);
     SYSTEM(munmap, own->held_page, 1);
     own->held_page = NULL;
     return file;

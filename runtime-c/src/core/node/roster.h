@@ -17,6 +17,7 @@ enum roster_lock {
     LOCK_OF_CHANGES, /* held to join, and to remove the folder */
     LOCK_OF_KEEPER,
     LOCK_OF_RANKS,   /* shared by the members that are no children */
+    LOCK_OF_LEAVING, /* shared by those who have ended and may have to deliver, so that the folder is not abandoned */
     LOCK_OF_MEMBERS, /* one byte for each, from here on */
 };
 
