@@ -101,6 +101,18 @@ fn losing_the_nodes_folder_loses_nothing() {
 }
 
 #[test]
+fn other_runs_do_not_sweep_away_what_a_process_without_a_keeper_has_yet_to_deliver() {
+    let scratch = built("steps");
+    // Process 1 gets no keeper, and it is by `munmap` that a process leaves the node's roster.
+    let script = "touch stop; delay='-e trace=munmap -e inject=munmap:delay_exit=300000'
+        (strace -f -o calls $delay unshare -pf ./app >steps0; touch over) &
+        until [ -e over ]; do RSINST_OUT=later ./app >/dev/null; sleep 0.05; done; wait";
+    on_node(&scratch, "node", script);
+    let report = scratch.report_of("app.rsinst");
+    assert_eq!(report.visits("step"), steps(&scratch));
+}
+
+#[test]
 fn a_deleted_experiment_is_written_again_with_one_warning() {
     let scratch = built("steps");
     for storage in STORAGES {
