@@ -89,6 +89,29 @@ fn a_plug_in_finds_the_measurement_whenever_it_is_loaded() {
 }
 
 #[test]
+fn a_thread_counts_once_whichever_copy_of_the_runtime_sees_it_end() {
+    let scratch = Scratch::new();
+    scratch
+        .copy("tests/programs/runtime/farewell.c")
+        .copy("tests/programs/sampling/burn.h")
+        .write("library.c", "void farewell(void *value) {}\n");
+    scratch.run("rsinst -functions=all gcc -shared -fPIC library.c -o probed.so");
+    scratch.run("gcc -shared -fPIC library.c -o plain.so");
+    for (library, launcher, threads, seconds) in [
+        ("probed", "", 10, 0.0),
+        ("plain", "rsinst run", 10, 0.0005),
+        ("plain", "rsinst run -e CPUTIME@50", 1500, 0.0),
+    ] {
+        scratch.run(&format!(
+            "rsinst gcc -pthread farewell.c ./{library}.so -o app && {launcher} ./app {threads} {seconds}"
+        ));
+        let report = scratch.report();
+        assert_eq!(report.0["locations"], threads + 1, "{library} {launcher}");
+        assert_eq!(report.visits("work"), threads, "{library} {launcher}");
+    }
+}
+
+#[test]
 fn a_run_records_what_it_was_but_no_other_variable() {
     let scratch = built("sizes.c", "-functions=all gcc -O2 -pthread");
     scratch.run("OMP_PLACES=cores RSINST_ADAPT=off PASSWORD=sesame ./app deep 3 'two words'");

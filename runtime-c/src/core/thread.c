@@ -21,6 +21,8 @@ static void end_thread(void *value)
     struct thread *thread = value;
     if (rsinst_phase() != PHASE_MEASURING || thread->generation != rsinst_process->generation)
         return;
+    /* The C library has emptied this key too, and other copies may still meet the thread in later destructors. */
+    pthread_setspecific(rsinst_process->thread_key, thread);
     rsinst_settle_if_released(thread);
     uint64_t now = rsinst_now();
     rsinst_close_below(thread, &thread->root, now);
@@ -69,6 +71,18 @@ static void watch_end_of(struct thread *thread)
     for (const struct end_key *key = keys; key < keys + COUNT_OF(rsinst_process->end_keys); key++)
         if (key->is_taken)
             pthread_setspecific(key->key, thread);
+}
+
+/* A signal may come after the C library has emptied the thread's key and before end_thread. The caller holds the lock.
+ */
+static struct thread *ending_thread(const struct process *process)
+{
+    for (const struct end_key *key = process->end_keys; key < process->end_keys + COUNT_OF(process->end_keys); key++) {
+        struct thread *thread = key->is_taken ? pthread_getspecific(key->key) : NULL;
+        if (thread && thread->generation == process->generation)
+            return thread;
+    }
+    return NULL;
 }
 
 static struct index *new_index(size_t slots)
@@ -207,6 +221,7 @@ struct thread *rsinst_thread_start(void)
     pthread_setspecific(rsinst_process->thread_key, &outer);
     pthread_setspecific(rsinst_process->thread_key, thread);
     struct guard guard = rsinst_guard_and_lock();
+    thread = thread ? thread : ending_thread(rsinst_process);
     thread = thread ? thread : new_thread(rsinst_process);
     if (thread)
         watch_end_of(thread);
