@@ -53,6 +53,10 @@ void rsinst_set_rank(int rank, int size);
  * the lock. */
 void rsinst_hold_open(void);
 
+/* For a destructor of a copy that stays loaded: has `handler` called once all libraries have run theirs, and before the
+ * measurement ends. Returns whether it will be. */
+bool rsinst_after_destructors(void (*handler)(void *, int));
+
 /* Disconnects this copy at exit or dlclose. The last copy ends the measurement. */
 void rsinst_detach(void);
 

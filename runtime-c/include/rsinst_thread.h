@@ -33,9 +33,10 @@ struct thread {
     struct index *index;
     struct thread_record *record;
     uint64_t random;
-    uint64_t last_long_visit; /* when it ended */
-    long waits;               /* the kernel's count, when adaptation last asked */
-    uint64_t teams;           /* that it has forked, in a trace */
+    uint64_t last_long_visit;   /* when it ended */
+    long waits;                 /* the kernel's count, when adaptation last asked */
+    uint64_t last_interruption; /* by a sample of the timer */
+    uint64_t teams;             /* that it has forked, in a trace */
 
     /* The OpenMP region in which this thread is a worker, until it has seen the join. */
     struct rsinst_node *worker_node;
@@ -52,6 +53,9 @@ struct thread {
     uint32_t id;
     uint32_t generation;
     struct rsinst_node root;
+
+    uintptr_t handle; /* from pthread_self; 0 once another thread has it */
+    struct thread *next_in_table;
 };
 
 /* A second index and room for a thread's records, so that others can add to them while the thread runs. */

@@ -94,7 +94,7 @@ fn a_thread_counts_once_whichever_copy_of_the_runtime_sees_it_end() {
     scratch
         .copy("tests/programs/runtime/farewell.c")
         .copy("tests/programs/sampling/burn.h")
-        .write("library.c", "void farewell(void *value) {}\n");
+        .write("library.c", "void farewell(void) {}\n");
     scratch.run("rsinst -functions=all gcc -shared -fPIC library.c -o probed.so");
     scratch.run("gcc -shared -fPIC library.c -o plain.so");
     for (library, launcher, threads, seconds) in [

@@ -167,8 +167,11 @@ static void review_sample(struct thread *thread, struct rsinst_node *node, uint6
     uint64_t estimate = node->gap * rsinst_ticks_between(limits->clock_share, ticks);
     node->gap = 0;
     bool is_long = ticks > limits->long_visit;
+    uint64_t elapsed = rsinst_ticks_between(node->last_sample, now - ticks);
+    /* Our handler has lengthened this visit, and not the skipped ones. */
+    if (thread->last_interruption > now - ticks && estimate > elapsed)
+        estimate = elapsed;
     if (is_long || may_have_blocked(thread, node, now)) {
-        uint64_t elapsed = rsinst_ticks_between(node->last_sample, now - ticks);
         node->time += estimate < elapsed ? estimate : elapsed;
         node->strikes += node->strikes < MOST_STRIKES && (!is_long || is_warning(thread));
         start_window(node, PACE_TIMED);

@@ -47,6 +47,16 @@ void rsinst_await_exit(void)
     errno = saved;
 }
 
+bool rsinst_after_destructors(void (*handler)(void *, int))
+{
+    /* Handlers run in reverse order. */
+    rsinst_await_exit();
+    int saved = errno;
+    bool is_registered = rsinst_process->exit_stage == EXIT_AWAITED && __cxa_atexit(handler, NULL, NULL) == 0;
+    errno = saved;
+    return is_registered;
+}
+
 /* The keeper's looks are short, unless it is killed in one. */
 static void keep_keeper_away(struct image_header *header)
 {

@@ -102,6 +102,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
         pthread_key_t key;
         bool is_taken;
     } end_keys[8];
+    struct thread *thread_table[64];
     struct span memory;
     struct span unforked_memory;
     struct shared *shared;

@@ -3,6 +3,7 @@
 
 #include "core/counter/boundary.h"
 #include "core/image.h"
+#include "core/thread_table.h"
 #include "core/trace/stream.h"
 #include "rsinst_call_tree.h"
 
@@ -21,12 +22,17 @@ static void end_thread(void *value)
     struct thread *thread = value;
     if (rsinst_phase() != PHASE_MEASURING || thread->generation != rsinst_process->generation)
         return;
-    /* The C library has emptied this key too, and other copies may still meet the thread in later destructors. */
-    pthread_setspecific(rsinst_process->thread_key, thread);
     rsinst_settle_if_released(thread);
     uint64_t now = rsinst_now();
     rsinst_close_below(thread, &thread->root, now);
     thread->worker_node = NULL;
+    /* The destructors of the program's keys come after this one, and are part of the thread's life. */
+    if (!thread->record->end_tick) {
+        struct guard guard = rsinst_guard_and_lock();
+        if (end_key && end_key->is_taken)
+            pthread_setspecific(end_key->key, thread);
+        rsinst_unguard(guard);
+    }
     thread->record->end_tick = now;
     rsinst_counters_end_thread(thread);
 }
@@ -64,25 +70,27 @@ void rsinst_threads_detach(void)
     end_key = &none;
 }
 
-static void watch_end_of(struct thread *thread)
+/* glibc allocates a thread's room for each further 32 keys at their first use. That must not happen under our lock,
+ * since a thread may hold malloc's while its sample waits for ours. */
+enum { KEYS_IN_BLOCK = 32 };
+
+static unsigned make_room_for(pthread_key_t key)
 {
-    rsinst_threads_attach();
-    const struct end_key *keys = rsinst_process->end_keys;
-    for (const struct end_key *key = keys; key < keys + COUNT_OF(rsinst_process->end_keys); key++)
-        if (key->is_taken)
-            pthread_setspecific(key->key, thread);
+    void *value = pthread_getspecific(key);
+    pthread_setspecific(key, &value);
+    pthread_setspecific(key, value);
+    return key / KEYS_IN_BLOCK;
 }
 
-/* A signal may come after the C library has emptied the thread's key and before end_thread. The caller holds the lock.
- */
-static struct thread *ending_thread(const struct process *process)
+static void watch_end_of(struct thread *thread, unsigned block_with_room)
 {
-    for (const struct end_key *key = process->end_keys; key < process->end_keys + COUNT_OF(process->end_keys); key++) {
-        struct thread *thread = key->is_taken ? pthread_getspecific(key->key) : NULL;
-        if (thread && thread->generation == process->generation)
-            return thread;
+    const struct end_key *keys = rsinst_process->end_keys;
+    for (const struct end_key *key = keys; key < keys + COUNT_OF(rsinst_process->end_keys); key++) {
+        unsigned block = key->key / KEYS_IN_BLOCK;
+        bool has_room = block == 0 || block == block_with_room || block == rsinst_process->thread_key / KEYS_IN_BLOCK;
+        if (key->is_taken && has_room)
+            pthread_setspecific(key->key, thread);
     }
-    return NULL;
 }
 
 static struct index *new_index(size_t slots)
@@ -166,6 +174,7 @@ static struct thread *new_thread(struct process *process)
     rsinst_counters_begin_thread(thread);
     thread->is_watched = thread->stream || thread->counters;
     pthread_setspecific(process->thread_key, thread);
+    rsinst_thread_table_add(process, thread);
     if (process->forked_in && (int)record->kernel_id == process->pid) {
         rsinst_reopen_path(thread, process->forked_in);
         process->forked_in = NULL;
@@ -198,11 +207,13 @@ struct rsinst_node *rsinst_ledger_visit(struct rsinst_ledger *ledger, struct rsi
 
 struct thread *rsinst_thread_by_key(void)
 {
-    const struct process *process = rsinst_process;
+    struct process *process = rsinst_process;
     if (!process || process->phase != PHASE_MEASURING)
         return NULL;
     struct thread *thread = pthread_getspecific(process->thread_key);
-    return thread && thread->generation == process->generation ? thread : NULL;
+    if (!thread)
+        return rsinst_thread_table_find(process);
+    return thread->generation == process->generation ? thread : NULL;
 }
 
 struct thread *rsinst_known_thread(void)
@@ -217,14 +228,17 @@ struct thread *rsinst_thread_start(void)
     int saved = errno;
     struct guard outer = rsinst_guard();
     struct thread *thread = rsinst_known_thread();
-    /* A key's first use may call malloc, whose lock a thread may hold while its sample waits for ours. */
-    pthread_setspecific(rsinst_process->thread_key, &outer);
-    pthread_setspecific(rsinst_process->thread_key, thread);
+    if (!end_key) {
+        struct guard guard = rsinst_guard_and_lock();
+        rsinst_threads_attach();
+        rsinst_unguard(guard);
+    }
+    make_room_for(rsinst_process->thread_key);
+    unsigned block = end_key && end_key->is_taken ? make_room_for(end_key->key) : 0;
     struct guard guard = rsinst_guard_and_lock();
-    thread = thread ? thread : ending_thread(rsinst_process);
     thread = thread ? thread : new_thread(rsinst_process);
     if (thread)
-        watch_end_of(thread);
+        watch_end_of(thread, block);
     rsinst_own_thread = thread;
     rsinst_unguard(guard);
     rsinst_unguard(outer);

@@ -70,6 +70,17 @@ fn a_handler_that_a_librarys_constructor_has_set_gets_its_stack() {
 }
 
 /// `RSINST_STRESS_ROUNDS=100` makes it the whole test.
+#[test]
+fn a_sample_inside_malloc_needs_no_room_for_a_plug_ins_key() {
+    let scratch = built(
+        &["many_keys.c"],
+        "echo 'void serve(void) {}' | rsinst -functions=all gcc -shared -fPIC -x c - -o plug_in.so
+         gcc -pthread many_keys.c -o app",
+    );
+    scratch.run("rsinst run -e CPUTIME@500 ./app");
+    assert_eq!(scratch.report().0["locations"], 21);
+}
+
 fn stress_rounds() -> u32 {
     std::env::var("RSINST_STRESS_ROUNDS").map_or(4, |text| text.parse().unwrap())
 }

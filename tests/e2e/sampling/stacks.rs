@@ -122,7 +122,27 @@ fn samples_find_the_start_of_short_threads_as_well_as_their_end() {
     scratch.run_undisturbed("rsinst run -e CPUTIME ./app");
     let report = scratch.report();
     let [first, second] = ["first", "second"].map(|name| report.sum(name, "time_inclusive"));
-    assert_near("first", first / (first + second), 0.5, 0.2);
+    assert_near("first", first / (first + second), 0.5, 0.1);
+}
+
+#[test]
+fn the_destructors_of_keys_and_of_libraries_are_sampled() {
+    let scratch = built(
+        &["destructors.c"],
+        "gcc -O2 -shared -fPIC -DLIBRARY destructors.c -o library.so
+         gcc -O2 -pthread destructors.c ./library.so -o plain
+         rsinst -functions=none gcc -O2 -pthread destructors.c ./library.so -o app",
+    );
+    for line in [
+        "rsinst run -e CPUTIME ./plain",
+        "RSINST_EVENTS=CPUTIME ./app",
+    ] {
+        scratch.run_undisturbed(line);
+        let report = scratch.report();
+        for name in ["close_thread", "close_library"] {
+            assert_near(line, report.sum(name, "time_inclusive"), 0.2, 0.05);
+        }
+    }
 }
 
 #[test]

@@ -170,11 +170,22 @@ fn signal_handlers_do_not_garble_a_trace() {
     assert_eq!(traced.visits("step"), 500_000);
     let missing = scratch.report().visits("on_alarm") as usize - traced.visits("on_alarm");
     let note = format!(
-        "Events in signal handlers that could not be traced: {}.",
+        "Samples, and events in signal handlers, that could not be traced: {}.",
         2 * missing
     );
     assert!(traced.visits("on_alarm") > 0);
     assert!(missing == 0 || traced.definitions.notes == [note]);
+}
+
+#[test]
+fn samples_do_not_garble_the_trace_of_a_thread() {
+    let scratch = long("");
+    scratch.run(&format!(
+        "{EVERY_VISIT} RSINST_EVENTS=CPUTIME@100 ./long 500000 thread"
+    ));
+    let traced = Traced::read(&scratch, "long.rsinst");
+    assert_eq!(traced.damage, []);
+    assert_eq!(traced.visits("step"), 500_000);
 }
 
 #[test]

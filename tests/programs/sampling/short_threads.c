@@ -1,10 +1,14 @@
-/* Each of many threads lives for less than two periods of the samples, and spends half of that in either function. */
+/* Each of many threads lives for less than two periods of the samples, and spends half of that in either function.
+ * Their lengths vary, or they would keep step with the kernel's ticks. */
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "burn.h"
 
-APART void first(void) { burn(0.0043); }
-APART void second(void) { burn(0.0043); }
+static double half;
+
+APART void first(void) { burn(half); }
+APART void second(void) { burn(half); }
 
 static void *work(void *unused)
 {
@@ -15,8 +19,9 @@ static void *work(void *unused)
 
 int main(void)
 {
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 400; i++) {
         pthread_t thread;
+        half = 0.003 + 0.002 * drand48();
         pthread_create(&thread, 0, work, 0);
         pthread_join(thread, 0);
     }

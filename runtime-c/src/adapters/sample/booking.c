@@ -17,7 +17,7 @@ void rsinst_forget_amounts(struct sampler *sampler)
     sampler->usage = rsinst_read_usage();
     for (unsigned i = 0; i < sampling->count; i++) {
         sampler->sources[i].booked = rsinst_read_source(&sampler->sources[i], &sampling->events[i]);
-        sampler->sources[i].last_node = NULL;
+        sampler->sources[i].first_node = sampler->sources[i].last_node = NULL;
     }
 }
 
@@ -36,6 +36,7 @@ static void book(struct sampler *sampler, struct thread *thread, unsigned index,
     rsinst_site *metric = samples ? &event->metric : &event->rest_metric;
     uint64_t amount = rsinst_read_source(source, event) - source->booked;
     source->booked += amount;
+    source->first_node = source->last_node ? source->first_node : node;
     source->last_node = node;
     for (unsigned left = samples ? samples : 1; *metric && left > 0; left--) {
         uint64_t part = amount / left;
@@ -166,11 +167,16 @@ void rsinst_take_samples(struct sampler *sampler, const siginfo_t *signal, const
     thread->is_interrupted = true;
     place(sampler, thread, context, &samples);
     thread->is_interrupted = false;
+    thread->last_interruption = rsinst_now();
 }
 
-/* The function in which a thread without samples or probes began, or null. */
-static struct rsinst_node *first_node(const struct sampler *sampler)
+/* Where the time after a thread's last sample belongs, or null. */
+static struct rsinst_node *node_of_rest(const struct sampler *sampler, const struct source *timer)
 {
+    /* In a thread that took over a period, the first sample stood for less than one. If the last got the rest as well,
+     * short threads would seem to work most at their end. */
+    if (timer->last_node)
+        return timer->time_left ? timer->first_node : timer->last_node;
     const struct sampling *sampling = rsinst_sampling;
     if (!sampler->routine || !sampling->is_preloaded || sampling->is_serial_only || rsinst_known_thread())
         return NULL;
@@ -186,7 +192,7 @@ static void book_rest(struct sampler *sampler)
     struct source *timer = &sampler->sources[sampling->time_event];
     bool has_run = rsinst_read_source(timer, &sampling->events[sampling->time_event]) - timer->booked >= NEGLIGIBLE;
     uint64_t missed = missed_samples(sampler, now);
-    struct rsinst_node *node = missed || !has_run ? NULL : timer->last_node ? timer->last_node : first_node(sampler);
+    struct rsinst_node *node = missed || !has_run ? NULL : node_of_rest(sampler, timer);
     struct thread *thread = rsinst_known_thread();
     if (!thread || (!node && now.wall - sampler->usage.wall < BRIEF))
         return;

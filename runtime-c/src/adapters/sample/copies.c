@@ -48,7 +48,9 @@ static bool offer_handler(struct sampling *sampling)
 
 static void watch_node(struct thread *thread, struct rsinst_node *node)
 {
-    rsinst_sample_this_thread();
+    /* No destructor may be left to stop it. */
+    if (!thread->record->end_tick)
+        rsinst_sample_this_thread();
     rsinst_secure_signal();
     rsinst_describe_sampling(rsinst_sampling);
     rsinst_note_entry(thread, node);
@@ -96,7 +98,7 @@ static bool start_process(struct sampling *sampling)
         explain_refusal(sampling, error);
         struct sampler *sampler = rsinst_own_sampler();
         if (sampler)
-            rsinst_end_sampled_thread(sampler);
+            rsinst_end_sampler(sampler);
         withdraw_handler(sampling);
         return false;
     }
@@ -146,19 +148,27 @@ bool rsinst_sampler_start(void)
     return rsinst_sampling && rsinst_phase() != PHASE_OFF;
 }
 
+static void finish_process(void *unused, int status)
+{
+    (void)unused, (void)status;
+    struct sampler *sampler = rsinst_own_sampler();
+    if (sampler)
+        rsinst_stop_sampler(sampler);
+    if (rsinst_sampling->lenders == &this_copy && rsinst_sampling->epoch == 0 && !rsinst_is_child())
+        rsinst_note("warning", "sampling was delayed, and the program never called hpctoolkit_sampling_start");
+}
+
 void rsinst_sampler_finish(void)
 {
     struct sampling *sampling = rsinst_sampling;
     if (!sampling || !rsinst_is_own_process())
         return;
-    struct sampler *sampler = rsinst_own_sampler();
     if (STAYS_LOADED) {
-        if (sampler)
-            rsinst_stop_sampler(sampler);
-        if (sampling->lenders == &this_copy && sampling->epoch == 0 && !rsinst_is_child())
-            rsinst_note("warning", "sampling was delayed, and the program never called hpctoolkit_sampling_start");
+        if (!rsinst_after_destructors(finish_process))
+            finish_process(NULL, 0);
         return;
     }
+    struct sampler *sampler = rsinst_own_sampler();
     if (sampler && sampling->lenders == &this_copy) {
         bool was_blocked = rsinst_block_signal(true);
         rsinst_book_rest(sampler);

@@ -97,6 +97,7 @@ struct source {
     struct perf_event_mmap_page *ring;
     uint64_t count;  /* the latest in the ring */
     uint64_t booked; /* the reading up to which the amounts have been given to call paths */
+    struct rsinst_node *first_node;
     struct rsinst_node *last_node;
 };
 
@@ -116,6 +117,7 @@ struct sampler {
     _Alignas(16) struct sampler *next_unused;
     bool is_running;
     bool is_main;
+    bool is_ending;  /* its thread has come to the destructors of its keys */
     bool is_service; /* a library has made the thread for its own purposes */
     unsigned epoch;
     void *routine;
@@ -224,7 +226,7 @@ void rsinst_book_move(const struct sampler *sampler, struct thread *thread, int6
 /* The handler's work. */
 void rsinst_take_samples(struct sampler *sampler, const siginfo_t *signal, const ucontext_t *context);
 
-/* Books the time since the last sample where that was; without a sample, on the function that the thread began in. */
+/* Books the time since the last sample: beside a sample, or else on the function that the thread began in. */
 void rsinst_book_rest(struct sampler *sampler);
 
 void rsinst_forget_amounts(struct sampler *sampler);
@@ -244,8 +246,11 @@ long rsinst_sample_this_thread(void);
 
 void rsinst_stop_sampler(struct sampler *sampler);
 
+/* Stops the calling thread's sampler, and keeps it for another. */
+void rsinst_end_sampler(struct sampler *sampler);
+
 /* The destructor of `end_key`, and the handler for a forked child. */
-void rsinst_end_sampled_thread(void *sampler);
+void rsinst_end_sampled_thread(void *value);
 void rsinst_sample_forked_child(void);
 
 /* copies.c */

@@ -132,12 +132,32 @@ void rsinst_stop_sampler(struct sampler *sampler)
     errno = saved;
 }
 
-void rsinst_end_sampled_thread(void *sampler)
+void rsinst_end_sampler(struct sampler *sampler)
 {
     rsinst_stop_sampler(sampler);
     pthread_setspecific(rsinst_sampling->key, NULL);
     rsinst_unset_signal_stack(sampler);
     discard(sampler);
+}
+
+/* The program's keys are younger than ours, so their destructors come later. Setting ours again puts the end off until
+ * the C library's next round. */
+void rsinst_end_sampled_thread(void *value)
+{
+    struct sampler *sampler = value;
+    if (sampler->is_ending) {
+        rsinst_end_sampler(sampler);
+        return;
+    }
+    sampler->is_ending = true;
+    pthread_setspecific(rsinst_sampling->key, sampler);
+    struct guard guard = rsinst_guard_and_lock();
+    bool comes_again = rsinst_sampling->own_action.handler;
+    if (comes_again)
+        pthread_setspecific(rsinst_sampling->end_key, sampler);
+    rsinst_unguard(guard);
+    if (!comes_again)
+        rsinst_end_sampler(sampler);
 }
 
 /* A child inherits no source. It gets its image with its first sample, so most that only call exec get none. */

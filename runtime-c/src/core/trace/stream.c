@@ -10,11 +10,13 @@ enum { SIGNAL_FRAME = 512 };
 
 /* Whether the writer was left by a jump out of a signal handler. If the caller has interrupted it, the event is lost.
  */
-static __attribute__((noinline)) bool may_take_over(struct stream *stream, uintptr_t frame)
+static __attribute__((noinline)) bool may_take_over(const struct thread *thread, uintptr_t frame)
 {
+    struct stream *stream = thread->stream;
     stack_t alternate = {0};
     SYSTEM(sigaltstack, NULL, &alternate);
-    bool is_abandoned = frame + SIGNAL_FRAME > stream->writer && !(alternate.ss_flags & SS_ONSTACK);
+    bool is_on_other_stack = thread->is_interrupted || alternate.ss_flags & SS_ONSTACK;
+    bool is_abandoned = !is_on_other_stack && frame + SIGNAL_FRAME > stream->writer;
     stream->buffer->dropped += !is_abandoned;
     return is_abandoned;
 }
@@ -36,7 +38,7 @@ HOT unsigned char *begin_event(struct thread *thread, enum tag tag, uint64_t now
     struct stream *stream = thread->stream;
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     bool has_writer = stream->writer;
-    if (UNLIKELY(has_writer) && !may_take_over(stream, frame))
+    if (UNLIKELY(has_writer) && !may_take_over(thread, frame))
         return NULL;
     stream->writer = frame;
     IN_ORDER();

@@ -73,7 +73,7 @@ fn notes(profile: &Profile, traced: &[&TraceParts]) -> Vec<String> {
         ),
         (
             dropped > 0,
-            format!("Events in signal handlers that could not be traced: {dropped}."),
+            format!("Samples, and events in signal handlers, that could not be traced: {dropped}."),
         ),
         (
             !hot.is_empty(),
