@@ -4,15 +4,19 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::thread::sleep;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use super::image::Observer;
+use super::image::{Observer, now};
 use super::layout::header::{HEADER_SIZE, Header};
 use super::snapshot;
 use crate::ReadError;
 
 /// Ranks start together, so this many files date a run of any size.
 const FILES_THAT_DATE_A_RUN: usize = 256;
+
+/// How late a keeper may be with its first file, which a short program does not wait for.
+const LATEST_FIRST_FILE: Duration = Duration::from_secs(2);
 
 /// The profile file of a process or of a node.
 pub struct ProfileFile {
@@ -76,11 +80,27 @@ fn is_snapshot(path: &Path) -> bool {
     path.extension().is_some_and(|suffix| suffix == "snapshot")
 }
 
+/// Waits for the first of them while the run's folder is new.
+fn awaited_profile_paths(run: &Path) -> Result<Vec<PathBuf>, ReadError> {
+    let age = now() - modified(run) as f64 * 1e-9;
+    let is_new = age.abs() < LATEST_FIRST_FILE.as_secs_f64();
+    let start = Instant::now();
+    loop {
+        let paths = profile_paths(run)?;
+        let size = |path: &Path| fs::metadata(path).map_or(0, |metadata| metadata.len());
+        let has_begun = |path: &PathBuf| !is_snapshot(path) || size(path) > 0;
+        if !is_new || paths.iter().any(has_begun) || start.elapsed() > LATEST_FIRST_FILE {
+            return Ok(paths);
+        }
+        sleep(Duration::from_millis(20));
+    }
+}
+
 /// The profile files of a run, up to date. Pipes and devices are left out, since opening one may
 /// never return.
 pub fn files(run: &Path, observer: &Observer) -> Result<Vec<ProfileFile>, ReadError> {
     let paths = match run.is_dir() {
-        true => profile_paths(run)?,
+        true => awaited_profile_paths(run)?,
         false => {
             let snapshot = Some(run.with_extension("snapshot")).filter(|path| path.exists());
             [run.into()].into_iter().chain(snapshot).collect()
@@ -155,4 +175,25 @@ fn modified(path: &Path) -> i64 {
     let time = fs::metadata(path).and_then(|metadata| metadata.modified());
     let age = time.ok().and_then(|t| t.duration_since(UNIX_EPOCH).ok());
     age.map_or(0, |age| age.as_nanos() as i64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_run_is_read_once_its_keeper_has_written() {
+        let run = tempfile::tempdir().unwrap();
+        let snapshot = run.path().join("node.snapshot");
+        let found = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                for content in ["", "head"] {
+                    sleep(Duration::from_millis(50));
+                    fs::write(&snapshot, content).unwrap();
+                }
+            });
+            files(run.path(), &Observer::here()).unwrap()
+        });
+        assert_eq!(Vec::from_iter(found.iter().map(|file| file.size)), [4]);
+    }
 }
