@@ -47,7 +47,7 @@ describe("a run of two ranks with two threads", () => {
     shell(`
       cp "$PROGRAMS/hybrid.cpp" '${MARKUP}.cpp'
       "$RSINST" mpicxx -DOMPI_SKIP_MPICXX -fopenmp '${MARKUP}.cpp' -o '<b>hybrid'
-      RSINST_OUT=hybrid.rsinst mpirun -np 2 './<b>hybrid' '</script><b>'
+      RSINST_EVENTS=none RSINST_OUT=hybrid.rsinst mpirun -np 2 './<b>hybrid' '</script><b>'
       "$RSINST" report --html hybrid.html --json hybrid.rsinst > hybrid.json
       rm -r hybrid.rsinst '${MARKUP}.cpp'`);
   });

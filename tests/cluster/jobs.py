@@ -68,7 +68,9 @@ class Job:
     def __init__(self, name: str, per_node: int, command: str, options: str = "") -> None:
         self.name = f"{name}-{per_node}"
         self.ranks = per_node * len(NODES)
+        # The ranks nap between their polls. If the polls yielded too, load would show as waiting in MPI.
         step = (
+            "OMPI_MCA_mpi_yield_when_idle=0 "
             f"RSINST_OUT={self.name} TRUTH=/srv/local/{self.name}.${{SLURM_RESTART_COUNT:-0}} "
             f"srun --kill-on-bad-exit {command}"
         )

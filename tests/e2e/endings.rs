@@ -169,8 +169,12 @@ fn kills_of_all_processes_at_random_moments_each_leave_a_consistent_run() {
     for kill in 0..220 {
         let (storage, spares_keeper) = (STORAGES[kill % 2], kill >= 200);
         let mut shell = start(&scratch, &format!("RSINST_STORAGE={storage} ./app; true"));
-        let has_snapshot = "until grep -qs argument app.rsinst/*/*; do sleep 0.01; done";
-        scratch.run(has_snapshot);
+        // A snapshot counts once an entry of its file gives it a length.
+        let has_begun = match storage {
+            "node" => "od -An -w64 -tu8 -j64 -N256 app.rsinst/*/*.snapshot | awk '$3' | grep -q .",
+            _ => "grep -qs argument app.rsinst/*/*",
+        };
+        scratch.run(&format!("until {has_begun}; do sleep 0.01; done"));
         random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         // Some kills come about when the keeper writes again.
         let late = if kill % 10 == 1 { 90_000 } else { 0 };

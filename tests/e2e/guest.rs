@@ -18,7 +18,7 @@ pub fn built(program: &str) -> Scratch {
 fn zombies_after(scratch: &Scratch, line: &str) -> usize {
     scratch.write(
         "job",
-        format!("{line} >/dev/null; ps -eo stat,comm; touch over\n"),
+        format!("{line} >/dev/null; ps -o stat,comm -p 1 --ppid 1; touch over\n"),
     );
     let first = "sh job & exec timeout 200 sh -c 'until [ -e over ]; do sleep 0.05; done'";
     scratch.write("first", first);

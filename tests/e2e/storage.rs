@@ -43,12 +43,13 @@ fn steps(scratch: &Scratch) -> u64 {
 #[test]
 fn a_node_has_one_keeper_and_two_files_however_many_ranks() {
     let scratch = built("steps");
+    // If a rank has had a sample, the reports of `ranks` keep its names in two files of their own.
     let output = on_node(
         &scratch,
         "node",
         "export RSINST_TRACE=1 RSINST_ADAPT=off
          ranks 5; keeper | wc -l; touch stop; wait; ls -A /dev/shm
-         ls app.rsinst/run-* | sed 's/.*[.]//'",
+         ls app.rsinst/run-* | grep -vx -e symbols.csv -e code.json | sed 's/.*[.]//'",
     );
     assert_eq!(output, "1\nprofile\ntrace\n");
     let (report, steps) = (scratch.report(), steps(&scratch));
@@ -69,7 +70,8 @@ fn a_kill_of_all_processes_loses_nothing_that_was_shown_and_leaves_nothing_for_l
             "export RSINST_TRACE=1 RSINST_ADAPT=off
              ./app & until_ '[ -e begun ]'; sleep 0.3; kill -STOP $!
              until_ \"grep -q stopped /proc/$!/status\"
-             rsinst report --json >before; kill -KILL $(keeper) $!; wait
+             rsinst report --json >before; pid=$(keeper); kill -KILL $pid $!; wait
+             until_ \"! grep -qs '^State:.[^Z]' /proc/$pid/status\"
              ls /dev/shm | wc -l
              touch stop; RSINST_OUT=later ./app >/dev/null; ls /dev/shm | wc -l",
         );

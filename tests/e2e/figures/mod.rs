@@ -137,7 +137,7 @@ fn a_library_without_probes_or_build_id_is_part_of_the_build() {
 fn a_linear_and_a_quadratic_region_are_told_apart() {
     let scratch = with_program("problem_sizes.c");
     scratch.run_undisturbed(
-        "rsinst gcc problem_sizes.c && for n in 4 8 12 18 24; do ./a.out $n & done; wait",
+        "rsinst gcc problem_sizes.c && for n in 3 4 5 6 8 12 18 24; do ./a.out $n & done; wait",
     );
     let growth = &parsed(&scratch, "rsinst diff --json a.out.rsinst")["growth"];
     let formula = |name: &str| {
