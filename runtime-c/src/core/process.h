@@ -19,7 +19,7 @@
 #define FINGERPRINT "0"
 #endif
 
-enum { LONGEST_NODE_PARENT = 200, MEMBER_NAME_SIZE = 48, MOST_SEGMENTS = 160 };
+enum { LONGEST_NODE_PARENT = 200, MEMBER_NAME_SIZE = 48, MOST_SEGMENTS = 160, THREAD_LISTS = 64 };
 
 /* Where this process's image and its run are kept. */
 struct place {
@@ -102,7 +102,7 @@ struct process { // NOLINT(clang-analyzer-optin.performance.Padding): what is wr
         pthread_key_t key;
         bool is_taken;
     } end_keys[8];
-    struct thread *thread_table[64];
+    struct thread *thread_table[THREAD_LISTS];
     struct span memory;
     struct span unforked_memory;
     struct shared *shared;

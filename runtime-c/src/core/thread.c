@@ -26,7 +26,7 @@ static void end_thread(void *value)
     uint64_t now = rsinst_now();
     rsinst_close_below(thread, &thread->root, now);
     thread->worker_node = NULL;
-    /* The destructors of the program's keys come after this one, and are part of the thread's life. */
+    /* The destructors of the program's keys may come later, and are part of the thread's life. */
     if (!thread->record->end_tick) {
         struct guard guard = rsinst_guard_and_lock();
         if (end_key && end_key->is_taken)

@@ -3,7 +3,7 @@
 
 static struct thread **list_of(struct process *process, pthread_t handle)
 {
-    return &process->thread_table[rsinst_first_slot(rsinst_at(handle), NULL) % COUNT_OF(process->thread_table)];
+    return &process->thread_table[rsinst_first_slot(rsinst_at(handle), NULL) % THREAD_LISTS];
 }
 
 void rsinst_thread_table_add(struct process *process, struct thread *thread)

@@ -69,7 +69,6 @@ fn a_handler_that_a_librarys_constructor_has_set_gets_its_stack() {
     }
 }
 
-/// `RSINST_STRESS_ROUNDS=100` makes it the whole test.
 #[test]
 fn a_sample_inside_malloc_needs_no_room_for_a_plug_ins_key() {
     let scratch = built(
@@ -81,6 +80,24 @@ fn a_sample_inside_malloc_needs_no_room_for_a_plug_ins_key() {
     assert_eq!(scratch.report().0["locations"], 21);
 }
 
+#[test]
+fn destructors_may_free_a_signal_stack_fork_and_unload() {
+    let scratch = built(
+        &["last_acts.c"],
+        "gcc -shared -fPIC -DLIBRARY last_acts.c -o library.so
+         echo 'void serve(void) {}' | rsinst -functions=all gcc -shared -fPIC -x c - -o plug_in.so
+         gcc -pthread last_acts.c ./library.so -o plain
+         rsinst gcc -pthread last_acts.c ./library.so -o app",
+    );
+    for way in ["./plain", "./app", "rsinst run ./plain"] {
+        for act in ["stack", "thread-stack", "fork", "unload"] {
+            let output = scratch.run(&format!("ACT={act} {way}"));
+            assert_eq!(output, "done\n", "{act} {way}");
+        }
+    }
+}
+
+/// `RSINST_STRESS_ROUNDS=100` makes it the whole test.
 fn stress_rounds() -> u32 {
     std::env::var("RSINST_STRESS_ROUNDS").map_or(4, |text| text.parse().unwrap())
 }

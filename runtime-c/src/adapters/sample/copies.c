@@ -48,7 +48,7 @@ static bool offer_handler(struct sampling *sampling)
 
 static void watch_node(struct thread *thread, struct rsinst_node *node)
 {
-    /* No destructor may be left to stop it. */
+    /* An ending thread may have no round of destructors left in which to stop a sampler. */
     if (!thread->record->end_tick)
         rsinst_sample_this_thread();
     rsinst_secure_signal();
@@ -151,6 +151,9 @@ bool rsinst_sampler_start(void)
 static void finish_process(void *unused, int status)
 {
     (void)unused, (void)status;
+    /* The child of a destructor has the parent's sampler, and not its timers. */
+    if (rsinst_sampling->pid != SYSTEM(getpid))
+        return;
     struct sampler *sampler = rsinst_own_sampler();
     if (sampler)
         rsinst_stop_sampler(sampler);
@@ -163,13 +166,16 @@ void rsinst_sampler_finish(void)
     struct sampling *sampling = rsinst_sampling;
     if (!sampling || !rsinst_is_own_process())
         return;
+    struct sampler *sampler = rsinst_own_sampler();
     if (STAYS_LOADED) {
-        if (!rsinst_after_destructors(finish_process))
+        if (!sampler || !rsinst_has_own_signal_stack(sampler) || !rsinst_after_destructors(finish_process))
             finish_process(NULL, 0);
         return;
     }
-    struct sampler *sampler = rsinst_own_sampler();
-    if (sampler && sampling->lenders == &this_copy) {
+    if (sampler && sampling->lenders == &this_copy && sampler->is_ending) {
+        /* Its key is about to go, and with it the next round. */
+        rsinst_end_sampler(sampler);
+    } else if (sampler && sampling->lenders == &this_copy) {
         bool was_blocked = rsinst_block_signal(true);
         rsinst_book_rest(sampler);
         rsinst_block_signal(was_blocked);

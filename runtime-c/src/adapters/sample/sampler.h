@@ -90,7 +90,7 @@ extern struct sampling *rsinst_sampling;
 /* An event on one thread. It holds no descriptor, since the program may close it or count on its number. */
 struct source {
     int timer;
-    uint64_t time_left; /* of the period that an ended thread has begun, or 0 */
+    uint64_t time_left; /* of the period that an ended thread had begun, or 0; it stays until the source closes */
     bool has_timer;
     bool has_sought_help; /* of perf, for a timer that misses ticks */
     unsigned owed;        /* the samples that fell into a wait */
@@ -193,6 +193,9 @@ void rsinst_raise_signal(void);
 
 stack_t rsinst_own_signal_stack(struct sampler *sampler);
 bool rsinst_is_signal_stack(const struct sampler *sampler, const stack_t *stack);
+
+/* Whether the calling thread's samples arrive on our alternate stack. A destructor may free one of the program's. */
+bool rsinst_has_own_signal_stack(const struct sampler *sampler);
 
 /* Gives the calling thread our alternate stack, unless it has one that no stand-in has seen set and that is safe to
  * use; and takes ours away. */

@@ -68,10 +68,15 @@ void rsinst_set_signal_stack(struct sampler *sampler, bool is_seen_set)
     }
 }
 
-void rsinst_unset_signal_stack(struct sampler *sampler)
+bool rsinst_has_own_signal_stack(const struct sampler *sampler)
 {
     stack_t found;
-    if (SYSTEM(sigaltstack, NULL, &found) == 0 && rsinst_is_signal_stack(sampler, &found))
+    return SYSTEM(sigaltstack, NULL, &found) == 0 && rsinst_is_signal_stack(sampler, &found);
+}
+
+void rsinst_unset_signal_stack(struct sampler *sampler)
+{
+    if (rsinst_has_own_signal_stack(sampler))
         SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
 

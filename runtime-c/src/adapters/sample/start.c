@@ -3,8 +3,8 @@
  * their first probe on. */
 #include "adapters/sample/sampler.h"
 
-/* A library's constructor may set one before the sampler starts. */
-static bool has_stack_handler;
+/* A library's constructor may set these before the sampler starts. */
+static bool has_stack_handler, has_early_stack;
 
 static void make_room_for_handlers(void)
 {
@@ -60,8 +60,10 @@ WEAK_STAND_IN(int, pthread_create,
 WEAK_STAND_IN(int, sigaltstack, (const stack_t *stack, stack_t *previous))
 {
     struct sampler *sampler = rsinst_own_sampler();
-    if (!sampler)
+    if (!sampler) {
+        has_early_stack |= stack && !rsinst_sampling && SYSTEM(gettid) == SYSTEM(getpid);
         return NEXT_OR(sigaltstack, call_sigaltstack)(stack, previous);
+    }
     bool was_blocked = rsinst_block_signal(true);
     int result = NEXT_OR(sigaltstack, call_sigaltstack)(stack, previous);
     if (result == 0 && previous && rsinst_is_signal_stack(sampler, previous))
@@ -109,6 +111,8 @@ __attribute__((constructor(102))) static void start(void)
 {
     look_up();
     rsinst_sampler_start();
+    if (has_early_stack && rsinst_own_sampler())
+        rsinst_set_signal_stack(rsinst_own_sampler(), true);
     make_room_for_handlers();
 }
 

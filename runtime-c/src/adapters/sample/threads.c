@@ -140,12 +140,11 @@ void rsinst_end_sampler(struct sampler *sampler)
     discard(sampler);
 }
 
-/* The program's keys are younger than ours, so their destructors come later. Setting ours again puts the end off until
- * the C library's next round. */
+/* The destructors of the program's keys may come later. Setting ours again puts the end off until the next round. */
 void rsinst_end_sampled_thread(void *value)
 {
     struct sampler *sampler = value;
-    if (sampler->is_ending) {
+    if (sampler->is_ending || !rsinst_has_own_signal_stack(sampler)) {
         rsinst_end_sampler(sampler);
         return;
     }
