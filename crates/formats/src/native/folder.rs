@@ -40,8 +40,12 @@ fn entries(folder: &Path, wanted: fn(&str) -> bool) -> Result<Vec<PathBuf>, Read
     Ok(paths)
 }
 
+fn is_named_as_run(name: &str) -> bool {
+    name.starts_with("run-")
+}
+
 fn run_folders(experiment: &Path) -> Result<Vec<PathBuf>, ReadError> {
-    let mut runs = entries(experiment, |name| name.starts_with("run-"))?;
+    let mut runs = entries(experiment, is_named_as_run)?;
     runs.retain(|run| run.is_dir());
     Ok(runs)
 }
@@ -67,7 +71,7 @@ pub fn runs(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
     }
     if !runs.is_empty() {
         Ok(runs)
-    } else if !profile_paths(path)?.is_empty() {
+    } else if !awaited_profile_paths(path)?.is_empty() {
         Ok(vec![path.into()])
     } else if is_named_as_experiment(path) || entries(path, |_| true)?.is_empty() {
         Err(ReadError::Empty(path.into()))
@@ -80,10 +84,13 @@ fn is_snapshot(path: &Path) -> bool {
     path.extension().is_some_and(|suffix| suffix == "snapshot")
 }
 
-/// Waits for the first of them while the run's folder is new.
+/// The profile files of a run. If its folder is new, this waits for the first.
 fn awaited_profile_paths(run: &Path) -> Result<Vec<PathBuf>, ReadError> {
     let age = now() - modified(run) as f64 * 1e-9;
-    let is_new = age.abs() < LATEST_FIRST_FILE.as_secs_f64();
+    let is_run = run
+        .file_name()
+        .is_some_and(|name| is_named_as_run(&name.to_string_lossy()));
+    let is_new = is_run && age.abs() < LATEST_FIRST_FILE.as_secs_f64();
     let start = Instant::now();
     loop {
         let paths = profile_paths(run)?;
@@ -183,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_new_run_is_read_once_its_keeper_has_written() {
-        let run = tempfile::tempdir().unwrap();
+        let run = tempfile::TempDir::with_prefix("run-").unwrap();
         let snapshot = run.path().join("node.snapshot");
         let found = std::thread::scope(|scope| {
             scope.spawn(|| {
@@ -192,7 +199,7 @@ mod tests {
                     fs::write(&snapshot, content).unwrap();
                 }
             });
-            files(run.path(), &Observer::here()).unwrap()
+            files(&runs(run.path()).unwrap()[0], &Observer::here()).unwrap()
         });
         assert_eq!(Vec::from_iter(found.iter().map(|file| file.size)), [4]);
     }
