@@ -9,6 +9,9 @@
 
 #include "rsinst_settings.h"
 
+/* In the symbol table, this name stands before the runtime's static functions, and tells them from the program's. */
+__asm__(".file \"rsinst runtime\"");
+
 #pragma GCC visibility push(hidden)
 
 /* A static variable that starts as a record (spec/probes.md) and that the core redirects on first use. */

@@ -1,6 +1,8 @@
 //! An instrumented program takes samples without being asked.
 
-use super::{assert_near, below, built, metric};
+use serde_json::Value;
+
+use super::{assert_near, below, built, metric, number, paths};
 use crate::support::{Report, Scratch};
 
 fn unprobed(link: &str) -> Scratch {
@@ -99,4 +101,43 @@ fn time_in_the_kernel_is_told_from_the_rest() {
     assert!(share("calls", "kernel_time") > 0.8 && share("calls", "page_fault_time") < 0.2);
     assert!(share("faults", "kernel_time") > 0.5 && share("faults", "page_fault_time") > 0.3);
     assert!(share("computes", "kernel_time") < 0.2);
+}
+
+/// The paths below `main` that have had a tenth of the samples or more, or any visit.
+fn main_paths(report: &Report) -> Vec<String> {
+    let least = 0.1 * metric(report, "hits");
+    let counts = |path: &Value| number(&path["visits"]) > 0.0 || number(&path["hits"]) > least;
+    let all = paths(report).into_iter();
+    let mut names = Vec::from_iter(all.filter(|it| counts(it.1)).map(|it| it.0));
+    names.sort();
+    names
+}
+
+#[test]
+fn a_handler_of_exceptions_is_part_of_its_function() {
+    let scratch = built(&["handler.cpp"], "rsinst g++ -g -O2 handler.cpp -o app");
+    scratch.run("nm app | grep 'solve.*cold'");
+    scratch.run_undisturbed("./app");
+    let expected = ["main", "main > solve", "main > solve > attempt"];
+    assert_eq!(main_paths(&scratch.report()), expected);
+}
+
+#[test]
+fn a_sample_in_the_runtime_names_none_of_its_functions_and_no_caller_as_a_callee() {
+    let scratch = built(&["probes_alone.c"], "true");
+    for compiler in ["gcc", "clang"] {
+        scratch.run(&format!(
+            "rsinst -user -functions=all {compiler} -g -O2 probes_alone.c -o app"
+        ));
+        scratch.run_undisturbed("RSINST_ADAPT=off RSINST_EVENTS=CPUTIME@200 ./app");
+        let report = scratch.report();
+        assert!(metric(&report, "hits") > 20.0);
+        let all = paths(&report).into_iter().map(|it| it.0);
+        let mut below_callees =
+            all.filter(|it| it.contains("leaf > ") || it.contains("level=1 > "));
+        // The clock may be read through the C library.
+        let stranger = below_callees.find(|it| !it.contains("clock_gettime"));
+        assert_eq!(stranger, None, "{compiler}");
+        assert_eq!(report.regions("parameter_number").count(), 0, "{compiler}");
+    }
 }

@@ -15,9 +15,13 @@ use super::elf::{
 };
 use super::names;
 
+/// The source file that the runtime's objects name (`rsinst_adapter.h`).
+const RUNTIMES_FILE: &str = "rsinst runtime";
+
 struct Symbol {
     code: Range<u64>,
     name: String,
+    is_runtimes_static: bool,
 }
 
 #[derive(Default)]
@@ -88,13 +92,18 @@ impl Binary {
                 _ => {}
             }
         }
+        let mut is_in_runtime = false;
         for (symbol, name) in named_symbols(elf) {
+            if symbol.kind() == SymbolKind::File {
+                is_in_runtime = name == RUNTIMES_FILE;
+            }
             self.has_fortran |= names::shows_fortran(name);
             if symbol.kind() == SymbolKind::Text && !symbol.is_undefined() && !name.is_empty() {
                 let start = symbol.address();
                 self.symbols.push(Symbol {
                     code: start..start.saturating_add(symbol.size()),
                     name: name.split('@').next().unwrap_or(name).into(),
+                    is_runtimes_static: is_in_runtime && symbol.is_local(),
                 });
             }
         }
@@ -130,10 +139,13 @@ impl Binary {
         }
         let symbol = self.symbol_at(place);
         let mut outermost = match symbol {
-            Some(Symbol { name: symbol, .. }) => Call {
+            Some(symbol) => Call {
                 file: module.path.clone(),
-                purpose: names::purpose(symbol, self.has_runtime),
-                ..names::of_symbol(symbol, self.has_fortran)
+                purpose: match names::purpose(&symbol.name, self.has_runtime) {
+                    Purpose::Program if symbol.is_runtimes_static => Purpose::OwnHelper,
+                    purpose => purpose,
+                },
+                ..names::of_symbol(&symbol.name, self.has_fortran)
             },
             None => names::unnamed(module, place.function),
         };
@@ -141,7 +153,10 @@ impl Binary {
             outermost.purpose = Purpose::StartUp;
         }
         // Nearly every stack has these, and the C library's debug information is large.
-        if matches!(outermost.purpose, Purpose::StartUp | Purpose::Own) {
+        if matches!(
+            outermost.purpose,
+            Purpose::StartUp | Purpose::Own | Purpose::OwnHelper
+        ) {
             return vec![outermost];
         }
         let load = || DebugInfo::load(self.debug_file.as_deref()?);

@@ -15,6 +15,8 @@ pub enum Purpose {
     Outlined,
     /// It is part of rsinst's runtime.
     Own,
+    /// A static function of the runtime. What it calls may be the program's.
+    OwnHelper,
     /// Nothing is known but its address.
     Unnamed,
 }

@@ -10,11 +10,12 @@ use super::call::{Call, Purpose, Table};
 
 const NAME: &str = "symbols.csv";
 
-const PURPOSES: [(Purpose, &str); 5] = [
+const PURPOSES: [(Purpose, &str); 6] = [
     (Purpose::Program, "program"),
     (Purpose::StartUp, "start"),
     (Purpose::Outlined, "outlined"),
     (Purpose::Own, "rsinst"),
+    (Purpose::OwnHelper, "helper"),
     (Purpose::Unnamed, "unnamed"),
 ];
 

@@ -125,7 +125,7 @@ impl Frames {
             .filter(|&at| at < calls.len());
         let own_call = frame.own_call.max(listed);
         let foreign = calls.first().filter(|_| own_call.is_none());
-        let is_probe = |call: &Call| call.purpose == Purpose::Own;
+        let is_probe = |call: &Call| matches!(call.purpose, Purpose::Own | Purpose::OwnHelper);
         Facts {
             own_call,
             is_apart: matches!(frame.owner, Owner::Mpi | Owner::OpenMp)

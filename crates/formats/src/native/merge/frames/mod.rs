@@ -173,8 +173,25 @@ impl Frames {
             is_anchor && Some(&call.short_name) == open
                 || above.in_construct && call.purpose == Purpose::Outlined
         };
-        let last = frame.calls.iter().rposition(|(call, _)| leads(call));
-        last.map_or(usize::from(is_anchor), |last| last + 1)
+        match frame.calls.iter().rposition(|(call, _)| leads(call)) {
+            Some(last) => last + 1,
+            // The open function has jumped to its exit probe, and so left the stack.
+            None if is_anchor && Self::is_of_caller(profile, above, frame) => frame.calls.len(),
+            None => usize::from(is_anchor),
+        }
+    }
+
+    /// Whether a frame holds a function that is shortly above the open one.
+    fn is_of_caller(profile: &Profile, above: TreePlace, frame: &ResolvedFrame) -> bool {
+        const MOST_INLINED: usize = 8;
+        let is_in_frame = |path| {
+            let name = &profile.region_at(path).short_name;
+            frame.calls.iter().any(|(call, _)| call.short_name == *name)
+        };
+        above.path.is_some_and(|open| {
+            let mut callers = profile.tree.ancestry(open).skip(1).take(MOST_INLINED);
+            profile.region_at(open).kind == Kind::Function && callers.any(is_in_frame)
+        })
     }
 
     /// The place of a frame below `above`. With `is_needed`, it has a path.
@@ -188,6 +205,12 @@ impl Frames {
     ) -> TreePlace {
         let frame = &self.frames[id.0];
         let has = |purpose| frame.calls.iter().any(|(call, _)| call.purpose == purpose);
+        let open = above.function.map(|id| &profile.region(id).short_name);
+        let names_open = frame
+            .calls
+            .iter()
+            .any(|(call, _)| Some(&call.short_name) == open);
+        let is_anchor = is_anchor || above.lacks_holder && names_open;
         let above = match has(Purpose::Outlined) {
             true => above.without_openmp_frames(),
             false => above,
@@ -195,6 +218,7 @@ impl Frames {
         let mut place = TreePlace {
             line_of: None,
             called_from: None,
+            lacks_holder: is_anchor && !names_open,
             is_incomplete: above.is_incomplete || frame.is_incomplete,
             ..above
         };
@@ -203,6 +227,7 @@ impl Frames {
         }
         let is_of_openmp = frame.owner == Owner::OpenMp;
         let is_hidden = match place.hiding {
+            _ if has(Purpose::OwnHelper) => true,
             Hiding::StartUp => frame.is_start_up,
             Hiding::Team => frame.is_start_up || is_of_openmp,
             Hiding::Nothing => false,
