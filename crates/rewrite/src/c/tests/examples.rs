@@ -379,6 +379,10 @@ fn auto_tells_recursion_from_namesakes_in_cxx() {
         };
         struct Fine : Grid { @ void solve() { Grid::solve(); } };
         template <int N> @ void down(int n) { down<N>(n - 1); g(); }
+        using real = float; typedef double wide;
+        template <class T> @ T casts(int n) { return T(n) + real(n) + wide(n); }
+        @ void job(int n) { casts<double>(n); g(); }
+        void (*jobs[])(int) = { job };
         void run() { auto visit = [](auto self, int n) { for (;;) self(self, n); }; }";
     assert_eq!(
         recursive(Language::Cxx, text),
