@@ -225,6 +225,22 @@ fn vectors_are_too_narrow_only_where_the_flags_forbid_wider_ones() {
     assert_eq!(kinds(&kernels(&scratch, tuned, "polynomial")), [""; 0]);
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_vector_version_of_a_function_does_not_take_one_number_at_a_time() {
+    let scratch = scratch_with("waves.c");
+    for (flags, is_named) in [
+        ("-O2", true),
+        ("-O3 -ffast-math", false),
+        ("-Ofast -march=native", false),
+    ] {
+        scratch.run_undisturbed(&format!("rsinst gcc {flags} waves.c -lm -o app && ./app"));
+        let report = scratch.report();
+        let found = kinds(&report).contains(&"library_time");
+        assert_eq!(found, is_named, "{flags}: {:#}", report.0["findings"]);
+    }
+}
+
 #[test]
 fn loops_have_their_lines_and_remarks_after_the_binary_has_gone() {
     let mut found = String::new();

@@ -141,3 +141,25 @@ fn a_sample_in_the_runtime_names_none_of_its_functions_and_no_caller_as_a_callee
         assert_eq!(report.regions("parameter_number").count(), 0, "{compiler}");
     }
 }
+
+#[test]
+fn a_lambda_has_its_inlined_callees_and_neither_its_callers_nor_other_lambdas() {
+    let scratch = built(&["lambdas.cpp"], "true");
+    for compiler in ["g++", "clang++"] {
+        scratch.run(&format!("rsinst {compiler} -O2 lambdas.cpp -o app"));
+        scratch.run_undisturbed("RSINST_EVENTS=CPUTIME@500 ./app");
+        let report = scratch.report();
+        let all = main_paths(&report);
+        let sampled = Vec::from_iter(all.iter().filter(|it| it.matches(" > ").count() > 2));
+        let expected = [
+            "main > call > lambda > scale",
+            "main > each > lambda > scale",
+        ];
+        assert_eq!(sampled, expected, "{compiler}: {all:#?}");
+
+        let lines = report.regions("operator()").map(|it| number(&it["line"]));
+        let mut lines = Vec::from_iter(lines.filter(|line| (38.0..50.0).contains(line)));
+        lines.sort_by(f64::total_cmp);
+        assert_eq!(lines, [39.0, 40.0], "{compiler}");
+    }
+}

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::elf::STV_HIDDEN;
+use object::{Object, ObjectSection, ObjectSymbol, SymbolFlags, SymbolKind};
 use rsinst_model::{Address, Module};
 
 use super::call::{Call, Purpose};
@@ -94,7 +95,9 @@ impl Binary {
         }
         let mut is_in_runtime = false;
         for (symbol, name) in named_symbols(elf) {
-            if symbol.kind() == SymbolKind::File {
+            // With lld, hidden symbols end an object's statics, and the next object may name no file.
+            let is_hidden = matches!(symbol.flags(), SymbolFlags::Elf { st_other, .. } if st_other & 3 == STV_HIDDEN);
+            if symbol.kind() == SymbolKind::File || is_hidden {
                 is_in_runtime = name == RUNTIMES_FILE;
             }
             self.has_fortran |= names::shows_fortran(name);

@@ -37,5 +37,11 @@ pub struct Call {
     pub at_line: u32,
 }
 
+impl Call {
+    pub fn may_be_lambda(&self) -> bool {
+        self.short_name == "operator()"
+    }
+}
+
 /// The calls at each address, outermost first. A linkage stub has none.
 pub type Table = BTreeMap<Address, Vec<Call>>;

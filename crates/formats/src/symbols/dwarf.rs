@@ -31,6 +31,8 @@ struct Definition {
     name: Option<String>,
     file: Option<String>,
     line: Option<u32>,
+    /// The last of the entries, which all copies of the function share.
+    origin: usize,
 }
 
 fn sections(elf: &Elf) -> Option<gimli::Dwarf<Reader>> {
@@ -127,6 +129,10 @@ impl DebugInfo {
             } else if call.purpose == Purpose::Outlined || call.file.is_empty() {
                 call.file = call.at_file.clone();
             }
+            // GCC gives the lambdas of a file neither lines nor names to tell them apart.
+            if call.may_be_lambda() && call.line == 0 && !call.identity.contains("{lambda") {
+                call.identity = format!("operator() {}", definition.origin);
+            }
             calls.push(call);
         }
         if calls.is_empty() {
@@ -148,6 +154,7 @@ impl DebugInfo {
 
     fn define(&self, unit: &Unit, at: gimli::UnitOffset, found: &mut Definition, depth: usize) {
         let Ok(entry) = unit.entry(at) else { return };
+        found.origin = unit.header.offset().0 + at.0;
         let string = |value| text(self.dwarf.attr_string(unit, value).ok()?);
         let number = |name| entry.attr_value(name)?.udata_value();
         if found.name.is_none() {

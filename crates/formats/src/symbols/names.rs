@@ -174,16 +174,19 @@ fn without_parameters(symbol: &str) -> Option<Call> {
     })
 }
 
+/// A vector variant, as in `_ZGVdN4v_sin`, ends with the function's own symbol.
+pub fn scalar_of(symbol: &str) -> Option<&str> {
+    let variant = symbol.strip_prefix("_ZGV");
+    let variant = variant.filter(|rest| rest.starts_with(char::is_lowercase))?;
+    Some(variant.split_once('_')?.1)
+}
+
 fn cxx(symbol: &str) -> Option<Call> {
     if let Some(first) = symbol.strip_prefix("_GLOBAL__sub_I_") {
         let name = format!("global constructors keyed to {}", demangled(first).name);
         return Some(named(name, "global constructors"));
     }
-    // A vector variant, as in `_ZGVdN4v_sin`, ends with the function's own symbol.
-    let variant = symbol
-        .strip_prefix("_ZGV")
-        .filter(|rest| rest.starts_with(char::is_lowercase));
-    if let Some((_, scalar)) = variant.and_then(|rest| rest.split_once('_')) {
+    if let Some(scalar) = scalar_of(symbol) {
         return Some(of_symbol(scalar, false));
     }
     let Some((name, qualified)) = demangle(symbol.strip_prefix("_Z").and(Some(symbol))?) else {
@@ -193,7 +196,8 @@ fn cxx(symbol: &str) -> Option<Call> {
     let is_hash = |part: &str| part.len() == 16 && part.bytes().all(|b| b.is_ascii_hexdigit());
     Some(match qualified.rsplit_once("::h") {
         Some((path, hash)) if is_hash(hash) => named(path.into(), bare_name(path)),
-        _ => named(name, bare_name(&qualified)),
+        // Inside a function, a member keeps this word even without its parameters.
+        _ => named(name, bare_name(qualified.trim_end_matches(" const"))),
     })
 }
 
@@ -287,6 +291,11 @@ mod tests {
             ("_Z3sumIdET_S0_", "sum<double>(double)", "sum"),
             ("_ZN12_GLOBAL__N_11fEv", "(anonymous namespace)::f()", "f"),
             ("_ZNK1AIiEclEv", "A<int>::operator()() const", "operator()"),
+            (
+                "_ZZ4mainENK3$_0clEi",
+                "main::$_0::operator()(int) const",
+                "operator()",
+            ),
             ("_ZN1AlsEi", "A::operator<<(int)", "operator<<"),
             ("_ZN1AD2Ev", "A::~A()", "~A"),
             (

@@ -94,7 +94,8 @@ impl Listing {
         )))
     }
 
-    /// A stripped library has no names for the versions of `memcpy` or `sin` that really run.
+    /// A stripped library has no names for the versions of `memcpy` or `sin` that really run. A
+    /// vector variant keeps its symbol, or it would pass for the scalar function.
     fn callee(&self, target: Target) -> Option<String> {
         let slot = match target {
             Target::Slot(slot) => slot,
@@ -107,7 +108,11 @@ impl Listing {
             }
             Target::Unknown => return None,
         };
-        Some(names::of_symbol(self.slots.get(&slot)?, false).name)
+        let symbol = self.slots.get(&slot)?;
+        Some(match names::scalar_of(symbol) {
+            Some(_) => symbol.clone(),
+            None => names::of_symbol(symbol, false).name,
+        })
     }
 
     /// What is at an address, which lies in the function whose `code` is given, and in these `calls`.

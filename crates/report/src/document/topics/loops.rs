@@ -156,7 +156,7 @@ fn in_words(remark: Remark) -> &'static str {
         Remark::Errno => "not vectorised: a mathematical function may have to set errno",
         Remark::Call => "not vectorised: it calls a function",
         Remark::UnknownCount => "not vectorised: the number of steps is not known at its start",
-        Remark::Branch => "not vectorised: it has a branch or an early exit",
+        Remark::Branch => "not vectorised: it has a branch, an early exit or a call that may throw",
         Remark::IrregularAccess => "not vectorised: its addresses do not change evenly",
         Remark::Dependence => "not vectorised: a step may depend on an earlier one",
         Remark::Sum => "not vectorised: that would change the order of a floating-point sum",

@@ -6,6 +6,7 @@ use rsinst_model::code::{Code, Counter, HotSpot, Mix, SampledLoop, Service, Usag
 use rsinst_model::owner::Owner;
 use rsinst_model::{PathId, Profile, RegionId, StandardMetric, Statistic};
 
+use super::identity::may_be;
 use super::{FrameId, Frames, Step, TreePlace};
 use crate::native::image::Image;
 use crate::symbols::{Call, Insight, Purpose, Symbols};
@@ -125,6 +126,10 @@ impl Frames {
             .filter(|&at| at < calls.len());
         let own_call = frame.own_call.max(listed);
         let foreign = calls.first().filter(|_| own_call.is_none());
+        // Its functions have the names of the scalar ones.
+        let module = self.symbols.module(address.module);
+        let is_of_vectors = module.is_some_and(|it| it.file_name().starts_with("libmvec"));
+        let foreign = foreign.filter(|_| !is_of_vectors);
         let is_probe = |call: &Call| matches!(call.purpose, Purpose::Own | Purpose::OwnHelper);
         Facts {
             own_call,
@@ -145,7 +150,7 @@ impl Frames {
     fn path_of_call(&self, profile: &Profile, id: FrameId, index: usize, path: PathId) -> PathId {
         let inlined = self.frames[id.0].calls.iter().skip(index + 1).rev();
         inlined.fold(path, |path, (call, _)| {
-            let is_its = profile.region_at(path).short_name == call.short_name;
+            let is_its = may_be(profile.region_at(path), call);
             profile.tree[path].parent.filter(|_| is_its).unwrap_or(path)
         })
     }

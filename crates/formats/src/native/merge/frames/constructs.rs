@@ -1,10 +1,11 @@
 //! Places the constructs of code without probes, whose records name no line, and their devices' work.
 
 use rsinst_model::StandardMetric::AcceleratorTime;
+use rsinst_model::files::file_name;
 use rsinst_model::{Kind, Origin, Profile, Region, RegionId, Role};
 
+use super::Frames;
 use super::place::{Caller, OwnLine, TreePlace};
-use super::{Frames, file_name};
 
 impl Frames {
     /// The place of a region below `above`. Such a construct becomes a region of the line that met it.

@@ -7,6 +7,7 @@
 mod code;
 mod constructs;
 pub mod cuda;
+mod identity;
 mod lines;
 mod place;
 mod resolved;
@@ -14,11 +15,12 @@ mod resolved;
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use rsinst_model::files::{file_name, is_programs_own};
+use rsinst_model::files::is_programs_own;
 use rsinst_model::owner::Owner;
 use rsinst_model::{Fidelity, Frame, Kind, Module, PathId, Profile, Region, RegionId};
 
 use crate::symbols::{Call, Purpose, Symbols};
+use identity::is_same;
 use lines::Lines;
 pub use lines::Portion;
 pub use place::{FrameId, Step, TreePlace};
@@ -46,16 +48,6 @@ pub struct Frames {
 fn is_installed_library(module: &Module) -> bool {
     let mut folders = module.path.rsplit('/').skip(1);
     module.file_name().contains(".so") && folders.any(|name| matches!(name, "lib" | "lib64"))
-}
-
-/// Whether a function with a probe is the one that a frame names.
-fn is_same(region: &Region, call: &Call) -> bool {
-    if call.line == 0 {
-        return region.name.split('(').next() == call.name.split('(').next();
-    }
-    // A declaration may take a few lines.
-    let lines = region.line.saturating_sub(2)..=region.end_line.max(region.line);
-    file_name(&region.file) == file_name(&call.file) && lines.contains(&call.line)
 }
 
 impl Frames {
@@ -144,7 +136,7 @@ impl Frames {
         let (call, region) = &mut self.frames[frame.0].calls[index];
         *region.get_or_insert_with(|| {
             let key = (call.identity.clone(), call.file.clone(), call.line);
-            *self.regions.entry(key).or_insert_with(|| {
+            let id = *self.regions.entry(key).or_insert_with(|| {
                 let mut namesakes = self.probed.get(&call.short_name).into_iter().flatten();
                 let probed = namesakes.find(|&&id| is_same(profile.region(id), call));
                 probed.copied().unwrap_or_else(|| {
@@ -157,41 +149,34 @@ impl Frames {
                         ..Region::default()
                     })
                 })
-            })
+            });
+            // GCC gives a lambda no line, so it gets the first on which it was found.
+            let line = &mut profile.regions[id.index()].line;
+            let is_earlier = call.at_line > 0 && (*line == 0 || call.at_line < *line);
+            if call.may_be_lambda() && call.line == 0 && call.at_file == call.file && is_earlier {
+                *line = call.at_line;
+            }
+            id
         })
     }
 
-    /// How many of a frame's calls lead to what is open already.
+    /// How many of a frame's calls lead to what is open already. `holder` is the open function's call.
     fn leading_calls(
         profile: &Profile,
         above: TreePlace,
         frame: &ResolvedFrame,
         is_anchor: bool,
+        holder: Option<usize>,
     ) -> usize {
-        let open = above.function.map(|id| &profile.region(id).short_name);
-        let leads = |call: &Call| {
-            is_anchor && Some(&call.short_name) == open
-                || above.in_construct && call.purpose == Purpose::Outlined
-        };
-        match frame.calls.iter().rposition(|(call, _)| leads(call)) {
+        let is_body =
+            |(call, _): &(Call, _)| above.in_construct && call.purpose == Purpose::Outlined;
+        let holds_caller = |path| frame.holds_caller(profile, path);
+        match holder.max(frame.calls.iter().rposition(is_body)) {
             Some(last) => last + 1,
             // The open function has jumped to its exit probe, and so left the stack.
-            None if is_anchor && Self::is_of_caller(profile, above, frame) => frame.calls.len(),
+            None if is_anchor && above.path.is_some_and(holds_caller) => frame.calls.len(),
             None => usize::from(is_anchor),
         }
-    }
-
-    /// Whether a frame holds a function that is shortly above the open one.
-    fn is_of_caller(profile: &Profile, above: TreePlace, frame: &ResolvedFrame) -> bool {
-        const MOST_INLINED: usize = 8;
-        let is_in_frame = |path| {
-            let name = &profile.region_at(path).short_name;
-            frame.calls.iter().any(|(call, _)| call.short_name == *name)
-        };
-        above.path.is_some_and(|open| {
-            let mut callers = profile.tree.ancestry(open).skip(1).take(MOST_INLINED);
-            profile.region_at(open).kind == Kind::Function && callers.any(is_in_frame)
-        })
     }
 
     /// The place of a frame below `above`. With `is_needed`, it has a path.
@@ -205,20 +190,20 @@ impl Frames {
     ) -> TreePlace {
         let frame = &self.frames[id.0];
         let has = |purpose| frame.calls.iter().any(|(call, _)| call.purpose == purpose);
-        let open = above.function.map(|id| &profile.region(id).short_name);
-        let names_open = frame
-            .calls
-            .iter()
-            .any(|(call, _)| Some(&call.short_name) == open);
-        let is_anchor = is_anchor || above.lacks_holder && names_open;
         let above = match has(Purpose::Outlined) {
             true => above.without_openmp_frames(),
             false => above,
         };
+        let holder = match above.function.map(|id| profile.region(id)) {
+            Some(open) if is_anchor => frame.likely_call_of(open),
+            Some(open) if above.lacks_holder => frame.call_of(open),
+            _ => None,
+        };
+        let is_anchor = is_anchor || holder.is_some();
         let mut place = TreePlace {
             line_of: None,
             called_from: None,
-            lacks_holder: is_anchor && !names_open,
+            lacks_holder: is_anchor && holder.is_none(),
             is_incomplete: above.is_incomplete || frame.is_incomplete,
             ..above
         };
@@ -259,7 +244,7 @@ impl Frames {
             place.hiding = Hiding::Nothing;
         }
         let (own_call, count) = (frame.own_call, frame.calls.len());
-        let first = Self::leading_calls(profile, above, frame, is_anchor);
+        let first = Self::leading_calls(profile, above, frame, is_anchor, holder);
         let own_line = |profile: &Profile, place: &TreePlace, call| {
             let path = place.path?;
             Some(OwnLine {
