@@ -90,7 +90,7 @@ fn destructors_may_free_a_signal_stack_fork_and_unload() {
          rsinst gcc -pthread last_acts.c ./library.so -o app",
     );
     for way in ["./plain", "./app", "rsinst run ./plain"] {
-        for act in ["stack", "thread-stack", "fork", "unload"] {
+        for act in ["stack", "stack-in-main", "thread-stack", "fork", "unload"] {
             let output = scratch.run(&format!("ACT={act} {way}"));
             assert_eq!(output, "done\n", "{act} {way}");
         }

@@ -15,13 +15,15 @@
 
 #define ACT_IS(name) (strcmp(getenv("ACT"), name) == 0)
 
+extern void *early_stack;
+
 void *set_stack(void);
 void free_stack(void *stack);
 
 #ifdef LIBRARY
 enum { STACK = 1 << 16 };
 
-static void *early_stack;
+void *early_stack;
 static timer_t timer;
 
 void *set_stack(void)
@@ -40,7 +42,7 @@ void free_stack(void *stack)
 
 __attribute__((constructor)) static void open_library(void)
 {
-    early_stack = ACT_IS("stack") ? set_stack() : NULL;
+    early_stack = ACT_IS("stack") || ACT_IS("stack-in-main") ? set_stack() : NULL;
 }
 
 /* Streams are flushed after all handlers of `exit`. */
@@ -81,6 +83,8 @@ static void *work(void *unused)
 
 int main(void)
 {
+    if (ACT_IS("stack-in-main"))
+        free_stack(early_stack);
     for (int i = 0; i < 3 && (ACT_IS("thread-stack") || ACT_IS("unload")); i++) {
         pthread_t thread;
         pthread_create(&thread, NULL, work, NULL);
