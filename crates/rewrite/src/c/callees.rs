@@ -110,14 +110,23 @@ fn follows_type(code: &Code, at: usize) -> bool {
         )
 }
 
+/// Whether the name at `at` is a type among the parameters of this function template.
+fn is_type_parameter(code: &Code, function: &Function, at: usize) -> bool {
+    let declares = |name: usize| {
+        code.text(name) == code.text(at)
+            && matches!(code.before(name), "class" | "typename")
+            && matches!(code.text(name + 1), "," | ">" | "=")
+    };
+    let mut before_name = (function.head.start..function.definition.name.start).take(LONGEST_HEAD);
+    code.is_cxx && before_name.any(declares)
+}
+
 struct Resolver<'a> {
     unit: &'a Unit<'a>,
     classes: Classes<'a>,
     defined: HashMap<&'a str, Vec<usize>>,
     /// The names that the user's text declares as functions.
     declared: HashSet<&'a str>,
-    /// The parameters of templates that are types, and the aliases of types. To call one is a cast.
-    types: HashSet<&'a str>,
     /// Where each name stands without being called or declared as a function.
     mentions: HashMap<&'a str, Vec<usize>>,
     /// The brackets that end the captures of lambdas.
@@ -136,7 +145,6 @@ impl<'a> Resolver<'a> {
             classes: Classes::of(code),
             defined: HashMap::new(),
             declared: HashSet::new(),
-            types: HashSet::new(),
             mentions: HashMap::new(),
             captures: lambdas
                 .map(|lambda| lambda.definition.name.end - 1)
@@ -150,14 +158,6 @@ impl<'a> Resolver<'a> {
                 .push(index);
         }
         for at in (0..code.tokens.len()).filter(|&at| code.is_name(at)) {
-            let is_type = match (code.before(at), code.text(at + 1)) {
-                ("class" | "typename", "," | ">" | "=") | ("using", "=") => true,
-                ("float" | "double", ";") => code.before(at - 1) == "typedef",
-                _ => false,
-            };
-            if code.is_cxx && is_type {
-                resolver.types.insert(code.text(at));
-            }
             if code.text(at + 1) != "(" {
                 resolver.mentions.entry(code.text(at)).or_default().push(at);
             } else if unit.owners[at].is_none() || follows_type(code, at) {
@@ -283,7 +283,6 @@ impl<'a> Resolver<'a> {
         let is_open = targets.is_empty() || self.unit.declarations.says(name, &["virtual", "weak"]);
         let outside = match is_open && !self.classes.is_class(name) {
             true if self.declared.contains(name) => OutsideCallee::OtherFile,
-            true if self.types.contains(name) => OutsideCallee::Nothing,
             true if self.mentions.contains_key(name) => OutsideCallee::Pointer,
             _ => OutsideCallee::Nothing,
         };
@@ -297,6 +296,7 @@ impl<'a> Resolver<'a> {
         let (start, group) = (operand_start(code, last), code.partner(last));
         let through_pointer = (Vec::new(), OutsideCallee::Pointer);
         let (targets, outside) = match code.text(last) {
+            _ if start == last && is_type_parameter(code, caller, last) => return None,
             _ if code.is_name(last) => {
                 (!follows_type(code, start)).then(|| self.by_name(caller, start, last, open))?
             }

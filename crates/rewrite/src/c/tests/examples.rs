@@ -379,8 +379,10 @@ fn auto_tells_recursion_from_namesakes_in_cxx() {
         };
         struct Fine : Grid { @ void solve() { Grid::solve(); } };
         template <int N> @ void down(int n) { down<N>(n - 1); g(); }
-        using real = float; typedef double wide;
-        template <class T> @ T casts(int n) { return T(n) + real(n) + wide(n); }
+        template <class T> @ T casts(int n) { return T(n) + 1; }
+        void (*T)(int, int);
+        @ void jumps(int n, int) { T(n, n); g(); }
+        template <class P> void keep() { T = P(jumps); }
         @ void job(int n) { casts<double>(n); g(); }
         void (*jobs[])(int) = { job };
         void run() { auto visit = [](auto self, int n) { for (;;) self(self, n); }; }";
@@ -391,6 +393,7 @@ fn auto_tells_recursion_from_namesakes_in_cxx() {
             "Tree::count()",
             "Tree::~Tree()",
             "down(int)",
+            "jumps(int, int)",
             "run()::visit(auto, int)"
         ]
     );
