@@ -145,12 +145,15 @@ fn a_sample_in_the_runtime_names_none_of_its_functions_and_no_caller_as_a_callee
 #[test]
 fn a_lambda_has_its_inlined_callees_and_neither_its_callers_nor_other_lambdas() {
     let scratch = built(&["lambdas.cpp"], "true");
-    for compiler in ["g++", "clang++"] {
+    for compiler in ["g++", "g++ -fopenmp", "clang++"] {
         scratch.run(&format!("rsinst {compiler} -O2 lambdas.cpp -o app"));
         scratch.run_undisturbed("RSINST_EVENTS=CPUTIME@500 ./app");
         let report = scratch.report();
         let all = main_paths(&report);
-        let sampled = Vec::from_iter(all.iter().filter(|it| it.matches(" > ").count() > 2));
+        let sampled = Vec::from_iter(
+            all.iter()
+                .filter(|it| it.matches(" > ").count() > 2 && !it.contains("omp")),
+        );
         let expected = [
             "main > call > lambda > scale",
             "main > each > lambda > scale",

@@ -38,8 +38,11 @@ int main(int count, char **)
 
     auto first = [](double x) { return 1 / (5 + 1 / (3 + 1 / (x + 1))); };
     auto second = [](double x) { return 1 / (6 + 1 / (4 + 1 / (x + 2))); };
-    double x = sink;
-    for (int i = steps / 2; i > 0; i--)
-        x = second(first(x));
-    sink = x;
+#pragma omp parallel num_threads(1)
+    {
+        double x = sink;
+        for (int i = steps / 2; i > 0; i--)
+            x = second(first(x));
+        sink = x;
+    }
 }

@@ -126,7 +126,7 @@ impl Frames {
             .filter(|&at| at < calls.len());
         let own_call = frame.own_call.max(listed);
         let foreign = calls.first().filter(|_| own_call.is_none());
-        // Its functions have the names of the scalar ones.
+        // The vector functions of libmvec have the names of the scalar ones.
         let module = self.symbols.module(address.module);
         let is_of_vectors = module.is_some_and(|it| it.file_name().starts_with("libmvec"));
         let foreign = foreign.filter(|_| !is_of_vectors);

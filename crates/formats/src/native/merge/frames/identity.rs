@@ -4,7 +4,7 @@ use rsinst_model::files::file_name;
 use rsinst_model::{Kind, PathId, Profile, Region};
 
 use super::resolved::ResolvedFrame;
-use crate::symbols::Call;
+use crate::symbols::{Call, Purpose};
 
 /// Whether a function with a probe is the one that a frame names.
 pub fn is_same(region: &Region, call: &Call) -> bool {
@@ -21,12 +21,15 @@ pub fn is_same(region: &Region, call: &Call) -> bool {
         && lines.contains(&call.line)
 }
 
+/// Whether the statement that runs is among a region's lines.
+fn runs_in(region: &Region, call: &Call) -> bool {
+    (region.line..=region.end_line).contains(&call.at_line)
+        && file_name(&region.file) == file_name(&call.at_file)
+}
+
 /// A lambda's probe has the name of its variable, and GCC does not say on which line it begins.
 fn may_be_lambda(region: &Region, call: &Call) -> bool {
-    call.may_be_lambda()
-        && [0, region.line].contains(&call.line)
-        && (region.line..=region.end_line).contains(&call.at_line)
-        && file_name(&region.file) == file_name(&call.at_file)
+    call.may_be_lambda() && [0, region.line].contains(&call.line) && runs_in(region, call)
 }
 
 /// Whether a call may be that of a region, with or without a probe.
@@ -41,14 +44,18 @@ impl ResolvedFrame {
 
     /// Which call is surely that of a function with a probe.
     pub fn call_of(&self, function: &Region) -> Option<usize> {
-        // The call on a lambda's first line is rather that of an outer one, which passes it on.
-        let is_in_body = |call| may_be_lambda(function, call) && call.at_line > function.line;
-        let mut found = self.bare_calls().rposition(|call| is_same(function, call));
-        found = found.or_else(|| self.bare_calls().position(is_in_body));
-        found.or_else(|| {
-            self.bare_calls()
-                .rposition(|call| may_be_lambda(function, call))
-        })
+        let found = self.bare_calls().rposition(|call| is_same(function, call));
+        // A call on a lambda's first line is rather that of the code which passes it on.
+        let is_in_body = |call: &Call| runs_in(function, call) && call.at_line > function.line;
+        let is_its_construct = |call: &Call| call.purpose == Purpose::Outlined && is_in_body(call);
+        if found.is_some() || self.bare_calls().any(is_its_construct) {
+            return found;
+        }
+        let is_lambda = |call| may_be_lambda(function, call);
+        let surest = self
+            .bare_calls()
+            .position(|call| is_lambda(call) && is_in_body(call));
+        surest.or_else(|| self.bare_calls().rposition(is_lambda))
     }
 
     /// The same where the frame is known to hold the function, so that a short name is enough.

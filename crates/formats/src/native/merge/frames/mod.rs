@@ -203,7 +203,7 @@ impl Frames {
         let mut place = TreePlace {
             line_of: None,
             called_from: None,
-            lacks_holder: is_anchor && holder.is_none(),
+            lacks_holder: is_anchor && holder.is_none() && !has(Purpose::Outlined),
             is_incomplete: above.is_incomplete || frame.is_incomplete,
             ..above
         };
