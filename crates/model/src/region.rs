@@ -68,6 +68,12 @@ impl Region {
         matches!(self.kind, Kind::Omp | Kind::Offload | Kind::Openacc)
     }
 
+    /// Whether it is a call of MPI that completes non-blocking operations, collective ones included.
+    pub fn completes_requests(&self) -> bool {
+        let mut names = ["MPI_Wait", "MPI_Test"].into_iter();
+        self.kind == Kind::Mpi && names.any(|name| self.short_name.starts_with(name))
+    }
+
     /// Whether it is a kernel or a copy, which a device does for the region above it.
     pub fn is_device_work(&self) -> bool {
         matches!(self.role, Role::Kernel | Role::DataTransfer)

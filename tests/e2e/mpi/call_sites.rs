@@ -66,6 +66,26 @@ fn three_calls_in_one_routine_have_their_own_lines_and_the_finding_names_the_slo
 }
 
 #[test]
+fn a_call_has_the_same_share_as_its_region_although_threads_idle() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "idle.c",
+        "#include <mpi.h>
+         int main(int count, char **words) {
+             _Pragma(\"omp parallel\") count = 1;
+             MPI_Init(&count, &words);
+             return MPI_Finalize();
+         }",
+    );
+    scratch.run(&OPEN_MPI.line("rsinst $CC -fopenmp idle.c -o app; $RUN -np 1 ./app"));
+    let share = |view| {
+        let row = format!("rsinst report {view} | grep -m1 '^MPI_Init' | grep -oE '[0-9.]+%'");
+        scratch.run(&row).lines().next().map(String::from)
+    };
+    assert_eq!(share("--calls"), share("--flat"));
+}
+
+#[test]
 fn each_fortran_binding_has_call_sites() {
     let scratch = Scratch::new();
     scratch.copy("tests/programs/mpi/call_sites.F90");

@@ -59,6 +59,25 @@ fn faults_planted_in_mpi_are_found() {
 }
 
 #[test]
+fn tiny_messages_do_not_get_the_time_of_large_ones() {
+    let first = |send: &str, rest: &str| {
+        let scratch = Scratch::new();
+        for rank in 0..2 {
+            let mut image = Image::of_rank(rank, 2);
+            image.spend("main@1", 1, 1.0);
+            image.spend("main@1 > MPI_Send", 20_000, 1.0);
+            image.spend(send, 1000, 0.5).sending(1 << 32, 1 - rank);
+            image.spend(rest, 1000, 7.5).save(&scratch, RUN, rank);
+        }
+        let finding = &scratch.report().0["findings"][0];
+        format!("{}: {}", finding["kind"], finding["advice"])
+    };
+    let blocking = "main@1 > MPI_Sendrecv";
+    insta::assert_snapshot!(first(blocking, blocking), @r#""point_to_point": "Compute while messages travel (MPI_Isend, MPI_Irecv), or give each rank more work.""#);
+    insta::assert_snapshot!(first("main@1 > MPI_Isend", "main@1 > MPI_Wait"), @r#""point_to_point": "Compute more between the start and the wait, or give each rank more work.""#);
+}
+
+#[test]
 fn findings_are_ranked_and_open_the_report() {
     let scratch = hybrid();
     let report = scratch.report().0;

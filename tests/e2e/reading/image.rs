@@ -21,7 +21,9 @@ fn record(label: &str) -> Record {
     }
     let (name, line) = label.rsplit_once('@').unwrap_or((label, "0"));
     let (kind, role) = match name {
-        "MPI_Send" | "MPI_Recv" => ("mpi", "point2point"),
+        "MPI_Send" | "MPI_Recv" | "MPI_Sendrecv" | "MPI_Isend" | "MPI_Wait" => {
+            ("mpi", "point2point")
+        }
         "MPI_Barrier" => ("mpi", "barrier"),
         "MPI_Allreduce" => ("mpi", "all2all"),
         "cudaLaunchKernel" | "cudaMemcpy" => ("cuda", "wrapper"),

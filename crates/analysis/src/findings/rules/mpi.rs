@@ -12,6 +12,8 @@ use crate::{call_sites, heaviest, ratio, sum};
 const DOMINANT: f64 = 0.15;
 /// Below this many bytes, a message costs its latency whatever its size.
 const TINY_MESSAGE: f64 = 1024.0;
+/// About so many bytes take as long as a message's latency.
+const BYTES_IN_LATENCY: f64 = 16384.0;
 /// The most that is put down to the latency of one message, in seconds.
 const MESSAGE_COST: f64 = 1e-3;
 
@@ -67,7 +69,20 @@ fn tiny_messages(search: &mut Search, paths: &[PathId], unexplained: f64) -> boo
     let total = cost_of(search, paths) * unexplained;
     // On a crowded machine, a message also waits for its rank's turn, and so does the partner.
     let latency = number * MESSAGE_COST + 2.0 * search.summary.profile.queued();
-    let gain = (total * ratio(number, sum(sends.map(visits)))).min(latency);
+    // A call that moves large messages has its own time, and that of a wait is shared.
+    let is_large = |&path: &PathId| {
+        let bytes = sent(path).max(search.amount(path, BytesReceived));
+        bytes >= TINY_MESSAGE * visits(path) && !search.region(path).completes_requests()
+    };
+    let rest = Vec::from_iter(paths.iter().copied().filter(|path| !is_large(path)));
+    let is_started = |&path: &PathId| {
+        let name = &search.region(path).short_name;
+        name.starts_with("MPI_I") || name.starts_with("MPI_Start")
+    };
+    let awaited = sends.filter(is_large).filter(is_started);
+    let awaited = sum(awaited.map(|path| visits(path).max(sent(path) / BYTES_IN_LATENCY)));
+    let shared = cost_of(search, &rest) * unexplained;
+    let gain = (shared * ratio(number, number + awaited)).min(latency);
     let most_frequent = heaviest(tiny.iter().copied(), visits);
     let Some(path) = most_frequent.filter(|_| number >= MANY as f64) else {
         return false;

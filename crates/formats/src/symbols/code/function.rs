@@ -75,7 +75,11 @@ impl Function {
             });
         let entered = BTreeSet::from_iter(entered);
         let blocks = code.chunk_by(|before, after| {
-            !matches!(before.flow, Flow::Jump(_)) && !entered.contains(&after.address)
+            // The path that sets errno returns to just after a root, whose samples land there.
+            let is_root = before
+                .arithmetic
+                .is_some_and(|it| it.operation == Operation::Root);
+            !matches!(before.flow, Flow::Jump(_)) && (is_root || !entered.contains(&after.address))
         });
         let targets = code.iter().map(|instruction| match instruction.flow {
             Flow::Call(target) => (instruction.address, Some(target)),

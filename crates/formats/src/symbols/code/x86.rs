@@ -112,6 +112,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_root_stays_with_the_instructions_that_wait_for_it() {
+        // sqrtsd %xmm0,%xmm0; divsd %xmm0,%xmm1; jmp to the second
+        let code = b"\xf2\x0f\x51\xc0\xf2\x0f\x5e\xc8\xeb\xfa";
+        assert_eq!(Function::new(&decode(code, 64)).block_at(68).roots, 1);
+    }
+
+    #[test]
     fn a_sum_in_order_is_told_from_one_in_vectors() {
         // addsd (%rdi),%xmm0; add $8,%rdi; jne to the start
         let scalar = b"\xf2\x0f\x58\x07\x48\x83\xc7\x08\x75\xf6";

@@ -73,6 +73,11 @@ fn cure(profile: &Profile, finding: &Finding) -> String {
                 .into()
         }
         Evidence::TinyMessages { .. } => "Pack what goes to the same rank into one message.".into(),
+        Evidence::PointToPoint(..)
+            if profile.region_at(finding.place.path).completes_requests() =>
+        {
+            "Compute more between the start and the wait, or give each rank more work.".into()
+        }
         Evidence::PointToPoint(..) => {
             "Compute while messages travel (MPI_Isend, MPI_Irecv), or give each rank more work."
                 .into()

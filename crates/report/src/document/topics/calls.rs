@@ -104,7 +104,7 @@ fn power_of_two(size: u64) -> String {
 }
 
 fn times(context: &Context, sites: &[&CallSite]) -> Section {
-    let whole = context.summary.overall.total();
+    let whole = context.summary.overall.measured();
     let rows = sites.iter().map(|site| {
         let is_spread = site.processes > 1;
         let rank = site.slowest_rank.filter(|_| is_spread);

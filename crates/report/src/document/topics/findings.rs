@@ -238,7 +238,11 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
             bytes(size),
         ),
         Evidence::PointToPoint(calls, rest) => {
-            calls_in("point-to-point communication", calls, rest)
+            let what = match profile.region_at(finding.place.path).completes_requests() {
+                true => "messages and non-blocking operations",
+                false => "point-to-point communication",
+            };
+            calls_in(what, calls, rest)
         }
         Evidence::Collectives(calls, rest) => calls_in("collective operations", calls, rest),
         Evidence::InputOutput(calls) => calls_in("file I/O", calls, false),
