@@ -188,7 +188,8 @@ struct rsinst_ledger *rsinst_open_ledger(void)
     struct index *index = owner ? new_index(FIRST_SLOTS) : NULL;
     struct rsinst_ledger *ledger = index ? rsinst_allocate(sizeof *ledger) : NULL;
     if (ledger)
-        ledger->thread = (struct thread){.index = index, .block_size = FIRST_BLOCK, .id = owner->id};
+        ledger->thread =
+            (struct thread){.index = index, .record = owner->record, .block_size = FIRST_BLOCK, .id = owner->id};
     return ledger;
 }
 
