@@ -241,6 +241,35 @@ fn a_vector_version_of_a_function_does_not_take_one_number_at_a_time() {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_library_call_in_a_loop_gets_its_own_cure_and_no_other() {
+    let scratch = scratch_with("calls.c");
+    let run = |step: &str, flags: &str| {
+        scratch.run_undisturbed(&format!(
+            "rsinst gcc -O2 {flags} -DSTEP={step} calls.c -lm -o app && ./app"
+        ));
+        scratch.report()
+    };
+    for (step, cure) in [
+        ("LARGER", "-ffinite-math-only"),
+        (
+            "ROUNDED",
+            "-march=native -fno-math-errno -fno-trapping-math",
+        ),
+    ] {
+        let report = run(step, "");
+        let mut findings = list(&report, "findings").iter();
+        let found = findings.find(|it| it["kind"] == "library_time").unwrap();
+        assert!(found["advice"].as_str().unwrap().contains(cure), "{found}");
+        let mut loops = list(&report, "loops").iter();
+        let remark = loops.find_map(|it| it["remark"].as_str().filter(|_| it["line"] == 16));
+        assert_eq!(remark, Some("not vectorised: it calls a function"));
+        assert!(!kinds(&run(step, cure)).contains(&"library_time"), "{step}");
+    }
+    assert!(!kinds(&run("DIVIDED", "")).contains(&"scalar_loop"));
+}
+
 #[test]
 fn loops_have_their_lines_and_remarks_after_the_binary_has_gone() {
     let mut found = String::new();

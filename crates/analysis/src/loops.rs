@@ -1,6 +1,7 @@
 //! The time and the instructions of each loop.
 
 use rsinst_model::code::{Code, Mix, SampledLoop, Usage};
+use rsinst_model::loops::Remark;
 
 pub struct LoopTotals<'a> {
     /// Its place in [`Code::loops`].
@@ -15,6 +16,21 @@ pub struct LoopTotals<'a> {
     pub own_mix: Mix,
     /// That of its own instructions, as an index into [`Code::builds`].
     pub build: Option<usize>,
+}
+
+impl LoopTotals<'_> {
+    /// GCC gives up over the level of optimisation before it sees a call, which no level cures.
+    pub fn remark(&self) -> Option<Remark> {
+        match self.sampled.source.remark? {
+            Remark::Level if self.own_mix.calls > 0.0 => Some(Remark::Call),
+            said => Some(said),
+        }
+    }
+
+    /// Whether samples found an innermost loop in a function of the program, and not of a library.
+    pub fn calls_own_code(&self) -> bool {
+        self.mix.all > self.own_mix.all
+    }
 }
 
 /// The hottest first, and so an outer loop before its inner ones.

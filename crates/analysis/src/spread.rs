@@ -9,6 +9,8 @@ use crate::{Summary, ratio};
 pub struct Spread {
     /// The processes compared: those that took part, and those that could have.
     pub processes: usize,
+    /// Those that took part.
+    pub working: usize,
     /// The sum over processes of the time of each one's busiest thread.
     pub peak_sum: f64,
     /// The sum over processes of the mean over each one's threads.
@@ -97,6 +99,7 @@ impl Spread {
                 let pool = tally.seats.max(if in_parallel[group] { team } else { 1 });
                 let spread = &mut spreads[group];
                 spread.processes += usize::from(!is_peer(process));
+                spread.working += usize::from(tally.peak > 0.0);
                 spread.peak_sum += tally.peak;
                 spread.mean_sum += tally.sum / pool as f64;
                 spread.threaded |= pool > 1;

@@ -134,6 +134,25 @@ fn waiting_for_a_slow_rank_is_not_blamed_on_the_collective() {
 }
 
 #[test]
+fn no_worker_is_blamed_for_a_rank_that_only_waits() {
+    let said = |last: f64| {
+        let scratch = Scratch::new();
+        for (rank, work) in [(0, 0.0), (1, 3.9), (2, 4.0), (3, last)] {
+            let mut image = Image::of_rank(rank, 4);
+            image.lasting(4.0).spend("main@1 > MPI_Recv", 1, 4.0 - work);
+            if work > 0.0 {
+                image.spend("main@1 > solve@9", 1, work);
+            }
+            image.save(&scratch, RUN, rank);
+        }
+        let finding = &scratch.report().0["findings"][0];
+        format!("{} {}", finding["text"], finding["advice"])
+    };
+    insta::assert_snapshot!(said(3.8), @r#""27% of thread time is lost waiting for other ranks, most of all in MPI_Recv; only 3 of 4 ranks work in solve at app.c:9, all for about as long." "Let all ranks share that work. One that only hands it out costs less among more ranks.""#);
+    insta::assert_snapshot!(said(1.0), @r#""44% of thread time is lost waiting for slower ranks, most of all in MPI_Recv; rank 2 works 1.8 times the mean in solve at app.c:9." "Spread that work evenly over the ranks, or give the others work meanwhile.""#);
+}
+
+#[test]
 fn tiny_regions_that_matter_only_together_make_one_finding() {
     let scratch = single(|image| {
         for thread in 0..2 {

@@ -39,6 +39,8 @@ pub enum Evidence {
         call: PathId,
         /// A function without probes below the place that has most of the excess.
         callee: Option<PathId>,
+        /// How many ranks work there, and of how many, if those work evenly and the rest not at all.
+        sharers: Option<(usize, usize)>,
     },
     /// The place is a barrier, or a construct that ends in one.
     UnevenWork(Busiest),

@@ -6,6 +6,9 @@ pub enum Service {
     Power,
     /// `exp`, `sin` and their like, for one number at a time.
     Elementary,
+    /// The larger or the smaller of two numbers.
+    Extremum,
+    Rounding,
     Copying,
     /// Fortran's copy of an array section, for a procedure that needs it without gaps.
     Packing,
@@ -29,6 +32,12 @@ const NAMES: &[(Service, &str)] = &[
         "exp,expf,exp2,exp2f,expm1,expm1f,log,logf,log2,log2f,log10,log10f,log1p,log1pf,sin,sinf,\
          cos,cosf,sincos,sincosf,tan,tanf,asin,asinf,acos,acosf,atan,atanf,atan2,atan2f,sinh,sinhf,\
          cosh,coshf,tanh,tanhf,erf,erff,erfc,erfcf,cbrt,cbrtf",
+    ),
+    (Service::Extremum, "fmax,fmaxf,fmin,fminf"),
+    (
+        Service::Rounding,
+        "floor,floorf,ceil,ceilf,trunc,truncf,rint,rintf,nearbyint,nearbyintf,round,roundf,lrint,\
+         lrintf,llrint,llrintf,lround,lroundf,llround,llroundf",
     ),
     (Service::Copying, "memcpy*,memmove*,memset*,intel_fast_mem*"),
     (

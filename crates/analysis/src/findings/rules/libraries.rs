@@ -47,7 +47,7 @@ fn computing(search: &mut Search, code: &Code) {
     let groups = Group::of(&code.spots, |spot| spot.usage.in_user_mode()).split_by(service);
     for (service, group) in groups {
         let gain = match service {
-            Service::Power | Service::Copying => 0.6,
+            Service::Power | Service::Copying | Service::Extremum | Service::Rounding => 0.6,
             Service::Elementary => 0.4,
             Service::ReferenceBlas => 0.7,
             _ => continue,

@@ -1,7 +1,7 @@
 //! Inner loops that jump through memory, or that compute on one number at a time.
 
 use rsinst_model::Build;
-use rsinst_model::code::{Code, Mix};
+use rsinst_model::code::Code;
 use rsinst_model::loops::{Access, Loop, LoopKind, Pattern, Remark};
 
 use super::builds::{level, slowing};
@@ -92,7 +92,7 @@ pub fn obstacle(code: &Code, totals: &LoopTotals) -> Option<Obstacle> {
     let computes = mix.arithmetic() >= ARITHMETIC * mix.all || source.remark == Some(Remark::Errno);
     let is_scalar = mix.all > 0.0 && computes && mix.vector_share() < Some(SCALAR);
     let is_slowed = build.is_some_and(|build| slowing(build, mix).is_some());
-    reason(source, build, mix).filter(|_| totals.sampled.is_innermost && is_scalar && !is_slowed)
+    reason(totals, build).filter(|_| totals.sampled.is_innermost && is_scalar && !is_slowed)
 }
 
 fn accesses(source: &Loop) -> impl Iterator<Item = &Access> {
@@ -139,7 +139,8 @@ fn wrong_order(source: &Loop) -> Option<(&Access, usize)> {
         .filter(|&(_, step)| cost(step) < cost(0))
 }
 
-fn reason(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle> {
+fn reason(totals: &LoopTotals, build: Option<&Build>) -> Option<Obstacle> {
+    let (source, mix) = (&totals.sampled.source, &totals.own_mix);
     if let Some(carried) = source.carried.iter().find(|carried| carried.distance == 1) {
         return Some(Obstacle::Recurrence(carried.clone()));
     }
@@ -174,13 +175,13 @@ fn reason(source: &Loop, build: Option<&Build>, mix: &Mix) -> Option<Obstacle> {
     let level = build.and_then(level);
     let ignores_errno = has("-fno-math-errno") || has("-ffast-math") || level == Some("fast");
     let sets_errno = !source.kind.is_fortran() && !ignores_errno;
-    match source.remark? {
+    match totals.remark()? {
         Remark::Errno => Some(Obstacle::Errno),
         _ if !mostly_computes(mix) => None,
         Remark::Branch | Remark::Call if mix.roots > 0.0 && sets_errno => Some(Obstacle::Errno),
         Remark::Level | Remark::Overlap if level == Some("2") => Some(Obstacle::Level),
         Remark::Overlap => Some(Obstacle::Overlap),
-        Remark::Call if mix.calls > 0.0 => Some(Obstacle::Call),
+        Remark::Call if mix.calls > 0.0 && totals.calls_own_code() => Some(Obstacle::Call),
         Remark::Branch if mix.calls == 0.0 && source.kind.is_counted() => Some(Obstacle::Branch),
         _ => None,
     }

@@ -4,7 +4,7 @@
 //! some error. So the rule judges the former, and frames only where no probe lies above them.
 
 use rsinst_model::StandardMetric::Comp;
-use rsinst_model::{PathId, RegionId};
+use rsinst_model::{OFF_THE_PROCESSOR, PathId, RegionId};
 
 use crate::findings::finding::Evidence;
 use crate::findings::search::{Search, UNEVEN};
@@ -19,6 +19,13 @@ fn excess(spread: &Spread) -> f64 {
         Some(unevenness @ UNEVEN..) => spread.peak - spread.peak / unevenness,
         _ => 0.0,
     }
+}
+
+/// As in a task farm, where one rank hands out the work and none is slower than its peers.
+fn sharers(spread: &Spread) -> Option<(usize, usize)> {
+    let are_even = spread.peak * (spread.working as f64) < UNEVEN * spread.peak_sum;
+    let are_some = (2..spread.processes).contains(&spread.working);
+    (are_some && are_even).then_some((spread.working, spread.processes))
 }
 
 /// Returns the part of the time in the `waiting` calls that uneven computation explains.
@@ -75,6 +82,7 @@ pub fn search(search: &mut Search, waiting: &[PathId]) -> f64 {
         factor: spreads[worst].over_processes().unwrap_or(1.0),
         call: longest_wait,
         callee: heaviest(callees, |callee| search.time(callee)),
+        sharers: sharers(&spreads[worst]).filter(|_| search.region(path).name != OFF_THE_PROCESSOR),
     };
     search.report(gain, path, evidence);
     gain

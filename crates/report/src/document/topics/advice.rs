@@ -34,6 +34,12 @@ fn cure(profile: &Profile, finding: &Finding) -> String {
     let role = profile.region_at(finding.place.path).role;
     match finding.evidence {
         Evidence::Slow(ref slowness) => super::causes::advice(profile, slowness),
+        Evidence::SlowRank {
+            sharers: Some(_), ..
+        } => {
+            "Let all ranks share that work. One that only hands it out costs less among more ranks."
+                .into()
+        }
         Evidence::Delay { .. } | Evidence::SlowRank { .. } => {
             "Spread that work evenly over the ranks, or give the others work meanwhile.".into()
         }

@@ -67,6 +67,8 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
         Cause::LibraryTime { service, function } => {
             let what = match service {
                 Service::Power => "powers",
+                Service::Extremum => "calls that only compare two numbers",
+                Service::Rounding => "calls that only round a number",
                 Service::Copying => "copying and filling memory",
                 Service::Formatting => "converting between numbers and text",
                 Service::FortranTransfer => {
@@ -253,6 +255,12 @@ fn instead_of(service: Service) -> &'static str {
     match service {
         Service::Power => {
             "Use products or sqrt for small whole or half exponents, which may change the last digit; or compute each power once."
+        }
+        Service::Extremum => {
+            "Write a > b ? a : b, or build with -ffinite-math-only; either may treat a NaN differently."
+        }
+        Service::Rounding => {
+            "Build with -march=native -fno-math-errno -fno-trapping-math (Clang: also use round for lround); the last digits may change."
         }
         Service::Copying => {
             "Copy less: swap pointers or arrays, pass references, or work in place."

@@ -126,6 +126,7 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
             factor,
             call,
             callee,
+            sharers,
         } => {
             let callee = callee.map_or(String::new(), |path| {
                 let callee = self::place(profile, Place { path, site: path });
@@ -140,7 +141,15 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
                 &profile.region_at(call).short_name,
                 &line.unwrap_or_default(),
             );
-            format!("is lost waiting for slower ranks, most of all in {call}; rank {rank} {does}")
+            match sharers {
+                Some((some, all)) => format!(
+                    "is lost waiting for other ranks, most of all in {call}; only {some} of {all} \
+                     ranks work in {place}, all for about as long"
+                ),
+                None => format!(
+                    "is lost waiting for slower ranks, most of all in {call}; rank {rank} {does}"
+                ),
+            }
         }
         Evidence::UnevenWork(busiest) => {
             format!("is spent waiting {at} {place}; {}", works(busiest))

@@ -134,7 +134,7 @@ fn place_of(source: &loops::Loop) -> String {
 
 /// Where a finding could be about the loop, this gives the same reason.
 fn remark(context: &Context, totals: &LoopTotals) -> Option<String> {
-    let said = totals.sampled.source.remark?;
+    let said = totals.remark()?;
     let is_vectorised = said == Remark::Vectorised;
     let found = obstacle(&context.profile.code, totals);
     Some(match (found, totals.own_mix.vector_share()) {
