@@ -41,6 +41,7 @@ impl Figures {
 }
 
 /// All tables have an entry for each interval.
+#[derive(Default)]
 pub struct Intervals {
     /// The second of the run at which the first begins.
     pub start: f64,

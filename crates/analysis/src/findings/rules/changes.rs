@@ -21,6 +21,10 @@ const FEWEST_VISITS: u64 = 10;
 const SLOWER: f64 = 1.5;
 /// and began to be so where they passed this one.
 const ONSET: f64 = 1.25;
+/// Other work on the same core can halve its speed for a moment. So within this many seconds,
+const MOMENT: f64 = 2.0;
+/// it takes this multiple.
+const SLOWER_IN_A_MOMENT: f64 = 2.5;
 /// A spike lasts this many usual visits,
 const SPIKE: f64 = 10.0;
 /// this many seconds, which is more than a busy machine usually takes away at once,
@@ -85,8 +89,10 @@ fn slowing(intervals: &Intervals, track: &Track<f64>) -> Option<(f64, Trend)> {
     let (early, later) = used.split_at(third);
     let (middle, late) = later.split_at(later.len() - third);
     let (before, after) = (median(early), median(late));
+    let is_brief = used.len() as f64 * intervals.length < MOMENT;
+    let slower = if is_brief { SLOWER_IN_A_MOMENT } else { SLOWER };
     // A long run may have a quick interval by chance.
-    if sorted(late)[third / 4] < SLOWER * before {
+    if sorted(late)[third / 4] < slower * before {
         return None;
     }
     let loss = [middle, late].map(|part| visits(part) * (median(part) - before).max(0.0));
@@ -265,4 +271,25 @@ fn memory_growth(search: &mut Search, intervals: &Intervals) {
             process,
         }),
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_the_speed_is_a_trend_only_if_it_lasts() {
+        let slows = |length: f64, late: f64| {
+            let mut intervals = Intervals::default();
+            intervals.length = length;
+            let visits = [100.0, 100.0, 100.0, late, late, late];
+            let track = Track {
+                time: vec![length; visits.len()],
+                visits: visits.into(),
+            };
+            slowing(&intervals, &track).is_some()
+        };
+        let found = [slows(0.1, 50.0), slows(0.1, 30.0), slows(0.8, 50.0)];
+        assert_eq!(found, [false, true, true]);
+    }
 }
