@@ -71,6 +71,9 @@ fn a_bad_filter_or_a_wish_for_a_trace_costs_one_warning() {
         ("RSINST_TRACE=maybe", "neither 1 nor 0"),
         ("SCOREP_ENABLE_TRACING=2", "neither 1 nor 0"),
         ("RSINST_TRACE_LIMIT=much", "not a size"),
+        ("RSINST_TRACING=1", "did you mean RSINST_TRACE?"),
+        ("RSINST_TRACE_LIMT=1G", "did you mean RSINST_TRACE_LIMIT?"),
+        ("RSINST_EVENT=none RSINST_MODE=1", "RSINST_EVENT is not a"),
     ] {
         let warning = run_with(&scratch, variables);
         assert!(

@@ -1,4 +1,6 @@
 /* Reads and checks the variables of spec/settings.txt. */
+#include <unistd.h>
+
 #include "core/process.h"
 #include "rsinst_text.h"
 
@@ -87,6 +89,43 @@ bool rsinst_is_on(enum setting setting, bool usual)
     return chosen(setting) < 0 ? usual : chosen(setting) % 2;
 }
 
+/* The setting that an entry of the environment begins like, or null if it is one or begins like none. */
+static const char *name_meant(const char *entry)
+{
+    enum { LEAST_IN_COMMON = sizeof "RSINST_OUT" - 1 };
+    const char *meant = NULL;
+    size_t most = LEAST_IN_COMMON - 1;
+    /* The internal ones come last. */
+    for (enum setting setting = 0; setting < SETTING_REPORTER; setting++) {
+        const char *name = settings[setting].names[0];
+        size_t common = 0;
+        while (name[common] && name[common] == entry[common])
+            common++;
+        if (!name[common] && entry[common] == '=')
+            return NULL;
+        if (common > most) {
+            most = common;
+            meant = name;
+        }
+    }
+    return meant;
+}
+
+static void check_names(void)
+{
+    for (char **entry = __environ; entry && *entry; entry++) {
+        const char *meant = rsinst_after(*entry, "RSINST_") ? name_meant(*entry) : NULL;
+        /* If that is set too, the other is probably a script's own. */
+        if (!meant || rsinst_variable(meant))
+            continue;
+        char buffer[64];
+        struct text name = TEXT_IN(buffer);
+        for (const char *letter = *entry; *letter && *letter != '='; letter++)
+            rsinst_append_escaped(&name, *letter);
+        WARN(buffer, " is not a variable of rsinst, and is ignored; did you mean ", meant, "?");
+    }
+}
+
 void rsinst_check_settings(void)
 {
     for (enum setting setting = 0; setting < COUNT_OF(settings); setting++) {
@@ -100,4 +139,5 @@ void rsinst_check_settings(void)
                  values[1], *values[2] ? " or " : "", values[2], "; using ", values[0]);
     }
     rsinst_check_trace_limit();
+    check_names();
 }
