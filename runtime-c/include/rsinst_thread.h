@@ -76,6 +76,9 @@ static inline struct thread *rsinst_unless_forked(struct thread *thread)
 
 struct thread *rsinst_thread_start(void);
 
+/* Lets a signal handler start the calling thread later without a call of malloc. The caller is guarded. */
+void rsinst_make_room_for_keys(void);
+
 /* The calling thread, or null if it cannot be measured now. */
 static inline struct thread *rsinst_thread(void)
 {

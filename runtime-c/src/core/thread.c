@@ -82,6 +82,13 @@ static unsigned make_room_for(pthread_key_t key)
     return key / KEYS_IN_BLOCK;
 }
 
+void rsinst_make_room_for_keys(void)
+{
+    make_room_for(rsinst_process->thread_key);
+    if (end_key && end_key->is_taken)
+        make_room_for(end_key->key);
+}
+
 static void watch_end_of(struct thread *thread, unsigned block_with_room)
 {
     const struct end_key *keys = rsinst_process->end_keys;

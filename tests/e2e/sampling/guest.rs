@@ -78,6 +78,14 @@ fn a_sample_inside_malloc_needs_no_room_for_a_plug_ins_key() {
     );
     scratch.run("rsinst run -e CPUTIME@500 ./app");
     assert_eq!(scratch.report().0["locations"], 21);
+
+    // The runtime's own keys then lie on both sides of the 64th.
+    scratch.run(
+        "echo '__attribute__((constructor)) void f(void) { for (int i = 0, key; i < 62; i++) pthread_key_create(&key, 0); }' |
+             gcc -w -include pthread.h -shared -fPIC -x c - -o keys.so
+         gcc -pthread many_keys.c -Wl,--no-as-needed ./keys.so -o app && rsinst run -e CPUTIME@500 ./app",
+    );
+    assert_eq!(scratch.report().0["locations"], 21);
 }
 
 #[test]
@@ -95,6 +103,17 @@ fn destructors_may_free_a_signal_stack_fork_and_unload() {
             assert_eq!(output, "done\n", "{act} {way}");
         }
     }
+}
+
+#[test]
+fn a_library_with_probes_does_not_disturb_the_destructors_of_keys() {
+    let scratch = built(
+        &["first_key.c"],
+        "echo 'void serve(void) {}' | rsinst -functions=all gcc -shared -fPIC -x c - -o library.so
+         gcc -O2 -pthread first_key.c -Wl,--no-as-needed ./library.so -o plain
+         rsinst gcc -O2 -pthread first_key.c -Wl,--no-as-needed ./library.so -o app",
+    );
+    scratch.run("./app && rsinst run ./plain");
 }
 
 /// `RSINST_STRESS_ROUNDS=100` makes it the whole test.

@@ -140,7 +140,11 @@ fn the_destructors_of_keys_and_of_libraries_are_sampled() {
         scratch.run_undisturbed(line);
         let report = scratch.report();
         for name in ["close_thread", "close_library"] {
-            assert_near(line, report.sum(name, "time_inclusive"), 0.2, 0.05);
+            let inside = paths(&report)
+                .into_iter()
+                .filter(|(path, _)| path.contains(name));
+            let busy = inside.map(|(_, path)| number(&path["CPUTIME"])).sum();
+            assert_near(line, busy, 0.2, 0.05);
         }
     }
 }

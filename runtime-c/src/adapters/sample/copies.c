@@ -18,9 +18,10 @@ static struct loan *end_loan;
 static bool take_over(void)
 {
     void *end = rsinst_lend(&rsinst_sampling->end_relay, (void *)rsinst_end_sampled_thread, &end_loan);
+    struct sampler *sampler = rsinst_own_sampler();
     if (!end || !rsinst_take_signal() || pthread_key_create(&rsinst_sampling->end_key, (void (*)(void *))end))
         return false;
-    pthread_setspecific(rsinst_sampling->end_key, rsinst_own_sampler());
+    pthread_setspecific(rsinst_sampling->end_key, sampler);
     return true;
 }
 
@@ -68,7 +69,9 @@ static void withdraw_handler(struct sampling *sampling)
     }
     if (!is_at_work)
         return;
-    pthread_key_delete(sampling->end_key);
+    pthread_key_t last_key = sampling->end_key;
+    sampling->end_key = sampling->key;
+    pthread_key_delete(last_key);
     if (!sampling->lenders || !sampling->lenders->take_over())
         rsinst_leave_signal();
 }
@@ -91,7 +94,10 @@ static bool start_process(struct sampling *sampling)
 {
     sampling->are_timers_safe = rsinst_are_timers_safe();
     sampling->start = rsinst_nanoseconds(CLOCK_MONOTONIC);
-    if (pthread_key_create(&sampling->key, NULL) || !offer_handler(sampling))
+    if (pthread_key_create(&sampling->key, NULL))
+        return false;
+    sampling->end_key = sampling->key;
+    if (!offer_handler(sampling))
         return false;
     long error = rsinst_sample_this_thread();
     if (error) {

@@ -75,7 +75,7 @@ struct sampling {
     /* The rest changes under the lock. */
     int pid; /* 0 unless the process is sampled */
     pthread_key_t key;
-    pthread_key_t end_key; /* its destructor is the lender's */
+    pthread_key_t end_key; /* its destructor is the lender's; without a lender, it is `key` */
     struct lender *lenders;
     struct sampler *unused;
     struct relay signal_relay;
@@ -136,10 +136,13 @@ struct sampler {
 
 enum { SIGNAL_STACK = 192 * 1024, SAMPLER_MAPPING = 256 * 1024 };
 
-/* That of the calling thread, or null. */
+/* That of the calling thread, or null. An ending thread's keys are emptied in turn, and the program's destructors may
+ * run between ours. */
 static inline struct sampler *rsinst_own_sampler(void)
 {
-    return rsinst_sampling ? pthread_getspecific(rsinst_sampling->key) : NULL;
+    const struct sampling *sampling = rsinst_sampling;
+    struct sampler *sampler = sampling ? pthread_getspecific(sampling->key) : NULL;
+    return sampler || !sampling ? sampler : pthread_getspecific(sampling->end_key);
 }
 
 /* event_list.c */

@@ -101,6 +101,7 @@ long rsinst_run_sampler(struct sampler *sampler)
     }
     int saved = errno;
     struct guard guard = rsinst_guard();
+    rsinst_make_room_for_keys();
     pthread_setspecific(rsinst_sampling->key, sampler);
     pthread_setspecific(rsinst_sampling->end_key, sampler);
     rsinst_secure_signal();
@@ -136,6 +137,7 @@ void rsinst_end_sampler(struct sampler *sampler)
 {
     rsinst_stop_sampler(sampler);
     pthread_setspecific(rsinst_sampling->key, NULL);
+    pthread_setspecific(rsinst_sampling->end_key, NULL);
     rsinst_unset_signal_stack(sampler);
     discard(sampler);
 }
