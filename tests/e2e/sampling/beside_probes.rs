@@ -166,3 +166,36 @@ fn a_lambda_has_its_inlined_callees_and_neither_its_callers_nor_other_lambdas() 
         assert_eq!(lines, [39.0, 40.0], "{compiler}");
     }
 }
+
+#[test]
+fn a_second_instance_of_a_template_is_no_recursion() {
+    let scratch = built(&["instances.cpp"], "true");
+    for compiler in ["g++", "clang++"] {
+        scratch.run(&format!("rsinst {compiler} -O2 instances.cpp -o app"));
+        scratch.run_undisturbed("RSINST_EVENTS=CPUTIME@500 ./app");
+        let all = main_paths(&scratch.report());
+        let most = all.iter().map(|it| it.matches("solve").count()).max();
+        assert_eq!(most, Some(1), "{compiler}: {all:#?}");
+    }
+}
+
+#[test]
+fn samples_give_a_stopped_atomic_its_time() {
+    let scratch = built(&["histogram.c"], "true");
+    for compiler in ["gcc", "clang"] {
+        scratch.run(&format!(
+            "rsinst {compiler} -O2 -fopenmp histogram.c -o app"
+        ));
+        scratch.run_undisturbed("RSINST_EVENTS=CPUTIME@500 ./app");
+        let report = scratch.report();
+        let [atomic, whole] = ["omp atomic", "omp for"].map(|it| report.sum(it, "time_inclusive"));
+        assert!(atomic > whole / 2.0, "{compiler}: {atomic} of {whole}");
+        let mut findings = report.0["findings"].as_array().unwrap().iter();
+        let found = findings.find(|it| it["kind"] == "lock_contention").unwrap();
+        let text = found["text"].as_str().unwrap();
+        assert!(
+            text.ends_with("the atomic update at histogram.c:8."),
+            "{text}"
+        );
+    }
+}

@@ -39,7 +39,7 @@ pub struct Binary {
     debug_info: OnceCell<Option<DebugInfo>>,
     /// A file of debug information lacks the code.
     code_file: Option<PathBuf>,
-    listing: Option<Option<Listing>>,
+    listing: OnceCell<Option<Listing>>,
 }
 
 impl Binary {
@@ -130,9 +130,14 @@ impl Binary {
         known: &mut Insights,
     ) -> Option<Insight> {
         let code = self.symbol_at(place)?.code.clone();
-        let load = || Listing::load(self.code_file.as_deref()?);
-        let listing = self.listing.get_or_insert_with(load).as_mut()?;
+        self.listing()?;
+        let listing = self.listing.get_mut()?.as_mut()?;
         Some(listing.examine(place.address, code, calls, known))
+    }
+
+    fn listing(&self) -> Option<&Listing> {
+        let load = || Listing::load(self.code_file.as_deref()?);
+        self.listing.get_or_init(load).as_ref()
     }
 
     /// The calls at an address, outermost first.
@@ -163,9 +168,12 @@ impl Binary {
             return vec![outermost];
         }
         let load = || DebugInfo::load(self.debug_file.as_deref()?);
-        match self.debug_info.get_or_init(load) {
-            Some(debug_info) => debug_info.calls_at(place.address, outermost),
-            None => vec![outermost],
-        }
+        let way_out = |code| self.listing()?.way_out(code, place.address);
+        let Some(debug_info) = self.debug_info.get_or_init(load) else {
+            return vec![outermost];
+        };
+        let atomic = || self.listing()?.atomic_before(place.address);
+        let atomic = atomic().filter(|&at| at >= place.function);
+        debug_info.calls_at(atomic.unwrap_or(place.address), outermost, way_out)
     }
 }

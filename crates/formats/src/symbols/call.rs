@@ -15,7 +15,7 @@ pub enum Purpose {
     Outlined,
     /// It is part of rsinst's runtime.
     Own,
-    /// A static function of the runtime. What it calls may be the program's.
+    /// A static function of the runtime, or its way into a library. What it calls may be the program's.
     OwnHelper,
     /// Nothing is known but its address.
     Unnamed,

@@ -1,6 +1,7 @@
 //! Reads inlined calls, lines and the places of definitions from debug information.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -87,7 +88,13 @@ impl DebugInfo {
     }
 
     /// The calls at an address, outermost first. `symbol` is what the symbol table says of it.
-    pub fn calls_at(&self, address: u64, mut symbol: Call) -> Vec<Call> {
+    /// `way_out` gives the address to which a stretch of code leads.
+    pub fn calls_at(
+        &self,
+        address: u64,
+        mut symbol: Call,
+        way_out: impl Fn(Range<u64>) -> Option<u64>,
+    ) -> Vec<Call> {
         let unit = self.context.find_dwarf_and_unit(address).skip_all_loads();
         let mut frames = self.context.find_frames(address).skip_all_loads().ok();
         let frames = std::iter::from_fn(|| frames.as_mut()?.next().ok()?);
@@ -117,7 +124,7 @@ impl DebugInfo {
             }) = frame.location
             {
                 let line = line.filter(|&line| line > 0);
-                let line = line.or_else(|| self.next_line(address, file));
+                let line = line.or_else(|| self.next_line(address, file, &way_out));
                 (call.at_file, call.at_line) = (tidy(file), line.unwrap_or(0));
             }
             // A probe's code counts for the line into which it is inlined.
@@ -141,13 +148,22 @@ impl DebugInfo {
         calls
     }
 
-    /// LLVM gives no line to an instruction that several have been merged into. It counts for the
-    /// next that has one.
-    fn next_line(&self, address: u64, file: &str) -> Option<u32> {
+    /// LLVM gives no line to an instruction that several have been merged into, nor Flang to the
+    /// loop of an intrinsic such as SUM. They count for the next line that runs.
+    fn next_line(
+        &self,
+        address: u64,
+        file: &str,
+        way_out: impl Fn(Range<u64>) -> Option<u64>,
+    ) -> Option<u32> {
         const NEARBY: u64 = 32;
-        let end = address.saturating_add(NEARBY);
-        let rows = self.context.find_location_range(address, end).ok()?;
-        let mut rows = rows.map(|(_, _, row)| row);
+        let rows_from = |start: u64| {
+            let end = start.saturating_add(NEARBY);
+            self.context.find_location_range(start, end).ok()
+        };
+        let (start, size, _) = rows_from(address)?.next()?;
+        let beyond = (size > NEARBY).then(|| way_out(start..start.saturating_add(size)));
+        let mut rows = rows_from(beyond.flatten().unwrap_or(address))?.map(|(_, _, row)| row);
         let next = rows.find(|row| row.line > Some(0))?;
         next.line.filter(|_| next.file == Some(file))
     }

@@ -28,6 +28,13 @@ const OWN_PREFIXES: &[&str] = &[
     "MPI_",
     "PMPI_",
 ];
+/// The linker leads calls of these libraries through the runtime.
+const WRAPPERS: &[&str] = &[
+    "__wrap_GOMP_",
+    "__wrap_GOACC_",
+    "__wrap___tgt_",
+    "__wrap__ZN6Kokkos",
+];
 
 const OUTLINED_MARKS: &[&str] = &[
     "._omp_fn.",
@@ -69,6 +76,7 @@ pub fn purpose(symbol: &str, has_runtime: bool) -> Purpose {
         _ if is_outlined(symbol) => Purpose::Outlined,
         _ if START_UP.contains(&symbol) => Purpose::StartUp,
         _ if has_runtime && is_own() => Purpose::Own,
+        _ if has_runtime && WRAPPERS.iter().any(|it| symbol.starts_with(it)) => Purpose::OwnHelper,
         _ => Purpose::Program,
     }
 }

@@ -71,6 +71,20 @@ impl Merger {
             teams::adopt_private_copies(&mut image, &steps, &self.profile);
         }
         let of_cuda = defines(Kind::Cuda).then(|| self.frames_of_cuda(&image, &steps));
+        for (definition, &meaning) in image.definitions.iter().zip(&meanings) {
+            if let (Meaning::Region(region), true) = (meaning, definition.is_of_fiber) {
+                self.bounds.fibers.insert(region);
+            }
+            match meaning {
+                Meaning::Region(region) if definition.filtered => {
+                    self.profile.run.filtered.insert(region);
+                }
+                Meaning::Region(region) if definition.stopped => {
+                    self.lower_fidelity(region, Fidelity::Stopped);
+                }
+                _ => {}
+            }
+        }
         let places = self.add_paths(&mut image, &steps, &of_cuda.unwrap_or_default());
         self.frames
             .collect_code(&self.profile, &image, &values, &steps, &places);
@@ -96,20 +110,6 @@ impl Merger {
         let extra_cells = samples::take(&mut image, &places, &mut self.profile, &mut self.frames);
         history::add_tracks(&mut image, &paths);
         self.bounds.add(&image, &paths, &self.profile);
-        for (definition, &meaning) in image.definitions.iter().zip(&meanings) {
-            if let (Meaning::Region(region), true) = (meaning, definition.is_of_fiber) {
-                self.bounds.fibers.insert(region);
-            }
-            match meaning {
-                Meaning::Region(region) if definition.filtered => {
-                    self.profile.run.filtered.insert(region);
-                }
-                Meaning::Region(region) if definition.stopped => {
-                    self.lower_fidelity(region, Fidelity::Stopped);
-                }
-                _ => {}
-            }
-        }
         let merges_threads = threads::is_wanted(&image);
         self.keep_trace(image.trace.take(), &paths, &meanings);
         renumber(&mut image, &paths, values, extra_cells);

@@ -11,7 +11,7 @@ use object::{
     SectionKind,
 };
 
-use super::function::{Function, Target};
+use super::function::{Flow, Function, Instruction, Target};
 use super::sources::Sources;
 use super::{Insight, Insights, Linkage, arm, x86};
 use crate::symbols::call::Call;
@@ -82,16 +82,32 @@ impl Listing {
         Some(bytes)
     }
 
-    fn decode(&self, code: Range<u64>) -> Option<Function> {
+    fn decode(&self, code: Range<u64>) -> Option<Vec<Instruction>> {
         let decode = match self.architecture {
             Architecture::X86_64 => x86::decode,
             Architecture::Aarch64 => arm::decode,
             _ => return None,
         };
-        Some(Function::new(&decode(
-            &self.bytes(code.clone())?,
-            code.start,
-        )))
+        Some(decode(&self.bytes(code.clone())?, code.start))
+    }
+
+    /// An atomic instruction takes long, and its samples arrive at the next one's address.
+    pub fn atomic_before(&self, address: u64) -> Option<u64> {
+        const LONGEST: u64 = 15;
+        (self.architecture == Architecture::X86_64).then_some(())?;
+        let bytes = self.bytes(address.checked_sub(LONGEST)?..address)?;
+        Some(address - x86::last_atomic(&bytes)? as u64)
+    }
+
+    /// Where a stretch of code is first left after an address in it.
+    pub fn way_out(&self, code: Range<u64>, address: u64) -> Option<u64> {
+        let instructions = self.decode(code.clone())?.into_iter();
+        let mut ahead = instructions.filter(|it| it.address >= address);
+        let jump = ahead.find_map(|it| match it.flow {
+            Flow::Jump(target) => target.filter(|target| !code.contains(target)),
+            _ => None,
+        });
+        Some(jump.unwrap_or(code.end))
     }
 
     /// A stripped library has no names for the versions of `memcpy` or `sin` that really run. A
@@ -124,7 +140,8 @@ impl Listing {
         known: &mut Insights,
     ) -> Insight {
         if !self.functions.contains_key(&code.start) {
-            self.functions.insert(code.start, self.decode(code.clone()));
+            let function = self.decode(code.clone()).map(|code| Function::new(&code));
+            self.functions.insert(code.start, function);
         }
         let function = self.functions[&code.start].as_ref();
         let block = function.map(|it| it.block_at(address)).unwrap_or_default();

@@ -13,6 +13,16 @@ pub fn decode(bytes: &[u8], address: u64) -> Vec<Instruction> {
     decoder.into_iter().map(|it| describe(&it)).collect()
 }
 
+/// The length of the atomic instruction with which these bytes end, if they seem to.
+pub fn last_atomic(bytes: &[u8]) -> Option<usize> {
+    const LOCK: u8 = 0xf0;
+    let starts = (0..bytes.len()).filter(|&at| bytes[at] == LOCK);
+    starts.map(|at| &bytes[at..]).find_map(|rest| {
+        let code = Decoder::new(64, rest, DecoderOptions::NONE).decode();
+        (!code.is_invalid() && code.len() == rest.len()).then_some(rest.len())
+    })
+}
+
 /// Where the linkage stub at the start of these bytes reads its target.
 pub fn slot_of_stub(bytes: &[u8], address: u64) -> Option<u64> {
     let mut code = Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).into_iter();
@@ -110,6 +120,14 @@ fn access(code: &iced_x86::Instruction) -> Option<Access> {
 mod tests {
     use super::super::function::Function;
     use super::*;
+
+    #[test]
+    fn only_a_whole_atomic_instruction_counts() {
+        // nop; lock incq (%rax); nop
+        let code = b"\x90\xf0\x48\xff\x00\x90";
+        let found = [4, 5, 6].map(|end| last_atomic(&code[..end]));
+        assert_eq!(found, [None, Some(4), None]);
+    }
 
     #[test]
     fn a_root_stays_with_the_instructions_that_wait_for_it() {

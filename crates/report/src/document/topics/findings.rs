@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use rsinst_analysis::findings::{self, Busiest, Calls, Cause, DeviceLoss, Evidence, Place, Trend};
 use rsinst_analysis::units::{bytes, count, counted, seconds};
 use rsinst_analysis::{call_sites, source_of};
-use rsinst_model::{Bound, Kind, OFF_THE_PROCESSOR, PathId, Profile, Region, Role, StandardMetric};
+use rsinst_model::{
+    Bound, Fidelity, Kind, OFF_THE_PROCESSOR, PathId, Profile, Region, Role, StandardMetric,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -209,7 +211,10 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
                     seconds(holder.seconds)
                 )
             });
-            format!("{start} {verb} {place}: {}{holder}", each(calls, "visit"))
+            match profile.region_at(finding.place.path).fidelity {
+                Fidelity::Stopped => format!("{start} {verb} {place}"),
+                _ => format!("{start} {verb} {place}: {}{holder}", each(calls, "visit")),
+            }
         }
         Evidence::TinyRegions {
             regions,

@@ -4,8 +4,9 @@
 use foldhash::HashMap;
 use rsinst_model::code::{Code, Counter, HotSpot, Mix, SampledLoop, Service, Usage};
 use rsinst_model::owner::Owner;
-use rsinst_model::{PathId, Profile, RegionId, StandardMetric, Statistic};
+use rsinst_model::{PathId, Profile, Region, RegionId, StandardMetric, Statistic};
 
+use super::constructs::is_statement;
 use super::identity::may_be;
 use super::{FrameId, Frames, Step, TreePlace};
 use crate::native::image::Image;
@@ -149,9 +150,14 @@ impl Frames {
     /// The path of one of a frame's calls, from that of its innermost.
     fn path_of_call(&self, profile: &Profile, id: FrameId, index: usize, path: PathId) -> PathId {
         let inlined = self.frames[id.0].calls.iter().skip(index + 1).rev();
-        inlined.fold(path, |path, (call, _)| {
-            let is_its = may_be(profile.region_at(path), call);
-            profile.tree[path].parent.filter(|_| is_its).unwrap_or(path)
+        let leave = |path: PathId, is_left: &dyn Fn(&Region) -> bool| {
+            let parent = profile.tree[path].parent;
+            parent
+                .filter(|_| is_left(profile.region_at(path)))
+                .unwrap_or(path)
+        };
+        inlined.fold(leave(path, &is_statement), |path, (call, _)| {
+            leave(leave(path, &|region| may_be(region, call)), &is_statement)
         })
     }
 }

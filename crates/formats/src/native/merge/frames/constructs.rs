@@ -1,13 +1,43 @@
-//! Places the constructs of code without probes, whose records name no line, and their devices' work.
+//! Places the constructs of code without probes, whose records name no line, and their devices' work;
+//! and those whose probes were stopped.
 
 use rsinst_model::StandardMetric::AcceleratorTime;
 use rsinst_model::files::file_name;
-use rsinst_model::{Kind, Origin, Profile, Region, RegionId, Role};
+use rsinst_model::{Fidelity, Kind, Origin, Profile, Region, RegionId, Role};
 
 use super::Frames;
-use super::place::{Caller, OwnLine, TreePlace};
+use super::identity::runs_in;
+use super::place::{Caller, FrameId, OwnLine, TreePlace};
+
+/// Whether it is a construct of one statement. No function's frame stands for that, only its lines.
+pub fn is_statement(region: &Region) -> bool {
+    region.kind == Kind::Omp && matches!(region.role, Role::Atomic | Role::Flush)
+}
 
 impl Frames {
+    /// Goes into the stopped construct, if any, in which one of a frame's calls runs.
+    pub(super) fn enter_stopped(
+        &mut self,
+        profile: &mut Profile,
+        place: &mut TreePlace,
+        frame: FrameId,
+        index: usize,
+    ) {
+        const MOST_LINES: u32 = 20;
+        let Some((call, _)) = self.frames[frame.0].calls.get(index) else {
+            return;
+        };
+        let ends =
+            [0, MOST_LINES].map(|more| (call.at_line.saturating_add(more), RegionId::new(0)));
+        let near = self.statements.range(ends[0]..ends[1]).map(|&(_, id)| id);
+        let mut stopped = near.filter(|&id| profile.region(id).fidelity == Fidelity::Stopped);
+        if let Some(id) = stopped.find(|&id| runs_in(profile.region(id), call)) {
+            let path = profile.tree.child(place.path, id);
+            self.paths.insert(path);
+            place.path = Some(path);
+        }
+    }
+
     /// The place of a region below `above`. Such a construct becomes a region of the line that met it.
     #[inline(always)]
     pub fn enter(&mut self, profile: &mut Profile, above: TreePlace, id: RegionId) -> TreePlace {

@@ -22,7 +22,7 @@ pub fn is_same(region: &Region, call: &Call) -> bool {
 }
 
 /// Whether the statement that runs is among a region's lines.
-fn runs_in(region: &Region, call: &Call) -> bool {
+pub fn runs_in(region: &Region, call: &Call) -> bool {
     (region.line..=region.end_line).contains(&call.at_line)
         && file_name(&region.file) == file_name(&call.at_file)
 }

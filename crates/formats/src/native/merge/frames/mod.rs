@@ -40,6 +40,8 @@ pub struct Frames {
     regions: HashMap<(String, String, u32), RegionId>,
     /// The functions that have probes, by short name.
     probed: HashMap<String, Vec<RegionId>>,
+    /// The constructs whose probes may be stopped, by their last line.
+    statements: BTreeSet<(u32, RegionId)>,
     /// The paths that frames have led to.
     paths: BTreeSet<PathId>,
     lines: Lines,
@@ -62,6 +64,8 @@ impl Frames {
         if region.kind == Kind::Function {
             let namesakes = self.probed.entry(region.short_name.clone());
             namesakes.or_default().push(id);
+        } else if constructs::is_statement(region) {
+            self.statements.insert((region.end_line, id));
         }
     }
 
@@ -199,7 +203,8 @@ impl Frames {
             Some(open) if above.lacks_holder => frame.call_of(open),
             _ => None,
         };
-        let is_anchor = is_anchor || holder.is_some();
+        let is_open = |path| above.lacks_holder && frame.holds_caller(profile, path);
+        let is_anchor = is_anchor || holder.is_some() || above.path.is_some_and(is_open);
         let mut place = TreePlace {
             line_of: None,
             called_from: None,
@@ -257,6 +262,9 @@ impl Frames {
         if let Some(call) = own_call.filter(|&call| call < first) {
             place.own_line = own_line(profile, &place, call);
         }
+        if let Some(last) = first.checked_sub(1) {
+            self.enter_stopped(profile, &mut place, id, last);
+        }
         for index in first..count {
             let region = self.region(profile, id, index);
             let name = |id| &profile.region(id).name;
@@ -272,6 +280,7 @@ impl Frames {
             if own_call == Some(index) {
                 place.own_line = own_line(profile, &place, index);
             }
+            self.enter_stopped(profile, &mut place, id, index);
         }
         if own_call.is_none_or(|call| call + 1 < count) {
             place.called_from = place.own_line;

@@ -48,8 +48,8 @@ pub struct TreePlace {
     /// The innermost function on the path, and whether it is the path's end and came from a frame.
     pub(super) function: Option<RegionId>,
     pub(super) ends_in_frame: bool,
-    /// The frame is an anchor without the open function. That may come next: the runtime takes a part
-    /// that GCC has moved away, such as a handler of exceptions, for another function.
+    /// The frame is an anchor without the open function. That may come later: the runtime takes a part
+    /// that GCC has moved away, or a second instance of a template, for another function.
     pub(super) lacks_holder: bool,
     pub(super) in_construct: bool,
     /// Who has called the OpenMP library in whose frames the path ends.
