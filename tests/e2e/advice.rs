@@ -371,9 +371,54 @@ fn sums_in_array_statements_make_one_finding_that_its_flags_remove() {
     assert_eq!(kinds(&report), ["scalar_loop"]);
     insta::assert_snapshot!(first_finding(&report), @"
     is in 3 loops that run on scalars, most of all in that at sums.f90:18: it adds to a sum one number after the other.
-      Build with -O3 -fassociative-math -fno-signed-zeros (gfortran: also -fno-trapping-math); the last digits will change.
+      Build with -O3 -fassociative-math -fno-signed-zeros (GCC: also -fno-trapping-math); the last digits will change.
     ");
     let flags = "-O3 -fassociative-math -fno-signed-zeros -fno-trapping-math";
     scratch.run_undisturbed(&format!("rsinst gfortran {flags} sums.f90 -o app && ./app"));
     assert!(!kinds(&scratch.report()).contains(&"scalar_loop"));
+}
+
+/// Of the findings about slow code.
+fn all_advice(report: &Report) -> String {
+    let findings = list(report, "findings").iter();
+    let of_code = findings.filter(|it| KINDS.contains(it["kind"].as_str().unwrap()));
+    String::from_iter(of_code.map(|it| format!(" {}", it["advice"].as_str().unwrap())))
+}
+
+#[test]
+fn a_sum_gets_only_a_cure_that_its_loop_can_take() {
+    let scratch = scratch_with("forms.cpp");
+    let said = ["shared", "element", "range", "complex"].map(|form| {
+        scratch.run(&format!(
+            "rsinst g++ -O2 -fopenmp -DFORM={form} forms.cpp -o app"
+        ));
+        scratch.run_undisturbed("./app");
+        format!("{form}:{}\n", all_advice(&scratch.report()))
+    });
+    insta::assert_snapshot!(said.concat(), @"
+    shared: Add simd to the loop's directive, and build with -O3; the sum's last digits will change.
+    element: Sum into a local variable, with #pragma omp simd reduction(+:...) and -O3 -fopenmp-simd; the sum's last digits will change.
+    range: Build with -O3 -fassociative-math -fno-signed-zeros (GCC: also -fno-trapping-math); the last digits will change.
+    complex:
+    ");
+}
+
+#[test]
+fn loops_that_the_compiler_writes_are_judged_as_such() {
+    let scratch = scratch_with("intrinsics.f90");
+    scratch.run("rsinst gfortran -O2 intrinsics.f90 -o app");
+    let said = ["rows", "norm", "section"].map(|form| {
+        scratch.run_undisturbed(&format!("./app {form}"));
+        format!("{form}:{}\n", all_advice(&scratch.report()))
+    });
+    insta::assert_snapshot!(said.concat(), @"
+    rows:
+    norm:
+    section: Pass a section without gaps, or give the dummy argument an assumed shape.
+    ");
+
+    // Flang gives the loop of an intrinsic no line.
+    scratch.run("rsinst flang-new-19 -O2 intrinsics.f90 -L/usr/lib/llvm-19/lib -o app");
+    scratch.run_undisturbed("./app product");
+    assert_eq!(scratch.report().0["lines"][0]["line"], 23);
 }

@@ -34,6 +34,8 @@ pub enum Cause {
         function: String,
     },
     Allocation(Option<Temporary>),
+    /// The compiler's own loops copy an argument there and back.
+    Packing(Temporary),
     /// With `is_repeated`, memory is known to go back to the kernel again and again.
     PageFaults {
         is_repeated: bool,
@@ -56,7 +58,7 @@ impl Cause {
             Self::ScalarLoop { .. } => "scalar_loop",
             Self::StridedLoop { .. } => "strided_loop",
             Self::LibraryTime { .. } => "library_time",
-            Self::Allocation(_) => "allocation",
+            Self::Allocation(_) | Self::Packing(_) => "allocation",
             Self::PageFaults { .. } => "page_faults",
             Self::InputOutput { .. } => "io",
             Self::Blocked(_) => "blocked",
@@ -104,7 +106,7 @@ pub enum Shortcoming {
 pub enum Obstacle {
     Recurrence(CarriedRead),
     Sum,
-    /// The same in Fortran's `SUM` or `DOT_PRODUCT`, which take no directive.
+    /// The same in a loop that takes no directive, such as that of Fortran's `SUM`.
     ArraySum,
     /// `sqrt` must set `errno`.
     Errno,

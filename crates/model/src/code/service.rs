@@ -6,6 +6,13 @@ pub enum Service {
     Power,
     /// `exp`, `sin` and their like, for one number at a time.
     Elementary,
+    /// Those that have no vector versions, such as the complex ones.
+    Special,
+    /// That of a complex number, or of a vector in the plane.
+    Length,
+    Remainder,
+    /// A product or quotient, with care for overflow and infinities.
+    ComplexArithmetic,
     /// The larger or the smaller of two numbers.
     Extremum,
     Rounding,
@@ -26,13 +33,24 @@ pub enum Service {
 
 /// Without underscores at either end. A `*` stands for any ending.
 const NAMES: &[(Service, &str)] = &[
-    (Service::Power, "pow,powf,powl,pow_finite,powf_finite"),
+    (
+        Service::Power,
+        "pow,powf,powl,pow_finite,powf_finite,powidf2,powisf2,gfortran_pow_*",
+    ),
     (
         Service::Elementary,
         "exp,expf,exp2,exp2f,expm1,expm1f,log,logf,log2,log2f,log10,log10f,log1p,log1pf,sin,sinf,\
          cos,cosf,sincos,sincosf,tan,tanf,asin,asinf,acos,acosf,atan,atanf,atan2,atan2f,sinh,sinhf,\
          cosh,coshf,tanh,tanhf,erf,erff,erfc,erfcf,cbrt,cbrtf",
     ),
+    (
+        Service::Special,
+        "cexp,cexpf,clog,clogf,cpow,cpowf,csqrt,csqrtf,csin,csinf,ccos,ccosf,tgamma*,lgamma*,j0,j1,\
+         jn,y0,y1,yn",
+    ),
+    (Service::Length, "hypot,hypotf,cabs,cabsf"),
+    (Service::Remainder, "fmod,fmodf"),
+    (Service::ComplexArithmetic, "divdc3,divsc3,muldc3,mulsc3"),
     (Service::Extremum, "fmax,fmaxf,fmin,fminf"),
     (
         Service::Rounding,

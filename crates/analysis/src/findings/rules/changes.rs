@@ -95,7 +95,11 @@ fn slowing(intervals: &Intervals, track: &Track<f64>) -> Option<(f64, Trend)> {
     if sorted(late)[third / 4] < slower * before {
         return None;
     }
-    let loss = [middle, late].map(|part| visits(part) * (median(part) - before).max(0.0));
+    let loss = [middle, late].map(|part| {
+        let usual = median(part);
+        let excess = |&at: &usize| track.visits[at] * (each(at).min(usual) - before).max(0.0);
+        sum(part.iter().map(excess))
+    });
     let onset = used.iter().rposition(|&at| each(at) < ONSET * before);
     let onset = onset.map_or(0, |at| at + 1).min(used.len() - third);
     let trend = Trend::SlowingDown {
@@ -291,5 +295,15 @@ mod tests {
         };
         let found = [slows(0.1, 50.0), slows(0.1, 30.0), slows(0.8, 50.0)];
         assert_eq!(found, [false, true, true]);
+    }
+
+    #[test]
+    fn the_visits_of_a_quick_interval_lose_nothing() {
+        let track = Track {
+            time: vec![1.0; 9],
+            visits: vec![1e3, 1e3, 1e3, 1e3, 10.0, 10.0, 10.0, 10.0, 10.0],
+        };
+        let (loss, _) = slowing(&Intervals::default(), &track).unwrap();
+        assert!((loss - 5.0 * 0.99).abs() < 1e-9, "{loss}");
     }
 }

@@ -1,6 +1,7 @@
 //! Work that the program's lines ask of libraries and of the kernel.
 
 use rsinst_model::code::{Code, HotSpot, Service};
+use rsinst_model::loops::TemporaryCause;
 
 use super::samples::{At, BRIEF, Group, crowding, report, service, temporary};
 use crate::findings::cause::Cause;
@@ -18,6 +19,7 @@ pub fn search(search: &mut Search) {
     let code = &search.summary.profile.code;
     computing(search, code);
     allocation(search, code);
+    packing(search, code);
     page_faults(search, code);
     input_and_output(search, code);
 }
@@ -48,7 +50,8 @@ fn computing(search: &mut Search, code: &Code) {
     for (service, group) in groups {
         let gain = match service {
             Service::Power | Service::Copying | Service::Extremum | Service::Rounding => 0.6,
-            Service::Elementary => 0.4,
+            Service::Elementary | Service::Special => 0.4,
+            Service::Length | Service::Remainder | Service::ComplexArithmetic => 0.5,
             Service::ReferenceBlas => 0.7,
             _ => continue,
         };
@@ -76,6 +79,28 @@ fn allocation(search: &mut Search, code: &Code) {
             0.8,
             At::line(spot),
             cause,
+        );
+    }
+}
+
+/// With optimisation, gfortran copies a section for a call without the help of its library.
+fn packing(search: &mut Search, code: &Code) {
+    let copies = code.spots.iter().filter(|spot| {
+        let only_moves = spot.mix.stores > 0.0 && spot.mix.arithmetic() < 0.05 * spot.mix.all;
+        let cause = temporary(code, spot).map(|it| it.cause);
+        !spot.is_called && only_moves && cause == Some(TemporaryCause::SectionArgument)
+    });
+    let copies = Group::of(copies, |spot| spot.usage.in_user_mode());
+    if let Some(spot) = copies.hottest().filter(|_| copies.has_enough_samples())
+        && let Some(section) = temporary(code, spot)
+    {
+        let seconds = copies.seconds() * crowding(code);
+        report(
+            search,
+            seconds,
+            0.6,
+            At::line(spot),
+            Cause::Packing(section),
         );
     }
 }

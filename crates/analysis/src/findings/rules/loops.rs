@@ -159,6 +159,9 @@ fn reason(totals: &LoopTotals, build: Option<&Build>) -> Option<Obstacle> {
     if !is_in_order || !source.carried.is_empty() || source.may_leave || is_running {
         return None;
     }
+    let has = |flag| build.is_some_and(|build| build.flags.split(' ').any(|it| it == flag));
+    let level = build.and_then(level);
+    let is_fast = has("-ffast-math") || level == Some("fast");
     if mix.calls == 0.0 && (mix.sums > mix.all / 2.0 || source.remark == Some(Remark::Sum)) {
         // No directive helps a loop whose end or whose terms depend on the steps before.
         let is_bound = matches!(
@@ -166,22 +169,25 @@ fn reason(totals: &LoopTotals, build: Option<&Build>) -> Option<Obstacle> {
             Some(Remark::UnknownCount | Remark::Dependence)
         );
         let sum = match source.kind {
-            LoopKind::ArrayStatement | LoopKind::PossibleArrayStatement => Obstacle::ArraySum,
-            _ => Obstacle::Sum,
+            LoopKind::For | LoopKind::Do => Some(Obstacle::Sum),
+            _ => Some(Obstacle::ArraySum).filter(|_| !has("-fassociative-math") && !is_fast),
         };
-        return (source.kind.is_counted() && !is_bound).then_some(sum);
+        return sum.filter(|_| source.kind.is_counted() && !is_bound);
     }
-    let has = |flag| build.is_some_and(|build| build.flags.split(' ').any(|it| it == flag));
-    let level = build.and_then(level);
-    let ignores_errno = has("-fno-math-errno") || has("-ffast-math") || level == Some("fast");
-    let sets_errno = !source.kind.is_fortran() && !ignores_errno;
+    let sets_errno = !source.kind.is_fortran() && !has("-fno-math-errno") && !is_fast;
+    // A loop that stores nothing makes sums, whose additions stay in order at any level.
+    let only_adds = mix.stores + mix.divisions + mix.roots == 0.0;
     match totals.remark()? {
         Remark::Errno => Some(Obstacle::Errno),
         _ if !mostly_computes(mix) => None,
         Remark::Branch | Remark::Call if mix.roots > 0.0 && sets_errno => Some(Obstacle::Errno),
-        Remark::Level | Remark::Overlap if level == Some("2") => Some(Obstacle::Level),
-        Remark::Overlap => Some(Obstacle::Overlap),
+        Remark::Level | Remark::Overlap if level == Some("2") && !only_adds => {
+            Some(Obstacle::Level)
+        }
+        Remark::Overlap if !only_adds => Some(Obstacle::Overlap),
         Remark::Call if mix.calls > 0.0 && totals.calls_own_code() => Some(Obstacle::Call),
+        // That of an array statement lies inside an intrinsic.
+        Remark::Branch if source.kind == LoopKind::ArrayStatement => None,
         Remark::Branch if mix.calls == 0.0 && source.kind.is_counted() => Some(Obstacle::Branch),
         _ => None,
     }

@@ -3,9 +3,9 @@
 use rsinst_analysis::file_and_line;
 use rsinst_analysis::findings::{Cause, Obstacle, Shortcoming, Slowness};
 use rsinst_analysis::units::{bytes, whole_percent};
-use rsinst_model::Profile;
-use rsinst_model::code::{Counts, Service};
-use rsinst_model::loops::{Access, Loop, Temporary, TemporaryCause};
+use rsinst_model::code::{Counts, SampledLoop, Service};
+use rsinst_model::loops::{Access, Loop, Pattern, Temporary, TemporaryCause};
+use rsinst_model::{Kind, Profile, Role};
 
 use super::placement;
 
@@ -67,6 +67,10 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
         Cause::LibraryTime { service, function } => {
             let what = match service {
                 Service::Power => "powers",
+                Service::Length => "absolute values and distances",
+                Service::Remainder => "remainders",
+                Service::ComplexArithmetic => "complex arithmetic",
+                Service::Special => "mathematical functions",
                 Service::Extremum => "calls that only compare two numbers",
                 Service::Rounding => "calls that only round a number",
                 Service::Copying => "copying and filling memory",
@@ -85,6 +89,10 @@ pub fn predicate(profile: &Profile, slowness: &Slowness, region: &str) -> String
         Cause::Allocation(temporary) => format!(
             "goes into allocating and freeing memory, most of all at {at}{}",
             for_temporary(temporary.as_ref())
+        ),
+        Cause::Packing(section) => format!(
+            "goes into copying sections of arrays for calls, most of all {} at {at}",
+            section.text
         ),
         Cause::PageFaults {
             is_repeated,
@@ -170,16 +178,19 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
         Cause::Unoptimised(Shortcoming::NarrowVectors) => {
             "Build with -march=native (Intel: -xHost); fused multiply-adds may change the last digits."
         }
-        Cause::ScalarLoop { index, obstacle, .. } => against(obstacle, source(index)),
+        Cause::ScalarLoop { index, obstacle, .. } => return against(profile, obstacle, &profile.code.loops[*index]),
         Cause::StridedLoop { index, access, better } => return swap(source(index), access, *better),
         Cause::LibraryTime { function, .. } if function.contains("memset") => {
             "Fill less: clear only what is read before it is written, and keep arrays between calls."
         }
         Cause::LibraryTime { service, .. } => instead_of(*service),
-        Cause::Allocation(Some(temporary)) | Cause::PageFaults { temporary: Some(temporary), .. } => {
+        Cause::Allocation(Some(temporary)) | Cause::Packing(temporary) | Cause::PageFaults { temporary: Some(temporary), .. } => {
             match temporary.cause {
                 TemporaryCause::SectionArgument => {
                     "Pass a section without gaps, or give the dummy argument an assumed shape."
+                }
+                TemporaryCause::Constructor => {
+                    "Assign the parts one by one, to an array that you allocate once or double when it is full."
                 }
                 _ => "Write the statement as a loop, with a work array that you keep if it needs one.",
             }
@@ -203,19 +214,14 @@ pub fn advice(profile: &Profile, slowness: &Slowness) -> String {
     .into()
 }
 
-fn against(obstacle: &Obstacle, source: &Loop) -> &'static str {
+fn against(profile: &Profile, obstacle: &Obstacle, sampled: &SampledLoop) -> String {
     match obstacle {
         Obstacle::Recurrence(_) => {
             "If several such chains are independent, as in rows or columns, advance them together in the inner loop."
         }
-        Obstacle::Sum if source.kind.is_fortran() => {
-            "Use !$omp simd reduction(+:...) and -O3 -fopenmp-simd; the sum's last digits will change."
-        }
-        Obstacle::Sum => {
-            "Use #pragma omp simd reduction(+:...) and -O3 -fopenmp-simd; the sum's last digits will change."
-        }
+        Obstacle::Sum => return reduction(profile, sampled),
         Obstacle::ArraySum => {
-            "Build with -O3 -fassociative-math -fno-signed-zeros (gfortran: also -fno-trapping-math); the last digits will change."
+            "Build with -O3 -fassociative-math -fno-signed-zeros (GCC: also -fno-trapping-math); the last digits will change."
         }
         Obstacle::Errno => "Build with -O3 -fno-math-errno, which leaves the results as they are.",
         Obstacle::Level => "Build with -O3.",
@@ -229,6 +235,29 @@ fn against(obstacle: &Obstacle, source: &Loop) -> &'static str {
             "If they never do, declare the pointers restrict, or mark the loop with omp simd."
         }
     }
+    .into()
+}
+
+/// A loop takes only one directive, and that only a sum in a variable of its own.
+fn reduction(profile: &Profile, sampled: &SampledLoop) -> String {
+    let (source, around) = (&sampled.source, profile.region_at(sampled.path));
+    let is_shared = around.kind == Kind::Omp && around.role == Role::Loop;
+    let directive = match source.kind.is_fortran() {
+        true => "!$omp simd reduction(+:...) and -O3 -fopenmp-simd",
+        false => "#pragma omp simd reduction(+:...) and -O3 -fopenmp-simd",
+    };
+    let change = if is_shared && source.outer_line < Some(around.line) {
+        "Add simd to the loop's directive, and build with -O3".into()
+    } else if source.accesses.iter().any(|it| it.is_written && stays(it)) {
+        format!("Sum into a local variable, with {directive}")
+    } else {
+        format!("Use {directive}")
+    };
+    format!("{change}; the sum's last digits will change.")
+}
+
+fn stays(access: &Access) -> bool {
+    (access.steps.first()).is_some_and(|step| step.pattern == Pattern::Same)
 }
 
 fn swap(source: &Loop, access: &Access, better: usize) -> String {
@@ -255,6 +284,18 @@ fn instead_of(service: Service) -> &'static str {
     match service {
         Service::Power => {
             "Use products or sqrt for small whole or half exponents, which may change the last digit; or compute each power once."
+        }
+        Service::Special => {
+            "Keep values that repeat, or interpolate in a table, which is less exact."
+        }
+        Service::Length => {
+            "Write sqrt(x*x + y*y), or drop the root where its square is needed; very large or small numbers may then overflow."
+        }
+        Service::Remainder => {
+            "Write x - y * floor(x / y), or trunc for fmod and MOD of negative numbers; the last digits may change."
+        }
+        Service::ComplexArithmetic => {
+            "Build with -O3 -fcx-limited-range (older Clang: -ffast-math), which drops the care for overflow and NaN."
         }
         Service::Extremum => {
             "Write a > b ? a : b, or build with -ffinite-math-only; either may treat a NaN differently."

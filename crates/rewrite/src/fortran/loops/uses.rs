@@ -27,6 +27,17 @@ pub struct ArrayUse<'a> {
     pub is_written: bool,
 }
 
+/// As in `sum(a, dim=2)` or `sum(a, 2)`, where the compiler chooses the order of the elements.
+fn is_along_later_dimension(reduction: &str, list: &str) -> bool {
+    let position = if reduction == "findloc" { 2 } else { 1 };
+    let mut arguments = outer_items(list).map(argument).enumerate();
+    arguments.any(|argument| match argument {
+        (_, (Some("dim"), value)) => value != "1",
+        (at, (None, value)) => at == position && value.parse::<u8>().is_ok_and(|it| it > 1),
+        _ => false,
+    })
+}
+
 pub struct Uses<'a> {
     names: Names<'a>,
     pub arrays: Vec<ArrayUse<'a>>,
@@ -149,7 +160,11 @@ impl<'a> Uses<'a> {
             Entity::Intrinsic(Intrinsic::Elemental) => self.add_expression(list, within),
             Entity::Intrinsic(Intrinsic::Reduction) => {
                 self.sweeps = true;
-                self.add_expression(list, Within::Reduction);
+                let within = match is_along_later_dimension(found.parts[0].name, list) {
+                    true => Within::Rearrangement,
+                    false => Within::Reduction,
+                };
+                self.add_expression(list, within);
             }
             Entity::Intrinsic(Intrinsic::Rearrangement) => {
                 self.sweeps = true;
