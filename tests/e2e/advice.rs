@@ -422,3 +422,17 @@ fn loops_that_the_compiler_writes_are_judged_as_such() {
     scratch.run_undisturbed("./app product");
     assert_eq!(scratch.report().0["lines"][0]["line"], 23);
 }
+
+#[test]
+fn a_dynamic_schedule_with_tiny_steps_is_told_to_take_more() {
+    let scratch = scratch_with("chunks.c");
+    for (chunk, is_named) in [(1, true), (25000, false)] {
+        scratch.run(&format!(
+            "rsinst clang -O2 -fopenmp -DCHUNK={chunk} chunks.c -o app"
+        ));
+        scratch.run_undisturbed("./app");
+        let report = scratch.report();
+        let found = kinds(&report).contains(&"tiny_tasks");
+        assert_eq!(found, is_named, "{:#}", report.0["findings"]);
+    }
+}

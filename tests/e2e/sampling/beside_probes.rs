@@ -179,23 +179,40 @@ fn a_second_instance_of_a_template_is_no_recursion() {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
 #[test]
-fn samples_give_a_stopped_atomic_its_time() {
+fn an_atomic_has_the_time_of_its_instruction_and_not_of_the_work_on_its_line() {
     let scratch = built(&["histogram.c"], "true");
     for compiler in ["gcc", "clang"] {
-        scratch.run(&format!(
-            "rsinst {compiler} -O2 -fopenmp histogram.c -o app"
-        ));
-        scratch.run_undisturbed("RSINST_EVENTS=CPUTIME@500 ./app");
-        let report = scratch.report();
-        let [atomic, whole] = ["omp atomic", "omp for"].map(|it| report.sum(it, "time_inclusive"));
-        assert!(atomic > whole / 2.0, "{compiler}: {atomic} of {whole}");
+        let run = |step: &str, steps: u32| {
+            scratch.run(&format!(
+                "rsinst {compiler} -O2 -fopenmp -DSTEP={step} -DSTEPS={steps} histogram.c -lm -o app"
+            ));
+            scratch.run_undisturbed("RSINST_EVENTS=CPUTIME@500 ./app");
+            let report = scratch.report();
+            let whole = report.sum("omp for", "time_inclusive");
+            (report.sum("omp atomic", "time_exclusive") / whole, report)
+        };
+        let (share, report) = run("COUNT", 30_000_000);
+        assert!(share > 0.5, "{compiler}: {share}");
         let mut findings = report.0["findings"].as_array().unwrap().iter();
         let found = findings.find(|it| it["kind"] == "lock_contention").unwrap();
-        let text = found["text"].as_str().unwrap();
-        assert!(
-            text.ends_with("the atomic update at histogram.c:8."),
-            "{text}"
-        );
+        assert_eq!(found["line"], 17, "{found}");
+        for (step, steps) in [("DIVIDE", 1_000_000), ("CALL", 100_000)] {
+            let (share, _) = run(step, steps);
+            assert!(share < 0.5, "{compiler} {step}: {share}");
+        }
     }
+}
+
+#[test]
+fn the_calls_of_a_stopped_fortran_probe_count_as_overhead() {
+    let scratch = built(
+        &["reads.f90"],
+        "rsinst gfortran -O2 -fopenmp reads.f90 -o app",
+    );
+    scratch.run_undisturbed("./app");
+    let report = scratch.report();
+    let overhead = number(&report.0["measurement"]["estimated_overhead"]);
+    assert!(overhead > 0.3 * metric(&report, "time"), "{overhead}");
 }

@@ -85,6 +85,8 @@ pub enum Evidence {
         work: f64,
     },
     TinyTasks(Calls),
+    /// The place is a loop whose schedule hands out too few steps at a time.
+    TinyChunks,
     /// The place sends most of many messages, whose mean size is `bytes`.
     TinyMessages {
         messages: u64,
@@ -155,7 +157,7 @@ impl Evidence {
             }
             Self::Contention { .. } => "lock_contention",
             Self::TinyRegions { .. } | Self::TinyStretches { .. } => "tiny_parallel_regions",
-            Self::TinyTasks(_) => "tiny_tasks",
+            Self::TinyTasks(_) | Self::TinyChunks => "tiny_tasks",
             Self::TinyMessages { .. } => "tiny_messages",
             Self::PointToPoint(..) => "point_to_point",
             Self::Collectives(..) => "collectives",

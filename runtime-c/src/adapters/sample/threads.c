@@ -3,6 +3,7 @@
 #include "adapters/sample/sampler.h"
 #include "rsinst_process.h"
 #include "rsinst_records.h"
+#include "rsinst_thread.h"
 
 static struct sampler *new_sampler(void)
 {

@@ -88,7 +88,8 @@ fn slowing(intervals: &Intervals, track: &Track<f64>) -> Option<(f64, Trend)> {
     let third = (used.len() + 1) / 3;
     let (early, later) = used.split_at(third);
     let (middle, late) = later.split_at(later.len() - third);
-    let (before, after) = (median(early), median(late));
+    // The first interval may have a whole visit, and only a sliver of its time.
+    let (before, after) = (sorted(early)[third / 2], median(late));
     let is_brief = used.len() as f64 * intervals.length < MOMENT;
     let slower = if is_brief { SLOWER_IN_A_MOMENT } else { SLOWER };
     // A long run may have a quick interval by chance.
@@ -295,6 +296,15 @@ mod tests {
         };
         let found = [slows(0.1, 50.0), slows(0.1, 30.0), slows(0.8, 50.0)];
         assert_eq!(found, [false, true, true]);
+    }
+
+    #[test]
+    fn a_first_visit_that_has_only_begun_makes_no_trend() {
+        let track = Track {
+            time: vec![0.001, 0.1, 0.1, 0.1, 0.1, 0.1],
+            visits: vec![1.0, 5.0, 5.0, 5.0, 5.0, 5.0],
+        };
+        assert!(slowing(&Intervals::default(), &track).is_none());
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Work that is cut too finely: tiny parallel regions and tiny tasks.
+//! Work that is cut too finely: tiny parallel regions, tasks and chunks of loops.
 
 use std::collections::BTreeMap;
 
@@ -82,4 +82,32 @@ pub fn tiny_tasks(search: &mut Search) -> Vec<PathId> {
         }
     }
     explained
+}
+
+/// Samples find the library handing out the steps of a loop.
+pub fn tiny_chunks(search: &mut Search) {
+    let summary = search.summary;
+    let hands_out = |&path: &PathId| {
+        let name = &search.region(path).name;
+        let is_dynamic = name.contains("dynamic") || name.contains("guided");
+        name.starts_with("__kmpc_dispatch_next") || name.starts_with("GOMP_loop_") && is_dynamic
+    };
+    let mut loops = BTreeMap::<PathId, f64>::new();
+    for path in search.paths().filter(hands_out) {
+        let caller = summary.profile.tree[path].parent;
+        if let Some(caller) = caller.filter(|&it| search.region(it).role == Role::Loop) {
+            *loops.entry(caller).or_default() += summary.paths[path.index()].inclusive;
+        }
+    }
+    let noise = |time| {
+        summary
+            .profile
+            .sampling()
+            .map_or(0.0, |how| how.noise(time))
+    };
+    if let Some((&worst, &time)) = heaviest(&loops, |(_, &time)| time)
+        && time > noise(time)
+    {
+        search.report(time, worst, Evidence::TinyChunks);
+    }
 }

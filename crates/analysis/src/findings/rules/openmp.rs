@@ -22,6 +22,7 @@ pub fn search(search: &mut Search) {
     let mut explained = granularity::tiny_tasks(search);
     explained.extend(granularity::tiny_regions(search));
     barriers(search, &explained.into_iter().collect());
+    granularity::tiny_chunks(search);
     locks::search(search);
     small_team(search);
 }

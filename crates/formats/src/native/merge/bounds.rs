@@ -81,7 +81,9 @@ impl Bounds {
                 let holder = holder(id).filter(|holder| bounds.contains_key(holder));
                 holder.is_some_and(|at| times[at.index()] >= NOTABLE_BLOCKING.1 * times[id.index()])
             };
-            if self.fibers.contains(&path.region) || is_stopped(id) && is_below_bound() {
+            // Samples find only the atomic instruction of a construct, and not what leads up to it.
+            let is_partial = || traits.origin == Origin::Construct || is_below_bound();
+            if self.fibers.contains(&path.region) || is_stopped(id) && is_partial() {
                 bounds.insert(id, Bound::Lower);
             } else if is_upper && !is_stopped(id) {
                 bounds.insert(id, Bound::Upper);

@@ -5,6 +5,9 @@ use rsinst_model::{Cell, PathId, Profile, StandardMetric, Value};
 use super::frames::{Frames, Portion, TreePlace};
 use crate::native::image::{Image, PARTS_OF_TIME};
 
+/// From so many samples on, they may correct the estimate of a thread's overhead.
+const FEWEST_IN_PROBES: u64 = 10;
+
 /// A process that tells the parts of its time apart has them all, even if they are zero.
 pub fn define_metrics(image: &Image, profile: &mut Profile) {
     if image.process.sampling.is_some_and(|how| how.period > 0.0) {
@@ -34,6 +37,20 @@ pub fn take(
         let has_path = |cell: &Cell| path_of(cell.path.index()).is_some();
         if !thread.cells.iter().all(|cell| has_path(&cell)) {
             thread.cells.edit(|cells| cells.retain(has_path));
+        }
+        let in_probes = thread
+            .cells
+            .iter()
+            .filter(|it| places[it.path.index()].is_in_probe);
+        let (time, samples) = in_probes.fold((0.0, 0_u64), |(time, samples), cell| {
+            (
+                time + cell.time,
+                samples.saturating_add(hits[cell.path.index()]),
+            )
+        });
+        // Nothing counts the visits of a stopped probe.
+        if samples >= FEWEST_IN_PROBES {
+            thread.overhead = thread.overhead.max(time);
         }
         for cell in &thread.cells {
             let local = cell.path.index();

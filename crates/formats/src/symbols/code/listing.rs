@@ -168,6 +168,7 @@ impl Listing {
             block,
             callee: callee.unwrap_or_default(),
             linkage,
+            is_atomic: self.atomic_before(address).is_some(),
         }
     }
 }

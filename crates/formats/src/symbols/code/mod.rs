@@ -26,6 +26,9 @@ pub struct Insight {
     pub callee: String,
     #[serde(default)]
     pub linkage: Linkage,
+    /// Whether a sample here has waited for an atomic instruction or a fence.
+    #[serde(default)]
+    pub is_atomic: bool,
 }
 
 /// What bears on inlining across files.

@@ -13,13 +13,12 @@ pub fn decode(bytes: &[u8], address: u64) -> Vec<Instruction> {
     decoder.into_iter().map(|it| describe(&it)).collect()
 }
 
-/// The length of the atomic instruction with which these bytes end, if they seem to.
+/// The length of the atomic instruction or fence with which these bytes end, if they seem to.
 pub fn last_atomic(bytes: &[u8]) -> Option<usize> {
-    const LOCK: u8 = 0xf0;
-    let starts = (0..bytes.len()).filter(|&at| bytes[at] == LOCK);
-    starts.map(|at| &bytes[at..]).find_map(|rest| {
-        let code = Decoder::new(64, rest, DecoderOptions::NONE).decode();
-        (!code.is_invalid() && code.len() == rest.len()).then_some(rest.len())
+    (1..=bytes.len()).find(|&length| {
+        let code = Decoder::new(64, &bytes[bytes.len() - length..], DecoderOptions::NONE).decode();
+        let waits = code.has_lock_prefix() || code.mnemonic() == Mnemonic::Mfence;
+        waits && !code.is_invalid() && code.len() == length
     })
 }
 

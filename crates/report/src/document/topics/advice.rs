@@ -74,6 +74,10 @@ fn cure(profile: &Profile, finding: &Finding) -> String {
         Evidence::TinyStretches { .. } => {
             "Share an outer loop instead, or add nowait where no thread needs the result.".into()
         }
+        Evidence::TinyChunks => {
+            "Hand out more at once, as with schedule(dynamic, 1000), or use schedule(static)."
+                .into()
+        }
         Evidence::TinyTasks(_) => {
             "Make fewer, larger tasks: stop creating them below some size, or raise grainsize."
                 .into()

@@ -238,6 +238,7 @@ fn predicate(profile: &Profile, finding: &findings::Finding) -> String {
             seconds(work),
             count(visits),
         ),
+        Evidence::TinyChunks => format!("goes into handing out the steps of {place}"),
         Evidence::TinyTasks(tasks) => format!(
             "goes into managing tiny tasks: {place} runs {} times for only {} each",
             count(tasks.count),

@@ -3,11 +3,12 @@
 
 use rsinst_model::StandardMetric::AcceleratorTime;
 use rsinst_model::files::file_name;
-use rsinst_model::{Fidelity, Kind, Origin, Profile, Region, RegionId, Role};
+use rsinst_model::{Fidelity, Kind, Origin, PathId, Profile, Region, RegionId, Role};
 
 use super::Frames;
 use super::identity::runs_in;
 use super::place::{Caller, FrameId, OwnLine, TreePlace};
+use crate::symbols::Call;
 
 /// Whether it is a construct of one statement. No function's frame stands for that, only its lines.
 pub fn is_statement(region: &Region) -> bool {
@@ -15,27 +16,52 @@ pub fn is_statement(region: &Region) -> bool {
 }
 
 impl Frames {
-    /// Goes into the stopped construct, if any, in which one of a frame's calls runs.
-    pub(super) fn enter_stopped(
+    /// The path of the stopped construct on whose lines one of a frame's calls runs.
+    fn stopped_statement(
         &mut self,
         profile: &mut Profile,
-        place: &mut TreePlace,
-        frame: FrameId,
-        index: usize,
-    ) {
+        above: Option<PathId>,
+        (frame, index): (FrameId, usize),
+    ) -> Option<PathId> {
+        let id = self.stopped_at(profile, &self.frames[frame.0].calls[index].0)?;
+        let path = profile.tree.child(above, id);
+        self.paths.insert(path);
+        Some(path)
+    }
+
+    fn stopped_at(&self, profile: &Profile, call: &Call) -> Option<RegionId> {
         const MOST_LINES: u32 = 20;
-        let Some((call, _)) = self.frames[frame.0].calls.get(index) else {
-            return;
-        };
         let ends =
             [0, MOST_LINES].map(|more| (call.at_line.saturating_add(more), RegionId::new(0)));
         let near = self.statements.range(ends[0]..ends[1]).map(|&(_, id)| id);
         let mut stopped = near.filter(|&id| profile.region(id).fidelity == Fidelity::Stopped);
-        if let Some(id) = stopped.find(|&id| runs_in(profile.region(id), call)) {
-            let path = profile.tree.child(place.path, id);
-            self.paths.insert(path);
-            place.path = Some(path);
-        }
+        stopped.find(|&id| runs_in(profile.region(id), call))
+    }
+
+    /// The stopped construct whose atomic instruction a frame waits for. Its lines may hold other
+    /// work as well, such as its right side or the rest of a macro.
+    pub(super) fn awaited_statement(
+        &mut self,
+        profile: &mut Profile,
+        place: TreePlace,
+        id: FrameId,
+    ) -> Option<PathId> {
+        let frame = &self.frames[id.0];
+        self.stopped_at(profile, &frame.calls.last()?.0)?;
+        let calls = Vec::from_iter(frame.calls.iter().map(|(call, _)| call.clone()));
+        let is_atomic = self.symbols.examine(frame.address?, &calls).is_atomic;
+        is_atomic.then(|| self.stopped_statement(profile, place.path, (id, calls.len() - 1)))?
+    }
+
+    /// The construct, open or stopped, that has called the OpenMP library from `above`.
+    pub(super) fn calling_statement(
+        &mut self,
+        profile: &mut Profile,
+        above: TreePlace,
+    ) -> Option<PathId> {
+        let open = above.path.filter(|&it| is_statement(profile.region_at(it)));
+        let own = above.own_line.filter(|own| Some(own.path) == above.path);
+        open.or_else(|| self.stopped_statement(profile, above.path, (own?.frame, own?.call)))
     }
 
     /// The place of a region below `above`. Such a construct becomes a region of the line that met it.

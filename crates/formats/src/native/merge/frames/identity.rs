@@ -42,6 +42,14 @@ impl ResolvedFrame {
         self.calls.iter().map(|(call, _)| call)
     }
 
+    pub fn is_fortran_probe(&self) -> bool {
+        let is_probe = |name: String| name.contains("_fenter") || name.contains("_fexit");
+        let mut own = self
+            .bare_calls()
+            .filter(|call| call.purpose == Purpose::Own);
+        own.any(|call| is_probe(call.name.to_ascii_lowercase()))
+    }
+
     /// Which call is surely that of a function with a probe.
     pub fn call_of(&self, function: &Region) -> Option<usize> {
         let found = self.bare_calls().rposition(|call| is_same(function, call));

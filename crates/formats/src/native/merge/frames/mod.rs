@@ -20,7 +20,7 @@ use rsinst_model::owner::Owner;
 use rsinst_model::{Fidelity, Frame, Kind, Module, PathId, Profile, Region, RegionId};
 
 use crate::symbols::{Call, Purpose, Symbols};
-use identity::is_same;
+use identity::{is_same, runs_in};
 use lines::Lines;
 pub use lines::Portion;
 pub use place::{FrameId, Step, TreePlace};
@@ -175,6 +175,10 @@ impl Frames {
         let is_body =
             |(call, _): &(Call, _)| above.in_construct && call.purpose == Purpose::Outlined;
         let holds_caller = |path| frame.holds_caller(profile, path);
+        let statement = above.path.map(|path| profile.region_at(path));
+        let statement = statement.filter(|it| is_anchor && constructs::is_statement(it));
+        let has_statement = |(call, _): &(Call, _)| statement.is_some_and(|it| runs_in(it, call));
+        let holder = holder.max(frame.calls.iter().position(has_statement));
         match holder.max(frame.calls.iter().rposition(is_body)) {
             Some(last) => last + 1,
             // The open function has jumped to its exit probe, and so left the stack.
@@ -192,6 +196,11 @@ impl Frames {
         is_anchor: bool,
         is_needed: bool,
     ) -> TreePlace {
+        if self.owner(id) == Owner::OpenMp
+            && let Some(path) = self.calling_statement(profile, above)
+        {
+            return above.inside_statement(path);
+        }
         let frame = &self.frames[id.0];
         let has = |purpose| frame.calls.iter().any(|(call, _)| call.purpose == purpose);
         let above = match has(Purpose::Outlined) {
@@ -210,6 +219,7 @@ impl Frames {
             called_from: None,
             lacks_holder: is_anchor && holder.is_none() && !has(Purpose::Outlined),
             is_incomplete: above.is_incomplete || frame.is_incomplete,
+            is_in_probe: above.is_in_probe || frame.is_fortran_probe(),
             ..above
         };
         if has(Purpose::Own) {
@@ -262,9 +272,6 @@ impl Frames {
         if let Some(call) = own_call.filter(|&call| call < first) {
             place.own_line = own_line(profile, &place, call);
         }
-        if let Some(last) = first.checked_sub(1) {
-            self.enter_stopped(profile, &mut place, id, last);
-        }
         for index in first..count {
             let region = self.region(profile, id, index);
             let name = |id| &profile.region(id).name;
@@ -280,11 +287,11 @@ impl Frames {
             if own_call == Some(index) {
                 place.own_line = own_line(profile, &place, index);
             }
-            self.enter_stopped(profile, &mut place, id, index);
         }
         if own_call.is_none_or(|call| call + 1 < count) {
             place.called_from = place.own_line;
         }
+        place.path = self.awaited_statement(profile, place, id).or(place.path);
         place
     }
 

@@ -64,6 +64,8 @@ pub struct TreePlace {
     pub(super) library: Option<u64>,
     /// The stack did not reach the start of its thread.
     pub is_incomplete: bool,
+    /// Inside a Fortran probe, which is called even when it is stopped.
+    pub is_in_probe: bool,
 }
 
 /// The code that has called into an OpenMP library.
@@ -120,6 +122,19 @@ impl TreePlace {
             library: None,
             path: Some(profile.tree.child(above, id)),
             is_incomplete: self.is_incomplete,
+            is_in_probe: false,
+        }
+    }
+
+    /// The place of the library's frames below a construct of one statement.
+    pub(super) fn inside_statement(self, path: PathId) -> Self {
+        Self {
+            path: Some(path),
+            hiding: Hiding::All,
+            line_of: None,
+            called_from: None,
+            own_line: None,
+            ..self
         }
     }
 
