@@ -22,7 +22,7 @@ impl LoopTotals<'_> {
     /// GCC gives up over the level of optimisation before it sees a call, which no level cures.
     pub fn remark(&self) -> Option<Remark> {
         match self.sampled.source.remark? {
-            Remark::Level if self.own_mix.calls > 0.0 => Some(Remark::Call),
+            Remark::Level if self.own_mix.has(self.own_mix.calls) => Some(Remark::Call),
             said => Some(said),
         }
     }

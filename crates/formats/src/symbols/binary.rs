@@ -172,8 +172,10 @@ impl Binary {
         let Some(debug_info) = self.debug_info.get_or_init(load) else {
             return vec![outermost];
         };
-        let atomic = || self.listing()?.atomic_before(place.address);
-        let atomic = atomic().filter(|&at| at >= place.function);
+        let atomic = symbol.and_then(|it| {
+            self.listing()?
+                .atomic_before(place.address, it.code.clone())
+        });
         debug_info.calls_at(atomic.unwrap_or(place.address), outermost, way_out)
     }
 }

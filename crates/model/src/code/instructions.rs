@@ -73,6 +73,11 @@ impl Mix {
         }
     }
 
+    /// Whether a part is more than the stray samples in the code around a loop.
+    pub fn has(&self, part: f64) -> bool {
+        part > 0.005 * self.all
+    }
+
     pub fn absorb(&mut self, other: &Self) {
         self.all += other.all;
         self.scalar += other.scalar;

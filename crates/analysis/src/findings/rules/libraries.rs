@@ -19,7 +19,6 @@ pub fn search(search: &mut Search) {
     let code = &search.summary.profile.code;
     computing(search, code);
     allocation(search, code);
-    packing(search, code);
     page_faults(search, code);
     input_and_output(search, code);
 }
@@ -71,7 +70,19 @@ fn allocation(search: &mut Search, code: &Code) {
         calling(code, |it| matches!(it, Allocation | Packing)),
         seconds,
     );
-    if let Some(spot) = makers.hottest().filter(|_| all.has_enough_samples()) {
+    let copies = Group::of(code.spots.iter().filter(|it| packs(code, it)), seconds);
+    let packer = copies.hottest().filter(|_| copies.has_enough_samples());
+    let maker = makers.hottest().filter(|_| all.has_enough_samples());
+    let line = |spot: &HotSpot| (spot.file.clone(), spot.line);
+    let is_one_cause = packer.map(line) == maker.map(line);
+    if let Some(spot) = packer
+        && let Some(section) = temporary(code, spot)
+    {
+        let seconds = copies.seconds() + if is_one_cause { all.seconds() } else { 0.0 };
+        let cause = Cause::Packing(section);
+        report(search, seconds * crowding(code), 0.6, At::line(spot), cause);
+    }
+    if let Some(spot) = maker.filter(|_| !is_one_cause) {
         let cause = Cause::Allocation(temporary(code, spot));
         report(
             search,
@@ -84,25 +95,10 @@ fn allocation(search: &mut Search, code: &Code) {
 }
 
 /// With optimisation, gfortran copies a section for a call without the help of its library.
-fn packing(search: &mut Search, code: &Code) {
-    let copies = code.spots.iter().filter(|spot| {
-        let only_moves = spot.mix.stores > 0.0 && spot.mix.arithmetic() < 0.05 * spot.mix.all;
-        let cause = temporary(code, spot).map(|it| it.cause);
-        !spot.is_called && only_moves && cause == Some(TemporaryCause::SectionArgument)
-    });
-    let copies = Group::of(copies, |spot| spot.usage.in_user_mode());
-    if let Some(spot) = copies.hottest().filter(|_| copies.has_enough_samples())
-        && let Some(section) = temporary(code, spot)
-    {
-        let seconds = copies.seconds() * crowding(code);
-        report(
-            search,
-            seconds,
-            0.6,
-            At::line(spot),
-            Cause::Packing(section),
-        );
-    }
+fn packs(code: &Code, spot: &HotSpot) -> bool {
+    let only_moves = spot.mix.stores > 0.0 && spot.mix.arithmetic() < 0.05 * spot.mix.all;
+    let cause = || temporary(code, spot).map(|it| it.cause);
+    !spot.is_called && only_moves && cause() == Some(TemporaryCause::SectionArgument)
 }
 
 fn page_faults(search: &mut Search, code: &Code) {

@@ -162,7 +162,7 @@ fn reason(totals: &LoopTotals, build: Option<&Build>) -> Option<Obstacle> {
     let has = |flag| build.is_some_and(|build| build.flags.split(' ').any(|it| it == flag));
     let level = build.and_then(level);
     let is_fast = has("-ffast-math") || level == Some("fast");
-    if mix.calls == 0.0 && (mix.sums > mix.all / 2.0 || source.remark == Some(Remark::Sum)) {
+    if !mix.has(mix.calls) && (mix.sums > mix.all / 2.0 || source.remark == Some(Remark::Sum)) {
         // No directive helps a loop whose end or whose terms depend on the steps before.
         let is_bound = matches!(
             source.remark,
@@ -176,7 +176,7 @@ fn reason(totals: &LoopTotals, build: Option<&Build>) -> Option<Obstacle> {
     }
     let sets_errno = !source.kind.is_fortran() && !has("-fno-math-errno") && !is_fast;
     // A loop that stores nothing makes sums, whose additions stay in order at any level.
-    let only_adds = mix.stores + mix.divisions + mix.roots == 0.0;
+    let only_adds = !mix.has(mix.stores + mix.divisions + mix.roots);
     match totals.remark()? {
         Remark::Errno => Some(Obstacle::Errno),
         _ if !mostly_computes(mix) => None,
@@ -185,10 +185,10 @@ fn reason(totals: &LoopTotals, build: Option<&Build>) -> Option<Obstacle> {
             Some(Obstacle::Level)
         }
         Remark::Overlap if !only_adds => Some(Obstacle::Overlap),
-        Remark::Call if mix.calls > 0.0 && totals.calls_own_code() => Some(Obstacle::Call),
+        Remark::Call if mix.has(mix.calls) && totals.calls_own_code() => Some(Obstacle::Call),
         // That of an array statement lies inside an intrinsic.
         Remark::Branch if source.kind == LoopKind::ArrayStatement => None,
-        Remark::Branch if mix.calls == 0.0 && source.kind.is_counted() => Some(Obstacle::Branch),
+        Remark::Branch if !mix.has(mix.calls) && source.kind.is_counted() => Some(Obstacle::Branch),
         _ => None,
     }
 }
