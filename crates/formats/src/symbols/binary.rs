@@ -172,9 +172,11 @@ impl Binary {
         let Some(debug_info) = self.debug_info.get_or_init(load) else {
             return vec![outermost];
         };
-        let atomic = symbol.and_then(|it| {
-            self.listing()?
-                .atomic_before(place.address, it.code.clone())
+        let atomic = symbol.and_then(|Symbol { code, .. }| {
+            let listing = self.listing()?;
+            let atomic = listing.atomic_before(place.address, code);
+            // The samples may be of a path that passes it by.
+            atomic.filter(|_| !listing.jumps_to(place.address, code))
         });
         debug_info.calls_at(atomic.unwrap_or(place.address), outermost, way_out)
     }

@@ -23,7 +23,7 @@ const SLOWER: f64 = 1.5;
 const ONSET: f64 = 1.25;
 /// Other work on the same core can halve its speed for a moment. So within this many seconds,
 const MOMENT: f64 = 2.0;
-/// it takes this multiple.
+/// they must also take this multiple of the quickest.
 const SLOWER_IN_A_MOMENT: f64 = 2.5;
 /// A spike lasts this many usual visits,
 const SPIKE: f64 = 10.0;
@@ -91,9 +91,9 @@ fn slowing(intervals: &Intervals, track: &Track<f64>) -> Option<(f64, Trend)> {
     // The first interval may have a whole visit, and only a sliver of its time.
     let (before, after) = (sorted(early)[third / 2], median(late));
     let is_brief = used.len() as f64 * intervals.length < MOMENT;
-    let slower = if is_brief { SLOWER_IN_A_MOMENT } else { SLOWER };
+    let may_be_machine = is_brief && after < SLOWER_IN_A_MOMENT * sorted(early)[0];
     // A long run may have a quick interval by chance.
-    if sorted(late)[third / 4] < slower * before {
+    if sorted(late)[third / 4] < SLOWER * before || may_be_machine {
         return None;
     }
     let loss = [middle, late].map(|part| {

@@ -91,15 +91,17 @@ impl Listing {
         Some(decode(&self.bytes(code.clone())?, code.start))
     }
 
-    /// An atomic instruction takes long, and its samples arrive at the next one's address. If the
-    /// function's `code` also jumps there, they may be of that path.
-    pub fn atomic_before(&self, address: u64, code: Range<u64>) -> Option<u64> {
+    /// An atomic instruction takes long, and its samples arrive at the next one's address.
+    pub fn atomic_before(&self, address: u64, code: &Range<u64>) -> Option<u64> {
         const LONGEST: u64 = 15;
         (self.architecture == Architecture::X86_64 && code.contains(&address)).then_some(())?;
         let bytes = self.bytes(address.saturating_sub(LONGEST).max(code.start)..address)?;
-        let start = address - x86::last_atomic(&bytes)? as u64;
-        let mut flows = self.decode(code)?.into_iter().map(|it| it.flow);
-        (!flows.any(|flow| flow == Flow::Jump(Some(address)))).then_some(start)
+        Some(address - x86::last_atomic(&bytes)? as u64)
+    }
+
+    pub fn jumps_to(&self, address: u64, code: &Range<u64>) -> bool {
+        let mut instructions = self.decode(code.clone()).into_iter().flatten();
+        instructions.any(|it| it.flow == Flow::Jump(Some(address)))
     }
 
     /// Where a stretch of code is first left after an address in it.
@@ -171,7 +173,7 @@ impl Listing {
             block,
             callee: callee.unwrap_or_default(),
             linkage,
-            is_atomic: self.atomic_before(address, code).is_some(),
+            atomic: self.atomic_before(address, &code),
         }
     }
 }

@@ -26,9 +26,9 @@ pub struct Insight {
     pub callee: String,
     #[serde(default)]
     pub linkage: Linkage,
-    /// Whether a sample here has waited for an atomic instruction or a fence.
+    /// The address of the instruction before, if that is atomic or a fence.
     #[serde(default)]
-    pub is_atomic: bool,
+    pub atomic: Option<u64>,
 }
 
 /// What bears on inlining across files.

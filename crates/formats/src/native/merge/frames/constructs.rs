@@ -3,7 +3,7 @@
 
 use rsinst_model::StandardMetric::AcceleratorTime;
 use rsinst_model::files::file_name;
-use rsinst_model::{Fidelity, Kind, Origin, PathId, Profile, Region, RegionId, Role};
+use rsinst_model::{Address, Fidelity, Kind, Origin, PathId, Profile, Region, RegionId, Role};
 
 use super::Frames;
 use super::identity::runs_in;
@@ -16,26 +16,22 @@ pub fn is_statement(region: &Region) -> bool {
 }
 
 impl Frames {
-    /// The path of the stopped construct on whose lines one of a frame's calls runs.
+    /// The path of the stopped construct on whose lines a call runs.
     fn stopped_statement(
         &mut self,
         profile: &mut Profile,
         above: Option<PathId>,
-        (frame, index): (FrameId, usize),
+        call: &Call,
     ) -> Option<PathId> {
-        let id = self.stopped_at(profile, &self.frames[frame.0].calls[index].0)?;
-        let path = profile.tree.child(above, id);
-        self.paths.insert(path);
-        Some(path)
-    }
-
-    fn stopped_at(&self, profile: &Profile, call: &Call) -> Option<RegionId> {
         const MOST_LINES: u32 = 20;
         let ends =
             [0, MOST_LINES].map(|more| (call.at_line.saturating_add(more), RegionId::new(0)));
         let near = self.statements.range(ends[0]..ends[1]).map(|&(_, id)| id);
         let mut stopped = near.filter(|&id| profile.region(id).fidelity == Fidelity::Stopped);
-        stopped.find(|&id| runs_in(profile.region(id), call))
+        let id = stopped.find(|&id| runs_in(profile.region(id), call))?;
+        let path = profile.tree.child(above, id);
+        self.paths.insert(path);
+        Some(path)
     }
 
     /// The stopped construct whose atomic instruction a frame waits for. Its lines may hold other
@@ -43,14 +39,17 @@ impl Frames {
     pub(super) fn awaited_statement(
         &mut self,
         profile: &mut Profile,
-        place: TreePlace,
+        above: Option<PathId>,
         id: FrameId,
     ) -> Option<PathId> {
         let frame = &self.frames[id.0];
-        self.stopped_at(profile, &frame.calls.last()?.0)?;
+        let is_open = above.is_some_and(|it| is_statement(profile.region_at(it)));
+        let may_wait = !self.statements.is_empty() && frame.own_call.is_some() && !is_open;
+        let place = frame.address.filter(|_| may_wait)?;
         let calls = Vec::from_iter(frame.calls.iter().map(|(call, _)| call.clone()));
-        let is_atomic = self.symbols.examine(frame.address?, &calls).is_atomic;
-        is_atomic.then(|| self.stopped_statement(profile, place.path, (id, calls.len() - 1)))?
+        let address = self.symbols.examine(place, &calls).atomic?;
+        let calls = self.symbols.resolve(Address { address, ..place });
+        self.stopped_statement(profile, above, calls.last()?)
     }
 
     /// The construct, open or stopped, that has called the OpenMP library from `above`.
@@ -60,8 +59,11 @@ impl Frames {
         above: TreePlace,
     ) -> Option<PathId> {
         let open = above.path.filter(|&it| is_statement(profile.region_at(it)));
-        let own = above.own_line.filter(|own| Some(own.path) == above.path);
-        open.or_else(|| self.stopped_statement(profile, above.path, (own?.frame, own?.call)))
+        open.or_else(|| {
+            let own = above.own_line.filter(|own| Some(own.path) == above.path)?;
+            let call = self.frames[own.frame.0].calls[own.call].0.clone();
+            self.stopped_statement(profile, above.path, &call)
+        })
     }
 
     /// The place of a region below `above`. Such a construct becomes a region of the line that met it.

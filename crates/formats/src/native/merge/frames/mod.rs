@@ -291,7 +291,9 @@ impl Frames {
         if own_call.is_none_or(|call| call + 1 < count) {
             place.called_from = place.own_line;
         }
-        place.path = self.awaited_statement(profile, place, id).or(place.path);
+        place.path = self
+            .awaited_statement(profile, place.path, id)
+            .or(place.path);
         place
     }
 
