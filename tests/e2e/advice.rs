@@ -426,9 +426,9 @@ fn loops_that_the_compiler_writes_are_judged_as_such() {
 #[test]
 fn a_dynamic_schedule_with_tiny_steps_is_told_to_take_more() {
     let scratch = scratch_with("chunks.c");
-    for (chunk, is_named) in [(1, true), (25000, false)] {
+    for (steps, chunk, is_named) in [(100_000, 1, true), (4_000_000, 2_000_000, false)] {
         scratch.run(&format!(
-            "rsinst clang -O2 -fopenmp -DCHUNK={chunk} chunks.c -o app"
+            "rsinst clang -O2 -fopenmp -DSTEPS={steps} -DCHUNK={chunk} chunks.c -o app"
         ));
         scratch.run_undisturbed("./app");
         let report = scratch.report();

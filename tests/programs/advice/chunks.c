@@ -1,13 +1,13 @@
-/* Hands out the steps of a loop CHUNK at a time. */
+/* Hands out the STEPS of a loop, CHUNK at a time. */
 #include <time.h>
 
-double a[100000];
+double a[STEPS];
 
 int main(void)
 {
     while (clock() < CLOCKS_PER_SEC / 2) {
 #pragma omp parallel for schedule(dynamic, CHUNK) num_threads(2)
-        for (int i = 0; i < 100000; i++)
+        for (int i = 0; i < STEPS; i++)
             a[i] = 1 / (a[i] + 1);
     }
     return 0;
