@@ -223,6 +223,16 @@ def prepared_once() -> str:
     return f"{sum(checked)} of {len(checked)} ranks check the cache"
 
 
+def half_made_folder() -> str:
+    """When nodes make one folder at once, GlusterFS shows it to some as root's for a second."""
+    step = "mkdir -m 555 late; (sleep 0.3; chmod 755 late) & RSINST_OUT=late exec ./app 3"
+    output = run(f"srun -N1 sh -c '{step}'")
+    assert output == "", output
+    report = json.loads(run("rsinst report --json late"))
+    assert report["complete"] and visits(report) == 3, report["incomplete_because"]
+    return "3 visits"
+
+
 def kill_last_node(jobs: list[Job]) -> None:
     for job in jobs:
         job.reach(STEPS_LOST_WITH_A_NODE + 2 * STEPS)
@@ -274,6 +284,7 @@ def main() -> None:
         results = [passes(f"time limit, {j.ranks} ranks", partial(time_limit, j)) for j in limited]
         results += [result for some in short for result in some]
     results.append(passes("one rank of a node prepares", prepared_once))
+    results.append(passes("a folder that is half made", half_made_folder))
     results.append(passes("what stays on the nodes", nothing_stays))
     kill_last_node(doomed)
     results += [passes(f"a dead node, {j.ranks} ranks", partial(dead_node, j)) for j in doomed]

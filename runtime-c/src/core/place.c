@@ -2,6 +2,7 @@
 #include "core/place.h"
 
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "core/lineage.h"
@@ -29,14 +30,27 @@ static const uint32_t remote_file_systems[] = {
     0x7461636f, /* OCFS2 */
 };
 
-bool rsinst_is_remote(const char *folder)
+static bool says_absent(long result)
+{
+    return result == -ENOENT || result == -ESTALE;
+}
+
+/* Whether a folder is on one of those, or the negated error number if it is absent. */
+static long remoteness(const char *folder)
 {
     struct statfs facts = {0};
-    SYSTEM(statfs, folder, &facts);
+    long result = SYSTEM(statfs, folder, &facts);
+    if (says_absent(result))
+        return result;
     for (size_t i = 0; i < COUNT_OF(remote_file_systems); i++)
         if ((uint32_t)facts.f_type == remote_file_systems[i])
             return true;
     return false;
+}
+
+bool rsinst_is_remote(const char *folder)
+{
+    return remoteness(folder) > 0;
 }
 
 void rsinst_append_file_host(struct text *text)
@@ -139,17 +153,16 @@ static long make_folder(struct process *process)
     return result == -EEXIST ? 0 : result;
 }
 
-/* An errand. Returns whether the images belong on the node, or the negated error number. `has_claims` also makes sure
- * that the process may write in the run's folder. */
-static long prepare_folder(struct process *process, void *has_claims)
+/* Returns whether the images belong on the node, or the negated error number. `has_claims` also makes sure that the
+ * process may write in the run's folder. */
+static long try_to_prepare(struct process *process, bool has_claims)
 {
     struct place *place = &process->place;
     long error = make_folder(process);
     if (error)
         return error;
-    bool is_on_node =
-        place->storage == STORAGE_AUTO ? rsinst_is_remote(place->run_folder) : place->storage == STORAGE_NODE;
-    if (is_on_node && *(bool *)has_claims) {
+    long is_on_node = place->storage == STORAGE_AUTO ? remoteness(place->run_folder) : place->storage == STORAGE_NODE;
+    if (is_on_node > 0 && has_claims) {
         int shared = rsinst_open_claims(place);
         if (shared < 0)
             return shared;
@@ -159,6 +172,40 @@ static long prepare_folder(struct process *process, void *has_claims)
         SYSTEM(close, shared);
     }
     return is_on_node;
+}
+
+/* Whether the path or a folder above it is on a network file system, and has changed within so many seconds. */
+static bool has_remote_part(char *path, int64_t seconds)
+{
+    int64_t now = rsinst_nanoseconds(CLOCK_REALTIME) / 1000000000;
+    bool has_one = false;
+    for (char *end = path + rsinst_length(path); end > path && !has_one; end--) {
+        char cut = *end;
+        if (cut && cut != '/')
+            continue;
+        struct stat facts = {0};
+        *end = '\0';
+        has_one = SYSTEM(newfstatat, AT_FDCWD, path, &facts, 0) == 0 && now - facts.st_ctime <= seconds &&
+                  rsinst_is_remote(path);
+        *end = cut;
+    }
+    return has_one;
+}
+
+/* An errand. When nodes make one folder at once, some see it half made. On GlusterFS it then seems absent for some
+ * milliseconds, or to be root's for a second. */
+static long prepare_folder(struct process *process, void *has_claims)
+{
+    enum { PAUSE = 20000000, TRIES_IF_ABSENT = 10, TRIES_IF_FORBIDDEN = 70, NEW_FOR_SECONDS = 5 };
+    char *folder = process->place.run_folder;
+    for (unsigned tries = 1;; tries++) {
+        long result = try_to_prepare(process, *(bool *)has_claims);
+        bool may_appear = says_absent(result) && tries < TRIES_IF_ABSENT;
+        bool may_open = result == -EACCES && tries < TRIES_IF_FORBIDDEN;
+        if (!(may_appear || may_open) || !has_remote_part(folder, may_open ? NEW_FOR_SECONDS : INT64_MAX))
+            return result;
+        SYSTEM(nanosleep, &(struct timespec){.tv_nsec = PAUSE});
+    }
 }
 
 /* The first process of a run on a node makes the calls in the run's folder that the others then need not. */
